@@ -1,0 +1,1 @@
+//! NumPy's ndarray on any GPU.
