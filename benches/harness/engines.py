@@ -1,0 +1,61 @@
+"""Starts ndgpu, and then each peer that can run on the adapter that ndgpu chose."""
+
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from harness.cases import Case
+from harness.worker import Worker, WorkerError
+
+PEERS = ("burn", "tinygrad", "numpy", "torch", "cupy")
+BENCHES = Path(__file__).resolve().parent.parent
+# `portable` emulates f64 but also forces the real-GPU parameters; `gpu` shows what those do alone.
+PROFILES = {"ndgpu-gpu": "gpu", "ndgpu-portable": "portable"}
+
+
+class Field:
+    """The engines of one run, and why the others are absent."""
+
+    def __init__(self, stack: ExitStack, scratch: Path, ndgpu: Path) -> None:
+        self._stack, self._scratch = stack, scratch
+        self._ndgpu = [str(ndgpu), "bench", "--serve"]
+        self.workers: dict[str, Worker] = {}
+        self.absent: dict[str, str] = {}
+        self._start("ndgpu", self._ndgpu)
+        greeting = self.workers["ndgpu"].greeting
+        self.adapter: str = greeting["adapter"]
+        self.backend: str = greeting["backend"]
+        self.driver: str = greeting["driver"]
+        self.native_f64: bool = greeting["native_f64"]
+        self.cases = [Case(**case) for case in greeting["cases"]]
+
+    def add_peers(self, peers: list[str], burn: Path | None) -> None:
+        for peer in peers:
+            program = [str(burn)] if peer == "burn" else [sys.executable, "-m", "peers.serve", peer]
+            self._try_to_start(peer, [*program, self.adapter, self.backend])
+
+    def add_profiles(self) -> None:
+        for name, profile in PROFILES.items():
+            self._try_to_start(name, self._ndgpu, NDGPU_PROFILE=profile)
+
+    def entrants(self, case: Case) -> dict[str, Worker]:
+        """The f64 rows are ndgpu's alone: WebGPU has no f64."""
+        others = PROFILES if case.dtype == "float64" else PEERS
+        return {name: worker for name, worker in self.workers.items() if name == "ndgpu" or name in others}
+
+    def _try_to_start(self, name: str, command: list[str], **variables: str) -> None:
+        try:
+            self._start(name, command, **variables)
+        except WorkerError as error:
+            self.absent[name] = str(error)
+
+    def _start(self, name: str, command: list[str], **variables: str) -> None:
+        # Empty shader and autotuning caches make a first call a true first call.
+        folder = self._scratch / name
+        folder.mkdir()
+        caches = ("XDG_CACHE_HOME", "MESA_SHADER_CACHE_DIR", "CUPY_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR")
+        python_path = os.pathsep.join(filter(None, [str(BENCHES), os.environ.get("PYTHONPATH")]))
+        environment = {**os.environ, **dict.fromkeys(caches, str(folder)), "PYTHONPATH": python_path, **variables}
+        self.workers[name] = Worker(command, environment, folder)
+        self._stack.callback(self.workers[name].close)

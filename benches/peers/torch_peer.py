@@ -1,0 +1,56 @@
+"""PyTorch on the CUDA device that has the adapter's name."""
+
+from typing import Any
+
+import torch
+
+from peers.serve import HEAT_WEIGHTS, Idioms, Peer, heat, neighbours
+
+
+class Torch:
+    version = str(torch.__version__)
+
+    def __init__(self, adapter: str) -> None:
+        names = [torch.cuda.get_device_name(index) for index in range(torch.cuda.device_count())]
+        if adapter not in names:
+            raise LookupError(f"the adapter is not among its CUDA devices, {names}")
+        self.adapter = adapter
+        torch.cuda.set_device(names.index(adapter))
+        torch.backends.cuda.matmul.allow_tf32 = False
+        torch.backends.cudnn.allow_tf32 = False
+        torch.backends.cudnn.benchmark = True
+        torch.set_grad_enabled(False)
+
+    def idioms(self) -> Idioms:
+        weights = self.upload(HEAT_WEIGHTS)
+        return {
+            "matmul": {"@": lambda a, b: a @ b},
+            "five_point": {
+                "slices": lambda u: heat(*neighbours(u)),
+                "conv2d": lambda u: torch.nn.functional.conv2d(u[None, None], weights),
+                "compile": torch.compile(lambda u: heat(*neighbours(u))),
+            },
+            "chain": {
+                "addcmul": lambda a, b, c: c.sin().addcmul_(a, b),
+                "compile": torch.compile(lambda a, b, c: a * b + c.sin()),
+            },
+            "sum": {"sum": lambda x: x.sum()},
+            "sum_axis_0": {"sum": lambda x: x.sum(0)},
+            "sum_axis_1": {"sum": lambda x: x.sum(1)},
+            "transpose": {"contiguous": lambda x: x.T.contiguous()},
+            "add_and_read": {"+": lambda a, b: self.download(a + b)},
+            "copy": {"clone": lambda x: x.clone()},
+        }
+
+    def upload(self, array: Any) -> Any:
+        return torch.from_numpy(array).cuda()
+
+    def download(self, array: Any) -> Any:
+        return array.cpu().numpy()
+
+    def synchronize(self) -> None:
+        torch.cuda.synchronize()
+
+
+def start(adapter: str, backend: str) -> Peer:
+    return Torch(adapter)
