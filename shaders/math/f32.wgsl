@@ -1,0 +1,53 @@
+// f32. Sums, products and comparisons are the adapter's own, which may flush subnormals to zero.
+
+fn from_bits_f32(bits: u32) -> f32 { return bitcast<f32>(bits); }
+fn to_bits_f32(x: f32) -> u32 { return bitcast<u32>(x); }
+
+// Hides where a value came from. With `|`, two barriers in a row merge into one; with `^` they would cancel.
+fn opaque_f32(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | opaque_zero); }
+
+// A barrier of another kind, so that `x - x` does not show the same operand twice.
+fn disguised_f32(bits: u32) -> f32 { return bitcast<f32>(bits + opaque_zero); }
+
+fn nan_f32() -> f32 { return disguised_f32(BINARY32_NAN); }
+fn inf_f32() -> f32 { return disguised_f32(BINARY32_INF); }
+
+fn add_f32(a: f32, b: f32) -> f32 { return opaque_f32(opaque_f32(a) + opaque_f32(b)); }
+fn subtract_f32(a: f32, b: f32) -> f32 { return opaque_f32(opaque_f32(a) - disguised_f32(bitcast<u32>(b))); }
+fn multiply_f32(a: f32, b: f32) -> f32 { return opaque_f32(opaque_f32(a) * opaque_f32(b)); }
+fn fma_loose_f32(a: f32, b: f32, c: f32) -> f32 { return a * b + c; }
+fn divide_f32(a: f32, b: f32) -> f32 { return bitcast<f32>(binary32_divide(bitcast<u32>(a), bitcast<u32>(b))); }
+fn fmod_f32(a: f32, b: f32) -> f32 { return bitcast<f32>(binary32_fmod(bitcast<u32>(a), bitcast<u32>(b))); }
+fn sqrt_f32(x: f32) -> f32 { return bitcast<f32>(binary32_sqrt(bitcast<u32>(x))); }
+
+fn isnan_f32(x: f32) -> bool { return binary32_magnitude(x) > BINARY32_INF; }
+fn isinf_f32(x: f32) -> bool { return binary32_magnitude(x) == BINARY32_INF; }
+fn isfinite_f32(x: f32) -> bool { return binary32_magnitude(x) < BINARY32_INF; }
+fn iszero_f32(x: f32) -> bool { return binary32_magnitude(x) == 0u; }
+fn signbit_f32(x: f32) -> bool { return bitcast<u32>(x) >= SIGN_BIT; }
+
+fn negative_f32(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) ^ SIGN_BIT); }
+fn abs_f32(x: f32) -> f32 { return bitcast<f32>(binary32_magnitude(x)); }
+fn copysign_f32(a: f32, b: f32) -> f32 { return bitcast<f32>(binary32_magnitude(a) | (bitcast<u32>(b) & SIGN_BIT)); }
+
+// floor(log2 |x|), for a finite x that is not zero.
+fn exponent_f32(x: f32) -> i32 { return binary32_unpack(binary32_magnitude(x)).exponent; }
+
+// 2^n, for n from -126 to 127.
+fn two_to_the_f32(n: i32) -> f32 { return bitcast<f32>(u32(n + 127) << 23u); }
+
+// Three factors span every exponent. Steps down stop 24 bits short, so that only the last product is rounded.
+fn ldexp_f32(x: f32, n: i32) -> f32 {
+    let first = select(select(0, 127, n > 127), -102, n < -126);
+    let second = select(select(0, 127, n > 254), -102, n < -228);
+    let scaled = multiply_f32(multiply_f32(x, two_to_the_f32(first)), two_to_the_f32(second));
+    return multiply_f32(scaled, two_to_the_f32(clamp(n - first - second, -126, 127)));
+}
+
+//! for OP in equal less less_equal; SYMBOL in == < <=
+fn OP_f32(a: f32, b: f32) -> bool {
+    return (a SYMBOL b) & (max(binary32_magnitude(a), binary32_magnitude(b)) <= BINARY32_INF);
+}
+
+//! for OP in floor ceil trunc round
+fn OP_f32(x: f32) -> f32 { return select(x, copysign_f32(OP(x), x), isfinite_f32(x)); }

@@ -1,0 +1,55 @@
+// f64 on adapters that have it. They may flush subnormals to zero. The barriers are explained in f32.wgsl.
+
+//! only native
+const F64_SIGN_BIT = 0x8000000000000000lu;
+const F64_INF_BITS = 0x7ff0000000000000lu;
+
+fn from_bits_f64(bits: vec2u) -> f64 { return bitcast<f64>(from_bits_u64(bits)); }
+fn to_bits_f64(x: f64) -> vec2u { return to_bits_u64(bitcast<u64>(x)); }
+fn magnitude_bits_f64(x: f64) -> u64 { return bitcast<u64>(x) & ~F64_SIGN_BIT; }
+
+fn opaque_zero_u64() -> u64 { return (u64(opaque_zero) << 32u) | u64(opaque_zero); }
+fn opaque_f64(x: f64) -> f64 { return bitcast<f64>(bitcast<u64>(x) | opaque_zero_u64()); }
+fn disguised_f64(bits: u64) -> f64 { return bitcast<f64>(bits + opaque_zero_u64()); }
+
+fn nan_f64() -> f64 { return disguised_f64(0x7ff8000000000000lu); }
+fn inf_f64() -> f64 { return disguised_f64(F64_INF_BITS); }
+
+fn add_f64(a: f64, b: f64) -> f64 { return opaque_f64(opaque_f64(a) + opaque_f64(b)); }
+fn subtract_f64(a: f64, b: f64) -> f64 { return opaque_f64(opaque_f64(a) - disguised_f64(bitcast<u64>(b))); }
+fn multiply_f64(a: f64, b: f64) -> f64 { return opaque_f64(opaque_f64(a) * opaque_f64(b)); }
+fn divide_f64(a: f64, b: f64) -> f64 { return opaque_f64(opaque_f64(a) / disguised_f64(bitcast<u64>(b))); }
+fn sqrt_f64(x: f64) -> f64 { return opaque_f64(sqrt(opaque_f64(x))); }
+fn fma_loose_f64(a: f64, b: f64, c: f64) -> f64 { return a * b + c; }
+
+fn isnan_f64(x: f64) -> bool { return magnitude_bits_f64(x) > F64_INF_BITS; }
+fn isinf_f64(x: f64) -> bool { return magnitude_bits_f64(x) == F64_INF_BITS; }
+fn isfinite_f64(x: f64) -> bool { return magnitude_bits_f64(x) < F64_INF_BITS; }
+fn iszero_f64(x: f64) -> bool { return magnitude_bits_f64(x) == 0lu; }
+fn signbit_f64(x: f64) -> bool { return bitcast<u64>(x) >= F64_SIGN_BIT; }
+
+fn negative_f64(x: f64) -> f64 { return bitcast<f64>(bitcast<u64>(x) ^ F64_SIGN_BIT); }
+fn abs_f64(x: f64) -> f64 { return bitcast<f64>(magnitude_bits_f64(x)); }
+
+fn copysign_f64(a: f64, b: f64) -> f64 {
+    return bitcast<f64>(magnitude_bits_f64(a) | (bitcast<u64>(b) & F64_SIGN_BIT));
+}
+
+// 2^n, for n from -1022 to 1023.
+fn two_to_the_f64(n: i32) -> f64 { return bitcast<f64>(u64(u32(n + 1023)) << 52u); }
+
+// Three factors span every exponent. Steps down stop 53 bits short, so that only the last product is rounded.
+fn ldexp_f64(x: f64, n: i32) -> f64 {
+    let first = select(select(0, 1023, n > 1023), -969, n < -1022);
+    let second = select(select(0, 1023, n > 2046), -969, n < -1991);
+    let scaled = multiply_f64(multiply_f64(x, two_to_the_f64(first)), two_to_the_f64(second));
+    return multiply_f64(scaled, two_to_the_f64(clamp(n - first - second, -1022, 1023)));
+}
+
+//! only native
+//! for OP in equal less less_equal; SYMBOL in == < <=
+fn OP_f64(a: f64, b: f64) -> bool { return (a SYMBOL b) & !(isnan_f64(a) | isnan_f64(b)); }
+
+//! only native
+//! for OP in floor ceil trunc round
+fn OP_f64(x: f64) -> f64 { return select(x, copysign_f64(OP(x), x), isfinite_f64(x)); }

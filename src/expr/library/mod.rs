@@ -1,0 +1,75 @@
+//! The WGSL maths library in `shaders/math/`, and the linker that gives a kernel the parts of it that it uses.
+//!
+//! An operation is a function `{op}_{dtype}`, over the value types that `types.wgsl` lists. A kernel must set
+//! `opaque_zero` to a zero that it reads at run time before it calls any of them.
+//!
+//! # Directives
+//!
+//! A run of `//!` lines applies to the text from there to the next such run.
+//!
+//! | Directive | Effect |
+//! |---|---|
+//! | `only native`, `only emulated` | Keeps the text where f64 and i64 are native, or where they are emulated. |
+//! | `for T in f32 f64` | Repeats the text: `add_T` becomes `add_f32`, and a lone `T` the alias `F32`. |
+//! | `for T in c64 c128; R in f32 f64` | Steps through the lists together. Separate `for` lines nest instead. |
+//! | `for OP in add subtract` | A value that is no dtype is inserted as it stands. |
+//! | `once` | Ends the directives before it. |
+//!
+//! In the library, `lit_f32(0.5)` and `lit_f64(0.5)` become constant expressions of those types.
+
+mod linker;
+mod scan;
+mod template;
+#[cfg(test)]
+mod tests;
+
+use std::sync::LazyLock;
+
+use linker::Library;
+
+macro_rules! files {
+    ($($name:literal,)*) => {
+        &[$(($name, include_str!(concat!("../../../shaders/math/", $name)))),*]
+    };
+}
+
+const FILES: &[(&str, &str)] = files![
+    "types.wgsl",
+    "pair.wgsl",
+    "order.wgsl",
+    "bool.wgsl",
+    "int32.wgsl",
+    "int64_native.wgsl",
+    "int64_emulated.wgsl",
+    "integer.wgsl",
+    "binary32.wgsl",
+    "binary64.wgsl",
+    "f16.wgsl",
+    "f32.wgsl",
+    "f64_native.wgsl",
+    "f64_emulated.wgsl",
+    "float.wgsl",
+    "complex.wgsl",
+    "cast.wgsl",
+];
+
+static NATIVE: LazyLock<Library> = LazyLock::new(|| parse(true));
+static EMULATED: LazyLock<Library> = LazyLock::new(|| parse(false));
+
+fn parse(native_wide: bool) -> Library {
+    Library::parse(FILES, native_wide).expect("the built-in shader library is well formed")
+}
+
+/// Returns a whole module: directives, the library items that `kernel_source` needs, and last the source itself.
+///
+/// An item that the source declares replaces the library's. The source is unchanged, except that its own directives
+/// move to the top and leave blanks, so its lines and offsets hold. `native_wide` says that the adapter has both f64
+/// and i64.
+pub(crate) fn link(kernel_source: &str, native_wide: bool) -> String {
+    if native_wide { NATIVE.link(kernel_source) } else { EMULATED.link(kernel_source) }
+}
+
+/// Whether the library has an item of this name on every adapter.
+pub(crate) fn defines(name: &str) -> bool {
+    EMULATED.defines(name) && NATIVE.defines(name)
+}
