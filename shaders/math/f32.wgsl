@@ -44,6 +44,18 @@ fn ldexp_f32(x: f32, n: i32) -> f32 {
     return multiply_f32(scaled, two_to_the_f32(clamp(n - first - second, -126, 127)));
 }
 
+// The rest of a division by a tiny number may be subnormal though both operands are normal. Scaling by 2^24, where
+// the divisor calls for it, keeps that from being flushed in the middle of `remainder` or `floor_divide`.
+fn lift_places_f32(divisor: f32) -> i32 { return select(0, 24, binary32_magnitude(divisor) < (25u << 23u)); }
+fn lowered_f32(x: f32, divisor: f32) -> f32 { return multiply_f32(x, two_to_the_f32(-lift_places_f32(divisor))); }
+
+fn lifted_f32(x: f32, divisor: f32) -> f32 {
+    let places = lift_places_f32(divisor);
+    let from_subnormal = copysign_f32(f32(i32(binary32_magnitude(x))) * 0x1p-125f, x);
+    let is_subnormal = binary32_magnitude(x) < 0x800000u;
+    return select(multiply_f32(x, two_to_the_f32(places)), from_subnormal, is_subnormal & (places != 0));
+}
+
 //! for OP in equal less less_equal; SYMBOL in == < <=
 fn OP_f32(a: f32, b: f32) -> bool {
     return (a SYMBOL b) & (max(binary32_magnitude(a), binary32_magnitude(b)) <= BINARY32_INF);

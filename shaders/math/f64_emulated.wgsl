@@ -4,10 +4,13 @@
 //! only emulated
 fn from_bits_f64(bits: vec2u) -> F64 { return bits; }
 fn to_bits_f64(x: F64) -> vec2u { return x; }
-// Fast-math cannot touch integers.
-fn opaque_f64(x: F64) -> F64 { return x; }
 fn nan_f64() -> F64 { return vec2u(0u, BINARY64_NAN); }
 fn inf_f64() -> F64 { return vec2u(0u, BINARY64_INF); }
+
+// Neither fast-math nor flushing can touch integers.
+fn opaque_f64(x: F64) -> F64 { return x; }
+fn lifted_f64(x: F64, divisor: F64) -> F64 { return x; }
+fn lowered_f64(x: F64, divisor: F64) -> F64 { return x; }
 
 fn isnan_f64(x: F64) -> bool { return binary64_summary(x) > BINARY64_INF; }
 fn isinf_f64(x: F64) -> bool { return binary64_summary(x) == BINARY64_INF; }
@@ -68,7 +71,7 @@ fn multiply_f64(a: F64, b: F64) -> F64 {
     let small = binary64_unpack(select(b, a, swap));
     let y = small.significand;
 
-    // y is below 2^63 and the low bits of x and y are clear, so the middle terms carry at most once.
+    // y is below 2^63, so only the second of these sums can carry.
     let low = mul_wide_u32(x.x, y.x);
     let first = pair_add(mul_wide_u32(x.x, y.y), vec2u(low.y, 0u));
     let middle = pair_add(first, mul_wide_u32(x.y, y.x));

@@ -1,4 +1,4 @@
-// f64 on adapters that have it. They may flush subnormals to zero. The barriers are explained in f32.wgsl.
+// f64 on adapters that have it. They may flush subnormals to zero. f32.wgsl explains the helpers.
 
 //! only native
 const F64_SIGN_BIT = 0x8000000000000000lu;
@@ -44,6 +44,16 @@ fn ldexp_f64(x: f64, n: i32) -> f64 {
     let second = select(select(0, 1023, n > 2046), -969, n < -1991);
     let scaled = multiply_f64(multiply_f64(x, two_to_the_f64(first)), two_to_the_f64(second));
     return multiply_f64(scaled, two_to_the_f64(clamp(n - first - second, -1022, 1023)));
+}
+
+fn lift_places_f64(divisor: f64) -> i32 { return select(0, 53, magnitude_bits_f64(divisor) < (54lu << 52u)); }
+fn lowered_f64(x: f64, divisor: f64) -> f64 { return multiply_f64(x, two_to_the_f64(-lift_places_f64(divisor))); }
+
+fn lifted_f64(x: f64, divisor: f64) -> f64 {
+    let places = lift_places_f64(divisor);
+    let from_subnormal = copysign_f64(f64(i64(magnitude_bits_f64(x))) * two_to_the_f64(-1021), x);
+    let is_subnormal = magnitude_bits_f64(x) < (1lu << 52u);
+    return select(multiply_f64(x, two_to_the_f64(places)), from_subnormal, is_subnormal & (places != 0));
 }
 
 //! only native

@@ -17,14 +17,14 @@ fn sign_T(x: T) -> T { return select(select(copysign_T(lit_T(1), x), lit_T(0), i
 fn remainder_T(a: T, b: T) -> T {
     let rest = fmod_T(a, b);
     let wraps = !iszero_T(rest) & (signbit_T(a) != signbit_T(b));
-    return copysign_T(select(rest, add_T(rest, b), wraps), b);
+    return copysign_T(select(rest, lowered_T(add_T(lifted_T(rest, b), lifted_T(b, b)), b), wraps), b);
 }
 
 // As in NumPy, this agrees with `remainder`: 1 // 0.1 is 9, though 1 / 0.1 rounds to 10.
 fn floor_divide_T(a: T, b: T) -> T {
     let rest = select(fmod_T(a, b), lit_T(0), iszero_T(b));
     let opposite = signbit_T(a) != signbit_T(b);
-    let truncated = divide_T(select(subtract_T(a, rest), a, iszero_T(rest)), b);
+    let truncated = divide_T(subtract_T(lifted_T(a, b), lifted_T(rest, b)), lifted_T(b, b));
     let quotient = subtract_T(truncated, select(lit_T(0), lit_T(1), opposite & !iszero_T(rest)));
     // The quotient is an integer but for rounding.
     let below = floor_T(quotient);
