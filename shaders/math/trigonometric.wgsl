@@ -1,0 +1,67 @@
+//! for T in f32 f64
+// sin, cos and tan.
+
+// quadrant * pi/2 + high + low, modulo a turn, with |high + low| at most about pi/4.
+struct Angle_T {
+    quadrant: u32,
+    high: T,
+    low: T,
+}
+
+struct SinCos_T {
+    sine: T,
+    cosine: T,
+}
+
+// Reduces |x|. An infinity gives NaN.
+fn reduce_angle_T(x: T) -> Angle_T {
+    // Cody and Waite's reduction: the first three products and the first two sums are exact.
+    let magnitude = abs_T(x);
+    let count = nearest_whole_T(multiply_T(magnitude, TWO_OVER_PI_T));
+    let back = negative_T(count.value);
+    let exact = mul_add_T(back, HALF_PI_PART2_T, mul_add_T(back, HALF_PI_PART1_T, magnitude));
+    let sum = ordered_sum_T(exact, multiply_T(back, HALF_PI_PART3_T));
+    var angle = Angle_T(bitcast<u32>(count.integer), sum.high, mul_add_T(back, HALF_PI_PART4_T, sum.low));
+    if !is_below_T(x, MODERATE_ANGLE_T) {
+        angle = reduce_huge_angle_T(x);
+        angle.high = select(nan_T(), angle.high, isfinite_T(x));
+    }
+    return angle;
+}
+
+// For |r| up to about pi/4.
+fn sin_cos_reduced_T(r: T) -> SinCos_T {
+    let z = multiply_T(r, r);
+    return SinCos_T(mul_add_T(r, multiply_T(z, sin_poly_T(z)), r), mul_add_T(z, cos_poly_T(z), lit_T(1.0)));
+}
+
+// The sine of an angle that is `quadrant` quarter turns further on.
+fn turned_sine_T(reduced: SinCos_T, quadrant: u32) -> T {
+    return negate_if_T(select(reduced.sine, reduced.cosine, (quadrant & 1u) != 0u), (quadrant & 2u) != 0u);
+}
+
+fn sin_cos_T(x: T) -> SinCos_T {
+    let angle = reduce_angle_T(x);
+    let reduced = sin_cos_reduced_T(add_T(angle.high, angle.low));
+    let half_turn = select(0u, 2u, signbit_T(x));
+    return SinCos_T(turned_sine_T(reduced, angle.quadrant + half_turn), turned_sine_T(reduced, angle.quadrant + 1u));
+}
+
+fn sin_T(x: T) -> T {
+    return sin_cos_T(x).sine;
+}
+
+fn cos_T(x: T) -> T {
+    return sin_cos_T(x).cosine;
+}
+
+fn tan_T(x: T) -> T {
+    // A quotient adds up the errors of its two parts, so they take in the rounding error of the angle.
+    let angle = reduce_angle_T(x);
+    let r = ordered_sum_T(angle.high, angle.low);
+    let z = multiply_T(r.high, r.high);
+    let cosine = add_T(lit_T(1.0), mul_add_T(z, cos_poly_T(z), multiply_T(negative_T(r.high), r.low)));
+    let sine = add_T(r.high, mul_add_T(r.high, multiply_T(z, sin_poly_T(z)), multiply_T(cosine, r.low)));
+    let is_odd = (angle.quadrant & 1u) != 0u;
+    return negate_if_T(divide_T(select(sine, cosine, is_odd), select(cosine, sine, is_odd)), is_odd != signbit_T(x));
+}
