@@ -61,5 +61,12 @@ fn OP_f32(a: f32, b: f32) -> bool {
     return (a SYMBOL b) & (max(binary32_magnitude(a), binary32_magnitude(b)) <= BINARY32_INF);
 }
 
+//! for OP in maximum minimum; SYMBOL in > <
+// If either is NaN, so is the larger magnitude.
+fn OP_f32(a: f32, b: f32) -> f32 {
+    let larger = max(binary32_magnitude(a), binary32_magnitude(b));
+    return select(select(b, a, (a SYMBOL b)), bitcast<f32>(larger), larger > BINARY32_INF);
+}
+
 //! for OP in floor ceil trunc round
 fn OP_f32(x: f32) -> f32 { return select(x, copysign_f32(OP(x), x), isfinite_f32(x)); }

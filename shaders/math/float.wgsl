@@ -5,11 +5,12 @@ fn fmod_f64(a: F64, b: F64) -> F64 { return from_bits_f64(binary64_fmod(to_bits_
 // floor(log2 |x|), for a finite x that is not zero.
 fn exponent_f64(x: F64) -> i32 { return binary64_unpack(to_bits_f64(x)).exponent; }
 
+fn maximum_f64(a: F64, b: F64) -> F64 { return select(b, a, less_f64(b, a) | isnan_f64(a)); }
+fn minimum_f64(a: F64, b: F64) -> F64 { return select(b, a, less_f64(a, b) | isnan_f64(a)); }
+
 //! for T in f32 f64
 fn square_T(x: T) -> T { return multiply_T(x, x); }
 fn reciprocal_T(x: T) -> T { return divide_T(lit_T(1), x); }
-fn maximum_T(a: T, b: T) -> T { return select(b, a, less_T(b, a) | isnan_T(a)); }
-fn minimum_T(a: T, b: T) -> T { return select(b, a, less_T(a, b) | isnan_T(a)); }
 fn fmax_T(a: T, b: T) -> T { return select(b, a, less_T(b, a) | isnan_T(b)); }
 fn fmin_T(a: T, b: T) -> T { return select(b, a, less_T(a, b) | isnan_T(b)); }
 fn sign_T(x: T) -> T { return select(select(copysign_T(lit_T(1), x), lit_T(0), iszero_T(x)), x, isnan_T(x)); }
