@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import mpmath as mp
+import mpmath as mp  # type: ignore[import-untyped]
 from mpmath import mpf
 
 mp.mp.prec = 256
@@ -69,7 +69,7 @@ def solve(fit: Fit, tolerance: mpf) -> list[mpf]:
     middle, radius = mpf(fit.low + fit.high) / 2, mpf(fit.high - fit.low) / 2
     nodes = [middle + radius * mp.cospi(mpf(2 * i + 1) / (2 * NODES)) for i in range(NODES)]
     weights = [abs(fit.weight(x)) for x in nodes]
-    residual = [w * fit.function(x) for w, x in zip(weights, nodes)]
+    residual = [w * fit.function(x) for w, x in zip(weights, nodes, strict=True)]
     values, previous_values = weights, [mpf(0)] * NODES
     basis: list[mpf] = [mpf(1)]
     previous_basis: list[mpf] = []
@@ -78,13 +78,13 @@ def solve(fit: Fit, tolerance: mpf) -> list[mpf]:
     while max(abs(r) for r in residual) > tolerance:
         norm = mp.fdot(values, values)
         share = mp.fdot(residual, values) / norm
-        residual = [r - share * v for r, v in zip(residual, values)]
-        result = [c + share * b for c, b in zip([*result, 0], basis)]
+        residual = [r - share * v for r, v in zip(residual, values, strict=True)]
+        result = [c + share * b for c, b in zip([*result, 0], basis, strict=True)]
         shift = mp.fdot(nodes, [v * v for v in values]) / norm
         ratio = norm / previous_norm
-        following_values = [(x - shift) * v - ratio * p for x, v, p in zip(nodes, values, previous_values)]
+        following_values = [(x - shift) * v - ratio * p for x, v, p in zip(nodes, values, previous_values, strict=True)]
         following_basis = [
-            a - shift * b - ratio * p for a, b, p in zip([0, *basis], [*basis, 0], [*previous_basis, 0, 0])
+            a - shift * b - ratio * p for a, b, p in zip([0, *basis], [*basis, 0], [*previous_basis, 0, 0], strict=True)
         ]
         previous_values, previous_basis, previous_norm = values, basis, norm
         values, basis = following_values, following_basis
@@ -263,11 +263,9 @@ def constants_file() -> str:
     text = NOTICE + "// X_HEAD fills half a significand, and X_HEAD + X_REST is X to one and a half.\n"
     for form in (F32, F64):
         text += "\n" + "".join(f"const {name}_{form.name} = {form.literal(x)};\n" for name, x in constants(form))
-    short = words(lambda: 2 / mp.pi, 24, 7)
-    text += "\n// The bits of 2/pi after 24 zeros. Each row starts one word after the row above.\n"
-    text += array("TWO_OVER_PI_ROWS", [f"vec4u({', '.join(short[row : row + 4])})" for row in range(4)], 1)
-    text += "\n// The bits of 2/pi after 53 zeros.\n"
-    text += array("TWO_OVER_PI_WORDS", words(lambda: 2 / mp.pi, 53, 38), 8)
+    for form, zeros, count in [(F32, 24, 7), (F64, 53, 38)]:
+        text += f"\n// The bits of 2/pi after {zeros} zeros.\n"
+        text += array(f"TWO_OVER_PI_WORDS_{form.name}", words(lambda: 2 / mp.pi, zeros, count), 8)
     high, low = words(lambda: mp.pi / 4, 0, 2)
     return text + f"\n// The first 64 bits of pi/4, low word first.\nconst QUARTER_PI_BITS = vec2u({low}, {high});\n"
 
@@ -283,7 +281,7 @@ def polynomial(form: Format, fit: Fit, coefficients: list[mpf], looped: bool) ->
     else:
         body = "".join(f"    {step}{literal});\n" for literal in literals[1:])
     text += f"fn {fit.name}_poly_{form.name}(x: {alias}) -> {alias} {{\n    var sum = {literals[0]};\n"
-    return text + body + f"    return opaque_{form.name}(sum);\n}}\n"
+    return text + body + "    return sum;\n}\n"
 
 
 def files() -> dict[str, str]:

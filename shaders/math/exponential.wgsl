@@ -4,13 +4,13 @@
 // x = exponent * ln(2) + value, with |value| at most about ln(2)/2. An x beyond EXP_LIMIT counts as that limit.
 fn reduce_by_ln2_T(x: T) -> Scaled_T {
     let bounded = saturate_T(x, EXP_LIMIT_T);
-    let count = nearest_whole_T(multiply_T(bounded, LOG2_E_T));
+    let count = nearest_whole_product_T(bounded, LOG2_E_T);
     let exact = mul_add_T(count.value, negative_T(LN2_HEAD_T), bounded);
     return Scaled_T(mul_add_T(count.value, negative_T(LN2_REST_T), exact), count.integer);
 }
 
 fn expm1_reduced_T(r: T) -> T {
-    return mul_add_T(multiply_T(r, r), exp_poly_T(r), r);
+    return mul_add_T(multiply_loose_T(r, r), exp_poly_T(r), r);
 }
 
 // exp(x) = (1 + value) * 2^exponent

@@ -1,30 +1,46 @@
 // Payne and Hanek's reduction of a huge angle x = m 2^e, in integers. Only a window of the bits of 2/pi counts in
 // x 2/pi modulo 4: earlier bits add whole turns, and later ones too little.
 
-// Some software adapters run this for every argument, under a mask, so it has no loop and indexes no array.
-fn reduce_huge_angle_f32(x: F32) -> Angle_f32 {
+// The top 32 bits of (high, low) << shift, for a shift under 32.
+fn funnel_shift_u32(high: u32, low: u32, shift: u32) -> u32 {
+    return (high << shift) | ((low >> 1u) >> (~shift & 31u));
+}
+
+// The fraction of a turn in |x| >= 2, as high 2^-32 + low 2^-64.
+struct Turns {
+    high: u32,
+    low: i32,
+}
+
+// Some software adapters run this for every argument, under a mask, so it has no loop and no run-time index.
+fn turns_in_f32(x: F32) -> Turns {
     let bits = bitcast<u32>(x);
     let m = (bits & 0x7fffffu) | 0x800000u;
-    let odd_row = (bits & 0x10000000u) != 0u;
-    let row = select(
-        select(TWO_OVER_PI_ROWS[0], TWO_OVER_PI_ROWS[1], odd_row),
-        select(TWO_OVER_PI_ROWS[2], TWO_OVER_PI_ROWS[3], odd_row),
-        (bits & 0x20000000u) != 0u,
+    // The exponent's two high bits count words, and its five low bits count bits.
+    let skips_two = (bits & 0x20000000u) != 0u;
+    let first = select(TWO_OVER_PI_WORDS_f32[0], TWO_OVER_PI_WORDS_f32[2], skips_two);
+    let others = select(
+        vec4u(TWO_OVER_PI_WORDS_f32[1], TWO_OVER_PI_WORDS_f32[2], TWO_OVER_PI_WORDS_f32[3], TWO_OVER_PI_WORDS_f32[4]),
+        vec4u(TWO_OVER_PI_WORDS_f32[3], TWO_OVER_PI_WORDS_f32[4], TWO_OVER_PI_WORDS_f32[5], TWO_OVER_PI_WORDS_f32[6]),
+        skips_two,
     );
+    let words = select(vec4u(first, others.xyz), others, (bits & 0x10000000u) != 0u);
     let shift = (bits >> 23u) & 31u;
-    let window = (row.xyz << vec3u(shift)) | ((row.yzw >> vec3u(1u)) >> vec3u(31u - shift));
 
-    // Quarter turns, in units of 2^-62. No f32 leaves a fraction under 2^-30, so the last word may be approximate.
-    let middle = mul_wide_u32(m, window.y);
-    let low = middle.x + u32(i32(f32(i32(m)) * f32(i32(window.z >> 8u)) * 0x1p-24f));
-    // `low` is read as signed below, so its top bit is carried.
-    let high = m * window.x + middle.y + u32(low < middle.x) + (low >> 31u);
+    // No f32 is within 2^-32 turns of a quarter turn, so the last product may be rough.
+    let middle = mul_wide_u32(m, funnel_shift_u32(words.y, words.z, shift));
+    let low = middle.x + (((m >> 8u) * (funnel_shift_u32(words.z, words.w, shift) >> 16u)) >> 8u);
+    let high = m * funnel_shift_u32(words.x, words.y, shift) + middle.y + u32(low < middle.x);
+    return Turns(high + (low >> 31u), bitcast<i32>(low));
+}
 
-    let fraction = bitcast<i32>(high << 2u) >> 2u;
+fn reduce_huge_angle_f32(x: F32) -> Angle_f32 {
+    let turns = turns_in_f32(x);
+    let fraction = bitcast<i32>(turns.high << 2u) >> 2u;
     let head = head_f32(f32(fraction));
-    let rest = mul_add_f32(f32(bitcast<i32>(low)), 0x1p-32f, f32(fraction - i32(head)));
+    let rest = mul_add_f32(f32(turns.low), 0x1p-32f, f32(fraction - i32(head)));
     let small = mul_add_f32(head, HALF_PI_REST_f32 * 0x1p-30f, rest * (HALF_PI_f32 * 0x1p-30f));
-    return Angle_f32((high + 0x20000000u) >> 30u, multiply_f32(head, HALF_PI_HEAD_f32 * 0x1p-30f), small);
+    return Angle_f32((turns.high + 0x20000000u) >> 30u, multiply_f32(head, HALF_PI_HEAD_f32 * 0x1p-30f), small);
 }
 
 // a b + c + d, which always fits two words (low, high).
@@ -33,11 +49,6 @@ fn mul_add_wide_u32(a: u32, b: u32, c: u32, d: u32) -> vec2u {
     let first = product.x + c;
     let second = first + d;
     return vec2u(second, product.y + u32(first < c) + u32(second < d));
-}
-
-// The top 32 bits of (high, low) << shift, for a shift under 32.
-fn funnel_shift_u32(high: u32, low: u32, shift: u32) -> u32 {
-    return (high << shift) | ((low >> 1u) >> (31u - shift));
 }
 
 fn reduce_huge_angle_f64(x: F64) -> Angle_f64 {
@@ -51,7 +62,7 @@ fn reduce_huge_angle_f64(x: F64) -> Angle_f64 {
     var carry = vec2u(0u);
     var previous = 0u;
     for (var i = 0u; i < 7u; i++) {
-        let word = TWO_OVER_PI_WORDS[(position >> 5u) + 6u - i];
+        let word = TWO_OVER_PI_WORDS_f64[(position >> 5u) + 6u - i];
         let digit = select(funnel_shift_u32(word, previous, position & 31u), 0u, i == 0u);
         previous = word;
         let low = mul_add_wide_u32(m.x, digit, carry.x, 0u);

@@ -3,7 +3,7 @@
 
 // log(1 + f) - f, for 1 + f between sqrt(1/2) and sqrt(2). A longer polynomial costs less than an exact division.
 fn log_curve_T(f: T) -> T {
-    return multiply_T(multiply_T(f, f), log_poly_T(f));
+    return multiply_T(multiply_loose_T(f, f), log_poly_T(f));
 }
 
 // exponent * ln(2) + f + small

@@ -9,6 +9,24 @@ fn top_word_f64(x: F64) -> u32 {
     return to_bits_f64(x).y;
 }
 
+// Negates x if the top bit of `word` is set.
+fn flip_sign_f32(x: F32, word: u32) -> F32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ (word & SIGN_BIT));
+}
+
+fn flip_sign_f64(x: F64, word: u32) -> F64 {
+    return negate_if_f64(x, word >= SIGN_BIT);
+}
+
+// A product with no barrier, for small terms in which a driver may regroup the factors.
+fn multiply_loose_f32(a: F32, b: F32) -> F32 {
+    return a * b;
+}
+
+fn multiply_loose_f64(a: F64, b: F64) -> F64 {
+    return multiply_f64(a, b);
+}
+
 // x rounded to half a significand (12 or 26 bits). The product of two heads is exact, and so is the product of a
 // head with `x - head(x)`. This stands in for a fused multiply-add, which WGSL does not promise.
 fn head_f32(x: F32) -> F32 {

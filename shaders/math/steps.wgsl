@@ -57,6 +57,12 @@ fn nearest_whole_T(x: T) -> Whole_T {
     return Whole_T(subtract_T(shifted, ROUNDING_SHIFT_T), shifted_integer_T(shifted));
 }
 
+// An integer that is within a rounding error of being the nearest to a * b.
+fn nearest_whole_product_T(a: T, b: T) -> Whole_T {
+    let shifted = mul_add_T(a, b, ROUNDING_SHIFT_T);
+    return Whole_T(subtract_T(shifted, ROUNDING_SHIFT_T), shifted_integer_T(shifted));
+}
+
 // a + b with its rounding error. a is zero, or its exponent is at least that of b.
 fn ordered_sum_T(a: T, b: T) -> Sum_T {
     let high = add_T(a, b);

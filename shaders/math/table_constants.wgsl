@@ -59,16 +59,13 @@ const EXP_LIMIT_f64 = lit_f64(1500.0);
 const ERF_LIMIT_f64 = lit_f64(6.0);
 const ROUNDING_SHIFT_f64 = lit_f64(6755399441055744.0);
 
-// The bits of 2/pi after 24 zeros. Each row starts one word after the row above.
-const TWO_OVER_PI_ROWS = array(
-    vec4u(0x000000a2u, 0xf9836e4eu, 0x441529fcu, 0x2757d1f5u),
-    vec4u(0xf9836e4eu, 0x441529fcu, 0x2757d1f5u, 0x34ddc0dbu),
-    vec4u(0x441529fcu, 0x2757d1f5u, 0x34ddc0dbu, 0x6295993cu),
-    vec4u(0x2757d1f5u, 0x34ddc0dbu, 0x6295993cu, 0x439041feu),
+// The bits of 2/pi after 24 zeros.
+const TWO_OVER_PI_WORDS_f32 = array(
+    0x000000a2u, 0xf9836e4eu, 0x441529fcu, 0x2757d1f5u, 0x34ddc0dbu, 0x6295993cu, 0x439041feu,
 );
 
 // The bits of 2/pi after 53 zeros.
-const TWO_OVER_PI_WORDS = array(
+const TWO_OVER_PI_WORDS_f64 = array(
     0x00000000u, 0x00000517u, 0xcc1b7272u, 0x20a94fe1u, 0x3abe8fa9u, 0xa6ee06dbu, 0x14acc9e2u, 0x1c820ff2u,
     0x8b1d5ef5u, 0xde2b0db9u, 0x2371d212u, 0x6e970032u, 0x4977504eu, 0x8c90e7f0u, 0xef58e589u, 0x4d39f744u,
     0x11afa975u, 0xda24274cu, 0xe38135a2u, 0xfbf209ccu, 0x8eb1cc1au, 0x99cfa4e4u, 0x22fc5defu, 0xc941d8ffu,

@@ -7,7 +7,7 @@ fn exp_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(0.041667607));
     sum = fma_loose_f32(sum, x, lit_f32(0.1666654));
     sum = fma_loose_f32(sum, x, lit_f32(0.49999997));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // log(1 + x) = x + x^2 P(x), with P fitted on [-0.2939, 0.4152].
@@ -21,7 +21,7 @@ fn log_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(-0.2500161));
     sum = fma_loose_f32(sum, x, lit_f32(0.33333337));
     sum = fma_loose_f32(sum, x, lit_f32(-0.49999988));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // 3 atanh(x) = x (3 + x^2 + x^4 P(x^2)), with P fitted on [0.0, 0.02958].
@@ -29,7 +29,7 @@ fn pow_poly_f32(x: F32) -> F32 {
     var sum = lit_f32(0.35149357);
     sum = fma_loose_f32(sum, x, lit_f32(0.42819738));
     sum = fma_loose_f32(sum, x, lit_f32(0.6000024));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // sin(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.6184].
@@ -37,7 +37,7 @@ fn sin_poly_f32(x: F32) -> F32 {
     var sum = lit_f32(-0.000195131);
     sum = fma_loose_f32(sum, x, lit_f32(0.008332143));
     sum = fma_loose_f32(sum, x, lit_f32(-0.16666654));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // cos(x) = 1 + x^2 P(x^2), with P fitted on [0.0, 0.6184].
@@ -46,7 +46,7 @@ fn cos_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(-0.0013886654));
     sum = fma_loose_f32(sum, x, lit_f32(0.04166662));
     sum = fma_loose_f32(sum, x, lit_f32(-0.5));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // sin(pi x) / pi = x + x^3 P(x^2), with P fitted on [0.0, 0.25].
@@ -55,7 +55,7 @@ fn sinpi_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(-0.19044498));
     sum = fma_loose_f32(sum, x, lit_f32(0.811716));
     sum = fma_loose_f32(sum, x, lit_f32(-1.6449333));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // asin(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.25].
@@ -65,7 +65,7 @@ fn asin_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(0.0454625));
     sum = fma_loose_f32(sum, x, lit_f32(0.07495353));
     sum = fma_loose_f32(sum, x, lit_f32(0.16666752));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // atan(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.25].
@@ -75,7 +75,7 @@ fn atan_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(-0.14172585));
     sum = fma_loose_f32(sum, x, lit_f32(0.19994015));
     sum = fma_loose_f32(sum, x, lit_f32(-0.33333227));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // sinh(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.1208].
@@ -83,7 +83,7 @@ fn sinh_poly_f32(x: F32) -> F32 {
     var sum = lit_f32(0.00019905495);
     sum = fma_loose_f32(sum, x, lit_f32(0.008333288));
     sum = fma_loose_f32(sum, x, lit_f32(0.16666667));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // cosh(x) = 1 + x^2 P(x^2), with P fitted on [0.0, 0.1208].
@@ -91,7 +91,7 @@ fn cosh_poly_f32(x: F32) -> F32 {
     var sum = lit_f32(0.0013946575);
     sum = fma_loose_f32(sum, x, lit_f32(0.04166626));
     sum = fma_loose_f32(sum, x, lit_f32(0.5));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // tanh(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.3906].
@@ -101,7 +101,7 @@ fn tanh_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(-0.05373532));
     sum = fma_loose_f32(sum, x, lit_f32(0.13331382));
     sum = fma_loose_f32(sum, x, lit_f32(-0.3333328));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // erf(x) = x + x P(x^2), with P fitted on [0.0, 1.0].
@@ -113,7 +113,7 @@ fn erf_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(0.11283597));
     sum = fma_loose_f32(sum, x, lit_f32(-0.37612626));
     sum = fma_loose_f32(sum, x, lit_f32(0.12837917));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // erfc(1 + x) = exp(P(x)), with P fitted on [0.0, 3.0].
@@ -125,7 +125,7 @@ fn erfc_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(-0.8431265));
     sum = fma_loose_f32(sum, x, lit_f32(-2.6389663));
     sum = fma_loose_f32(sum, x, lit_f32(-1.8496056));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // lgamma(2 + x) = x P(x), with P fitted on [-0.5, 0.5].
@@ -139,14 +139,14 @@ fn lgamma_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(-0.06735228));
     sum = fma_loose_f32(sum, x, lit_f32(0.32246703));
     sum = fma_loose_f32(sum, x, lit_f32(0.42278433));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // lgamma(x) = (x - 1/2) log(x) - x + log(2 pi)/2 + P(1/x^2) / x, with P fitted on [0.0, 0.01562].
 fn stirling_poly_f32(x: F32) -> F32 {
     var sum = lit_f32(-0.0027624634);
     sum = fma_loose_f32(sum, x, lit_f32(0.083333276));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // J0(x) = 1 + x^2 P(x^2), with P fitted on [0.0, 4.0].
@@ -156,7 +156,7 @@ fn j0_near_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(-0.00043398154));
     sum = fma_loose_f32(sum, x, lit_f32(0.01562496));
     sum = fma_loose_f32(sum, x, lit_f32(-0.24999999));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // J0(4 + x) = P(x), with P fitted on [-2.0, 2.0].
@@ -172,7 +172,7 @@ fn j0_middle_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(0.19031948));
     sum = fma_loose_f32(sum, x, lit_f32(0.06604329));
     sum = fma_loose_f32(sum, x, lit_f32(-0.3971498));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // |H0(x)| = P(1/x^2) / sqrt(x), with P fitted on [0.0, 0.02778].
@@ -181,7 +181,7 @@ fn j0_modulus_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(0.08028031));
     sum = fma_loose_f32(sum, x, lit_f32(-0.049855936));
     sum = fma_loose_f32(sum, x, lit_f32(0.7978845));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // arg H0(x) = x - 1 pi/4 + P(1/x^2) / x, with P fitted on [0.0, 0.02778].
@@ -190,7 +190,7 @@ fn j0_phase_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(-0.19660163));
     sum = fma_loose_f32(sum, x, lit_f32(0.065014236));
     sum = fma_loose_f32(sum, x, lit_f32(-0.12499982));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // J1(x) = x (1/2 + x^2 P(x^2)), with P fitted on [0.0, 4.0].
@@ -200,7 +200,7 @@ fn j1_near_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(-5.4250144e-05));
     sum = fma_loose_f32(sum, x, lit_f32(0.0026041637));
     sum = fma_loose_f32(sum, x, lit_f32(-0.0625));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // J1(4 + x) = P(x), with P fitted on [-2.0, 2.0].
@@ -217,7 +217,7 @@ fn j1_middle_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(0.07853767));
     sum = fma_loose_f32(sum, x, lit_f32(-0.380639));
     sum = fma_loose_f32(sum, x, lit_f32(-0.066043325));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // |H1(x)| = P(1/x^2) / sqrt(x), with P fitted on [0.0, 0.02778].
@@ -226,7 +226,7 @@ fn j1_modulus_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(-0.15109964));
     sum = fma_loose_f32(sum, x, lit_f32(0.14958699));
     sum = fma_loose_f32(sum, x, lit_f32(0.7978846));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // arg H1(x) = x - 3 pi/4 + P(1/x^2) / x, with P fitted on [0.0, 0.02778].
@@ -235,7 +235,7 @@ fn j1_phase_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(0.35320634));
     sum = fma_loose_f32(sum, x, lit_f32(-0.16393901));
     sum = fma_loose_f32(sum, x, lit_f32(0.37499976));
-    return opaque_f32(sum);
+    return sum;
 }
 
 // cbrt(1 + x) is about P(x), with P fitted on [-0.293, 0.415].
@@ -247,5 +247,5 @@ fn cbrt_poly_f32(x: F32) -> F32 {
     sum = fma_loose_f32(sum, x, lit_f32(-0.11108221));
     sum = fma_loose_f32(sum, x, lit_f32(0.33333504));
     sum = fma_loose_f32(sum, x, lit_f32(0.9999998));
-    return opaque_f32(sum);
+    return sum;
 }

@@ -12,7 +12,7 @@ fn exp_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 9u; i++) {
         sum = fma_loose_f64(sum, x, EXP_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // log(1 + x) = x + x^2 P(x), with P fitted on [-0.2939, 0.4152].
@@ -30,7 +30,7 @@ fn log_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 19u; i++) {
         sum = fma_loose_f64(sum, x, LOG_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // 3 atanh(x) = x (3 + x^2 + x^4 P(x^2)), with P fitted on [0.0, 0.02958].
@@ -43,7 +43,7 @@ fn pow_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 6u; i++) {
         sum = fma_loose_f64(sum, x, POW_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // sin(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.6184].
@@ -56,7 +56,7 @@ fn sin_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 5u; i++) {
         sum = fma_loose_f64(sum, x, SIN_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // cos(x) = 1 + x^2 P(x^2), with P fitted on [0.0, 0.6184].
@@ -69,7 +69,7 @@ fn cos_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 6u; i++) {
         sum = fma_loose_f64(sum, x, COS_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // sin(pi x) / pi = x + x^3 P(x^2), with P fitted on [0.0, 0.25].
@@ -83,7 +83,7 @@ fn sinpi_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 7u; i++) {
         sum = fma_loose_f64(sum, x, SINPI_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // asin(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.25].
@@ -98,7 +98,7 @@ fn asin_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 12u; i++) {
         sum = fma_loose_f64(sum, x, ASIN_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // atan(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.25].
@@ -113,7 +113,7 @@ fn atan_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 11u; i++) {
         sum = fma_loose_f64(sum, x, ATAN_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // sinh(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.1208].
@@ -126,7 +126,7 @@ fn sinh_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 4u; i++) {
         sum = fma_loose_f64(sum, x, SINH_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // cosh(x) = 1 + x^2 P(x^2), with P fitted on [0.0, 0.1208].
@@ -139,7 +139,7 @@ fn cosh_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 4u; i++) {
         sum = fma_loose_f64(sum, x, COSH_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // tanh(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.3906].
@@ -154,7 +154,7 @@ fn tanh_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 10u; i++) {
         sum = fma_loose_f64(sum, x, TANH_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // erf(x) = x + x P(x^2), with P fitted on [0.0, 1.0].
@@ -169,7 +169,7 @@ fn erf_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 11u; i++) {
         sum = fma_loose_f64(sum, x, ERF_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // erfc(1 + x) = exp(P(x)), with P fitted on [0.0, 5.0].
@@ -186,7 +186,7 @@ fn erfc_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 17u; i++) {
         sum = fma_loose_f64(sum, x, ERFC_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // lgamma(2 + x) = x P(x), with P fitted on [-0.5, 0.5].
@@ -203,7 +203,7 @@ fn lgamma_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 17u; i++) {
         sum = fma_loose_f64(sum, x, LGAMMA_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // lgamma(x) = (x - 1/2) log(x) - x + log(2 pi)/2 + P(1/x^2) / x, with P fitted on [0.0, 0.01562].
@@ -216,7 +216,7 @@ fn stirling_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 4u; i++) {
         sum = fma_loose_f64(sum, x, STIRLING_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // J0(x) = 1 + x^2 P(x^2), with P fitted on [0.0, 4.0].
@@ -230,7 +230,7 @@ fn j0_near_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 8u; i++) {
         sum = fma_loose_f64(sum, x, J0_NEAR_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // J0(4 + x) = P(x), with P fitted on [-2.0, 2.0].
@@ -247,7 +247,7 @@ fn j0_middle_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 18u; i++) {
         sum = fma_loose_f64(sum, x, J0_MIDDLE_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // |H0(x)| = P(1/x^2) / sqrt(x), with P fitted on [0.0, 0.02778].
@@ -263,7 +263,7 @@ fn j0_modulus_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 14u; i++) {
         sum = fma_loose_f64(sum, x, J0_MODULUS_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // arg H0(x) = x - 1 pi/4 + P(1/x^2) / x, with P fitted on [0.0, 0.02778].
@@ -279,7 +279,7 @@ fn j0_phase_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 14u; i++) {
         sum = fma_loose_f64(sum, x, J0_PHASE_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // J1(x) = x (1/2 + x^2 P(x^2)), with P fitted on [0.0, 4.0].
@@ -293,7 +293,7 @@ fn j1_near_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 7u; i++) {
         sum = fma_loose_f64(sum, x, J1_NEAR_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // J1(4 + x) = P(x), with P fitted on [-2.0, 2.0].
@@ -310,7 +310,7 @@ fn j1_middle_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 18u; i++) {
         sum = fma_loose_f64(sum, x, J1_MIDDLE_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // |H1(x)| = P(1/x^2) / sqrt(x), with P fitted on [0.0, 0.02778].
@@ -326,7 +326,7 @@ fn j1_modulus_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 14u; i++) {
         sum = fma_loose_f64(sum, x, J1_MODULUS_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }
 
 // arg H1(x) = x - 3 pi/4 + P(1/x^2) / x, with P fitted on [0.0, 0.02778].
@@ -342,5 +342,5 @@ fn j1_phase_poly_f64(x: F64) -> F64 {
     for (var i = 0u; i < 14u; i++) {
         sum = fma_loose_f64(sum, x, J1_PHASE_TERMS_f64[i]);
     }
-    return opaque_f64(sum);
+    return sum;
 }

@@ -13,7 +13,7 @@ fn exp_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(0.04166666666657187));
     sum = fma_loose_f64(sum, x, lit_f64(0.166666666666666));
     sum = fma_loose_f64(sum, x, lit_f64(0.5000000000000006));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // log(1 + x) = x + x^2 P(x), with P fitted on [-0.2939, 0.4152].
@@ -38,7 +38,7 @@ fn log_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(-0.24999999999972874));
     sum = fma_loose_f64(sum, x, lit_f64(0.3333333333333293));
     sum = fma_loose_f64(sum, x, lit_f64(-0.5000000000000004));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // 3 atanh(x) = x (3 + x^2 + x^4 P(x^2)), with P fitted on [0.0, 0.02958].
@@ -50,7 +50,7 @@ fn pow_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(0.33333333802729237));
     sum = fma_loose_f64(sum, x, lit_f64(0.4285714285501434));
     sum = fma_loose_f64(sum, x, lit_f64(0.6000000000000368));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // sin(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.6184].
@@ -61,7 +61,7 @@ fn sin_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(-0.0001984126982933096));
     sum = fma_loose_f64(sum, x, lit_f64(0.00833333333332176));
     sum = fma_loose_f64(sum, x, lit_f64(-0.1666666666666663));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // cos(x) = 1 + x^2 P(x^2), with P fitted on [0.0, 0.6184].
@@ -73,7 +73,7 @@ fn cos_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(-0.001388888888886129));
     sum = fma_loose_f64(sum, x, lit_f64(0.04166666666666646));
     sum = fma_loose_f64(sum, x, lit_f64(-0.5));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // sin(pi x) / pi = x + x^3 P(x^2), with P fitted on [0.0, 0.25].
@@ -86,7 +86,7 @@ fn sinpi_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(-0.19075182412149266));
     sum = fma_loose_f64(sum, x, lit_f64(0.8117424252833398));
     sum = fma_loose_f64(sum, x, lit_f64(-1.6449340668482264));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // asin(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.25].
@@ -104,7 +104,7 @@ fn asin_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(0.04464285717380503));
     sum = fma_loose_f64(sum, x, lit_f64(0.07499999999971521));
     sum = fma_loose_f64(sum, x, lit_f64(0.16666666666666757));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // atan(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.25].
@@ -121,7 +121,7 @@ fn atan_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(-0.14285714275946937));
     sum = fma_loose_f64(sum, x, lit_f64(0.1999999999989723));
     sum = fma_loose_f64(sum, x, lit_f64(-0.33333333333332954));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // sinh(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.1208].
@@ -131,7 +131,7 @@ fn sinh_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(0.00019841269887212792));
     sum = fma_loose_f64(sum, x, lit_f64(0.008333333333321211));
     sum = fma_loose_f64(sum, x, lit_f64(0.16666666666666677));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // cosh(x) = 1 + x^2 P(x^2), with P fitted on [0.0, 0.1208].
@@ -141,7 +141,7 @@ fn cosh_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(0.0013888888948270462));
     sum = fma_loose_f64(sum, x, lit_f64(0.04166666666651047));
     sum = fma_loose_f64(sum, x, lit_f64(0.5000000000000013));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // tanh(x) = x + x^3 P(x^2), with P fitted on [0.0, 0.3906].
@@ -157,7 +157,7 @@ fn tanh_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(-0.053968253929884025));
     sum = fma_loose_f64(sum, x, lit_f64(0.13333333333258574));
     sum = fma_loose_f64(sum, x, lit_f64(-0.3333333333333282));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // erf(x) = x + x P(x^2), with P fitted on [0.0, 1.0].
@@ -174,7 +174,7 @@ fn erf_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(0.1128379167094513));
     sum = fma_loose_f64(sum, x, lit_f64(-0.37612638903183543));
     sum = fma_loose_f64(sum, x, lit_f64(0.12837916709551256));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // erfc(1 + x) = exp(P(x)), with P fitted on [0.0, 5.0].
@@ -197,7 +197,7 @@ fn erfc_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(-0.8431072563595744));
     sum = fma_loose_f64(sum, x, lit_f64(-2.6389675142347726));
     sum = fma_loose_f64(sum, x, lit_f64(-1.8496055099332482));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // lgamma(2 + x) = x P(x), with P fitted on [-0.5, 0.5].
@@ -220,7 +220,7 @@ fn lgamma_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(-0.0673523010531956));
     sum = fma_loose_f64(sum, x, lit_f64(0.32246703342411326));
     sum = fma_loose_f64(sum, x, lit_f64(0.42278433509846713));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // lgamma(x) = (x - 1/2) log(x) - x + log(2 pi)/2 + P(1/x^2) / x, with P fitted on [0.0, 0.01562].
@@ -230,7 +230,7 @@ fn stirling_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(0.0007936430797392828));
     sum = fma_loose_f64(sum, x, lit_f64(-0.0027777777564413635));
     sum = fma_loose_f64(sum, x, lit_f64(0.08333333333331676));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // J0(x) = 1 + x^2 P(x^2), with P fitted on [0.0, 4.0].
@@ -244,7 +244,7 @@ fn j0_near_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(-0.00043402777777761274));
     sum = fma_loose_f64(sum, x, lit_f64(0.015624999999999951));
     sum = fma_loose_f64(sum, x, lit_f64(-0.25));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // J0(4 + x) = P(x), with P fitted on [-2.0, 2.0].
@@ -268,7 +268,7 @@ fn j0_middle_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(0.19031948892898004));
     sum = fma_loose_f64(sum, x, lit_f64(0.06604332802354912));
     sum = fma_loose_f64(sum, x, lit_f64(-0.39714980986384735));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // |H0(x)| = P(1/x^2) / sqrt(x), with P fitted on [0.0, 0.02778].
@@ -288,7 +288,7 @@ fn j0_modulus_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(0.08259351798771933));
     sum = fma_loose_f64(sum, x, lit_f64(-0.049867785049828986));
     sum = fma_loose_f64(sum, x, lit_f64(0.7978845608028653));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // arg H0(x) = x - 1 pi/4 + P(1/x^2) / x, with P fitted on [0.0, 0.02778].
@@ -308,7 +308,7 @@ fn j0_phase_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(-0.2095702842654447));
     sum = fma_loose_f64(sum, x, lit_f64(0.06510416665127584));
     sum = fma_loose_f64(sum, x, lit_f64(-0.12499999999999747));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // J1(x) = x (1/2 + x^2 P(x^2)), with P fitted on [0.0, 4.0].
@@ -321,7 +321,7 @@ fn j1_near_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(-5.42534722204787e-05));
     sum = fma_loose_f64(sum, x, lit_f64(0.0026041666666660333));
     sum = fma_loose_f64(sum, x, lit_f64(-0.062499999999999924));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // J1(4 + x) = P(x), with P fitted on [-2.0, 2.0].
@@ -345,7 +345,7 @@ fn j1_middle_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(0.07853768224328367));
     sum = fma_loose_f64(sum, x, lit_f64(-0.3806389778579601));
     sum = fma_loose_f64(sum, x, lit_f64(-0.06604332802354913));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // |H1(x)| = P(1/x^2) / sqrt(x), with P fitted on [0.0, 0.02778].
@@ -365,7 +365,7 @@ fn j1_modulus_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(-0.15427845887273753));
     sum = fma_loose_f64(sum, x, lit_f64(0.14960335515014345));
     sum = fma_loose_f64(sum, x, lit_f64(0.7978845608028654));
-    return opaque_f64(sum);
+    return sum;
 }
 
 // arg H1(x) = x - 3 pi/4 + P(1/x^2) / x, with P fitted on [0.0, 0.02778].
@@ -385,5 +385,5 @@ fn j1_phase_poly_f64(x: F64) -> F64 {
     sum = fma_loose_f64(sum, x, lit_f64(0.37089840571779764));
     sum = fma_loose_f64(sum, x, lit_f64(-0.16406249998266748));
     sum = fma_loose_f64(sum, x, lit_f64(0.37499999999999717));
-    return opaque_f64(sum);
+    return sum;
 }

@@ -17,7 +17,7 @@ struct SinCos_T {
 fn reduce_angle_T(x: T) -> Angle_T {
     // Cody and Waite's reduction: the first three products and the first two sums are exact.
     let magnitude = abs_T(x);
-    let count = nearest_whole_T(multiply_T(magnitude, TWO_OVER_PI_T));
+    let count = nearest_whole_product_T(magnitude, TWO_OVER_PI_T);
     let back = negative_T(count.value);
     let exact = mul_add_T(back, HALF_PI_PART2_T, mul_add_T(back, HALF_PI_PART1_T, magnitude));
     let sum = ordered_sum_T(exact, multiply_T(back, HALF_PI_PART3_T));
@@ -31,13 +31,13 @@ fn reduce_angle_T(x: T) -> Angle_T {
 
 // For |r| up to about pi/4.
 fn sin_cos_reduced_T(r: T) -> SinCos_T {
-    let z = multiply_T(r, r);
-    return SinCos_T(mul_add_T(r, multiply_T(z, sin_poly_T(z)), r), mul_add_T(z, cos_poly_T(z), lit_T(1.0)));
+    let z = multiply_loose_T(r, r);
+    return SinCos_T(mul_add_T(r, multiply_loose_T(z, sin_poly_T(z)), r), mul_add_T(z, cos_poly_T(z), lit_T(1.0)));
 }
 
 // The sine of an angle that is `quadrant` quarter turns further on.
 fn turned_sine_T(reduced: SinCos_T, quadrant: u32) -> T {
-    return negate_if_T(select(reduced.sine, reduced.cosine, (quadrant & 1u) != 0u), (quadrant & 2u) != 0u);
+    return flip_sign_T(select(reduced.sine, reduced.cosine, (quadrant & 1u) != 0u), quadrant << 30u);
 }
 
 fn sin_cos_T(x: T) -> SinCos_T {
@@ -45,14 +45,6 @@ fn sin_cos_T(x: T) -> SinCos_T {
     let reduced = sin_cos_reduced_T(add_T(angle.high, angle.low));
     let half_turn = select(0u, 2u, signbit_T(x));
     return SinCos_T(turned_sine_T(reduced, angle.quadrant + half_turn), turned_sine_T(reduced, angle.quadrant + 1u));
-}
-
-fn sin_T(x: T) -> T {
-    return sin_cos_T(x).sine;
-}
-
-fn cos_T(x: T) -> T {
-    return sin_cos_T(x).cosine;
 }
 
 fn tan_T(x: T) -> T {
@@ -64,4 +56,40 @@ fn tan_T(x: T) -> T {
     let sine = add_T(r.high, mul_add_T(r.high, multiply_T(z, sin_poly_T(z)), multiply_T(cosine, r.low)));
     let is_odd = (angle.quadrant & 1u) != 0u;
     return negate_if_T(divide_T(select(sine, cosine, is_odd), select(cosine, sine, is_odd)), is_odd != signbit_T(x));
+}
+
+//! once
+fn sin_f64(x: F64) -> F64 {
+    return sin_cos_f64(x).sine;
+}
+
+fn cos_f64(x: F64) -> F64 {
+    return sin_cos_f64(x).cosine;
+}
+
+// sin(|x| + lead pi/2). In f32, sin and cos are hot enough to have their own reduction, which lets the angle round
+// more than once and saves a third of the time for about an ulp.
+fn leading_sine_f32(x: F32, lead: u32) -> F32 {
+    let magnitude = abs_f32(x);
+    let count = nearest_whole_product_f32(magnitude, TWO_OVER_PI_f32);
+    var r = mul_add_f32(count.value, -HALF_PI_PART1_f32, magnitude);
+    r = mul_add_f32(count.value, -HALF_PI_PART2_f32, r);
+    r = mul_add_f32(count.value, -HALF_PI_PART3_f32, r);
+    r = mul_add_f32(count.value, -HALF_PI_PART4_f32, r);
+    var quadrant = bitcast<u32>(count.integer);
+    if !is_below_f32(x, MODERATE_ANGLE_f32) {
+        let turns = turns_in_f32(x);
+        let fraction = mul_add_f32(f32(turns.low), 0x1p-30f, f32(bitcast<i32>(turns.high << 2u)));
+        r = select(nan_f32(), opaque_f32(fraction * (HALF_PI_f32 * 0x1p-32f)), isfinite_f32(x));
+        quadrant = (turns.high + 0x20000000u) >> 30u;
+    }
+    return turned_sine_f32(sin_cos_reduced_f32(r), quadrant + lead);
+}
+
+fn sin_f32(x: F32) -> F32 {
+    return leading_sine_f32(x, (bitcast<u32>(x) >> 31u) << 1u);
+}
+
+fn cos_f32(x: F32) -> F32 {
+    return leading_sine_f32(x, 1u);
 }
