@@ -254,18 +254,20 @@ def words(value: Callable[[], mpf], leading_zeros: int, count: int) -> list[str]
     return [f"0x{(bits >> (32 * index)) & 0xFFFFFFFF:08x}u" for index in reversed(range(count))]
 
 
-def array(name: str, items: list[str], per_line: int) -> str:
-    lines = (", ".join(items[start : start + per_line]) for start in range(0, len(items), per_line))
-    return f"const {name} = array(\n" + "".join(f"    {line},\n" for line in lines) + ");\n"
+def lookup(name: str, kind: str, items: list[str]) -> str:
+    """A table as a function. Indexing a constant array makes some drivers copy all of it on each access."""
+    steps = "".join(f"    item = select(item, {item}, i == {i}u);\n" for i, item in enumerate(items) if i)
+    return f"fn {name}(i: u32) -> {kind} {{\n    var item = {items[0]};\n{steps}    return item;\n}}\n"
 
 
 def constants_file() -> str:
     text = NOTICE + "// X_HEAD fills half a significand, and X_HEAD + X_REST is X to one and a half.\n"
     for form in (F32, F64):
         text += "\n" + "".join(f"const {name}_{form.name} = {form.literal(x)};\n" for name, x in constants(form))
-    for form, zeros, count in [(F32, 24, 7), (F64, 53, 38)]:
-        text += f"\n// The bits of 2/pi after {zeros} zeros.\n"
-        text += array(f"TWO_OVER_PI_WORDS_{form.name}", words(lambda: 2 / mp.pi, zeros, count), 8)
+    text += "\n// The bits of 2/pi after 24 zeros, for f32.\n"
+    text += f"const TWO_OVER_PI_WORDS = array(\n    {', '.join(words(lambda: 2 / mp.pi, 24, 7))},\n);\n"
+    text += "\n// The bits of 2/pi after 53 zeros, for f64.\n"
+    text += lookup("two_over_pi_word", "u32", words(lambda: 2 / mp.pi, 53, 38))
     high, low = words(lambda: mp.pi / 4, 0, 2)
     return text + f"\n// The first 64 bits of pi/4, low word first.\nconst QUARTER_PI_BITS = vec2u({low}, {high});\n"
 
@@ -275,9 +277,9 @@ def polynomial(form: Format, fit: Fit, coefficients: list[mpf], looped: bool) ->
     alias, step = form.name.upper(), f"sum = fma_loose_{form.name}(sum, x, "
     text = f"\n// {fit.meaning}, with P fitted on [{mp.nstr(mpf(fit.low), 4)}, {mp.nstr(mpf(fit.high), 4)}].\n"
     if looped:
-        table = f"{fit.name.upper()}_TERMS_{form.name}"
-        text += array(table, literals[1:], 3)
-        body = f"    for (var i = 0u; i < {len(literals) - 1}u; i++) {{\n        {step}{table}[i]);\n    }}\n"
+        table = f"{fit.name}_term_{form.name}"
+        text += lookup(table, alias, literals[1:])
+        body = f"    for (var i = 0u; i < {len(literals) - 1}u; i++) {{\n        {step}{table}(i));\n    }}\n"
     else:
         body = "".join(f"    {step}{literal});\n" for literal in literals[1:])
     text += f"fn {fit.name}_poly_{form.name}(x: {alias}) -> {alias} {{\n    var sum = {literals[0]};\n"

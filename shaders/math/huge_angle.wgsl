@@ -18,10 +18,10 @@ fn turns_in_f32(x: F32) -> Turns {
     let m = (bits & 0x7fffffu) | 0x800000u;
     // The exponent's two high bits count words, and its five low bits count bits.
     let skips_two = (bits & 0x20000000u) != 0u;
-    let first = select(TWO_OVER_PI_WORDS_f32[0], TWO_OVER_PI_WORDS_f32[2], skips_two);
+    let first = select(TWO_OVER_PI_WORDS[0], TWO_OVER_PI_WORDS[2], skips_two);
     let others = select(
-        vec4u(TWO_OVER_PI_WORDS_f32[1], TWO_OVER_PI_WORDS_f32[2], TWO_OVER_PI_WORDS_f32[3], TWO_OVER_PI_WORDS_f32[4]),
-        vec4u(TWO_OVER_PI_WORDS_f32[3], TWO_OVER_PI_WORDS_f32[4], TWO_OVER_PI_WORDS_f32[5], TWO_OVER_PI_WORDS_f32[6]),
+        vec4u(TWO_OVER_PI_WORDS[1], TWO_OVER_PI_WORDS[2], TWO_OVER_PI_WORDS[3], TWO_OVER_PI_WORDS[4]),
+        vec4u(TWO_OVER_PI_WORDS[3], TWO_OVER_PI_WORDS[4], TWO_OVER_PI_WORDS[5], TWO_OVER_PI_WORDS[6]),
         skips_two,
     );
     let words = select(vec4u(first, others.xyz), others, (bits & 0x10000000u) != 0u);
@@ -62,7 +62,7 @@ fn reduce_huge_angle_f64(x: F64) -> Angle_f64 {
     var carry = vec2u(0u);
     var previous = 0u;
     for (var i = 0u; i < 7u; i++) {
-        let word = TWO_OVER_PI_WORDS_f64[(position >> 5u) + 6u - i];
+        let word = two_over_pi_word((position >> 5u) + 6u - i);
         let digit = select(funnel_shift_u32(word, previous, position & 31u), 0u, i == 0u);
         previous = word;
         let low = mul_add_wide_u32(m.x, digit, carry.x, 0u);

@@ -59,19 +59,53 @@ const EXP_LIMIT_f64 = lit_f64(1500.0);
 const ERF_LIMIT_f64 = lit_f64(6.0);
 const ROUNDING_SHIFT_f64 = lit_f64(6755399441055744.0);
 
-// The bits of 2/pi after 24 zeros.
-const TWO_OVER_PI_WORDS_f32 = array(
+// The bits of 2/pi after 24 zeros, for f32.
+const TWO_OVER_PI_WORDS = array(
     0x000000a2u, 0xf9836e4eu, 0x441529fcu, 0x2757d1f5u, 0x34ddc0dbu, 0x6295993cu, 0x439041feu,
 );
 
-// The bits of 2/pi after 53 zeros.
-const TWO_OVER_PI_WORDS_f64 = array(
-    0x00000000u, 0x00000517u, 0xcc1b7272u, 0x20a94fe1u, 0x3abe8fa9u, 0xa6ee06dbu, 0x14acc9e2u, 0x1c820ff2u,
-    0x8b1d5ef5u, 0xde2b0db9u, 0x2371d212u, 0x6e970032u, 0x4977504eu, 0x8c90e7f0u, 0xef58e589u, 0x4d39f744u,
-    0x11afa975u, 0xda24274cu, 0xe38135a2u, 0xfbf209ccu, 0x8eb1cc1au, 0x99cfa4e4u, 0x22fc5defu, 0xc941d8ffu,
-    0xc4bffef0u, 0x2cc07f79u, 0x788c5ad0u, 0x5368fb69u, 0xb3f6793eu, 0x584dba7au, 0x31fb34f2u, 0xff516ba9u,
-    0x3dd63f5fu, 0x2f8bd9e8u, 0x39cfbc52u, 0x9497535fu, 0xdafd88fcu, 0x6ae842b0u,
-);
+// The bits of 2/pi after 53 zeros, for f64.
+fn two_over_pi_word(i: u32) -> u32 {
+    var item = 0x00000000u;
+    item = select(item, 0x00000517u, i == 1u);
+    item = select(item, 0xcc1b7272u, i == 2u);
+    item = select(item, 0x20a94fe1u, i == 3u);
+    item = select(item, 0x3abe8fa9u, i == 4u);
+    item = select(item, 0xa6ee06dbu, i == 5u);
+    item = select(item, 0x14acc9e2u, i == 6u);
+    item = select(item, 0x1c820ff2u, i == 7u);
+    item = select(item, 0x8b1d5ef5u, i == 8u);
+    item = select(item, 0xde2b0db9u, i == 9u);
+    item = select(item, 0x2371d212u, i == 10u);
+    item = select(item, 0x6e970032u, i == 11u);
+    item = select(item, 0x4977504eu, i == 12u);
+    item = select(item, 0x8c90e7f0u, i == 13u);
+    item = select(item, 0xef58e589u, i == 14u);
+    item = select(item, 0x4d39f744u, i == 15u);
+    item = select(item, 0x11afa975u, i == 16u);
+    item = select(item, 0xda24274cu, i == 17u);
+    item = select(item, 0xe38135a2u, i == 18u);
+    item = select(item, 0xfbf209ccu, i == 19u);
+    item = select(item, 0x8eb1cc1au, i == 20u);
+    item = select(item, 0x99cfa4e4u, i == 21u);
+    item = select(item, 0x22fc5defu, i == 22u);
+    item = select(item, 0xc941d8ffu, i == 23u);
+    item = select(item, 0xc4bffef0u, i == 24u);
+    item = select(item, 0x2cc07f79u, i == 25u);
+    item = select(item, 0x788c5ad0u, i == 26u);
+    item = select(item, 0x5368fb69u, i == 27u);
+    item = select(item, 0xb3f6793eu, i == 28u);
+    item = select(item, 0x584dba7au, i == 29u);
+    item = select(item, 0x31fb34f2u, i == 30u);
+    item = select(item, 0xff516ba9u, i == 31u);
+    item = select(item, 0x3dd63f5fu, i == 32u);
+    item = select(item, 0x2f8bd9e8u, i == 33u);
+    item = select(item, 0x39cfbc52u, i == 34u);
+    item = select(item, 0x9497535fu, i == 35u);
+    item = select(item, 0xdafd88fcu, i == 36u);
+    item = select(item, 0x6ae842b0u, i == 37u);
+    return item;
+}
 
 // The first 64 bits of pi/4, low word first.
 const QUARTER_PI_BITS = vec2u(0x2168c234u, 0xc90fdaa2u);
