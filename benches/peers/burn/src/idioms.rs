@@ -42,6 +42,18 @@ pub fn of(op: &str, inputs: &[TensorData], device: &Device) -> Option<Vec<Idiom>
                     let (centre, north, south, west, east) = (at(1, 1), at(0, 1), at(2, 1), at(1, 0), at(1, 2));
                     (centre * 0.6 + (north + south + west + east) * 0.1).into()
                 }),
+                // Contiguous slices are cheaper. The first and last columns of the result mean nothing.
+                idiom("flat slices", &u, |u| {
+                    let [rows, columns] = u.dims();
+                    let flat = u.reshape([rows * columns]);
+                    let at = |start: usize| flat.clone().slice(start..start + (rows - 2) * columns);
+                    let (centre, north, south) = (at(columns), at(0), at(2 * columns));
+                    let (west, east) = (at(columns - 1), at(columns + 1));
+                    let result = centre * 0.6 + (north + south + west + east) * 0.1;
+                    Output::OnDevice(Box::new(move || {
+                        result.reshape([rows - 2, columns]).slice([0..rows - 2, 1..columns - 1]).into_data()
+                    }))
+                }),
                 idiom("conv2d", &(u.unsqueeze::<4>(), weights), |(u, weights)| {
                     conv2d(u, weights, None, ConvOptions::new([1, 1], [0, 0], [1, 1], 1)).into()
                 }),
