@@ -12,7 +12,9 @@ fn over_i_T(z: T) -> T {
 // a b 2^exponent, in which an exact zero beats NaN.
 fn scaled_product_R(a: R, b: R, exponent: i32) -> R {
     let zero = negate_if_R(lit_R(0.0), (signbit_R(a) & !isnan_R(a)) != (signbit_R(b) & !isnan_R(b)));
-    return select(ldexp_R(multiply_R(a, b), exponent), zero, iszero_R(a) | iszero_R(b));
+    // Without the factor, a barely normal b would be flushed before a large exponent could lift it.
+    let product = ldexp_R(multiply_R(multiply_R(a, lit_R(4.0)), b), exponent - 2);
+    return select(product, zero, iszero_R(a) | iszero_R(b));
 }
 
 // exp(x + iy), from the parts of exp(x) and the sine and cosine of y.

@@ -3,7 +3,7 @@
 // cut, and special values follow Annex G of C99.
 
 // For z = x + iy: |Re asin(z)| = atan2(|x|, adjacent), Re acos(z) = atan2(adjacent, x), and both have the
-// imaginary part ±height. `opposite` is x, scaled like `adjacent`.
+// imaginary part `height`, but for its sign. `opposite` is x, scaled like `adjacent`.
 struct Arcsine_T {
     opposite: R,
     adjacent: R,

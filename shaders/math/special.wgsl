@@ -3,7 +3,9 @@
 
 fn erf_T(x: T) -> T {
     let magnitude = abs_T(x);
-    let near_zero = mul_add_T(magnitude, erf_poly_T(multiply_T(x, x)), magnitude);
+    // The lift keeps the product from being flushed where x is barely normal.
+    let lifted = multiply_T(magnitude, two_to_the_T(30));
+    let near_zero = multiply_T(mul_add_T(lifted, erf_poly_T(multiply_T(x, x)), lifted), two_to_the_T(-30));
     let beyond_one = subtract_T(saturate_T(magnitude, ERF_LIMIT_T), lit_T(1.0));
     let near_one = subtract_T(lit_T(1.0), exp_T(erfc_poly_T(beyond_one)));
     return copysign_T(select(near_one, near_zero, is_below_T(x, lit_T(1.0))), x);

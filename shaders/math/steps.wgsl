@@ -37,7 +37,7 @@ fn is_vast_T(x: T) -> bool {
     return !is_below_T(x, two_to_the_T(60));
 }
 
-// x, brought within ±limit. NaN stays.
+// x, brought within [-limit, limit]. NaN stays.
 fn saturate_T(x: T, limit: T) -> T {
     return select(copysign_T(limit, x), x, is_below_T(x, limit) | isnan_T(x));
 }
