@@ -1,1 +1,42 @@
 //! NumPy's ndarray on any GPU.
+//!
+//! Arrays live in wgpu storage buffers. Einsum plans, stencils and fused expressions become WGSL at run time.
+//!
+//! ```
+//! let device = ndgpu::default_device()?;
+//! let a = device.array(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
+//! let product = ndgpu::einsum("ik,kj->ij", &[&a, &a])?;
+//! assert_eq!((product * 2 + 1).sum(..)?.item::<f32>()?, 112.0);
+//! # Ok::<(), ndgpu::Error>(())
+//! ```
+
+mod array;
+mod device;
+mod dtype;
+mod einsum;
+mod error;
+mod expr;
+mod kernel;
+mod layout;
+mod ops;
+pub mod stencil;
+
+pub use array::functions::*;
+pub use array::{
+    Array, GpuView, HostView, Operand, Readable, Readback, SharedBuffer, ViewMode, Writable, apply, apply_into,
+};
+pub use device::{
+    Backend, Device, DeviceInfo, DeviceKind, DeviceOptions, Limits, Profile, Stats, default_device, devices,
+};
+pub use dtype::{DType, DTypeKind, Element, Scalar};
+pub use einsum::{Plan, PlanKind, compile_plan, einsum};
+pub use error::{Error, ErrorKind, Result};
+pub use expr::Op;
+pub use half::f16;
+pub use layout::{Axes, Index, MAX_RANK, Order, Slice};
+pub use num_complex::{Complex32, Complex64};
+pub use wgpu;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExamples;

@@ -1,0 +1,170 @@
+//! Fusion: one formula over buffers, made by inlining the deferred arrays that it reads.
+
+use std::sync::{Arc, Weak};
+
+use smallvec::SmallVec;
+
+use super::storage::{State, Storage};
+use super::{Array, Input};
+use crate::device::{Device, Recorder};
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::expr::{Formula, NodeId, Value};
+use crate::kernel::{Region, bindings_needed, map};
+use crate::layout::{Dims, Layout, Order, checked_size, compose};
+
+// Past any of these, a formula is slow to compile or might overrun a driver's loop budget, and its parts are evaluated.
+const MAX_NODES: usize = 192;
+const MAX_INPUTS: usize = 48;
+const MAX_INSTRUCTIONS: usize = 2500;
+const MAX_ITERATIONS: usize = 8192;
+/// A formula this small costs less to compute again than to store.
+const TRIVIAL_INSTRUCTIONS: usize = 8;
+
+#[derive(Clone, Default)]
+pub(crate) struct Fused {
+    pub formula: Formula,
+    /// Each has the shape `shape`.
+    pub inputs: Vec<Region>,
+    pub shape: Dims,
+    /// The storage whose buffers are read, and the deferred storage that was inlined.
+    sources: SmallVec<[Weak<Storage>; 4]>,
+}
+
+impl Fused {
+    /// Applies `build` to operands that all have `shape`, for a kernel with `outputs` outputs.
+    /// Deferred operands are inlined, except where that would make the kernel too large.
+    pub fn new(
+        recorder: &mut Recorder,
+        (operands, shape): (&[Input], &[usize]),
+        outputs: usize,
+        build: impl Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
+    ) -> Result<Self> {
+        loop {
+            let mut fused = Self { shape: shape.into(), ..Self::default() };
+            let mut values = SmallVec::<[Value; 3]>::new();
+            for operand in operands {
+                values.push(match operand {
+                    Input::Array(array) => fused.read(recorder, array)?.into(),
+                    Input::Scalar(scalar) => Value::Scalar(*scalar),
+                    Input::Positions(layout) => fused.add_input(Region::positions(layout.clone())).into(),
+                });
+            }
+            fused.formula.program.outputs = build(&mut fused.formula, &values)?;
+            if fused.fits(outputs, recorder.device()) {
+                return Ok(fused);
+            }
+            let deferred = operands.iter().filter_map(|operand| {
+                let storage = &operand.array()?.storage;
+                let State::Deferred { fused, .. } = &*storage.state.lock() else { return None };
+                Some((fused.inputs.len() + fused.formula.program.node_count(), storage))
+            });
+            match deferred.max_by_key(|&(size, _)| size) {
+                Some((_, largest)) => largest.evaluate(recorder)?,
+                None => return Ok(fused),
+            };
+        }
+    }
+
+    fn fits(&self, outputs: usize, device: &Device) -> bool {
+        let program = &self.formula.program;
+        let cost = program.cost(device.has_native_f64());
+        let bindings = bindings_needed(&self.inputs, device) + outputs + usize::from(program.may_fault());
+        bindings <= device.limits().max_bindings as usize
+            && self.inputs.len() <= MAX_INPUTS
+            && program.node_count() <= MAX_NODES
+            && cost.instructions <= MAX_INSTRUCTIONS
+            && cost.iterations <= MAX_ITERATIONS
+    }
+
+    /// The node that holds an element of `array`.
+    fn read(&mut self, recorder: &mut Recorder, array: &Array) -> Result<NodeId> {
+        recorder.device().ensure_same(array.device())?;
+        self.add_source(&Arc::downgrade(&array.storage));
+        let state = array.storage.state.lock().clone();
+        if let State::Deferred { fused, computed } = state
+            && fused.dtype() == array.dtype
+            && fused.is_worth_inlining(&array.layout, computed, recorder.device())
+            && let Some(layouts) =
+                compose(&array.layout, fused.inputs.iter().map(|input| input.layout.clone()).collect())
+        {
+            fused.sources.iter().for_each(|source| self.add_source(source));
+            let inputs = fused.inputs.iter().zip(layouts).map(|(input, layout)| input.with_layout(layout));
+            if self.formula.program.node_count() == 0 {
+                // The common case of a chain, in which nothing needs renumbering.
+                (self.formula, self.inputs) = (fused.formula.clone(), inputs.collect());
+                return Ok(self.formula.program.outputs[0]);
+            }
+            let nodes: SmallVec<[NodeId; 8]> = inputs.map(|input| self.add_input(input)).collect();
+            return Ok(self.formula.inline(&fused.formula, &nodes)[0]);
+        }
+        let region = array.region(recorder)?;
+        Ok(self.add_input(region))
+    }
+
+    /// Not if that computes each element many times: in one kernel through a broadcast, or in one kernel after another.
+    fn is_worth_inlining(&self, view: &Layout, computed: bool, device: &Device) -> bool {
+        let repeats = view.is_broadcast() && view.size() >= (4 * self.shape.iter().product::<usize>()).max(1 << 16);
+        let is_trivial = || {
+            let cost = self.formula.program.cost(device.has_native_f64());
+            cost.instructions <= TRIVIAL_INSTRUCTIONS && bindings_needed(&self.inputs, device) <= 1
+        };
+        !(repeats || computed) || is_trivial()
+    }
+
+    fn add_input(&mut self, region: Region) -> NodeId {
+        let dtype = region.dtype;
+        let number = self.inputs.iter().position(|known| known.same_elements(&region)).unwrap_or_else(|| {
+            self.inputs.push(region);
+            self.inputs.len() - 1
+        });
+        self.formula.input(number, dtype)
+    }
+
+    fn add_source(&mut self, source: &Weak<Storage>) {
+        if source.strong_count() > 0 && !self.sources.iter().any(|known| known.ptr_eq(source)) {
+            self.sources.push(source.clone());
+        }
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.formula.dtype(self.formula.program.outputs[0])
+    }
+
+    /// Runs it as an elementwise kernel.
+    pub fn store(&self, recorder: &mut Recorder, outputs: &[Region]) -> Result<()> {
+        self.note_computed();
+        map::run(recorder, &self.formula, &self.inputs, outputs)
+    }
+
+    /// Tells the deferred arrays inside it that a kernel has computed them, so that their next use stores them.
+    pub fn note_computed(&self) {
+        for source in self.sources.iter().filter_map(Weak::upgrade) {
+            if let State::Deferred { computed, .. } = &mut *source.state.lock() {
+                *computed = true;
+            }
+        }
+    }
+
+    /// Makes it a C-ordered array, to be computed when it is needed.
+    pub fn defer(self, recorder: &mut Recorder) -> Result<Array> {
+        let (device, dtype) = (recorder.device(), self.dtype());
+        let bytes = checked_size(&self.shape)? * dtype.itemsize();
+        device.ensure_fits(bytes as u64)?;
+        let layout = Layout::contiguous(&self.shape, Order::C);
+        let reads_shared = self.inputs.iter().filter_map(Region::buffer).any(|buffer| buffer.is_shared());
+        let fused = Arc::new(self);
+        let storage = Storage::new(device, bytes, State::Deferred { fused: fused.clone(), computed: false });
+        if reads_shared || !device.fuses() {
+            storage.evaluate(recorder)?;
+        } else {
+            for source in fused.sources.iter().filter_map(Weak::upgrade) {
+                let is_buffer = matches!(*source.state.lock(), State::Ready(_));
+                if is_buffer {
+                    source.add_reader(&storage);
+                }
+            }
+        }
+        Ok(Array { storage, dtype, layout })
+    }
+}

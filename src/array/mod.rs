@@ -1,0 +1,135 @@
+//! The array: shared storage, seen through a layout.
+
+mod assign;
+mod elementwise;
+mod fused;
+mod gpu_view;
+mod host;
+mod input;
+mod interop;
+#[cfg(feature = "ndarray")]
+mod ndarray_interop;
+mod operators;
+mod readback;
+mod reduce;
+mod storage;
+mod upload;
+mod views;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use assign::apply_into;
+pub(crate) use elementwise::elementwise;
+pub use elementwise::{apply, functions};
+pub use gpu_view::{GpuView, Readable, ViewMode, Writable};
+pub use host::HostView;
+pub(crate) use input::Input;
+pub use input::Operand;
+pub use interop::SharedBuffer;
+pub(crate) use operators::or_panic;
+pub use readback::Readback;
+pub(crate) use reduce::reduce;
+pub(crate) use storage::{Write, is_apart};
+
+use crate::device::Device;
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::layout::{Layout, Order, Tuple};
+use storage::Storage;
+
+/// An n-dimensional array on a device, with NumPy's meanings.
+///
+/// A clone is another handle to the same elements, as a second Python name is, and views alias their base.
+/// Use [`copy`](Self::copy) for elements of its own. Elementwise results are computed when they are needed, fused
+/// into as few kernels as possible, and always from the values that their operands had at the call.
+#[derive(Clone)]
+pub struct Array {
+    storage: Arc<Storage>,
+    dtype: DType,
+    layout: Layout,
+}
+
+impl Array {
+    /// The device that holds it.
+    pub fn device(&self) -> &Device {
+        &self.storage.device
+    }
+
+    /// The type of its elements.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.layout.shape
+    }
+
+    /// The number of axes.
+    pub fn ndim(&self) -> usize {
+        self.layout.rank()
+    }
+
+    /// The number of elements.
+    pub fn size(&self) -> usize {
+        self.layout.size()
+    }
+
+    /// The bytes that its elements would take in a contiguous array.
+    pub fn nbytes(&self) -> usize {
+        self.size() * self.dtype.itemsize()
+    }
+
+    /// The distance between neighbours along each axis, in elements.
+    pub fn strides(&self) -> &[isize] {
+        &self.layout.strides
+    }
+
+    /// The distance between neighbours along each axis, in bytes: NumPy's `strides`.
+    pub fn byte_strides(&self) -> Vec<isize> {
+        self.strides().iter().map(|stride| stride * self.dtype.itemsize() as isize).collect()
+    }
+
+    /// Whether its elements lie in this order with no gaps.
+    pub fn is_contiguous(&self, order: Order) -> bool {
+        self.layout.is_contiguous(order)
+    }
+
+    /// Whether it can be written. A broadcast view can't, since its elements repeat.
+    pub fn is_writable(&self) -> bool {
+        !self.layout.may_overlap_itself()
+    }
+
+    /// Whether a write to one might show in the other. It may say yes wrongly, but never no.
+    pub fn may_share_memory(&self, other: &Array) -> bool {
+        let comparable = self.dtype.itemsize() == other.dtype.itemsize();
+        self.storage.is_same_memory(&other.storage) && (!comparable || self.layout.may_overlap(&other.layout))
+    }
+
+    /// Queues its computation if it is deferred, without waiting. [`Device::synchronize`] waits.
+    pub fn eval(&self) -> Result<&Self> {
+        self.region(&mut self.device().record()).map(|_| self)
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// Another view of the same storage, which the layout must stay inside.
+    pub(crate) fn with_layout(&self, layout: Layout) -> Array {
+        Array { storage: self.storage.clone(), dtype: self.dtype, layout }
+    }
+
+    /// Whether both are the same view of the same storage.
+    pub(crate) fn is_same_view(&self, other: &Array) -> bool {
+        Arc::ptr_eq(&self.storage, &other.storage) && self.dtype == other.dtype && self.layout == other.layout
+    }
+}
+
+/// Describes the array without reading it.
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Array(shape={}, dtype={}, device={})", Tuple(self.shape()), self.dtype, self.device())
+    }
+}

@@ -1,0 +1,179 @@
+//! Storage that is either a buffer or a deferred expression, and the guard that every write goes through.
+//!
+//! All of it happens under the device's lock, which a `Recorder` stands for.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::Array;
+use super::fused::Fused;
+use crate::device::{Buffer, Device, Recorder};
+use crate::dtype::DType;
+use crate::error::{Result, ensure};
+use crate::kernel::{Region, Source, map};
+use crate::layout::{Layout, Order, Tuple, checked_size};
+
+#[derive(Clone)]
+pub(super) enum State {
+    Ready(Arc<Buffer>),
+    /// `computed` tells that some kernel has already computed it on the way to something else.
+    Deferred {
+        fused: Arc<Fused>,
+        computed: bool,
+    },
+}
+
+pub(super) struct Storage {
+    pub device: Device,
+    pub bytes: usize,
+    pub state: Mutex<State>,
+    /// Deferred storage that reads this buffer.
+    readers: Mutex<Vec<Weak<Storage>>>,
+}
+
+/// What a kernel does to the elements of the view that it writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Write {
+    /// It stores every one, and reads none except as a declared input.
+    Overwrite,
+    /// It may read them, or leave some alone.
+    Update,
+}
+
+impl Storage {
+    pub fn new(device: &Device, bytes: usize, state: State) -> Arc<Self> {
+        Arc::new(Self { device: device.clone(), bytes, state: Mutex::new(state), readers: Mutex::default() })
+    }
+
+    fn buffer(&self) -> Option<Arc<Buffer>> {
+        match &*self.state.lock() {
+            State::Ready(buffer) => Some(buffer.clone()),
+            State::Deferred { .. } => None,
+        }
+    }
+
+    pub fn is_same_memory(&self, other: &Storage) -> bool {
+        std::ptr::eq(self, other) || self.buffer().zip(other.buffer()).is_some_and(|(a, b)| a.is_same_memory(&b))
+    }
+
+    pub fn evaluate(&self, recorder: &mut Recorder) -> Result<Arc<Buffer>> {
+        let fused = match &*self.state.lock() {
+            State::Ready(buffer) => return Ok(buffer.clone()),
+            State::Deferred { fused, .. } => fused.clone(),
+        };
+        let buffer = recorder.allocate(self.bytes as u64)?;
+        let layout = Layout::contiguous(&fused.shape, Order::C);
+        fused.store(recorder, &[Region { source: Source::Buffer(buffer.clone()), dtype: fused.dtype(), layout }])?;
+        *self.state.lock() = State::Ready(buffer.clone());
+        Ok(buffer)
+    }
+
+    pub fn add_reader(&self, reader: &Arc<Storage>) {
+        let mut readers = self.readers.lock();
+        if readers.len() == readers.capacity() {
+            readers.retain(|reader| Self::still_deferred(reader).is_some());
+            let kept = readers.len();
+            readers.reserve(kept);
+        }
+        readers.push(Arc::downgrade(reader));
+    }
+
+    fn still_deferred(reader: &Weak<Storage>) -> Option<Arc<Storage>> {
+        reader.upgrade().filter(|reader| reader.buffer().is_none())
+    }
+
+    fn live_readers(&self) -> Vec<Arc<Storage>> {
+        self.readers.lock().iter().filter_map(Self::still_deferred).collect()
+    }
+
+    /// Gives a buffer that may be changed in place, since nothing deferred reads it any more.
+    pub fn settle(&self, recorder: &mut Recorder) -> Result<Arc<Buffer>> {
+        for reader in self.live_readers() {
+            reader.evaluate(recorder)?;
+        }
+        self.readers.lock().clear();
+        self.evaluate(recorder)
+    }
+}
+
+impl Array {
+    /// A new C-ordered array, for a kernel to fill through the region.
+    pub(crate) fn allocate(recorder: &mut Recorder, dtype: DType, shape: &[usize]) -> Result<(Array, Region)> {
+        let buffer = recorder.allocate((checked_size(shape)? * dtype.itemsize()) as u64)?;
+        let array = Array::from_buffer(recorder.device(), buffer.clone(), dtype, Layout::contiguous(shape, Order::C));
+        let region = array.over(buffer);
+        Ok((array, region))
+    }
+
+    pub(super) fn from_buffer(device: &Device, buffer: Arc<Buffer>, dtype: DType, layout: Layout) -> Array {
+        Array { storage: Storage::new(device, buffer.bytes() as usize, State::Ready(buffer)), dtype, layout }
+    }
+
+    pub(super) fn over(&self, buffer: Arc<Buffer>) -> Region {
+        Region { source: Source::Buffer(buffer), dtype: self.dtype, layout: self.layout.clone() }
+    }
+
+    /// Evaluates it, for a kernel to read. The region is current only while the lock is held.
+    pub(crate) fn region(&self, recorder: &mut Recorder) -> Result<Region> {
+        recorder.device().ensure_same(self.device())?;
+        self.storage.evaluate(recorder).map(|buffer| self.over(buffer))
+    }
+
+    /// The guard of every write. `kernel` reads `inputs` and writes the region that it is given, and `can_read` says
+    /// whether it can read one of them while it writes a region. Deferred readers keep their old values, and the
+    /// result is as if the inputs had been copied first.
+    pub(crate) fn write_with(
+        &self,
+        recorder: &mut Recorder,
+        (how, inputs): (Write, &[Region]),
+        can_read: impl Fn(&Region, &Region) -> bool,
+        kernel: impl FnOnce(&mut Recorder, &Region) -> Result<()>,
+    ) -> Result<()> {
+        recorder.device().ensure_same(self.device())?;
+        ensure!(
+            self.is_writable(),
+            Value,
+            "the destination is read-only: with shape {} and strides {}, its elements repeat",
+            Tuple(self.shape()),
+            Tuple(self.strides())
+        );
+        if self.size() == 0 {
+            return Ok(());
+        }
+        let storage = &self.storage;
+        let collides = |target: &Region| !inputs.iter().all(|input| can_read(input, target));
+        let replaces_all = how == Write::Overwrite && self.nbytes() == storage.bytes;
+        let is_needed_as_it_is = |buffer: Arc<Buffer>| {
+            !buffer.is_shared() && (collides(&self.over(buffer)) || !storage.live_readers().is_empty())
+        };
+        if replaces_all && storage.buffer().is_none_or(is_needed_as_it_is) {
+            // Whoever needs the old contents keeps the old buffer, and nothing is evaluated or copied for them.
+            let fresh = recorder.allocate(storage.bytes as u64)?;
+            kernel(recorder, &self.over(fresh.clone()))?;
+            *storage.state.lock() = State::Ready(fresh);
+            storage.readers.lock().clear();
+            return Ok(());
+        }
+
+        let buffer = storage.settle(recorder)?;
+        let target = self.over(buffer.clone());
+        if collides(&target) {
+            let scratch = Region::allocate(recorder, self.dtype, self.shape())?;
+            if how == Write::Update {
+                map::copy(recorder, &target, &scratch)?;
+            }
+            kernel(recorder, &scratch)?;
+            map::copy(recorder, &scratch, &target)
+        } else if replaces_all && !inputs.iter().any(|input| input.shares_memory(&target)) {
+            buffer.healing(|| kernel(recorder, &target))
+        } else {
+            kernel(recorder, &target)
+        }
+    }
+}
+
+/// For [`Array::write_with`]: the kernel can't read memory that it writes.
+pub(crate) fn is_apart(input: &Region, target: &Region) -> bool {
+    !input.shares_memory(target)
+}

@@ -1,0 +1,65 @@
+//! From the host to a device.
+
+use super::{Array, HostView, Write, is_apart};
+use crate::device::{Device, Recorder};
+use crate::dtype::{DType, Element};
+use crate::error::{Result, ensure};
+use crate::kernel::Region;
+use crate::layout::{Layout, Order, Tuple, checked_size};
+
+fn upload(recorder: &mut Recorder, target: &Region, bytes: &[u8]) -> Result<()> {
+    target.buffer().map_or(Ok(()), |buffer| recorder.upload(buffer, bytes))
+}
+
+impl Device {
+    /// Copies a slice in C order to a new array.
+    pub fn array<T: Element>(&self, data: &[T], shape: &[usize]) -> Result<Array> {
+        self.array_in(data, shape, Order::C)
+    }
+
+    /// Copies a slice that is in this order to a new array, which keeps the order.
+    pub fn array_in<T: Element>(&self, data: &[T], shape: &[usize], order: Order) -> Result<Array> {
+        let (size, length) = (checked_size(shape)?, data.len());
+        ensure!(size == length, Shape, "array: shape {} has {size} elements, but the data has {length}", Tuple(shape));
+        self.array_from_bytes(bytemuck::cast_slice(data), T::DTYPE, shape, order)
+    }
+
+    /// Copies little-endian elements that are in this order to a new array.
+    pub fn array_from_bytes(&self, bytes: &[u8], dtype: DType, shape: &[usize], order: Order) -> Result<Array> {
+        let (needed, length) = (checked_size(shape)? * dtype.itemsize(), bytes.len());
+        ensure!(needed == length, Shape, "array: shape {} of {dtype} takes {needed} bytes, not {length}", Tuple(shape));
+        self.upload_dense(bytes, dtype, Layout::contiguous(shape, order))
+    }
+
+    /// Copies strided host memory to a new array without gaps, whose axes lie in memory in the same order.
+    pub fn array_from_host(&self, host: &HostView) -> Result<Array> {
+        let (axes, size) = (host.axes(), host.shape().iter().product::<usize>());
+        self.ensure_fits((size * host.dtype().itemsize()) as u64)?;
+        self.upload_dense(&host.pack(&axes), host.dtype(), Layout::dense(host.shape(), &axes))
+    }
+
+    fn upload_dense(&self, bytes: &[u8], dtype: DType, layout: Layout) -> Result<Array> {
+        let recorder = &mut self.record();
+        let (array, region) = Array::allocate(recorder, dtype, &layout.shape)?;
+        upload(recorder, &region, bytes)?;
+        Ok(Array { layout, ..array })
+    }
+}
+
+impl Array {
+    /// The array itself if it is on `device`, and otherwise a copy there, made through the host.
+    pub fn to_device(&self, device: &Device) -> Result<Array> {
+        if self.device() == device {
+            return Ok(self.clone());
+        }
+        device.ensure_fits(self.nbytes() as u64)?;
+        let order = if self.is_contiguous(Order::F) && !self.is_contiguous(Order::C) { Order::F } else { Order::C };
+        device.array_from_bytes(&self.to_bytes(order)?, self.dtype, self.shape(), order)
+    }
+
+    /// Replaces the whole storage of an array that has no gaps.
+    pub(super) fn replace_bytes(&self, bytes: &[u8]) -> Result<()> {
+        let recorder = &mut self.device().record();
+        self.write_with(recorder, (Write::Overwrite, &[]), is_apart, |recorder, target| upload(recorder, target, bytes))
+    }
+}

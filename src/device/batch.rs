@@ -1,0 +1,199 @@
+//! Recording work into a batch, and submitting it.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::atomic::Ordering;
+
+use parking_lot::MutexGuard;
+use smallvec::SmallVec;
+
+use super::encode::{BoundRange, Command, FaultCheck, Scratch};
+use super::gpu::{Gpu, Turn, serialize};
+use super::pipeline::{Pipeline, PipelineCache};
+use super::verdict::{Doubts, Promise, Verdict};
+use super::{Buffer, Device};
+use crate::error::{Error, Result, ensure};
+
+/// A batch is submitted when it has this many commands.
+pub(super) const MAX_COMMANDS: usize = 48;
+const MAX_SUBMISSIONS_IN_FLIGHT: usize = 3;
+
+pub(crate) struct Binding<'a> {
+    pub buffer: &'a Buffer,
+    pub bytes: Range<u64>,
+    pub writes: bool,
+}
+
+pub(crate) struct Dispatch<'a> {
+    pub pipeline: &'a Pipeline,
+    /// The uniform parameters, less the two words that the batch puts first: a zero, and the fault slot.
+    pub parameters: &'a [u32],
+    pub bindings: &'a [Binding<'a>],
+    pub workgroups: [u32; 3],
+    pub work: u64,
+    /// What each fault number means. If there are any, the fault slots are bound after `bindings`.
+    pub faults: &'a [Error],
+}
+
+#[derive(Default)]
+pub(super) struct Batch {
+    pub commands: Vec<Command>,
+    pub parameters: Vec<u32>,
+    pub checks: Vec<FaultCheck>,
+    pub verdict: Verdict,
+    work: u64,
+    /// Code outside ndgpu may submit at any time, so work on a buffer that it knows can't wait.
+    touches_shared: bool,
+}
+
+/// The state behind a device's one lock.
+pub(super) struct Engine {
+    pub batch: Batch,
+    pub pipelines: PipelineCache,
+    scratch: Scratch,
+    in_flight: VecDeque<wgpu::SubmissionIndex>,
+}
+
+impl Engine {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        let scratch = Scratch::new(gpu)?;
+        Ok(Self { batch: Batch::default(), pipelines: PipelineCache::default(), scratch, in_flight: VecDeque::new() })
+    }
+}
+
+/// The device's lock. Whoever holds it decides what the device does next.
+pub(crate) struct Recorder<'a> {
+    device: &'a Device,
+    pub(super) engine: MutexGuard<'a, Engine>,
+    _turn: Turn,
+}
+
+impl Device {
+    /// Takes the lock. It is not reentrant: call nothing public while it is held.
+    pub(crate) fn record(&self) -> Recorder<'_> {
+        let turn = serialize(self.0.gpu.is_gl);
+        Recorder { device: self, engine: self.0.engine.lock(), _turn: turn }
+    }
+}
+
+impl<'a> Recorder<'a> {
+    pub fn device(&self) -> &'a Device {
+        self.device
+    }
+
+    pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
+        ensure_writes_are_alone(dispatch.bindings)?;
+        // A uniform struct's size is a multiple of 16 bytes.
+        let words = (dispatch.parameters.len() + 2).next_multiple_of(4);
+        self.make_room(dispatch.work, words)?;
+
+        let Engine { batch, scratch, .. } = &mut *self.engine;
+        let start = batch.parameters.len();
+        batch.parameters.extend([0, batch.checks.len() as u32]);
+        batch.parameters.extend(dispatch.parameters);
+        batch.parameters.resize((start + words).next_multiple_of(scratch.alignment_in_words), 0);
+
+        let mut doubts = Doubts::default();
+        for binding in dispatch.bindings {
+            doubts.extend(&binding.buffer.doubts.lock());
+            batch.touches_shared |= binding.buffer.is_shared();
+        }
+        doubts.add(&batch.verdict);
+        if !dispatch.faults.is_empty() {
+            let verdict = Verdict::default();
+            doubts.add(&verdict);
+            batch.checks.push(FaultCheck { promise: Promise(verdict), faults: dispatch.faults.to_vec() });
+        }
+        for binding in dispatch.bindings.iter().filter(|binding| binding.writes) {
+            *binding.buffer.doubts.lock() = doubts.clone();
+        }
+
+        let bound =
+            |binding: &Binding| BoundRange { buffer: binding.buffer.raw().clone(), bytes: binding.bytes.clone() };
+        batch.commands.push(Command::Dispatch {
+            pipeline: dispatch.pipeline.clone(),
+            parameters: 4 * start as u64..4 * (start + words) as u64,
+            bindings: dispatch.bindings.iter().map(bound).collect::<SmallVec<_>>(),
+            may_fault: !dispatch.faults.is_empty(),
+            workgroups: dispatch.workgroups,
+        });
+        self.device.0.counters.dispatches.fetch_add(1, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Submits the batch if one more command would overfill it, and waits if too much is then in flight.
+    pub(super) fn make_room(&mut self, work: u64, parameter_words: usize) -> Result<()> {
+        let batch = &self.engine.batch;
+        if batch.commands.len() >= MAX_COMMANDS
+            || batch.work.saturating_add(work) > self.device.limits().max_submission_work
+            || batch.parameters.len() + parameter_words > Scratch::PARAMETER_WORDS
+        {
+            // A refused batch has poisoned its own outputs, and is no fault of the work that comes next.
+            let _ = self.submit();
+        }
+        self.throttle()?;
+        self.engine.batch.work = self.engine.batch.work.saturating_add(work);
+        Ok(())
+    }
+
+    fn throttle(&mut self) -> Result<()> {
+        let in_flight = &mut self.engine.in_flight;
+        let surplus = in_flight.len().saturating_sub(MAX_SUBMISSIONS_IN_FLIGHT);
+        match in_flight.drain(..surplus).next_back() {
+            Some(oldest) => self.device.0.gpu.wait(Some(oldest)),
+            None => self.device.0.gpu.ensure_alive(),
+        }
+    }
+
+    /// Sends the batch to the queue, without waiting. If it is refused, all that it wrote is poisoned.
+    pub fn submit(&mut self) -> Result<()> {
+        let shared = &self.device.0;
+        if self.engine.batch.commands.is_empty() {
+            return shared.gpu.ensure_alive();
+        }
+        let batch = std::mem::take(&mut self.engine.batch);
+        shared.counters.submissions.fetch_add(1, Ordering::Relaxed);
+        let submission = batch.submit(shared, &self.engine.scratch)?;
+        self.engine.in_flight.extend(submission);
+        // Readbacks don't wait their turn, so a program of nothing else would grow this list.
+        if self.engine.in_flight.len() > 16 * MAX_SUBMISSIONS_IN_FLIGHT {
+            self.engine.in_flight.pop_front();
+        }
+        Ok(())
+    }
+
+    pub(super) fn latest_submission(&self) -> Option<wgpu::SubmissionIndex> {
+        self.engine.in_flight.back().cloned()
+    }
+
+    /// Notes that the batch writes `buffer` from the host.
+    pub(super) fn note_upload(&mut self, buffer: &Buffer) {
+        let batch = &mut self.engine.batch;
+        let mut doubts = Doubts::default();
+        doubts.add(&batch.verdict);
+        buffer.doubts.lock().extend(&doubts);
+        batch.touches_shared |= buffer.is_shared();
+    }
+}
+
+impl Drop for Recorder<'_> {
+    fn drop(&mut self) {
+        if self.engine.batch.touches_shared {
+            // A refusal poisons the outputs, and is reported when they are read.
+            let _ = self.submit();
+        }
+    }
+}
+
+/// Native wgpu accepts overlapping writable bindings, which WebGPU forbids and which would race.
+fn ensure_writes_are_alone(bindings: &[Binding]) -> Result<()> {
+    for (number, written) in bindings.iter().enumerate().filter(|(_, binding)| binding.writes) {
+        let conflicts = |(other_number, other): (usize, &Binding)| {
+            let apart =
+                other.writes && (other.bytes.end <= written.bytes.start || written.bytes.end <= other.bytes.start);
+            other_number != number && other.buffer.is_same_memory(written.buffer) && !apart
+        };
+        ensure!(!bindings.iter().enumerate().any(conflicts), Device, "a kernel's output overlaps another binding");
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! A wgpu device whose failures come back as errors.
+
+use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
+
+use crate::error::{Error, Result, error};
+
+pub(super) type Turn = Option<ReentrantMutexGuard<'static, ()>>;
+
+/// Takes this thread's turn at GL, where wgpu panics if a thread waits long for the context.
+/// It must be taken before any other lock.
+pub(super) fn serialize(is_gl: bool) -> Turn {
+    static GL: ReentrantMutex<()> = ReentrantMutex::new(());
+    is_gl.then(|| GL.lock())
+}
+
+/// A value that holds wgpu objects, and so needs a turn at GL to be dropped.
+pub(super) struct Serialized<T> {
+    value: Option<T>,
+    is_gl: bool,
+}
+
+impl<T> Serialized<T> {
+    pub fn new(value: T, is_gl: bool) -> Self {
+        Self { value: Some(value), is_gl }
+    }
+}
+
+impl<T> Deref for Serialized<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.value.as_ref().expect("only drop takes the value")
+    }
+}
+
+impl<T> Drop for Serialized<T> {
+    fn drop(&mut self) {
+        let _turn = serialize(self.is_gl);
+        self.value = None;
+    }
+}
+
+pub(super) struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub is_gl: bool,
+    lost: Arc<OnceLock<Error>>,
+}
+
+fn lost(cause: &str) -> Error {
+    error!(DeviceLost, "the device was lost, and its arrays with it: {cause}")
+}
+
+/// wgpu spreads an error's causes over several indented lines.
+fn one_line(error: &wgpu::Error) -> String {
+    error.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+impl Gpu {
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self { is_gl: device.adapter_info().backend == wgpu::Backend::Gl, device, queue, lost: Arc::default() }
+    }
+
+    /// Only for a device of our own. On an application's, the loss shows when a readback fails.
+    pub fn watch_for_loss(&self) {
+        let loss = self.lost.clone();
+        self.device.set_device_lost_callback(move |reason, message| {
+            loss.get_or_init(|| lost(format!("{reason:?} {message}").trim()));
+        });
+    }
+
+    pub fn ensure_alive(&self) -> Result<()> {
+        self.lost.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Runs wgpu calls inside error scopes, which belong to this thread.
+    pub fn scoped<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        self.ensure_alive()?;
+        let [outer, middle, inner] = [Internal, Validation, OutOfMemory].map(|kind| self.device.push_error_scope(kind));
+        let value = self.unwinding(calls);
+        let errors = [inner, middle, outer].map(|scope| pollster::block_on(scope.pop()));
+        self.ensure_alive()?;
+        match errors.into_iter().flatten().next() {
+            Some(wgpu::Error::OutOfMemory { .. }) => Err(error!(OutOfMemory, "the device is out of memory")),
+            Some(cause) => Err(error!(Device, "the device refused some work: {}", one_line(&cause))),
+            None => value,
+        }
+    }
+
+    /// wgpu panics when it finds that a device is gone.
+    fn unwinding<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(calls)).map_err(|panic| {
+            let cause = panic.downcast_ref::<String>().map_or("wgpu panicked", String::as_str);
+            self.lost.get_or_init(|| lost(cause)).clone()
+        })
+    }
+
+    /// Runs the callbacks of finished work, without waiting.
+    pub fn poll(&self) -> Result<()> {
+        self.drive(wgpu::PollType::Poll)
+    }
+
+    /// Waits for one submission, or for all of them.
+    pub fn wait(&self, submission: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        self.drive(wgpu::PollType::Wait { submission_index: submission, timeout: None })
+    }
+
+    fn drive(&self, how: wgpu::PollType) -> Result<()> {
+        let _turn = serialize(self.is_gl);
+        self.ensure_alive()?;
+        let status = self.unwinding(|| self.device.poll(how))?;
+        self.ensure_alive()?;
+        status.map(drop).map_err(|cause| error!(Device, "waiting for the device failed: {cause}"))
+    }
+
+    pub fn create_buffer(&self, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        let mapped_at_creation = usage.contains(wgpu::BufferUsages::MAP_WRITE);
+        let descriptor = wgpu::BufferDescriptor { label: Some("ndgpu"), size, usage, mapped_at_creation };
+        self.scoped(|| self.device.create_buffer(&descriptor))
+    }
+}

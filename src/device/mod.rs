@@ -1,0 +1,219 @@
+//! Devices. This folder alone calls wgpu.
+
+mod adapter;
+mod batch;
+mod buffer;
+mod choose;
+mod encode;
+mod gpu;
+mod options;
+mod pipeline;
+mod profile;
+mod transfer;
+mod verdict;
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+
+pub use adapter::{Backend, DeviceInfo, DeviceKind, devices};
+pub(crate) use batch::{Binding, Dispatch, Recorder};
+pub(crate) use buffer::{BUFFER_PADDING, Buffer};
+pub use options::DeviceOptions;
+pub(crate) use pipeline::Shader;
+pub use profile::{Limits, Profile};
+pub(crate) use profile::{Tile, Tuning};
+pub(crate) use transfer::Download;
+
+use crate::error::{Result, ensure};
+use batch::Engine;
+use gpu::{Gpu, Serialized};
+
+/// A GPU, or a software adapter, that holds arrays and runs work on them.
+///
+/// Cloning is cheap, and clones are equal. Work is queued in program order, from any thread.
+#[derive(Clone)]
+pub struct Device(Arc<Serialized<Shared>>);
+
+struct Shared {
+    gpu: Gpu,
+    info: DeviceInfo,
+    profile: Profile,
+    limits: Limits,
+    tuning: &'static Tuning,
+    native_wide: bool,
+    fusion: bool,
+    engine: Mutex<Engine>,
+    pool: Arc<buffer::Pool>,
+    staging: Arc<transfer::Staging>,
+    counters: Counters,
+}
+
+#[derive(Default)]
+struct Counters {
+    shaders: AtomicU64,
+    dispatches: AtomicU64,
+    submissions: AtomicU64,
+}
+
+/// What a device has done since it was opened, and the memory that it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Shaders compiled.
+    pub shaders_compiled: u64,
+    /// Dispatches recorded. A kernel is one, unless it had to be split.
+    pub dispatches: u64,
+    /// Batches sent to the queue.
+    pub submissions: u64,
+    /// Storage buffers made because the pool had none to reuse.
+    pub buffers_created: u64,
+    /// Bytes of storage that arrays hold.
+    pub bytes_in_use: u64,
+    /// Bytes of storage kept for reuse.
+    pub bytes_pooled: u64,
+}
+
+/// The device that `NDGPU_BACKEND` and `NDGPU_DEVICE` choose, or else the best one. The first call opens it.
+pub fn default_device() -> Result<Device> {
+    static DEFAULT: Mutex<Option<Device>> = Mutex::new(None);
+    let mut default = DEFAULT.lock();
+    match &*default {
+        Some(device) => Ok(device.clone()),
+        None => Ok(default.insert(Device::options().open()?).clone()),
+    }
+}
+
+impl Device {
+    /// Opens the device with this index in [`devices(backend)`](devices).
+    pub fn new(backend: Backend, index: usize) -> Result<Self> {
+        Self::options().backend(backend).index(index).open()
+    }
+
+    /// Starts choosing and configuring a device.
+    pub fn options() -> DeviceOptions {
+        DeviceOptions::default()
+    }
+
+    /// Runs on an application's own wgpu device, whose error handlers are left as they are.
+    ///
+    /// Any device with compute shaders works. It is fastest when it was requested with
+    /// [`wanted_features`](Self::wanted_features) and [`wanted_limits`](Self::wanted_limits).
+    pub fn from_wgpu(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
+        Self::options().wrap(device, queue)
+    }
+
+    /// The features of this adapter that ndgpu can use. None of them is required.
+    pub fn wanted_features(adapter: &wgpu::Adapter) -> wgpu::Features {
+        if adapter.features().contains(profile::WIDE_FEATURES) { profile::WIDE_FEATURES } else { Default::default() }
+    }
+
+    /// The limits to request of this adapter, so that arrays can be as large as it allows.
+    pub fn wanted_limits(adapter: &wgpu::Adapter) -> wgpu::Limits {
+        adapter.limits()
+    }
+
+    /// The wgpu device underneath.
+    pub fn wgpu_device(&self) -> &wgpu::Device {
+        &self.0.gpu.device
+    }
+
+    /// The wgpu queue underneath.
+    pub fn wgpu_queue(&self) -> &wgpu::Queue {
+        &self.0.gpu.queue
+    }
+
+    /// The adapter's name, backend, kind and subgroup size.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    /// The profile that it was opened with.
+    pub fn profile(&self) -> Profile {
+        self.0.profile
+    }
+
+    /// The limits that work is cut to fit.
+    pub fn limits(&self) -> &Limits {
+        &self.0.limits
+    }
+
+    /// Whether 64-bit floats and integers are native. If not they are emulated, with the same results.
+    pub fn has_native_f64(&self) -> bool {
+        self.0.native_wide
+    }
+
+    /// Counts of the work done so far, and of the memory held.
+    pub fn stats(&self) -> Stats {
+        let (counters, memory) = (&self.0.counters, self.0.pool.usage());
+        Stats {
+            shaders_compiled: counters.shaders.load(Ordering::Relaxed),
+            dispatches: counters.dispatches.load(Ordering::Relaxed),
+            submissions: counters.submissions.load(Ordering::Relaxed),
+            buffers_created: memory.created,
+            bytes_in_use: memory.in_use,
+            bytes_pooled: memory.pooled,
+        }
+    }
+
+    /// Sends the recorded work to the queue, without waiting. Deferred arrays stay deferred: see [`Array::eval`].
+    ///
+    /// [`Array::eval`]: crate::Array::eval
+    pub fn flush(&self) -> Result<()> {
+        self.record().submit()
+    }
+
+    /// Sends the recorded work to the queue, and waits until it is done.
+    pub fn synchronize(&self) -> Result<()> {
+        let mut recorder = self.record();
+        recorder.submit()?;
+        let latest = recorder.latest_submission();
+        drop(recorder);
+        self.0.gpu.wait(latest)
+    }
+
+    pub(crate) fn tuning(&self) -> &'static Tuning {
+        self.0.tuning
+    }
+
+    pub(crate) fn fuses(&self) -> bool {
+        self.0.fusion
+    }
+
+    pub(crate) fn ensure_same(&self, other: &Device) -> Result<()> {
+        ensure!(
+            self == other,
+            Device,
+            "the arrays are on different devices, {self} and {other}; copy one with to_device"
+        );
+        Ok(())
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl std::hash::Hash for Device {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.0).hash(state);
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.info().fmt(f)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({self})")
+    }
+}

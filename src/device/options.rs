@@ -1,0 +1,158 @@
+//! Opening a device, from choices in code and in the environment.
+
+use std::io::IsTerminal;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::adapter::{adapters, devices};
+use super::batch::Engine;
+use super::buffer::Pool;
+use super::choose::{Terminal, Wanted, choose, none_found};
+use super::gpu::{Gpu, Serialized, serialize};
+use super::profile::WIDE_FEATURES;
+use super::{Backend, Device, DeviceInfo, Limits, Profile, Shared};
+use crate::error::{Error, Result, error};
+
+/// How to choose and configure a device. What is left unset comes from the environment.
+///
+/// ```
+/// use ndgpu::{Backend, Device, Profile};
+/// let device = Device::options().backend(Backend::Auto).index(0).profile(Profile::Portable).open()?;
+/// assert!(!device.has_native_f64());
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct DeviceOptions {
+    backend: Option<Backend>,
+    wanted: Option<Wanted>,
+    interactive: bool,
+    profile: Option<Profile>,
+    fusion: Option<bool>,
+    caps: Option<Limits>,
+}
+
+/// A variable's value, unless it is unset or blank.
+pub(super) fn variable(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}
+
+fn setting<T: FromStr<Err = Error> + Default>(in_code: Option<T>, name: &str) -> Result<T> {
+    match (in_code, variable(name)) {
+        (Some(value), _) => Ok(value),
+        (None, Some(text)) => text.parse().map_err(|error: Error| error.during(name)),
+        (None, None) => Ok(T::default()),
+    }
+}
+
+fn fusion_from_environment() -> Result<bool> {
+    match variable("NDGPU_FUSION").map(|value| value.to_lowercase()).as_deref() {
+        None | Some("1" | "on" | "true") => Ok(true),
+        Some("0" | "off" | "false") => Ok(false),
+        Some(other) => Err(error!(Value, "NDGPU_FUSION: {other:?} is neither 0 nor 1")),
+    }
+}
+
+impl DeviceOptions {
+    /// Looks among this backend's devices, in place of `NDGPU_BACKEND`.
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend: Some(backend), ..self }
+    }
+
+    /// Takes this index in the backend's list, in place of `NDGPU_DEVICE`.
+    /// One that doesn't exist gives a warning and the first device.
+    pub fn index(self, index: usize) -> Self {
+        Self { wanted: Some(Wanted::Index(index)), ..self }
+    }
+
+    /// Takes the first device whose name contains this, in any letter case, in place of `NDGPU_DEVICE`.
+    pub fn name(self, part: &str) -> Self {
+        Self { wanted: Some(Wanted::Name(part.into())), ..self }
+    }
+
+    /// Takes an index or part of a name, read as `NDGPU_DEVICE` is.
+    pub fn device(self, index_or_name: &str) -> Self {
+        Self { wanted: Some(Wanted::IndexOrName(index_or_name.into())), ..self }
+    }
+
+    /// Lists the devices and asks when the choice is missing or invalid, if standard input is a terminal.
+    pub fn interactive(self, interactive: bool) -> Self {
+        Self { interactive, ..self }
+    }
+
+    /// Uses this profile, in place of `NDGPU_PROFILE`.
+    pub fn profile(self, profile: Profile) -> Self {
+        Self { profile: Some(profile), ..self }
+    }
+
+    /// Sets whether elementwise operations are deferred and fused, in place of `NDGPU_FUSION`.
+    pub fn fusion(self, fusion: bool) -> Self {
+        Self { fusion: Some(fusion), ..self }
+    }
+
+    /// Lowers each limit to at most that in `caps`. Start from [`Limits::UNLIMITED`].
+    pub fn cap_limits(self, caps: Limits) -> Self {
+        Self { caps: Some(caps), ..self }
+    }
+
+    /// Opens a new device. Its arrays don't mix with another's, even on the same adapter.
+    pub fn open(&self) -> Result<Device> {
+        let backend = setting(self.backend, "NDGPU_BACKEND")?;
+        let listed = devices(backend);
+        if listed.is_empty() {
+            return Err(none_found(backend, &devices(Backend::Auto)));
+        }
+        let wanted = self.wanted.clone().or_else(|| variable("NDGPU_DEVICE").map(Wanted::IndexOrName));
+        let index = if self.interactive && std::io::stdin().is_terminal() {
+            let terminal = Terminal { input: &mut std::io::stdin().lock(), output: &mut std::io::stderr() };
+            choose(&listed, wanted.as_ref(), Some(terminal))
+        } else {
+            choose(&listed, wanted.as_ref(), None)
+        };
+
+        let adapter = adapters(backend)[index];
+        let mut descriptor = wgpu::DeviceDescriptor { label: Some("ndgpu"), ..Default::default() };
+        if setting(self.profile, "NDGPU_PROFILE")? == Profile::Portable {
+            descriptor.required_limits = descriptor.required_limits.or_worse_values_from(&adapter.raw.limits());
+        } else {
+            descriptor.required_features = Device::wanted_features(&adapter.raw);
+            descriptor.required_limits = Device::wanted_limits(&adapter.raw);
+        }
+        let _turn = serialize(adapter.info.backend == Backend::Gl);
+        let (device, queue) = pollster::block_on(adapter.raw.request_device(&descriptor))
+            .map_err(|cause| error!(Device, "cannot open {}: {cause}", adapter.info))?;
+        let gpu = Gpu::new(device, queue);
+        gpu.watch_for_loss();
+        self.finish(gpu, adapter.info.clone())
+    }
+
+    /// Like [`Device::from_wgpu`], with this profile, fusion and limits.
+    pub fn wrap(&self, device: wgpu::Device, queue: wgpu::Queue) -> Result<Device> {
+        let info = DeviceInfo::new(&device.adapter_info(), device.features());
+        self.finish(Gpu::new(device, queue), info)
+    }
+
+    fn finish(&self, gpu: Gpu, info: DeviceInfo) -> Result<Device> {
+        let _turn = serialize(gpu.is_gl);
+        let profile = setting(self.profile, "NDGPU_PROFILE")?;
+        let limits = Limits::new(&gpu.device.limits(), info.kind, profile, &self.caps.unwrap_or(Limits::UNLIMITED))?;
+        let is_gl = gpu.is_gl;
+        let shared = Shared {
+            tuning: profile.tuning(info.kind),
+            native_wide: profile != Profile::Portable && gpu.device.features().contains(WIDE_FEATURES),
+            fusion: self.fusion.map_or_else(fusion_from_environment, Ok)?,
+            engine: Mutex::new(Engine::new(&gpu)?),
+            pool: Arc::new(Pool::new(limits.max_buffer_size, is_gl)),
+            staging: Arc::default(),
+            counters: Default::default(),
+            gpu,
+            info,
+            profile,
+            limits,
+        };
+        Ok(Device(Arc::new(Serialized::new(shared, is_gl))))
+    }
+}

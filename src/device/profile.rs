@@ -1,0 +1,199 @@
+//! A device's limits, and the parameters that its kernels are generated with.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{BUFFER_PADDING, DeviceKind};
+use crate::error::{Error, Result, ensure, error};
+
+pub(super) const WIDE_FEATURES: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
+
+/// Which parameters, limits and features a device runs with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Profile {
+    /// Whatever suits the adapter.
+    #[default]
+    Auto,
+    /// The parameters for real GPUs, even on a software adapter.
+    Gpu,
+    /// Like `Gpu`, with WebGPU's default limits and no optional feature, so that 64-bit types are emulated.
+    Portable,
+}
+
+impl Profile {
+    /// Its spelling in `NDGPU_PROFILE`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Gpu => "gpu",
+            Self::Portable => "portable",
+        }
+    }
+
+    pub(super) fn tuning(self, kind: DeviceKind) -> &'static Tuning {
+        if self == Self::Auto && kind == DeviceKind::Software { &SOFTWARE } else { &GPU }
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Profile {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let named = |profile: &Self| profile.name().eq_ignore_ascii_case(text.trim());
+        let found = [Self::Auto, Self::Gpu, Self::Portable].into_iter().find(named);
+        found.ok_or_else(|| error!(Value, "unknown profile {text:?}; the profiles are auto, gpu and portable"))
+    }
+}
+
+/// What one array or one dispatch may use. Only `max_buffer_size` limits what can be computed: work is cut to fit
+/// the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The largest array, in bytes.
+    pub max_buffer_size: u64,
+    /// The most bytes of one buffer that a dispatch can see.
+    pub max_binding_size: u64,
+    /// The most storage buffers that a dispatch can bind.
+    pub max_bindings: u32,
+    /// The most workgroups along one axis of a dispatch.
+    pub max_workgroups: u32,
+    /// The most invocations in a workgroup.
+    pub max_workgroup_size: u32,
+    /// The bytes of memory that a workgroup can share.
+    pub max_workgroup_memory: u32,
+    /// The most loop iterations of one invocation. Some drivers silently end loops after 65,535.
+    pub max_loop_iterations: u32,
+    /// The most work in one submission, roughly in arithmetic operations, so that no watchdog ends it.
+    pub max_submission_work: u64,
+    /// What the start of a binding is a multiple of, in bytes.
+    pub(crate) binding_alignment: u64,
+}
+
+impl Limits {
+    /// Caps nothing. Lower some of its fields for [`DeviceOptions::cap_limits`](super::DeviceOptions::cap_limits).
+    pub const UNLIMITED: Limits = Limits {
+        max_buffer_size: u64::MAX,
+        max_binding_size: u64::MAX,
+        max_bindings: u32::MAX,
+        max_workgroups: u32::MAX,
+        max_workgroup_size: u32::MAX,
+        max_workgroup_memory: u32::MAX,
+        max_loop_iterations: u32::MAX,
+        max_submission_work: u64::MAX,
+        binding_alignment: BUFFER_PADDING,
+    };
+
+    pub(super) fn new(device: &wgpu::Limits, kind: DeviceKind, profile: Profile, caps: &Limits) -> Result<Self> {
+        let device = match profile {
+            Profile::Portable => device.clone().or_worse_values_from(&wgpu::Limits::default()),
+            _ => device.clone(),
+        };
+        let whole_blocks = |bytes: u64| bytes - bytes % BUFFER_PADDING;
+        let work: u64 = match kind {
+            DeviceKind::Discrete => 1 << 37,
+            DeviceKind::Integrated | DeviceKind::Other => 1 << 34,
+            DeviceKind::Software => 1 << 32,
+        };
+        let workgroup_size = device.max_compute_invocations_per_workgroup.min(device.max_compute_workgroup_size_x);
+        let limits = Self {
+            max_buffer_size: whole_blocks(device.max_buffer_size.min(caps.max_buffer_size)),
+            // Shaders count elements and invocations in 32 bits.
+            max_binding_size: whole_blocks(
+                device.max_storage_buffer_binding_size.min(caps.max_binding_size).min(i32::MAX as u64),
+            ),
+            max_workgroups: device.max_compute_workgroups_per_dimension.min(caps.max_workgroups).min(65_535),
+            max_bindings: device.max_storage_buffers_per_shader_stage.min(caps.max_bindings).min(24),
+            max_workgroup_size: workgroup_size.min(caps.max_workgroup_size),
+            max_workgroup_memory: device.max_compute_workgroup_storage_size.min(caps.max_workgroup_memory),
+            max_loop_iterations: caps.max_loop_iterations.min(32_768),
+            max_submission_work: work.min(caps.max_submission_work),
+            binding_alignment: BUFFER_PADDING.max(device.min_storage_buffer_offset_alignment.into()),
+        };
+        for (name, value, least) in [
+            ("max_binding_size", limits.max_binding_size, 1024),
+            ("max_bindings", limits.max_bindings.into(), 6),
+            ("max_workgroups", limits.max_workgroups.into(), 1),
+            ("max_workgroup_size", limits.max_workgroup_size.into(), 256),
+            ("max_workgroup_memory", limits.max_workgroup_memory.into(), 16_384),
+            ("max_loop_iterations", limits.max_loop_iterations.into(), 16),
+        ] {
+            ensure!(value >= least, Limit, "ndgpu needs {name} to be at least {least}, but it is {value}");
+        }
+        Ok(limits)
+    }
+}
+
+/// How a contraction's output is shared out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Tile {
+    /// The rows and columns that an invocation keeps in registers. Both are multiples of 4.
+    pub registers: (usize, usize),
+    /// The rows and columns of invocations in a workgroup.
+    pub invocations: (usize, usize),
+    /// How many steps of the sum pass through workgroup memory at once, a multiple of 4. Zero uses none.
+    pub staged_depth: usize,
+}
+
+/// The parameters of every generator. They change how work is shared out, and never what is computed.
+#[derive(Debug)]
+pub(crate) struct Tuning {
+    pub workgroup_size: usize,
+    /// The most elements, or vectors of four, that an invocation of an elementwise kernel takes in turn.
+    pub map_run: usize,
+    /// The rows and columns of invocations in a workgroup that transposes.
+    pub transpose_tile: (usize, usize),
+    /// About how many invocations it takes to keep the device busy.
+    pub busy_invocations: usize,
+    /// Whether invocations share a contiguous run of a reduction, so that their loads coalesce.
+    pub reduce_in_teams: bool,
+    /// The most steps that an invocation of a reduction takes across memory, rather than along it.
+    pub reduce_strided_steps: usize,
+    /// Tiles for 4-byte elements, largest first.
+    pub contract_tiles: &'static [Tile],
+    /// Tiles for 8-byte elements, largest first.
+    pub wide_contract_tiles: &'static [Tile],
+    /// How many elements, or vectors of four, lie side by side in an invocation's strip of a stencil.
+    pub stencil_strip: usize,
+    /// How many rows that strip marches down.
+    pub stencil_rows: usize,
+}
+
+const fn tile(registers: (usize, usize), invocations: (usize, usize), staged_depth: usize) -> Tile {
+    Tile { registers, invocations, staged_depth }
+}
+
+/// Neighbouring invocations touch neighbouring memory, and tiles are shared through workgroup memory.
+static GPU: Tuning = Tuning {
+    workgroup_size: 256,
+    map_run: 2,
+    transpose_tile: (16, 16),
+    busy_invocations: 1 << 16,
+    reduce_in_teams: true,
+    reduce_strided_steps: 256,
+    contract_tiles: &[tile((8, 8), (16, 16), 16), tile((4, 4), (16, 16), 16), tile((4, 4), (8, 8), 16)],
+    wide_contract_tiles: &[tile((8, 8), (16, 16), 8), tile((4, 4), (16, 16), 16), tile((4, 4), (8, 8), 16)],
+    stencil_strip: 1,
+    stencil_rows: 8,
+};
+
+/// Loads and barriers are dear and arithmetic is cheap, so each invocation does a lot by itself.
+static SOFTWARE: Tuning = Tuning {
+    workgroup_size: 64,
+    map_run: 16,
+    transpose_tile: (8, 8),
+    busy_invocations: 256,
+    reduce_in_teams: false,
+    reduce_strided_steps: 32,
+    contract_tiles: &[tile((16, 16), (2, 4), 0), tile((8, 8), (2, 4), 0), tile((4, 4), (2, 4), 0)],
+    wide_contract_tiles: &[tile((8, 8), (2, 4), 0), tile((4, 4), (2, 4), 0)],
+    stencil_strip: 4,
+    stencil_rows: 32,
+};

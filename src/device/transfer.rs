@@ -1,0 +1,189 @@
+//! Moving bytes between the host and a buffer, in command order, through mapped staging buffers.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use wgpu::BufferUsages;
+
+use super::encode::{BoundRange, Command};
+use super::gpu::{Gpu, serialize};
+use super::verdict::{Doubts, Promise, Verdict};
+use super::{Buffer, Device, Recorder};
+use crate::error::{Result, error};
+
+/// The size of the largest staging buffer. It is a multiple of every element's size.
+const CHUNK_BYTES: u64 = 8 << 20;
+
+/// Staging buffers kept for reuse: those for uploads stay mapped, ready to be written.
+#[derive(Default)]
+pub(super) struct Staging {
+    uploads: Shelf,
+    downloads: Shelf,
+}
+
+#[derive(Default)]
+struct Shelf(Mutex<Vec<wgpu::Buffer>>);
+
+impl Shelf {
+    const MAX_BYTES: u64 = 8 * CHUNK_BYTES;
+    const MAX_BUFFERS: usize = 256;
+
+    fn take(&self, gpu: &Gpu, bytes: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
+        let size = bytes.next_power_of_two().max(256);
+        let mut kept = self.0.lock();
+        let found = kept.iter().rposition(|buffer| buffer.size() == size).map(|place| kept.remove(place));
+        drop(kept);
+        found.map_or_else(|| gpu.create_buffer(size, usage), Ok)
+    }
+
+    fn put(&self, buffer: wgpu::Buffer) {
+        let mut kept = self.0.lock();
+        kept.push(buffer);
+        while kept.len() > Self::MAX_BUFFERS || kept.iter().map(wgpu::Buffer::size).sum::<u64>() > Self::MAX_BYTES {
+            kept.remove(0);
+        }
+    }
+}
+
+impl Staging {
+    pub fn for_download(&self, gpu: &Gpu, bytes: u64) -> Result<wgpu::Buffer> {
+        self.downloads.take(gpu, bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
+    }
+
+    pub fn recycle_download(&self, mapped: wgpu::Buffer) {
+        mapped.unmap();
+        self.downloads.put(mapped);
+    }
+
+    pub fn recycle_upload(self: &Arc<Self>, submitted: wgpu::Buffer) {
+        let staging = Arc::downgrade(self);
+        submitted.clone().map_async(wgpu::MapMode::Write, .., move |result| {
+            if let (Ok(()), Some(staging)) = (result, staging.upgrade()) {
+                staging.uploads.put(submitted);
+            }
+        });
+    }
+}
+
+fn chunks(bytes: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+    let end = bytes.end;
+    bytes.step_by(CHUNK_BYTES as usize).map(move |start| start..end.min(start + CHUNK_BYTES))
+}
+
+fn unmapped(cause: impl std::fmt::Display) -> crate::Error {
+    error!(DeviceLost, "the device was lost, and a staging buffer could not be mapped: {cause}")
+}
+
+impl Recorder<'_> {
+    /// Writes `data` at the start of `buffer`. The rest of its last word is overwritten too.
+    pub fn upload(&mut self, buffer: &Buffer, data: &[u8]) -> Result<()> {
+        let shared = &self.device().0;
+        for chunk in chunks(0..data.len() as u64) {
+            let length = chunk.end - chunk.start;
+            // Counted as work, so that a batch holds only a few chunks and those in flight stay bounded.
+            let share = (self.device().limits().max_submission_work / 2) as f64 * length as f64 / CHUNK_BYTES as f64;
+            self.make_room(share as u64, 0)?;
+            let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
+            let staging = shared.staging.uploads.take(&shared.gpu, length, usage)?;
+            let fill = || -> Result<()> {
+                let mut mapped = staging.get_mapped_range_mut(..).map_err(unmapped)?;
+                mapped.slice(..length as usize).copy_from_slice(&data[chunk.start as usize..chunk.end as usize]);
+                drop(mapped);
+                staging.unmap();
+                Ok(())
+            };
+            shared.gpu.scoped(fill)??;
+            let to = BoundRange { buffer: buffer.raw().clone(), bytes: chunk.start..chunk.end.next_multiple_of(4) };
+            self.engine.batch.commands.push(Command::Upload { staging, to });
+            self.note_upload(buffer);
+        }
+        Ok(())
+    }
+
+    /// Starts reading some bytes of `buffer`, as they are at this point in the program. It doesn't wait.
+    pub fn download(&mut self, buffer: &Buffer, bytes: Range<u64>) -> Result<Download> {
+        let device = self.device();
+        // Earlier work goes first if it could be refused for a fault of this buffer's, or the other way round.
+        if buffer.is_shared() {
+            let _ = self.submit();
+        }
+        let mut doubts = buffer.doubts.lock().clone();
+        doubts.add(&self.engine.batch.verdict);
+        let mut parts = Vec::new();
+        for chunk in chunks(bytes) {
+            let words = chunk.start - chunk.start % 4..chunk.end.next_multiple_of(4);
+            let staging = device.0.staging.for_download(&device.0.gpu, words.end - words.start)?;
+            let mapped = Verdict::default();
+            doubts.add(&mapped);
+            parts.push((staging.clone(), (chunk.start - words.start) as usize..(chunk.end - words.start) as usize));
+            let from = BoundRange { buffer: buffer.raw().clone(), bytes: words };
+            self.engine.batch.commands.push(Command::Download { from, staging, mapped: Promise(mapped) });
+        }
+        if parts.is_empty() {
+            doubts = buffer.doubts.lock().clone();
+        }
+        // The batch's verdict carries any refusal to the reader.
+        let _ = self.submit();
+        Ok(Download { device: device.clone(), submission: self.latest_submission(), doubts, parts })
+    }
+}
+
+/// Bytes on their way to the host.
+pub(crate) struct Download {
+    device: Device,
+    submission: Option<wgpu::SubmissionIndex>,
+    doubts: Doubts,
+    parts: Vec<(wgpu::Buffer, Range<usize>)>,
+}
+
+impl Download {
+    /// Whether [`finish`](Self::finish) would return at once, with the bytes or an error.
+    pub fn is_ready(&self) -> bool {
+        self.doubts.are_settled() || self.device.0.gpu.poll().is_err() || self.doubts.are_settled()
+    }
+
+    /// Calls `wake` when it is ready. Native wgpu runs callbacks only while some thread polls, so one is started.
+    pub fn when_ready(&self, wake: impl FnOnce() + Send + 'static) {
+        let (device, submission, doubts) = (self.device.clone(), self.submission.clone(), self.doubts.clone());
+        std::thread::spawn(move || {
+            let _ = settle(&device, submission, &doubts);
+            wake();
+        });
+    }
+
+    /// Waits, and hands the bytes to `take` in order, in parts that hold whole elements. On an error it hands none.
+    pub fn finish(mut self, mut take: impl FnMut(&[u8])) -> Result<()> {
+        settle(&self.device, self.submission.clone(), &self.doubts)?;
+        let shared = &self.device.0;
+        let _turn = serialize(shared.gpu.is_gl);
+        let views = self.parts.iter().map(|(staging, _)| staging.get_mapped_range(..).map_err(unmapped));
+        let views = views.collect::<Result<Vec<_>>>()?;
+        for (view, (staging, wanted)) in views.into_iter().zip(self.parts.drain(..)) {
+            take(&view[wanted]);
+            drop(view);
+            // The bytes are safe by now, and a device lost meanwhile fails the next call.
+            let _ = shared.gpu.scoped(|| shared.staging.recycle_download(staging));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Download {
+    fn drop(&mut self) {
+        let _turn = serialize(self.device.0.gpu.is_gl);
+        self.parts.clear();
+    }
+}
+
+fn settle(device: &Device, submission: Option<wgpu::SubmissionIndex>, doubts: &Doubts) -> Result<()> {
+    while !doubts.are_settled() {
+        device.0.gpu.wait(submission.clone())?;
+        if !doubts.are_settled() {
+            // Another thread's poll has taken our callbacks, and is running them.
+            std::thread::yield_now();
+        }
+    }
+    device.0.gpu.ensure_alive()?;
+    doubts.failure().map_or(Ok(()), Err)
+}

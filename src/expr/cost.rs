@@ -1,0 +1,79 @@
+//! Estimates of what a program costs to compile and to run.
+
+use std::iter::Sum;
+use std::ops::Add;
+
+use super::op::{Effort, Op};
+use super::program::{Program, Step};
+use crate::dtype::DType;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Cost {
+    /// About how many instructions it inlines to, which decides compile time and stands in for run time.
+    pub instructions: usize,
+    /// At most this many loop iterations. The shader library keeps to these bounds.
+    pub iterations: usize,
+}
+
+impl Add for Cost {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { instructions: self.instructions + other.instructions, iterations: self.iterations + other.iterations }
+    }
+}
+
+impl Sum for Cost {
+    fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
+        costs.fold(Self::default(), Add::add)
+    }
+}
+
+fn call_cost(effort: Effort, dtype: DType, native_wide: bool) -> Cost {
+    let emulated = dtype.is_wide() && !native_wide;
+    let instructions = match (effort, emulated) {
+        (Effort::Bitwise, false) => 2,
+        (Effort::Bitwise, true) => 8,
+        (Effort::Basic, false) => 2,
+        (Effort::Basic, true) if dtype.is_integer() => 10,
+        (Effort::Basic, true) => 80,
+        (Effort::Division, false) => 20,
+        (Effort::Division, true) => 150,
+        (Effort::Function, false) => 80,
+        (Effort::Function, true) => 1000,
+        (Effort::Special, false) => 200,
+        (Effort::Special, true) => 2000,
+    };
+    let iterations = match effort {
+        Effort::Bitwise | Effort::Basic => 0,
+        _ if dtype.is_complex() => 2048,
+        _ if dtype.is_wide() => 512,
+        _ => 64,
+    };
+    let factor = match dtype {
+        DType::C64 | DType::C128 | DType::F16 => 4,
+        _ => 1,
+    };
+    Cost { instructions: instructions * factor, iterations }
+}
+
+impl Program {
+    pub fn cost(&self, native_wide: bool) -> Cost {
+        let costs = self.nodes.iter().map(|node| match node.step {
+            Step::Input(_) | Step::Scalar(_) | Step::Constant(_) => Cost::default(),
+            Step::Require { .. } => call_cost(Effort::Bitwise, DType::U32, native_wide),
+            Step::Cast(from) => {
+                let dtypes = [self.dtype(from), node.dtype];
+                let rounds = dtypes.iter().any(|dtype| dtype.is_inexact());
+                let widest = if dtypes[0].is_wide() { dtypes[0] } else { dtypes[1] };
+                call_cost(if rounds { Effort::Basic } else { Effort::Bitwise }, widest.real(), native_wide)
+            }
+            Step::Call(op, operands) => {
+                let dtype = self.dtype(operands[op.arity() - 1]);
+                let takes_root = dtype.is_complex() && matches!(op, Op::Abs | Op::Sign | Op::Sqrt);
+                call_cost(if takes_root { Effort::Function } else { op.effort() }, dtype, native_wide)
+            }
+        });
+        costs.sum()
+    }
+}

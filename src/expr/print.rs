@@ -1,0 +1,66 @@
+//! Prints a program as a WGSL function.
+
+use super::program::{NodeId, Program, Step};
+use crate::dtype::{Bits, DType};
+
+/// The shader library's alias for values of this dtype.
+pub(crate) fn value_type(dtype: DType) -> String {
+    if dtype == DType::Bool { "Bool".into() } else { dtype.suffix().to_uppercase() }
+}
+
+/// A WGSL expression for the value with these bits.
+pub(crate) fn literal(dtype: DType, bits: Bits) -> String {
+    let words = |count: usize| bits[..count].iter().map(|word| format!("{word:#x}u")).collect::<Vec<_>>().join(", ");
+    match (dtype, dtype.itemsize()) {
+        (DType::Bool, _) => (bits[0] != 0).to_string(),
+        (_, ..=4) => format!("from_bits_{}({})", dtype.suffix(), words(1)),
+        (_, size) => format!("from_bits_{}(vec{}u({}))", dtype.suffix(), size / 4, words(size / 4)),
+    }
+}
+
+impl Program {
+    /// A function `name(x0, x1, ...)` of inputs with these dtypes, whose result has the fields `y0, y1, ...` and
+    /// the type `result`. Scalars come from `scalar0()` and so on, numbered from `first_scalar`.
+    pub fn to_wgsl(&self, name: &str, inputs: &[DType], result: &str, first_scalar: u32) -> String {
+        let value = |node: NodeId| match self.nodes[node as usize].step {
+            Step::Input(number) => format!("x{number}"),
+            _ => format!("v{node}"),
+        };
+        let list = |nodes: &[NodeId]| nodes.iter().map(|&node| value(node)).collect::<Vec<_>>().join(", ");
+        let parameters: Vec<_> =
+            inputs.iter().enumerate().map(|(number, &dtype)| format!("x{number}: {}", value_type(dtype))).collect();
+
+        let mut text = format!("fn {name}({}) -> {result} {{\n", parameters.join(", "));
+        for (id, node) in self.nodes.iter().enumerate() {
+            let expression = match node.step {
+                Step::Input(_) => continue,
+                Step::Scalar(number) => format!("scalar{}()", first_scalar + number),
+                Step::Constant(bits) => literal(node.dtype, bits),
+                Step::Cast(from) => {
+                    format!("cast_{}_to_{}({})", self.dtype(from).suffix(), node.dtype.suffix(), value(from))
+                }
+                Step::Call(op, operands) => {
+                    // `complex` is named after what it makes, and the others after what they take.
+                    let named_after =
+                        if node.dtype.is_complex() { node.dtype } else { self.dtype(operands[op.arity() - 1]) };
+                    format!("{op}_{}({})", named_after.suffix(), list(&operands[..op.arity()]))
+                }
+                Step::Require { value: passed, condition, fault } => {
+                    text += &format!("if !{} {{ raise_fault({fault}u); }}\n", value(condition));
+                    value(passed)
+                }
+            };
+            text += &format!("let v{id} = {expression};\n");
+        }
+        text + &format!("return {result}({});\n}}\n\n", list(&self.outputs))
+    }
+
+    /// The struct that holds the outputs.
+    pub fn result_struct(&self, name: &str) -> String {
+        let field = |(number, dtype)| format!("y{number}: {}", value_type(dtype));
+        format!(
+            "struct {name} {{ {} }}\n\n",
+            self.output_dtypes().enumerate().map(field).collect::<Vec<_>>().join(", ")
+        )
+    }
+}

@@ -1,0 +1,331 @@
+//! The tiled matrix-product shader, which reads and writes strided operands in place.
+//!
+//! Everything moves in blocks of four rows (or columns) by four steps of the sum. An invocation keeps a tile of the
+//! output in registers. On a GPU the workgroup shares its blocks through workgroup memory; on a software adapter each
+//! invocation loads its own.
+
+use std::ops::Range;
+
+use crate::device::Tile;
+use crate::expr::value_type;
+use crate::kernel::wgsl::{begin_main, emit, list, steps_along, unravel, volume};
+use crate::kernel::{Demand, Interface, Kernel};
+
+/// One accumulator adds at most this many blocks in a row, which bounds its rounding error.
+const MAX_DEPTH_BLOCKS: usize = 2048;
+const OUTPUT: usize = 2;
+
+/// How an operand's block lies in memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Loading {
+    /// Each row is a vector.
+    AlongDepth,
+    /// Each step of the sum is a vector.
+    AlongFree,
+    Scattered,
+}
+
+#[derive(Hash)]
+pub(super) struct Tiled {
+    pub tile: Tile,
+    /// Where the batch, row, column and depth axes start, and where the last end.
+    pub bounds: [usize; 5],
+    pub loadings: [Loading; 2],
+    pub stores_vectors: bool,
+    /// Whether a block may hang over the end of the sum.
+    pub ragged_depth: bool,
+    /// Whether the output's old values count.
+    pub scales_output: bool,
+    /// Whether the sum is split, so that later pieces add to what earlier ones stored.
+    pub continues_sums: bool,
+}
+
+pub(super) fn workgroup_tile(tile: &Tile) -> (usize, usize) {
+    (tile.registers.0 * tile.invocations.0, tile.registers.1 * tile.invocations.1)
+}
+
+/// The left operand with its rows, or the right one with its columns.
+struct Side {
+    access: usize,
+    name: &'static str,
+    free: &'static str,
+    axes: Range<usize>,
+    /// The blocks in an invocation's tile.
+    blocks: usize,
+    invocations: usize,
+}
+
+impl Side {
+    fn workgroup_blocks(&self) -> usize {
+        self.blocks * self.invocations
+    }
+
+    /// The first row or column of one of an invocation's blocks. Neighbouring invocations take neighbouring blocks.
+    fn start(&self, block: usize) -> String {
+        format!("first_{0} + 4u * (my_{0} + {1}u)", self.free, block * self.invocations)
+    }
+}
+
+fn product_of_extents(axes: Range<usize>) -> String {
+    axes.map(|axis| format!("params.extent{axis}")).collect::<Vec<_>>().join(" * ")
+}
+
+fn unit_steps(axes: Range<usize>) -> Vec<(usize, usize)> {
+    axes.map(|axis| (axis, 1)).collect()
+}
+
+impl Tiled {
+    fn axes(&self, group: usize) -> Range<usize> {
+        self.bounds[group]..self.bounds[group + 1]
+    }
+
+    fn sides(&self) -> [Side; 2] {
+        let Tile { registers, invocations, .. } = self.tile;
+        let side = |access, name, free, registers: usize, invocations| Side {
+            access,
+            name,
+            free,
+            axes: self.axes(access + 1),
+            blocks: registers / 4,
+            invocations,
+        };
+        [side(0, "left", "row", registers.0, invocations.0), side(1, "right", "column", registers.1, invocations.1)]
+    }
+
+    fn depth_steps(&self) -> Vec<(usize, usize)> {
+        self.axes(3).map(|axis| (axis, if axis + 1 == self.bounds[4] { 4 } else { 1 })).collect()
+    }
+
+    /// Functions from row, column and depth numbers to distances in each operand.
+    fn addressing(&self, code: &mut String, io: &Interface) {
+        for Side { access, name, free, axes, .. } in self.sides() {
+            emit!(code, "fn {free}s() -> u32 {{\nreturn {};\n}}\n", product_of_extents(axes.clone()));
+            for (operand, access) in [(name, access), ("output", OUTPUT)] {
+                emit!(code, "fn {operand}_{free}({free}: u32) -> u32 {{");
+                *code += &unravel(free, &unit_steps(axes.clone()));
+                emit!(code, "return {};\n}}\n", io.distance(access, axes.clone()));
+            }
+            emit!(code, "// Past the end, a block repeats {free}s whose results are never stored.");
+            emit!(code, "fn {name}_{free}s(first: u32) -> vec4u {{");
+            let distances = match self.loadings[access] {
+                Loading::AlongFree => format!("{name}_{free}(min(first, {free}s() - 4u))"),
+                _ => list(0..4, |lane| format!("{name}_{free}(min(first + {lane}u, {free}s() - 1u))")),
+            };
+            emit!(code, "return vec4u({distances});\n}}\n");
+        }
+        let counts: Vec<_> = self.depth_steps().iter().map(|&(axis, step)| steps_along(axis, step)).collect();
+        emit!(code, "fn depth_blocks() -> u32 {{\nreturn {};\n}}\n", counts.join(" * "));
+        emit!(code, "struct Depth {{ left: u32, right: u32, steps_left: u32 }}\n");
+        emit!(code, "fn depth_at(block: u32) -> Depth {{");
+        *code += &unravel("block", &self.depth_steps());
+        let (left, right, last) = (io.distance(0, self.axes(3)), io.distance(1, self.axes(3)), self.bounds[4] - 1);
+        emit!(code, "return Depth({left}, {right}, params.extent{last} - i{last});\n}}\n");
+    }
+
+    fn block_loader(&self, code: &mut String, io: &Interface, side: &Side) {
+        let (name, operand) = (side.name, io.name(side.access));
+        emit!(code, "fn load_{name}(starts: vec4u, depth: Depth) -> Block {{\nlet at = starts + depth.{name};");
+        let loading = self.loadings[side.access];
+        if loading == Loading::AlongDepth {
+            (0..4).for_each(|lane| emit!(code, "let line{lane} = load4_{operand}(at[{lane}]);"));
+        }
+        for step in 0..4 {
+            let ragged = self.ragged_depth && step > 0;
+            let steps = if ragged { format!("min({step}u, depth.steps_left - 1u)") } else { format!("{step}u") };
+            let ahead = format!("{steps} * {}", io.stride(side.access, self.bounds[4] - 1));
+            let value = match loading {
+                Loading::AlongDepth => format!("Quad({})", list(0..4, |lane| format!("line{lane}[{step}]"))),
+                Loading::AlongFree => format!("load4_{operand}(at.x + {ahead})"),
+                Loading::Scattered => {
+                    format!("Quad({})", list(0..4, |lane| format!("load_{operand}(at[{lane}] + {ahead})")))
+                }
+            };
+            match ragged {
+                true => emit!(code, "let step{step} = select(Quad(), {value}, depth.steps_left > {step}u);"),
+                false => emit!(code, "let step{step} = {value};"),
+            }
+        }
+        emit!(code, "return Block(step0, step1, step2, step3);\n}}\n");
+    }
+
+    fn row_storer(&self, code: &mut String) {
+        let reads_output = self.scales_output || self.continues_sums;
+        if reads_output {
+            let origins: Vec<_> = self.axes(3).map(|axis| format!("params.origin{axis} != 0u")).collect();
+            let at_start = if self.scales_output { "scalar1() * old + scaled" } else { "scaled" };
+            emit!(code, "fn blend(old: Quad, scaled: Quad) -> Quad {{\nlet sum_has_begun = {};", origins.join(" || "));
+            emit!(code, "return select({at_start}, old + scaled, sum_has_begun);\n}}\n");
+        }
+        emit!(code, "fn store_quad(start: u32, row: u32, column: u32, sums: Quad) {{");
+        emit!(code, "let scaled = scalar0() * sums;");
+        for lane in 0..if self.stores_vectors { 1 } else { 4 } {
+            emit!(code, "if row < rows() && column + {lane}u < columns() {{");
+            emit!(code, "let at = start + output_row(row) + output_column(column + {lane}u);");
+            match (self.stores_vectors, reads_output) {
+                (true, true) => emit!(code, "store4_out0(at, blend(load4_out0(at), scaled));"),
+                (true, false) => emit!(code, "store4_out0(at, scaled);"),
+                (false, true) => emit!(code, "store_out0(at, blend(Quad(load_out0(at)), scaled)[{lane}]);"),
+                (false, false) => emit!(code, "store_out0(at, scaled[{lane}]);"),
+            }
+            emit!(code, "}}");
+        }
+        emit!(code, "}}\n");
+    }
+
+    /// Adds the products of these steps to every accumulator, given each side's quad for a block and a step.
+    fn accumulate(&self, code: &mut String, steps: Range<usize>, quad: impl Fn(&str, usize, usize) -> String) {
+        for row in 0..self.tile.registers.0 {
+            for block in 0..self.tile.registers.1 / 4 {
+                let product =
+                    |step| format!(" + {}[{}] * {}", quad("left", row / 4, step), row % 4, quad("right", block, step));
+                emit!(code, "sum{row}_{block} = sum{row}_{block}{};", steps.clone().map(product).collect::<String>());
+            }
+        }
+    }
+
+    fn direct_loop(&self, code: &mut String) {
+        for side in self.sides() {
+            let Side { name, free, .. } = side;
+            for block in 0..side.blocks {
+                emit!(code, "let {name}_starts{block} = {name}_start + {name}_{free}s({});", side.start(block));
+            }
+        }
+        emit!(code, "for (var block = 0u; block < depth_blocks(); block++) {{\nlet depth = depth_at(block);");
+        for Side { name, blocks, .. } in self.sides() {
+            (0..blocks).for_each(|block| emit!(code, "let {name}{block} = load_{name}({name}_starts{block}, depth);"));
+        }
+        self.accumulate(code, 0..4, |name, block, step| format!("{name}{block}.step{step}"));
+        emit!(code, "}}");
+    }
+
+    /// The blocks of one stage are dealt out to the invocations: first the left operand's, then the right one's.
+    /// Gives each side with the name of each share that an invocation may have of it, and that share's number.
+    fn shares(&self) -> Vec<(Side, String, String)> {
+        let workgroup_size = self.tile.invocations.0 * self.tile.invocations.1;
+        let (mut shares, mut dealt) = (Vec::new(), 0);
+        for access in 0..2 {
+            let count = self.sides()[access].workgroup_blocks() * self.tile.staged_depth / 4;
+            for turn in 0..count.div_ceil(workgroup_size) {
+                let [left, right] = self.sides();
+                let side = if access == 0 { left } else { right };
+                let shift = (workgroup_size - dealt % workgroup_size) % workgroup_size;
+                let number = format!("(local + {shift}u) % {workgroup_size}u + {}u", turn * workgroup_size);
+                let name = format!("{}{turn}", side.name);
+                shares.push((side, name, number));
+            }
+            dealt += count;
+        }
+        shares
+    }
+
+    fn staged_loop(&self, code: &mut String) {
+        let stage_blocks = self.tile.staged_depth / 4;
+        let shares = self.shares();
+        for (side, share, number) in &shares {
+            let (Side { name, free, .. }, across) = (side, side.workgroup_blocks());
+            emit!(code, "let {share}_number = {number};");
+            emit!(code, "let {share}_is_mine = {share}_number < {}u;", across * stage_blocks);
+            // Neighbouring invocations load neighbouring memory.
+            let (place, depth) = match self.loadings[side.access] {
+                Loading::AlongDepth => (format!("/ {stage_blocks}u"), format!("% {stage_blocks}u")),
+                _ => (format!("% {across}u"), format!("/ {across}u")),
+            };
+            emit!(code, "let {share}_place = {share}_number {place};\nlet {share}_depth = {share}_number {depth};");
+            emit!(code, "let {share}_starts = {name}_start + {name}_{free}s(first_{free} + 4u * {share}_place);");
+        }
+        emit!(code, "// Each turn fetches the next stage into registers while it multiplies the one before.");
+        emit!(code, "for (var block = 0u; block < depth_blocks() + {stage_blocks}u; block += {stage_blocks}u) {{");
+        for (Side { name, .. }, share, _) in &shares {
+            emit!(code, "var {share}_next = Block();");
+            emit!(code, "if {share}_is_mine && block + {share}_depth < depth_blocks() {{");
+            emit!(code, "{share}_next = load_{name}({share}_starts, depth_at(block + {share}_depth));\n}}");
+        }
+        emit!(code, "if block > 0u {{\nfor (var step = 0u; step < {}u; step++) {{", self.tile.staged_depth);
+        for side in self.sides() {
+            let (Side { name, free, .. }, across) = (&side, side.workgroup_blocks());
+            for block in 0..side.blocks {
+                emit!(
+                    code,
+                    "let {name}{block} = {name}_stage[step * {across}u + my_{free} + {}u];",
+                    block * side.invocations
+                );
+            }
+        }
+        self.accumulate(code, 0..1, |name, block, _| format!("{name}{block}"));
+        emit!(code, "}}\n}}\nworkgroupBarrier();");
+        for (side, share, _) in &shares {
+            emit!(code, "if {share}_is_mine {{");
+            for step in 0..4 {
+                let at = format!("(4u * {share}_depth + {step}u) * {}u + {share}_place", side.workgroup_blocks());
+                emit!(code, "{}_stage[{at}] = {share}_next.step{step};", side.name);
+            }
+            emit!(code, "}}");
+        }
+        emit!(code, "workgroupBarrier();\n}}");
+    }
+}
+
+impl Kernel for Tiled {
+    const NAME: &'static str = "contraction";
+
+    fn demand(&self, extents: &[usize]) -> Demand {
+        let [batch, rows, columns] = [0, 1, 2].map(|group| extents[self.axes(group)].iter().product::<usize>());
+        let (height, width) = workgroup_tile(&self.tile);
+        let blocks: usize = self.depth_steps().iter().map(|&(axis, step)| extents[axis].div_ceil(step)).product();
+        let iterations = match blocks {
+            _ if blocks > MAX_DEPTH_BLOCKS => usize::MAX,
+            _ if self.tile.staged_depth > 0 => 5 * blocks,
+            _ => blocks,
+        };
+        Demand {
+            workgroups: batch * rows.div_ceil(height) * columns.div_ceil(width),
+            iterations,
+            work: volume(extents),
+        }
+    }
+
+    fn source(&self, io: &Interface) -> String {
+        let Tile { registers, invocations, staged_depth } = self.tile;
+        let (height, width) = workgroup_tile(&self.tile);
+        let [left, right] = self.sides();
+        let mut code = format!("alias Quad = vec4<{}>;\n\n", value_type(io.dtype(OUTPUT)));
+        emit!(code, "struct Block {{ step0: Quad, step1: Quad, step2: Quad, step3: Quad }}\n");
+        self.addressing(&mut code, io);
+        for side in [&left, &right] {
+            self.block_loader(&mut code, io, side);
+            if staged_depth > 0 {
+                emit!(
+                    code,
+                    "var<workgroup> {}_stage: array<Quad, {}>;\n",
+                    side.name,
+                    staged_depth * side.workgroup_blocks()
+                );
+            }
+        }
+        self.row_storer(&mut code);
+
+        code += &begin_main(invocations.0 * invocations.1);
+        emit!(code, "let my_row = local / {0}u;\nlet my_column = local % {0}u;", invocations.1);
+        emit!(code, "let tiles_down = (rows() + {}u) / {height}u;", height - 1);
+        emit!(code, "let tiles_across = (columns() + {}u) / {width}u;", width - 1);
+        emit!(code, "let first_row = group / tiles_across % tiles_down * {height}u;");
+        emit!(code, "let first_column = group % tiles_across * {width}u;");
+        emit!(code, "let batch = group / (tiles_across * tiles_down);");
+        code += &unravel("batch", &unit_steps(self.axes(0)));
+        for (access, name) in ["left", "right", "output"].into_iter().enumerate() {
+            emit!(code, "let {name}_start = {};", io.position(access, self.axes(0)));
+        }
+        let accumulators = || (0..registers.0).flat_map(|row| (0..registers.1 / 4).map(move |block| (row, block)));
+        accumulators().for_each(|(row, block)| emit!(code, "var sum{row}_{block} = Quad();"));
+        if staged_depth > 0 {
+            self.staged_loop(&mut code)
+        } else {
+            self.direct_loop(&mut code)
+        }
+        for (row, block) in accumulators() {
+            let (first_row, column) = (left.start(row / 4), right.start(block));
+            emit!(code, "store_quad(output_start, {first_row} + {}u, {column}, sum{row}_{block});", row % 4);
+        }
+        code + "}\n"
+    }
+}

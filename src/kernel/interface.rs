@@ -1,0 +1,199 @@
+//! A shader's parameters and bindings, and the functions that load and store each operand.
+//!
+//! Operands that are read are called `in0`, `in1`, ... and those that are written `out0`, `out1`, .... For `in0` there
+//! is `load_in0(at)`, or `load4_in0(at)` if it is a vector; for `out0` there is also `store_out0(at, value)` or
+//! `store4_out0(at, values)`. Positions count elements, and `params` has each operand's offset and strides.
+
+use smallvec::SmallVec;
+
+use super::wgsl::{emit, list};
+use crate::dtype::DType;
+use crate::expr::value_type;
+
+/// One storage binding.
+#[derive(Clone, Copy, Hash)]
+pub(super) struct Slot {
+    pub dtype: DType,
+    pub vector: bool,
+    pub writes: bool,
+}
+
+#[derive(Clone, Copy, Hash)]
+pub(super) struct AccessKey {
+    /// `None` for positions.
+    pub slot: Option<usize>,
+    pub writes: bool,
+}
+
+#[derive(Hash)]
+pub(crate) struct Interface {
+    pub rank: usize,
+    pub(super) native_wide: bool,
+    pub(super) slots: SmallVec<[Slot; 8]>,
+    pub(super) accesses: SmallVec<[AccessKey; 8]>,
+    pub(super) scalars: SmallVec<[DType; 8]>,
+    pub(super) words: SmallVec<[&'static str; 2]>,
+    pub(super) may_fault: bool,
+}
+
+impl Slot {
+    /// Types narrower than a word share words.
+    fn per_word(&self) -> usize {
+        4 / self.dtype.itemsize().min(4)
+    }
+
+    fn element_type(&self) -> String {
+        match (self.per_word(), self.vector) {
+            (1, false) => value_type(self.dtype),
+            (1, true) => format!("vec4<{}>", value_type(self.dtype)),
+            (2, true) => "vec2u".into(),
+            (_, false) if self.writes => "atomic<u32>".into(),
+            _ => "u32".into(),
+        }
+    }
+
+    fn load_body(&self, buffer: &str) -> String {
+        let (per_word, suffix) = (self.per_word(), self.dtype.suffix());
+        let bits = 32 / per_word;
+        match (per_word, self.vector) {
+            (1, false) => format!("return {buffer}[at];"),
+            (1, true) => format!("return {buffer}[at / 4u];"),
+            (_, false) => {
+                let word = format!("{buffer}[at / {per_word}u]");
+                let word = if self.writes { format!("atomicLoad(&{word})") } else { word };
+                format!("return from_bits_{suffix}({word} >> (at % {per_word}u * {bits}u));")
+            }
+            (_, true) => {
+                let word = |lane: usize| if per_word == 2 { format!("packed[{}]", lane / 2) } else { "packed".into() };
+                let lanes = list(0..4, |lane| format!("from_bits_{suffix}({} >> {}u)", word(lane), lane * bits % 32));
+                format!("let packed = {buffer}[at / 4u];\nreturn vec4({lanes});")
+            }
+        }
+    }
+
+    fn store_body(&self, buffer: &str) -> String {
+        let (per_word, suffix) = (self.per_word(), self.dtype.suffix());
+        let bits = 32 / per_word;
+        match (per_word, self.vector) {
+            (1, false) => format!("{buffer}[at] = value;"),
+            (1, true) => format!("{buffer}[at / 4u] = value;"),
+            (_, false) => format!(
+                "// Other invocations may be writing the rest of this word.\n\
+                 let shift = at % {per_word}u * {bits}u;\n\
+                 atomicAnd(&{buffer}[at / {per_word}u], ~({:#x}u << shift));\n\
+                 atomicOr(&{buffer}[at / {per_word}u], to_bits_{suffix}(value) << shift);",
+                (1u32 << bits) - 1
+            ),
+            (_, true) => {
+                let lane = |lane: usize| format!("(to_bits_{suffix}(value[{lane}]) << {}u)", lane * bits % 32);
+                let word =
+                    |word: usize| (word * per_word..(word + 1) * per_word).map(lane).collect::<Vec<_>>().join(" | ");
+                format!("{buffer}[at / 4u] = {}({});", self.element_type(), list(0..4 / per_word, word))
+            }
+        }
+    }
+}
+
+impl Interface {
+    /// The operand's name in the shader.
+    pub fn name(&self, access: usize) -> String {
+        let writes = self.accesses[access].writes;
+        let number = self.accesses[..access].iter().filter(|earlier| earlier.writes == writes).count();
+        format!("{}{number}", if writes { "out" } else { "in" })
+    }
+
+    pub fn dtype(&self, access: usize) -> DType {
+        self.accesses[access].slot.map_or(DType::I64, |slot| self.slots[slot].dtype)
+    }
+
+    pub fn stride(&self, access: usize, axis: usize) -> String {
+        format!("params.{}_stride{axis}", self.name(access))
+    }
+
+    /// How far the coordinates `i{axis}` of these axes move an operand.
+    pub fn distance(&self, access: usize, axes: impl IntoIterator<Item = usize>) -> String {
+        let terms: Vec<_> = axes.into_iter().map(|axis| format!("i{axis} * {}", self.stride(access, axis))).collect();
+        if terms.is_empty() { "0u".into() } else { terms.join(" + ") }
+    }
+
+    /// An operand's position at the coordinates `i{axis}` of these axes, and zero along the others.
+    pub fn position(&self, access: usize, axes: impl IntoIterator<Item = usize>) -> String {
+        format!("params.{}_offset + {}", self.name(access), self.distance(access, axes))
+    }
+
+    /// The last position inside the window of an operand whose elements fill whole words.
+    pub fn last_position(&self, access: usize) -> String {
+        let slot = self.accesses[access].slot.unwrap_or_default();
+        format!("(arrayLength(&buffer{slot}) - 1u){}", if self.slots[slot].vector { " * 4u" } else { "" })
+    }
+
+    /// For each storage binding, whether it is written.
+    pub(super) fn writes(&self) -> Vec<bool> {
+        self.slots.iter().map(|slot| slot.writes).chain(self.may_fault.then_some(true)).collect()
+    }
+
+    fn parameter_lines(&self) -> Vec<Vec<String>> {
+        let numbered =
+            |stem: &str, count: usize| (0..count).map(|number| format!("{stem}{number}")).collect::<Vec<_>>();
+        let mut lines = vec![
+            vec!["zero".into(), "fault_slot".into()],
+            numbered("extent", self.rank),
+            numbered("origin", self.rank),
+        ];
+        for (access, key) in self.accesses.iter().enumerate() {
+            let name = self.name(access);
+            let base = numbered(&format!("{name}_base"), if key.slot.is_none() { 2 } else { 0 });
+            lines.push([vec![format!("{name}_offset")], numbered(&format!("{name}_stride"), self.rank), base].concat());
+        }
+        for (number, dtype) in self.scalars.iter().enumerate() {
+            lines.push(numbered(&format!("scalar{number}_word"), dtype.itemsize().div_ceil(4)));
+        }
+        lines.push(self.words.iter().map(|&name| name.into()).collect());
+        lines
+    }
+
+    pub(super) fn declarations(&self) -> String {
+        let mut code = String::from("struct Params {\n");
+        for line in self.parameter_lines().iter().filter(|line| !line.is_empty()) {
+            emit!(code, "{},", list(line, |name| format!("{name}: u32")));
+        }
+        emit!(code, "}}\n\n@group(0) @binding(0) var<uniform> params: Params;");
+        for (number, slot) in self.slots.iter().enumerate() {
+            let (mode, element) = (if slot.writes { "read_write" } else { "read" }, slot.element_type());
+            emit!(code, "@group(0) @binding({}) var<storage, {mode}> buffer{number}: array<{element}>;", number + 1);
+        }
+        if self.may_fault {
+            let binding = self.slots.len() + 1;
+            emit!(code, "@group(0) @binding({binding}) var<storage, read_write> faults: array<atomic<u32>>;\n");
+            emit!(code, "fn raise_fault(fault: u32) {{\natomicMax(&faults[params.fault_slot], fault + 1u);\n}}");
+        }
+        code.push('\n');
+        for (number, &dtype) in self.scalars.iter().enumerate() {
+            let count = dtype.itemsize().div_ceil(4);
+            let words = list(0..count, |word| format!("params.scalar{number}_word{word}"));
+            let bits = if count == 1 { words } else { format!("vec{count}u({words})") };
+            let (value, suffix) = (value_type(dtype), dtype.suffix());
+            emit!(code, "fn scalar{number}() -> {value} {{\nreturn from_bits_{suffix}({bits});\n}}\n");
+        }
+        (0..self.accesses.len()).for_each(|access| self.declare_access(access, &mut code));
+        code
+    }
+
+    fn declare_access(&self, access: usize, code: &mut String) {
+        let name = self.name(access);
+        let Some(number) = self.accesses[access].slot else {
+            let base = format!("from_bits_i64(vec2u(params.{name}_base0, params.{name}_base1))");
+            return emit!(
+                code,
+                "fn load_{name}(at: u32) -> I64 {{\nreturn add_i64({base}, cast_u32_to_i64(at));\n}}\n"
+            );
+        };
+        let (slot, buffer) = (self.slots[number], format!("buffer{number}"));
+        let value = value_type(slot.dtype);
+        let (width, value) = if slot.vector { ("4", format!("vec4<{value}>")) } else { ("", value) };
+        emit!(code, "fn load{width}_{name}(at: u32) -> {value} {{\n{}\n}}\n", slot.load_body(&buffer));
+        if self.accesses[access].writes {
+            emit!(code, "fn store{width}_{name}(at: u32, value: {value}) {{\n{}\n}}\n", slot.store_body(&buffer));
+        }
+    }
+}

@@ -1,0 +1,281 @@
+//! Reductions, as a tree of passes.
+//!
+//! A pass folds a short block of the reduced axes and treats every other axis as parallel. So loops stay short,
+//! rounding errors grow with the logarithm of the length, and the order is the same on every run.
+
+mod shader;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::map::{self, ACCESS_WORK, Block, Class, Unhashed, affords};
+use super::{Access, Launch, Region};
+use crate::device::{Device, Recorder};
+use crate::dtype::{Bits, DType};
+use crate::error::Result;
+use crate::expr::{Cost, Formula, Op, Value};
+use crate::layout::{Dims, Layout, merge_axes};
+use shader::{RADIX, Reduce};
+
+/// How partial results are merged. It must be associative and commutative, up to rounding.
+#[derive(Clone)]
+pub(crate) struct Combiner {
+    /// Takes one set of accumulators and then another, and gives the merged set.
+    pub formula: Formula,
+    /// For each accumulator, the value that merging leaves the other side unchanged by.
+    pub identities: SmallVec<[Bits; 2]>,
+}
+
+impl Combiner {
+    /// One accumulator, merged by a binary operation.
+    pub fn new(op: Op, dtype: DType, identity: Bits) -> Result<Self> {
+        let mut formula = Formula::default();
+        let operands = [0, 1].map(|number| Value::Node(formula.input(number, dtype)));
+        let merged = formula.apply(op, &operands)?;
+        formula.program.outputs.push(merged);
+        Ok(Self { formula, identities: smallvec![identity] })
+    }
+}
+
+/// Folds `formula` of `inputs`, which have the shape `shape`, along all but their first axes. Those that are kept
+/// are the axes of `outputs`, which share no memory with the inputs.
+pub(crate) fn run(
+    recorder: &mut Recorder,
+    formula: &Formula,
+    combiner: &Combiner,
+    (inputs, shape): (&[Region], &[usize]),
+    outputs: &[Region],
+) -> Result<()> {
+    if shape.contains(&0) {
+        return map::run(
+            recorder,
+            &Formula::constants(outputs.iter().map(|o| o.dtype), &combiner.identities),
+            &[],
+            outputs,
+        );
+    }
+    let mut problem = Problem::new(inputs, shape, outputs);
+    let forward = Formula::identity(outputs.iter().map(|output| output.dtype));
+    let mut formula = formula;
+    while let Some(rest) = problem.pass(recorder, formula, combiner)? {
+        (problem, formula) = (rest, &forward);
+    }
+    Ok(())
+}
+
+/// Inputs and outputs over one box, whose kept axes come first. Outputs have zero strides along the others.
+struct Problem {
+    regions: Vec<Region>,
+    inputs: usize,
+    kept: usize,
+}
+
+/// How one pass shares out its work.
+struct Sharing {
+    /// The invocations that fold one block together.
+    team: usize,
+    /// Whether an invocation loads vectors along the reduced axes, rather than along the kept ones.
+    along_memory: bool,
+    /// The most elements in a block.
+    block_size: usize,
+}
+
+impl Problem {
+    fn new(inputs: &[Region], shape: &[usize], outputs: &[Region]) -> Self {
+        let kept = outputs[0].layout.rank();
+        let over_box = |output: &Region| {
+            let mut layout = output.layout.clone();
+            shape[kept..].iter().for_each(|&extent| layout.insert_axis(layout.rank(), extent, 0));
+            output.with_layout(layout)
+        };
+        let regions = inputs.iter().cloned().chain(outputs.iter().map(over_box)).collect();
+        let mut problem = Self { regions, inputs: inputs.len(), kept };
+        problem.simplify();
+        problem
+    }
+
+    /// The layout that matters most for speed: that of the input with the most elements in memory.
+    fn leading(&self) -> &Layout {
+        let stored = |region: &&Region| -> usize {
+            let axes = region.layout.shape.iter().zip(&region.layout.strides);
+            axes.map(|(&extent, &stride)| if stride == 0 { 1 } else { extent }).product()
+        };
+        let buffers = self.regions[..self.inputs].iter().filter(|region| region.buffer().is_some());
+        &buffers.rev().max_by_key(stored).unwrap_or(&self.regions[0]).layout
+    }
+
+    /// Sorts the kept and the reduced axes by memory order and merges them, leaving at least one of each.
+    fn simplify(&mut self) {
+        let leading = self.leading();
+        let mut order: Dims = (0..leading.rank()).collect();
+        order.sort_by_key(|&axis| (axis >= self.kept, std::cmp::Reverse(slowness(leading, axis))));
+        let mut layouts: Vec<_> = self.regions.iter().map(|region| region.layout.select_axes(&order)).collect();
+        for group in [self.kept..order.len(), 0..self.kept] {
+            let remaining = merge_axes(&mut layouts, group.clone());
+            if remaining == 0 {
+                layouts.iter_mut().for_each(|layout| layout.insert_axis(group.start, 1, 0));
+            }
+            self.kept = remaining.max(1);
+        }
+        self.regions.iter_mut().zip(layouts).for_each(|(region, layout)| region.layout = layout);
+    }
+
+    fn share(&self, cost: Cost, device: &Device) -> Sharing {
+        let (tuning, leading) = (device.tuning(), self.leading());
+        let (fastest_kept, fastest_reduced) = (self.kept - 1, leading.rank() - 1);
+        let reduced: usize = leading.shape[self.kept..].iter().product();
+        let along_memory = slowness(leading, fastest_reduced) <= slowness(leading, fastest_kept)
+            || leading.shape[fastest_kept] < if tuning.reduce_in_teams { 16 } else { 2 };
+        let team = match reduced {
+            _ if !(along_memory && tuning.reduce_in_teams) => 1,
+            ..64 => 1,
+            64..4096 => 32,
+            _ => tuning.workgroup_size,
+        };
+        let most_steps = if along_memory { RADIX * RADIX } else { tuning.reduce_strided_steps };
+        let steps = (leading.size() / 4 / tuning.busy_invocations)
+            .clamp(if team == 1 { 2 * RADIX } else { RADIX }, most_steps)
+            .min(device.limits().max_loop_iterations as usize / 2 / (1 + 4 * cost.iterations))
+            .max(2);
+        let lanes = if along_memory && affords(4, cost, device) { 4 } else { 1 };
+        Sharing { team, along_memory, block_size: steps * team * lanes }
+    }
+
+    /// The outermost axis of the largest block that fits, and how much of that axis the block takes.
+    fn choose_block(&self, block_size: usize, device: &Device) -> (usize, usize) {
+        let shape = &self.leading().shape;
+        let inputs: Vec<_> = self.regions[..self.inputs].iter().cloned().map(Access::read).collect();
+        let mut block: Dims = smallvec![1; shape.len()];
+        let mut axis = shape.len() - 1;
+        loop {
+            let room = block_size / block.iter().product::<usize>();
+            block[axis] = if shape[axis] <= room { shape[axis] } else { 1 << room.ilog2() };
+            while block[axis] > 1 && !inputs.iter().all(|input| input.footprint(device).fits(&block)) {
+                block[axis] = block[axis].next_power_of_two() / 2;
+            }
+            if block[axis] < shape[axis] || axis == self.kept {
+                return (axis, block[axis]);
+            }
+            axis -= 1;
+        }
+    }
+
+    /// Runs one pass, and gives what remains to be reduced.
+    fn pass(&self, recorder: &mut Recorder, formula: &Formula, combiner: &Combiner) -> Result<Option<Problem>> {
+        let device = recorder.device();
+        let native_wide = device.has_native_f64();
+        let merging = combiner.formula.program.cost(native_wide);
+        let cost = formula.program.cost(native_wide) + merging + merging;
+        let sharing = self.share(cost, device);
+        let leading = self.leading();
+        let (cut, length) = self.choose_block(sharing.block_size, device);
+        let (whole_blocks, remainder) = (leading.shape[cut] / length, leading.shape[cut] % length);
+        if length == 1 && leading.shape[cut] > 1 && cut + 1 == leading.rank() {
+            return self.pack(recorder, formula).map(Some);
+        }
+        let pass = Pass { formula, combiner, sharing, cost, wholes: &self.regions[..self.inputs] };
+
+        // Axis `cut` becomes two: which block, and where in the block.
+        let blocked = |region: &Region, first: usize, count: usize, taken: usize| {
+            let mut layout = region.layout.narrow(cut, first * length, taken);
+            layout.insert_axis(cut, count, layout.strides[cut] * length as isize);
+            region.with_layout(layout)
+        };
+        let blocks = whole_blocks + usize::from(remainder > 0);
+        if cut == self.kept && blocks == 1 {
+            return pass.launch(recorder, self.regions.clone(), self.kept).map(|()| None);
+        }
+
+        // Partial results lie in memory as the input does, so that both this pass and the next walk along it.
+        let template = blocked(&self.regions[0].with_layout(leading.clone()), 0, blocks, 1).layout;
+        let mut order: Dims = (0..=cut).collect();
+        order.sort_by_key(|&axis| std::cmp::Reverse(slowness(&template, axis)));
+        let partial_layout = Layout::dense(&template.shape[..=cut], &order);
+        let mut partials = Vec::new();
+        for output in &self.regions[self.inputs..] {
+            let partial = Region::allocate(recorder, output.dtype, &[partial_layout.size()])?;
+            partials.push(partial.with_layout(partial_layout.clone()));
+        }
+        for (first, count, taken) in [(0, whole_blocks, length), (whole_blocks, 1, remainder)] {
+            if taken == 0 {
+                continue;
+            }
+            let mut regions: Vec<_> =
+                self.regions[..self.inputs].iter().map(|input| blocked(input, first, count, taken)).collect();
+            for partial in &partials {
+                let mut layout = partial.layout.narrow(cut, first, count);
+                for &extent in [taken].iter().chain(&leading.shape[cut + 1..]) {
+                    layout.insert_axis(layout.rank(), extent, 0);
+                }
+                regions.push(partial.with_layout(layout));
+            }
+            let axes: Dims = order.iter().copied().chain(cut + 1..=leading.rank()).collect();
+            regions.iter_mut().for_each(|region| region.layout = region.layout.select_axes(&axes));
+            pass.launch(recorder, regions, cut + 1)?;
+        }
+        Ok(Some(self.continuing_from(&partials)))
+    }
+
+    /// Evaluates `formula` with the reduced axes fastest, for inputs so spread out that no binding holds two elements.
+    fn pack(&self, recorder: &mut Recorder, formula: &Formula) -> Result<Problem> {
+        let (inputs, outputs) = self.regions.split_at(self.inputs);
+        let allocate = |output: &Region| Region::allocate(recorder, output.dtype, &output.layout.shape);
+        let packed = outputs.iter().map(allocate).collect::<Result<Vec<_>>>()?;
+        map::run(recorder, formula, inputs, &packed)?;
+        Ok(self.continuing_from(&packed))
+    }
+
+    fn continuing_from(&self, partials: &[Region]) -> Problem {
+        let kept_axes: Dims = (0..self.kept).collect();
+        let kept_part = |output: &Region| output.with_layout(output.layout.select_axes(&kept_axes));
+        let outputs: Vec<_> = self.regions[self.inputs..].iter().map(kept_part).collect();
+        Problem::new(partials, &partials[0].layout.shape, &outputs)
+    }
+}
+
+/// Sorts axes by stride, with those that don't move through memory first.
+fn slowness(layout: &Layout, axis: usize) -> usize {
+    if layout.shape[axis] == 1 || layout.strides[axis] == 0 { usize::MAX } else { layout.strides[axis].unsigned_abs() }
+}
+
+struct Pass<'a> {
+    formula: &'a Formula,
+    combiner: &'a Combiner,
+    sharing: Sharing,
+    cost: Cost,
+    /// The inputs, of which each launch takes a part.
+    wholes: &'a [Region],
+}
+
+impl Pass<'_> {
+    /// Folds the axes from `parallel_rank` on.
+    fn launch(&self, recorder: &mut Recorder, regions: Vec<Region>, parallel_rank: usize) -> Result<()> {
+        let device = recorder.device();
+        let access = |(number, region)| Access { writes: number >= self.wholes.len(), ..Access::read(region) };
+        let scalars = [self.formula.scalars.as_slice(), &self.combiner.formula.scalars].concat();
+        let accesses = regions.into_iter().enumerate().map(access).collect();
+        let mut launch =
+            Launch { parallel_rank, scalars: &scalars, faults: &self.formula.faults, ..Launch::new(accesses) };
+        launch.granules[parallel_rank..].copy_from_slice(&launch.extents[parallel_rank..]);
+
+        let axis = if self.sharing.along_memory { launch.extents.len() } else { parallel_rank } - 1;
+        let wide = Block { rows: 1, lanes: 4, axis };
+        let may_be_vector = |access: usize| self.wholes.get(access).is_some_and(Region::spans_buffer);
+        let classes = (affords(4, self.cost, device) && !self.formula.program.may_fault())
+            .then(|| wide.classify(&mut launch, may_be_vector, device))
+            .flatten();
+        let operands = launch.accesses.len();
+        let kernel = Reduce {
+            map: &self.formula.program,
+            map_scalars: self.formula.scalars.len(),
+            combine: &self.combiner.formula.program,
+            identities: &self.combiner.identities,
+            block: Block { lanes: if classes.is_some() { 4 } else { 1 }, ..wide },
+            classes: classes.unwrap_or_else(|| SmallVec::from_elem(Class::Strided, operands)),
+            parallel_rank,
+            team: self.sharing.team,
+            workgroup_size: device.tuning().workgroup_size,
+            element_work: Unhashed(self.cost.instructions + ACCESS_WORK * self.wholes.len()),
+        };
+        launch.run(recorder, &kernel)
+    }
+}

@@ -1,0 +1,137 @@
+//! The shader of one pass of a reduction.
+
+use smallvec::SmallVec;
+
+use crate::dtype::Bits;
+use crate::expr::{Program, literal};
+use crate::kernel::map::{Block, Class, Unhashed};
+use crate::kernel::wgsl::{begin_main, count_groups, emit, list, steps_along, unravel, volume};
+use crate::kernel::{Demand, Interface, Kernel};
+
+/// An accumulator takes this many values in a row, and then joins one of the next level.
+pub(super) const RADIX: usize = 16;
+
+#[derive(Hash)]
+pub(super) struct Reduce<'a> {
+    pub map: &'a Program,
+    pub map_scalars: usize,
+    pub combine: &'a Program,
+    pub identities: &'a [Bits],
+    pub block: Block,
+    pub classes: SmallVec<[Class; 8]>,
+    pub parallel_rank: usize,
+    pub team: usize,
+    pub workgroup_size: usize,
+    pub element_work: Unhashed<usize>,
+}
+
+impl Reduce<'_> {
+    fn steps(&self, axes: std::ops::Range<usize>) -> Vec<(usize, usize)> {
+        axes.map(|axis| (axis, if axis == self.block.axis { self.block.lanes } else { 1 })).collect()
+    }
+
+    /// Whether the lanes of a block belong to one output, rather than to one each.
+    fn lanes_are_folded(&self) -> bool {
+        self.block.axis >= self.parallel_rank
+    }
+
+    fn helpers(&self, io: &Interface, inputs: usize) -> String {
+        let totals: Vec<_> = self.combine.output_dtypes().collect();
+        let input_dtypes: Vec<_> = (0..inputs).map(|access| io.dtype(access)).collect();
+        let mut code = self.combine.result_struct("Total");
+        code += &self.map.to_wgsl("compute", &input_dtypes, "Total", 0);
+        code += &self.combine.to_wgsl("combine_fields", &totals.repeat(2), "Total", self.map_scalars as u32);
+        let fields = |name: &str| list(0..totals.len(), |field| format!("{name}.y{field}"));
+        emit!(code, "fn combine(a: Total, b: Total) -> Total {{");
+        emit!(code, "return combine_fields({}, {});\n}}\n", fields("a"), fields("b"));
+        let identities = list(totals.iter().zip(self.identities), |(&dtype, &bits)| literal(dtype, bits));
+        emit!(code, "fn identity() -> Total {{\nreturn Total({identities});\n}}\n");
+        if self.lanes_are_folded() && self.block.lanes > 1 {
+            let field = |(field, dtype): (usize, &crate::DType)| {
+                format!("where_{}(inside, value.y{field}, identity().y{field})", dtype.suffix())
+            };
+            emit!(code, "fn only_if(inside: bool, value: Total) -> Total {{");
+            emit!(code, "return Total({});\n}}\n", list(totals.iter().enumerate(), field));
+        }
+        if self.team > 1 {
+            emit!(code, "var<workgroup> team_totals: array<Total, {}>;\n", self.workgroup_size);
+        }
+        code
+    }
+
+    /// Folds one step of the block into `run0`, or into `run{lane}` for each lane.
+    fn fold_step(&self, code: &mut String, io: &Interface, inputs: usize) {
+        let serial = self.parallel_rank..io.rank;
+        *code += &unravel("step", &self.steps(serial.clone()));
+        for input in 0..inputs {
+            emit!(code, "let at_in{input} = start_in{input} + {};", io.distance(input, serial.clone()));
+        }
+        let values: Vec<_> = (0..inputs).map(|input| self.block.load(code, io, input, self.classes[input])).collect();
+        for lane in 0..self.block.lanes {
+            let value = format!("compute({})", list(&values, |input| input[lane].clone()));
+            let axis = self.block.axis;
+            match lane {
+                1.. if self.lanes_are_folded() => {
+                    emit!(code, "let value{lane} = only_if(i{axis} + {lane}u < params.extent{axis}, {value});");
+                }
+                _ => emit!(code, "let value{lane} = {value};"),
+            }
+        }
+        if self.lanes_are_folded() && self.block.lanes > 1 {
+            emit!(code, "run0 = combine(run0, combine(combine(value0, value1), combine(value2, value3)));");
+        } else {
+            (0..self.block.lanes).for_each(|lane| emit!(code, "run{lane} = combine(run{lane}, value{lane});"));
+        }
+    }
+
+    fn fold_team(&self, code: &mut String) {
+        emit!(code, "team_totals[local] = total0;");
+        emit!(code, "for (var distance = {}u; distance > 0u; distance /= 2u) {{", self.team / 2);
+        emit!(code, "workgroupBarrier();\nif member < distance {{");
+        emit!(code, "total0 = combine(total0, team_totals[local + distance]);\nteam_totals[local] = total0;\n}}\n}}");
+    }
+}
+
+impl Kernel for Reduce<'_> {
+    const NAME: &'static str = "reduce";
+
+    fn demand(&self, extents: &[usize]) -> Demand {
+        let workgroups = count_groups(extents, &self.steps(0..self.parallel_rank), self.workgroup_size / self.team);
+        Demand { workgroups, iterations: 0, work: volume(extents) * self.element_work.0 as f64 }
+    }
+
+    fn source(&self, io: &Interface) -> String {
+        let inputs = self.classes.len() - self.identities.len();
+        let (parallel, team) = (0..self.parallel_rank, self.team);
+        let results = if self.lanes_are_folded() { Block { lanes: 1, ..self.block } } else { self.block };
+        let mut code = self.helpers(io, inputs) + &begin_main(self.workgroup_size);
+
+        emit!(code, "let member = local % {team}u;");
+        emit!(code, "let flat = group * {}u + local / {team}u;", self.workgroup_size / team);
+        code += &unravel("flat", &self.steps(parallel.clone()));
+        emit!(code, "let inside = i0 < params.extent0;");
+        let counts: Vec<_> =
+            self.steps(self.parallel_rank..io.rank).iter().map(|&(axis, step)| steps_along(axis, step)).collect();
+        emit!(code, "let steps = select(0u, {}, inside);", counts.join(" * "));
+        (0..inputs).for_each(|input| emit!(code, "let start_in{input} = {};", io.position(input, parallel.clone())));
+
+        (0..results.lanes).for_each(|lane| emit!(code, "var total{lane} = identity();"));
+        emit!(code, "for (var first = member; first < steps; first += {}u) {{", RADIX * team);
+        (0..results.lanes).for_each(|lane| emit!(code, "var run{lane} = identity();"));
+        emit!(code, "for (var step = first; step < min(first + {}u, steps); step += {team}u) {{", RADIX * team);
+        self.fold_step(&mut code, io, inputs);
+        emit!(code, "}}");
+        (0..results.lanes).for_each(|lane| emit!(code, "total{lane} = combine(total{lane}, run{lane});"));
+        emit!(code, "}}");
+        if team > 1 {
+            self.fold_team(&mut code);
+        }
+
+        emit!(code, "if inside && member == 0u {{");
+        for (output, access) in (inputs..self.classes.len()).enumerate() {
+            emit!(code, "let at_out{output} = {};", io.position(access, parallel.clone()));
+            results.store(&mut code, io, access, Class::Strided, |_, lane| format!("total{lane}.y{output}"));
+        }
+        code + "}\n}\n"
+    }
+}

@@ -1,0 +1,115 @@
+//! The operands of kernels.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::device::{BUFFER_PADDING, Buffer, Device, Recorder};
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::layout::{Layout, Order, checked_size};
+
+#[derive(Clone)]
+pub(crate) enum Source {
+    Buffer(Arc<Buffer>),
+    /// No memory at all: each element is its own position, as an int64. Ranges and indices derive from it.
+    Positions,
+}
+
+/// Elements of one dtype, laid out over a source.
+#[derive(Clone)]
+pub(crate) struct Region {
+    pub source: Source,
+    pub dtype: DType,
+    pub layout: Layout,
+}
+
+impl Region {
+    /// A new C-ordered region with arbitrary contents.
+    pub fn allocate(recorder: &mut Recorder, dtype: DType, shape: &[usize]) -> Result<Self> {
+        let buffer = recorder.allocate((checked_size(shape)? * dtype.itemsize()) as u64)?;
+        Ok(Self { source: Source::Buffer(buffer), dtype, layout: Layout::contiguous(shape, Order::C) })
+    }
+
+    pub fn positions(layout: Layout) -> Self {
+        Self { source: Source::Positions, dtype: DType::I64, layout }
+    }
+
+    pub fn with_layout(&self, layout: Layout) -> Self {
+        Self { source: self.source.clone(), dtype: self.dtype, layout }
+    }
+
+    pub fn buffer(&self) -> Option<&Arc<Buffer>> {
+        match &self.source {
+            Source::Buffer(buffer) => Some(buffer),
+            Source::Positions => None,
+        }
+    }
+
+    pub fn shares_memory(&self, other: &Region) -> bool {
+        self.buffer().zip(other.buffer()).is_some_and(|(a, b)| a.is_same_memory(b))
+    }
+
+    fn same_source(&self, other: &Region) -> bool {
+        self.dtype == other.dtype && self.buffer().map(Arc::as_ptr) == other.buffer().map(Arc::as_ptr)
+    }
+
+    pub fn same_elements(&self, other: &Region) -> bool {
+        self.same_source(other) && self.layout.same_elements(&other.layout)
+    }
+
+    /// Whether its whole buffer is bound at once, rather than a window that follows each piece of a launch.
+    pub fn binds_whole(&self, device: &Device) -> bool {
+        self.buffer().is_some_and(|buffer| buffer.padded_bytes() <= device.limits().max_binding_size)
+    }
+
+    /// Whether one binding can serve both, when they are walked in lock step.
+    pub fn can_share_binding(&self, other: &Region, device: &Device) -> bool {
+        self.same_source(other) && (self.binds_whole(device) || self.layout.same_elements(&other.layout))
+    }
+
+    /// Whether one kernel can read `input` while it writes this region, each element at its own index.
+    pub fn can_be_written_while_reading(&self, input: &Region, device: &Device) -> bool {
+        !self.shares_memory(input)
+            || self.same_elements(input)
+            || (self.can_share_binding(input, device) && !self.layout.may_overlap(&input.layout))
+    }
+
+    /// Whether WGSL has vectors of its dtype on this device.
+    pub fn has_vector_dtype(&self, device: &Device) -> bool {
+        self.dtype.itemsize() <= 4 || (device.has_native_f64() && !self.dtype.is_complex())
+    }
+
+    /// Whether every fourth index along `axis` starts an aligned vector of four adjacent elements.
+    pub fn is_aligned_along(&self, axis: usize, device: &Device) -> bool {
+        let Layout { offset, shape, strides } = &self.layout;
+        let keeps_alignment = |other: usize| other == axis || shape[other] == 1 || strides[other] % 4 == 0;
+        let in_vectors = self.buffer().is_some_and(|buffer| buffer.padded_bytes().is_multiple_of(BUFFER_PADDING));
+        in_vectors
+            && self.has_vector_dtype(device)
+            && strides[axis] == 1
+            && offset % 4 == 0
+            && (0..shape.len()).all(keeps_alignment)
+    }
+
+    /// Whether it reaches from the first element of its buffer to the last.
+    ///
+    /// Elementwise kernels and reductions use vectors only then. A slice's alignment changes as it slides, and
+    /// sliding must compile nothing new.
+    pub fn spans_buffer(&self) -> bool {
+        let (first, last) = self.layout.bounds();
+        first == 0
+            && self.buffer().is_some_and(|buffer| (last + 1) as u64 * self.dtype.itemsize() as u64 == buffer.bytes())
+    }
+}
+
+/// How many storage bindings a kernel needs for these regions.
+pub(crate) fn bindings_needed<'a>(regions: impl IntoIterator<Item = &'a Region>, device: &Device) -> usize {
+    let mut distinct = SmallVec::<[&Region; 8]>::new();
+    for region in regions.into_iter().filter(|region| region.buffer().is_some()) {
+        if !distinct.iter().any(|known| known.can_share_binding(region, device)) {
+            distinct.push(region);
+        }
+    }
+    distinct.len()
+}

@@ -1,0 +1,92 @@
+//! The splitter: cuts a box of indices into pieces that each fit one dispatch.
+
+use std::ops::Range;
+
+use smallvec::smallvec;
+
+use super::{Dims, reach};
+
+/// What one operand needs of a binding.
+pub(crate) struct Footprint<'a> {
+    pub strides: &'a [isize],
+    /// The greatest distance, in elements, that a piece may span. Negative if even one index doesn't fit.
+    pub max_span: isize,
+}
+
+impl Footprint<'_> {
+    pub fn fits(&self, extents: &[usize]) -> bool {
+        let (low, high) = reach(extents, self.strides);
+        high - low <= self.max_span
+    }
+}
+
+/// Why a kernel can't take a piece in one dispatch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Excess {
+    Workgroups,
+    LoopLength,
+    /// It might run long enough to wake a watchdog.
+    Work,
+}
+
+#[derive(Debug)]
+pub(crate) struct Piece {
+    pub origin: Dims,
+    pub extents: Dims,
+}
+
+/// A box of indices, none of whose extents is zero, and how it may be cut.
+pub(crate) struct SplitBox<'a> {
+    pub extents: &'a [usize],
+    /// Cuts along each axis fall on multiples of this.
+    pub granules: &'a [usize],
+    /// The axes before this one are spread over invocations. The others are looped over within each.
+    pub parallel_rank: usize,
+}
+
+impl SplitBox<'_> {
+    /// The extents of a piece that fits, or `None` if the granules leave none.
+    pub fn fit(&self, footprints: &[Footprint], excess: impl Fn(&[usize]) -> Option<Excess>) -> Option<Dims> {
+        let mut piece = Dims::from(self.extents);
+        let (parallel, serial) = (0..self.parallel_rank, self.parallel_rank..piece.len());
+        loop {
+            let cuttable = |axes: Range<usize>| axes.filter(|&axis| piece[axis] > self.granules[axis]);
+            let axis = if let Some(footprint) = footprints.iter().find(|footprint| !footprint.fits(&piece)) {
+                let span = |axis: &usize| footprint.strides[*axis].unsigned_abs() * (piece[*axis] - 1);
+                cuttable(0..piece.len()).filter(|axis| span(axis) > 0).max_by_key(span)?
+            } else {
+                match excess(&piece) {
+                    None => return Some(piece),
+                    Some(Excess::Workgroups) => cuttable(parallel.clone()).next()?,
+                    Some(Excess::LoopLength) => cuttable(serial.clone()).next()?,
+                    Some(Excess::Work) => match cuttable(0..piece.len()).rev().max_by_key(|&axis| piece[axis]) {
+                        Some(longest) => longest,
+                        None => return Some(piece),
+                    },
+                }
+            };
+            piece[axis] = halve(piece[axis], self.granules[axis]);
+        }
+    }
+
+    /// Tiles the box with pieces of at most `size`, in C order.
+    pub fn pieces<'s>(&'s self, size: &'s [usize]) -> impl Iterator<Item = Piece> + 's {
+        let advance = move |origin: &Dims| {
+            let axis = (0..size.len()).rfind(|&axis| origin[axis] + size[axis] < self.extents[axis])?;
+            let mut next = origin.clone();
+            next[axis] += size[axis];
+            next[axis + 1..].fill(0);
+            Some(next)
+        };
+        std::iter::successors(Some(smallvec![0; size.len()]), advance).map(move |origin| {
+            let extents = (0..size.len()).map(|axis| size[axis].min(self.extents[axis] - origin[axis])).collect();
+            Piece { origin, extents }
+        })
+    }
+}
+
+/// About half, rounded so that long axes stay multiples of the kernels' tiles.
+fn halve(extent: usize, granule: usize) -> usize {
+    let round = (extent / 16).next_power_of_two().min(256);
+    extent.div_ceil(2).next_multiple_of(round).next_multiple_of(granule)
+}

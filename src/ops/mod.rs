@@ -1,0 +1,4 @@
+//! The NumPy functions, a file for each family.
+
+mod creation;
+mod statistics;
