@@ -18,8 +18,12 @@ mod error;
 mod expr;
 mod kernel;
 mod layout;
+mod npy;
 mod ops;
+#[cfg(feature = "png")]
+mod picture;
 pub mod stencil;
+mod whole_file;
 
 pub use array::functions::*;
 pub use array::{

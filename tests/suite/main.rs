@@ -4,6 +4,8 @@
 
 mod contractions;
 mod layouts;
+mod mp2;
+mod npy;
 mod reductions;
 mod stencils;
 mod support;

@@ -1,0 +1,81 @@
+//! ndgpu as one of the engines that benches/run.py drives. benches/harness/worker.py describes the protocol.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use ndgpu::Device;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::cases::{self, Call, Case, Outcome, Work};
+use super::{into_array, time};
+
+const PROTOCOL: u32 = 1;
+
+#[derive(Deserialize)]
+#[serde(tag = "do", rename_all = "snake_case")]
+enum Request {
+    Load { op: Work, inputs: Vec<InputFile> },
+    Time { calls: usize },
+    Save { path: PathBuf },
+}
+
+#[derive(Deserialize)]
+struct InputFile {
+    path: PathBuf,
+}
+
+pub fn run(device: &Device, out: &mut dyn Write) -> Result<()> {
+    let describe = |case: &Case| {
+        let Case { name, work, dtype, shapes } = case;
+        json!({ "name": name, "op": work, "dtype": dtype.name(), "shapes": shapes, "tolerance": case.tolerance() })
+    };
+    let greeting = json!({
+        "protocol": PROTOCOL,
+        "version": env!("CARGO_PKG_VERSION").to_owned() + if cfg!(debug_assertions) { " (debug)" } else { "" },
+        "adapter": device.info().name,
+        "backend": device.info().backend.name(),
+        "driver": device.info().driver,
+        "native_f64": device.has_native_f64(),
+        "cases": cases::all().iter().map(describe).collect::<Vec<_>>(),
+    });
+    writeln!(out, "{greeting}")?;
+    let mut server = Server { device, call: None, latest: None };
+    for line in io::stdin().lines() {
+        let answer = server.answer(&line?).unwrap_or_else(|error| json!({ "error": format!("{error:#}") }));
+        writeln!(out, "{answer}")?;
+    }
+    Ok(())
+}
+
+struct Server<'a> {
+    device: &'a Device,
+    call: Option<Call>,
+    latest: Option<Outcome>,
+}
+
+impl Server<'_> {
+    fn answer(&mut self, request: &str) -> Result<Value> {
+        match serde_json::from_str(request)? {
+            Request::Load { op, inputs } => {
+                (self.call, self.latest) = (None, None);
+                let is_a_row = |case: &Case| case.work == op && case.shapes.len() == inputs.len();
+                ensure!(cases::all().iter().any(is_a_row), "{op:?} does not take {} inputs", inputs.len());
+                let inputs = inputs.iter().map(|input| self.device.load(&input.path)).collect::<Result<_, _>>()?;
+                self.call = Some(op.prepare(inputs)?);
+                self.device.synchronize()?;
+                Ok(json!({ "idioms": ["ndgpu"] }))
+            }
+            Request::Time { calls } => {
+                let call = self.call.as_ref().context("nothing is loaded")?;
+                let seconds = (0..calls).map(|_| time(call, &mut self.latest)).collect::<Result<Vec<_>, _>>()?;
+                Ok(json!({ "seconds": seconds }))
+            }
+            Request::Save { path } => {
+                into_array(self.latest.take(), self.device)?.save(path)?;
+                Ok(json!({}))
+            }
+        }
+    }
+}

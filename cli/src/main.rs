@@ -1,0 +1,81 @@
+//! The `ndgpu` command.
+
+mod bench;
+mod devices;
+mod einsum;
+mod files;
+mod print;
+mod stencil;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{ArgMatches, Command};
+
+fn command() -> Command {
+    Command::new("ndgpu")
+        .about("Einsum and stencils over .npy files, on any GPU")
+        .version(env!("CARGO_PKG_VERSION"))
+        .subcommands([devices::command(), einsum::command(), stencil::command(), bench::command()])
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .next_help_heading("Choosing a device")
+        .args(devices::options())
+}
+
+fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
+    match arguments.subcommand() {
+        Some(("devices", arguments)) => devices::run(arguments, out),
+        Some(("einsum", arguments)) => einsum::run(arguments, out),
+        Some(("stencil", arguments)) => stencil::run(arguments, out),
+        Some(("bench", arguments)) => bench::run(arguments, out),
+        _ => unreachable!("clap requires one of the subcommands"),
+    }?;
+    Ok(out.flush()?)
+}
+
+fn main() -> ExitCode {
+    // Mesa looks for a Wayland display, and prints a harmless "error" on servers where this variable is unset.
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: no other thread exists yet.
+        unsafe { std::env::set_var("XDG_RUNTIME_DIR", "/nonexistent") };
+    }
+    if log::set_logger(&Warnings).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
+    match run(&command().get_matches(), &mut io::stdout().lock()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            report("error", &format!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// One line on standard error, whatever a file's name or a driver's message holds.
+fn report(level: &str, message: &str) {
+    // If standard error is closed, there is nobody to tell.
+    let _ = writeln!(io::stderr(), "ndgpu: {level}: {}", message.replace(char::is_control, " "));
+}
+
+/// Shows ndgpu's warnings. wgpu's are mostly about backends that it probed and that nobody asked for.
+struct Warnings;
+
+impl log::Log for Warnings {
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target().starts_with("ndgpu")
+    }
+
+    fn log(&self, record: &log::Record) {
+        if self.enabled(record.metadata()) {
+            report("warning", &record.args().to_string());
+        }
+    }
+
+    fn flush(&self) {}
+}

@@ -1,0 +1,51 @@
+//! Heat spreading through a plate from a hot edge, a ring and a disc, by the 5-point stencil.
+//!
+//! `cargo run --release --features png --example heat [PICTURE]`
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use ndgpu::stencil::{Kernel, create_descriptor, create_kernel};
+use ndgpu::{Array, Result};
+
+const ROWS: usize = 400;
+const COLUMNS: usize = 640;
+const STEPS: usize = 1000;
+/// The scheme is stable up to 0.25.
+const RATE: f64 = 0.2;
+
+fn initial_temperature(cell: usize) -> f32 {
+    let (row, column) = ((cell / COLUMNS) as f32, (cell % COLUMNS) as f32);
+    let in_ring = (80.0..130.0).contains(&(row - 190.0).hypot(column - 230.0));
+    let in_disc = (row - 130.0).hypot(column - 500.0) < 55.0;
+    let on_lower_edge = cell / COLUMNS == ROWS - 1;
+    if in_ring || in_disc || on_lower_edge { 100.0 } else { 0.0 }
+}
+
+/// One time step. The border of `to` is never written, so it holds its temperature.
+fn step(from: &Array, to: &Array) -> Result<Kernel> {
+    let u = create_descriptor(from)?;
+    let neighbours = u.at([-1, 0])? + u.at([1, 0])? + u.at([0, -1])? + u.at([0, 1])?;
+    let next = u.at([0, 0])? * (1.0 - 4.0 * RATE) + neighbours * RATE;
+    create_kernel(&next, Some(&create_descriptor(to)?.at([0, 0])?))
+}
+
+fn main() -> Result<()> {
+    let picture = PathBuf::from(std::env::args_os().nth(1).unwrap_or("heat.png".into()));
+    let device = ndgpu::default_device()?;
+    let plate = device.array(&(0..ROWS * COLUMNS).map(initial_temperature).collect::<Vec<_>>(), &[ROWS, COLUMNS])?;
+    let spare = plate.copy()?;
+    let (there, back) = (step(&plate, &spare)?, step(&spare, &plate)?);
+
+    let start = Instant::now();
+    for _ in 0..STEPS / 2 {
+        there.execute()?;
+        back.execute()?;
+    }
+    device.synchronize()?;
+    println!("{STEPS} steps on {ROWS} x {COLUMNS} cells took {:.2} s", start.elapsed().as_secs_f64());
+
+    let (coldest, hottest) = plate.save_png(&picture)?.into_inner();
+    println!("{}: from {coldest:.0} degrees (purple) to {hottest:.0} (yellow)", picture.display());
+    Ok(())
+}
