@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# What the scripts share. `root` is the project's folder.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+target=${CARGO_TARGET_DIR:-$root/target}
+[[ $target == /* ]] || target=$PWD/$target
+
+# Mesa looks for a Wayland display, and prints a harmless "error" on servers where this variable is unset.
+export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-/nonexistent}
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+fail() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# install_packages REASON PACKAGE...: installs those of Debian's packages that are missing, saying so first.
+install_packages() {
+    local reason=$1 package missing=() as_root=()
+    shift
+    has apt-get || fail "$reason: install your system's equivalent of Debian's $*"
+    for package; do
+        [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        has sudo || fail "$reason: as root, run apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    say "$reason: installing ${missing[*]} with apt-get"
+    "${as_root[@]}" apt-get update -qq >&2 </dev/null
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+need_rust() {
+    has cargo || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+    has cargo || fail "cargo is not on the PATH: install Rust first"
+    has cc || install_packages "Rust needs a linker" gcc libc6-dev
+}
