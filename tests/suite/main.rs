@@ -3,9 +3,16 @@
 //! `NDGPU_PROFILE` picks the profile that they run under, and `NDGPU_TEST_FULL=1` adds the long sweeps.
 
 mod contractions;
+mod devices;
+mod fusion;
+mod gpu_views;
+mod large;
 mod layouts;
 mod mp2;
 mod npy;
+mod poison;
+mod programs;
+mod promotion;
 mod reductions;
 mod stencils;
 mod support;

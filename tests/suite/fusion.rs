@@ -1,0 +1,148 @@
+//! Deferred evaluation: what it saves, and that it can't be observed.
+
+use ndgpu::{Array, DType, Device, ErrorKind, Op, s};
+
+use crate::support::*;
+
+fn fusing_device() -> Device {
+    Device::options().fusion(true).open().unwrap()
+}
+
+fn dispatches(device: &Device, work: impl FnOnce()) -> u64 {
+    let before = device.stats().dispatches;
+    work();
+    device.stats().dispatches - before
+}
+
+#[test]
+fn a_chain_is_one_kernel_with_whatever_consumes_it() {
+    let device = fusing_device();
+    let [a, b, mut c] = [1.0, 2.0, 0.0].map(|value| upload(&device, &[value; 24], &[4, 6], DType::F32));
+    let chain = |c: &Array| &a * &b + ndgpu::sin(c).unwrap() - 0.5;
+    assert_eq!(dispatches(&device, || assert_eq!(values(&chain(&c)), [1.5; 24])), 1);
+    assert_eq!(dispatches(&device, || assert_eq!(values(&chain(&c).sum(..).unwrap()), [36.0])), 1);
+    assert_eq!(dispatches(&device, || assert_eq!(values(&(chain(&c).t().slice(s![1]).unwrap() * 2)), [3.0; 4])), 1);
+    let row = c.slice(s![0]).unwrap();
+    assert_eq!(dispatches(&device, || row.assign(ndgpu::sin(&row).unwrap() * 3).unwrap()), 1);
+    let held = chain(&c);
+    assert_eq!(dispatches(&device, || c += &held), 1);
+    assert_eq!((values(&c), values(&held)), (vec![1.5; 24], vec![1.5; 24]));
+}
+
+#[test]
+fn a_costly_value_is_not_computed_over_and_over() {
+    let device = fusing_device();
+    let costly = ndgpu::exp(upload(&device, &[0.0; 8], &[8], DType::F32)).unwrap();
+    let total = || assert_eq!(values(&costly.sum(..).unwrap()), [8.0]);
+    assert_eq!([0; 3].map(|_| dispatches(&device, total)), [1, 2, 1]);
+}
+
+#[test]
+fn sliding_a_slice_or_changing_a_scalar_compiles_nothing() {
+    let device = own_device();
+    let x = upload(&device, &(0..64).map(f64::from).collect::<Vec<_>>(), &[64], DType::F32);
+    let out = upload(&device, &[0.0; 64], &[64], DType::F32);
+    let step = |start: usize, scale: f64| {
+        let window = || x.slice(s![start..start + 16]).unwrap();
+        out.slice(s![start..start + 16]).unwrap().assign(window() * scale + 1).unwrap();
+        assert_eq!(values(&(window() * scale).sum(..).unwrap()), [(16 * start + 120) as f64 * scale]);
+    };
+    step(0, 3.0);
+    let compiled = device.stats().shaders_compiled;
+    (1..=48).for_each(|start| step(start, start as f64 - 2.0));
+    assert_eq!(device.stats().shaders_compiled, compiled);
+}
+
+#[test]
+fn a_long_loop_runs_in_flat_memory() {
+    let device = own_device();
+    let mut x = device.zeros(&[1024], DType::F32).unwrap();
+    let mut early = device.stats();
+    for step in 0..100_000 {
+        x = &x + 1;
+        if step == 1000 {
+            early = device.stats();
+        }
+    }
+    let late = device.stats();
+    assert_eq!((late.buffers_created, late.shaders_compiled), (early.buffers_created, early.shaders_compiled));
+    assert_eq!(values(&x), [100_000.0; 1024]);
+}
+
+#[test]
+fn more_operands_than_bindings() {
+    for device in both_devices() {
+        let terms = (0..40).map(|k| upload(&device, &[k.into(); 4], &[4], DType::F32));
+        assert_eq!(values(&terms.reduce(|sum, term| sum + term).unwrap()), [780.0; 4]);
+    }
+}
+
+#[test]
+fn a_deferred_value_keeps_the_old_contents() {
+    let x = vector(&[1, 2, 3, 4]);
+    let (copy, doubled) = (x.copy().unwrap(), &x * 2);
+    let of_deferred = &doubled + 1;
+    x.slice(s![0]).unwrap().assign(9).unwrap();
+    doubled.slice(s![1]).unwrap().assign(0).unwrap();
+    let held = [&x, &copy, &doubled, &of_deferred].map(|array| array.to_vec::<i32>().unwrap());
+    assert_eq!(held, [[9, 2, 3, 4], [1, 2, 3, 4], [2, 0, 6, 8], [3, 5, 7, 9]]);
+}
+
+#[test]
+fn overlapping_writes_behave_as_in_numpy() {
+    for device in both_devices() {
+        for length in [6, 2000] {
+            let ramp = || device.array(&(0..length).collect::<Vec<i32>>(), &[length as usize]).unwrap();
+            let (x, half) = (ramp(), length / 2);
+            x.slice(s![1..]).unwrap().update(Op::Add, x.slice(s![..-1]).unwrap()).unwrap();
+            assert!(x.to_vec::<i32>().unwrap().into_iter().eq((0..length).map(|i| (2 * i - 1).max(0))));
+            let x = ramp();
+            x.slice(s![..half]).unwrap().assign(x.slice(s![half..]).unwrap()).unwrap();
+            assert!(x.to_vec::<i32>().unwrap().into_iter().eq((half..length).chain(half..length)));
+            let x = ramp();
+            x.assign(x.slice(s![..;-1]).unwrap()).unwrap();
+            assert!(x.to_vec::<i32>().unwrap().into_iter().eq((0..length).rev()));
+        }
+    }
+}
+
+#[test]
+fn narrow_elements_share_words_safely() {
+    let mask = device().ones(&[5, 5], DType::U8).unwrap();
+    mask.slice(s![.., 1]).unwrap().assign(0).unwrap();
+    assert_eq!(mask.sum(..).unwrap().item::<u64>().unwrap(), 20);
+    assert_eq!(vector(&[0u16, 1, 2]).slice(s![1..]).unwrap().to_vec::<u16>().unwrap(), [1, 2]);
+}
+
+#[test]
+fn fusing_keeps_two_sum_exact() {
+    let (a, b) = (vector(&[1e10f32]), vector(&[1e-10f32]));
+    let sum = &a + &b;
+    let virtual_b = &sum - &a;
+    assert_eq!(((&a - (&sum - &virtual_b)) + (&b - &virtual_b)).item::<f32>().unwrap(), 1e-10);
+}
+
+#[test]
+fn mistakes_are_reported_at_the_call() {
+    let (x, mut whole) = (vector(&[1.0f32, 2.0]), vector(&[1u8, 2, 3]));
+    assert_error(ndgpu::add(&x, &whole), ErrorKind::Shape, &["add", "(2,)", "(3,)"]);
+    assert_error(ndgpu::bitwise_and(&x, 1), ErrorKind::DType, &["bitwise_and", "float32"]);
+    assert_error(ndgpu::add(&whole, 256), ErrorKind::Overflow, &["256", "uint8"]);
+    assert_error(whole.update(Op::Multiply, 0.5), ErrorKind::DType, &["float64", "uint8"]);
+    assert_error(x.update(Op::Add, x.reshape(&[2, 1]).unwrap()), ErrorKind::Shape, &["(2, 1)", "(2,)"]);
+    assert_error(ndgpu::apply(Op::Add, [x.clone().into()]), ErrorKind::Value, &["2 operands"]);
+    let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| whole += &x)).unwrap_err();
+    assert!(panic.downcast_ref::<String>().unwrap().starts_with("add: "));
+}
+
+#[test]
+fn unlike_integers_compare_exactly() {
+    let holds = |result: ndgpu::Result<Array>| result.unwrap().to_vec::<bool>().unwrap();
+    let (signed, unsigned) = (vector(&[-1, i64::MAX, i64::MAX]), vector(&[u64::MAX, 1 << 63, (1 << 63) - 1]));
+    assert_eq!(holds(ndgpu::less(&signed, &unsigned)), [true, true, false]);
+    assert_eq!(holds(ndgpu::equal(&unsigned, &signed)), [false, false, true]);
+    assert_eq!(holds(ndgpu::greater(&unsigned, &signed)), [true, true, false]);
+    assert_eq!(holds(ndgpu::less(vector(&[255u8]), 300)), [true]);
+    assert_eq!(holds(ndgpu::greater_equal(-1, vector(&[0u8]))), [false]);
+    assert_eq!(values(&ndgpu::clip(vector(&[0u8, 255]), -5, 300).unwrap()), [0.0, 255.0]);
+}
