@@ -2,6 +2,7 @@
 //!
 //! `NDGPU_PROFILE` picks the profile that they run under, and `NDGPU_TEST_FULL=1` adds the long sweeps.
 
+mod accuracy;
 mod contractions;
 mod devices;
 mod fusion;
