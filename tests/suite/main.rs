@@ -14,6 +14,7 @@ mod npy;
 mod poison;
 mod programs;
 mod promotion;
+mod primitives;
 mod reductions;
 mod stencils;
 mod support;
