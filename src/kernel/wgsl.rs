@@ -15,11 +15,14 @@ pub(crate) fn list<T>(items: impl IntoIterator<Item = T>, text: impl FnMut(T) ->
 }
 
 /// Opens the entry point, in which `group` is the workgroup's number and `local` the invocation's within it.
+///
+/// Mesa 22 compiles a much-used uniform in as a constant, again at every dispatch, and would then see through the
+/// barriers against fast-math. It cannot know `workgroup.z`, which is always 0.
 pub(crate) fn begin_main(workgroup_size: usize) -> String {
     format!(
         "@compute @workgroup_size({workgroup_size})\n\
          fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) local: u32) {{\n\
-         opaque_zero = params.zero;\n\
+         opaque_zero = params.zero | workgroup.z;\n\
          let group = workgroup.x;\n"
     )
 }

@@ -4,6 +4,7 @@
 
 mod casts;
 mod complex;
+mod fast_math;
 mod floats;
 mod integers;
 mod samples;
