@@ -3,6 +3,7 @@
 //! `cargo run --release --features png --example heat [PICTURE]`
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::time::Instant;
 
 use ndgpu::stencil::{Kernel, create_descriptor, create_kernel};
@@ -30,7 +31,7 @@ fn step(from: &Array, to: &Array) -> Result<Kernel> {
     create_kernel(&next, Some(&create_descriptor(to)?.at([0, 0])?))
 }
 
-fn main() -> Result<()> {
+fn run() -> Result<()> {
     let picture = PathBuf::from(std::env::args_os().nth(1).unwrap_or("heat.png".into()));
     let device = ndgpu::default_device()?;
     let plate = device.array(&(0..ROWS * COLUMNS).map(initial_temperature).collect::<Vec<_>>(), &[ROWS, COLUMNS])?;
@@ -48,4 +49,8 @@ fn main() -> Result<()> {
     let (coldest, hottest) = plate.save_png(&picture)?.into_inner();
     println!("{}: from {coldest:.0} degrees (purple) to {hottest:.0} (yellow)", picture.display());
     Ok(())
+}
+
+fn main() -> ExitCode {
+    run().inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

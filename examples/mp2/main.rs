@@ -6,14 +6,19 @@ mod energy;
 
 use std::error::Error;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn run() -> Result<(), Box<dyn Error>> {
     let folder = PathBuf::from(std::env::args_os().nth(1).unwrap_or("examples/data/water-6-31g".into()));
-    let device = ndgpu::default_device().map_err(|error| error.to_string())?;
-    let (computed, expected) = energy::computed_and_expected(&device, &folder).map_err(|error| error.to_string())?;
+    let device = ndgpu::default_device()?;
+    let (computed, expected) = energy::computed_and_expected(&device, &folder)?;
     println!("device      {device}");
     println!("ndgpu       {computed:.14} hartree");
     println!("PySCF       {expected:.14} hartree");
     println!("difference  {:.1e}", (computed - expected).abs());
     Ok(())
+}
+
+fn main() -> ExitCode {
+    run().inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
