@@ -30,9 +30,11 @@ fn oracle(op: Op, [x, y]: Operands) -> f64 {
             let gap = low - high;
             // exp would magnify the rounding error of the difference beyond the bound.
             let lost = if low.abs() > high.abs() { (low - gap) - high } else { low - (gap + high) };
-            high + libm::log1p(libm::exp(gap) * (1.0 + if gap > -800.0 { lost } else { 0.0 }))
+            let ratio = libm::exp(gap);
+            high + libm::log1p(ratio) + if ratio > 0.0 { lost * ratio / (1.0 + ratio) } else { 0.0 }
         }
-        Pow => libm::pow(x, y),
+        // The crate is hundreds of ulp off for powers beyond 2^31.
+        Pow => x.powf(y),
         Cbrt => libm::cbrt(x),
         Hypot => libm::hypot(x, y),
         Sin => libm::sin(x),
