@@ -35,7 +35,7 @@ pub use device::{
 pub use dtype::{DType, DTypeKind, Element, Scalar};
 pub use einsum::{Plan, PlanKind, compile_plan, einsum};
 pub use error::{Error, ErrorKind, Result};
-pub use expr::Op;
+pub use expr::{Expr, Op};
 pub use half::f16;
 pub use layout::{Axes, Index, MAX_RANK, Order, Slice};
 pub use num_complex::{Complex32, Complex64};

@@ -26,8 +26,8 @@ impl RunScalar {
 
 /// An operand of [`Formula::apply`].
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Value {
-    Node(NodeId),
+pub(crate) enum Value<N = NodeId> {
+    Node(N),
     /// A weak scalar that may differ from run to run.
     Scalar(Scalar),
     /// A weak scalar that is compiled into the shader.
@@ -38,9 +38,11 @@ impl Value {
     pub fn constant(value: impl Into<Scalar>) -> Self {
         Self::Constant(value.into())
     }
+}
 
-    pub(super) fn weak(self) -> Option<Scalar> {
-        match self {
+impl<N> Value<N> {
+    pub fn weak(&self) -> Option<Scalar> {
+        match *self {
             Self::Node(_) => None,
             Self::Scalar(value) | Self::Constant(value) => Some(value),
         }

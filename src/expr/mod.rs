@@ -1,17 +1,30 @@
-//! Typed scalar expressions: their operations, NumPy's promotion, and printing as WGSL.
+//! Scalar expressions: their operations, text form and derivatives, NumPy's promotion, and printing as WGSL.
 
 mod cost;
+mod derivative;
+mod expression;
+mod fold;
 mod formula;
+mod graph;
 pub(crate) mod library;
+mod lower;
 mod op;
+mod operators;
+mod origin;
 mod print;
 mod program;
 mod promote;
+mod text;
 
 pub(crate) use cost::Cost;
+pub use expression::Expr;
+pub(crate) use expression::Variable;
 pub(crate) use formula::{Formula, RunScalar, Value};
+pub(crate) use graph::Graph;
+pub(crate) use lower::Operation;
 pub use op::Op;
 pub(crate) use op::for_each_op;
+pub(crate) use origin::locate;
 pub(crate) use print::{literal, value_type};
 pub(crate) use program::{NodeId, Program};
 pub(crate) use promote::result_type;

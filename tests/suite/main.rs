@@ -5,6 +5,7 @@
 mod accuracy;
 mod contractions;
 mod devices;
+mod expressions;
 mod fusion;
 mod gpu_views;
 mod large;
