@@ -39,6 +39,7 @@ pub use expr::{Expr, Op};
 pub use half::f16;
 pub use layout::{Axes, Index, MAX_RANK, Order, Slice};
 pub use num_complex::{Complex32, Complex64};
+pub use ops::*;
 pub use wgpu;
 
 #[cfg(doctest)]

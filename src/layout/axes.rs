@@ -32,10 +32,19 @@ impl Axes {
         self.keepdims
     }
 
+    /// Whether the axes were named, rather than left to mean all.
+    pub(crate) fn is_listed(&self) -> bool {
+        self.listed.is_some()
+    }
+
+    /// The axes of an array of this rank, in the order that they were given.
+    pub(crate) fn as_listed(&self, rank: usize) -> Result<Dims> {
+        self.listed.as_ref().map_or_else(|| Ok((0..rank).collect()), |listed| normalize_axes(listed, rank))
+    }
+
     /// The axes of an array of this rank, in rising order.
     pub(crate) fn resolve(&self, rank: usize) -> Result<Dims> {
-        let Some(listed) = &self.listed else { return Ok((0..rank).collect()) };
-        let mut axes = normalize_axes(listed, rank)?;
+        let mut axes = self.as_listed(rank)?;
         axes.sort_unstable();
         Ok(axes)
     }

@@ -1,14 +1,42 @@
-//! New arrays.
+//! New arrays. All are deferred, so [`Array::as_contiguous`] gives any of them another order at no cost.
 
-use crate::array::Array;
+use super::common::{named, op, positions_along};
+use crate::array::{Array, Input, elementwise};
 use crate::device::Device;
 use crate::dtype::{DType, Scalar};
-use crate::error::Result;
+use crate::error::{Result, ensure, error};
+use crate::expr::{Op, Value, result_type};
+use crate::layout::{Dims, Layout, Order, Tuple, checked_size, memory_order};
+
+/// Whether [`Device::linspace`] ends on its `stop`, or one step before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Endpoint {
+    /// The last element is `stop`.
+    #[default]
+    Included,
+    /// The element after the last would be `stop`.
+    Excluded,
+}
+
+/// The order of the first two axes of a [`meshgrid`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Indexing {
+    /// Cartesian: the first array runs along the second axis, and the second along the first.
+    #[default]
+    Xy,
+    /// As in a matrix: each array runs along the axis of its own number.
+    Ij,
+}
 
 impl Device {
     /// An array of one value. Like any elementwise result, it takes no memory until it is needed.
     pub fn full(&self, shape: &[usize], value: impl Into<Scalar>, dtype: DType) -> Result<Array> {
         self.fill(shape, value.into(), dtype).map_err(|error| error.during("full"))
+    }
+
+    /// Like [`full`](Self::full), contiguous in this order.
+    pub fn full_in(&self, shape: &[usize], value: impl Into<Scalar>, dtype: DType, order: Order) -> Result<Array> {
+        named("full", || self.fill_along((shape, &order.axes(shape.len())), value.into(), dtype))
     }
 
     /// An array of zeros.
@@ -20,4 +48,208 @@ impl Device {
     pub fn ones(&self, shape: &[usize], dtype: DType) -> Result<Array> {
         self.fill(shape, 1.into(), dtype).map_err(|error| error.during("ones"))
     }
+
+    /// An array whose contents are unspecified.
+    pub fn empty(&self, shape: &[usize], dtype: DType) -> Result<Array> {
+        self.fill(shape, 0.into(), dtype).map_err(|error| error.during("empty"))
+    }
+
+    /// Fills an array whose axes lie in memory in the order given, slowest first.
+    fn fill_along(&self, (shape, axes): (&[usize], &[usize]), value: Scalar, dtype: DType) -> Result<Array> {
+        let stored: Dims = axes.iter().map(|&axis| shape[axis]).collect();
+        Ok(self.fill(&stored, value, dtype)?.with_layout(Layout::dense(shape, axes)))
+    }
+
+    /// The numbers from `start` in steps of `step`, up to but not including `stop`.
+    /// With no dtype, integers give int64 and anything else float64.
+    ///
+    /// ```
+    /// let x = ndgpu::default_device()?.arange(10, 0, -4, None)?;
+    /// assert_eq!(x.to_vec::<i64>()?, [10, 6, 2]);
+    /// # Ok::<(), ndgpu::Error>(())
+    /// ```
+    pub fn arange(
+        &self,
+        start: impl Into<Scalar>,
+        stop: impl Into<Scalar>,
+        step: impl Into<Scalar>,
+        dtype: impl Into<Option<DType>>,
+    ) -> Result<Array> {
+        let bounds = [start.into(), stop.into(), step.into()];
+        named("arange", || {
+            let (length, second) = measure_range(bounds)?;
+            let dtype = dtype.into().unwrap_or(result_type(&[], &bounds).promote(DType::I64));
+            ensure!(dtype != DType::Bool || length <= 2, DType, "a range of bool has at most 2 elements, not {length}");
+            match length {
+                0 => self.fill(&[0], 0.into(), dtype),
+                1 => self.fill(&[1], bounds[0], dtype),
+                _ => self.progression(length, [bounds[0], second], dtype),
+            }
+        })
+    }
+
+    /// As in NumPy, the step is the difference of the first two elements after they have been cast.
+    fn progression(&self, length: usize, [first, second]: [Scalar; 2], dtype: DType) -> Result<Array> {
+        checked_size(&[length])?;
+        let cast = |value: Scalar| -> Result<Scalar> {
+            Ok(Scalar::from_bytes(dtype, &bytemuck::bytes_of(&value.to_bits(dtype)?)[..dtype.itemsize()]))
+        };
+        let (working, first, step) = match (cast(first)?, cast(second)?) {
+            (Scalar::Int(a), Scalar::Int(b)) if dtype.is_wide() => {
+                (DType::U64, (a as u64).into(), ((b - a) as u64).into())
+            }
+            (Scalar::Int(a), Scalar::Int(b)) => (DType::U32, (a as u32).into(), ((b - a) as u32).into()),
+            (a, b) => {
+                let (a, b) = (a.to_complex().re, b.to_complex().re);
+                (dtype.real().promote(DType::F32), a.into(), (b - a).into())
+            }
+        };
+        elementwise(self, (&mut [positions_along(&[length], &[0])], None), |formula, values| {
+            let (index, first) =
+                (formula.convert(values[0], working)?, formula.convert(Value::Scalar(first), working)?);
+            let mut value = op!(formula, Add, first, op!(formula, Multiply, index, Value::Scalar(step)));
+            if working.is_float() {
+                // The step may have overflowed, and zero times infinity is NaN.
+                value = op!(formula, Where, index, value, first);
+            }
+            formula.convert(value, dtype)
+        })
+    }
+
+    /// `count` evenly spaced numbers from `start` to `stop`. They are computed in float64 or complex128, which is
+    /// also the default dtype, and an integer dtype rounds them down.
+    pub fn linspace(
+        &self,
+        start: impl Into<Scalar>,
+        stop: impl Into<Scalar>,
+        count: usize,
+        endpoint: Endpoint,
+        dtype: impl Into<Option<DType>>,
+    ) -> Result<Array> {
+        let (start, stop) = (start.into(), stop.into());
+        let working = result_type(&[DType::F64], &[start, stop]);
+        let dtype = dtype.into().unwrap_or(working);
+        let intervals = count.saturating_sub(usize::from(endpoint == Endpoint::Included)).max(1);
+        // Halves can't overflow when they are subtracted.
+        let (from, to) = (start.to_complex(), stop.to_complex());
+        let scale = if (to - from).is_finite() { 1.0 } else { 2.0 };
+        let weak = |value: num_complex::Complex64| {
+            Value::Scalar(if working.is_complex() { value.into() } else { value.re.into() })
+        };
+        let step = (to / scale - from / scale) / intervals as f64;
+        named("linspace", || {
+            checked_size(&[count])?;
+            elementwise(self, (&mut [positions_along(&[count], &[0])], None), |formula, values| {
+                let index = formula.convert(values[0], working)?;
+                let mut value = op!(formula, Add, op!(formula, Multiply, index, weak(step)), weak(from / scale));
+                if scale != 1.0 {
+                    value = op!(formula, Add, value, value);
+                }
+                let is_last = op!(formula, Equal, values[0], Value::Scalar(intervals.into()));
+                value = op!(formula, Where, is_last, weak(to), op!(formula, Where, values[0], value, weak(from)));
+                if dtype.is_integer() {
+                    value = op!(formula, Floor, value);
+                }
+                formula.convert(value, dtype)
+            })
+        })
+    }
+
+    /// A matrix of zeros with ones on a diagonal: the main one for `k = 0`, and one above it for a positive `k`.
+    pub fn eye(&self, rows: usize, columns: usize, k: isize, dtype: DType) -> Result<Array> {
+        named("eye", || self.fill(&[rows, columns], 1.into(), dtype)?.keep_diagonals(Op::Equal, k))
+    }
+}
+
+/// The length of a range, and its second element.
+fn measure_range(bounds @ [start, _, step]: [Scalar; 3]) -> Result<(usize, Scalar)> {
+    ensure!(!bounds.iter().any(|bound| matches!(bound, Scalar::Complex(_))), DType, "the bounds must be real");
+    ensure!(!step.is_zero(), Value, "the step cannot be zero");
+    if let [Scalar::Int(start), Scalar::Int(stop), Scalar::Int(step)] = bounds {
+        let steps = if (stop > start) == (step > 0) { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
+        return Ok((steps.try_into().unwrap_or(usize::MAX), Scalar::Int(start.saturating_add(step))));
+    }
+    let [from, to, by] = bounds.map(|bound| bound.to_complex().re);
+    let steps = (to - from) / by;
+    ensure!(steps.is_finite(), Value, "cannot count the steps of {step} from {start} to {}", bounds[1]);
+    // The quotient may have underflowed.
+    let has_first = to != from && steps.is_sign_positive();
+    Ok(((steps.ceil() as usize).max(has_first.into()), Scalar::Float(from + by)))
+}
+
+impl Array {
+    /// An array of one value with this one's shape, device and order of axes, and by default its dtype.
+    pub fn full_like(&self, value: impl Into<Scalar>, dtype: impl Into<Option<DType>>) -> Result<Array> {
+        named("full_like", || self.fill_like(value.into(), dtype.into()))
+    }
+
+    /// [`full_like`](Self::full_like) with zeros.
+    pub fn zeros_like(&self, dtype: impl Into<Option<DType>>) -> Result<Array> {
+        named("zeros_like", || self.fill_like(0.into(), dtype.into()))
+    }
+
+    /// [`full_like`](Self::full_like) with ones.
+    pub fn ones_like(&self, dtype: impl Into<Option<DType>>) -> Result<Array> {
+        named("ones_like", || self.fill_like(1.into(), dtype.into()))
+    }
+
+    /// [`full_like`](Self::full_like) with unspecified contents.
+    pub fn empty_like(&self, dtype: impl Into<Option<DType>>) -> Result<Array> {
+        named("empty_like", || self.fill_like(0.into(), dtype.into()))
+    }
+
+    fn fill_like(&self, value: Scalar, dtype: Option<DType>) -> Result<Array> {
+        let axes = memory_order(self.ndim(), &[self.layout()]);
+        self.device().fill_along((self.shape(), &axes), value, dtype.unwrap_or(self.dtype()))
+    }
+
+    /// A copy with zeros above diagonal `k` of the last two axes.
+    pub fn tril(&self, k: isize) -> Result<Array> {
+        named("tril", || self.keep_diagonals(Op::LessEqual, k))
+    }
+
+    /// A copy with zeros below diagonal `k` of the last two axes.
+    pub fn triu(&self, k: isize) -> Result<Array> {
+        named("triu", || self.keep_diagonals(Op::GreaterEqual, k))
+    }
+
+    /// Zeroes the diagonals whose number fails the comparison with `k`. A vector stands for each row of a square.
+    pub(super) fn keep_diagonals(&self, comparison: Op, k: isize) -> Result<Array> {
+        let matrix = match *self.shape() {
+            [.., rows, columns] => [rows, columns],
+            [length] => [length; 2],
+            [] => return Err(error!(Shape, "an array of rank 0 has no diagonals")),
+        };
+        checked_size(&matrix)?;
+        let inputs = &mut [Input::from(self), positions_along(&matrix, &[0]), positions_along(&matrix, &[1])];
+        elementwise(self.device(), (inputs, Some(Order::C)), |formula, values| {
+            let diagonal = op!(formula, Subtract, values[2], values[1]);
+            let is_kept = formula.apply(comparison, &[diagonal.into(), Value::Scalar(k.into())])?;
+            Ok(op!(formula, Where, is_kept, values[0], Value::constant(false)))
+        })
+    }
+}
+
+/// A view of a vector as axis `axis` of `rank`, with length 1 along the others.
+fn along_axis(vector: &Array, axis: usize, rank: usize) -> Result<Array> {
+    vector.reshape(&(0..rank).map(|other| if other == axis { vector.size() } else { 1 }).collect::<Dims>())
+}
+
+/// Coordinate arrays for the grid that these vectors span. Each keeps its dtype.
+pub fn meshgrid(vectors: &[&Array], indexing: Indexing) -> Result<Vec<Array>> {
+    let rank = vectors.len();
+    let axis = |number: usize| if indexing == Indexing::Xy && rank > 1 && number < 2 { 1 - number } else { number };
+    let shape: Dims = (0..rank).map(|number| vectors[axis(number)].size()).collect();
+    let grid = |number| along_axis(vectors[number], axis(number), rank)?.broadcast_to(&shape)?.copy_in(Order::C);
+    named("meshgrid", || (0..rank).map(grid).collect())
+}
+
+/// Gives each vector of indices an axis of its own, so that together they select a block.
+pub fn ix_(vectors: &[&Array]) -> Result<Vec<Array>> {
+    let open = |(axis, &vector): (usize, &&Array)| {
+        ensure!(vector.ndim() == 1, Shape, "operand {axis} has shape {}, and is not a vector", Tuple(vector.shape()));
+        ensure!(vector.dtype() != DType::Bool, DType, "operand {axis} is a mask; take its nonzero indices first");
+        along_axis(vector, axis, vectors.len())
+    };
+    named("ix_", || vectors.iter().enumerate().map(open).collect())
 }

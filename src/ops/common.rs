@@ -1,0 +1,53 @@
+//! What the families share.
+
+use crate::array::{Array, Input};
+use crate::device::Device;
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::layout::{Layout, Order};
+
+/// Adds an operation to a formula, and returns from the caller on an error. Operands are nodes or values.
+macro_rules! op {
+    ($formula:ident, $op:ident, $($operand:expr),+) => {{
+        let operands = [$($crate::expr::Value::from($operand)),+];
+        $formula.apply($crate::expr::Op::$op, &operands)?
+    }};
+}
+
+pub(super) use op;
+
+/// Does some work, and puts the operation's name in front of its error.
+pub(super) fn named<T>(operation: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    work().map_err(|error| error.during(operation))
+}
+
+/// Each element's number in C order among `axes`, whatever its index along the other axes of `shape`.
+pub(super) fn positions_along(shape: &[usize], axes: &[usize]) -> Input {
+    Input::Positions(Layout::dense(shape, axes))
+}
+
+/// A C-ordered array of arbitrary contents, all of which the caller must write.
+pub(super) fn unwritten(device: &Device, shape: &[usize], dtype: DType) -> Result<Array> {
+    Ok(Array::allocate(&mut device.record(), dtype, shape)?.0)
+}
+
+/// A view of `length` indices from `start` along one axis. The caller has checked the range.
+pub(super) fn narrow(array: &Array, axis: usize, start: usize, length: usize) -> Array {
+    array.with_layout(array.layout().narrow(axis, if length == 0 { 0 } else { start }, length))
+}
+
+/// A view with these lengths and strides. Axes of length 1 are left out, so that splitting axes keeps the rank low.
+pub(super) fn restrided(array: &Array, axes: impl IntoIterator<Item = (usize, isize)>) -> Array {
+    let (shape, strides) = axes.into_iter().filter(|&(extent, _)| extent != 1).unzip();
+    array.with_layout(Layout { offset: array.layout().offset, shape, strides })
+}
+
+/// A C-ordered copy under another shape of the same size.
+pub(super) fn copy_as(array: &Array, shape: &[usize]) -> Result<Array> {
+    Ok(array.copy_in(Order::C)?.with_layout(Layout::contiguous(shape, Order::C)))
+}
+
+/// The array itself if it has this dtype, and otherwise a copy that does.
+pub(super) fn with_dtype(array: Array, dtype: DType) -> Result<Array> {
+    if array.dtype() == dtype { Ok(array) } else { array.astype(dtype) }
+}

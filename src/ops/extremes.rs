@@ -1,0 +1,158 @@
+//! The least and greatest elements, and where they are. Complex numbers are ordered by real and then imaginary part.
+
+use num_complex::Complex64;
+use smallvec::smallvec;
+
+use super::common::{named, op, positions_along};
+use super::statistics::Nans;
+use crate::array::{Array, elementwise, reduce};
+use crate::dtype::{DType, Scalar};
+use crate::error::{Result, ensure, error};
+use crate::expr::{Formula, Op, Value};
+use crate::kernel::reduce::Combiner;
+use crate::layout::{Axes, Dims, Tuple};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum End {
+    Least,
+    Greatest,
+}
+
+impl End {
+    fn pick<T>(self, if_least: T, if_greatest: T) -> T {
+        if self == Self::Least { if_least } else { if_greatest }
+    }
+
+    /// The value that beats no other.
+    fn opposite(self, dtype: DType) -> Scalar {
+        let infinity = self.pick(f64::INFINITY, f64::NEG_INFINITY);
+        match dtype.integer_range() {
+            Some((least, greatest)) => Scalar::Int(self.pick(greatest, least)),
+            None if dtype == DType::Bool => self.pick(true, false).into(),
+            None if dtype.is_complex() => Complex64::new(infinity, infinity).into(),
+            None => infinity.into(),
+        }
+    }
+
+    fn of_values(self, dtype: DType, skips_nans: bool) -> Result<Combiner> {
+        let choose = self.pick(Op::Minimum, Op::Maximum);
+        if !skips_nans {
+            return Combiner::new(choose, dtype, self.opposite(dtype).to_bits(dtype)?);
+        }
+        let mut formula = Formula::default();
+        let [a, b] = [0, 1].map(|number| formula.input(number, dtype));
+        let chosen = formula.apply(choose, &[a.into(), b.into()])?;
+        let unless_b_is_nan = op!(formula, Where, op!(formula, IsNan, b), a, chosen);
+        let merged = op!(formula, Where, op!(formula, IsNan, a), b, unless_b_is_nan);
+        formula.program.outputs.push(merged);
+        Ok(Combiner { formula, identities: smallvec![Scalar::from(f64::NAN).to_bits(dtype)?] })
+    }
+
+    /// Merges pairs of a value and its place. A NaN beats any number, and the earlier place wins a tie.
+    fn of_places(self, dtype: DType, place_dtype: DType) -> Result<Combiner> {
+        let mut formula = Formula::default();
+        let [a, a_place, b, b_place] =
+            [0, 1, 2, 3].map(|number| formula.input(number, [dtype, place_dtype][number % 2]));
+        let is_earlier = op!(formula, Less, b_place, a_place);
+        let is_better = formula.apply(self.pick(Op::Less, Op::Greater), &[b.into(), a.into()])?;
+        let mut b_wins = op!(formula, Where, op!(formula, Equal, a, b), is_earlier, is_better);
+        if dtype.is_inexact() {
+            let (a_is_nan, b_is_nan) = (op!(formula, IsNan, a), op!(formula, IsNan, b));
+            let beats_nan = op!(formula, LogicalAnd, b_is_nan, is_earlier);
+            b_wins = op!(formula, Where, a_is_nan, beats_nan, op!(formula, LogicalOr, b_is_nan, b_wins));
+        }
+        formula.program.outputs =
+            smallvec![op!(formula, Where, b_wins, b, a), op!(formula, Where, b_wins, b_place, a_place)];
+        let identities = smallvec![self.opposite(dtype).to_bits(dtype)?, nowhere(place_dtype).to_bits(place_dtype)?];
+        Ok(Combiner { formula, identities })
+    }
+}
+
+/// The place that comes after all others.
+fn nowhere(place_dtype: DType) -> Scalar {
+    End::Least.opposite(place_dtype)
+}
+
+impl Array {
+    /// The least element along `axes`, or NaN if there is one. An empty axis is an error.
+    pub fn min(&self, axes: impl Into<Axes>) -> Result<Array> {
+        named("min", || self.extreme(End::Least, &axes.into(), Nans::Keep))
+    }
+
+    /// The greatest element along `axes`, or NaN if there is one. An empty axis is an error.
+    pub fn max(&self, axes: impl Into<Axes>) -> Result<Array> {
+        named("max", || self.extreme(End::Greatest, &axes.into(), Nans::Keep))
+    }
+
+    /// The least element that is not NaN, or NaN if all are.
+    pub fn nanmin(&self, axes: impl Into<Axes>) -> Result<Array> {
+        named("nanmin", || self.extreme(End::Least, &axes.into(), Nans::Skip))
+    }
+
+    /// The greatest element that is not NaN, or NaN if all are.
+    pub fn nanmax(&self, axes: impl Into<Axes>) -> Result<Array> {
+        named("nanmax", || self.extreme(End::Greatest, &axes.into(), Nans::Skip))
+    }
+
+    /// The int64 index of the first NaN, or else of the first least element. Several axes count as one, in C order.
+    pub fn argmin(&self, axes: impl Into<Axes>) -> Result<Array> {
+        self.place_of_extreme("argmin", End::Least, &axes.into(), Nans::Keep)
+    }
+
+    /// The int64 index of the first NaN, or else of the first greatest element. Several axes count as one, in C order.
+    pub fn argmax(&self, axes: impl Into<Axes>) -> Result<Array> {
+        self.place_of_extreme("argmax", End::Greatest, &axes.into(), Nans::Keep)
+    }
+
+    /// Like [`argmin`](Self::argmin), skipping NaN. If that leaves nothing, reading the result is an error.
+    pub fn nanargmin(&self, axes: impl Into<Axes>) -> Result<Array> {
+        self.place_of_extreme("nanargmin", End::Least, &axes.into(), Nans::Skip)
+    }
+
+    /// Like [`argmax`](Self::argmax), skipping NaN. If that leaves nothing, reading the result is an error.
+    pub fn nanargmax(&self, axes: impl Into<Axes>) -> Result<Array> {
+        self.place_of_extreme("nanargmax", End::Greatest, &axes.into(), Nans::Skip)
+    }
+
+    fn nonempty_axes(&self, axes: &Axes) -> Result<Dims> {
+        let (axes, shape) = (axes.resolve(self.ndim())?, self.shape());
+        for &axis in &axes {
+            ensure!(shape[axis] > 0, Value, "axis {axis} of shape {} has no element to choose", Tuple(shape));
+        }
+        Ok(axes)
+    }
+
+    fn extreme(&self, end: End, axes: &Axes, nans: Nans) -> Result<Array> {
+        self.nonempty_axes(axes)?;
+        let combiner = end.of_values(self.dtype(), nans.are_skipped_in(self))?;
+        let element =
+            |formula: &mut Formula, values: &[Value]| Ok(smallvec![formula.convert(values[0], self.dtype())?]);
+        Ok(reduce(&mut [self.into()], axes, &combiner, element)?.remove(0))
+    }
+
+    fn place_of_extreme(&self, name: &str, end: End, axes: &Axes, nans: Nans) -> Result<Array> {
+        named(name, || {
+            let (reduced, dtype, skips) = (self.nonempty_axes(axes)?, self.dtype(), nans.are_skipped_in(self));
+            let count: usize = reduced.iter().map(|&axis| self.shape()[axis]).product();
+            let place_dtype = if u32::try_from(count).is_ok() { DType::U32 } else { DType::I64 };
+            let nowhere = Value::Constant(nowhere(place_dtype));
+            let inputs = &mut [self.into(), positions_along(self.shape(), &reduced)];
+            let mut found = reduce(inputs, axes, &end.of_places(dtype, place_dtype)?, |formula, values| {
+                let (value, place) = (formula.convert(values[0], dtype)?, formula.convert(values[1], place_dtype)?);
+                if !skips {
+                    return Ok(smallvec![value, place]);
+                }
+                let (is_nan, loser) = (op!(formula, IsNan, value), Value::Constant(end.opposite(dtype)));
+                Ok(smallvec![op!(formula, Where, is_nan, loser, value), op!(formula, Where, is_nan, nowhere, place)])
+            })?;
+            elementwise(self.device(), (&mut [found.remove(1).into()], None), |formula, values| {
+                let place = formula.convert(values[0], DType::I64)?;
+                if !skips {
+                    return Ok(place);
+                }
+                let exists = op!(formula, NotEqual, values[0], nowhere);
+                Ok(formula.require(place, exists, &error!(Value, "{name}: a slice holds nothing but NaN")))
+            })
+        })
+    }
+}

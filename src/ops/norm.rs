@@ -1,0 +1,112 @@
+//! Norms, which overflow or underflow only if their result does.
+
+use smallvec::SmallVec;
+
+use super::common::{named, op, with_dtype};
+use super::statistics::{accumulator_for, adding, inexact};
+use crate::array::functions::{abs, divide, multiply, pow};
+use crate::array::{Array, Input, elementwise, reduce};
+use crate::dtype::DType;
+use crate::error::{Result, ensure, error};
+use crate::expr::Value;
+use crate::layout::Axes;
+
+impl Array {
+    /// NumPy's `linalg.norm`. With no `order` it is the Euclidean or Frobenius norm along any axes.
+    ///
+    /// Along one axis, any order gives that [`vector_norm`](Self::vector_norm). Along two, the orders 1 and infinity
+    /// give the greatest sum of sizes in a column and in a row, and their negatives give the least.
+    ///
+    /// ```
+    /// let x = ndgpu::default_device()?.array(&[3.0f32, -4.0], &[2])?;
+    /// assert_eq!(x.norm(None, ..)?.item::<f32>()?, 5.0);
+    /// assert_eq!(x.norm(1.0, ..)?.item::<f32>()?, 7.0);
+    /// # Ok::<(), ndgpu::Error>(())
+    /// ```
+    pub fn norm(&self, order: impl Into<Option<f64>>, axes: impl Into<Axes>) -> Result<Array> {
+        let axes = axes.into();
+        self.measure("norm", |x| match (order.into(), axes.as_listed(x.ndim())?.as_slice()) {
+            (None, _) => x.euclidean_norm(&axes),
+            (Some(order), [_]) => x.power_norm(order, &axes),
+            (Some(order), &[rows, columns]) => x.matrix_norm(order, [rows, columns])?.without_reduced(&axes),
+            (Some(order), listed) => Err(error!(Shape, "order {order} needs one or two axes, not {}", listed.len())),
+        })
+    }
+
+    /// `sum(|x| ^ order) ^ (1 / order)`, with all of `axes` taken as one vector. Order 0 counts the nonzero elements,
+    /// and the infinities give the greatest and least size.
+    pub fn vector_norm(&self, order: f64, axes: impl Into<Axes>) -> Result<Array> {
+        self.measure("vector_norm", |x| x.power_norm(order, &axes.into()))
+    }
+
+    fn measure(&self, name: &str, norm: impl FnOnce(Array) -> Result<Array>) -> Result<Array> {
+        let dtype = inexact(self.dtype());
+        named(name, || with_dtype(norm(with_dtype(self.clone(), accumulator_for(dtype))?)?, dtype.real()))
+    }
+
+    /// The greatest or least of these sizes. The greatest of none is zero.
+    fn extreme_size(&self, greatest: bool, axes: Axes) -> Result<Array> {
+        match (greatest, self.size()) {
+            (true, 0) => self.sum(axes),
+            (true, _) => self.max(axes),
+            (false, _) => self.min(axes),
+        }
+    }
+
+    fn matrix_norm(&self, order: f64, [rows, columns]: [usize; 2]) -> Result<Array> {
+        let is_known = order.abs() == 1.0 || order.is_infinite();
+        ensure!(is_known, Value, "a matrix has no order {order} here; there are Frobenius, ±1 and ±infinity");
+        let (summed, compared) = if order.is_infinite() { (columns, rows) } else { (rows, columns) };
+        let along = |axis: usize| Axes::from(axis as isize).keepdims(true);
+        abs(self)?.sum(along(summed))?.extreme_size(order > 0.0, along(compared))
+    }
+
+    fn power_norm(&self, order: f64, axes: &Axes) -> Result<Array> {
+        ensure!(!order.is_nan(), Value, "the order is NaN");
+        match order {
+            0.0 => return self.count_nonzero(axes.clone()),
+            1.0 => return abs(self)?.sum(axes.clone()),
+            2.0 => return self.euclidean_norm(axes),
+            _ if order.is_infinite() => return abs(self)?.extreme_size(order > 0.0, axes.clone()),
+            _ => {}
+        }
+        // Sizes are taken relative to the one that dominates the sum.
+        let kept = axes.clone().keepdims(true);
+        let dominant = abs(self)?.extreme_size(order > 0.0 || self.size() == 0, kept.clone())?;
+        let unit = elementwise(self.device(), (&mut [dominant.into()], None), |formula, values| {
+            let is_usable = op!(formula, LogicalAnd, op!(formula, IsFinite, values[0]), values[0]);
+            Ok(op!(formula, Where, is_usable, values[0], Value::constant(1)))
+        })?;
+        let total = pow(divide(abs(self)?, &unit)?, order)?.sum(kept)?;
+        multiply(pow(total, 1.0 / order)?, unit)?.without_reduced(axes)
+    }
+
+    /// One pass sums the squares at three scales, of which at least one is in range. They are powers of two, so they
+    /// add no rounding error.
+    fn euclidean_norm(&self, axes: &Axes) -> Result<Array> {
+        let dtype = self.dtype().real();
+        let (large, too_small) = if dtype == DType::F32 { (90, -60) } else { (600, -400) };
+        let power_of_two = |exponent: i32| Value::constant(2f64.powi(exponent));
+        let totals = reduce(&mut [self.into()], axes, &adding(&[dtype; 3])?, |formula, values| {
+            let (real, imaginary) = (op!(formula, Real, values[0]), op!(formula, Imag, values[0]));
+            let square = |exponent| {
+                let scale = power_of_two(exponent);
+                let square = op!(formula, Square, op!(formula, Multiply, real, scale));
+                if !self.dtype().is_complex() {
+                    return Ok(square);
+                }
+                Ok(op!(formula, Add, square, op!(formula, Square, op!(formula, Multiply, imaginary, scale))))
+            };
+            [0, -large, large].into_iter().map(square).collect()
+        })?;
+        let mut inputs: SmallVec<[Input; 3]> = totals.into_iter().map(Input::from).collect();
+        elementwise(self.device(), (&mut inputs, None), |formula, values| {
+            let (plain, shrunk, grown) = (values[0], values[1], values[2]);
+            let (is_high, is_low) = (op!(formula, IsInf, plain), op!(formula, Less, plain, power_of_two(too_small)));
+            let total = op!(formula, Where, is_high, shrunk, op!(formula, Where, is_low, grown, plain));
+            let root = op!(formula, Sqrt, total);
+            let unless_high = op!(formula, Where, is_low, op!(formula, Multiply, root, power_of_two(-large)), root);
+            Ok(op!(formula, Where, is_high, op!(formula, Multiply, root, power_of_two(large)), unless_high))
+        })
+    }
+}
