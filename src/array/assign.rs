@@ -67,7 +67,7 @@ impl Array {
 }
 
 /// A value may have more axes than its destination, if the extra ones lead and have length 1.
-fn without_spare_ones(layout: &Layout, rank: usize) -> Layout {
+pub(super) fn without_spare_ones(layout: &Layout, rank: usize) -> Layout {
     let spare = layout.shape.iter().take(layout.rank().saturating_sub(rank)).take_while(|&&extent| extent == 1).count();
     layout.select_axes(&(spare..layout.rank()).collect::<Dims>())
 }

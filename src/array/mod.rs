@@ -5,6 +5,7 @@ mod elementwise;
 mod fused;
 mod gpu_view;
 mod host;
+mod indexed;
 mod input;
 mod interop;
 #[cfg(feature = "ndarray")]
@@ -24,6 +25,7 @@ pub(crate) use elementwise::elementwise;
 pub use elementwise::{apply, functions};
 pub use gpu_view::{GpuView, Readable, ViewMode, Writable};
 pub use host::HostView;
+pub(crate) use indexed::scan;
 pub(crate) use input::Input;
 pub use input::Operand;
 pub use interop::SharedBuffer;

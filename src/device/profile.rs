@@ -156,6 +156,10 @@ pub(crate) struct Tuning {
     pub reduce_in_teams: bool,
     /// The most steps that an invocation of a reduction takes across memory, rather than along it.
     pub reduce_strided_steps: usize,
+    /// How many elements an invocation of a scan runs through.
+    pub scan_block: usize,
+    /// How many elements an invocation of a sort merges.
+    pub merge_chunk: usize,
     /// Tiles for 4-byte elements, largest first.
     pub contract_tiles: &'static [Tile],
     /// Tiles for 8-byte elements, largest first.
@@ -178,6 +182,8 @@ static GPU: Tuning = Tuning {
     busy_invocations: 1 << 16,
     reduce_in_teams: true,
     reduce_strided_steps: 256,
+    scan_block: 16,
+    merge_chunk: 8,
     contract_tiles: &[tile((8, 8), (16, 16), 16), tile((4, 4), (16, 16), 16), tile((4, 4), (8, 8), 16)],
     wide_contract_tiles: &[tile((8, 8), (16, 16), 8), tile((4, 4), (16, 16), 16), tile((4, 4), (8, 8), 16)],
     stencil_strip: 1,
@@ -192,6 +198,8 @@ static SOFTWARE: Tuning = Tuning {
     busy_invocations: 256,
     reduce_in_teams: false,
     reduce_strided_steps: 32,
+    scan_block: 32,
+    merge_chunk: 128,
     contract_tiles: &[tile((16, 16), (2, 4), 0), tile((8, 8), (2, 4), 0), tile((4, 4), (2, 4), 0)],
     wide_contract_tiles: &[tile((8, 8), (2, 4), 0), tile((4, 4), (2, 4), 0)],
     stencil_strip: 4,

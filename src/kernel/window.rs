@@ -1,0 +1,126 @@
+//! What the kernels share whose addresses depend on data. They see their table through one window at a time.
+
+use std::ops::Range;
+
+use smallvec::smallvec;
+
+use super::map::{ACCESS_WORK, Unhashed};
+use super::wgsl::{begin_main, count_groups, emit, list, unravel, volume};
+use super::{Access, Demand, Interface, Launch, Region};
+use crate::device::{BUFFER_PADDING, Device};
+use crate::dtype::DType;
+use crate::expr::{Cost, Formula, Program};
+use crate::layout::{Layout, merge_axes};
+
+/// How many adjacent elements of this size a binding holds, wherever they start.
+pub(super) fn capacity(itemsize: usize, device: &Device) -> usize {
+    let limits = device.limits();
+    (limits.max_binding_size - limits.binding_alignment - BUFFER_PADDING) as usize / itemsize
+}
+
+/// Cuts the positions that a region spans into ranges that each fit a binding, and hold at most `most` elements.
+pub(super) fn windows(table: &Region, most: usize, device: &Device) -> impl Iterator<Item = Range<usize>> + use<> {
+    let (first, last) = table.layout.bounds();
+    let (first, end) = (first as usize, last as usize + 1);
+    let fitting = if table.binds_whole(device) { end - first } else { capacity(table.dtype.itemsize(), device) };
+    let length = fitting.min(most);
+    (first..end).step_by(length).map(move |start| start..end.min(start + length))
+}
+
+/// An operand of which each index of the box may touch the whole window. Its offset is the window's start.
+pub(super) fn window_access(table: &Region, window: &Range<usize>, shape: &[usize], writes: bool) -> Access {
+    let layout = Layout { offset: window.start as isize, shape: shape.into(), strides: smallvec![0; shape.len()] };
+    Access { writes, halo: (0, window.len() as isize - 1), ..Access::read(table.with_layout(layout)) }
+}
+
+/// A writable window of uint32 elements, for [`atomic_word`]. It is bound as bytes, whose words are atomic.
+pub(super) fn atomic_access(table: &Region, window: &Range<usize>, shape: &[usize]) -> Access {
+    window_access(&Region { dtype: DType::U8, ..table.clone() }, &(4 * window.start..4 * window.end), shape, true)
+}
+
+/// A pointer to the word at `place` in an [`atomic_access`].
+pub(super) fn atomic_word(io: &Interface, access: usize) -> String {
+    let slot = io.accesses[access].slot.unwrap_or_default();
+    format!("&buffer{slot}[params.{}_offset / 4u + place]", io.name(access))
+}
+
+/// The regions, which have one shape, over as few axes as possible, but at least one.
+pub(super) fn merged<'a>(regions: impl Iterator<Item = &'a Region> + Clone) -> Vec<Region> {
+    let mut layouts: Vec<_> = regions.clone().map(|region| region.layout.clone()).collect();
+    let rank = layouts[0].rank();
+    if merge_axes(&mut layouts, 0..rank) == 0 {
+        layouts.iter_mut().for_each(|layout| layout.insert_axis(0, 1, 0));
+    }
+    regions.zip(layouts).map(|(region, layout)| region.with_layout(layout)).collect()
+}
+
+/// Visits each index of a box, with neighbouring invocations on neighbouring indices.
+#[derive(Hash)]
+pub(super) struct Walk {
+    workgroup_size: usize,
+    run: Unhashed<usize>,
+    index_work: Unhashed<usize>,
+}
+
+impl Walk {
+    /// For `size` indices, each of which costs this much.
+    pub fn new(size: usize, cost: Cost, device: &Device) -> Self {
+        let tuning = device.tuning();
+        let run = (size / tuning.busy_invocations)
+            .min(device.limits().max_loop_iterations as usize / (1 + cost.iterations))
+            .clamp(1, tuning.map_run);
+        let index_work = Unhashed(cost.instructions + 4 * ACCESS_WORK);
+        Self { workgroup_size: tuning.workgroup_size, run: Unhashed(run), index_work }
+    }
+
+    pub fn launch<'a>(&self, accesses: Vec<Access>) -> Launch<'a> {
+        Launch { words: smallvec![("run", self.run.0 as u32)], ..Launch::new(accesses) }
+    }
+
+    /// A launch for [`source_at_positions`](Self::source_at_positions).
+    pub fn launch_in_window<'a>(
+        &self,
+        formula: &'a Formula,
+        accesses: Vec<Access>,
+        window: &Range<usize>,
+    ) -> Launch<'a> {
+        let mut launch = Launch { scalars: &formula.scalars, faults: &formula.faults, ..self.launch(accesses) };
+        let start = window.start as u64;
+        launch.words.extend([("start_low", start as u32), ("start_high", (start >> 32) as u32)]);
+        launch.words.push(("window_length", window.len() as u32));
+        launch
+    }
+
+    pub fn demand(&self, extents: &[usize]) -> Demand {
+        let workgroups = count_groups(extents, &single_steps(extents.len()), self.run.0 * self.workgroup_size);
+        Demand { workgroups, iterations: 0, work: volume(extents) * self.index_work.0 as f64 }
+    }
+
+    /// The entry point, which runs `body` with the coordinates `i0`, `i1`, ....
+    pub fn source(&self, io: &Interface, body: &str) -> String {
+        let mut code = begin_main(self.workgroup_size);
+        emit!(code, "for (var turn = 0u; turn < params.run; turn++) {{");
+        emit!(code, "let flat = (group * params.run + turn) * {}u + local;", self.workgroup_size);
+        code += &unravel("flat", &single_steps(io.rank));
+        emit!(code, "if i0 >= params.extent0 {{ return; }}\n{body}\n}}\n}}");
+        code
+    }
+
+    /// Computes `result` from the first `inputs` operands. If its first field, an int64 position, lies in the window,
+    /// `body` runs with `place`, the distance from the window's start.
+    pub fn source_at_positions(&self, io: &Interface, (program, inputs): (&Program, usize), body: &str) -> String {
+        let dtypes: Vec<_> = (0..inputs).map(|access| io.dtype(access)).collect();
+        let loads = list(0..inputs, |input| format!("load_in{input}({})", io.position(input, 0..io.rank)));
+        let masked = format!(
+            "let result = compute({loads});\n\
+             let distance = pair_subtract(to_bits_i64(result.y0), vec2u(params.start_low, params.start_high));\n\
+             let place = distance.x;\n\
+             if distance.y == 0u && place < params.window_length {{\n{body}\n}}"
+        );
+        program.result_struct("Result") + &program.to_wgsl("compute", &dtypes, "Result", 0) + &self.source(io, &masked)
+    }
+}
+
+pub(super) fn single_steps(rank: usize) -> Vec<(usize, usize)> {
+    (0..rank).map(|axis| (axis, 1)).collect()
+}

@@ -1,0 +1,346 @@
+//! NumPy's advanced indexing: masks and integer arrays among the items of a basic index.
+
+use super::blocks::{flat, require};
+use super::common::named;
+use crate::array::functions::{add, greater_equal, less, logical_and, multiply, r#where};
+use crate::array::{Array, Input, Operand};
+use crate::dtype::{DType, DTypeKind};
+use crate::error::{Error, Result, ensure, error};
+use crate::expr::Op;
+use crate::kernel::scatter::Deposit;
+use crate::layout::{Dims, Index, Layout, Tuple, broadcast_shapes, checked_size, normalize_axis};
+
+/// The offset of an index that is out of range. It leads outside any buffer, even when added for every axis.
+const NOWHERE: i64 = -1 << 56;
+
+/// One item of an index for [`Array::get`] and [`Array::set`]. The [`ix!`](crate::ix) macro builds a list of them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Selector {
+    /// An integer, a slice, a new axis or the ellipsis.
+    Basic(Index),
+    /// Integer positions along one axis, or a bool mask over as many axes as it has.
+    Array(Array),
+    /// Positions along one axis, which are checked at the call.
+    List(Vec<isize>),
+}
+
+impl<T: Into<Index>> From<T> for Selector {
+    fn from(item: T) -> Self {
+        Self::Basic(item.into())
+    }
+}
+
+impl From<Array> for Selector {
+    fn from(array: Array) -> Self {
+        Self::Array(array)
+    }
+}
+
+impl From<&Array> for Selector {
+    fn from(array: &Array) -> Self {
+        Self::Array(array.clone())
+    }
+}
+
+impl From<Vec<isize>> for Selector {
+    fn from(positions: Vec<isize>) -> Self {
+        Self::List(positions)
+    }
+}
+
+impl<const N: usize> From<[isize; N]> for Selector {
+    fn from(positions: [isize; N]) -> Self {
+        Self::List(positions.into())
+    }
+}
+
+/// Builds an index like [`s!`](crate::s), whose items may also be arrays and lists: `ix![&mask, ..;-1, [0, 2]]`.
+#[macro_export]
+macro_rules! ix {
+    (@item $index:expr) => { $crate::Selector::from($index) };
+    (@item $range:expr; $step:expr) => { $crate::Selector::from($crate::Slice::from($range).step_by($step)) };
+    ($($index:expr $(; $step:expr)?),* $(,)?) => {{
+        #[allow(unused_imports)]
+        use $crate::Index::{Ellipsis, NewAxis};
+        #[allow(clippy::reversed_empty_ranges)]
+        let items: [$crate::Selector; _] = [$($crate::ix!(@item $index $(; $step)?)),*];
+        items
+    }};
+}
+
+/// An array that selects along an axis of a view, or if it is a mask along several from there.
+struct Pick {
+    array: Array,
+    axis: usize,
+    /// The number that the axis has in the array that was indexed.
+    source_axis: usize,
+}
+
+impl Pick {
+    fn is_mask(&self) -> bool {
+        self.array.dtype() == DType::Bool
+    }
+
+    /// How far each of its integers moves through the view's buffer. The error for one out of range names `operation`,
+    /// which is needed if it comes after the call has returned.
+    fn offsets(&self, view: &Array, operation: Option<&str>) -> Result<Array> {
+        let (dtype, extent, axis) = (self.array.dtype(), view.shape()[self.axis] as i64, self.source_axis);
+        ensure!(dtype.is_integer(), Index, "an array of indices must hold integers, not {dtype}");
+        let fault = error!(Index, "an index is out of bounds for axis {axis} with size {extent}");
+        if extent == 0 && self.array.size() > 0 {
+            return Err(fault);
+        }
+        let index = self.array.astype(DType::I64)?;
+        // A huge unsigned index has just become negative.
+        let least = if dtype.kind() == DTypeKind::Signed { -extent } else { 0 };
+        let is_inside = logical_and(greater_equal(&index, least)?, less(&index, extent)?)?;
+        let from_start = r#where(less(&index, 0)?, add(&index, extent)?, &index)?;
+        let offsets = r#where(&is_inside, multiply(from_start, view.strides()[self.axis])?, NOWHERE)?;
+        require(
+            &offsets,
+            &is_inside,
+            operation.map_or_else(|| fault.clone(), |operation| fault.clone().during(operation)),
+        )
+    }
+}
+
+/// An index, as the view that its basic items make and the arrays that then select from that.
+struct Picks {
+    view: Array,
+    picks: Vec<Pick>,
+    /// How many of the view's other axes come before those of the broadcast picks.
+    place: usize,
+}
+
+/// The elements of a view that a gather or a scatter visits.
+struct Selection {
+    base: Layout,
+    offsets: Array,
+}
+
+impl Picks {
+    fn parse(array: &Array, index: &[Selector]) -> Result<Self> {
+        let axes_taken = |item: &Selector| match item {
+            Selector::Basic(Index::NewAxis | Index::Ellipsis) => 0,
+            Selector::Array(mask) if mask.dtype() == DType::Bool => mask.ndim(),
+            _ => 1,
+        };
+        let (rank, taken) = (array.ndim(), index.iter().map(axes_taken).sum::<usize>());
+        ensure!(taken <= rank, Index, "too many indices: the array has rank {rank}, but {taken} were given");
+        let ellipses = index.iter().filter(|item| matches!(item, Selector::Basic(Index::Ellipsis))).count();
+        ensure!(ellipses <= 1, Index, "an index can have only one ellipsis");
+
+        let (mut basic, mut picks, mut advanced) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut axis, mut source_axis) = (0, 0);
+        for (number, item) in index.iter().enumerate() {
+            // Beside an array, NumPy counts an integer as one more.
+            if !matches!(item, Selector::Basic(Index::Slice(_) | Index::NewAxis | Index::Ellipsis)) {
+                advanced.push((number, axis));
+            }
+            let (made, used) = match item {
+                Selector::Basic(Index::Ellipsis) => (rank - taken, rank - taken),
+                Selector::Basic(Index::At(_)) => (0, 1),
+                _ => (axes_taken(item).max(1), axes_taken(item)),
+            };
+            let extents = &array.shape()[source_axis..source_axis + used];
+            match item {
+                Selector::Basic(item) => basic.push(*item),
+                _ if used == 0 => basic.push(Index::NewAxis),
+                _ => basic.extend(std::iter::repeat_n(Index::from(..), used)),
+            }
+            match item {
+                Selector::Basic(_) => {}
+                Selector::Array(picker) => {
+                    let (ours, theirs) = (Tuple(extents), Tuple(picker.shape()));
+                    ensure!(
+                        picker.dtype() != DType::Bool
+                            || picker.shape().iter().zip(extents).all(|(a, b)| a == b || *a == 0),
+                        Index,
+                        "a mask of shape {theirs} does not match the lengths {ours} from axis {source_axis}"
+                    );
+                    picks.push(Pick { array: picker.clone(), axis, source_axis });
+                }
+                Selector::List(list) => {
+                    let extent = extents[0] as isize;
+                    if let Some(bad) = list.iter().find(|position| !(-extent..extent).contains(*position)) {
+                        return Err(error!(
+                            Index,
+                            "index {bad} is out of bounds for axis {source_axis} with size {extent}"
+                        ));
+                    }
+                    let list: Vec<_> = list.iter().map(|&position| position as i64).collect();
+                    picks.push(Pick { array: array.device().array(&list, &[list.len()])?, axis, source_axis });
+                }
+            }
+            (axis, source_axis) = (axis + made, source_axis + used);
+        }
+        let are_adjacent = advanced.windows(2).all(|pair| pair[0].0 + 1 == pair[1].0);
+        let place = advanced.first().filter(|_| are_adjacent).map_or(0, |&(_, axis)| axis);
+        Ok(Self { view: array.slice(basic)?, picks, place })
+    }
+
+    /// Replaces each mask by the indices of its true elements.
+    async fn unmask(&mut self) -> Result<()> {
+        for pick in std::mem::take(&mut self.picks) {
+            if !pick.is_mask() {
+                self.picks.push(pick);
+                continue;
+            }
+            for (step, array) in pick.array.true_indices().await?.into_iter().enumerate() {
+                self.picks.push(Pick { array, axis: pick.axis + step, source_axis: pick.source_axis + step });
+            }
+        }
+        Ok(())
+    }
+
+    /// There is at least one pick, and none is a mask.
+    fn select(&self, operation: Option<&str>) -> Result<Selection> {
+        let shapes: Vec<_> = self.picks.iter().map(|pick| pick.array.shape()).collect();
+        let picked = broadcast_shapes(&shapes).map_err(|cause| error!(Index, "the indices' {cause}"))?;
+        let others: Dims =
+            (0..self.view.ndim()).filter(|&axis| self.picks.iter().all(|pick| pick.axis != axis)).collect();
+        let mut base = self.view.layout().select_axes(&others);
+        picked.iter().rev().for_each(|&extent| base.insert_axis(self.place, extent, 0));
+        checked_size(&base.shape)?;
+
+        let offsets = if picked.contains(&0) && self.picks.iter().all(|pick| pick.array.dtype().is_integer()) {
+            self.view.device().zeros(&picked, DType::I64)?
+        } else {
+            let first = self.picks[0].offsets(&self.view, operation);
+            self.picks[1..].iter().try_fold(first?, |sum, pick| add(sum, pick.offsets(&self.view, operation)?))?
+        };
+        let mut layout = offsets.layout().clone();
+        (self.place..others.len()).for_each(|_| layout.insert_axis(layout.rank(), 1, 0));
+        Ok(Selection { base, offsets: offsets.with_layout(layout) })
+    }
+
+    /// Stores one value wherever the only pick, a mask, is true.
+    fn fill_masked(&self, value: Operand) -> Result<()> {
+        let Pick { array: mask, axis, .. } = &self.picks[0];
+        let mut layout = mask.layout().clone();
+        (axis + mask.ndim()..self.view.ndim()).for_each(|_| layout.insert_axis(layout.rank(), 1, 0));
+        let value = match value {
+            Operand::Array(value) => value.reshape(&[0usize; 0])?.into(),
+            scalar => Input::from(scalar),
+        };
+        let inputs = [mask.with_layout(layout).into(), value, (&self.view).into()];
+        self.view.store(inputs.into(), |formula, values| {
+            let value = formula.convert(values[1], self.view.dtype())?;
+            formula.apply(Op::Where, &[values[0], value.into(), values[2]])
+        })
+    }
+}
+
+impl Array {
+    /// NumPy's `self[index]`: a view if every item is basic, and otherwise a copy. With a mask it waits for the count.
+    ///
+    /// If an array of indices is out of range, the error comes when the result is read.
+    ///
+    /// ```
+    /// # use ndgpu::{greater, ix};
+    /// let x = ndgpu::default_device()?.array(&[0, 1, 2, 3, 4, 5], &[2, 3])?;
+    /// assert_eq!(x.get(ix![.., [2, 0]])?.to_vec::<i32>()?, [2, 0, 5, 3]);
+    /// x.set(ix![greater(&x, 3)?], -1)?;
+    /// assert_eq!(x.to_vec::<i32>()?, [0, 1, 2, 3, -1, -1]);
+    /// # Ok::<(), ndgpu::Error>(())
+    /// ```
+    pub fn get(&self, index: impl AsRef<[Selector]>) -> Result<Array> {
+        pollster::block_on(self.get_async(index.as_ref()))
+    }
+
+    /// [`get`](Self::get), without blocking.
+    pub async fn get_async(&self, index: &[Selector]) -> Result<Array> {
+        let result = async {
+            let mut picks = Picks::parse(self, index)?;
+            if picks.picks.is_empty() {
+                return Ok(picks.view);
+            }
+            picks.unmask().await?;
+            let Selection { base, offsets } = picks.select(Some("get"))?;
+            picks.view.gather(&base, &offsets)
+        };
+        result.await.map_err(|error| error.during("get"))
+    }
+
+    /// NumPy's `self[index] = value`. The value is broadcast and cast, and may overlap this array. Where an index
+    /// repeats, the last value stays. It waits only to count a mask, and not even then for one value through one mask.
+    ///
+    /// If an array of indices is out of range, this array reads as that error until all of it is overwritten.
+    /// Use [`set_checked`](Self::set_checked) for indices that you don't trust.
+    pub fn set(&self, index: impl AsRef<[Selector]>, value: impl Into<Operand>) -> Result<()> {
+        pollster::block_on(self.set_async(index.as_ref(), value.into()))
+    }
+
+    /// [`set`](Self::set), without blocking.
+    pub async fn set_async(&self, index: &[Selector], value: Operand) -> Result<()> {
+        self.put(index, value, false).await.map_err(|error| error.during("set"))
+    }
+
+    /// Like [`set`](Self::set), but it first waits for the device to check any arrays of indices. If one is out of
+    /// range, the error comes at the call and this array is untouched.
+    pub fn set_checked(&self, index: impl AsRef<[Selector]>, value: impl Into<Operand>) -> Result<()> {
+        pollster::block_on(self.set_checked_async(index.as_ref(), value.into()))
+    }
+
+    /// [`set_checked`](Self::set_checked), without blocking.
+    pub async fn set_checked_async(&self, index: &[Selector], value: Operand) -> Result<()> {
+        self.put(index, value, true).await.map_err(|error| error.during("set"))
+    }
+
+    async fn put(&self, index: &[Selector], value: Operand, checks_first: bool) -> Result<()> {
+        let mut picks = Picks::parse(self, index)?;
+        let is_one_value = match &value {
+            Operand::Array(value) => value.size() == 1,
+            Operand::Scalar(_) => true,
+        };
+        match picks.picks.as_slice() {
+            [] => return picks.view.assign(value),
+            [pick] if pick.is_mask() && is_one_value && pick.array.size() > 0 => return picks.fill_masked(value),
+            _ => {}
+        }
+        let only_masks = picks.picks.iter().all(Pick::is_mask);
+        picks.unmask().await?;
+        let Selection { base, offsets } = picks.select((!checks_first).then_some("set"))?;
+        if checks_first && !only_masks {
+            offsets.sum(..)?.read::<i64>()?.await?;
+        }
+        // An election is needed only where different values may meet.
+        let deposit = if only_masks || is_one_value { Deposit::Store } else { Deposit::StoreLast };
+        picks.view.scatter(&base, &offsets, value.into(), deposit)
+    }
+
+    /// The elements at `indices` along an axis, whose place their axes take. With no axis, the array is flattened.
+    pub fn take(&self, indices: &Array, axis: impl Into<Option<isize>>) -> Result<Array> {
+        named("take", || {
+            let axis = axis.into();
+            let view = if axis.is_none() || self.ndim() == 0 { flat(self)? } else { self.clone() };
+            let axis = normalize_axis(axis.unwrap_or(0), view.ndim())?;
+            let picks =
+                Picks { view, picks: vec![Pick { array: indices.clone(), axis, source_axis: axis }], place: axis };
+            let Selection { base, offsets } = picks.select(Some("take"))?;
+            picks.view.gather(&base, &offsets)
+        })
+    }
+
+    /// From each line along `axis`, the elements that the same line of `indices` names. The other axes broadcast.
+    pub fn take_along_axis(&self, indices: &Array, axis: impl Into<Option<isize>>) -> Result<Array> {
+        named("take_along_axis", || {
+            let axis = axis.into();
+            let view = if axis.is_none() { flat(self)? } else { self.clone() };
+            let (ours, theirs) = (Tuple(view.shape()), Tuple(indices.shape()));
+            ensure!(
+                view.ndim() == indices.ndim(),
+                Shape,
+                "the array's shape {ours} and the indices' {theirs} differ in rank"
+            );
+            let axis = normalize_axis(axis.unwrap_or(0), view.ndim())?;
+            let lines = view.layout().narrow(axis, 0, 1);
+            let shape = broadcast_shapes(&[&lines.shape, indices.shape()])
+                .map_err(|_| error!(Index, "indices of shape {theirs} don't fit shape {ours} beside axis {axis}"))?;
+            let offsets =
+                Pick { array: indices.clone(), axis, source_axis: axis }.offsets(&view, Some("take_along_axis"))?;
+            view.gather(&lines.broadcast_to(&shape)?, &offsets)
+        })
+    }
+}

@@ -1,0 +1,149 @@
+//! Sorting, and searching in what is sorted.
+
+use super::blocks::flat;
+use super::common::named;
+use crate::array::{Array, Operand};
+use crate::dtype::DType;
+use crate::error::{Result, ensure};
+use crate::expr::Formula;
+use crate::kernel::{Region, map, sort};
+use crate::layout::{Dims, Layout, Order, Tuple, normalize_axis};
+
+/// How [`Array::sort`] and [`Array::argsort`] run. An axis number converts to it, and the default is the last axis.
+///
+/// Every sort is stable. NaNs count as greater than any number, and the two zeros as equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sorting {
+    axis: Option<isize>,
+    descending: bool,
+}
+
+impl Sorting {
+    /// Sorts along this axis, or with `None` the flattened array.
+    pub fn along(axis: impl Into<Option<isize>>) -> Self {
+        Self { axis: axis.into(), descending: false }
+    }
+
+    /// Sets whether the greatest come first. Equal elements keep their order either way.
+    #[must_use]
+    pub fn descending(self, descending: bool) -> Self {
+        Self { descending, ..self }
+    }
+}
+
+impl Default for Sorting {
+    fn default() -> Self {
+        Self::along(-1)
+    }
+}
+
+impl From<isize> for Sorting {
+    fn from(axis: isize) -> Self {
+        Self::along(axis)
+    }
+}
+
+/// On which side of its equals [`Array::searchsorted`] places a value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Side {
+    /// Before them.
+    #[default]
+    Left,
+    /// After them.
+    Right,
+}
+
+impl Array {
+    /// A sorted copy.
+    ///
+    /// ```
+    /// # use ndgpu::Sorting;
+    /// let x = ndgpu::default_device()?.array(&[2, 3, 1], &[3])?;
+    /// assert_eq!(x.sort(-1)?.to_vec::<i32>()?, [1, 2, 3]);
+    /// assert_eq!(x.argsort(Sorting::along(0).descending(true))?.to_vec::<i64>()?, [1, 0, 2]);
+    /// # Ok::<(), ndgpu::Error>(())
+    /// ```
+    pub fn sort(&self, how: impl Into<Sorting>) -> Result<Array> {
+        named("sort", || Ok(self.sorted(how.into(), false)?.remove(0)))
+    }
+
+    /// The int64 indices that sort it.
+    pub fn argsort(&self, how: impl Into<Sorting>) -> Result<Array> {
+        named("argsort", || {
+            let array = if self.ndim() == 0 { flat(self)? } else { self.clone() };
+            array.sorted(how.into(), true)?[1].astype(DType::I64)
+        })
+    }
+
+    /// The sorted elements and then, if asked for, the uint32 indices that they came from.
+    pub(super) fn sorted(&self, how: Sorting, with_indices: bool) -> Result<Vec<Array>> {
+        let array = if how.axis.is_none() { flat(self)? } else { self.clone() };
+        let (device, rank) = (self.device(), array.ndim());
+        let axis = normalize_axis(how.axis.unwrap_or(0), rank)?;
+        let (length, most) = (array.shape()[axis], u32::MAX);
+        ensure!(!with_indices || length <= most as usize, Limit, "an axis of {length} elements is longer than {most}");
+        let order: Dims = (0..rank).filter(|&other| other != axis).chain([axis]).collect();
+        let back: Dims = (0..axis).chain([rank - 1]).chain(axis..rank - 1).collect();
+        let rows = array.with_layout(array.layout().select_axes(&order));
+        // Narrow elements share words, which makes each store atomic. So they are widened if there is room.
+        let widens = self.dtype().itemsize() < 4 && device.ensure_fits(4 * self.size() as u64).is_ok();
+        let wide = if self.dtype().is_float() { DType::F32 } else { DType::I32 };
+        let dtype = if widens { wide } else { self.dtype() };
+
+        let mut results = {
+            let recorder = &mut device.record();
+            let dtypes = &[dtype, DType::U32][..1 + usize::from(with_indices)];
+            let mut allocate = || -> Result<(Vec<_>, Vec<_>)> {
+                dtypes.iter().map(|&dtype| Array::allocate(recorder, dtype, rows.shape())).collect()
+            };
+            let ((arrays, regions), (spare_arrays, spare)) = (allocate()?, allocate()?);
+            let indices = Region::positions(Layout::contiguous(&[length], Order::C).broadcast_to(rows.shape())?);
+            for (from, to) in [rows.region(recorder)?, indices].into_iter().zip(&regions) {
+                let mut cast = Formula::identity([from.dtype]);
+                cast.program.outputs[0] = cast.convert(cast.program.outputs[0], to.dtype)?;
+                map::run(recorder, &cast, &[from], std::slice::from_ref(to))?;
+            }
+            if sort::run(recorder, &regions, &spare, how.descending)? { spare_arrays } else { arrays }
+        };
+        if widens {
+            results[0] = results[0].astype(self.dtype())?;
+        }
+        Ok(results.iter().map(|result| result.with_layout(result.layout().select_axes(&back))).collect())
+    }
+
+    /// The int64 places at which `values` would go into this ascending vector and keep it sorted.
+    /// If it is not in order itself, `sorter` holds the indices that sort it.
+    pub fn searchsorted(&self, values: impl Into<Operand>, side: Side, sorter: Option<&Array>) -> Result<Array> {
+        named("searchsorted", || {
+            let shape = Tuple(self.shape());
+            ensure!(self.ndim() == 1, Shape, "the sorted array must have one axis, but has shape {shape}");
+            let sorted = match sorter {
+                None => self.clone(),
+                Some(sorter) => {
+                    let theirs = Tuple(sorter.shape());
+                    ensure!(sorter.shape() == self.shape(), Shape, "the sorter has shape {theirs}, not {shape}");
+                    self.take(sorter, 0)?
+                }
+            };
+            let values = match values.into() {
+                Operand::Array(values) => values,
+                Operand::Scalar(value) => self.device().fill(&[], value, value.default_dtype())?,
+            };
+            sorted.places_of(&values, side)
+        })
+    }
+
+    pub(super) fn places_of(&self, values: &Array, side: Side) -> Result<Array> {
+        if self.size() == 0 || values.size() == 0 {
+            return self.device().zeros(values.shape(), DType::I64);
+        }
+        let dtype = self.dtype().promote(values.dtype());
+        let common = |array: &Array| if array.dtype() == dtype { Ok(array.clone()) } else { array.astype(dtype) };
+        let (sorted, values) = (common(self)?.as_contiguous(Order::C)?, common(values)?);
+        let recorder = &mut self.device().record();
+        let (result, output) = Array::allocate(recorder, DType::I64, values.shape())?;
+        let (sorted, values) = (sorted.region(recorder)?, values.region(recorder)?);
+        sort::search(recorder, (&sorted, &values), side == Side::Right, &output)?;
+        Ok(result)
+    }
+}
