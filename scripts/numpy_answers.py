@@ -22,6 +22,7 @@ def names() -> dict[str, Any]:
     holed[0, 1] = holed[0, 3] = holed[2, 0] = holed[:, 4] = np.nan
     operands = {
         "a": rng.integers(-9, 10, (2, 3, 4)).astype("i4"),
+        "b": np.array([[0, 1, 0], [1, 1, 0]], "f8"),
         "m": rng.normal(size=(3, 4)).astype("f4"),
         "v": np.array([3, -1, 4, 2], "f4"),
         "z": (rng.normal(size=(2, 4)) + 1j * rng.normal(size=(2, 4))).astype("c8"),

@@ -1,6 +1,7 @@
 //! The NumPy functions, against answers that `scripts/numpy_answers.py` has recorded from NumPy.
 
 mod creation;
+mod dtypes;
 mod manipulation;
 mod printing;
 mod products;
