@@ -245,11 +245,12 @@ pub fn meshgrid(vectors: &[&Array], indexing: Indexing) -> Result<Vec<Array>> {
 }
 
 /// Gives each vector of indices an axis of its own, so that together they select a block.
+/// A mask stands for its [`nonzero`](Array::nonzero) indices, and so waits for the device.
 pub fn ix_(vectors: &[&Array]) -> Result<Vec<Array>> {
     let open = |(axis, &vector): (usize, &&Array)| {
         ensure!(vector.ndim() == 1, Shape, "operand {axis} has shape {}, and is not a vector", Tuple(vector.shape()));
-        ensure!(vector.dtype() != DType::Bool, DType, "operand {axis} is a mask; take its nonzero indices first");
-        along_axis(vector, axis, vectors.len())
+        let indices = if vector.dtype() == DType::Bool { vector.nonzero()?.remove(0) } else { vector.clone() };
+        along_axis(&indices, axis, vectors.len())
     };
     named("ix_", || vectors.iter().enumerate().map(open).collect())
 }

@@ -53,6 +53,7 @@ fn matrices_and_grids_match_numpy() {
     check("meshgrid(v, int8([7, 8]), [7, 8])[1]", Ok(grid[1].clone()));
     check("meshgrid(v, [7, 8], indexing='ij')[0]", meshgrid(&[&v, &short], Indexing::Ij).map(|all| all[0].clone()));
     check("ix_([1], int8([7, 8]), [1])[1]", ix_(&[&short; 3]).map(|all| all[1].clone()));
+    check("ix_(v > 0, [1])[0]", ix_(&[&numpy("v > 0"), &short]).map(|all| all[0].clone()));
     assert_error(numpy("one").tril(0), ErrorKind::Shape, &["tril"]);
 }
 
