@@ -11,6 +11,7 @@
 //! ```
 
 mod array;
+mod custom;
 mod device;
 mod dtype;
 mod einsum;
@@ -29,6 +30,7 @@ pub use array::functions::*;
 pub use array::{
     Array, GpuView, HostView, Operand, Readable, Readback, SharedBuffer, ViewMode, Writable, apply, apply_into,
 };
+pub use custom::{Combine, ElementwiseKernel, MapReduceKernel, RawKernel};
 pub use device::{
     Backend, Device, DeviceInfo, DeviceKind, DeviceOptions, Limits, Profile, Stats, default_device, devices,
 };
@@ -45,3 +47,7 @@ pub use wgpu;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct ReadmeExamples;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/kernels.md")]
+struct KernelsManual;

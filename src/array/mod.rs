@@ -13,6 +13,7 @@ mod ndarray_interop;
 mod operators;
 mod readback;
 mod reduce;
+mod several;
 mod storage;
 mod upload;
 mod views;
@@ -32,6 +33,7 @@ pub use interop::SharedBuffer;
 pub(crate) use operators::or_panic;
 pub use readback::Readback;
 pub(crate) use reduce::reduce;
+pub(crate) use several::{ensure_separate_targets, store_several, write_several};
 pub(crate) use storage::{Write, is_apart};
 
 use crate::device::Device;

@@ -42,7 +42,7 @@ impl Slot {
         4 / self.dtype.itemsize().min(4)
     }
 
-    fn element_type(&self) -> String {
+    pub fn element_type(&self) -> String {
         match (self.per_word(), self.vector) {
             (1, false) => value_type(self.dtype),
             (1, true) => format!("vec4<{}>", value_type(self.dtype)),
@@ -52,7 +52,7 @@ impl Slot {
         }
     }
 
-    fn load_body(&self, buffer: &str) -> String {
+    pub fn load_body(&self, buffer: &str) -> String {
         let (per_word, suffix) = (self.per_word(), self.dtype.suffix());
         let bits = 32 / per_word;
         match (per_word, self.vector) {
@@ -71,7 +71,7 @@ impl Slot {
         }
     }
 
-    fn store_body(&self, buffer: &str) -> String {
+    pub fn store_body(&self, buffer: &str) -> String {
         let (per_word, suffix) = (self.per_word(), self.dtype.suffix());
         let bits = 32 / per_word;
         match (per_word, self.vector) {

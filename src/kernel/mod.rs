@@ -5,6 +5,7 @@ pub(crate) mod gather;
 mod interface;
 mod launch;
 pub(crate) mod map;
+pub(crate) mod raw;
 pub(crate) mod reduce;
 mod region;
 pub(crate) mod scan;

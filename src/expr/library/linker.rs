@@ -47,14 +47,18 @@ impl Library {
         Ok(Self { native_wide, definitions, index_of })
     }
 
-    pub(super) fn defines(&self, name: &str) -> bool {
-        self.index_of.contains_key(name)
-    }
-
     /// The names of all items, in no particular order.
     #[cfg(test)]
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
         self.index_of.keys().map(String::as_str)
+    }
+
+    /// The names of all items, and of the built-in functions and types that they call.
+    pub(super) fn vocabulary(&self) -> impl Iterator<Item = &str> {
+        let called = self.definitions.iter().flat_map(|Definition { text, .. }| {
+            scan::tokens(text).filter(|token| text[token.end()..].starts_with('(')).map(|token| token.text)
+        });
+        self.index_of.keys().map(String::as_str).chain(called)
     }
 
     pub(super) fn link(&self, source: &str) -> String {

@@ -22,10 +22,12 @@ mod scan;
 mod template;
 #[cfg(test)]
 mod tests;
+mod user;
 
 use std::sync::LazyLock;
 
 use linker::Library;
+pub(crate) use user::link_user;
 
 macro_rules! files {
     ($($name:literal,)*) => {
@@ -86,9 +88,4 @@ fn parse(native_wide: bool) -> Library {
 /// and i64.
 pub(crate) fn link(kernel_source: &str, native_wide: bool) -> String {
     if native_wide { NATIVE.link(kernel_source) } else { EMULATED.link(kernel_source) }
-}
-
-/// Whether the library has an item of this name on every adapter.
-pub(crate) fn defines(name: &str) -> bool {
-    EMULATED.defines(name) && NATIVE.defines(name)
 }

@@ -69,13 +69,6 @@ fn mistakes_in_the_library_name_their_file() {
 }
 
 #[test]
-fn defines_only_what_every_adapter_has() {
-    assert!(defines("cast_c128_to_f16"));
-    assert!(!defines("subtract_bool"));
-    assert!(NATIVE.defines("disguised_f64") && !defines("disguised_f64"));
-}
-
-#[test]
 fn every_file_is_listed() {
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/math")).unwrap() {
         let name = entry.unwrap().file_name();

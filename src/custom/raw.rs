@@ -1,0 +1,153 @@
+//! Kernels that users write in WGSL.
+
+use std::sync::Arc;
+
+use super::{Arguments, find_argument};
+use crate::array::{Array, Operand, Write, ensure_separate_targets, is_apart, write_several};
+use crate::dtype::DType;
+use crate::error::{Result, ensure, error};
+use crate::expr::RunScalar;
+use crate::kernel::raw::{self, Role, Signature};
+
+const NAME: &str = "raw kernel";
+
+/// A WGSL function, `fn kernel(id: vec3u)`, that runs once for each index of a launch.
+///
+/// For an array `x`, the source can call `x_get(i, j)`, `x_set(i, j, value)`, `x_get_flat(n)`, `x_set_flat(n, value)`,
+/// `x_size()` and `x_shape0()`, `x_shape1()` and so on, whatever its dtype and strides. `x_type` is the type of its
+/// values. A parameter `a` is `a()`. The maths library is there too, as `sin_f32`, `add_f64` and the like.
+///
+/// ```
+/// use ndgpu::{DType, RawKernel, args};
+///
+/// let device = ndgpu::default_device()?;
+/// let (x, y) = (device.array(&[1.0f32, 2.0, 3.0], &[3])?, device.zeros(&[3], DType::F32)?);
+/// let kernel = RawKernel::new("fn kernel(id: vec3u) { y[id.x] = a() * x[2 - id.x]; }");
+/// let kernel = kernel.input("x").output("y").parameter("a", DType::F32).contiguous(true);
+/// kernel.launch(&[3], args![x = &x, y = &y, a = 10])?;
+/// assert_eq!(y.to_vec::<f32>()?, [30.0, 20.0, 10.0]);
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct RawKernel {
+    signature: Signature,
+    work: u64,
+}
+
+impl RawKernel {
+    /// The most bytes of source.
+    pub const MAX_SOURCE_LENGTH: usize = 1 << 18;
+
+    /// Takes the source, which is checked at the first launch, when the dtypes are known.
+    pub fn new(source: impl Into<Arc<str>>) -> Self {
+        Self { signature: Signature { source: source.into(), ..Signature::default() }, work: 4096 }
+    }
+
+    fn array(mut self, name: &str, role: Role) -> Self {
+        self.signature.arrays.push((name.into(), role));
+        self
+    }
+
+    /// Declares an array that is only read. It keeps its old values throughout, even where an output overlaps it.
+    pub fn input(self, name: &str) -> Self {
+        self.array(name, Role::Input)
+    }
+
+    /// Declares an array that is written, and may be read. Elements that are not written keep their values.
+    pub fn output(self, name: &str) -> Self {
+        self.array(name, Role::Output)
+    }
+
+    /// Declares an int32 or uint32 output as a WGSL array of atomics in C order: `atomicAdd(&counts[n], 1)`.
+    pub fn atomic(self, name: &str) -> Self {
+        self.array(name, Role::Atomic)
+    }
+
+    /// Declares a number that is given at each launch. Changing it compiles nothing.
+    pub fn parameter(mut self, name: &str, dtype: DType) -> Self {
+        self.signature.parameters.push((name.into(), dtype));
+        self
+    }
+
+    /// Also makes each array of 4 or more bytes an element a plain WGSL array in C order, so that `x[n]` works.
+    /// Views are copied in and out as needed. Unlike the accessors, `x[n]` does not report a bad index.
+    pub fn contiguous(mut self, contiguous: bool) -> Self {
+        self.signature.contiguous = contiguous;
+        self
+    }
+
+    /// Fixes the workgroup's shape, so that the source can use barriers and workgroup memory. It then defines
+    /// `fn kernel(id: vec3u, local: vec3u, group: vec3u)`, and a launch must be a whole number of workgroups.
+    pub fn workgroup(mut self, shape: [u32; 3]) -> Self {
+        self.signature.workgroup = Some(shape);
+        self
+    }
+
+    /// Tells roughly how many operations an invocation does; 4096 is assumed. Launches are cut so that no part
+    /// runs long enough for a driver's watchdog.
+    pub fn work_per_invocation(self, operations: u64) -> Self {
+        Self { work: operations, ..self }
+    }
+
+    /// Queues the kernel for each `id` below `size`, which has one to three numbers: x, then y, then z.
+    pub fn launch(&self, size: &[usize], arguments: &[(&str, Operand)]) -> Result<()> {
+        self.run(size, arguments).map_err(|error| error.during(NAME))
+    }
+
+    fn run(&self, size: &[usize], arguments: Arguments) -> Result<()> {
+        let signature = &self.signature;
+        self.check_names(arguments)?;
+        let argument = |name: &str| find_argument(arguments, name).map(|place| &arguments[place].1);
+        let (mut inputs, mut outputs) = (Vec::<&Array>::new(), Vec::new());
+        for (name, role) in &signature.arrays {
+            let Operand::Array(array) = argument(name)? else { return Err(error!(Value, "`{name}` must be an array")) };
+            let (dtype, has_atomics) = (array.dtype(), matches!(array.dtype(), DType::I32 | DType::U32));
+            ensure!(
+                has_atomics || *role != Role::Atomic,
+                DType,
+                "atomic `{name}` must be int32 or uint32, not {dtype}"
+            );
+            if *role == Role::Input { inputs.push(array) } else { outputs.push(array) }
+        }
+        let scalar = |(name, dtype): &(String, DType)| match argument(name)? {
+            Operand::Scalar(value) => {
+                let keeps_kind = dtype.promote_scalar(*value) == *dtype;
+                ensure!(keeps_kind, DType, "`{name}` is {dtype}, and cannot hold {value}");
+                RunScalar::new(*value, *dtype).map_err(|error| error.during(name))
+            }
+            Operand::Array(_) => Err(error!(Value, "`{name}` must be a number")),
+        };
+        let scalars: Vec<_> = signature.parameters.iter().map(scalar).collect::<Result<_>>()?;
+        ensure!(!outputs.is_empty(), Value, "no output is declared");
+        ensure_separate_targets(&outputs)?;
+
+        let recorder = &mut outputs[0].device().record();
+        let read: Vec<_> = inputs.iter().map(|input| input.region(recorder)).collect::<Result<_>>()?;
+        write_several(recorder, &outputs, (Write::Update, &read), &is_apart, &mut |recorder, written| {
+            let (mut read, mut written) = (read.iter(), written.iter());
+            let next = |(_, role): &(String, Role)| if *role == Role::Input { read.next() } else { written.next() };
+            let regions: Vec<_> = signature.arrays.iter().filter_map(next).collect();
+            raw::run(recorder, signature, (&regions, &scalars), size, self.work)
+        })
+    }
+
+    fn check_names(&self, arguments: Arguments) -> Result<()> {
+        let Signature { source, arrays, parameters, .. } = &self.signature;
+        let (length, limit) = (source.len(), Self::MAX_SOURCE_LENGTH);
+        ensure!(length <= limit, Limit, "the source has {length} bytes, but the limit is {limit}");
+        ensure!(parameters.len() <= 512, Limit, "there are {} parameters, but the limit is 512", parameters.len());
+        let names: Vec<&str> =
+            arrays.iter().map(|(name, _)| &**name).chain(parameters.iter().map(|(name, _)| &**name)).collect();
+        for (place, name) in names.iter().enumerate() {
+            let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic())
+                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            ensure!(is_plain, Value, "{name:?} is not a name: use an ASCII letter, then letters, digits and `_`");
+            ensure!(!names[..place].contains(name), Value, "`{name}` is declared twice");
+        }
+        match arguments.iter().find(|(name, _)| !names.contains(name)) {
+            Some((name, _)) => Err(error!(Value, "`{name}` is not declared; the names are ({})", names.join(", "))),
+            None => Ok(()),
+        }
+    }
+}

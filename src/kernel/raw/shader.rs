@@ -1,0 +1,170 @@
+//! The module around a user's WGSL: bindings, accessors and the entry point. Our own names there start with `nd_`.
+
+use super::{Role, Signature};
+use crate::device::{Pipeline, Recorder, Shader, find_mistake};
+use crate::dtype::DType;
+use crate::error::{Error, ErrorKind, Result, error};
+use crate::expr::{library, locate, value_type};
+use crate::kernel::interface::Slot;
+use crate::kernel::wgsl::{emit, indent, list};
+
+const NAME: &str = "raw";
+
+#[derive(Hash)]
+pub(super) struct Raw<'a> {
+    pub signature: &'a Signature,
+    /// The dtype and rank of each array.
+    pub arrays: Vec<(DType, usize)>,
+    /// Where the user has fixed none.
+    pub workgroup_size: usize,
+}
+
+impl Raw<'_> {
+    /// Whether an array is in C order from the start of its binding.
+    pub fn is_packed(&self, role: Role) -> bool {
+        self.signature.contiguous || role == Role::Atomic
+    }
+
+    /// The pipeline, or an error that shows the line of the user's mistake.
+    pub fn compile(&self, recorder: &mut Recorder) -> Result<Pipeline> {
+        let native_wide = recorder.device().has_native_f64();
+        let mut module = None;
+        let compiled = recorder.pipeline(&(NAME, self), || {
+            let source =
+                module.insert(library::link_user(&self.signature.source, &self.prelude(), native_wide)?).clone();
+            let writes = self.signature.arrays.iter().map(|(_, role)| *role != Role::Input).chain([true]).collect();
+            Ok(Shader { name: NAME, source, writes })
+        });
+        compiled.map_err(|error| match module {
+            Some(module) if error.kind() == ErrorKind::Shader => self.explain(&module, native_wide).unwrap_or(error),
+            _ => error,
+        })
+    }
+
+    fn explain(&self, module: &str, native_wide: bool) -> Option<Error> {
+        let (message, offsets) = find_mistake(module, native_wide)?;
+        let source = &self.signature.source;
+        // The module ends with the user's source.
+        let own = offsets.iter().find_map(|offset| offset.checked_sub(module.len() - source.len()));
+        let extra = if self.signature.workgroup.is_some() { ", local: vec3u, group: vec3u" } else { "" };
+        Some(match own {
+            Some(offset) => locate(source, offset, error!(Shader, "{message}")),
+            None => error!(
+                Shader,
+                "{message} (the source must define `fn kernel(id: vec3u{extra})`, and no declared name may be WGSL's)"
+            ),
+        })
+    }
+
+    fn prelude(&self) -> String {
+        let mut code = String::from("struct nd_Params {\nzero: u32, fault_slot: u32,\n");
+        for stem in ["extent", "origin", "size"] {
+            emit!(code, "{stem}_x: u32, {stem}_y: u32, {stem}_z: u32,");
+        }
+        for (number, &(_, rank)) in self.arrays.iter().enumerate() {
+            emit!(code, "offset{number}: u32, size{number}: u32,");
+            (0..rank).for_each(|axis| emit!(code, "shape{number}_{axis}: u32, stride{number}_{axis}: u32,"));
+        }
+        let words = |dtype: DType| 0..dtype.itemsize().div_ceil(4);
+        for (number, &(_, dtype)) in self.signature.parameters.iter().enumerate() {
+            emit!(code, "{},", list(words(dtype), |word| format!("scalar{number}_{word}: u32")));
+        }
+        emit!(code, "}}\n\n@group(0) @binding(0) var<uniform> nd_params: nd_Params;");
+        let binding = self.arrays.len() + 1;
+        emit!(code, "@group(0) @binding({binding}) var<storage, read_write> nd_faults: array<atomic<u32>>;\n");
+        emit!(code, "fn nd_raise(nd_fault: u32) {{\natomicMax(&nd_faults[nd_params.fault_slot], nd_fault + 1u);\n}}\n");
+        emit!(code, "fn launch_size() -> vec3u {{\nreturn {};\n}}\n", vector("size"));
+        for (number, (name, dtype)) in self.signature.parameters.iter().enumerate() {
+            let bits = list(words(*dtype), |word| format!("nd_params.scalar{number}_{word}"));
+            let bits = if dtype.itemsize() <= 4 { bits } else { format!("vec{}u({bits})", words(*dtype).end) };
+            emit!(code, "fn {name}() -> {} {{\nreturn from_bits_{}({bits});\n}}\n", value_type(*dtype), dtype.suffix());
+        }
+        (0..self.arrays.len()).for_each(|number| self.declare_array(number, &mut code));
+        self.declare_main(&mut code);
+        indent(&code)
+    }
+
+    fn declare_array(&self, number: usize, code: &mut String) {
+        let ((name, role), (dtype, rank)) = (&self.signature.arrays[number], self.arrays[number]);
+        let slot = Slot { dtype, vector: false, writes: *role != Role::Input };
+        let (value, mode) = (format!("{name}_type"), if slot.writes { "read_write" } else { "read" });
+        let is_plain = self.is_packed(*role) && dtype.itemsize() >= 4;
+        let buffer = if is_plain { name.clone() } else { format!("nd_buffer{number}") };
+        let element = if *role == Role::Atomic { format!("atomic<{value}>") } else { slot.element_type() };
+        emit!(code, "alias {value} = {};", value_type(dtype));
+        emit!(code, "@group(0) @binding({}) var<storage, {mode}> {buffer}: array<{element}>;", number + 1);
+        emit!(code, "fn {name}_size() -> u32 {{ return nd_params.size{number}; }}");
+        for axis in 0..rank {
+            emit!(code, "fn {name}_shape{axis}() -> u32 {{ return nd_params.shape{number}_{axis}; }}");
+        }
+        if *role == Role::Atomic {
+            return;
+        }
+        if !is_plain {
+            emit!(code, "fn nd_load{number}(at: u32) -> {} {{\n{}\n}}", value_type(dtype), slot.load_body(&buffer));
+        }
+        if !is_plain && slot.writes {
+            let body = slot.store_body(&buffer);
+            emit!(code, "fn nd_store{number}(at: u32, value: {}) {{\n{body}\n}}", value_type(dtype));
+        }
+
+        let field = |stem: &str, axis: usize| format!("nd_params.{stem}{number}_{axis}");
+        let steps: String = (0..rank).map(|axis| format!(" + nd_i{axis} * {}", field("stride", axis))).collect();
+        let position = format!("let nd_at = nd_params.offset{number}{steps};");
+        let mut flat_position = String::from("let nd_at = nd_n;");
+        if !self.is_packed(*role) {
+            flat_position = String::from("var nd_rest = nd_n;\n");
+            for axis in (1..rank).rev() {
+                emit!(flat_position, "let nd_i{axis} = nd_rest % {0};\nnd_rest /= {0};", field("shape", axis));
+            }
+            flat_position += &format!("let nd_i0 = nd_rest;\n{position}");
+        }
+        let indices: String = (0..rank).map(|axis| format!("nd_i{axis}: u32, ")).collect();
+        let checks = (0..rank).map(|axis| format!("(nd_i{axis} >= {})", field("shape", axis)));
+        let outside = checks.reduce(|a, b| format!("{a} | {b}")).unwrap_or("false".into());
+        let flat_outside = format!("nd_n >= nd_params.size{number}");
+        let (load, store) = match is_plain {
+            true => (format!("{name}[nd_at]"), format!("{name}[nd_at] = nd_value")),
+            false => (format!("nd_load{number}(nd_at)"), format!("nd_store{number}(nd_at, nd_value)")),
+        };
+        for (suffix, indices, outside, position) in
+            [("", &*indices, outside, position), ("_flat", "nd_n: u32, ", flat_outside, flat_position)]
+        {
+            emit!(code, "fn {name}_get{suffix}({}) -> {value} {{", indices.trim_end_matches(", "));
+            emit!(code, "if {outside} {{ nd_raise({number}u); return {value}(); }}\n{position}\nreturn {load};\n}}");
+            if slot.writes {
+                emit!(code, "fn {name}_set{suffix}({indices}nd_value: {value}) {{");
+                emit!(code, "if {outside} {{ nd_raise({number}u); return; }}\n{position}\n{store};\n}}");
+            }
+        }
+    }
+
+    fn declare_main(&self, code: &mut String) {
+        let fixed = self.signature.workgroup;
+        let [x, y, z] = fixed.unwrap_or([self.workgroup_size as u32, 1, 1]);
+        emit!(code, "\n@compute @workgroup_size({x}, {y}, {z})");
+        emit!(
+            code,
+            "fn main(@builtin(workgroup_id) nd_group: vec3u, @builtin(local_invocation_id) nd_local: vec3u) {{"
+        );
+        emit!(code, "opaque_zero = nd_params.zero;\nlet nd_extent = {};", vector("extent"));
+        match fixed {
+            Some(_) => emit!(code, "let nd_flat = nd_group.x;"),
+            None => emit!(code, "let nd_flat = nd_group.x * {x}u + nd_local.x;"),
+        }
+        emit!(code, "let nd_row = nd_flat / nd_extent.x;");
+        emit!(code, "let nd_within = vec3u(nd_flat % nd_extent.x, nd_row % nd_extent.y, nd_row / nd_extent.y);");
+        emit!(code, "let nd_cell = {} + nd_within;", vector("origin"));
+        match fixed {
+            Some(_) => emit!(code, "kernel(nd_cell * vec3u({x}u, {y}u, {z}u) + nd_local, nd_local, nd_cell);"),
+            None => emit!(code, "if nd_within.z < nd_extent.z {{ kernel(nd_cell); }}"),
+        }
+        emit!(code, "// Once a driver's loop budget is spent, every later loop runs only once.");
+        emit!(code, "var nd_turns = 0u;\nwhile nd_turns < nd_params.zero + 3u {{ nd_turns++; }}");
+        emit!(code, "if nd_turns != 3u {{ nd_raise({}u); }}\n}}\n", self.arrays.len());
+    }
+}
+
+fn vector(stem: &str) -> String {
+    format!("vec3u(nd_params.{stem}_x, nd_params.{stem}_y, nd_params.{stem}_z)")
+}
