@@ -2,8 +2,7 @@
 
 use smallvec::smallvec;
 
-use super::blocks::flat;
-use super::common::named;
+use super::common::{flat, named};
 use crate::array::{Array, elementwise, scan};
 use crate::dtype::{DType, DTypeKind};
 use crate::error::{Result, ensure};

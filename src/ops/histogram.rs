@@ -2,8 +2,7 @@
 
 use smallvec::smallvec;
 
-use super::blocks::{count_up, flat, last_count, require};
-use super::common::named;
+use super::common::{count_up, flat, last_count, named, require};
 use super::{Side, Sorting};
 use crate::array::functions::{
     add, divide, equal, greater_equal, isfinite, less, less_equal, logical_and, minimum, multiply, subtract, r#where,

@@ -1,11 +1,10 @@
 //! NumPy's advanced indexing: masks and integer arrays among the items of a basic index.
 
-use super::blocks::{flat, require};
-use super::common::named;
+use super::common::{flat, named, require};
 use crate::array::functions::{add, greater_equal, less, logical_and, multiply, r#where};
 use crate::array::{Array, Input, Operand};
 use crate::dtype::{DType, DTypeKind};
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Result, ensure, error};
 use crate::expr::Op;
 use crate::kernel::scatter::Deposit;
 use crate::layout::{Dims, Index, Layout, Tuple, broadcast_shapes, checked_size, normalize_axis};

@@ -1,6 +1,5 @@
 //! The NumPy functions, a file for each family.
 
-mod blocks;
 mod closeness;
 mod common;
 mod creation;

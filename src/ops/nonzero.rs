@@ -1,6 +1,6 @@
 //! Selections whose length depends on the data, and so must be read back from the device.
 
-use super::blocks::{count_up, flat, last_count, require};
+use super::common::{count_up, flat, last_count, require};
 use super::{Cumulative, Side};
 use crate::array::functions::{floor_divide, greater_equal, less, logical_and, remainder, subtract, r#where};
 use crate::array::{Array, Input};

@@ -1,6 +1,6 @@
 //! The distinct elements of an array. As in the Array API, every NaN is distinct, and the two zeros are equal.
 
-use super::blocks::flat;
+use super::common::flat;
 use super::{Cumulative, Sorting};
 use crate::array::Array;
 use crate::array::functions::{bitwise_left_shift, bitwise_or, isnan, logical_and, logical_or, not_equal, subtract};

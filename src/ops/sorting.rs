@@ -1,7 +1,6 @@
 //! Sorting, and searching in what is sorted.
 
-use super::blocks::flat;
-use super::common::named;
+use super::common::{flat, named};
 use crate::array::{Array, Operand};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
