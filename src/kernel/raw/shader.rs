@@ -49,6 +49,7 @@ impl Raw<'_> {
         let extra = if self.signature.workgroup.is_some() { ", local: vec3u, group: vec3u" } else { "" };
         Some(match own {
             Some(offset) => locate(source, offset, error!(Shader, "{message}")),
+            None if offsets.is_empty() => error!(Shader, "{message}"),
             None => error!(
                 Shader,
                 "{message} (the source must define `fn kernel(id: vec3u{extra})`, and no declared name may be WGSL's)"
