@@ -35,7 +35,9 @@ pub use device::{
     Backend, Device, DeviceInfo, DeviceKind, DeviceOptions, Limits, Profile, Stats, default_device, devices,
 };
 pub use dtype::{DType, DTypeKind, Element, Scalar};
-pub use einsum::{Plan, PlanKind, compile_plan, einsum};
+pub use einsum::{
+    Einsum, EinsumPlan, EinsumStep, Optimize, Plan, PlanKind, Subscript, compile_plan, einsum, einsum_path,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use expr::{Expr, Op};
 pub use half::f16;

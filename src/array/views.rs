@@ -101,8 +101,6 @@ impl Array {
     }
 
     fn complex_part(&self, part: isize) -> Array {
-        let Layout { offset, shape, strides } = self.layout.clone();
-        let layout = Layout { offset: 2 * offset + part, shape, strides: strides.iter().map(|s| 2 * s).collect() };
-        Array { dtype: self.dtype.real(), layout, storage: self.storage.clone() }
+        Array { dtype: self.dtype.real(), layout: self.layout.complex_part(part), storage: self.storage.clone() }
     }
 }

@@ -136,7 +136,7 @@ impl Limits {
 pub(crate) struct Tile {
     /// The rows and columns that an invocation keeps in registers. Both are multiples of 4.
     pub registers: (usize, usize),
-    /// The rows and columns of invocations in a workgroup.
+    /// The rows and columns of invocations in the team that covers one tile.
     pub invocations: (usize, usize),
     /// How many steps of the sum pass through workgroup memory at once, a multiple of 4. Zero uses none.
     pub staged_depth: usize,
@@ -146,6 +146,8 @@ pub(crate) struct Tile {
 #[derive(Debug)]
 pub(crate) struct Tuning {
     pub workgroup_size: usize,
+    /// Whether vectors move as 64-bit words, for drivers that load and store each component by itself.
+    pub pairs_words: bool,
     /// The most elements, or vectors of four, that an invocation of an elementwise kernel takes in turn.
     pub map_run: usize,
     /// The rows and columns of invocations in a workgroup that transposes.
@@ -160,9 +162,15 @@ pub(crate) struct Tuning {
     pub scan_block: usize,
     /// How many elements an invocation of a sort merges.
     pub merge_chunk: usize,
-    /// Tiles for 4-byte elements, largest first.
+    /// About how many invocations of a contraction keep the device busy. They are heavier, so it takes fewer.
+    pub busy_contraction: usize,
+    /// What loading one element costs a contraction, in multiply-adds.
+    pub load_cost: f64,
+    /// An operand that can't be loaded as vectors is packed if the other has at least this many rows or columns.
+    pub pack_from_reuse: usize,
+    /// The tiles for 4-byte elements.
     pub contract_tiles: &'static [Tile],
-    /// Tiles for 8-byte elements, largest first.
+    /// The tiles for 8-byte elements.
     pub wide_contract_tiles: &'static [Tile],
     /// How many elements, or vectors of four, lie side by side in an invocation's strip of a stencil.
     pub stencil_strip: usize,
@@ -177,6 +185,7 @@ const fn tile(registers: (usize, usize), invocations: (usize, usize), staged_dep
 /// Neighbouring invocations touch neighbouring memory, and tiles are shared through workgroup memory.
 static GPU: Tuning = Tuning {
     workgroup_size: 256,
+    pairs_words: false,
     map_run: 2,
     transpose_tile: (16, 16),
     busy_invocations: 1 << 16,
@@ -184,24 +193,51 @@ static GPU: Tuning = Tuning {
     reduce_strided_steps: 256,
     scan_block: 16,
     merge_chunk: 8,
-    contract_tiles: &[tile((8, 8), (16, 16), 16), tile((4, 4), (16, 16), 16), tile((4, 4), (8, 8), 16)],
-    wide_contract_tiles: &[tile((8, 8), (16, 16), 8), tile((4, 4), (16, 16), 16), tile((4, 4), (8, 8), 16)],
+    busy_contraction: 1 << 15,
+    load_cost: 16.0,
+    pack_from_reuse: 1024,
+    contract_tiles: &[
+        tile((8, 8), (16, 16), 16),
+        tile((4, 4), (16, 16), 16),
+        tile((8, 4), (4, 64), 8),
+        tile((4, 8), (64, 4), 8),
+        tile((4, 4), (8, 8), 16),
+        tile((4, 4), (1, 1), 0),
+    ],
+    wide_contract_tiles: &[
+        tile((8, 8), (16, 16), 8),
+        tile((4, 4), (16, 16), 16),
+        tile((4, 4), (8, 32), 8),
+        tile((4, 4), (32, 8), 8),
+        tile((4, 4), (8, 8), 16),
+        tile((4, 4), (1, 1), 0),
+    ],
     stencil_strip: 1,
     stencil_rows: 8,
 };
 
 /// Loads and barriers are dear and arithmetic is cheap, so each invocation does a lot by itself.
 static SOFTWARE: Tuning = Tuning {
-    workgroup_size: 64,
-    map_run: 16,
+    workgroup_size: 8,
+    pairs_words: true,
+    map_run: 256,
     transpose_tile: (8, 8),
     busy_invocations: 256,
     reduce_in_teams: false,
     reduce_strided_steps: 32,
     scan_block: 32,
     merge_chunk: 128,
-    contract_tiles: &[tile((16, 16), (2, 4), 0), tile((8, 8), (2, 4), 0), tile((4, 4), (2, 4), 0)],
-    wide_contract_tiles: &[tile((8, 8), (2, 4), 0), tile((4, 4), (2, 4), 0)],
+    busy_contraction: 64,
+    load_cost: 16.0,
+    pack_from_reuse: 128,
+    contract_tiles: &[
+        tile((16, 16), (1, 1), 0),
+        tile((24, 8), (1, 1), 0),
+        tile((8, 24), (1, 1), 0),
+        tile((8, 8), (1, 1), 0),
+        tile((4, 4), (1, 1), 0),
+    ],
+    wide_contract_tiles: &[tile((8, 16), (1, 1), 0), tile((8, 8), (1, 1), 0), tile((4, 4), (1, 1), 0)],
     stencil_strip: 4,
     stencil_rows: 32,
 };

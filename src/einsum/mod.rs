@@ -1,18 +1,33 @@
-//! Einstein summation.
+//! Einstein summation: parse the subscripts, order the contractions, and run them in pairs.
 
+mod network;
+mod order;
 mod pair;
 mod parse;
+mod pattern;
 mod plan;
+mod run;
+mod slicing;
 
-pub use plan::{Plan, PlanKind, compile_plan};
+use std::num::NonZeroUsize;
+use std::sync::{Arc, LazyLock};
+
+use lru::LruCache;
+use parking_lot::Mutex;
+
+pub use order::Optimize;
+pub use parse::Subscript;
+pub use pattern::{Plan, PlanKind, compile_plan};
+pub use plan::{EinsumPlan, EinsumStep};
 
 use crate::array::Array;
 use crate::dtype::DType;
-use crate::error::{Result, ensure};
-use pair::{Labelled, Sizes, contract};
-use parse::Subscripts;
+use crate::error::{Result, error};
+use crate::kernel::contract::accumulator;
+use crate::layout::Dims;
+use parse::Expression;
 
-/// NumPy's `einsum`, for one or two operands.
+/// NumPy's `einsum`, in a good order. [`Einsum`] has the options.
 ///
 /// ```
 /// let device = ndgpu::default_device()?;
@@ -21,28 +36,91 @@ use parse::Subscripts;
 /// # Ok::<(), ndgpu::Error>(())
 /// ```
 pub fn einsum(subscripts: &str, operands: &[&Array]) -> Result<Array> {
-    evaluate(subscripts, operands).map_err(|error| error.during("einsum"))
+    Einsum::new(subscripts).run(operands)
 }
 
-fn evaluate(text: &str, operands: &[&Array]) -> Result<Array> {
-    let ranks: Vec<_> = operands.iter().map(|operand| operand.ndim()).collect();
-    let subscripts = Subscripts::parse(text, &ranks)?;
-    ensure!(operands.len() <= 2, Value, "takes one or two operands, not {}; contract them in pairs", operands.len());
-    let dtype = DType::common(&operands.iter().map(|operand| operand.dtype()).collect::<Vec<_>>());
+/// The plan that [`einsum`] would follow. Print it to see the steps.
+pub fn einsum_path(subscripts: &str, operands: &[&Array]) -> Result<EinsumPlan> {
+    Einsum::new(subscripts).plan(operands)
+}
 
-    let mut sizes = Sizes::broadcasting();
-    let mut inputs = Vec::new();
-    for (number, (&operand, labels)) in operands.iter().zip(&subscripts.inputs).enumerate() {
-        sizes.learn(&format!("operand {number}"), labels, operand.shape())?;
-        let array = if operand.dtype() == dtype { operand.clone() } else { operand.astype(dtype)? };
-        inputs.push(Labelled { array, labels });
+/// An einsum expression and how to evaluate it. Plans are cached, so running it again plans nothing.
+///
+/// ```
+/// use ndgpu::{DType, Einsum, Optimize};
+/// let device = ndgpu::default_device()?;
+/// let (a, out) = (device.ones(&[8, 8], DType::F32)?, device.zeros(&[8, 8], DType::F32)?);
+/// Einsum::new("ij,jk,kl->il").optimize(Optimize::Greedy).memory_limit(16).run_into(&[&a, &a, &a], &out)?;
+/// assert_eq!(out.to_vec::<f32>()?, [64.0; 64]);
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct Einsum {
+    expression: Expression,
+    optimize: Optimize,
+    memory_limit: Option<usize>,
+}
+
+impl Einsum {
+    /// From NumPy's subscripts. Any letter is a label, Unicode too.
+    pub fn new(subscripts: &str) -> Self {
+        Self { expression: Expression::Text(subscripts.into()), optimize: Optimize::Auto, memory_limit: None }
     }
-    let device = operands[0].device();
-    if inputs.len() == 1 {
-        inputs.push(Labelled { array: device.fill(&[], 1.into(), dtype)?, labels: &[] });
+
+    /// From a list of labels for each operand. With no `output`, it has the labels that appear once, in rising order.
+    pub fn from_lists(inputs: Vec<Vec<Subscript>>, output: Option<Vec<Subscript>>) -> Self {
+        Self { expression: Expression::Lists(inputs, output), ..Self::new("") }
     }
-    let output = device.fill(&sizes.shape(&subscripts.output), 0.into(), dtype)?;
-    let labelled_output = Labelled { array: output.clone(), labels: &subscripts.output };
-    contract((0.into(), &labelled_output), (1.into(), &inputs[0], &inputs[1]), &sizes)?;
-    Ok(output)
+
+    /// Chooses how the order is found.
+    pub fn optimize(self, optimize: Optimize) -> Self {
+        Self { optimize, ..self }
+    }
+
+    /// Limits the elements that temporaries may hold at any one time. Where no order fits, labels are sliced.
+    pub fn memory_limit(self, elements: usize) -> Self {
+        Self { memory_limit: Some(elements), ..self }
+    }
+
+    /// Plans for these operands, so that every temporary also fits one of their device's buffers.
+    pub fn plan(&self, operands: &[&Array]) -> Result<EinsumPlan> {
+        self.plan_in(operands, None).map_err(|error| error.during("einsum"))
+    }
+
+    /// Plans for operands of these shapes, with no device.
+    pub fn plan_shapes(&self, shapes: &[&[usize]]) -> Result<EinsumPlan> {
+        self.cached(shapes.iter().map(|&shape| shape.into()).collect(), usize::MAX)
+            .map_err(|error| error.during("einsum"))
+    }
+
+    /// Evaluates it. As in NumPy, one operand with nothing to sum gives a view.
+    pub fn run(&self, operands: &[&Array]) -> Result<Array> {
+        self.plan(operands)?.run(operands)
+    }
+
+    /// Evaluates it into `out`, which may overlap an operand. The operands must cast safely to its dtype.
+    pub fn run_into(&self, operands: &[&Array], out: &Array) -> Result<()> {
+        self.plan_in(operands, Some(out.dtype())).map_err(|error| error.during("einsum"))?.run_into(operands, out)
+    }
+
+    fn plan_in(&self, operands: &[&Array], dtype: Option<DType>) -> Result<EinsumPlan> {
+        let device = operands.first().ok_or_else(|| error!(Value, "there are no operands"))?.device();
+        let itemsize = accumulator(dtype.unwrap_or_else(|| run::common_dtype(operands))).itemsize() as u64;
+        let largest = usize::try_from(device.limits().max_buffer_size / itemsize).unwrap_or(usize::MAX);
+        self.cached(operands.iter().map(|operand| operand.shape().into()).collect(), largest)
+    }
+
+    fn cached(&self, shapes: Vec<Dims>, largest: usize) -> Result<EinsumPlan> {
+        type Cache = LruCache<(Einsum, Vec<Dims>, usize), EinsumPlan>;
+        static PLANS: LazyLock<Mutex<Cache>> =
+            LazyLock::new(|| Mutex::new(LruCache::new(const { NonZeroUsize::new(256).unwrap() })));
+        let key = (self.clone(), shapes, largest);
+        if let Some(plan) = PLANS.lock().get(&key) {
+            return Ok(plan.clone());
+        }
+        let plan = EinsumPlan(Arc::new(plan::Planned::new(self, &key.1, largest)?));
+        PLANS.lock().put(key, plan.clone());
+        Ok(plan)
+    }
 }

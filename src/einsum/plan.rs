@@ -1,143 +1,161 @@
-//! Reusable two-operand plans, with prefactors.
+//! An einsum's plan: plain data, which can be printed and run again.
 
 use std::fmt;
+use std::sync::Arc;
 
-use super::pair::{Labelled, Sizes, contract};
-use super::parse::Label;
-use crate::array::{Array, Readable, Writable};
-use crate::dtype::{DType, Scalar};
-use crate::error::{Result, ensure};
-use crate::layout::Tuple;
+use super::network::{Legs, Network, distinct, volume};
+use super::slicing::{Budget, Schedule, Step};
+use super::{Einsum, PlanKind};
+use crate::error::Result;
+use crate::layout::{Dims, Tuple};
 
-/// The textbook operation that a pattern of labels amounts to. The kernel is chosen later, from sizes and strides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Planned {
+    pub network: Network,
+    pub schedule: Schedule,
+    pub shapes: Vec<Dims>,
+    pub memory_limit: Option<usize>,
+}
+
+impl Planned {
+    pub fn new(einsum: &Einsum, shapes: &[Dims], largest: usize) -> Result<Self> {
+        let subscripts = einsum.expression.resolve(&shapes.iter().map(Dims::len).collect::<Vec<_>>())?;
+        let network = Network::new(&subscripts, shapes)?;
+        let budget = Budget { total: einsum.memory_limit.map_or(f64::INFINITY, |n| n as f64), each: largest as f64 };
+        let schedule_within = |largest: f64| {
+            Schedule::new(&network, &einsum.optimize.order(&network, largest)?).slice_to_fit(&network, budget)
+        };
+        let schedule = match schedule_within(f64::INFINITY) {
+            Ok(whole) if whole.rounds(&network) == 1.0 => whole,
+            // The cheapest order doesn't fit. Another may, and may cost less than slicing does.
+            sliced => match (sliced, schedule_within(budget.total.min(budget.each))) {
+                (Ok(sliced), Ok(frugal)) if sliced.flops(&network) < frugal.flops(&network) => sliced,
+                (sliced, frugal) => frugal.or(sliced)?,
+            },
+        };
+        Ok(Self { network, schedule, shapes: shapes.into(), memory_limit: einsum.memory_limit })
+    }
+
+    fn spell<'a>(&self, inputs: impl Iterator<Item = &'a Legs>, output: &Legs) -> String {
+        let term = |legs: &Legs| legs.iter().map(|&label| self.network.labels[label].symbol()).collect::<String>();
+        format!("{}->{}", inputs.map(term).collect::<Vec<_>>().join(","), term(output))
+    }
+
+    fn kind(&self, step: &Step) -> PlanKind {
+        let [a, b] = self.schedule.input_legs(step).collect::<Vec<_>>()[..] else { return PlanKind::Generic };
+        let has_own = |own: &Legs, other: &Legs| own.iter().any(|label| !other.contains(label));
+        let shares = |kept: bool| a.iter().any(|label| b.contains(label) && step.result.contains(label) == kept);
+        match (shares(true), shares(false), usize::from(has_own(a, b)) + usize::from(has_own(b, a))) {
+            (false, true, 0) => PlanKind::Dot,
+            (false, true, 1) => PlanKind::Gemv,
+            (false, true, _) => PlanKind::Gemm,
+            (false, false, 2) => PlanKind::Ger,
+            (_, false, 0 | 1) => PlanKind::DirectProduct,
+            _ => PlanKind::Batched,
+        }
+    }
+}
+
+/// One contraction of a plan.
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum PlanKind {
-    /// The sum of an elementwise product.
-    Dot,
-    /// An elementwise product.
-    DirectProduct,
-    /// An outer product.
-    Ger,
-    /// A matrix times a vector.
-    Gemv,
-    /// A matrix times a matrix.
-    Gemm,
-    /// Anything else.
-    Generic,
+pub struct EinsumStep {
+    /// The step as subscripts, without labels of size 1.
+    pub subscripts: String,
+    /// What it amounts to.
+    pub kind: PlanKind,
+    /// Its multiplications and additions, over all slices.
+    pub flops: f64,
+    /// The elements of its result, in one slice.
+    pub elements: f64,
 }
 
-impl fmt::Display for PlanKind {
+/// The steps that evaluate an einsum for operands of certain shapes. It serves any dtype and strides.
+#[derive(Clone)]
+pub struct EinsumPlan(pub(super) Arc<Planned>);
+
+impl EinsumPlan {
+    /// The shape of the result.
+    pub fn output_shape(&self) -> Vec<usize> {
+        self.0.network.output_shape().to_vec()
+    }
+
+    /// The steps, in order. A label that only one operand has is summed in a step of its own.
+    pub fn steps(&self) -> Vec<EinsumStep> {
+        let Planned { network, schedule, .. } = &*self.0;
+        let rounds = schedule.rounds(network);
+        let describe = |step: &Step| EinsumStep {
+            subscripts: self.0.spell(schedule.input_legs(step), &step.result),
+            kind: self.0.kind(step),
+            flops: rounds * schedule.step_flops(step),
+            elements: volume(&step.result, &schedule.chunks),
+        };
+        schedule.steps.iter().map(describe).collect()
+    }
+
+    /// The order as NumPy gives it, and as [`Optimize::Path`](super::Optimize::Path) takes it.
+    pub fn path(&self) -> Vec<Vec<usize>> {
+        let operands = self.0.shapes.len();
+        let (mut live, mut path): (Vec<_>, Vec<_>) = ((0..operands).collect(), Vec::new());
+        for (step, result) in self.0.schedule.steps.iter().zip(operands..) {
+            let is_input = |tensor: &usize| *tensor == step.inputs.0 || Some(*tensor) == step.inputs.1;
+            if step.inputs.1.is_none() && operands > 1 {
+                live.iter_mut().filter(|tensor| is_input(tensor)).for_each(|tensor| *tensor = result);
+            } else {
+                path.push((0..live.len()).filter(|&position| is_input(&live[position])).collect());
+                live.retain(|tensor| !is_input(tensor));
+                live.push(result);
+            }
+        }
+        path
+    }
+
+    /// The multiplications and additions of all the steps.
+    pub fn flops(&self) -> f64 {
+        self.0.schedule.flops(&self.0.network)
+    }
+
+    /// The most elements that intermediate results hold at once. The operands and the output don't count.
+    pub fn peak_memory(&self) -> f64 {
+        self.0.schedule.held().into_iter().fold(0.0, f64::max)
+    }
+
+    /// How many times the steps run, each time over one slice of the sliced labels.
+    pub fn slices(&self) -> usize {
+        self.0.schedule.rounds(&self.0.network) as usize
+    }
+}
+
+/// Whole up to a million, and then in scientific notation.
+fn count(number: f64) -> String {
+    if number < 1e6 { number.abs().to_string() } else { format!("{number:.3e}") }
+}
+
+impl fmt::Display for EinsumPlan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Dot => "dot",
-            Self::DirectProduct => "direct product",
-            Self::Ger => "ger",
-            Self::Gemv => "gemv",
-            Self::Gemm => "gemm",
-            Self::Generic => "generic",
-        })
-    }
-}
-
-/// A pattern of labels for two inputs and an output. It knows no shapes, dtype or device, so it serves any operands.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Plan {
-    c: Vec<Label>,
-    a: Vec<Label>,
-    b: Vec<Label>,
-}
-
-/// Plans `C = c_pre * C + ab_pre * sum(A * B)`. The output's labels come first, and each character names one axis.
-///
-/// ```
-/// let device = ndgpu::default_device()?;
-/// let a = device.array(&[1.0, 2.0, 3.0, 4.0], &[2, 2])?;
-/// let c = device.ones(&[2, 2], a.dtype())?;
-/// ndgpu::compile_plan("ij", "ik", "kj").execute(0.5, &c, 2, &a, &a)?;
-/// assert_eq!(c.to_vec::<f64>()?, [14.5, 20.5, 30.5, 44.5]);
-/// # Ok::<(), ndgpu::Error>(())
-/// ```
-pub fn compile_plan(c: &str, a: &str, b: &str) -> Plan {
-    let [c, a, b] = [c, a, b].map(|labels| labels.chars().map(Label::Letter).collect());
-    Plan { c, a, b }
-}
-
-/// Whether `run` stands in `labels` side by side and in order.
-fn contains_run(labels: &[Label], run: &[Label]) -> bool {
-    run.is_empty() || labels.windows(run.len()).any(|window| window == run)
-}
-
-impl Plan {
-    /// What the pattern amounts to.
-    pub fn kind(&self) -> PlanKind {
-        let Self { c, a, b } = self;
-        let repeats = |labels: &&Vec<Label>| (1..labels.len()).any(|place| labels[..place].contains(&labels[place]));
-        let among = |labels: &[Label], others: &[Label]| -> Vec<Label> {
-            labels.iter().copied().filter(|label| others.contains(label)).collect()
-        };
-        let (links, a_free, b_free) = (among(a, b), among(a, c), among(b, c));
-        let is_a_product = among(&links, c).is_empty()
-            && a.len() == a_free.len() + links.len()
-            && b.len() == b_free.len() + links.len()
-            && c.len() == a_free.len() + b_free.len()
-            && [(a, &links), (b, &links), (a, &a_free), (c, &a_free), (b, &b_free), (c, &b_free)]
-                .iter()
-                .all(|(labels, run)| contains_run(labels, run));
-        match () {
-            () if [c, a, b].iter().any(repeats) => PlanKind::Generic,
-            () if c.is_empty() && a == b => PlanKind::Dot,
-            () if c == a && a == b => PlanKind::DirectProduct,
-            () if !is_a_product => PlanKind::Generic,
-            () if links.is_empty() => PlanKind::Ger,
-            () if a_free.is_empty() || b_free.is_empty() => PlanKind::Gemv,
-            () => PlanKind::Gemm,
+        let Planned { network, schedule, shapes, .. } = &*self.0;
+        let all = distinct(network.inputs.iter().flatten().copied());
+        let naive = volume(&all, &network.sizes)
+            * ((shapes.len() - 1).max(1) + usize::from(all.len() > network.output.len())) as f64;
+        writeln!(f, "contraction  {}", self.0.spell(network.input_axes.iter(), &network.output_axes))?;
+        writeln!(f, "output shape {}", Tuple(&network.output_shape()))?;
+        writeln!(f, "FLOPs        {} (in one loop nest: {})", count(self.flops()), count(naive))?;
+        writeln!(f, "peak memory  {} elements of intermediate results", count(self.peak_memory()))?;
+        for (label, (size, chunk)) in network.labels.iter().zip(network.sizes.iter().zip(&schedule.chunks)) {
+            if chunk < size {
+                writeln!(f, "sliced       {label}, {chunk} of {size} at a time")?;
+            }
         }
-    }
-
-    /// Computes `c = c_pre * c + ab_pre * sum(a * b)`, summed over every label that `c` lacks.
-    ///
-    /// The three share one dtype, and `c` may overlap the inputs. `c_pre = 0` overwrites `c`, NaNs and all. A label
-    /// repeated in an input reads its diagonal, and in the output it sends the sums to the diagonal. The result is
-    /// broadcast along a label that only the output has. With no output labels, `c` is any array of one element.
-    pub fn execute(
-        &self,
-        c_pre: impl Into<Scalar>,
-        c: impl Writable,
-        ab_pre: impl Into<Scalar>,
-        a: impl Readable,
-        b: impl Readable,
-    ) -> Result<()> {
-        let run = || {
-            let (a, b) = (a.to_array()?, b.to_array()?);
-            c.write_array(|c| self.run(c_pre.into(), c, ab_pre.into(), a, b))
-        };
-        run().map_err(|error| error.during("execute"))
-    }
-
-    fn run(&self, c_pre: Scalar, c: &Array, ab_pre: Scalar, a: Array, b: Array) -> Result<()> {
-        let dtype = c.dtype();
-        ensure!(
-            a.dtype() == dtype && b.dtype() == dtype,
-            DType,
-            "C is {dtype}, A is {} and B is {}, but they must share one dtype",
-            a.dtype(),
-            b.dtype()
-        );
-        let mut c = c.clone();
-        if self.c.is_empty() {
-            ensure!(c.size() == 1, Shape, "a scalar result needs one element, but C has shape {}", Tuple(c.shape()));
-            c = c.with_layout(c.layout().select_axes(&[]));
+        write!(f, "step  {:<14}  {:>9}  {:>9}  subscripts", "kind", "FLOPs", "elements")?;
+        for (number, step) in self.steps().iter().enumerate() {
+            let (flops, elements) = (count(step.flops), count(step.elements));
+            write!(f, "\n{:>4}  {:<14}  {flops:>9}  {elements:>9}  {}", number + 1, step.kind, step.subscripts)?;
         }
-        let mut sizes = Sizes::default();
-        let [c, a, b] = [(c, &self.c), (a, &self.a), (b, &self.b)].map(|(array, labels)| Labelled { array, labels });
-        for (name, operand) in [("A", &a), ("B", &b), ("C", &c)] {
-            sizes.learn(name, operand.labels, operand.array.shape())?;
-        }
-        contract((prefactor(c_pre, dtype)?, &c), (prefactor(ab_pre, dtype)?, &a, &b), &sizes)
+        Ok(())
     }
 }
 
-fn prefactor(value: Scalar, dtype: DType) -> Result<Scalar> {
-    value.as_factor_for(dtype).map_err(|error| error.during("a prefactor"))
+impl fmt::Debug for EinsumPlan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }

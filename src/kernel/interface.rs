@@ -15,6 +15,8 @@ use crate::expr::value_type;
 pub(super) struct Slot {
     pub dtype: DType,
     pub vector: bool,
+    /// Whether a vector of 4-byte elements moves as two 64-bit words.
+    pub paired: bool,
     pub writes: bool,
 }
 
@@ -45,6 +47,7 @@ impl Slot {
     pub fn element_type(&self) -> String {
         match (self.per_word(), self.vector) {
             (1, false) => value_type(self.dtype),
+            (1, true) if self.paired => "vec2<u64>".into(),
             (1, true) => format!("vec4<{}>", value_type(self.dtype)),
             (2, true) => "vec2u".into(),
             (_, false) if self.writes => "atomic<u32>".into(),
@@ -57,6 +60,12 @@ impl Slot {
         let bits = 32 / per_word;
         match (per_word, self.vector) {
             (1, false) => format!("return {buffer}[at];"),
+            (1, true) if self.paired => format!(
+                "let pairs = {buffer}[at / 4u];\n\
+                 let words = vec4u(vec2u(pairs), vec2u(pairs >> vec2u(32u)));\n\
+                 return bitcast<vec4<{}>>(words.xzyw);",
+                value_type(self.dtype)
+            ),
             (1, true) => format!("return {buffer}[at / 4u];"),
             (_, false) => {
                 let word = format!("{buffer}[at / {per_word}u]");
@@ -76,6 +85,10 @@ impl Slot {
         let bits = 32 / per_word;
         match (per_word, self.vector) {
             (1, false) => format!("{buffer}[at] = value;"),
+            (1, true) if self.paired => format!(
+                "let words = vec4<u64>(bitcast<vec4u>(value));\n\
+                 {buffer}[at / 4u] = words.xz | (words.yw << vec2u(32u));"
+            ),
             (1, true) => format!("{buffer}[at / 4u] = value;"),
             (_, false) => format!(
                 "// Other invocations may be writing the rest of this word.\n\

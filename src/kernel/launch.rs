@@ -194,7 +194,8 @@ impl Launch<'_> {
             let slot = match earlier.map(|(key, _)| key.slot) {
                 Some(slot) => slot,
                 None => region.buffer().map(|_| {
-                    interface.slots.push(Slot { dtype: region.dtype, vector: *vector, writes: false });
+                    let paired = device.tuning().pairs_words && device.has_native_f64() && region.dtype.itemsize() == 4;
+                    interface.slots.push(Slot { dtype: region.dtype, vector: *vector, paired, writes: false });
                     interface.slots.len() - 1
                 }),
             };

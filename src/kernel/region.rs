@@ -39,6 +39,12 @@ impl Region {
         Self { source: self.source.clone(), dtype: self.dtype, layout }
     }
 
+    /// The real and imaginary parts, or just itself if it is real.
+    pub fn parts(&self) -> Vec<Region> {
+        let part = |part| Self { dtype: self.dtype.real(), ..self.with_layout(self.layout.complex_part(part)) };
+        if self.dtype.is_complex() { vec![part(0), part(1)] } else { vec![self.clone()] }
+    }
+
     pub fn buffer(&self) -> Option<&Arc<Buffer>> {
         match &self.source {
             Source::Buffer(buffer) => Some(buffer),

@@ -145,6 +145,11 @@ impl Layout {
         self.shape.iter().product()
     }
 
+    /// The number of elements, counting those that a stride of zero repeats once.
+    pub fn stored_size(&self) -> usize {
+        self.shape.iter().zip(&self.strides).map(|(&extent, &stride)| if stride == 0 { 1 } else { extent }).product()
+    }
+
     /// The lowest and highest element touched. Meaningless for an empty layout.
     pub fn bounds(&self) -> (isize, isize) {
         let (low, high) = reach(&self.shape, &self.strides);
@@ -184,6 +189,18 @@ impl Layout {
         narrowed.offset += start as isize * self.strides[axis];
         narrowed.shape[axis] = length;
         narrowed
+    }
+
+    /// The part that a piece of its leading axes takes.
+    pub fn part(&self, piece: &Piece) -> Self {
+        let narrow = |part: Self, axis: usize| part.narrow(axis, piece.origin[axis], piece.extents[axis]);
+        (0..piece.extents.len()).fold(self.clone(), narrow)
+    }
+
+    /// The real (0) or imaginary (1) parts of complex elements, counted in real ones.
+    pub fn complex_part(&self, part: isize) -> Self {
+        let strides = self.strides.iter().map(|stride| 2 * stride).collect();
+        Self { offset: 2 * self.offset + part, shape: self.shape.clone(), strides }
     }
 
     pub fn insert_axis(&mut self, axis: usize, extent: usize, stride: isize) {

@@ -69,6 +69,12 @@ impl SplitBox<'_> {
         }
     }
 
+    /// The extents of a piece with at most this many indices, as far as the granules allow.
+    pub fn at_most(&self, indices: usize) -> Dims {
+        let excess = |piece: &[usize]| (piece.iter().product::<usize>() > indices).then_some(Excess::Work);
+        self.fit(&[], excess).unwrap_or_else(|| self.granules.into())
+    }
+
     /// Tiles the box with pieces of at most `size`, in C order.
     pub fn pieces<'s>(&'s self, size: &'s [usize]) -> impl Iterator<Item = Piece> + 's {
         let advance = move |origin: &Dims| {

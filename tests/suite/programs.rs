@@ -71,8 +71,8 @@ fn step(rng: &mut Rng, pool: &[Twin]) -> Option<Twin> {
     let mut pick = |may_broadcast| pool[rng.usize(0..pool.len())].cut(rng, shape, may_broadcast);
     let (a, b) = (pick(false)?, pick(true)?);
     let dtype = a.array.dtype();
-    let ops: [(Op, fn(f64, f64) -> f64); 3] =
-        [(Op::Add, |x, y| x + y), (Op::Subtract, |x, y| x - y), (Op::Maximum, f64::max)];
+    let add: fn(f64, f64) -> f64 = |x, y| x + y;
+    let ops = [(Op::Add, add), (Op::Subtract, |x, y| x - y), (Op::Maximum, f64::max)];
     let (op, on_host) = rng.choice(ops).unwrap();
     let pairs = || a.values().into_iter().zip(b.broadcast_values(shape));
     let write =

@@ -1,224 +1,187 @@
-//! Contractions of two operands: `c = c_factor * c + ab_factor * sum(a * b)`.
+//! Contractions: `c = c_factor * c + ab_factor * sum(a * b)`.
+//!
+//! Matrix-shaped ones run on the tiled kernel, after any rewriting that suits them to it. The rest are reductions.
 
+mod matmul;
 mod tiled;
-
-use std::cmp::Reverse;
+mod tiles;
 
 use super::reduce::{self, Combiner};
-use super::{Access, Launch, Region, map};
-use crate::device::{Device, Recorder, Tile};
+use super::{Region, map};
+use crate::device::Recorder;
 use crate::dtype::{DType, Scalar};
 use crate::error::Result;
-use crate::expr::{Formula, Op, RunScalar, Value};
-use crate::layout::{Dims, Layout, merge_axes};
-use tiled::{Loading, Tiled};
+use crate::expr::{Formula, NodeId, Op, Value};
+use crate::layout::{Dims, Layout, Order, SplitBox};
+use matmul::Matmul;
 
-/// Three operands of one dtype. `a` and `b` have the axes of `c` and then those that are summed, with a stride of zero
-/// along any that they lack. `c` shares no memory with them.
-pub(crate) struct Contraction {
-    pub a: Region,
-    pub b: Region,
-    pub c: Region,
-    pub ab_factor: Scalar,
-    /// Zero overwrites `c`, so that a NaN there is lost.
+/// The dtype in which the sums for an output of this dtype are kept.
+pub(crate) fn accumulator(output: DType) -> DType {
+    match output {
+        DType::F16 => DType::F32,
+        // The low bits of a wrapping sum don't depend on the high ones.
+        DType::I8 | DType::I16 => DType::I32,
+        DType::U8 | DType::U16 => DType::U32,
+        other => other,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Update {
+    /// Zero overwrites the output, so that a NaN there is lost.
     pub c_factor: Scalar,
+    pub ab_factor: Scalar,
+    /// What packed operands and partial sums may take. A few kilobytes are used even if it is less.
+    pub scratch_bytes: u64,
+}
+
+impl Update {
+    const LEAST_SCRATCH: u64 = 4096;
+
+    /// Plain sums, with what is left of the scratch memory once `used` is taken.
+    fn overwriting(self, used: &Region) -> Self {
+        let scratch_bytes = self.scratch_bytes.saturating_sub((used.layout.size() * used.dtype.itemsize()) as u64);
+        Self { c_factor: false.into(), ab_factor: true.into(), scratch_bytes }
+    }
+
+    fn is_plain(&self) -> bool {
+        self.c_factor.is_zero() && self.ab_factor.to_complex() == 1.0.into()
+    }
+}
+
+/// One or two inputs, of any dtypes. They have the output's axes and then those that are summed, with a stride of zero
+/// along any that they lack. The output shares no memory with them.
+pub(crate) struct Contraction {
+    pub inputs: Vec<Region>,
+    pub output: Region,
+    pub update: Update,
 }
 
 impl Contraction {
+    fn shape(&self) -> &[usize] {
+        &self.inputs[0].layout.shape
+    }
+
     pub fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        if self.c.layout.size() == 0 {
+        let (device, kept, dtype) = (recorder.device(), self.output.layout.rank(), self.output.dtype);
+        if self.output.layout.size() == 0 {
             return Ok(());
         }
-        match Matmul::arrange(self, recorder.device()) {
-            Some(matmul) => matmul.run(recorder, self),
-            None => self.run_as_reduction(recorder),
+        if self.shape()[kept..].iter().all(|&extent| extent == 1) {
+            let axes: Dims = (0..kept).collect();
+            let inputs = self.inputs.iter().map(|input| input.with_layout(input.layout.select_axes(&axes)));
+            return self.blend(recorder, inputs.collect());
         }
+        let matmul = Matmul::arrange(self, device);
+        let has_real_factors = [self.update.c_factor, self.update.ab_factor].iter().all(|f| f.to_complex().im == 0.0);
+        match matmul {
+            _ if dtype != accumulator(dtype) => self.run_through_sums(recorder),
+            Some(_) if dtype.is_complex() && has_real_factors => self.run_by_parts(recorder),
+            Some(matmul) if !dtype.is_complex() => matmul.run(recorder, self),
+            None if self.update.is_plain() => self.run_as_reduction(recorder),
+            _ => self.run_through_sums(recorder),
+        }
+    }
+
+    /// The product of `inputs`, in the accumulator's dtype.
+    fn product(&self, formula: &mut Formula, inputs: &[Region]) -> Result<NodeId> {
+        let mut factors = Vec::new();
+        for (number, input) in inputs.iter().enumerate() {
+            let input = formula.input(number, input.dtype);
+            factors.push(formula.convert(input, accumulator(self.output.dtype))?);
+        }
+        if let [a, b] = factors[..] { formula.apply(Op::Multiply, &[a.into(), b.into()]) } else { Ok(factors[0]) }
     }
 
     /// The way for any shape and dtype: multiply, and sum pairwise.
     fn run_as_reduction(&self, recorder: &mut Recorder) -> Result<()> {
-        let dtype = self.c.dtype;
-        let mut product = Formula::default();
-        let factors = [0, 1].map(|number| Value::Node(product.input(number, dtype)));
-        let multiplied = product.apply(Op::Multiply, &factors)?;
-        product.program.outputs.push(multiplied);
-
-        let is_plain = self.c_factor.is_zero() && self.ab_factor.to_complex() == 1.0.into();
-        let sums = if is_plain { self.c.clone() } else { Region::allocate(recorder, dtype, &self.c.layout.shape)? };
-        let (operands, outputs) = ([self.a.clone(), self.b.clone()], std::slice::from_ref(&sums));
-        let kept = self.c.layout.rank();
-        if self.a.layout.shape[kept..].iter().all(|&extent| extent == 1) {
-            let kept_axes: Dims = (0..kept).collect();
-            let operands = operands.map(|operand| operand.with_layout(operand.layout.select_axes(&kept_axes)));
-            map::run(recorder, &product, &operands, outputs)?;
-        } else {
-            let adding = Combiner::new(Op::Add, dtype, [0; 4])?;
-            reduce::run(recorder, &product, &adding, (&operands, &self.a.layout.shape), outputs)?;
-        }
-        if is_plain { Ok(()) } else { self.blend(recorder, sums) }
-    }
-
-    fn blend(&self, recorder: &mut Recorder, sums: Region) -> Result<()> {
         let mut formula = Formula::default();
-        let mut scaled = |number: usize, factor: Scalar| -> Result<Value> {
-            let operands = [formula.input(number, self.c.dtype), formula.convert(Value::Scalar(factor), self.c.dtype)?];
-            formula.apply(Op::Multiply, &operands.map(Value::Node)).map(Value::Node)
+        let product = self.product(&mut formula, &self.inputs)?;
+        formula.program.outputs.push(product);
+        let adding = Combiner::new(Op::Add, self.output.dtype, [0; 4])?;
+        let outputs = (std::slice::from_ref(&self.output), self.update.scratch_bytes.max(Update::LEAST_SCRATCH));
+        reduce::run_within(recorder, &formula, &adding, (&self.inputs, self.shape()), outputs)
+    }
+
+    /// Updates the output with the product of `factors`, which have its shape.
+    fn blend(&self, recorder: &mut Recorder, mut factors: Vec<Region>) -> Result<()> {
+        let Update { c_factor, ab_factor, .. } = self.update;
+        let (mut formula, dtype) = (Formula::default(), accumulator(self.output.dtype));
+        let scale = |formula: &mut Formula, value: NodeId, factor: Scalar| {
+            let operands = [formula.convert(value, dtype)?, formula.convert(Value::Scalar(factor), dtype)?];
+            formula.apply(Op::Multiply, &operands.map(Value::Node))
         };
-        let mut inputs = vec![sums];
-        let mut result = scaled(0, self.ab_factor)?;
-        if !self.c_factor.is_zero() {
-            inputs.push(self.c.clone());
-            let old = scaled(1, self.c_factor)?;
-            result = formula.apply(Op::Add, &[old, result])?.into();
+        let mut result = self.product(&mut formula, &factors)?;
+        if !self.update.is_plain() {
+            result = scale(&mut formula, result, ab_factor)?;
         }
-        let result = formula.convert(result, self.c.dtype)?;
+        if !c_factor.is_zero() {
+            let old = formula.input(factors.len(), self.output.dtype);
+            let old = scale(&mut formula, old, c_factor)?;
+            result = formula.apply(Op::Add, &[old.into(), result.into()])?;
+            factors.push(self.output.clone());
+        }
+        let result = formula.convert(result, self.output.dtype)?;
         formula.program.outputs.push(result);
-        map::run(recorder, &formula, &inputs, std::slice::from_ref(&self.c))
+        map::run(recorder, &formula, &factors, std::slice::from_ref(&self.output))
     }
-}
 
-/// The groups of axes, in the order that they have in the box.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Group {
-    Batch,
-    Rows,
-    Columns,
-    Depth,
-}
-
-const GROUPS: [Group; 4] = [Group::Batch, Group::Rows, Group::Columns, Group::Depth];
-
-/// A contraction seen as a batch of matrix products, with one or more axes to each group.
-struct Matmul {
-    /// The left operand, the right one, and the output.
-    regions: [Region; 3],
-    /// Where each group's axes start, and where the last group's end.
-    bounds: [usize; 5],
-}
-
-impl Matmul {
-    /// `None` if tiles don't suit the shape or the dtype.
-    fn arrange(contraction: &Contraction, device: &Device) -> Option<Self> {
-        let Contraction { a, b, c, .. } = contraction;
-        let is_native = c.dtype.itemsize() >= 4 && c.has_vector_dtype(device);
-        if !is_native || a.layout.size() == 0 {
-            return None;
+    /// Sums into a temporary and then blends, a part of the output at a time if scratch memory is short.
+    fn run_through_sums(&self, recorder: &mut Recorder) -> Result<()> {
+        let (shape, dtype) = (&self.output.layout.shape, accumulator(self.output.dtype));
+        let bytes =
+            (self.update.scratch_bytes / 2).clamp(Update::LEAST_SCRATCH, recorder.device().limits().max_buffer_size);
+        let (granules, most) = (vec![1; shape.len()], (bytes / dtype.itemsize() as u64) as usize);
+        let parts = SplitBox { extents: shape, granules: &granules, parallel_rank: shape.len() };
+        for piece in parts.pieces(&parts.at_most(most)) {
+            let part = |region: &Region| region.with_layout(region.layout.part(&piece));
+            let sums = Region::allocate(recorder, dtype, &piece.extents)?;
+            let inputs = self.inputs.iter().map(part).collect();
+            Self { inputs, update: self.update.overwriting(&sums), output: sums.clone() }.run(recorder)?;
+            Self { inputs: Vec::new(), output: part(&self.output), update: self.update }.blend(recorder, vec![sums])?;
         }
-        let (kept, shape) = (c.layout.rank(), &a.layout.shape);
-        let mut output = c.layout.clone();
-        shape[kept..].iter().for_each(|&extent| output.insert_axis(output.rank(), extent, 0));
-        // The operand that follows the output's fastest axis goes on the right, so that stores are vectors.
-        let fastest = (0..kept).filter(|&axis| shape[axis] > 1).min_by_key(|&axis| output.strides[axis].abs())?;
-        let (left, right) = if b.layout.strides[fastest] == 0 { (b, a) } else { (a, b) };
+        Ok(())
+    }
 
-        let group_of = |axis: usize| match (left.layout.strides[axis], right.layout.strides[axis]) {
-            _ if axis >= kept => Group::Depth,
-            (0, 0) => Group::Batch,
-            (_, 0) => Group::Rows,
-            (0, _) => Group::Columns,
-            _ => Group::Batch,
-        };
-        let slowness = |axis: usize| match group_of(axis) {
-            Group::Rows => left.layout.strides[axis].unsigned_abs(),
-            Group::Batch | Group::Columns => output.strides[axis].unsigned_abs(),
-            Group::Depth => {
-                [left, right].iter().map(|side| side.layout.strides[axis].unsigned_abs()).min().unwrap_or(0)
-            }
-        };
-        let mut order: Dims = (0..shape.len()).collect();
-        order.sort_by_key(|&axis| (group_of(axis), Reverse(slowness(axis))));
-        let mut layouts = [&left.layout, &right.layout, &output].map(|layout| layout.select_axes(&order));
-        let mut bounds = [0; 5];
-        for (number, group) in GROUPS.into_iter().enumerate() {
-            let (start, count) = (bounds[number], order.iter().filter(|&&axis| group_of(axis) == group).count());
-            let merged = merge_axes(&mut layouts, start..start + count);
-            if merged == 0 {
-                layouts.iter_mut().for_each(|layout| layout.insert_axis(start, 1, 0));
-            }
-            bounds[number + 1] = start + merged.max(1);
+    /// A complex product as real ones, which read and write the real and imaginary parts in place.
+    fn run_by_parts(&self, recorder: &mut Recorder) -> Result<()> {
+        let [a, b, c] = [&self.inputs[0], &self.inputs[1], &self.output].map(Region::parts);
+        let mut c_factors = [self.update.c_factor.to_complex().re; 2];
+        for (i, j) in (0..a.len()).flat_map(|i| (0..b.len()).map(move |j| (i, j))) {
+            let ab_factor = self.update.ab_factor.to_complex().re * if i + j == 2 { -1.0 } else { 1.0 };
+            let c_factor = std::mem::replace(&mut c_factors[i ^ j], 1.0);
+            let update = Update { c_factor: c_factor.into(), ab_factor: ab_factor.into(), ..self.update };
+            Self { inputs: vec![a[i].clone(), b[j].clone()], output: c[i ^ j].clone(), update }.run(recorder)?;
         }
-        let [left_layout, right_layout, output] = layouts;
-        let regions = [left.with_layout(left_layout), right.with_layout(right_layout), c.with_layout(output)];
-        let matmul = Self { regions, bounds };
-
-        let [batch, rows, columns, depth] = GROUPS.map(|group| matmul.size(group));
-        // With few outputs and a long sum, only cutting the sum keeps the device busy.
-        let is_starved = batch * rows * columns < 4 * device.tuning().busy_invocations.min(4096) && depth > 4096;
-        (rows >= 4 && columns >= 4 && depth > 1 && !is_starved).then_some(matmul)
+        Ok(())
     }
 
-    fn layout(&self) -> &Layout {
-        &self.regions[2].layout
-    }
-
-    fn size(&self, group: Group) -> usize {
-        self.layout().shape[self.bounds[group as usize]..self.bounds[group as usize + 1]].iter().product()
-    }
-
-    fn fastest_axis(&self, group: Group) -> usize {
-        self.bounds[group as usize + 1] - 1
-    }
-
-    /// The largest tile that is mostly filled and leaves enough workgroups, or else the smallest.
-    fn choose_tile(&self, largest_register_side: usize, device: &Device) -> Tile {
-        let tuning = device.tuning();
-        let tiles = if self.regions[2].dtype.is_wide() { tuning.wide_contract_tiles } else { tuning.contract_tiles };
-        let [batch, rows, columns, _] = GROUPS.map(|group| self.size(group));
-        let suits = |tile: &&Tile| {
-            let (height, width) = tiled::workgroup_tile(tile);
-            let covered = rows.next_multiple_of(height) * columns.next_multiple_of(width);
-            let invocations = batch * covered / (tile.registers.0 * tile.registers.1);
-            let fits = tile.registers.0.max(tile.registers.1) <= largest_register_side;
-            fits && 2 * covered <= 3 * rows * columns && invocations >= tuning.busy_invocations / 4
+    /// Cuts one summed axis into `count` stretches that run side by side, and then adds their results.
+    fn run_in_stretches(&self, recorder: &mut Recorder, axis: usize, count: usize) -> Result<()> {
+        let extent = self.shape()[axis];
+        let length = if extent / count >= 4 { extent / count / 4 * 4 } else { extent / count };
+        let (count, shape) = (extent / length, &self.output.layout.shape);
+        let partials = Region::allocate(recorder, self.output.dtype, &[&[count], &shape[..]].concat())?;
+        let update = self.update.overwriting(&partials);
+        let stretched = |input: &Region| {
+            let mut layout = input.layout.narrow(axis, 0, length);
+            layout.insert_axis(0, count, layout.strides[axis] * length as isize);
+            input.with_layout(layout)
         };
-        *tiles.iter().find(suits).unwrap_or(&tiles[tiles.len() - 1])
-    }
-
-    fn run(&self, recorder: &mut Recorder, contraction: &Contraction) -> Result<()> {
-        let device = recorder.device();
-        let dtype: DType = contraction.c.dtype;
-        let scalars = [RunScalar::new(contraction.ab_factor, dtype)?, RunScalar::new(contraction.c_factor, dtype)?];
-        let [left, right, output] = self.regions.clone();
-        let accesses = vec![Access::read(left), Access::read(right), Access::write(output)];
-        let mut launch = Launch { parallel_rank: self.bounds[3], scalars: &scalars, ..Launch::new(accesses) };
-
-        let mut vector_along = |access: usize, group: Group| {
-            let axis = self.fastest_axis(group);
-            let mut granules = launch.granules.clone();
-            granules[axis] = 4;
-            let is_vector = launch.extents[axis].is_multiple_of(4)
-                && self.regions[access].is_aligned_along(axis, device)
-                && launch.binds(&granules, device);
-            if is_vector {
-                (launch.granules, launch.accesses[access].vector) = (granules, true);
-            }
-            is_vector
-        };
-        let loadings = [(0, Group::Rows), (1, Group::Columns)].map(|(access, free)| {
-            if vector_along(access, Group::Depth) {
-                Loading::AlongDepth
-            } else if vector_along(access, free) {
-                Loading::AlongFree
-            } else {
-                Loading::Scattered
-            }
-        });
-        let stores_vectors = vector_along(2, Group::Columns);
-
-        // Element-by-element loads take four times the code, which in a large tile is slow to compile.
-        let largest_register_side =
-            if loadings.contains(&Loading::Scattered) || !stores_vectors { 8 } else { usize::MAX };
-        let mut kernel = Tiled {
-            tile: self.choose_tile(largest_register_side, device),
-            bounds: self.bounds,
-            loadings,
-            stores_vectors,
-            ragged_depth: launch.granules[self.fastest_axis(Group::Depth)] == 1,
-            scales_output: !contraction.c_factor.is_zero(),
-            continues_sums: false,
-        };
-        kernel.continues_sums =
-            launch.piece_size(&kernel, device)?[self.bounds[3]..] != launch.extents[self.bounds[3]..];
-        launch.run(recorder, &kernel)
+        Self { inputs: self.inputs.iter().map(stretched).collect(), output: partials.clone(), update }.run(recorder)?;
+        if count * length < extent {
+            let rest = |input: &Region| input.with_layout(input.layout.narrow(axis, count * length, extent % length));
+            let (output, update) =
+                (partials.with_layout(Layout::contiguous(shape, Order::C)), Update { c_factor: true.into(), ..update });
+            Self { inputs: self.inputs.iter().map(rest).collect(), output, update }.run(recorder)?;
+        }
+        let stretches_last: Dims = (1..=shape.len()).chain([0]).collect();
+        let inputs = vec![partials.with_layout(partials.layout.select_axes(&stretches_last))];
+        Self {
+            inputs,
+            output: self.output.clone(),
+            update: Update { scratch_bytes: update.scratch_bytes, ..self.update },
+        }
+        .run(recorder)
     }
 }

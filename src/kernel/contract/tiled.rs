@@ -13,6 +13,8 @@ use crate::kernel::{Demand, Interface, Kernel};
 
 /// One accumulator adds at most this many blocks in a row, which bounds its rounding error.
 const MAX_DEPTH_BLOCKS: usize = 2048;
+/// A tile with more quads than this is stored by a loop, because each inlined store is slow to compile.
+const MAX_INLINED_STORES: usize = 16;
 const OUTPUT: usize = 2;
 
 /// How an operand's block lies in memory.
@@ -28,6 +30,8 @@ pub(super) enum Loading {
 #[derive(Hash)]
 pub(super) struct Tiled {
     pub tile: Tile,
+    /// A multiple of the invocations in the tile's team.
+    pub workgroup_size: usize,
     /// Where the batch, row, column and depth axes start, and where the last end.
     pub bounds: [usize; 5],
     pub loadings: [Loading; 2],
@@ -40,7 +44,8 @@ pub(super) struct Tiled {
     pub continues_sums: bool,
 }
 
-pub(super) fn workgroup_tile(tile: &Tile) -> (usize, usize) {
+/// The rows and columns that a team of invocations covers.
+pub(super) fn team_tile(tile: &Tile) -> (usize, usize) {
     (tile.registers.0 * tile.invocations.0, tile.registers.1 * tile.invocations.1)
 }
 
@@ -108,7 +113,7 @@ impl Tiled {
             emit!(code, "// Past the end, a block repeats {free}s whose results are never stored.");
             emit!(code, "fn {name}_{free}s(first: u32) -> vec4u {{");
             let distances = match self.loadings[access] {
-                Loading::AlongFree => format!("{name}_{free}(min(first, {free}s() - 4u))"),
+                Loading::AlongFree => format!("{name}_{free}(min(first, ({free}s() - 1u) / 4u * 4u))"),
                 _ => list(0..4, |lane| format!("{name}_{free}(min(first + {lane}u, {free}s() - 1u))")),
             };
             emit!(code, "return vec4u({distances});\n}}\n");
@@ -124,6 +129,15 @@ impl Tiled {
 
     fn block_loader(&self, code: &mut String, io: &Interface, side: &Side) {
         let (name, operand) = (side.name, io.name(side.access));
+        let (from, to) = (io.dtype(side.access), io.dtype(OUTPUT));
+        if from != to {
+            let lanes = list(0..4, |lane| format!("cast_{}_to_{}(given[{lane}])", from.suffix(), to.suffix()));
+            emit!(
+                code,
+                "fn {name}_converted(given: vec4<{}>) -> Quad {{\nreturn Quad({lanes});\n}}\n",
+                value_type(from)
+            );
+        }
         emit!(code, "fn load_{name}(starts: vec4u, depth: Depth) -> Block {{\nlet at = starts + depth.{name};");
         let loading = self.loadings[side.access];
         if loading == Loading::AlongDepth {
@@ -134,12 +148,13 @@ impl Tiled {
             let steps = if ragged { format!("min({step}u, depth.steps_left - 1u)") } else { format!("{step}u") };
             let ahead = format!("{steps} * {}", io.stride(side.access, self.bounds[4] - 1));
             let value = match loading {
-                Loading::AlongDepth => format!("Quad({})", list(0..4, |lane| format!("line{lane}[{step}]"))),
+                Loading::AlongDepth => format!("vec4({})", list(0..4, |lane| format!("line{lane}[{step}]"))),
                 Loading::AlongFree => format!("load4_{operand}(at.x + {ahead})"),
                 Loading::Scattered => {
-                    format!("Quad({})", list(0..4, |lane| format!("load_{operand}(at[{lane}] + {ahead})")))
+                    format!("vec4({})", list(0..4, |lane| format!("load_{operand}(at[{lane}] + {ahead})")))
                 }
             };
+            let value = if from == to { value } else { format!("{name}_converted({value})") };
             match ragged {
                 true => emit!(code, "let step{step} = select(Quad(), {value}, depth.steps_left > {step}u);"),
                 false => emit!(code, "let step{step} = {value};"),
@@ -156,20 +171,50 @@ impl Tiled {
             emit!(code, "fn blend(old: Quad, scaled: Quad) -> Quad {{\nlet sum_has_begun = {};", origins.join(" || "));
             emit!(code, "return select({at_start}, old + scaled, sum_has_begun);\n}}\n");
         }
-        emit!(code, "fn store_quad(start: u32, row: u32, column: u32, sums: Quad) {{");
+        let lanes = if self.stores_vectors { 1 } else { 4 };
+        emit!(code, "fn output_columns(first: u32) -> vec4u {{");
+        emit!(code, "return vec4u({});\n}}\n", list(0..lanes, |lane| format!("output_column(first + {lane}u)")));
+        emit!(code, "fn store_quad(at: vec4u, row: u32, column: u32, sums: Quad) {{");
         emit!(code, "let scaled = scalar0() * sums;");
-        for lane in 0..if self.stores_vectors { 1 } else { 4 } {
+        for lane in 0..lanes {
             emit!(code, "if row < rows() && column + {lane}u < columns() {{");
-            emit!(code, "let at = start + output_row(row) + output_column(column + {lane}u);");
             match (self.stores_vectors, reads_output) {
-                (true, true) => emit!(code, "store4_out0(at, blend(load4_out0(at), scaled));"),
-                (true, false) => emit!(code, "store4_out0(at, scaled);"),
-                (false, true) => emit!(code, "store_out0(at, blend(Quad(load_out0(at)), scaled)[{lane}]);"),
-                (false, false) => emit!(code, "store_out0(at, scaled[{lane}]);"),
+                (true, true) => emit!(code, "store4_out0(at.x, blend(load4_out0(at.x), scaled));"),
+                (true, false) => emit!(code, "store4_out0(at.x, scaled);"),
+                (false, true) => {
+                    emit!(code, "store_out0(at[{lane}], blend(Quad(load_out0(at[{lane}])), scaled)[{lane}]);")
+                }
+                (false, false) => emit!(code, "store_out0(at[{lane}], scaled[{lane}]);"),
             }
             emit!(code, "}}");
         }
         emit!(code, "}}\n");
+    }
+
+    fn store_tile(&self, code: &mut String) {
+        let [left, right] = self.sides();
+        let rows = self.tile.registers.0;
+        for block in 0..right.blocks {
+            emit!(code, "let column{block} = {};", right.start(block));
+            emit!(code, "let column_at{block} = output_start + output_columns(column{block});");
+        }
+        let store_row = |code: &mut String, row: usize, number: String| {
+            emit!(code, "let row{row} = {number};\nlet row_at{row} = output_row(row{row});");
+            for block in 0..right.blocks {
+                emit!(code, "store_quad(row_at{row} + column_at{block}, row{row}, column{block}, sum{row}_{block});");
+            }
+        };
+        let stores = rows * right.blocks * if self.stores_vectors { 1 } else { 2 };
+        if stores <= MAX_INLINED_STORES || self.tile.staged_depth > 0 {
+            return (0..rows).for_each(|row| store_row(code, row, format!("{} + {}u", left.start(row / 4), row % 4)));
+        }
+        emit!(code, "// Each turn stores the top row, and moves the others up.");
+        emit!(code, "for (var turn = 0u; turn < {rows}u; turn++) {{");
+        store_row(code, 0, format!("{} + turn / 4u * {}u + turn % 4u", left.start(0), 4 * left.invocations));
+        for (row, block) in (1..rows).flat_map(|row| (0..right.blocks).map(move |block| (row, block))) {
+            emit!(code, "sum{}_{block} = sum{row}_{block};", row - 1);
+        }
+        emit!(code, "}}");
     }
 
     /// Adds the products of these steps to every accumulator, given each side's quad for a block and a step.
@@ -201,7 +246,7 @@ impl Tiled {
     /// The blocks of one stage are dealt out to the invocations: first the left operand's, then the right one's.
     /// Gives each side with the name of each share that an invocation may have of it, and that share's number.
     fn shares(&self) -> Vec<(Side, String, String)> {
-        let workgroup_size = self.tile.invocations.0 * self.tile.invocations.1;
+        let workgroup_size = self.workgroup_size;
         let (mut shares, mut dealt) = (Vec::new(), 0);
         for access in 0..2 {
             let count = self.sides()[access].workgroup_blocks() * self.tile.staged_depth / 4;
@@ -270,23 +315,21 @@ impl Kernel for Tiled {
 
     fn demand(&self, extents: &[usize]) -> Demand {
         let [batch, rows, columns] = [0, 1, 2].map(|group| extents[self.axes(group)].iter().product::<usize>());
-        let (height, width) = workgroup_tile(&self.tile);
+        let (height, width) = team_tile(&self.tile);
         let blocks: usize = self.depth_steps().iter().map(|&(axis, step)| extents[axis].div_ceil(step)).product();
         let iterations = match blocks {
             _ if blocks > MAX_DEPTH_BLOCKS => usize::MAX,
             _ if self.tile.staged_depth > 0 => 5 * blocks,
             _ => blocks,
         };
-        Demand {
-            workgroups: batch * rows.div_ceil(height) * columns.div_ceil(width),
-            iterations,
-            work: volume(extents),
-        }
+        let teams = self.workgroup_size / (self.tile.invocations.0 * self.tile.invocations.1);
+        let workgroups = (batch * rows.div_ceil(height) * columns.div_ceil(width)).div_ceil(teams);
+        Demand { workgroups, iterations, work: volume(extents) }
     }
 
     fn source(&self, io: &Interface) -> String {
         let Tile { registers, invocations, staged_depth } = self.tile;
-        let (height, width) = workgroup_tile(&self.tile);
+        let (height, width) = team_tile(&self.tile);
         let [left, right] = self.sides();
         let mut code = format!("alias Quad = vec4<{}>;\n\n", value_type(io.dtype(OUTPUT)));
         emit!(code, "struct Block {{ step0: Quad, step1: Quad, step2: Quad, step3: Quad }}\n");
@@ -304,14 +347,22 @@ impl Kernel for Tiled {
         }
         self.row_storer(&mut code);
 
-        code += &begin_main(invocations.0 * invocations.1);
-        emit!(code, "let my_row = local / {0}u;\nlet my_column = local % {0}u;", invocations.1);
+        let team = invocations.0 * invocations.1;
+        code += &begin_main(self.workgroup_size);
+        emit!(code, "let my_row = local % {team}u / {0}u;\nlet my_column = local % {0}u;", invocations.1);
+        match staged_depth {
+            0 => emit!(code, "let tile = group * {}u + local / {team}u;", self.workgroup_size / team),
+            _ => emit!(code, "let tile = group;"),
+        }
         emit!(code, "let tiles_down = (rows() + {}u) / {height}u;", height - 1);
         emit!(code, "let tiles_across = (columns() + {}u) / {width}u;", width - 1);
-        emit!(code, "let first_row = group / tiles_across % tiles_down * {height}u;");
-        emit!(code, "let first_column = group % tiles_across * {width}u;");
-        emit!(code, "let batch = group / (tiles_across * tiles_down);");
+        emit!(code, "let first_row = tile / tiles_across % tiles_down * {height}u;");
+        emit!(code, "let first_column = tile % tiles_across * {width}u;");
+        emit!(code, "let batch = tile / (tiles_across * tiles_down);");
         code += &unravel("batch", &unit_steps(self.axes(0)));
+        if staged_depth == 0 {
+            emit!(code, "if i0 >= params.extent0 {{ return; }}");
+        }
         for (access, name) in ["left", "right", "output"].into_iter().enumerate() {
             emit!(code, "let {name}_start = {};", io.position(access, self.axes(0)));
         }
@@ -322,10 +373,7 @@ impl Kernel for Tiled {
         } else {
             self.direct_loop(&mut code)
         }
-        for (row, block) in accumulators() {
-            let (first_row, column) = (left.start(row / 4), right.start(block));
-            emit!(code, "store_quad(output_start, {first_row} + {}u, {column}, sum{row}_{block});", row % 4);
-        }
+        self.store_tile(&mut code);
         code + "}\n"
     }
 }

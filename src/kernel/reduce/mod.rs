@@ -16,6 +16,8 @@ use crate::expr::{Cost, Formula, Op, Value};
 use crate::layout::{Dims, Layout, merge_axes};
 use shader::{RADIX, Reduce};
 
+const MAX_PARTIAL_BYTES: u64 = 256 << 20;
+
 /// How partial results are merged. It must be associative and commutative, up to rounding.
 #[derive(Clone)]
 pub(crate) struct Combiner {
@@ -45,21 +47,41 @@ pub(crate) fn run(
     (inputs, shape): (&[Region], &[usize]),
     outputs: &[Region],
 ) -> Result<()> {
+    run_within(recorder, formula, combiner, (inputs, shape), (outputs, u64::MAX))
+}
+
+/// Like [`run`], taking the outputs a part at a time if the partial results would exceed `scratch_bytes`.
+pub(crate) fn run_within(
+    recorder: &mut Recorder,
+    formula: &Formula,
+    combiner: &Combiner,
+    (inputs, shape): (&[Region], &[usize]),
+    (outputs, scratch_bytes): (&[Region], u64),
+) -> Result<()> {
+    let dtypes = || outputs.iter().map(|output| output.dtype);
     if shape.contains(&0) {
-        return map::run(
-            recorder,
-            &Formula::constants(outputs.iter().map(|o| o.dtype), &combiner.identities),
-            &[],
-            outputs,
-        );
+        return map::run(recorder, &Formula::constants(dtypes(), &combiner.identities), &[], outputs);
     }
-    let mut problem = Problem::new(inputs, shape, outputs);
-    let forward = Formula::identity(outputs.iter().map(|output| output.dtype));
-    let mut formula = formula;
-    while let Some(rest) = problem.pass(recorder, formula, combiner)? {
-        (problem, formula) = (rest, &forward);
+    let bytes = scratch_bytes.min(recorder.device().limits().max_buffer_size).min(MAX_PARTIAL_BYTES);
+    let most_partials = bytes as usize / dtypes().map(DType::itemsize).sum::<usize>();
+    let forward = Formula::identity(dtypes());
+    let mut pending = vec![(Problem::new(inputs, shape, outputs), formula)];
+    while let Some((problem, formula)) = pending.pop() {
+        match problem.pass(recorder, (formula, combiner), most_partials)? {
+            Remains::Nothing => {}
+            Remains::Partials(rest) => pending.push((rest, &forward)),
+            Remains::Halves(halves) => pending.extend(halves.map(|half| (half, formula))),
+        }
     }
     Ok(())
+}
+
+/// What is left to do after a pass.
+enum Remains {
+    Nothing,
+    Partials(Problem),
+    /// The pass didn't run, because its partial results would be too large.
+    Halves([Problem; 2]),
 }
 
 /// Inputs and outputs over one box, whose kept axes come first. Outputs have zero strides along the others.
@@ -95,12 +117,8 @@ impl Problem {
 
     /// The layout that matters most for speed: that of the input with the most elements in memory.
     fn leading(&self) -> &Layout {
-        let stored = |region: &&Region| -> usize {
-            let axes = region.layout.shape.iter().zip(&region.layout.strides);
-            axes.map(|(&extent, &stride)| if stride == 0 { 1 } else { extent }).product()
-        };
         let buffers = self.regions[..self.inputs].iter().filter(|region| region.buffer().is_some());
-        &buffers.rev().max_by_key(stored).unwrap_or(&self.regions[0]).layout
+        &buffers.rev().max_by_key(|region| region.layout.stored_size()).unwrap_or(&self.regions[0]).layout
     }
 
     /// Sorts the kept and the reduced axes by memory order and merges them, leaving at least one of each.
@@ -160,7 +178,12 @@ impl Problem {
     }
 
     /// Runs one pass, and gives what remains to be reduced.
-    fn pass(&self, recorder: &mut Recorder, formula: &Formula, combiner: &Combiner) -> Result<Option<Problem>> {
+    fn pass(
+        &self,
+        recorder: &mut Recorder,
+        (formula, combiner): (&Formula, &Combiner),
+        most_partials: usize,
+    ) -> Result<Remains> {
         let device = recorder.device();
         let native_wide = device.has_native_f64();
         let merging = combiner.formula.program.cost(native_wide);
@@ -170,7 +193,7 @@ impl Problem {
         let (cut, length) = self.choose_block(sharing.block_size, device);
         let (whole_blocks, remainder) = (leading.shape[cut] / length, leading.shape[cut] % length);
         if length == 1 && leading.shape[cut] > 1 && cut + 1 == leading.rank() {
-            return self.pack(recorder, formula).map(Some);
+            return self.pack(recorder, formula).map(Remains::Partials);
         }
         let pass = Pass { formula, combiner, sharing, cost, wholes: &self.regions[..self.inputs] };
 
@@ -182,7 +205,7 @@ impl Problem {
         };
         let blocks = whole_blocks + usize::from(remainder > 0);
         if cut == self.kept && blocks == 1 {
-            return pass.launch(recorder, self.regions.clone(), self.kept).map(|()| None);
+            return pass.launch(recorder, self.regions.clone(), self.kept).map(|()| Remains::Nothing);
         }
 
         // Partial results lie in memory as the input does, so that both this pass and the next walk along it.
@@ -190,6 +213,11 @@ impl Problem {
         let mut order: Dims = (0..=cut).collect();
         order.sort_by_key(|&axis| std::cmp::Reverse(slowness(&template, axis)));
         let partial_layout = Layout::dense(&template.shape[..=cut], &order);
+        if partial_layout.size() > most_partials
+            && let Some(axis) = (0..self.kept).find(|&axis| leading.shape[axis] > 1)
+        {
+            return Ok(Remains::Halves(self.halves(axis)));
+        }
         let mut partials = Vec::new();
         for output in &self.regions[self.inputs..] {
             let partial = Region::allocate(recorder, output.dtype, &[partial_layout.size()])?;
@@ -212,7 +240,15 @@ impl Problem {
             regions.iter_mut().for_each(|region| region.layout = region.layout.select_axes(&axes));
             pass.launch(recorder, regions, cut + 1)?;
         }
-        Ok(Some(self.continuing_from(&partials)))
+        Ok(Remains::Partials(self.continuing_from(&partials)))
+    }
+
+    fn halves(&self, axis: usize) -> [Problem; 2] {
+        let extent = self.leading().shape[axis];
+        [(extent / 2, extent - extent / 2), (0, extent / 2)].map(|(start, length)| {
+            let half = |region: &Region| region.with_layout(region.layout.narrow(axis, start, length));
+            Problem { regions: self.regions.iter().map(half).collect(), ..*self }
+        })
     }
 
     /// Evaluates `formula` with the reduced axes fastest, for inputs so spread out that no binding holds two elements.

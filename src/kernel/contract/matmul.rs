@@ -1,0 +1,229 @@
+//! A contraction seen as a batch of matrix products, with any number of axes to each group.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::tiled::{Loading, Tiled};
+use super::tiles::{self, Shape};
+use super::{Contraction, accumulator};
+use crate::device::{Device, Recorder};
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::expr::{Formula, RunScalar};
+use crate::kernel::{Access, Launch, Region, map};
+use crate::layout::{Dims, Layout, Order, merge_axes};
+
+/// The groups of axes, in the order that they have in the box.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    Batch,
+    Rows,
+    Columns,
+    Depth,
+}
+
+const GROUPS: [Group; 4] = [Group::Batch, Group::Rows, Group::Columns, Group::Depth];
+/// The group that each input has and the other lacks.
+const FREE: [Group; 2] = [Group::Rows, Group::Columns];
+/// A sum is cut into stretches no shorter than this.
+const LEAST_STRETCH: usize = 256;
+
+pub(super) struct Matmul {
+    /// The left operand, the right one, and the output.
+    regions: [Region; 3],
+    /// Where each group's axes start, and where the last group's end.
+    bounds: [usize; 5],
+}
+
+impl Matmul {
+    /// `None` if tiles don't suit the shape or the dtype.
+    pub fn arrange(contraction: &Contraction, device: &Device) -> Option<Self> {
+        let (Contraction { output: c, .. }, [a, b]) = (contraction, &contraction.inputs[..]) else { return None };
+        let is_native = accumulator(c.dtype) != DType::Bool && (device.has_native_f64() || !c.dtype.is_wide());
+        let has_both_parts = !c.dtype.is_complex() || a.dtype.is_complex() || b.dtype.is_complex();
+        if !is_native || !has_both_parts || a.layout.size() == 0 {
+            return None;
+        }
+        let (kept, shape) = (c.layout.rank(), &a.layout.shape);
+        let mut output = c.layout.clone();
+        shape[kept..].iter().for_each(|&extent| output.insert_axis(output.rank(), extent, 0));
+        // The operand that follows the output's fastest axis goes on the right, so that stores are vectors.
+        let fastest = (0..kept).filter(|&axis| shape[axis] > 1).min_by_key(|&axis| output.strides[axis].abs())?;
+        let (left, right) = if b.layout.strides[fastest] == 0 { (b, a) } else { (a, b) };
+
+        let group_of = |axis: usize| match (left.layout.strides[axis], right.layout.strides[axis]) {
+            _ if axis >= kept => Group::Depth,
+            (0, 0) => Group::Batch,
+            (_, 0) => Group::Rows,
+            (0, _) => Group::Columns,
+            _ => Group::Batch,
+        };
+        // A group's axes go in the memory order of its largest tensor.
+        let layouts = [&left.layout, &right.layout, &output];
+        let slowness = |axis: usize| {
+            let holders = layouts.into_iter().filter(|layout| layout.strides[axis] != 0);
+            holders
+                .max_by_key(|layout| layout.stored_size())
+                .map_or(usize::MAX, |layout| layout.strides[axis].unsigned_abs())
+        };
+        let mut order: Dims = (0..shape.len()).collect();
+        order.sort_by_key(|&axis| (group_of(axis), Reverse(slowness(axis))));
+        let mut layouts = layouts.map(|layout| layout.select_axes(&order));
+        let mut bounds = [0; 5];
+        for (number, group) in GROUPS.into_iter().enumerate() {
+            let (start, count) = (bounds[number], order.iter().filter(|&&axis| group_of(axis) == group).count());
+            let merged = merge_axes(&mut layouts, start..start + count);
+            if merged == 0 {
+                layouts.iter_mut().for_each(|layout| layout.insert_axis(start, 1, 0));
+            }
+            bounds[number + 1] = start + merged.max(1);
+        }
+        let [left_layout, right_layout, output] = layouts;
+        let regions = [left.with_layout(left_layout), right.with_layout(right_layout), c.with_layout(output)];
+        let matmul = Self { regions, bounds };
+        (matmul.size(Group::Rows) >= 3 && matmul.size(Group::Columns) >= 3).then_some(matmul)
+    }
+
+    fn extents(&self) -> &[usize] {
+        &self.regions[2].layout.shape
+    }
+
+    fn axes(&self, group: Group) -> Range<usize> {
+        self.bounds[group as usize]..self.bounds[group as usize + 1]
+    }
+
+    fn size(&self, group: Group) -> usize {
+        self.extents()[self.axes(group)].iter().product()
+    }
+
+    fn shape(&self) -> Shape {
+        let [batch, rows, columns, depth] = GROUPS.map(|group| self.size(group));
+        Shape { batch, rows, columns, depth, dtype: self.regions[2].dtype }
+    }
+
+    /// Where the fastest axis of some tensor is not the fastest of its group, moves a short stretch of it next to that
+    /// one. A tile then takes whole cache lines of both tensors.
+    fn interleave(&mut self, group: Group) {
+        let (axes, last) = (self.axes(group), self.axes(group).end - 1);
+        let is_someones_fastest =
+            |axis: &usize| self.regions.iter().any(|region| region.layout.strides[*axis].abs() == 1);
+        let Some(other) = (axes.start..last).rfind(is_someones_fastest) else { return };
+        let stretch =
+            |axis: usize| [16, 8, 12, 4].into_iter().find(|length| self.extents()[axis].is_multiple_of(*length));
+        let (Some(other_length), last_length) = (stretch(other), stretch(last).unwrap_or(self.extents()[last])) else {
+            return;
+        };
+        for Region { layout, .. } in &mut self.regions {
+            for (axis, length) in [(last, last_length), (other, other_length)] {
+                layout.insert_axis(last + 1, length, layout.strides[axis]);
+                layout.shape[axis] /= length;
+                layout.strides[axis] *= length as isize;
+            }
+        }
+        self.bounds[group as usize + 1..].iter_mut().for_each(|bound| *bound += 2);
+    }
+
+    /// Whether each block of four along a group is an aligned vector of one tensor.
+    fn has_vectors(&self, tensor: usize, group: Group, device: &Device) -> bool {
+        let (axes, region) = (self.axes(group), &self.regions[tensor]);
+        // Spare lanes past the last row or column are harmless to read, but not to write or to sum.
+        let may_overhang = tensor < 2 && group != Group::Depth && axes.len() == 1;
+        (may_overhang || self.extents()[axes.end - 1].is_multiple_of(4))
+            && region.is_aligned_along(axes.end - 1, device)
+    }
+
+    /// Copies an input that has no vectors to a layout that does, if it is read often enough to repay that.
+    fn pack(&mut self, recorder: &mut Recorder, input: usize, scratch_bytes: &mut u64) -> Result<()> {
+        let (device, free, dtype) = (recorder.device(), self.axes(FREE[input]), self.regions[2].dtype);
+        let has_vectors = [Group::Depth, FREE[input]].iter().any(|&group| self.has_vectors(input, group, device));
+        let can_have = free.len() == 1 || self.extents()[free.end - 1].is_multiple_of(4);
+        if has_vectors || !can_have || self.size(FREE[1 - input]) < device.tuning().pack_from_reuse {
+            return Ok(());
+        }
+        let axes: Dims = self.axes(Group::Batch).chain(self.axes(Group::Depth)).chain(free).collect();
+        let source = self.regions[input].layout.select_axes(&axes);
+        let mut padded = source.shape.clone();
+        padded[axes.len() - 1] = padded[axes.len() - 1].next_multiple_of(4);
+        let bytes = (padded.iter().product::<usize>() * dtype.itemsize()) as u64;
+        if bytes > device.limits().max_buffer_size.min(*scratch_bytes) {
+            return Ok(());
+        }
+        *scratch_bytes -= bytes;
+        let packed = Region::allocate(recorder, dtype, &padded)?;
+        let target = Layout { shape: source.shape.clone(), ..Layout::contiguous(&padded, Order::C) };
+        let mut convert = Formula::identity([self.regions[input].dtype]);
+        convert.program.outputs[0] = convert.convert(convert.program.outputs[0], dtype)?;
+        map::run(
+            recorder,
+            &convert,
+            &[self.regions[input].with_layout(source)],
+            &[packed.with_layout(target.clone())],
+        )?;
+
+        let mut layout = Layout { offset: 0, ..self.regions[input].layout.clone() };
+        axes.iter().zip(target.strides).for_each(|(&axis, stride)| layout.strides[axis] = stride);
+        self.regions[input] = packed.with_layout(layout);
+        Ok(())
+    }
+
+    /// The summed axis to cut, and into how many stretches, if there are too few outputs to keep the device busy.
+    fn stretches(&self, contraction: &Contraction, device: &Device) -> Option<(usize, usize)> {
+        let (shape, output) = (self.shape(), &contraction.output);
+        let summed = output.layout.rank()..contraction.shape().len();
+        let slowness = |axis: &usize| contraction.inputs.iter().map(|input| input.layout.strides[*axis].abs()).min();
+        let axis = summed.filter(|&axis| contraction.shape()[axis] >= 4).max_by_key(slowness)?;
+        let room = contraction.update.scratch_bytes / 2 / (output.layout.size() * output.dtype.itemsize()) as u64;
+        let count = tiles::missing_parallelism(&shape, device)
+            .min(shape.depth / LEAST_STRETCH)
+            .min(contraction.shape()[axis])
+            .min(room.min(1 << 20) as usize);
+        (count >= 4).then_some((axis, count))
+    }
+
+    pub fn run(mut self, recorder: &mut Recorder, contraction: &Contraction) -> Result<()> {
+        let (device, mut update) = (recorder.device(), contraction.update);
+        if let Some((axis, count)) = self.stretches(contraction, device) {
+            return contraction.run_in_stretches(recorder, axis, count);
+        }
+        for input in 0..2 {
+            self.pack(recorder, input, &mut update.scratch_bytes)?;
+        }
+        [Group::Rows, Group::Columns, Group::Depth].into_iter().for_each(|group| self.interleave(group));
+
+        let dtype = self.regions[2].dtype;
+        let scalars = [RunScalar::new(update.ab_factor, dtype)?, RunScalar::new(update.c_factor, dtype)?];
+        let [left, right, output] = self.regions.clone();
+        let accesses = vec![Access::read(left), Access::read(right), Access::write(output)];
+        let mut launch = Launch { parallel_rank: self.bounds[3], scalars: &scalars, ..Launch::new(accesses) };
+        let mut use_vectors = |tensor: usize, group: Group| {
+            let mut granules = launch.granules.clone();
+            granules[self.axes(group).end - 1] = 4;
+            let is_vector = self.has_vectors(tensor, group, device) && launch.binds(&granules, device);
+            if is_vector {
+                (launch.granules, launch.accesses[tensor].vector) = (granules, true);
+            }
+            is_vector
+        };
+        let loadings = [0, 1].map(|input| match () {
+            () if use_vectors(input, Group::Depth) => Loading::AlongDepth,
+            () if use_vectors(input, FREE[input]) => Loading::AlongFree,
+            () => Loading::Scattered,
+        });
+        let stores_vectors = use_vectors(2, Group::Columns);
+
+        let tile = tiles::choose(&self.shape(), loadings, device);
+        let mut kernel = Tiled {
+            tile,
+            workgroup_size: tiles::workgroup_size(&tile, device),
+            bounds: self.bounds,
+            loadings,
+            stores_vectors,
+            ragged_depth: launch.granules[self.bounds[4] - 1] == 1,
+            scales_output: !update.c_factor.is_zero(),
+            continues_sums: false,
+        };
+        let depth = self.axes(Group::Depth);
+        kernel.continues_sums = launch.piece_size(&kernel, device)?[depth.clone()] != launch.extents[depth];
+        launch.run(recorder, &kernel)
+    }
+}

@@ -1,0 +1,67 @@
+//! Chooses a tile for a matrix product, from the device's table, by a model of its cost.
+
+use super::tiled::{Loading, team_tile};
+use crate::device::{Device, Tile};
+use crate::dtype::DType;
+
+pub(super) struct Shape {
+    pub batch: usize,
+    pub rows: usize,
+    pub columns: usize,
+    pub depth: usize,
+    pub dtype: DType,
+}
+
+/// What a read of workgroup memory costs, in multiply-adds for each element.
+const STAGED_LOAD_COST: f64 = 1.0;
+
+fn table(shape: &Shape, device: &Device) -> &'static [Tile] {
+    if shape.dtype.is_wide() { device.tuning().wide_contract_tiles } else { device.tuning().contract_tiles }
+}
+
+/// A staged tile takes a whole workgroup. The others share one.
+pub(super) fn workgroup_size(tile: &Tile, device: &Device) -> usize {
+    let team = tile.invocations.0 * tile.invocations.1;
+    if tile.staged_depth > 0 { team } else { device.tuning().workgroup_size.next_multiple_of(team) }
+}
+
+/// The invocations that it takes to cover the output, idle ones included.
+fn invocations(shape: &Shape, tile: &Tile) -> f64 {
+    let (height, width) = team_tile(tile);
+    let teams = shape.batch * shape.rows.div_ceil(height) * shape.columns.div_ceil(width);
+    teams as f64 * (tile.invocations.0 * tile.invocations.1) as f64
+}
+
+/// Multiply-adds, and loads in their terms, for one invocation.
+fn invocation_cost(shape: &Shape, tile: &Tile, loadings: [Loading; 2], device: &Device) -> f64 {
+    let Tile { registers: (rows, columns), invocations: (down, across), staged_depth } = *tile;
+    let load = |loading: Loading| device.tuning().load_cost * if loading == Loading::Scattered { 2.0 } else { 1.0 };
+    let (left, right) = (rows as f64 * load(loadings[0]), columns as f64 * load(loadings[1]));
+    let loads = match staged_depth {
+        0 => left + right,
+        _ => left / across as f64 + right / down as f64 + (rows + columns) as f64 * STAGED_LOAD_COST,
+    };
+    let steps = shape.depth.next_multiple_of(staged_depth.max(4)) as f64;
+    let sums = (rows * columns) as f64;
+    // Storing a large tile moves its rows through the registers.
+    steps * (sums + loads) + sums * (device.tuning().load_cost + rows as f64)
+}
+
+pub(super) fn choose(shape: &Shape, loadings: [Loading; 2], device: &Device) -> Tile {
+    let enough = device.tuning().busy_contraction as f64;
+    // Element-by-element loads take four times the code, which in a large tile is slow to compile.
+    let compiles_quickly = |tile: &&Tile| {
+        let is_scattered = |(loading, side): (&Loading, usize)| *loading == Loading::Scattered && side > 8;
+        tile.staged_depth > 0 || !loadings.iter().zip([tile.registers.0, tile.registers.1]).any(is_scattered)
+    };
+    let time = |tile: &Tile| invocations(shape, tile).max(enough) * invocation_cost(shape, tile, loadings, device);
+    let tiles = table(shape, device);
+    *tiles.iter().filter(compiles_quickly).min_by(|a, b| time(a).total_cmp(&time(b))).unwrap_or(&tiles[0])
+}
+
+/// How many times more invocations the device could use than the most efficient tile gives it.
+pub(super) fn missing_parallelism(shape: &Shape, device: &Device) -> usize {
+    let work = |tile: &Tile| invocations(shape, tile) * invocation_cost(shape, tile, [Loading::AlongFree; 2], device);
+    let best = table(shape, device).iter().min_by(|a, b| work(a).total_cmp(&work(b)));
+    best.map_or(1, |tile| (2.0 * device.tuning().busy_contraction as f64 / invocations(shape, tile)) as usize)
+}
