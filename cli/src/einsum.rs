@@ -1,12 +1,11 @@
 //! `ndgpu einsum`.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{ArgMatches, Command, arg, value_parser};
-use ndgpu::Array;
+use ndgpu::{Array, Einsum, EinsumPlan, Optimize};
 
 use crate::files::{Input, Output, blame};
 use crate::{devices, print};
@@ -20,7 +19,16 @@ pub fn command() -> Command {
         )
         .arg(arg!(<FILE>... "A .npy file for each operand").value_parser(value_parser!(PathBuf)))
         .arg(Output::option())
-        .arg(arg!(--explain "Also describe the contraction and the work that it took"))
+        .arg(
+            arg!(--optimize <ORDER> "auto, greedy, optimal, false for left to right, or a path such as '1,2 0,1'")
+                .value_parser(order)
+                .default_value("auto"),
+        )
+        .arg(
+            arg!(--"memory-limit" <ELEMENTS> "The most elements that temporaries may hold at once")
+                .value_parser(value_parser!(usize)),
+        )
+        .arg(arg!(--explain "Also print the plan and the work that it took"))
         .after_help("Example: ndgpu einsum 'ik,kj->ij' a.npy b.npy -o c.npy")
 }
 
@@ -32,60 +40,33 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
     let inputs = files.map(PathBuf::as_path).enumerate().map(load).collect::<Result<Vec<_>>>()?;
 
     let operands: Vec<_> = inputs.iter().map(|input| &input.array).collect();
-    let result = ndgpu::einsum(subscripts, &operands).map_err(|error| blame(error, &inputs))?;
+    let optimize = arguments.get_one::<Optimize>("optimize").expect("it has a default");
+    let mut einsum = Einsum::new(subscripts).optimize(optimize.clone());
+    if let Some(&elements) = arguments.get_one("memory-limit") {
+        einsum = einsum.memory_limit(elements);
+    }
+    let plan = einsum.plan(&operands).map_err(|error| blame(error, &inputs))?;
+    let result = plan.run(&operands)?;
     if arguments.get_flag("explain") {
-        explain(subscripts, &inputs, result.eval()?, out)?;
+        explain(&plan, &inputs, result.eval()?, out)?;
     }
     output.write(&result, out)
 }
 
-/// `subscripts` have passed the library's checks.
-fn explain(subscripts: &str, inputs: &[Input], result: &Array, out: &mut dyn Write) -> Result<()> {
-    let subscripts = subscripts.replace(char::is_whitespace, "");
-    let (terms, output) = match subscripts.split_once("->") {
-        Some((terms, output)) => (terms, output.into()),
-        None => (subscripts.as_str(), implicit_output(&subscripts)),
-    };
-    let labels: Vec<_> = terms.split(',').zip(inputs).map(|(term, input)| axis_labels(term, &input.array)).collect();
-    let mut summed = BTreeMap::new();
-    for (labels, input) in labels.iter().zip(inputs) {
-        for (label, &extent) in labels.chars().zip(input.array.shape()) {
-            // An axis of length 1 is broadcast to the label's other axes.
-            summed
-                .entry(label)
-                .and_modify(|known| *known = if *known == 1 { extent } else { *known })
-                .or_insert(extent);
-        }
+fn order(text: &str) -> Result<Optimize> {
+    if !text.trim_start().starts_with(|symbol: char| symbol.is_ascii_digit()) {
+        return Ok(text.parse()?);
     }
-    let output_labels = axis_labels(&output, result);
-    summed.retain(|label, _| !output_labels.contains(*label));
+    let step = |positions: &str| positions.split(',').map(str::parse).collect();
+    Ok(Optimize::Path(text.split_whitespace().map(step).collect::<Result<_, _>>()?))
+}
 
-    writeln!(out, "contraction  {terms}->{output}")?;
+fn explain(plan: &EinsumPlan, inputs: &[Input], result: &Array, out: &mut dyn Write) -> Result<()> {
     for input in inputs {
         writeln!(out, "{:<12} {}, from {}", input.name, print::summary(&input.array), input.path.display())?;
     }
-    writeln!(out, "result       {}", print::summary(result))?;
-    if let [a, b] = &labels[..] {
-        writeln!(out, "kind         {}", ndgpu::compile_plan(&output_labels, a, b).kind())?;
-    }
-    let sums: Vec<_> = summed.iter().map(|(label, extent)| format!("{label} = {extent}")).collect();
-    writeln!(out, "summed over  {}", if sums.is_empty() { "nothing".into() } else { sums.join(", ") })?;
-    let products = summed.values().fold(result.size() as u128, |count, &extent| count.saturating_mul(extent as u128));
-    writeln!(out, "terms        {products}")?;
+    writeln!(out, "result       {}\n{plan}", print::summary(result))?;
     writeln!(out, "device       {}, profile {}", result.device(), result.device().profile())?;
     let stats = result.device().stats();
     Ok(writeln!(out, "shaders      {}\ndispatches   {}", stats.shaders_compiled, stats.dispatches)?)
-}
-
-/// NumPy's rule: any ellipsis, then the labels that appear once, in order.
-fn implicit_output(terms: &str) -> String {
-    let mut once: Vec<_> = terms.chars().filter(|&label| label != ',' && terms.matches(label).count() == 1).collect();
-    once.sort_unstable();
-    if terms.contains("...") { "..." } else { "" }.chars().chain(once).collect()
-}
-
-/// One character for each axis. Those under an ellipsis get control characters, counted from its end.
-fn axis_labels(term: &str, array: &Array) -> String {
-    let hidden = array.ndim() - term.replace("...", "").chars().count();
-    term.replace("...", &(0..hidden as u8).rev().map(char::from).collect::<String>())
 }

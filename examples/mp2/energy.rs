@@ -27,11 +27,7 @@ pub fn computed_and_expected(device: &Device, folder: &Path) -> Result<(f64, f64
 /// Only the final number leaves the device. Labels i and j run over occupied orbitals, and a and b over empty ones.
 fn correlation_energy(integrals: &Array, orbitals: &Array, energies: &Array, occupied: usize) -> ndgpu::Result<f64> {
     let (filled, empty) = (orbitals.slice(s![.., ..occupied])?, orbitals.slice(s![.., occupied..])?);
-    // From basis functions to orbitals, one index at a time.
-    let v = einsum("pqrs,pi->iqrs", &[integrals, &filled])?;
-    let v = einsum("iqrs,rj->iqjs", &[&v, &filled])?;
-    let v = einsum("iqjs,qa->iajs", &[&v, &empty])?;
-    let v = einsum("iajs,sb->iajb", &[&v, &empty])?;
+    let v = einsum("pqrs,pi,qa,rj,sb->iajb", &[integrals, &filled, &empty, &filled, &empty])?;
 
     let gap = ndgpu::subtract(energies.slice(s![..occupied, NewAxis])?, energies.slice(s![occupied..])?)?;
     let denominator = gap.slice(s![.., .., NewAxis, NewAxis])? + &gap;

@@ -1,4 +1,4 @@
-//! `compile_plan` and `einsum`.
+//! Two-operand plans, and the kernels under them.
 
 use std::collections::BTreeMap;
 
@@ -51,6 +51,24 @@ fn matmul_shaped_patterns_agree_with_plain_loops() {
         let sizes = "abijkl".chars().map(|label| (label, *rng.choice(extents).unwrap())).collect();
         let dtype = rng.choice([DType::F32, DType::F32, DType::F64]).unwrap();
         check(rng, device, labels, &sizes, dtype);
+    }
+}
+
+#[test]
+fn rewritten_contractions_agree_with_plain_loops() {
+    for (labels, extents, dtype) in [
+        // An odd operand that is packed, a long sum that is cut with a remainder, and many small batches.
+        (["ij", "ik", "kj"], [1025, 7, 5, 1], DType::F32),
+        (["ij", "ik", "kj"], [5, 8, 2051, 1], DType::F32),
+        (["lij", "lik", "lkj"], [4, 3, 5, 300], DType::F64),
+        // Fastest axes that disagree within a group, and complex products by parts.
+        (["ij", "ikl", "jlk"], [8, 12, 16, 8], DType::F32),
+        (["ijl", "kil", "jk"], [8, 5, 4, 16], DType::F32),
+        (["ij", "ik", "kj"], [9, 8, 12, 1], DType::C64),
+    ] {
+        for (device, seed) in both_devices().iter().flat_map(|device| seeds(2).map(move |seed| (device, seed))) {
+            check(&mut Rng::with_seed(seed), device, labels, &"ijkl".chars().zip(extents).collect(), dtype);
+        }
     }
 }
 
@@ -138,6 +156,14 @@ fn complex_data_is_never_conjugated() {
     let (z, c) = (vector(&[Complex64::new(1.0, 2.0), Complex64::I]), vector(&[Complex64::ONE]));
     compile_plan("", "i", "i").execute(Complex64::I, &c, 2, &z, &z).unwrap();
     assert_eq!(c.item::<Complex64>().unwrap(), Complex64::new(-8.0, 9.0));
+
+    let data: Vec<_> = (0..16).map(|n| Complex64::new(f64::from(n), f64::from(n % 5 - 2))).collect();
+    let square = |n: usize| (0..4).map(|k| data[n / 4 * 4 + k] * data[4 * k + n % 4]).sum::<Complex64>();
+    for (c_pre, ab_pre) in [(2.0.into(), Complex64::from(-3.0)), (Complex64::I, Complex64::new(1.0, 1.0))] {
+        let [a, c] = [0; 2].map(|_| device().array(&data, &[4, 4]).unwrap());
+        compile_plan("ij", "ik", "kj").execute(c_pre, &c, ab_pre, &a, &a).unwrap();
+        assert!(c.to_vec::<Complex64>().unwrap().into_iter().eq((0..16).map(|n| c_pre * data[n] + ab_pre * square(n))));
+    }
 }
 
 #[test]
@@ -174,32 +200,4 @@ fn a_plans_mistakes_are_named_and_change_nothing() {
     let whole = c.astype(DType::I32).unwrap();
     assert_error(plan.execute(0, &whole, 0.5, &whole, &whole), ErrorKind::DType, &["0.5", "int32"]);
     assert_eq!(values(&c), [1.0; 4]);
-}
-
-#[test]
-fn einsum_reads_numpys_subscripts() {
-    let a = device().array(&[1, 2, 3, 4], &[2, 2]).unwrap();
-    let run = |text: &str, operands: &[&ndgpu::Array]| values(&einsum(text, operands).unwrap());
-    assert_eq!(run("ii", &[&a]), [5.0]);
-    assert_eq!(run("ii->i", &[&a]), [1.0, 4.0]);
-    assert_eq!(run("ba", &[&a]), [1.0, 3.0, 2.0, 4.0]);
-    assert_eq!(run(" αβ , βγ -> γα ", &[&a, &a]), [7.0, 15.0, 10.0, 22.0]);
-    assert_eq!(run("ij,j", &[&a, &vector(&[0.5f32])]), [1.5, 3.5]);
-
-    let ones = |shape: &[usize]| device().ones(shape, DType::F32).unwrap();
-    assert_eq!(run("...ij,...jk->...ik", &[&ones(&[1, 3, 4]), &ones(&[2, 4, 5])]), [4.0; 30]);
-    assert_eq!(einsum("i...k,k...j->i...j", &[&ones(&[2, 1, 3]), &ones(&[3, 2])]).unwrap().shape(), [2, 1, 2]);
-
-    assert_error(
-        einsum("ij,jk", &[&a, &ones(&[3, 2])]),
-        ErrorKind::Shape,
-        &["'j'", "2 in operand 0", "3 in operand 1"],
-    );
-    assert_error(einsum("ij,jk", &[&a]), ErrorKind::Value, &["2 operands"]);
-    assert_error(einsum("ijk", &[&a]), ErrorKind::Shape, &["2 axes"]);
-    assert_error(einsum("ij->k", &[&a]), ErrorKind::Value, &["'k'"]);
-    assert_error(einsum("ij->ii", &[&a]), ErrorKind::Value, &["twice"]);
-    assert_error(einsum("i1", &[&a]), ErrorKind::Value, &["'1'"]);
-    assert_error(einsum("i..", &[&a]), ErrorKind::Value, &["'.'"]);
-    assert_error(einsum("i...->i", &[&a]), ErrorKind::Value, &["..."]);
 }

@@ -26,11 +26,20 @@ fn the_output_may_replace_an_input() {
 fn explain_gives_the_kind_and_the_work() {
     let folder = square().with("b.npy", &count(24), &[2, 4, 3]);
     let text = folder.prints(&["einsum", "...k, kj", "b.npy", "a.npy", "--explain", "-o", "c.npy"]);
-    for line in ["contraction  ...k,kj->...j", "result       float64 (2, 4, 3)", "kind         gemm", "terms        72"]
-    {
-        assert!(text.lines().any(|printed| printed == line), "expected {line:?} in:\n{text}");
+    for part in ["result       float64 (2, 4, 3)", "gemm", "FLOPs        144"] {
+        assert!(text.contains(part), "expected {part:?} in:\n{text}");
     }
     assert_eq!(folder.load("c.npy").shape(), [2, 4, 3]);
+}
+
+#[test]
+fn the_order_and_the_memory_can_be_chosen() {
+    let folder = square();
+    let chain = ["einsum", "ij,jk,kl", "a.npy", "a.npy", "a.npy", "--explain"];
+    let plain = folder.prints(&chain);
+    let chosen = folder.prints(&[&chain[..], &["--optimize", "1,2 0,1", "--memory-limit", "3"]].concat());
+    assert!(chosen.contains("jk,kl->jl") && chosen.contains("sliced") && !plain.contains("sliced"), "{chosen}");
+    assert_eq!(plain.lines().last(), chosen.lines().last());
 }
 
 #[test]
