@@ -20,6 +20,8 @@ pub(in crate::einsum) struct Node {
     pub children: Option<(usize, usize)>,
     /// What this one contraction costs.
     pub cost: f64,
+    /// The earliest operand inside it, which goes on the left so that steps read in the user's order.
+    first: usize,
 }
 
 /// The operands come first among the nodes, and the root last.
@@ -37,7 +39,13 @@ impl<'a> Tree<'a> {
         let mut tree = Self { nodes: Vec::new(), sizes: &network.sizes, uses: network.uses(), largest };
         for input in &network.inputs {
             let legs: Counted = input.iter().filter(|&&label| tree.uses[label] > 1).map(|&label| (label, 1)).collect();
-            tree.nodes.push(Node { size: tree.volume(&legs), legs, children: None, cost: 0.0 });
+            tree.nodes.push(Node {
+                size: tree.volume(&legs),
+                legs,
+                children: None,
+                cost: 0.0,
+                first: tree.nodes.len(),
+            });
         }
         tree
     }
@@ -57,6 +65,10 @@ impl<'a> Tree<'a> {
     }
 
     pub(super) fn joined(&self, left: usize, right: usize) -> Node {
+        let first = self.nodes[left].first;
+        if self.nodes[right].first < first {
+            return self.joined(right, left);
+        }
         let mut legs = self.nodes[left].legs.clone();
         for &(label, count) in &self.nodes[right].legs {
             match legs.iter_mut().find(|(known, _)| *known == label) {
@@ -67,7 +79,7 @@ impl<'a> Tree<'a> {
         let terms = self.volume(&legs);
         legs.retain(|&mut (label, count)| count < self.uses[label]);
         let size = self.volume(&legs);
-        Node { legs, size, children: Some((left, right)), cost: self.cost(terms, size, false) }
+        Node { legs, size, children: Some((left, right)), cost: self.cost(terms, size, false), first }
     }
 
     pub(super) fn join(&mut self, left: usize, right: usize) -> usize {

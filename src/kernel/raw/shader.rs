@@ -87,7 +87,7 @@ impl Raw<'_> {
 
     fn declare_array(&self, number: usize, code: &mut String) {
         let ((name, role), (dtype, rank)) = (&self.signature.arrays[number], self.arrays[number]);
-        let slot = Slot { dtype, vector: false, writes: *role != Role::Input };
+        let slot = Slot { dtype, vector: false, paired: false, writes: *role != Role::Input };
         let (value, mode) = (format!("{name}_type"), if slot.writes { "read_write" } else { "read" });
         let is_plain = self.is_packed(*role) && dtype.itemsize() >= 4;
         let buffer = if is_plain { name.clone() } else { format!("nd_buffer{number}") };
