@@ -6,11 +6,12 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
 from harness import engines, report
-from harness.measure import Row, measure
+from harness.measure import Row, measure, tune
 from harness.worker import WorkerError
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -18,7 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("filter", nargs="?", default="", help="run only the rows whose name contains this")
+    parser.add_argument("filter", nargs="*", help="run only the rows whose name contains one of these")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results as JSON (- prints only JSON)")
     parser.add_argument("--ndgpu", type=Path, metavar="BINARY", help="a prebuilt ndgpu command (default: build it)")
     parser.add_argument("--burn", type=Path, metavar="BINARY", help="a prebuilt Burn peer (default: build it)")
@@ -26,7 +27,13 @@ def parse_arguments() -> argparse.Namespace:
         "--without", action="append", default=[], choices=engines.PEERS, help="leave a peer out (may be repeated)"
     )
     parser.add_argument("--rounds", type=int, default=7, help="turns that each engine takes on a row (default: 7)")
-    arguments = parser.parse_args()
+    parser.add_argument(
+        "--tccg-mib", type=int, metavar="MIB", help="the TCCG rows' target size (default: 200; software adapters: 3)"
+    )
+    parser.add_argument(
+        "--tune-first", action="store_true", help="let Burn autotune every row, then wait for Enter before timing"
+    )
+    arguments = parser.parse_intermixed_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     for binary in (arguments.ndgpu, arguments.burn):
@@ -47,6 +54,24 @@ def build(package: Path) -> Path:
     return next(Path(path) for line in output.splitlines() if (path := json.loads(line).get("executable")))
 
 
+def tune_burn(field: engines.Field, scratch: Path) -> dict[str, dict[str, float]]:
+    """Returns the first calls' seconds by row and idiom, once the user says to go on."""
+    first_calls = {}
+    for case in field.cases:
+        if burn := field.entrants(case).get("burn"):
+            progress(f"tuning {case.name}")
+            first_calls[case.name] = tune(case, burn, scratch)
+    progress("tuned; press Enter to start timing")
+    sys.stdin.readline()
+    # The command may have been rebuilt meanwhile.
+    field.restart_ndgpu()
+    return first_calls
+
+
+def progress(message: str) -> None:
+    print(time.strftime("%H:%M:%S"), message, file=sys.stderr)
+
+
 def main() -> int:
     arguments = parse_arguments()
     ndgpu = (arguments.ndgpu or build(ROOT / "cli")).resolve()
@@ -55,21 +80,20 @@ def main() -> int:
 
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ndgpu-bench-")))
+        size = [] if arguments.tccg_mib is None else [f"--tccg-mib={arguments.tccg_mib}"]
         try:
-            field = engines.Field(stack, scratch, ndgpu)
+            field = engines.Field(stack, scratch, ndgpu, [*size, "--", *arguments.filter])
+            field.add_peers(peers, burn)
+            burn_first_calls = tune_burn(field, scratch) if arguments.tune_first else {}
         except WorkerError as error:
             sys.exit(f"error: ndgpu did not start: {error}")
-        cases = [case for case in field.cases if arguments.filter.lower() in case.name.lower()]
-        if not cases:
-            sys.exit(f"error: no row matches '{arguments.filter}'; the rows: {', '.join(c.name for c in field.cases)}")
-        if any(case.dtype == "float32" for case in cases):
-            field.add_peers(peers, burn)
-        if any(case.dtype == "float64" for case in cases):
-            field.add_profiles()
+        field.add_variants()
         rows: list[Row] = []
-        for case in cases:
-            print(f"timing {case.name}", file=sys.stderr)
+        for case in field.cases:
+            progress(f"timing {case.name}")
             rows.append(measure(case, field.entrants(case), arguments.rounds, scratch))
+            if case == case.shortened() and (result := rows[-1].results.get("burn")) and result.idiom:
+                result.first_call = burn_first_calls.get(case.name, {}).get(result.idiom, result.first_call)
 
     document = json.dumps(report.as_json(field, rows, arguments.rounds), indent=1)
     if arguments.json == Path("-"):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,26 @@ from numpy.typing import NDArray
 
 HostArray = NDArray[np.floating[Any]]
 
+
+def cross(u: HostArray, radius: int, centre: float, weight: float, steps: int) -> HostArray:
+    """By distances in the flat array, so that it shares nothing with the peers' slices."""
+    u = u.copy()
+    flat, strides = u.reshape(-1), [stride // u.itemsize for stride in u.strides]
+    first, end = radius * strides[0], u.size - radius * strides[0]
+    interior = (slice(radius, -radius),) * u.ndim
+    total = np.empty_like(flat)
+    for _ in range(steps):
+        np.multiply(flat, centre / weight, out=total)
+        for distance in (n * stride for stride in strides for n in range(-radius, radius + 1) if n):
+            total[first:end] += flat[first + distance : end + distance]
+        np.multiply(total.reshape(u.shape)[interior], weight, out=u[interior])
+    return u[interior]
+
+
 REFERENCES: dict[str, Callable[..., Any]] = {
     "matmul": lambda a, b: a @ b,
-    "five_point": lambda u: 0.6 * u[1:-1, 1:-1] + 0.1 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]),
+    "einsum": lambda a, b, subscripts: np.einsum(subscripts, a, b, optimize=True),
+    "cross": cross,
     "chain": lambda a, b, c: a * b + np.sin(c),
     "sum": lambda x: x.sum(),
     "sum_axis_0": lambda x: x.sum(axis=0),
@@ -26,10 +43,27 @@ REFERENCES: dict[str, Callable[..., Any]] = {
 @dataclass(frozen=True)
 class Case:
     name: str
-    op: str
+    # "op", which is a key of REFERENCES, and that function's settings.
+    work: dict[str, Any]
     dtype: str
     shapes: list[list[int]]
     tolerance: float
+    flops: float | None = None
+
+    @property
+    def op(self) -> str:
+        return str(self.work["op"])
+
+    @property
+    def steps(self) -> int:
+        return int(self.work.get("steps", 1))
+
+    def shortened(self) -> "Case":
+        """The same kernels, in few enough steps to try each idiom."""
+        return replace(self, work={**self.work, "steps": 2}) if self.steps > 2 else self
+
+    def as_copy(self) -> "Case":
+        return replace(self, work={"op": "copy"}, tolerance=0.0)
 
     def inputs(self) -> list[HostArray]:
         """Uniform in [0, 1): nothing cancels in a sum, so a term that is dropped shows."""
@@ -37,7 +71,8 @@ class Case:
         return [generator.random(shape).astype(self.dtype) for shape in self.shapes]
 
     def expected(self, inputs: list[HostArray]) -> HostArray:
-        return np.asarray(REFERENCES[self.op](*(array.astype(np.float64) for array in inputs)))
+        settings = {name: value for name, value in self.work.items() if name != "op"}
+        return np.asarray(REFERENCES[self.op](*(array.astype(np.float64) for array in inputs), **settings))
 
 
 def relative_error(result: HostArray, expected: HostArray) -> float:

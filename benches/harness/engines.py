@@ -6,20 +6,28 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from harness.cases import Case
+from harness.measure import COPIER
 from harness.worker import Worker, WorkerError
 
-PEERS = ("burn", "tinygrad", "numpy", "torch", "cupy")
+PEERS = ("burn", "tinygrad", "numpy", "numba", "torch", "cupy")
 BENCHES = Path(__file__).resolve().parent.parent
 # `portable` emulates f64 but also forces the real-GPU parameters; `gpu` shows what those do alone.
 PROFILES = {"ndgpu-gpu": "gpu", "ndgpu-portable": "portable"}
 
 
+def takes_part(engine: str, case: Case) -> bool:
+    if engine in ("numba", COPIER):
+        return case.op == "cross"
+    # The f64 rows are ndgpu's alone: WebGPU has no f64.
+    return engine == "ndgpu" or engine in (PROFILES if case.dtype == "float64" else PEERS)
+
+
 class Field:
     """The engines of one run, and why the others are absent."""
 
-    def __init__(self, stack: ExitStack, scratch: Path, ndgpu: Path) -> None:
+    def __init__(self, stack: ExitStack, scratch: Path, ndgpu: Path, ndgpu_options: list[str]) -> None:
         self._stack, self._scratch = stack, scratch
-        self._ndgpu = [str(ndgpu), "bench", "--serve"]
+        self._ndgpu = [str(ndgpu), "bench", "--serve", *ndgpu_options]
         self.workers: dict[str, Worker] = {}
         self.absent: dict[str, str] = {}
         self._start("ndgpu", self._ndgpu)
@@ -28,21 +36,28 @@ class Field:
         self.backend: str = greeting["backend"]
         self.driver: str = greeting["driver"]
         self.native_f64: bool = greeting["native_f64"]
+        self.tccg_mib: int = greeting["tccg_mib"]
         self.cases = [Case(**case) for case in greeting["cases"]]
 
     def add_peers(self, peers: list[str], burn: Path | None) -> None:
         for peer in peers:
+            if not any(takes_part(peer, case) for case in self.cases):
+                continue
             program = [str(burn)] if peer == "burn" else [sys.executable, "-m", "peers.serve", peer]
             self._try_to_start(peer, [*program, self.adapter, self.backend])
 
-    def add_profiles(self) -> None:
-        for name, profile in PROFILES.items():
-            self._try_to_start(name, self._ndgpu, NDGPU_PROFILE=profile)
+    def add_variants(self) -> None:
+        """The further ndgpu processes that the rows need."""
+        for name in (*PROFILES, COPIER):
+            if any(takes_part(name, case) for case in self.cases):
+                self._try_to_start(name, self._ndgpu, **({"NDGPU_PROFILE": PROFILES[name]} if name in PROFILES else {}))
+
+    def restart_ndgpu(self) -> None:
+        self.workers["ndgpu"].close()
+        self._start("ndgpu", self._ndgpu)
 
     def entrants(self, case: Case) -> dict[str, Worker]:
-        """The f64 rows are ndgpu's alone: WebGPU has no f64."""
-        others = PROFILES if case.dtype == "float64" else PEERS
-        return {name: worker for name, worker in self.workers.items() if name == "ndgpu" or name in others}
+        return {name: worker for name, worker in self.workers.items() if takes_part(name, case)}
 
     def _try_to_start(self, name: str, command: list[str], **variables: str) -> None:
         try:
@@ -53,7 +68,7 @@ class Field:
     def _start(self, name: str, command: list[str], **variables: str) -> None:
         # Empty shader and autotuning caches make a first call a true first call.
         folder = self._scratch / name
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
         caches = ("XDG_CACHE_HOME", "MESA_SHADER_CACHE_DIR", "CUPY_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR")
         python_path = os.pathsep.join(filter(None, [str(BENCHES), os.environ.get("PYTHONPATH")]))
         environment = {**os.environ, **dict.fromkeys(caches, str(folder)), "PYTHONPATH": python_path, **variables}

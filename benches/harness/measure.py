@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -15,11 +16,19 @@ from harness.worker import WorkerError
 # TinyJit records on the second call and replays from the third; autotuners settle as quickly.
 WARM_UP_CALLS = 3
 TRIAL_CALLS = 3
-TURN_SECONDS = 0.25
+TURN_SECONDS = 0.1
 MOST_CALLS_IN_A_TURN = 200
-# Thread pools spin for a while after their last job, which would slow the next engine.
+# A call that takes longer gets one trial, and no more than FEWEST_CALLS turns.
+SLOW_SECONDS = 0.25
+FEWEST_CALLS = 3
+# An engine whose timed calls add up to this takes no more turns.
+MOST_SECONDS = 10.0
+# The host's thread pools spin for a while after their last job, which would slow the next engine.
 PAUSE_SECONDS = 0.1
+ON_THE_HOST = ("numpy", "numba")
 RIVALS = ("burn", "tinygrad")
+# On a stencil row, this engine copies the input once.
+COPIER = "ndgpu-copy"
 
 
 class Engine(Protocol):
@@ -58,29 +67,82 @@ class Row:
         return min(rivals) / ours if rivals and ours else None
 
     @property
+    def gflops(self) -> float | None:
+        """ndgpu's rate on a contraction."""
+        ours = self.median("ndgpu")
+        return 1e-9 * self.case.flops / ours if self.case.flops and ours else None
+
+    @property
+    def copies(self) -> float | None:
+        """ndgpu's time for a stencil's step over that of a plain copy of the array."""
+        ours, copy = self.median("ndgpu"), self.median(COPIER)
+        return ours / self.case.steps / copy if ours and copy else None
+
+    @property
+    def numba_speedup(self) -> float | None:
+        ours, numba = self.median("ndgpu"), self.median("numba")
+        return numba / ours if ours and numba else None
+
+    @property
     def emulation_cost(self) -> float | None:
         emulated, native = self.median("ndgpu-portable"), self.median("ndgpu")
         return emulated / native if emulated and native else None
 
 
-class Entrant:
-    def __init__(self, engine: Engine, case: Case, expected: HostArray, scratch: Path) -> None:
-        self.engine, self.case, self.expected = engine, case, expected
-        self.output = scratch / "result.npy"
-        self.result = Result()
-        self.calls_in_a_turn = 1
+class Problem:
+    """A row's inputs as files, and the right answer to each form of it."""
 
-    def choose_idiom(self, inputs: list[dict[str, object]]) -> None:
+    def __init__(self, case: Case, scratch: Path) -> None:
+        self._arrays, self._answers = case.inputs(), dict[str, HostArray]()
+        self.output = scratch / "result.npy"
+        self.inputs: list[dict[str, object]] = []
+        for index, array in enumerate(self._arrays):
+            path = scratch / f"input-{index}.npy"
+            np.save(path, array)
+            self.inputs.append({"path": str(path), "shape": array.shape})
+
+    def load(self, engine: Engine, case: Case) -> list[str]:
+        return list(engine.ask("load", work=case.work, inputs=self.inputs)["idioms"])
+
+    def expected(self, case: Case) -> HostArray:
+        if (key := str(case.work)) not in self._answers:
+            self._answers[key] = case.expected(self._arrays)
+        return self._answers[key]
+
+
+class Entrant:
+    def __init__(self, name: str, engine: Engine, case: Case, problem: Problem) -> None:
+        self.engine, self.problem = engine, problem
+        self.case = case.as_copy() if name == COPIER else case
+        self.pause = PAUSE_SECONDS if name in ON_THE_HOST else 0.0
+        self.result = Result()
+        self.call_seconds = float("inf")
+        self.is_done = False
+
+    def prepare(self) -> None:
+        shortened = self.case.shortened()
+        self._choose_idiom(shortened)
+        if self.result.status == "ok" and shortened != self.case:
+            try:
+                self.problem.load(self.engine, self.case)
+                [self.call_seconds] = self._time(self.result.idiom, 1)
+                self.result.first_call = self.call_seconds
+            except WorkerError as error:
+                self._fail(error)
+
+    def _choose_idiom(self, case: Case) -> None:
         try:
-            idioms = self.engine.ask("load", op=self.case.op, inputs=inputs)["idioms"]
+            idioms = self.problem.load(self.engine, case)
         except WorkerError as error:
             self.result.notes.append(f"failed: {error}")
             return
-        result, fastest = self.result, float("inf")
+        result = self.result
         for idiom in idioms:
             try:
-                seconds = self._time(idiom, WARM_UP_CALLS + TRIAL_CALLS)
-                error_seen = self._error()
+                seconds = self._time(idiom, WARM_UP_CALLS + 1)
+                if seconds[-1] < SLOW_SECONDS:
+                    seconds += self._time(idiom, TRIAL_CALLS - 1)
+                error_seen = self._error(case)
             except WorkerError as error:
                 result.notes.append(f"'{idiom}' failed: {error}")
                 continue
@@ -89,50 +151,65 @@ class Entrant:
                 result.notes.append(f"'{idiom}' is wrong: relative error {error_seen:.2g}")
                 if result.status != "ok":
                     result.status, result.error = "wrong", error_seen
-            elif trial < fastest:
-                fastest = trial
+            elif trial < self.call_seconds:
+                self.call_seconds = trial
                 result.status, result.idiom, result.first_call, result.error = "ok", idiom, seconds[0], error_seen
-                self.calls_in_a_turn = max(1, min(MOST_CALLS_IN_A_TURN, int(TURN_SECONDS / trial)))
 
-    def take_turn(self, check: bool) -> None:
+    def take_turn(self, is_last: bool) -> None:
         result = self.result
-        if result.status != "ok":
+        if result.status != "ok" or self.is_done:
             return
-        time.sleep(PAUSE_SECONDS)
+        calls = max(1, min(MOST_CALLS_IN_A_TURN, int(TURN_SECONDS / self.call_seconds)))
         try:
-            result.seconds += self._time(result.idiom, self.calls_in_a_turn)
-            if check and (error_seen := self._error()) > self.case.tolerance:
-                note = f"'{result.idiom}' is wrong when repeated: relative error {error_seen:.2g}"
-                self.result = Result("wrong", error=error_seen, notes=[*result.notes, note])
+            result.seconds += self._time(result.idiom, calls)
+            has_enough = self.call_seconds > SLOW_SECONDS and len(result.seconds) >= FEWEST_CALLS
+            self.is_done = is_last or has_enough or sum(result.seconds) >= MOST_SECONDS
+            if self.is_done:
+                result.error = error_seen = self._error(self.case)
+                if error_seen > self.case.tolerance:
+                    note = f"'{result.idiom}' is wrong when repeated: relative error {error_seen:.2g}"
+                    self.result = Result("wrong", error=error_seen, notes=[*result.notes, note])
         except WorkerError as error:
-            self.result = Result("failed", notes=[*result.notes, f"'{result.idiom}' failed: {error}"])
+            self._fail(error)
+        time.sleep(self.pause)
+
+    def _fail(self, error: WorkerError) -> None:
+        self.result = Result("failed", notes=[*self.result.notes, f"'{self.result.idiom}' failed: {error}"])
 
     def _time(self, idiom: str | None, calls: int) -> list[float]:
         return list(self.engine.ask("time", idiom=idiom, calls=calls)["seconds"])
 
-    def _error(self) -> float:
+    def _error(self, case: Case) -> float:
+        output = self.problem.output
         # Another engine's answer must not pass for this one's.
-        self.output.unlink(missing_ok=True)
-        self.engine.ask("save", path=str(self.output))
-        saved = np.load(self.output)
-        return relative_error(saved, self.expected) if saved.dtype == self.case.dtype else float("inf")
+        output.unlink(missing_ok=True)
+        self.engine.ask("save", path=str(output))
+        saved = np.load(output)
+        return relative_error(saved, self.problem.expected(case)) if saved.dtype == case.dtype else float("inf")
 
 
 def measure(case: Case, engines: Mapping[str, Engine], rounds: int, scratch: Path) -> Row:
-    arrays = case.inputs()
-    expected = case.expected(arrays)
-    inputs: list[dict[str, object]] = []
-    for index, array in enumerate(arrays):
-        path = scratch / f"input-{index}.npy"
-        np.save(path, array)
-        inputs.append({"path": str(path), "shape": array.shape})
-
-    entrants = {name: Entrant(engine, case, expected, scratch) for name, engine in engines.items()}
+    problem = Problem(case, scratch)
+    # Now, so that BLAS's threads are at rest again by the first turn.
+    problem.expected(case)
+    entrants = {name: Entrant(name, engine, case, problem) for name, engine in engines.items()}
     order = list(entrants.values())
     for entrant in order:
-        entrant.choose_idiom(inputs)
+        entrant.prepare()
+        time.sleep(entrant.pause)
     for round_index in range(rounds):
         for entrant in order:
-            entrant.take_turn(check=round_index == rounds - 1)
+            entrant.take_turn(is_last=round_index == rounds - 1)
         order = order[1:] + order[:1]
     return Row(case, {name: entrant.result for name, entrant in entrants.items()})
+
+
+def tune(case: Case, engine: Engine, scratch: Path) -> dict[str, float]:
+    """Calls each idiom once, so that the engine autotunes it, and returns how long those first calls took."""
+    first_calls = {}
+    # `measure` meets any failure again, and reports it.
+    with suppress(WorkerError):
+        for idiom in Problem(case, scratch).load(engine, case.shortened()):
+            with suppress(WorkerError):
+                first_calls[idiom] = engine.ask("time", idiom=idiom, calls=1)["seconds"][0]
+    return first_calls

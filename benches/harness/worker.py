@@ -1,10 +1,10 @@
 """An engine in a process of its own, driven by one line of JSON each way.
 
-The engine speaks first: {"protocol": 1, "adapter": ..., "version": ...}. Then it answers requests:
+The engine speaks first: {"protocol": 2, "adapter": ..., "version": ...}. Then it answers requests:
 
-    {"do": "load", "op": OP, "inputs": [{"path": NPY, "shape": [...]}]}  ->  {"idioms": [NAME]}
-    {"do": "time", "idiom": NAME, "calls": N}                            ->  {"seconds": [one for each call]}
-    {"do": "save", "path": NPY}, the result of the last call             ->  {}
+    {"do": "load", "work": {"op": OP, ...}, "inputs": [{"path": NPY, "shape": [...]}]}  ->  {"idioms": [NAME]}
+    {"do": "time", "idiom": NAME, "calls": N}                                           ->  {"seconds": [for each call]}
+    {"do": "save", "path": NPY}, the result of the last call                            ->  {}
 
 Any answer may be {"error": TEXT} instead. The engine does the timing, so the pipe is not part of it.
 """
@@ -18,7 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-PROTOCOL = 1
+PROTOCOL = 2
 # Autotuning on a busy software adapter takes minutes.
 PATIENCE_SECONDS = 900
 

@@ -8,8 +8,9 @@ os.environ.update(CUPY_TF32="0", NVIDIA_TF32_OVERRIDE="0")
 
 import cupy
 
-from peers.numpy_peer import array_idioms
-from peers.serve import Idioms, Peer, heat, neighbours
+from peers.numpy_peer import array_idioms, cross_idioms, einsum_idioms
+from peers.serve import Peer
+from peers.work import Cross, Idioms
 
 
 class CuPy:
@@ -24,12 +25,17 @@ class CuPy:
         self.device = cupy.cuda.Device(names.index(adapter))
         self.device.use()
 
-    def idioms(self) -> Idioms:
+    def idioms(self) -> dict[str, Idioms]:
         idioms = array_idioms(cupy, cupy.asnumpy)
-        fused_heat = cupy.fuse(heat)
-        idioms["five_point"]["fuse"] = lambda u: fused_heat(*neighbours(u))
         idioms["chain"]["fuse"] = cupy.fuse(kernel_name="chain")(lambda a, b, c: a * b + cupy.sin(c))
         return idioms
+
+    def einsum(self, subscripts: str) -> Idioms:
+        return einsum_idioms(cupy, subscripts)
+
+    def cross(self, cross: Cross) -> Idioms:
+        fused = cupy.fuse(kernel_name="cross")(lambda *taps: cross.combine(*taps))
+        return {**cross_idioms(cupy, cross), "fuse": cross.stepped(lambda u: fused(*cross.taps(u)), cupy.copy)}
 
     def upload(self, array: Any) -> Any:
         return cupy.asarray(array)

@@ -4,49 +4,43 @@ import importlib
 import json
 import sys
 import time
-from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
 
-PROTOCOL = 1
+from peers.work import Cross, Idioms
 
-# For each op, the ways to write it, by name. The driver times the fastest that is right.
-Idioms = dict[str, dict[str, Callable[..., Any]]]
+PROTOCOL = 2
 
 
 class Peer(Protocol):
     version: str
     adapter: str
 
-    def idioms(self) -> Idioms: ...
+    def idioms(self) -> dict[str, Idioms]: ...
+    def einsum(self, subscripts: str) -> Idioms: ...
+    def cross(self, cross: Cross) -> Idioms: ...
     def upload(self, array: Any) -> Any: ...
     def download(self, array: Any) -> Any: ...
     def synchronize(self) -> None: ...
 
 
-def neighbours(u: Any) -> tuple[Any, Any, Any, Any, Any]:
-    """The centre and the four neighbours of every interior cell."""
-    return u[1:-1, 1:-1], u[:-2, 1:-1], u[2:, 1:-1], u[1:-1, :-2], u[1:-1, 2:]
-
-
-def heat(centre: Any, north: Any, south: Any, west: Any, east: Any) -> Any:
-    return 0.6 * centre + 0.1 * (north + south + west + east)
-
-
-HEAT_WEIGHTS = np.array([[[[0, 0.1, 0], [0.1, 0.6, 0.1], [0, 0.1, 0]]]], np.float32)
-
-
 class Server:
     def __init__(self, peer: Peer) -> None:
         self.peer = peer
-        self.idioms: dict[str, Callable[..., Any]] = {}
+        self.idioms: Idioms = {}
         self.inputs: list[Any] = []
         self.result: Any = None
 
-    def load(self, op: str, inputs: list[dict[str, Any]]) -> dict[str, object]:
+    def load(self, work: dict[str, Any], inputs: list[dict[str, Any]]) -> dict[str, object]:
         self.inputs, self.result = [], None
-        self.idioms = self.peer.idioms()[op]
+        match work.pop("op"):
+            case "einsum":
+                self.idioms = self.peer.einsum(**work)
+            case "cross":
+                self.idioms = self.peer.cross(Cross(inputs[0]["shape"], **work))
+            case op:
+                self.idioms = self.peer.idioms()[op]
         self.inputs = [self.peer.upload(np.load(entry["path"])) for entry in inputs]
         self.peer.synchronize()
         return {"idioms": list(self.idioms)}

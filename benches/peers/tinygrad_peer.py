@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import importlib.util
+import math
 import os
 import platform
 import sys
@@ -9,9 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from peers.serve import HEAT_WEIGHTS, Idioms, Peer, heat, neighbours
+from peers.serve import Peer
+from peers.work import Cross, Idioms
 
 DAWN_BACKENDS = {"vulkan": "Vulkan", "metal": "Metal", "dx12": "D3D12", "gl": "OpenGLES"}
+MOST_STEPS_IN_A_JIT = 10
 
 
 def dawn_library() -> Path:
@@ -37,6 +40,32 @@ def dawn_adapter() -> str:
     return str(runtime.from_wgpu_str(info.device))
 
 
+def by_matmul(subscripts: str, a: Any, b: Any) -> Any:
+    """An einsum with no batch label, as transposed copies around a product of two matrices."""
+    inputs, output = subscripts.split("->")
+    left, right = inputs.split(",")
+    if output[-1] in left:
+        left, right, a, b = right, left, b, a
+    extents = dict(zip(left + right, a.shape + b.shape, strict=True))
+    rows, columns = ([label for label in output if label in term] for term in (left, right))
+    summed = [label for label in left if label not in output]
+
+    def matrix(x: Any, term: str, *groups: list[str]) -> Any:
+        moved = x.permute([term.index(label) for group in groups for label in group])
+        return moved.reshape([math.prod(extents[label] for label in group) for group in groups]).contiguous()
+
+    product, labels = (matrix(a, left, rows, summed) @ matrix(b, right, summed, columns)).contiguous(), rows + columns
+    return product.reshape([extents[label] for label in labels]).permute([labels.index(label) for label in output])
+
+
+def by_windows(cross: Cross, u: Any) -> Any:
+    """One step as a sum over a sliding window along each axis. Every window holds the centre."""
+    interior = cross.interior
+    lines = [u[(*interior[:axis], slice(None), *interior[axis + 1 :])] for axis in range(u.ndim)]
+    sums = [line.unfold(axis, 2 * cross.radius + 1, 1).sum(-1) for axis, line in enumerate(lines)]
+    return (cross.centre - u.ndim * cross.weight) * u[interior] + cross.weight * sum(sums[1:], sums[0])
+
+
 class Tinygrad:
     def __init__(self, adapter: str, backend: str) -> None:
         # tinygrad reads these when it is imported.
@@ -53,17 +82,11 @@ class Tinygrad:
     def jit(self, function: Callable[..., Any]) -> Any:
         return self.tinygrad.TinyJit(lambda *inputs: function(*inputs).contiguous().realize())
 
-    def idioms(self) -> Idioms:
-        jit, weights = self.jit, self.upload(HEAT_WEIGHTS)
+    def idioms(self) -> dict[str, Idioms]:
+        jit = self.jit
         add = jit(lambda a, b: a + b)
         return {
             "matmul": {"@": jit(lambda a, b: a @ b)},
-            "five_point": {
-                "slices": jit(lambda u: heat(*neighbours(u))),
-                "conv2d": jit(lambda u: u[None, None].conv2d(weights)),
-                # An output as large as the input has extents that divide into workgroups.
-                "padded slices": self.interior(jit(lambda u: heat(*neighbours(u.pad((1, 1, 1, 1)))))),
-            },
             "chain": {"operators": jit(lambda a, b, c: a * b + c.sin())},
             "sum": {"sum": jit(lambda x: x.sum())},
             "sum_axis_0": {"sum": jit(lambda x: x.sum(0))},
@@ -73,9 +96,53 @@ class Tinygrad:
             "copy": {"clone": jit(lambda x: x.clone())},
         }
 
-    @staticmethod
-    def interior(function: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda u: function(u)[1:-1, 1:-1]
+    def einsum(self, subscripts: str) -> Idioms:
+        return {
+            "einsum": self.jit(lambda a, b: self.tinygrad.Tensor.einsum(subscripts, a, b)),
+            "copies and matmul": self.jit(lambda a, b: by_matmul(subscripts, a, b)),
+        }
+
+    def cross(self, cross: Cross) -> Idioms:
+        rim = ((cross.radius, cross.radius),) * len(cross.shape)
+        if cross.steps > 1:
+
+            def keep_rim(u: Any, new: Any) -> Any:
+                return u[cross.interior].const_like(1).cast("bool").pad(rim).where(new, u)
+
+            def pad_input(u: Any) -> Any:
+                return keep_rim(u, cross.slices(u.pad(rim)))
+
+            return {
+                "padded slices": self.stepped(cross, pad_input, 1),
+                "padded result": self.stepped(cross, lambda u: keep_rim(u, cross.slices(u).pad(rim)), 1),
+                "two steps fused": self.stepped(cross, lambda u: pad_input(pad_input(u)), 2),
+            }
+        # An output as large as the input has extents that divide into workgroups.
+        padded = self.jit(lambda u: cross.slices(u.pad(rim)))
+        idioms = {"slices": self.jit(cross.slices), "padded slices": lambda u: padded(u)[cross.interior]}
+        if cross.radius == 1:
+            weights = self.upload(cross.weights())
+            return {**idioms, "conv": self.jit(lambda u: u[None, None].conv2d(weights))}
+        return {**idioms, "windows": self.jit(lambda u: by_windows(cross, u))}
+
+    def stepped(self, cross: Cross, advance: Callable[[Any], Any], steps_at_once: int) -> Callable[[Any], Any]:
+        """All the steps, in blocks, so that the first call is enough to record and replay."""
+        block = math.gcd(cross.steps, MOST_STEPS_IN_A_JIT)
+
+        def run_block(u: Any) -> Any:
+            for _ in range(block // steps_at_once):
+                u = advance(u).contiguous()
+            return u
+
+        # A replay writes to the same output as before, so two take turns.
+        blocks = [self.jit(run_block), self.jit(run_block)]
+
+        def run(u: Any) -> Any:
+            for number in range(cross.steps // block):
+                u = blocks[number % 2](u)
+            return u[cross.interior]
+
+        return run
 
     def upload(self, array: Any) -> Any:
         return self.tinygrad.Tensor(array).contiguous().realize()

@@ -4,7 +4,8 @@ from typing import Any
 
 import torch
 
-from peers.serve import HEAT_WEIGHTS, Idioms, Peer, heat, neighbours
+from peers.serve import Peer
+from peers.work import Cross, Idioms
 
 
 class Torch:
@@ -21,15 +22,9 @@ class Torch:
         torch.backends.cudnn.benchmark = True
         torch.set_grad_enabled(False)
 
-    def idioms(self) -> Idioms:
-        weights = self.upload(HEAT_WEIGHTS)
+    def idioms(self) -> dict[str, Idioms]:
         return {
             "matmul": {"@": lambda a, b: a @ b},
-            "five_point": {
-                "slices": lambda u: heat(*neighbours(u)),
-                "conv2d": lambda u: torch.nn.functional.conv2d(u[None, None], weights),
-                "compile": torch.compile(lambda u: heat(*neighbours(u))),
-            },
             "chain": {
                 "addcmul": lambda a, b, c: c.sin().addcmul_(a, b),
                 "compile": torch.compile(lambda a, b, c: a * b + c.sin()),
@@ -41,6 +36,18 @@ class Torch:
             "add_and_read": {"+": lambda a, b: self.download(a + b)},
             "copy": {"clone": lambda x: x.clone()},
         }
+
+    def einsum(self, subscripts: str) -> Idioms:
+        return {"einsum": lambda a, b: torch.einsum(subscripts, a, b).contiguous()}
+
+    def cross(self, cross: Cross) -> Idioms:
+        # Each row is compiled for its own sizes, and does not count against the limit on recompiling.
+        torch.compiler.reset()
+        weights, convolve = self.upload(cross.weights()), getattr(torch.nn.functional, f"conv{len(cross.shape)}d")
+        steps: Idioms = {"slices": cross.slices, "compile": torch.compile(cross.slices, dynamic=False)}
+        if cross.radius == 1:
+            steps["conv"] = lambda u: convolve(u[None, None], weights)[0, 0]
+        return {name: cross.stepped(step, torch.clone) for name, step in steps.items()}
 
     def upload(self, array: Any) -> Any:
         return torch.from_numpy(array).cuda()

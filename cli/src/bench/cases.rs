@@ -1,15 +1,29 @@
 //! The benchmark's rows. benches/run.py takes them from here too.
 
-use ndgpu::stencil::{create_kernel, parse};
-use ndgpu::{Array, DType, Order, Result, s};
+use ndgpu::{Array, DType, Order, Result};
 use serde::{Deserialize, Serialize};
 
+use super::contraction::Contraction;
+use super::cross::Cross;
+use super::tccg;
+
+/// The row whose rate the TCCG rows are compared with.
+pub const MATMUL: &str = "matmul 1024^3";
+/// The check of a contraction takes as many outputs as have this many products between them, within `SAMPLES`.
+const SAMPLED_PRODUCTS: usize = 1 << 24;
+const SAMPLES: (usize, usize) = (1 << 10, 1 << 18);
+
 /// The peers and benches/harness/cases.py know each of these by its name in snake case.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
 pub enum Work {
+    /// Of two matrices, two stacks of matrices, or a matrix and a vector.
     Matmul,
-    FivePoint,
+    /// Into a new array in C order.
+    Einsum {
+        subscripts: String,
+    },
+    Cross(Cross),
     Chain,
     Sum,
     #[serde(rename = "sum_axis_0")]
@@ -22,20 +36,31 @@ pub enum Work {
 }
 
 pub struct Case {
-    pub name: &'static str,
+    pub name: String,
     pub work: Work,
     pub dtype: DType,
     pub shapes: Vec<Vec<usize>>,
 }
 
-pub fn all() -> Vec<Case> {
+pub fn all(tccg_mib: u16) -> Vec<Case> {
     use DType::{F32, F64};
     const MEBI: usize = 1 << 20;
-    let case =
-        |name, work, dtype, operands, shape: &[usize]| Case { name, work, dtype, shapes: vec![shape.into(); operands] };
-    vec![
-        case("matmul 1024^3", Work::Matmul, F32, 2, &[1024, 1024]),
-        case("stencil 5-point 2048^2", Work::FivePoint, F32, 1, &[2048, 2048]),
+    let case = |name: &str, work, dtype, operands, shape: &[usize]| Case {
+        name: name.into(),
+        work,
+        dtype,
+        shapes: vec![shape.into(); operands],
+    };
+    let cross = |radius, centre, weight, steps| Work::Cross(Cross { radius, centre, weight, steps });
+    let mut cases = vec![
+        case(MATMUL, Work::Matmul, F32, 2, &[1024, 1024]),
+        case("batched matmul 64 x 128^3", Work::Matmul, F32, 2, &[64, 128, 128]),
+        Case { name: "matvec 4096^2".into(), work: Work::Matmul, dtype: F32, shapes: vec![vec![4096; 2], vec![4096]] },
+        case("stencil 5-point 2048^2", cross(1, 0.6, 0.1, 1), F32, 1, &[2048; 2]),
+        case("stencil 7-point 192^3", cross(1, 0.4, 0.1, 1), F32, 1, &[192; 3]),
+        case("stencil radius 6 1024^2", cross(6, 0.01, 0.01, 1), F32, 1, &[1024; 2]),
+        case("stencil radius 6 128^3", cross(6, 0.01, 0.01, 1), F32, 1, &[128; 3]),
+        case("stencil 100 steps 2048^2", cross(1, 0.6, 0.1, 100), F32, 1, &[2048; 2]),
         case("chain a*b+sin(c) 16M", Work::Chain, F32, 3, &[16 * MEBI]),
         case("sum 16M", Work::Sum, F32, 1, &[16 * MEBI]),
         case("sum axis 0 4096^2", Work::SumAxis0, F32, 1, &[4096, 4096]),
@@ -46,17 +71,60 @@ pub fn all() -> Vec<Case> {
         case("f64 chain a*b+sin(c) 4M", Work::Chain, F64, 3, &[4 * MEBI]),
         case("f64 sum 4M", Work::Sum, F64, 1, &[4 * MEBI]),
         case("f64 matmul 512^3", Work::Matmul, F64, 2, &[512, 512]),
-    ]
+    ];
+    cases.extend(tccg::CONTRACTIONS.iter().zip(1..).map(|(&(subscripts, fixed), rank)| Case {
+        name: format!("tccg {rank:02} {subscripts}"),
+        work: Work::Einsum { subscripts: subscripts.into() },
+        dtype: F32,
+        shapes: tccg::shapes(subscripts, fixed, tccg_mib),
+    }));
+    cases
 }
 
 impl Case {
     /// The most that a value may be off, as a fraction of the largest one.
     pub fn tolerance(&self) -> f64 {
-        match (self.work, self.dtype) {
+        match (&self.work, self.dtype) {
             (Work::Transpose | Work::Copy, _) => 0.0,
             (_, DType::F64) => 1e-12,
             _ => 1e-4,
         }
+    }
+
+    pub fn is_tccg(&self) -> bool {
+        matches!(self.work, Work::Einsum { .. })
+    }
+
+    fn contraction(&self) -> Option<Contraction> {
+        let subscripts = match &self.work {
+            Work::Matmul => ["ik,k->i", "ik,kj->ij", "bik,bkj->bij"][self.shapes[1].len() - 1],
+            Work::Einsum { subscripts } => subscripts,
+            _ => return None,
+        };
+        Some(Contraction::new(subscripts, &self.shapes))
+    }
+
+    /// Of a contraction: two for each product.
+    pub fn flops(&self) -> Option<f64> {
+        self.contraction().map(|contraction| 2.0 * contraction.outputs() as f64 * contraction.terms() as f64)
+    }
+
+    /// A result in C order and the right answer, by plain loops. Of a large contraction, the same sample of each.
+    pub fn with_expected(&self, result: Vec<f64>, x: &[Vec<f64>]) -> (Vec<f64>, Vec<f64>) {
+        let Some(contraction) = self.contraction() else {
+            return (result, self.work.expected(x, &self.shapes[0]));
+        };
+        let outputs = contraction.outputs();
+        let samples = (SAMPLED_PRODUCTS / contraction.terms()).clamp(SAMPLES.0, SAMPLES.1);
+        let places: Vec<usize> = if outputs <= samples {
+            (0..outputs).collect()
+        } else {
+            let mut random = fastrand::Rng::with_seed(0);
+            (0..samples).map(|_| random.usize(..outputs)).chain([0, outputs - 1]).collect()
+        };
+        let sample =
+            if result.len() == outputs { places.iter().map(|&place| result[place]).collect() } else { Vec::new() };
+        (sample, contraction.values(&x[0], &x[1], &places))
     }
 }
 
@@ -79,12 +147,11 @@ fn on_device(compute: impl Fn() -> Result<Array> + 'static) -> Call {
 impl Work {
     pub fn prepare(self, x: Vec<Array>) -> Result<Call> {
         Ok(match self {
-            Self::Matmul => on_device(move || ndgpu::einsum("ik,kj->ij", &[&x[0], &x[1]])),
-            Self::FivePoint => {
-                let heat = parse("0.6*u[0,0] + 0.1*(u[-1,0] + u[1,0] + u[0,-1] + u[0,1])", &[("u", &x[0])])?;
-                let kernel = create_kernel(&heat, None)?;
-                on_device(move || kernel.execute()?.slice(s![1..-1, 1..-1]))
+            Self::Matmul => on_device(move || ndgpu::matmul(&x[0], &x[1])),
+            Self::Einsum { subscripts } => {
+                on_device(move || ndgpu::einsum(&subscripts, &[&x[0], &x[1]])?.as_contiguous(Order::C))
             }
+            Self::Cross(cross) => on_device(cross.prepare(&x[0])?),
             Self::Chain => on_device(move || ndgpu::add(ndgpu::multiply(&x[0], &x[1])?, ndgpu::sin(&x[2])?)),
             Self::Sum => on_device(move || x[0].sum(..)),
             Self::SumAxis0 => on_device(move || x[0].sum(0)),
@@ -95,24 +162,13 @@ impl Work {
         })
     }
 
-    /// The right answer in C order, by plain loops. The inputs all have this shape.
-    pub fn expected(self, x: &[Vec<f64>], shape: &[usize]) -> Vec<f64> {
-        let (a, rows, columns) = (&x[0], shape[0], shape[shape.len() - 1]);
+    /// The right answer in C order, for inputs that all have this shape.
+    fn expected(&self, x: &[Vec<f64>], shape: &[usize]) -> Vec<f64> {
+        let (a, columns) = (&x[0], shape[shape.len() - 1]);
         let column = |j: usize| a[j..].iter().step_by(columns).copied();
         match self {
-            Self::Matmul => {
-                let mut product = vec![0.0; a.len()];
-                for (sums, a_row) in product.chunks_mut(columns).zip(a.chunks(columns)) {
-                    for (factor, b_row) in a_row.iter().zip(x[1].chunks(columns)) {
-                        sums.iter_mut().zip(b_row).for_each(|(sum, b)| *sum += factor * b);
-                    }
-                }
-                product
-            }
-            Self::FivePoint => (1..rows - 1)
-                .flat_map(|i| (1..columns - 1).map(move |j| i * columns + j))
-                .map(|at| 0.6 * a[at] + 0.1 * (a[at - columns] + a[at + columns] + a[at - 1] + a[at + 1]))
-                .collect(),
+            Self::Matmul | Self::Einsum { .. } => unreachable!("contractions are sampled"),
+            Self::Cross(cross) => cross.expected(a, shape),
             Self::Chain => (0..a.len()).map(|i| a[i] * x[1][i] + x[2][i].sin()).collect(),
             // In two levels, so that the loop's own rounding stays far below the tolerance.
             Self::Sum => vec![a.chunks(4096).map(|run| run.iter().sum::<f64>()).sum()],

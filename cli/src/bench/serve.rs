@@ -1,6 +1,7 @@
 //! ndgpu as one of the engines that benches/run.py drives. benches/harness/worker.py describes the protocol.
 
 use std::io::{self, Write};
+use std::mem::discriminant;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -11,12 +12,12 @@ use serde_json::{Value, json};
 use super::cases::{self, Call, Case, Outcome, Work};
 use super::{into_array, time};
 
-const PROTOCOL: u32 = 1;
+const PROTOCOL: u32 = 2;
 
 #[derive(Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
 enum Request {
-    Load { op: Work, inputs: Vec<InputFile> },
+    Load { work: Work, inputs: Vec<InputFile> },
     Time { calls: usize },
     Save { path: PathBuf },
 }
@@ -26,10 +27,11 @@ struct InputFile {
     path: PathBuf,
 }
 
-pub fn run(device: &Device, out: &mut dyn Write) -> Result<()> {
+pub fn run(device: &Device, cases: &[Case], tccg_mib: u16, out: &mut dyn Write) -> Result<()> {
     let describe = |case: &Case| {
         let Case { name, work, dtype, shapes } = case;
-        json!({ "name": name, "op": work, "dtype": dtype.name(), "shapes": shapes, "tolerance": case.tolerance() })
+        let (tolerance, flops) = (case.tolerance(), case.flops());
+        json!({ "name": name, "work": work, "dtype": dtype.name(), "shapes": shapes, "tolerance": tolerance, "flops": flops })
     };
     let greeting = json!({
         "protocol": PROTOCOL,
@@ -38,7 +40,8 @@ pub fn run(device: &Device, out: &mut dyn Write) -> Result<()> {
         "backend": device.info().backend.name(),
         "driver": device.info().driver,
         "native_f64": device.has_native_f64(),
-        "cases": cases::all().iter().map(describe).collect::<Vec<_>>(),
+        "tccg_mib": tccg_mib,
+        "cases": cases.iter().map(describe).collect::<Vec<_>>(),
     });
     writeln!(out, "{greeting}")?;
     let mut server = Server { device, call: None, latest: None };
@@ -58,12 +61,13 @@ struct Server<'a> {
 impl Server<'_> {
     fn answer(&mut self, request: &str) -> Result<Value> {
         match serde_json::from_str(request)? {
-            Request::Load { op, inputs } => {
+            Request::Load { work, inputs } => {
                 (self.call, self.latest) = (None, None);
-                let is_a_row = |case: &Case| case.work == op && case.shapes.len() == inputs.len();
-                ensure!(cases::all().iter().any(is_a_row), "{op:?} does not take {} inputs", inputs.len());
+                let is_a_row =
+                    |case: &Case| discriminant(&case.work) == discriminant(&work) && case.shapes.len() == inputs.len();
+                ensure!(cases::all(1).iter().any(is_a_row), "{work:?} does not take {} inputs", inputs.len());
                 let inputs = inputs.iter().map(|input| self.device.load(&input.path)).collect::<Result<_, _>>()?;
-                self.call = Some(op.prepare(inputs)?);
+                self.call = Some(work.prepare(inputs)?);
                 self.device.synchronize()?;
                 Ok(json!({ "idioms": ["ndgpu"] }))
             }

@@ -1,8 +1,9 @@
 //! The ways to write each row in Burn. The driver times the fastest that is right.
 
-use burn::tensor::module::conv2d;
-use burn::tensor::ops::ConvOptions;
 use burn::tensor::{Device, Tensor, TensorData};
+use serde_json::Value;
+
+use crate::{cross, einsum};
 
 pub struct Idiom {
     pub name: &'static str,
@@ -26,39 +27,25 @@ fn idiom<Inputs: Clone + 'static>(name: &'static str, inputs: &Inputs, call: fn(
     Idiom { name, call: Box::new(move || call(inputs.clone())) }
 }
 
-pub fn of(op: &str, inputs: &[TensorData], device: &Device) -> Option<Vec<Idiom>> {
+pub fn of(work: &Value, inputs: &[TensorData], device: &Device) -> Option<Vec<Idiom>> {
     let vector = |index: usize| Tensor::<1>::from_data(inputs[index].clone(), device);
     let matrix = |index: usize| Tensor::<2>::from_data(inputs[index].clone(), device);
-    Some(match op {
-        "matmul" => vec![idiom("matmul", &(matrix(0), matrix(1)), |(a, b)| a.matmul(b).into())],
-        "five_point" => {
-            let u = matrix(0);
-            let weights = Tensor::<4>::from_data([[[[0.0, 0.1, 0.0], [0.1, 0.6, 0.1], [0.0, 0.1, 0.0]]]], device);
+    let stack = |index: usize| Tensor::<3>::from_data(inputs[index].clone(), device);
+    let rank = inputs.last()?.shape().len();
+    Some(match work["op"].as_str()? {
+        "matmul" if rank == 1 => {
+            let operands = (matrix(0), vector(1));
             vec![
-                idiom("slices", &u, |u| {
-                    let [rows, columns] = u.dims();
-                    let at = |i: usize, j: usize| u.clone().slice([i..rows - 2 + i, j..columns - 2 + j]);
-                    // Sliced first, so that the arithmetic is one run of fusible operations.
-                    let (centre, north, south, west, east) = (at(1, 1), at(0, 1), at(2, 1), at(1, 0), at(1, 2));
-                    (centre * 0.6 + (north + south + west + east) * 0.1).into()
-                }),
-                // Contiguous slices are cheaper. The first and last columns of the result mean nothing.
-                idiom("flat slices", &u, |u| {
-                    let [rows, columns] = u.dims();
-                    let flat = u.reshape([rows * columns]);
-                    let at = |start: usize| flat.clone().slice(start..start + (rows - 2) * columns);
-                    let (centre, north, south) = (at(columns), at(0), at(2 * columns));
-                    let (west, east) = (at(columns - 1), at(columns + 1));
-                    let result = centre * 0.6 + (north + south + west + east) * 0.1;
-                    Output::OnDevice(Box::new(move || {
-                        result.reshape([rows - 2, columns]).slice([0..rows - 2, 1..columns - 1]).into_data()
-                    }))
-                }),
-                idiom("conv2d", &(u.unsqueeze::<4>(), weights), |(u, weights)| {
-                    conv2d(u, weights, None, ConvOptions::new([1, 1], [0, 0], [1, 1], 1)).into()
-                }),
+                idiom("matmul", &operands, |(a, x)| a.matmul(x.unsqueeze_dim(1)).into()),
+                idiom("row times transpose", &operands, |(a, x)| x.unsqueeze().matmul(a.transpose()).into()),
+                idiom("multiply and sum_dim", &operands, |(a, x)| (a * x.unsqueeze()).sum_dim(1).into()),
             ]
         }
+        "matmul" if rank == 2 => vec![idiom("matmul", &(matrix(0), matrix(1)), |(a, b)| a.matmul(b).into())],
+        "matmul" => vec![idiom("matmul", &(stack(0), stack(1)), |(a, b)| a.matmul(b).into())],
+        "einsum" => einsum::idioms(work["subscripts"].as_str()?, inputs, device)?,
+        "cross" if rank == 2 => cross::idioms::<2>(work, &inputs[0], device)?,
+        "cross" => cross::idioms::<3>(work, &inputs[0], device)?,
         "chain" => vec![idiom("operators", &(vector(0), vector(1), vector(2)), |(a, b, c)| (a * b + c.sin()).into())],
         "sum" => {
             let x = vector(0);

@@ -1,5 +1,7 @@
 //! Serves Burn to the benchmark's driver: `ndgpu-peer-burn ADAPTER BACKEND`. See benches/harness/worker.py.
 
+mod cross;
+mod einsum;
 mod idioms;
 
 use std::error::Error;
@@ -15,7 +17,7 @@ use idioms::{Idiom, Output};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const PROTOCOL: u32 = 1;
+const PROTOCOL: u32 = 2;
 const BURN_VERSION: &str = "0.22.1";
 
 fn main() -> Result<()> {
@@ -63,17 +65,17 @@ struct Server {
 impl Server {
     fn answer(&mut self, request: &Value) -> Result<Value> {
         match text(&request["do"])? {
-            "load" => self.load(text(&request["op"])?, request["inputs"].as_array().ok_or("no inputs")?),
+            "load" => self.load(&request["work"], request["inputs"].as_array().ok_or("no inputs")?),
             "time" => self.time(text(&request["idiom"])?, request["calls"].as_u64().ok_or("no number of calls")?),
             "save" => self.save(text(&request["path"])?),
             other => Err(format!("unknown request {other}").into()),
         }
     }
 
-    fn load(&mut self, op: &str, inputs: &[Value]) -> Result<Value> {
+    fn load(&mut self, work: &Value, inputs: &[Value]) -> Result<Value> {
         (self.idioms, self.result) = (Vec::new(), None);
         let inputs = inputs.iter().map(read_input).collect::<Result<Vec<_>>>()?;
-        self.idioms = idioms::of(op, &inputs, &self.device).ok_or("no idiom for this work")?;
+        self.idioms = idioms::of(work, &inputs, &self.device).ok_or("no idiom for this work")?;
         self.device.sync()?;
         Ok(json!({ "idioms": self.idioms.iter().map(|idiom| idiom.name).collect::<Vec<_>>() }))
     }
