@@ -22,7 +22,7 @@ fn reduce_angle_T(x: T) -> Angle_T {
     let exact = mul_add_T(back, HALF_PI_PART2_T, mul_add_T(back, HALF_PI_PART1_T, magnitude));
     let sum = ordered_sum_T(exact, multiply_T(back, HALF_PI_PART3_T));
     var angle = Angle_T(bitcast<u32>(count.integer), sum.high, mul_add_T(back, HALF_PI_PART4_T, sum.low));
-    if !is_below_T(x, MODERATE_ANGLE_T) {
+    if takes_rare_path(!is_below_T(x, MODERATE_ANGLE_T)) {
         angle = reduce_huge_angle_T(x);
         angle.high = select(nan_T(), angle.high, isfinite_T(x));
     }
@@ -59,6 +59,16 @@ fn tan_T(x: T) -> T {
 }
 
 //! once
+// Where a driver runs both sides of every branch, a kernel may first try without the rare sides, and then repeat the
+// work that turns out to need them.
+var<private> skips_rare_paths: bool;
+var<private> needs_rare_path: bool;
+
+fn takes_rare_path(is_needed: bool) -> bool {
+    needs_rare_path |= is_needed;
+    return is_needed & !skips_rare_paths;
+}
+
 fn sin_f64(x: F64) -> F64 {
     return sin_cos_f64(x).sine;
 }
@@ -77,7 +87,7 @@ fn leading_sine_f32(x: F32, lead: u32) -> F32 {
     r = mul_add_f32(count.value, -HALF_PI_PART3_f32, r);
     r = mul_add_f32(count.value, -HALF_PI_PART4_f32, r);
     var quadrant = bitcast<u32>(count.integer);
-    if !is_below_f32(x, MODERATE_ANGLE_f32) {
+    if takes_rare_path(!is_below_f32(x, MODERATE_ANGLE_f32)) {
         let turns = turns_in_f32(x);
         let fraction = mul_add_f32(f32(turns.low), 0x1p-30f, f32(bitcast<i32>(turns.high << 2u)));
         r = select(nan_f32(), opaque_f32(fraction * (HALF_PI_f32 * 0x1p-32f)), isfinite_f32(x));

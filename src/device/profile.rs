@@ -148,14 +148,20 @@ pub(crate) struct Tuning {
     pub workgroup_size: usize,
     /// Whether vectors move as 64-bit words, for drivers that load and store each component by itself.
     pub pairs_words: bool,
+    /// Whether an invocation copies its parameters first, for drivers that fetch a uniform lane by lane at each use
+    /// in a loop. WGSL can't tell that the copies are uniform, so such kernels must have no barriers.
+    pub copies_parameters: bool,
     /// The most elements, or vectors of four, that an invocation of an elementwise kernel takes in turn.
     pub map_run: usize,
     /// The rows and columns of invocations in a workgroup that transposes.
     pub transpose_tile: (usize, usize),
     /// About how many invocations it takes to keep the device busy.
     pub busy_invocations: usize,
-    /// Whether invocations share a contiguous run of a reduction, so that their loads coalesce.
-    pub reduce_in_teams: bool,
+    /// Whether neighbouring invocations should touch neighbouring memory, so that their loads coalesce. If not, each
+    /// takes a run of its own, and a processor waits for their cache misses together.
+    pub coalesces: bool,
+    /// Whether the driver runs both sides of every branch, under a mask.
+    pub masks_branches: bool,
     /// The most steps that an invocation of a reduction takes across memory, rather than along it.
     pub reduce_strided_steps: usize,
     /// How many elements an invocation of a scan runs through.
@@ -174,8 +180,18 @@ pub(crate) struct Tuning {
     pub wide_contract_tiles: &'static [Tile],
     /// How many elements, or vectors of four, lie side by side in an invocation's strip of a stencil.
     pub stencil_strip: usize,
-    /// How many rows that strip marches down.
-    pub stencil_rows: usize,
+    /// The rows, and the strip in each, that an invocation marches through the planes of a 3-D stencil.
+    pub stencil_plane_patch: (usize, usize),
+    /// How far it marches, for each cell of the stencil's radius.
+    pub stencil_turns: usize,
+    /// The strip, in vectors of four, when time steps are fused.
+    pub fused_stencil_strip: usize,
+    /// How far that strip marches.
+    pub fused_stencil_turns: usize,
+    /// The most values that an invocation carries from turn to turn when steps are fused.
+    pub stencil_registers: usize,
+    /// What moving one cell to or from memory costs a stencil, in instructions.
+    pub stencil_memory_cost: usize,
 }
 
 const fn tile(registers: (usize, usize), invocations: (usize, usize), staged_depth: usize) -> Tile {
@@ -186,10 +202,12 @@ const fn tile(registers: (usize, usize), invocations: (usize, usize), staged_dep
 static GPU: Tuning = Tuning {
     workgroup_size: 256,
     pairs_words: false,
+    copies_parameters: false,
     map_run: 2,
     transpose_tile: (16, 16),
     busy_invocations: 1 << 16,
-    reduce_in_teams: true,
+    coalesces: true,
+    masks_branches: false,
     reduce_strided_steps: 256,
     scan_block: 16,
     merge_chunk: 8,
@@ -213,18 +231,25 @@ static GPU: Tuning = Tuning {
         tile((4, 4), (1, 1), 0),
     ],
     stencil_strip: 1,
-    stencil_rows: 8,
+    stencil_plane_patch: (1, 1),
+    stencil_turns: 8,
+    fused_stencil_strip: 2,
+    fused_stencil_turns: 32,
+    stencil_registers: 112,
+    stencil_memory_cost: 40,
 };
 
 /// Loads and barriers are dear and arithmetic is cheap, so each invocation does a lot by itself.
 static SOFTWARE: Tuning = Tuning {
     workgroup_size: 8,
     pairs_words: true,
-    map_run: 256,
-    transpose_tile: (8, 8),
+    copies_parameters: true,
+    map_run: 252,
+    transpose_tile: (4, 4),
     busy_invocations: 256,
-    reduce_in_teams: false,
-    reduce_strided_steps: 32,
+    coalesces: false,
+    masks_branches: true,
+    reduce_strided_steps: 16,
     scan_block: 32,
     merge_chunk: 128,
     busy_contraction: 64,
@@ -239,5 +264,10 @@ static SOFTWARE: Tuning = Tuning {
     ],
     wide_contract_tiles: &[tile((8, 16), (1, 1), 0), tile((8, 8), (1, 1), 0), tile((4, 4), (1, 1), 0)],
     stencil_strip: 4,
-    stencil_rows: 32,
+    stencil_plane_patch: (4, 4),
+    stencil_turns: 8,
+    fused_stencil_strip: 8,
+    fused_stencil_turns: 64,
+    stencil_registers: 1024,
+    stencil_memory_cost: 100,
 };

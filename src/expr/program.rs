@@ -77,6 +77,11 @@ impl Program {
         self.nodes.len()
     }
 
+    /// Whether it calls functions that have a long path for unusual arguments.
+    pub fn has_rare_paths(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.step, Step::Call(Op::Sin | Op::Cos | Op::Tan | Op::J0 | Op::J1, _)))
+    }
+
     pub fn may_fault(&self) -> bool {
         self.nodes.iter().any(|node| matches!(node.step, Step::Require { .. }))
     }

@@ -31,6 +31,7 @@ pub(super) struct AccessKey {
 pub(crate) struct Interface {
     pub rank: usize,
     pub(super) native_wide: bool,
+    pub(super) copies_parameters: bool,
     pub(super) slots: SmallVec<[Slot; 8]>,
     pub(super) accesses: SmallVec<[AccessKey; 8]>,
     pub(super) scalars: SmallVec<[DType; 8]>,
@@ -134,10 +135,11 @@ impl Interface {
         format!("params.{}_offset + {}", self.name(access), self.distance(access, axes))
     }
 
-    /// The last position inside the window of an operand whose elements fill whole words.
+    /// The last position inside an operand's window.
     pub fn last_position(&self, access: usize) -> String {
-        let slot = self.accesses[access].slot.unwrap_or_default();
-        format!("(arrayLength(&buffer{slot}) - 1u){}", if self.slots[slot].vector { " * 4u" } else { "" })
+        let number = self.accesses[access].slot.unwrap_or_default();
+        let slot = self.slots[number];
+        format!("arrayLength(&buffer{number}) * {}u - 1u", if slot.vector { 4 } else { slot.per_word() })
     }
 
     /// For each storage binding, whether it is written.
@@ -170,7 +172,13 @@ impl Interface {
         for line in self.parameter_lines().iter().filter(|line| !line.is_empty()) {
             emit!(code, "{},", list(line, |name| format!("{name}: u32")));
         }
-        emit!(code, "}}\n\n@group(0) @binding(0) var<uniform> params: Params;");
+        emit!(code, "}}\n");
+        if self.copies_parameters {
+            emit!(code, "var<private> params: Params;\n\nfn load_params() {{\nparams = uniforms;\n}}\n");
+            emit!(code, "@group(0) @binding(0) var<uniform> uniforms: Params;");
+        } else {
+            emit!(code, "fn load_params() {{}}\n\n@group(0) @binding(0) var<uniform> params: Params;");
+        }
         for (number, slot) in self.slots.iter().enumerate() {
             let (mode, element) = (if slot.writes { "read_write" } else { "read" }, slot.element_type());
             emit!(code, "@group(0) @binding({}) var<storage, {mode}> buffer{number}: array<{element}>;", number + 1);

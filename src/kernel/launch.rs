@@ -178,6 +178,7 @@ impl Launch<'_> {
         let mut interface = Interface {
             rank: self.extents.len(),
             native_wide: device.has_native_f64(),
+            copies_parameters: device.tuning().copies_parameters,
             slots: SmallVec::new(),
             accesses: SmallVec::new(),
             scalars: self.scalars.iter().map(|scalar| scalar.dtype).collect(),

@@ -142,6 +142,10 @@ struct Map<'a> {
     /// The rows and columns of invocations in a workgroup, if operands disagree on which axis is fastest.
     tile: Option<(usize, usize)>,
     workgroup_size: usize,
+    /// Whether a workgroup's invocations take neighbouring blocks, rather than a run each.
+    interleaves: bool,
+    /// Whether a first loop leaves out the library's rare paths, until a value needs one and a second loop takes over.
+    defers_rare_paths: bool,
     /// How many blocks an invocation takes in turn.
     run: Unhashed<usize>,
     element_work: usize,
@@ -169,7 +173,10 @@ impl Map<'_> {
     fn locate(&self, code: &mut String) {
         let last = self.block.axis;
         let Some((_, columns)) = self.tile else {
-            emit!(code, "let flat = (group * params.run + turn) * {}u + local;", self.workgroup_size);
+            match self.interleaves {
+                true => emit!(code, "let flat = (group * params.run + turn) * {}u + local;", self.workgroup_size),
+                false => emit!(code, "let flat = (group * {}u + local) * params.run + turn;", self.workgroup_size),
+            }
             *code += &unravel("flat", &self.steps());
             return emit!(code, "if i0 >= params.extent0 {{ return; }}");
         };
@@ -180,6 +187,27 @@ impl Map<'_> {
         emit!(code, "let column = i{last} + local % {columns}u * {}u;", self.block.lanes);
         emit!(code, "if row < params.extent{} && column < params.extent{last} {{", last - 1);
         emit!(code, "let i{} = row;\nlet i{last} = column;", last - 1);
+    }
+
+    fn turns(&self, code: &mut String, io: &Interface, stops_at_rare_path: bool) {
+        let inputs = self.classes.len() - self.program.outputs.len();
+        emit!(code, "for (; turn < params.run; turn++) {{");
+        self.locate(code);
+        for access in 0..self.classes.len() {
+            emit!(code, "let at_{} = {};", io.name(access), io.position(access, 0..io.rank));
+        }
+        let values: Vec<_> = (0..inputs).map(|input| self.block.load(code, io, input, self.classes[input])).collect();
+        for element in 0..self.block.rows * self.block.lanes {
+            emit!(code, "let result{element} = compute({});", list(&values, |input| input[element].clone()));
+        }
+        if stops_at_rare_path {
+            emit!(code, "if needs_rare_path {{ break; }}");
+        }
+        for (output, access) in (inputs..self.classes.len()).enumerate() {
+            let value = |row: usize, lane: usize| format!("result{}.y{output}", row * self.block.lanes + lane);
+            self.block.store(code, io, access, self.classes[access], value);
+        }
+        *code += if self.tile.is_some() { "}\n}\n" } else { "}\n" };
     }
 }
 
@@ -197,21 +225,14 @@ impl Kernel for Map<'_> {
         let dtypes: Vec<_> = (0..inputs).map(|access| io.dtype(access)).collect();
         let mut code = self.program.result_struct("Result") + &self.program.to_wgsl("compute", &dtypes, "Result", 0);
         code += &begin_main(self.workgroup_size);
-        emit!(code, "for (var turn = 0u; turn < params.run; turn++) {{");
-        self.locate(&mut code);
-        for access in 0..self.classes.len() {
-            emit!(code, "let at_{} = {};", io.name(access), io.position(access, 0..io.rank));
+        emit!(code, "var turn = 0u;");
+        if self.defers_rare_paths {
+            emit!(code, "skips_rare_paths = true;");
+            self.turns(&mut code, io, true);
+            emit!(code, "skips_rare_paths = false;");
         }
-        let values: Vec<_> =
-            (0..inputs).map(|input| self.block.load(&mut code, io, input, self.classes[input])).collect();
-        for element in 0..self.block.rows * self.block.lanes {
-            emit!(code, "let result{element} = compute({});", list(&values, |input| input[element].clone()));
-        }
-        for (output, access) in (inputs..self.classes.len()).enumerate() {
-            let value = |row: usize, lane: usize| format!("result{}.y{output}", row * self.block.lanes + lane);
-            self.block.store(&mut code, io, access, self.classes[access], value);
-        }
-        code + if self.tile.is_some() { "}\n}\n}\n" } else { "}\n}\n" }
+        self.turns(&mut code, io, false);
+        code + "}\n"
     }
 }
 
@@ -276,12 +297,26 @@ pub(crate) fn run(recorder: &mut Recorder, formula: &Formula, inputs: &[Region],
     let elements = block.rows * block.lanes;
     let run = (outputs[0].layout.size() / elements / tuning.busy_invocations)
         .min(device.limits().max_loop_iterations as usize / (1 + elements * cost.iterations))
-        .clamp(1, tuning.map_run);
+        .clamp(1, if transposes { tuning.map_run.min(16) } else { tuning.map_run });
     launch.words.push(("run", run as u32));
     let tile = transposes.then_some(tuning.transpose_tile);
     let workgroup_size = tile.map_or(tuning.workgroup_size, |(rows, columns)| rows * columns);
     let program = &formula.program;
-    launch.run(recorder, &Map { program, classes, block, tile, workgroup_size, run: Unhashed(run), element_work })
+    let defers_rare_paths = tuning.masks_branches && run >= 32 && program.has_rare_paths() && !program.may_fault();
+    launch.run(
+        recorder,
+        &Map {
+            interleaves: tuning.coalesces,
+            defers_rare_paths,
+            program,
+            classes,
+            block,
+            tile,
+            workgroup_size,
+            run: Unhashed(run),
+            element_work,
+        },
+    )
 }
 
 /// Copies `from` to `to`, which has the same shape and dtype.

@@ -22,6 +22,7 @@ pub(crate) fn begin_main(workgroup_size: usize) -> String {
     format!(
         "@compute @workgroup_size({workgroup_size})\n\
          fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) local: u32) {{\n\
+         load_params();\n\
          opaque_zero = params.zero | workgroup.z;\n\
          let group = workgroup.x;\n"
     )

@@ -157,7 +157,7 @@ impl Bound {
             return Ok(false);
         }
         self.target.write_with(recorder, (Write::Overwrite, &fields), is_apart, |recorder, target| {
-            problem.run(recorder, target)
+            problem.run(recorder, std::slice::from_ref(target))
         })?;
         Ok(true)
     }

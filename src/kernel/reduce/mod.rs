@@ -142,16 +142,17 @@ impl Problem {
         let (fastest_kept, fastest_reduced) = (self.kept - 1, leading.rank() - 1);
         let reduced: usize = leading.shape[self.kept..].iter().product();
         let along_memory = slowness(leading, fastest_reduced) <= slowness(leading, fastest_kept)
-            || leading.shape[fastest_kept] < if tuning.reduce_in_teams { 16 } else { 2 };
+            || leading.shape[fastest_kept] < if tuning.coalesces { 16 } else { 2 };
         let team = match reduced {
-            _ if !(along_memory && tuning.reduce_in_teams) => 1,
+            _ if !(along_memory && tuning.coalesces) => 1,
             ..64 => 1,
             64..4096 => 32,
             _ => tuning.workgroup_size,
         };
         let most_steps = if along_memory { RADIX * RADIX } else { tuning.reduce_strided_steps };
         let steps = (leading.size() / 4 / tuning.busy_invocations)
-            .clamp(if team == 1 { 2 * RADIX } else { RADIX }, most_steps)
+            .max(if team == 1 { 2 * RADIX } else { RADIX })
+            .min(most_steps)
             .min(device.limits().max_loop_iterations as usize / 2 / (1 + 4 * cost.iterations))
             .max(2);
         let lanes = if along_memory && affords(4, cost, device) { 4 } else { 1 };
