@@ -5,6 +5,8 @@
 
 mod patch;
 mod shader;
+#[cfg(test)]
+mod tests;
 
 use super::map::{ACCESS_WORK, Unhashed};
 use super::{Access, Launch, Region};
