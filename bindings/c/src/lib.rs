@@ -1,0 +1,53 @@
+//! The C interface of ndgpu. `docs/c.md` is its manual.
+//!
+//! To add functions, write a file like `reduce.rs`, list it below, and run `scripts/c-headers`. That rewrites both
+//! headers and appends to the table of functions. The doc comments of exported items are the header's comments.
+//!
+//! # Safety
+//!
+//! Every exported function has one contract: a pointer that is neither null nor a handle is valid for as many items
+//! as its description says, and text ends in a zero byte. Handles are looked up, so any value is safe there.
+
+#![allow(non_camel_case_types, reason = "types have their C names")]
+#![allow(
+    unsafe_op_in_unsafe_fn,
+    clippy::missing_safety_doc,
+    reason = "the exported functions share the contract above, and only pass their pointers on to `pointer`"
+)]
+
+mod array;
+mod creation;
+mod device;
+mod dtype;
+mod einsum;
+mod elementwise;
+mod handle;
+mod kernel;
+mod manipulation;
+mod plan;
+mod pointer;
+mod raw_kernel;
+mod reduce;
+mod status;
+mod table;
+mod transfer;
+mod value;
+mod view;
+
+pub use array::*;
+pub use creation::*;
+pub use device::*;
+pub use dtype::*;
+pub use einsum::*;
+pub use elementwise::*;
+pub use handle::*;
+pub use kernel::*;
+pub use manipulation::*;
+pub use plan::*;
+pub use raw_kernel::*;
+pub use reduce::*;
+pub use status::*;
+pub use table::*;
+pub use transfer::*;
+pub use value::*;
+pub use view::*;

@@ -1,0 +1,54 @@
+//! Two-operand plans with prefactors.
+
+use std::ffi::{c_char, c_void};
+
+use ndgpu::Plan;
+
+use crate::handle::{get, handle};
+use crate::pointer::{create, text, write_text};
+use crate::status::{guard, ndgpu_status};
+use crate::value::ndgpu_value;
+use crate::view::{Tensor, array_from_handle};
+
+/// A pattern of labels for two inputs and an output. It serves any shapes, dtype and device.
+pub struct ndgpu_plan;
+handle!(ndgpu_plan => Plan);
+
+/// Plans `C = c_pre * C + ab_pre * sum(A * B)`. Each character names one axis: "ij", "ik", "kj" multiplies matrices.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_compile_plan(
+    c: *const c_char,
+    a: *const c_char,
+    b: *const c_char,
+    out: *mut *mut ndgpu_plan,
+) -> ndgpu_status {
+    create(out, || Ok(ndgpu::compile_plan(text(c, "c")?, text(a, "a")?, text(b, "b")?)))
+}
+
+/// Runs the plan. `c`, `a` and `b` are arrays or views of one dtype, and may overlap. `c_pre` = 0 overwrites `c`.
+#[unsafe(no_mangle)]
+pub extern "C" fn ndgpu_plan_execute(
+    plan: *mut ndgpu_plan,
+    c_pre: ndgpu_value,
+    c: *mut c_void,
+    ab_pre: ndgpu_value,
+    a: *mut c_void,
+    b: *mut c_void,
+) -> ndgpu_status {
+    guard(|| {
+        let (plan, c_pre, ab_pre) = (get(plan, "plan")?, c_pre.scalar("c_pre")?, ab_pre.scalar("ab_pre")?);
+        let (a, b) = (array_from_handle(a, "a")?, array_from_handle(b, "b")?);
+        Tensor::get(c, "c")?.write(|c| plan.execute(c_pre, c, ab_pre, &a, &b))
+    })
+}
+
+/// Writes what the pattern amounts to, such as "gemm", in the manner of `ndgpu_device_info`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_plan_kind(
+    plan: *mut ndgpu_plan,
+    buffer: *mut c_char,
+    capacity: usize,
+    length: *mut usize,
+) -> ndgpu_status {
+    guard(|| write_text(&get(plan, "plan")?.kind().to_string(), buffer, capacity, length))
+}
