@@ -1,5 +1,6 @@
 """Numba's parallel loops on the host's processor, as a yardstick for the stencils."""
 
+import math
 from typing import Any
 
 import numba
@@ -10,31 +11,31 @@ from peers.serve import Peer
 from peers.work import Cross, Idioms
 
 
+def compile_sum(distances: list[int]) -> Any:
+    """Adds the cells at these distances in straight-line code: Numba turns a loop over them into gathers."""
+    if len(distances) == 1:
+        [distance] = distances
+        # An unsigned index needs no test for wrapping around.
+        return numba.njit(lambda flat, at: flat[np.uint64(at + distance)], inline="always")
+    left, right = compile_sum(distances[::2]), compile_sum(distances[1::2])
+    return numba.njit(lambda flat, at: left(flat, at) + right(flat, at), inline="always")
+
+
 def compile_step(cross: Cross) -> Any:
-    # Numba takes these as constants, so the loop over the taps unrolls and the loop over a row vectorises.
-    r, centre, weight = cross.radius, np.float32(cross.centre), np.float32(cross.weight)
+    """One step, from a flat array to another, over the rows that start at the given cells."""
+    radius, shape = cross.radius, cross.shape
+    strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    neighbours = compile_sum([n * stride for stride in strides for n in range(-radius, radius + 1) if n])
+    centre, weight, length = np.float32(cross.centre), np.float32(cross.weight), shape[-1] - 2 * radius
 
-    def plane(u: Any, out: Any) -> None:
-        for row in numba.prange(u.shape[0] - 2 * r):
-            i = np.int64(row) + r
-            for k in range(r, u.shape[1] - r):
-                total = np.float32(0)
-                for d in range(1, r + 1):
-                    total += u[i - d, k] + u[i + d, k] + u[i, np.uint64(k - d)] + u[i, np.uint64(k + d)]
-                out[i, k] = centre * u[i, k] + weight * total
+    def step(u: Any, out: Any, starts: Any) -> None:
+        for row in numba.prange(len(starts)):
+            start = starts[row]
+            for column in range(length):
+                at = start + column
+                out[np.uint64(at)] = centre * u[np.uint64(at)] + weight * neighbours(u, at)
 
-    def volume(u: Any, out: Any) -> None:
-        for layer in numba.prange(u.shape[0] - 2 * r):
-            i = np.int64(layer) + r
-            for j in range(r, u.shape[1] - r):
-                for k in range(r, u.shape[2] - r):
-                    total = np.float32(0)
-                    for d in range(1, r + 1):
-                        total += u[i - d, j, k] + u[i + d, j, k] + u[i, j - d, k] + u[i, j + d, k]
-                        total += u[i, j, np.uint64(k - d)] + u[i, j, np.uint64(k + d)]
-                    out[i, j, k] = centre * u[i, j, k] + weight * total
-
-    return numba.njit(plane if len(cross.shape) == 2 else volume, parallel=True, fastmath=True)
+    return numba.njit(step, parallel=True, fastmath=True)
 
 
 class Numba(NumPy):
@@ -42,6 +43,7 @@ class Numba(NumPy):
 
     def cross(self, cross: Cross) -> Idioms:
         step = compile_step(cross)
+        starts = np.arange(math.prod(cross.shape)).reshape(cross.shape)[cross.interior][..., 0].flatten()
         buffers: list[Any] = []
 
         def run(u: Any) -> Any:
@@ -49,7 +51,7 @@ class Numba(NumPy):
             if not buffers:
                 buffers.extend([u.copy(), u.copy()])
             for number in range(cross.steps):
-                step(u, buffers[number % 2])
+                step(u.ravel(), buffers[number % 2].ravel(), starts)
                 u = buffers[number % 2]
             return u[cross.interior]
 
