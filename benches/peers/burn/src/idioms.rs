@@ -65,7 +65,12 @@ pub fn of(work: &Value, inputs: &[TensorData], device: &Device) -> Option<Vec<Id
                 Output::OnDevice(Box::new(move || flat.reshape([columns, rows]).into_data()))
             })]
         }
-        "add_and_read" => vec![idiom("+", &(vector(0), vector(1)), |(a, b)| Output::OnHost((a + b).into_data()))],
+        "add_and_read" => vec![idiom("+", &(vector(0), vector(1)), |(a, b)| {
+            // `into_data` is lazy: the values come to the host when they are first looked at.
+            let data = (a + b).into_data();
+            std::hint::black_box(data.as_bytes().first());
+            Output::OnHost(data)
+        })],
         // Burn's clone shares the buffer, and it has no other copy.
         "copy" => vec![idiom("+ 0", &vector(0), |x| (x + 0.0).into())],
         _ => return None,
