@@ -53,3 +53,15 @@ struct ReadmeExamples;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/kernels.md")]
 struct KernelsManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/numpy.md")]
+struct NumPyGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/devices.md")]
+struct DevicesManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/einsum.md")]
+struct EinsumManual;
