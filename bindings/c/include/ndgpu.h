@@ -385,7 +385,7 @@ ndgpu_status ndgpu_einsum_spec_from_lists(const ptrdiff_t *labels,
 // Chooses how the order is found: "auto", "greedy", "optimal", or "false" for left to right.
 ndgpu_status ndgpu_einsum_spec_set_optimize(struct ndgpu_einsum_spec *spec, const char *strategy);
 
-// Fixes the order as a path of NumPy's. `positions` has those of `count` steps one after another, `lengths[n]` for each.
+// Fixes the order as a NumPy path. `positions` has those of `count` steps one after another, `lengths[n]` for each.
 ndgpu_status ndgpu_einsum_spec_set_path(struct ndgpu_einsum_spec *spec,
                                         const size_t *positions,
                                         const size_t *lengths,

@@ -110,7 +110,7 @@ pub unsafe extern "C" fn ndgpu_einsum_spec_set_optimize(
     })
 }
 
-/// Fixes the order as a path of NumPy's. `positions` has those of `count` steps one after another, `lengths[n]` for each.
+/// Fixes the order as a NumPy path. `positions` has those of `count` steps one after another, `lengths[n]` for each.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_einsum_spec_set_path(
     spec: *mut ndgpu_einsum_spec,
