@@ -34,6 +34,8 @@ pub enum ErrorKind {
     Io,
     /// A file's contents are damaged or unsupported.
     Format,
+    /// An [`Interrupt`](crate::Interrupt) stopped the work.
+    Interrupted,
 }
 
 /// An error, whose message names the operation and the cause.

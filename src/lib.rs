@@ -32,7 +32,7 @@ pub use array::{
 };
 pub use custom::{Combine, ElementwiseKernel, MapReduceKernel, RawKernel};
 pub use device::{
-    Backend, Device, DeviceInfo, DeviceKind, DeviceOptions, Limits, Profile, Stats, default_device, devices,
+    Backend, Device, DeviceInfo, DeviceKind, DeviceOptions, Interrupt, Limits, Profile, Stats, default_device, devices,
 };
 pub use dtype::{DType, DTypeKind, Element, Scalar};
 pub use einsum::{

@@ -82,6 +82,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
+        super::interrupt::ensure_not_interrupted()?;
         ensure_writes_are_alone(dispatch.bindings)?;
         // A uniform struct's size is a multiple of 16 bytes.
         let words = (dispatch.parameters.len() + 2).next_multiple_of(4);
