@@ -42,3 +42,15 @@ need_rust() {
     has cargo || fail "cargo is not on the PATH: install Rust first"
     has cc || install_packages "Rust needs a linker" gcc libc6-dev
 }
+
+# Sets `venv` to a virtual environment with the tools in scripts/requirements.txt.
+need_python_tools() {
+    venv=$target/venv
+    if ! cmp -s "$root/scripts/requirements.txt" "$venv/requirements.txt" || ! "$venv/bin/mypy" --version &>/dev/null; then
+        python3 -c 'import ensurepip' 2>/dev/null || install_packages "the Python sources are checked" python3 python3-venv
+        say "installing the Python tools in $venv"
+        python3 -m venv --clear "$venv"
+        "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$root/scripts/requirements.txt"
+        cp "$root/scripts/requirements.txt" "$venv/"
+    fi
+}

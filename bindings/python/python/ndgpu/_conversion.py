@@ -1,0 +1,140 @@
+"""Moving data between the host and a device."""
+
+import operator
+from typing import Any
+
+import numpy
+from numpy.typing import NDArray
+
+from ndgpu import _ndgpu
+from ndgpu._arguments import ArrayLike, DTypeLike, order_of
+from ndgpu._ndgpu import Array, Device
+
+# What an operator takes. Anything else gets the chance to use its own.
+OPERAND_TYPES = (float, int, complex, numpy.ndarray, numpy.generic, list, tuple, range)
+
+
+def upload(data: Any, device: Device | None = None, dtype: DTypeLike = None) -> Array:
+    if isinstance(data, list | tuple) and _starts_with_array(data):
+        return _ndgpu.stack(together(*(item if dtype is None else asarray(item, dtype) for item in data)), 0)
+    if isinstance(data, numpy.ma.MaskedArray):
+        raise TypeError("asarray: a masked array would lose its mask; pass its filled() or its data")
+    host = numpy.asarray(data, dtype)
+    if not host.dtype.isnative:
+        host = host.astype(host.dtype.newbyteorder("="))
+    return _ndgpu.upload(host, device)
+
+
+def _starts_with_array(data: Any) -> bool:
+    while isinstance(data, list | tuple) and data:
+        data = data[0]
+    return isinstance(data, Array)
+
+
+def download(x: Array) -> NDArray[Any]:
+    host = numpy.empty(x.shape, x.dtype, order_of(x, "A"))
+    _ndgpu.download(x, host)
+    return host
+
+
+def together(*operands: ArrayLike) -> list[Array]:
+    """All as arrays, with host data on the device of the first that is one already."""
+    device = next((x.device for x in operands if isinstance(x, Array)), None)
+    return [x if isinstance(x, Array) else upload(x, device) for x in operands]
+
+
+def beside(x: Array, operand: ArrayLike | None) -> Array | None:
+    """An optional operand, on the device of `x`."""
+    return None if operand is None else together(x, operand)[1]
+
+
+def as_index(item: Any, device: Device) -> int | Array:
+    if hasattr(item, "__index__") and not isinstance(item, bool | numpy.bool | numpy.ndarray | Array):
+        return operator.index(item)
+    if _starts_with_array(item):
+        return upload(item, device)
+    host = numpy.asarray(item)
+    if host.size == 0 and not isinstance(item, numpy.ndarray):
+        host = host.astype(numpy.int64)
+    if host.dtype.kind not in "biu":
+        raise IndexError("only integers, slices, the ellipsis, None and integer or boolean arrays are valid indices")
+    return upload(host, device)
+
+
+def asarray(
+    obj: ArrayLike,
+    /,
+    dtype: DTypeLike = None,
+    order: str | None = None,
+    *,
+    device: Device | None = None,
+    copy: bool | None = None,
+) -> Array:
+    """An array of `obj`: itself if it already is what is asked for, and otherwise a copy on the device."""
+    if not isinstance(obj, Array):
+        if copy is False:
+            raise ValueError("asarray: host data cannot reach a device without a copy")
+        return asarray(upload(obj, device, dtype), order=order)
+    x = obj
+    if device is not None and device != x.device:
+        x = _ndgpu.to_device(x, device)
+    if dtype is not None and x.dtype != dtype:
+        x = _ndgpu.astype(x, dtype)
+    if order not in (None, "K", "A") and not x._flags()[order_of(x, order) == "F"]:
+        x = _ndgpu.copy_in(x, order_of(x, order))
+    if x is not obj and copy is False:
+        raise ValueError("asarray: another dtype, order or device needs a copy")
+    return _ndgpu.astype(x, x.dtype) if x is obj and (copy or (x._is_scalar and copy is None)) else x
+
+
+asanyarray = asarray
+
+
+def array(
+    obj: ArrayLike,
+    dtype: DTypeLike = None,
+    *,
+    copy: bool | None = True,
+    order: str | None = "K",
+    ndmin: int = 0,
+    device: Device | None = None,
+) -> Array:
+    """Like `asarray`, but a copy by default, and with at least `ndmin` axes."""
+    x = asarray(obj, dtype, order, device=device, copy=copy)
+    return x[(None,) * (ndmin - x.ndim)] if ndmin > x.ndim else x
+
+
+def ascontiguousarray(x: ArrayLike, /, dtype: DTypeLike = None) -> Array:
+    """The array in C order, copied only if it has to be."""
+    return array(x, dtype, copy=None, order="C", ndmin=1)
+
+
+def asfortranarray(x: ArrayLike, /, dtype: DTypeLike = None) -> Array:
+    """The array in Fortran order, copied only if it has to be."""
+    return array(x, dtype, copy=None, order="F", ndmin=1)
+
+
+def copy(x: ArrayLike, /, order: str = "K") -> Array:
+    """A copy, which costs nothing until one of the two is written or read."""
+    return asarray(x, order=order, copy=True)
+
+
+def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None) -> Array:
+    """The array cast to a dtype. With `copy=False` it is `x` itself where nothing changes."""
+    return asarray(asarray(x), numpy.dtype(dtype), device=device, copy=copy or None)
+
+
+def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> Array:
+    """An array of anything that speaks DLPack. Another library's data goes through the host."""
+    if isinstance(x, Array):
+        return asarray(x, device=device, copy=copy)
+    if copy is False:
+        raise BufferError("from_dlpack: another library's data cannot reach the device without a copy")
+    is_on_host = x.__dlpack_device__()[0] == 1
+    return upload(numpy.from_dlpack(x) if is_on_host else numpy.from_dlpack(x, device="cpu"), device)
+
+
+def eval(*arrays: Array) -> None:
+    """Queues the computation of deferred arrays, without waiting. `Device.synchronize` waits."""
+    for x in arrays:
+        _ndgpu.evaluate(x)

@@ -1,0 +1,211 @@
+"""Elementwise functions that take more than operands, and the rest of NumPy's ufunc interface."""
+
+import inspect
+import math
+from typing import Any
+
+import numpy
+
+from ndgpu import _ndgpu, _reductions
+from ndgpu._arguments import ArrayLike, Axes, DTypeLike, deliver, destination, lacking
+from ndgpu._conversion import asarray, together
+from ndgpu._ndgpu import UFUNCS, Array, Expr, ufunc
+
+_REDUCTIONS = {
+    "add": "sum",
+    "multiply": "prod",
+    "maximum": "max",
+    "minimum": "min",
+    "fmax": "nanmax",
+    "fmin": "nanmin",
+    "logical_and": "all",
+    "logical_or": "any",
+}
+
+
+class UfuncMethods:
+    """What `ufunc` gets from Python."""
+
+    def _call_with_options(
+        self: Any,
+        operands: tuple[Any, ...],
+        out: Any,
+        *,
+        where: ArrayLike = True,
+        dtype: DTypeLike = None,
+        casting: Any = "same_kind",
+    ) -> Any:
+        name = self.__name__
+        if len(operands) == self.nin + 1 and out is None:
+            operands, out = operands[:-1], operands[-1]
+        if len(operands) != self.nin:
+            raise TypeError(f"{name} takes {self.nin} operands, but {len(operands)} were given")
+        if isinstance(out, tuple) and len(out) == 1:
+            out = out[0]
+        if dtype is not None:
+            arrays = zip(operands, together(*operands), strict=True)
+            operands = tuple(
+                asarray(given, dtype, device=x.device)
+                if type(given) in (bool, int, float, complex) and numpy.result_type(given, dtype) == dtype
+                else x.astype(dtype, casting=casting, copy=False)
+                for given, x in arrays
+            )
+        result = self(*operands)
+        if out is None:
+            # NumPy leaves the elements outside `where` unspecified.
+            return result
+        if not numpy.can_cast(result.dtype, destination(name, out).dtype, casting):
+            raise TypeError(f"{name}: cannot store a {result.dtype} result in a {out.dtype} array")
+        out[...] = result if where is True else UFUNCS["where"](where, result.astype(out.dtype), out)
+        return out
+
+    def reduce(self: Any, x: ArrayLike, /, axis: Axes = 0, **options: Any) -> Array:
+        """The reduction that this function stands for, such as `sum` for `add`."""
+        if self.__name__ not in _REDUCTIONS:
+            raise TypeError(lacking(f"{self.__name__}.reduce"))
+        given = {name: value for name, value in options.items() if value is not None}
+        result: Array = getattr(_reductions, _REDUCTIONS[self.__name__])(x, axis, **given)
+        return result
+
+    def accumulate(
+        self: Any, x: ArrayLike, /, axis: int = 0, dtype: DTypeLike = None, out: Array | None = None
+    ) -> Array:
+        """`cumsum` for `add`, and `cumprod` for `multiply`."""
+        if self.__name__ not in ("add", "multiply"):
+            raise TypeError(lacking(f"{self.__name__}.accumulate"))
+        return (_reductions.cumsum if self.__name__ == "add" else _reductions.cumprod)(x, axis, dtype, out)
+
+    def outer(self: Any, a: ArrayLike, b: ArrayLike, /, **options: Any) -> Array:
+        """The function of each element of `a` with each of `b`."""
+        a, b = together(a, b)
+        result: Array = self(a[(..., *[None] * b.ndim)], b, **options)
+        return result
+
+    def __repr__(self: Any) -> str:
+        return f"<ndgpu.ufunc {self.__name__!r}>"
+
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        return ufunc_named, (self.__name__,)
+
+
+def ufunc_named(name: str) -> ufunc:
+    return UFUNCS[name]
+
+
+def describe_ufuncs() -> None:
+    """Gives each the signature that `help` and `inspect` show."""
+    for function in UFUNCS.values():
+        names = ["x"] if function.nin == 1 else [f"x{number + 1}" for number in range(function.nin)]
+        operands = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name in names]
+        defaults = {"out": None, "where": True, "dtype": None, "casting": "same_kind"}
+        options = [inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=defaults[key]) for key in defaults]
+        function.__signature__ = inspect.Signature(operands + options)
+
+
+def where(condition: ArrayLike, x1: ArrayLike = None, x2: ArrayLike = None, /) -> Any:
+    """`x1` where the condition holds, and `x2` elsewhere. With only a condition, it is `nonzero`."""
+    if x1 is None and x2 is None:
+        return tuple(_ndgpu.nonzero(condition))
+    if x1 is None or x2 is None:
+        raise ValueError("where: give both of x1 and x2, or neither")
+    return UFUNCS["where"](condition, x1, x2)
+
+
+def clip(
+    x: ArrayLike,
+    /,
+    min: ArrayLike = None,
+    max: ArrayLike = None,
+    out: Array | None = None,
+    *,
+    a_min: ArrayLike = None,
+    a_max: ArrayLike = None,
+) -> Any:
+    """`x` limited to the range from `min` to `max`, either of which may be `None`."""
+    low, high = a_min if min is None else min, a_max if max is None else max
+    if isinstance(x, Array) and x.dtype.kind in "iu":
+        # As in NumPy, a Python integer beyond the dtype's range is no bound at all.
+        limits = numpy.iinfo(x.dtype)
+        low = None if type(low) is int and low <= limits.min else low
+        high = None if type(high) is int and high >= limits.max else high
+    if low is None and high is None:
+        return deliver("clip", asarray(x, copy=True), out)
+    if low is None or high is None:
+        return UFUNCS["minimum"](x, high, out=out) if low is None else UFUNCS["maximum"](x, low, out=out)
+    return UFUNCS["clip"](x, low, high, out=out)
+
+
+def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Any:
+    """`x` rounded to this many decimal places, and halves to the even neighbour."""
+    if decimals == 0:
+        return UFUNCS["round"](x, out=out)
+    x, scale = asarray(x), 10.0 ** abs(decimals)
+    if x.dtype.kind == "c":
+        return UFUNCS["complex"](round(x.real, decimals), round(x.imag, decimals), out=out)
+    if decimals < 0:
+        return deliver("round", asarray(round(x / scale) * scale, x.dtype), out)
+    return deliver("round", round(x * scale) / scale if x.dtype.kind == "f" else x.copy(), out)
+
+
+around = round
+
+
+def rint(x: ArrayLike, /, out: Array | None = None) -> Array:
+    """`x` rounded to the nearest whole number, as a float."""
+    x = asarray(x)
+    return UFUNCS["round"](x.astype(numpy.promote_types(x.dtype, "f2"), copy=False), out=out)
+
+
+def fabs(x: ArrayLike, /, out: Array | None = None) -> Any:
+    """The absolute value of real `x`, as a float."""
+    return UFUNCS["copysign"](x, True, out=out)
+
+
+def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[Array, Array]:
+    """`floor_divide` and `remainder`."""
+    return UFUNCS["floor_divide"](x1, x2), UFUNCS["remainder"](x1, x2)
+
+
+def real(x: ArrayLike, /) -> Any:
+    """A view of the real parts."""
+    return UFUNCS["real"](x) if isinstance(x, Expr) else _ndgpu.real(x)
+
+
+def imag(x: ArrayLike, /) -> Any:
+    """A view of the imaginary parts, or zeros if `x` is not complex."""
+    return UFUNCS["imag"](x) if isinstance(x, Expr) else _ndgpu.imag(x)
+
+
+def angle(x: ArrayLike, /) -> Any:
+    """The argument of complex `x`, in radians."""
+    return UFUNCS["atan2"](imag(x), real(x))
+
+
+def radians(x: ArrayLike, /, out: Array | None = None) -> Any:
+    """Degrees as radians."""
+    return UFUNCS["multiply"](x, math.pi / 180, out=out)
+
+
+def degrees(x: ArrayLike, /, out: Array | None = None) -> Any:
+    """Radians as degrees."""
+    return UFUNCS["multiply"](x, 180 / math.pi, out=out)
+
+
+deg2rad = radians
+rad2deg = degrees
+
+
+def isclose(a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Array:
+    """Whether each element of `a` is within `atol + rtol * abs(b)` of that of `b`."""
+    return _ndgpu.isclose([a, b], rtol, atol, equal_nan)
+
+
+def allclose(a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> bool:
+    """Whether `isclose` holds everywhere."""
+    return bool(_reductions.all(isclose(a, b, rtol, atol, equal_nan)))
+
+
+def array_equal(a: ArrayLike, b: ArrayLike, equal_nan: bool = False) -> bool:
+    """Whether both have the same shape and elements."""
+    a, b = together(a, b)
+    return bool(_ndgpu.array_equal(a, b, equal_nan))

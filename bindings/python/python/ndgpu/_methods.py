@@ -1,0 +1,236 @@
+"""The methods that `Array` gets from Python. Its operators, attributes and indexing are compiled."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy
+
+from ndgpu import _elementwise, _ndgpu, _products, _reductions, _searching, _shaping
+from ndgpu._arguments import ArrayLike, DTypeLike, order_of
+from ndgpu._conversion import OPERAND_TYPES, asarray, download
+from ndgpu._files import text
+from ndgpu._ndgpu import UFUNCS, Array, Device
+
+
+class Flags(NamedTuple):
+    """How an array lies in memory. Like NumPy's, it also answers to `flags["C_CONTIGUOUS"]`."""
+
+    c_contiguous: bool
+    f_contiguous: bool
+    writeable: bool
+
+    def __getitem__(self, key: Any) -> Any:
+        return getattr(self, key.lower()) if isinstance(key, str) else tuple.__getitem__(self, key)
+
+
+def _is_operand(other: Any) -> bool:
+    return isinstance(other, (Array, *OPERAND_TYPES))
+
+
+def _in_place(name: str) -> Callable[[Any, ArrayLike], Array]:
+    function = UFUNCS[name]
+
+    def update(self: Array, other: ArrayLike, /) -> Any:
+        # For one of NumPy's scalars, Python falls back on the plain operator.
+        return NotImplemented if self._is_scalar else function(self, other, out=self)
+
+    return update
+
+
+def _number(x: Array) -> Any:
+    if x.ndim:
+        raise TypeError(f"only an array of rank 0 converts to a Python number, not one of shape {x.shape}")
+    return x._item()
+
+
+class ArrayMethods:
+    """NumPy's methods, most of which are the functions of the same name."""
+
+    all = _reductions.all
+    any = _reductions.any
+    argmax = _reductions.argmax
+    argmin = _reductions.argmin
+    argsort = _searching.argsort
+    clip = _elementwise.clip
+    cumprod = _reductions.cumprod
+    cumsum = _reductions.cumsum
+    diagonal = _shaping.diagonal
+    dot = _products.dot
+    max = _reductions.max
+    mean = _reductions.mean
+    min = _reductions.min
+    nonzero = _searching.nonzero
+    prod = _reductions.prod
+    ravel = _shaping.ravel
+    repeat = _shaping.repeat
+    round = _elementwise.round
+    searchsorted = _searching.searchsorted
+    squeeze = _shaping.squeeze
+    std = _reductions.std
+    sum = _reductions.sum
+    swapaxes = _shaping.swapaxes
+    take = _searching.take
+    trace = _products.trace
+    var = _reductions.var
+
+    __iadd__ = _in_place("add")
+    __isub__ = _in_place("subtract")
+    __imul__ = _in_place("multiply")
+    __itruediv__ = _in_place("divide")
+    __ifloordiv__ = _in_place("floor_divide")
+    __imod__ = _in_place("remainder")
+    __ipow__ = _in_place("pow")
+    __iand__ = _in_place("bitwise_and")
+    __ior__ = _in_place("bitwise_or")
+    __ixor__ = _in_place("bitwise_xor")
+    __ilshift__ = _in_place("bitwise_left_shift")
+    __irshift__ = _in_place("bitwise_right_shift")
+
+    def __matmul__(self: Any, other: ArrayLike, /) -> Array:
+        return _products.matmul(self, other) if _is_operand(other) else NotImplemented
+
+    def __rmatmul__(self: Any, other: ArrayLike, /) -> Array:
+        return _products.matmul(other, self) if _is_operand(other) else NotImplemented
+
+    def __imatmul__(self: Any, other: ArrayLike, /) -> Array:
+        return _products.matmul(self, other, self)
+
+    def __divmod__(self: Any, other: ArrayLike, /) -> tuple[Array, Array]:
+        return _elementwise.divmod(self, other) if _is_operand(other) else NotImplemented
+
+    def __rdivmod__(self: Any, other: ArrayLike, /) -> tuple[Array, Array]:
+        return _elementwise.divmod(other, self) if _is_operand(other) else NotImplemented
+
+    @property
+    def mT(self: Any) -> Array:
+        """A view with the last two axes exchanged."""
+        return _ndgpu.matrix_transpose(self)
+
+    @property
+    def real(self: Any) -> Array:
+        """A view of the real parts."""
+        return _ndgpu.real(self)
+
+    @real.setter
+    def real(self: Any, value: ArrayLike) -> None:
+        self.real[...] = value
+
+    @property
+    def imag(self: Any) -> Array:
+        """A view of the imaginary parts, or zeros if it is not complex."""
+        return _ndgpu.imag(self)
+
+    @imag.setter
+    def imag(self: Any, value: ArrayLike) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"a {self.dtype} array has no imaginary part to set")
+        self.imag[...] = value
+
+    @property
+    def flags(self: Any) -> Flags:
+        """Whether it is contiguous, and whether it can be written."""
+        return Flags(*self._flags())
+
+    def astype(self: Any, dtype: DTypeLike, order: str = "K", casting: Any = "unsafe", *, copy: bool = True) -> Array:
+        """The array cast to a dtype. With `copy=False` it is the array itself where nothing changes."""
+        if casting != "unsafe" and not numpy.can_cast(self.dtype, dtype, casting):
+            raise TypeError(f"astype: cannot cast {self.dtype} to {numpy.dtype(dtype)} by the rule {casting!r}")
+        return asarray(self, numpy.dtype(dtype), order, copy=copy or None)
+
+    def copy(self: Any, order: str = "C") -> Array:
+        """A copy, which costs nothing until one of the two is written or read."""
+        return asarray(self, copy=True) if order == "K" else _ndgpu.copy_in(self, order_of(self, order))
+
+    def conj(self: Any) -> Array:
+        """The complex conjugate."""
+        return UFUNCS["conj"](self) if self.dtype.kind == "c" else asarray(self)
+
+    conjugate = conj
+
+    def fill(self: Any, value: ArrayLike) -> None:
+        """Sets every element."""
+        self[...] = value
+
+    def flatten(self: Any, order: str = "C") -> Array:
+        """Like `ravel`, but always a copy."""
+        return asarray(_shaping.ravel(self, order), copy=True)
+
+    def reshape(self: Any, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
+        """The same elements under another shape: a view where strides allow."""
+        return _shaping.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
+
+    def transpose(self: Any, *axes: Any) -> Array:
+        """A view with the axes in this order, or reversed."""
+        return _shaping.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+
+    def sort(self: Any, axis: int = -1, kind: str | None = None, *, stable: bool = True) -> None:
+        """Sorts it in place."""
+        self[...] = _searching.sort(self, axis)
+
+    def view(self: Any, dtype: DTypeLike = None) -> Array:
+        """A view of the same bytes, as another dtype."""
+        return _ndgpu.view(self, self.dtype if dtype is None else dtype)
+
+    def to_device(self: Any, device: Device, /, *, stream: None = None) -> Array:
+        """The array on a device: itself if it is there, and otherwise a copy made through the host."""
+        if stream is not None:
+            raise ValueError("to_device: ndgpu has no streams")
+        return asarray(self, device=device)
+
+    def item(self: Any, *index: Any) -> Any:
+        """The only element as a Python number, or the one at a flat index or a full one."""
+        if len(index) == 1:
+            return (self if isinstance(index[0], tuple) else self.ravel())[index[0]]._item()
+        return (self[index] if index else self)._item()
+
+    def tolist(self: Any) -> Any:
+        """The elements as nested lists of Python numbers."""
+        return download(self).tolist()
+
+    def tobytes(self: Any, order: Any = "C") -> bytes:
+        """The elements' bytes."""
+        return download(self).tobytes(order)
+
+    def __len__(self: Any) -> int:
+        if not self.ndim:
+            raise TypeError("an array of rank 0 has no len()")
+        return int(self.shape[0])
+
+    def __iter__(self: Any) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self: Any, value: ArrayLike) -> bool:
+        return bool(_reductions.any(self == value))
+
+    def __bool__(self: Any) -> bool:
+        if self.size != 1:
+            raise ValueError(f"the truth value of an array of shape {self.shape} is ambiguous; use any() or all()")
+        return bool(self._item())
+
+    def __int__(self: Any) -> int:
+        return int(_number(self))
+
+    def __float__(self: Any) -> float:
+        return float(_number(self))
+
+    def __complex__(self: Any) -> complex:
+        return complex(_number(self))
+
+    def __index__(self: Any) -> int:
+        if self.dtype.kind not in "iu":
+            raise TypeError(f"only an integer array of rank 0 can be an index, not a {self.dtype} one")
+        return int(_number(self))
+
+    def __round__(self: Any, ndigits: int | None = None) -> Any:
+        return round(_number(self)) if ndigits is None else _elementwise.round(self, ndigits)
+
+    def __format__(self: Any, spec: str) -> str:
+        if spec and self.ndim:
+            raise TypeError(f"the format {spec!r} needs an array of rank 0, not one of shape {self.shape}")
+        return str(self) if self.ndim else format(download(self)[()], spec)
+
+    def __str__(self: Any) -> str:
+        return text(self, False)
+
+    def __repr__(self: Any) -> str:
+        return text(self, True)

@@ -1,0 +1,104 @@
+"""How NumPy, pickle, DLPack and Dask see an array."""
+
+import sys
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy
+from numpy.typing import NDArray
+
+from ndgpu._arguments import DTypeLike, lacking
+from ndgpu._conversion import OPERAND_TYPES, asarray, download, upload
+from ndgpu._ndgpu import Array
+
+PICKLE_FORMAT = 1
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
+DLPACK_CPU = 1
+
+
+def unpickle(version: int, *contents: Any) -> Array:
+    """Pickles name this function, so it keeps its name and module for good."""
+    if version != PICKLE_FORMAT:
+        raise ValueError(f"the pickled array has format {version}, and this ndgpu reads only format {PICKLE_FORMAT}")
+    return upload(contents[0])
+
+
+def _counterpart(module: str | None, name: str) -> Any:
+    """Our function for one of NumPy's, or of SciPy's ufuncs, which have no module."""
+    ours = {None: "ndgpu", "numpy": "ndgpu", "numpy.linalg": "ndgpu.linalg"}.get(module)
+    if (function := ours and getattr(sys.modules[ours], name, None)) is None:
+        raise TypeError(lacking(f"counterpart of {module}.{name}" if module else name))
+    return function
+
+
+class ArrayProtocols:
+    """The protocols that `Array` gets from Python."""
+
+    # Above NumPy's own, for libraries such as Dask that pick one type from several.
+    __array_priority__ = 10.0
+
+    def __array_namespace__(self: Any, /, *, api_version: str | None = None) -> Any:
+        """The `ndgpu` module."""
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(f"ndgpu follows the Array API up to {API_VERSIONS[-1]}, not {api_version!r}")
+        return sys.modules["ndgpu"]
+
+    def __array__(self: Any, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("an ndgpu array cannot reach the host without a copy")
+        return numpy.asarray(download(self), dtype)
+
+    def __array_ufunc__(self: Any, ufunc: numpy.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+        outputs = options.pop("out", ())
+        if not all(isinstance(x, (Array, *OPERAND_TYPES)) for x in (*inputs, *outputs)):
+            return NotImplemented
+        function = _counterpart(getattr(ufunc, "__module__", None), ufunc.__name__)
+        if method != "__call__" and (function := getattr(function, method, None)) is None:
+            raise TypeError(lacking(f"{ufunc.__name__}.{method}"))
+        if len(outputs) > 1:
+            raise TypeError(lacking(f"{ufunc.__name__} with out"))
+        if not outputs:
+            return function(*inputs, **options)
+        if isinstance(out := outputs[0], Array):
+            return function(*inputs, out=out, **options)
+        # `host += x`: the result belongs in NumPy's array.
+        out[...] = download(function(*inputs, out=asarray(out, device=self.device), **options))
+        return out
+
+    def __array_function__(
+        self: Any, function: Callable[..., Any], types: Collection[type], args: Any, kwargs: dict[str, Any]
+    ) -> Any:
+        if not all(issubclass(each, Array | numpy.ndarray) for each in types):
+            return NotImplemented
+        return _counterpart(function.__module__, function.__name__)(*args, **kwargs)
+
+    def __dlpack__(
+        self: Any,
+        /,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """A capsule of a copy on the host."""
+        if copy is False:
+            raise BufferError("an ndgpu array is exported through a copy on the host, which copy=False forbids")
+        host: Any = download(self)
+        return host.__dlpack__(stream=stream, max_version=max_version, dl_device=dl_device, copy=copy)
+
+    def __dlpack_device__(self: Any) -> tuple[int, int]:
+        """The host, since that is where `__dlpack__` puts the data."""
+        return DLPACK_CPU, 0
+
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        return unpickle, (PICKLE_FORMAT, download(self))
+
+    def __copy__(self: Any) -> Array:
+        return asarray(self, copy=True)
+
+    def __deepcopy__(self: Any, memo: Any) -> Array:
+        return asarray(self, copy=True)
+
+    def __sizeof__(self: Any) -> int:
+        return object.__sizeof__(self) + int(self.nbytes)

@@ -1,0 +1,156 @@
+//! Elementwise functions and operators, for arrays and for expressions.
+
+#![allow(unsafe_op_in_unsafe_fn, reason = "it fires on pyo3's own code, where a macro names the methods")]
+
+use ndgpu::{Expr, Op};
+use pyo3::basic::CompareOp;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyTuple};
+
+use crate::array::PyArray;
+use crate::convert::{Computed, operands, our_array};
+use crate::engine::{exception, run};
+use crate::kernels::{PyExpr, expression};
+
+type Object<'py> = Bound<'py, PyAny>;
+
+fn apply<'py>(op: Op, objects: &[Object<'py>]) -> PyResult<Object<'py>> {
+    let py = objects[0].py();
+    if objects.iter().any(|object| object.is_instance_of::<PyExpr>()) {
+        let terms = objects.iter().map(expression).collect::<PyResult<Vec<_>>>()?;
+        return PyExpr::wrap(py, Expr::apply(op, terms).map_err(exception)?);
+    }
+    let operands = operands(objects, None)?;
+    Computed(run(py, || ndgpu::apply(op, operands))?).into_pyobject(py)
+}
+
+/// An operator, which leaves an operand of an unknown type, such as a Dask array, to that type's own operator.
+pub fn operate<'py>(op: Op, objects: &[Object<'py>]) -> PyResult<Object<'py>> {
+    static OPERAND_TYPES: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = objects[0].py();
+    for object in objects.iter().filter(|object| !object.is_instance_of::<Arithmetic>()) {
+        if !object.is_instance(OPERAND_TYPES.import(py, "ndgpu._conversion", "OPERAND_TYPES")?)? {
+            return Ok(py.NotImplemented().into_bound(py));
+        }
+    }
+    apply(op, objects)
+}
+
+pub fn comparison(comparison: CompareOp) -> Op {
+    match comparison {
+        CompareOp::Lt => Op::Less,
+        CompareOp::Le => Op::LessEqual,
+        CompareOp::Eq => Op::Equal,
+        CompareOp::Ne => Op::NotEqual,
+        CompareOp::Gt => Op::Greater,
+        CompareOp::Ge => Op::GreaterEqual,
+    }
+}
+
+/// The operators that arrays and expressions share.
+#[pyclass(module = "ndgpu._ndgpu", frozen, subclass)]
+pub struct Arithmetic;
+
+macro_rules! operators {
+    (unary { $($unary:ident $unary_op:ident,)* } binary { $($forward:ident $reflected:ident $op:ident,)* }) => {
+        #[pymethods]
+        impl Arithmetic {
+            $(fn $unary<'py>(this: Bound<'py, Self>) -> PyResult<Object<'py>> {
+                apply(Op::$unary_op, &[this.into_any()])
+            })*
+
+            $(fn $forward<'py>(this: Bound<'py, Self>, other: Object<'py>) -> PyResult<Object<'py>> {
+                operate(Op::$op, &[this.into_any(), other])
+            }
+
+            fn $reflected<'py>(this: Bound<'py, Self>, other: Object<'py>) -> PyResult<Object<'py>> {
+                operate(Op::$op, &[other, this.into_any()])
+            })*
+
+            fn __pow__<'py>(this: Bound<'py, Self>, other: Object<'py>, modulus: Object<'py>) -> PyResult<Object<'py>> {
+                power([this.into_any(), other], &modulus)
+            }
+
+            fn __rpow__<'py>(this: Bound<'py, Self>, other: Object<'py>, modulus: Object<'py>) -> PyResult<Object<'py>> {
+                power([other, this.into_any()], &modulus)
+            }
+        }
+    };
+}
+
+operators! {
+    unary {
+        __neg__ Negative,
+        __pos__ Positive,
+        __abs__ Abs,
+        __invert__ BitwiseInvert,
+    }
+    binary {
+        __add__ __radd__ Add,
+        __sub__ __rsub__ Subtract,
+        __mul__ __rmul__ Multiply,
+        __truediv__ __rtruediv__ Divide,
+        __floordiv__ __rfloordiv__ FloorDivide,
+        __mod__ __rmod__ Remainder,
+        __and__ __rand__ BitwiseAnd,
+        __or__ __ror__ BitwiseOr,
+        __xor__ __rxor__ BitwiseXor,
+        __lshift__ __rlshift__ BitwiseLeftShift,
+        __rshift__ __rrshift__ BitwiseRightShift,
+    }
+}
+
+fn power<'py>(objects: [Object<'py>; 2], modulus: &Object<'py>) -> PyResult<Object<'py>> {
+    if !modulus.is_none() {
+        return Err(PyTypeError::new_err("pow: arrays take no modulus"));
+    }
+    operate(Op::Pow, &objects)
+}
+
+/// An elementwise function, with NumPy's broadcasting and promotion. It also builds on an `Expr`.
+#[pyclass(name = "ufunc", module = "ndgpu", frozen, dict)]
+struct Ufunc(Op);
+
+#[pymethods]
+impl Ufunc {
+    #[pyo3(signature = (*objects, out = None, **options))]
+    fn __call__<'py>(
+        this: &Bound<'py, Self>,
+        objects: &Bound<'py, PyTuple>,
+        out: Option<Object<'py>>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Object<'py>> {
+        let (py, op) = (this.py(), this.get().0);
+        let is_plain = options.is_none() && objects.len() == op.arity();
+        if !is_plain || out.as_ref().is_some_and(|out| !out.is_instance_of::<PyArray>()) {
+            return this.call_method("_call_with_options", (objects, out), options);
+        }
+        let objects: Vec<_> = objects.iter().collect();
+        let Some(out) = out else { return apply(op, &objects) };
+        let target = our_array(&out).expect("its type was checked above");
+        let operands = operands(&objects, Some(target.device()))?;
+        run(py, || ndgpu::apply_into(op, operands, target))?;
+        Ok(out)
+    }
+
+    /// The number of operands.
+    #[getter]
+    fn nin(&self) -> usize {
+        self.0.arity()
+    }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    let table = PyDict::new(module.py());
+    for &op in Op::ALL {
+        let function = Bound::new(module.py(), Ufunc(op))?;
+        function.setattr("__name__", op.name())?;
+        function.setattr("__doc__", op.description())?;
+        table.set_item(op.name(), function)?;
+    }
+    module.add("UFUNCS", table)?;
+    module.add_class::<Arithmetic>()?;
+    module.add_class::<Ufunc>()
+}

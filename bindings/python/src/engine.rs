@@ -1,0 +1,125 @@
+//! Calling the engine: without the GIL, never after a fork, and with its errors as Python's exceptions.
+
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use ndgpu::{ErrorKind, Interrupt};
+use pyo3::exceptions::{
+    PyIndexError, PyKeyboardInterrupt, PyMemoryError, PyOSError, PyOverflowError, PyRuntimeError, PyTypeError,
+    PyValueError,
+};
+use pyo3::prelude::*;
+use pyo3::{create_exception, import_exception};
+
+import_exception!(numpy.exceptions, AxisError);
+create_exception!(ndgpu, DeviceError, PyRuntimeError, "There is no such device, it refused some work, or it is gone.");
+create_exception!(ndgpu, ShaderError, PyValueError, "A shader doesn't compile, or didn't run to its end.");
+
+/// Work on fewer elements than this ends too soon to be worth a thread that Ctrl-C can stop.
+const LONG_WORK: usize = 1 << 20;
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+
+static STARTED: AtomicBool = AtomicBool::new(false);
+static FORKED: AtomicBool = AtomicBool::new(false);
+
+/// The exception that a NumPy user expects for an error.
+pub fn exception(error: ndgpu::Error) -> PyErr {
+    let message = error.to_string();
+    match error.kind() {
+        ErrorKind::Shape | ErrorKind::Value | ErrorKind::Format => PyValueError::new_err(message),
+        ErrorKind::DType => PyTypeError::new_err(message),
+        ErrorKind::Index => PyIndexError::new_err(message),
+        ErrorKind::Axis => AxisError::new_err(message),
+        ErrorKind::Overflow => PyOverflowError::new_err(message),
+        ErrorKind::Shader => ShaderError::new_err(message),
+        ErrorKind::Limit | ErrorKind::OutOfMemory => PyMemoryError::new_err(message),
+        ErrorKind::Device | ErrorKind::DeviceLost => DeviceError::new_err(message),
+        ErrorKind::Io => PyOSError::new_err(message),
+        ErrorKind::Interrupted => PyKeyboardInterrupt::new_err(message),
+        _ => PyRuntimeError::new_err(message),
+    }
+}
+
+/// A forked child has the driver's locks but not its threads, so any call could hang.
+pub fn ensure_not_forked() -> PyResult<()> {
+    if FORKED.load(Ordering::Relaxed) {
+        return Err(DeviceError::new_err(
+            "ndgpu cannot be used in a process that was forked after a device was opened; \
+             use multiprocessing's 'spawn' or 'forkserver' start method",
+        ));
+    }
+    STARTED.store(true, Ordering::Relaxed);
+    Ok(())
+}
+
+/// Runs anything that touches a device. Even a small op may wait for another thread's turn, so it lets go of the GIL.
+pub fn run<T: Send>(py: Python, work: impl Send + FnOnce() -> ndgpu::Result<T>) -> PyResult<T> {
+    ensure_not_forked()?;
+    py.detach(work).map_err(exception)
+}
+
+/// Like [`run`], for one call that may last: if it goes over many `elements`, Ctrl-C stops it.
+///
+/// Python runs signal handlers only on its main thread, so the work moves to another while this one looks out for them.
+pub fn run_long<T: Send>(py: Python, elements: usize, work: impl Send + FnOnce() -> ndgpu::Result<T>) -> PyResult<T> {
+    if elements < LONG_WORK {
+        return run(py, work);
+    }
+    ensure_not_forked()?;
+    let interrupt = &Interrupt::default();
+    py.detach(|| {
+        std::thread::scope(|scope| {
+            let (alive, ended) = channel::<()>();
+            let worker = std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, move || {
+                let _alive = alive;
+                interrupt.watch(work)
+            })?;
+            let mut signals = Ok(());
+            while signals.is_ok() && ended.recv_timeout(SIGNAL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                signals = Python::attach(|py| py.check_signals()).inspect_err(|_| interrupt.raise());
+            }
+            let result = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            signals.and(result.map_err(exception))
+        })
+    })
+}
+
+/// An engine object that Python owns. A forked child leaks it, since freeing it would call the driver.
+pub struct Held<T>(ManuallyDrop<T>);
+
+impl<T> Held<T> {
+    pub fn new(value: T) -> Self {
+        Self(ManuallyDrop::new(value))
+    }
+}
+
+impl<T> Deref for Held<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> Drop for Held<T> {
+    fn drop(&mut self) {
+        if !FORKED.load(Ordering::Relaxed) {
+            // SAFETY: this is the only place that drops the value, and nothing uses it afterwards.
+            unsafe { ManuallyDrop::drop(&mut self.0) }
+        }
+    }
+}
+
+#[pyfunction]
+fn after_fork() {
+    FORKED.store(STARTED.load(Ordering::Relaxed), Ordering::Relaxed);
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("DeviceError", module.py().get_type::<DeviceError>())?;
+    module.add("ShaderError", module.py().get_type::<ShaderError>())?;
+    module.add_function(wrap_pyfunction!(after_fork, module)?)
+}

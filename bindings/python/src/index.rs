@@ -1,0 +1,88 @@
+//! `x[index]` and `x[index] = value`.
+
+use ndgpu::{Array, Device, Index, Operand, Selector, Slice};
+use pyo3::exceptions::PyIndexError;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyEllipsis, PyInt, PySlice, PyTuple};
+
+use crate::array::PyArray;
+use crate::convert::{Dt, as_array, our_array, weak_scalar};
+use crate::device::PyDevice;
+use crate::engine::run;
+
+/// A slice's bound or step, which Python clips however large it is.
+fn bound(object: Bound<PyAny>) -> PyResult<Option<isize>> {
+    if object.is_none() {
+        return Ok(None);
+    }
+    let integer = if object.is_exact_instance_of::<PyInt>() {
+        object
+    } else {
+        object.py().import("operator")?.call_method1("index", (object,))?
+    };
+    integer.extract().or_else(|_| Ok(if integer.lt(0)? { -isize::MAX } else { isize::MAX })).map(Some)
+}
+
+fn selector(item: &Bound<PyAny>, device: &Device) -> PyResult<Selector> {
+    static AS_INDEX: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = item.py();
+    Ok(if item.is_exact_instance_of::<PyInt>() {
+        Index::At(item.extract().map_err(|_| PyIndexError::new_err(format!("index {item} is out of bounds")))?).into()
+    } else if item.is_instance_of::<PySlice>() {
+        let part = |name| bound(item.getattr(name)?);
+        let (start, stop) = (part(intern!(py, "start"))?, part(intern!(py, "stop"))?);
+        Slice { start, stop, step: part(intern!(py, "step"))?.unwrap_or(1) }.into()
+    } else if item.is_none() {
+        Index::NewAxis.into()
+    } else if item.is_instance_of::<PyEllipsis>() {
+        Index::Ellipsis.into()
+    } else if let Some(array) = our_array(item) {
+        if array.dtype().is_inexact() {
+            return Err(PyIndexError::new_err("arrays used as indices must be of integer or boolean type"));
+        }
+        array.into()
+    } else {
+        let as_index = AS_INDEX.import(py, "ndgpu._conversion", "as_index")?;
+        selector(&as_index.call1((item, PyDevice::new(device.clone())))?, device)?
+    })
+}
+
+fn selectors(index: &Bound<PyAny>, device: &Device) -> PyResult<Vec<Selector>> {
+    match index.cast::<PyTuple>() {
+        Ok(items) => items.iter().map(|item| selector(&item, device)).collect(),
+        Err(_) => Ok(vec![selector(index, device)?]),
+    }
+}
+
+pub fn get<'py>(array: &Array, index: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let items = selectors(index, array.device())?;
+    let has_ellipsis = items.iter().any(|item| matches!(item, Selector::Basic(Index::Ellipsis)));
+    let gathers = items.iter().any(|item| matches!(item, Selector::Array(indices) if indices.dtype().is_integer()));
+    let (result, is_scalar) = run(index.py(), || {
+        let result = array.get(&items)?;
+        if gathers && result.size() > 0 {
+            // A bad index spoils the whole result, so reading one element raises its IndexError here, as NumPy does.
+            result.slice(vec![Index::At(0); result.ndim()])?.to_scalar()?;
+        }
+        // One element is a value in NumPy and not a view, which `x[0], x[1] = x[1], x[0]` relies on.
+        let is_scalar = result.ndim() == 0 && !has_ellipsis;
+        Ok((if is_scalar { result.copy()? } else { result }, is_scalar))
+    })?;
+    PyArray::wrap(index.py(), result, is_scalar)
+}
+
+pub fn set(array: &Array, index: &Bound<PyAny>, value: Bound<PyAny>) -> PyResult<()> {
+    let py = index.py();
+    let items = selectors(index, array.device())?;
+    let value = match weak_scalar(&value, || array.dtype().is_inexact())? {
+        Some(scalar) => Operand::Scalar(scalar),
+        None if our_array(&value).is_some() => as_array(&value, None)?.into(),
+        None => {
+            let host = py.import("numpy")?.call_method1("asarray", (value, Dt(array.dtype())))?;
+            as_array(&host, Some(array.device()))?.into()
+        }
+    };
+    run(py, || array.set_checked(&items, value))
+}

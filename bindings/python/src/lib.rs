@@ -1,0 +1,30 @@
+//! `ndgpu._ndgpu`: the engine as Python sees it. The package's Python modules give it NumPy's signatures.
+
+mod array;
+mod convert;
+mod device;
+mod einsum;
+mod elementwise;
+mod engine;
+mod functions;
+mod host;
+mod index;
+mod kernels;
+mod random;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _ndgpu(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("MAX_RANK", ndgpu::MAX_RANK)?;
+    array::register(module)?;
+    device::register(module)?;
+    einsum::register(module)?;
+    elementwise::register(module)?;
+    engine::register(module)?;
+    functions::register(module)?;
+    host::register(module)?;
+    kernels::register(module)?;
+    random::register(module)
+}
