@@ -1,6 +1,7 @@
 //! `ndgpu._ndgpu`: the engine as Python sees it. The package's Python modules give it NumPy's signatures.
 
 mod array;
+mod capsule;
 mod convert;
 mod device;
 mod einsum;
@@ -19,6 +20,7 @@ fn _ndgpu(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("MAX_RANK", ndgpu::MAX_RANK)?;
     array::register(module)?;
+    capsule::register(module)?;
     device::register(module)?;
     einsum::register(module)?;
     elementwise::register(module)?;

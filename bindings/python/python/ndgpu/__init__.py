@@ -352,6 +352,11 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_ndgpu.after_fork)
 
 
+def get_include() -> str:
+    """The folder of `ndgpu_python.h`, for compiling a C extension."""
+    return os.path.join(os.path.dirname(__file__), "include")
+
+
 def __getattr__(name: str) -> Any:
     raise AttributeError(_lacking(name) if name in numpy.__all__ else f"module 'ndgpu' has no attribute {name!r}")
 
@@ -375,7 +380,8 @@ __all__ = [  # noqa: RUF022
     "exp2", "expand_dims", "expm1", "eye", "fabs", "fast_cos", "fast_divide", "fast_exp", "fast_log", "fast_pow",
     "fast_sin", "fast_sqrt", "fast_tan", "fast_tanh", "fill_diagonal", "finfo", "fix", "flatnonzero", "flip", "fliplr",
     "flipud", "float16", "float32", "float64", "floating", "floor", "floor_divide", "fmax", "fmin", "fmod",
-    "from_dlpack", "full", "full_like", "generic", "get_printoptions", "greater", "greater_equal", "half", "histogram",
+    "from_dlpack", "full", "full_like", "generic", "get_include",
+    "get_printoptions", "greater", "greater_equal", "half", "histogram",
     "hstack", "hypot", "identity", "iinfo", "imag", "inexact", "inf", "inner", "int16", "int32", "int64", "int8",
     "int_", "integer", "intp", "invert", "isclose", "iscomplexobj", "isdtype", "isfinite", "isinf", "isnan",
     "isrealobj", "isscalar", "issubdtype", "ix_", "j0", "j1", "kron", "left_shift", "less", "less_equal", "lgamma",

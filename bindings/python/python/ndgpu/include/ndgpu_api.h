@@ -1,0 +1,1 @@
+../../../../c/include/ndgpu_api.h
