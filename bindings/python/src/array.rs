@@ -15,7 +15,7 @@ pub struct PyArray {
     array: Held<Array>,
     /// Whether NumPy would have a scalar here, which `+=` replaces and doesn't change.
     #[pyo3(get, name = "_is_scalar")]
-    is_scalar: bool,
+    pub is_scalar: bool,
 }
 
 impl PyArray {

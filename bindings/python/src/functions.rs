@@ -143,6 +143,12 @@ functions! {
     outer(a: Arr, b: Arr) -> Arr => ndgpu::outer(&a.0, &b.0).map(Arr);
     kron(a: Arr, b: Arr) -> Arr => ndgpu::kron(&a.0, &b.0).map(Arr);
 
+    // The baseline against which benches/python_overhead.py times `a + b`.
+    add_repeatedly(a: Arr, b: Arr, count: usize, evaluates: bool) -> () => (0..count).try_for_each(|_| {
+        let sum = ndgpu::add(&a.0, &b.0)?;
+        if evaluates { sum.eval().map(drop) } else { Ok(()) }
+    });
+
     load(path: PathBuf, device: Option<&PyDevice>) -> Arr => chosen(device)?.load(path).map(Arr);
     save(path: PathBuf, x: Arr) -> () => x.0.save(path);
     save_png(path: PathBuf, x: Arr) -> (f64, f64) => x.0.save_png(path).map(|ends| ends.into_inner());

@@ -42,7 +42,9 @@ fn selector(item: &Bound<PyAny>, device: &Device) -> PyResult<Selector> {
         if array.dtype().is_inexact() {
             return Err(PyIndexError::new_err("arrays used as indices must be of integer or boolean type"));
         }
-        array.into()
+        // NumPy's integer scalars index as Python's do, and so give views.
+        let is_integer_scalar = array.dtype().is_integer() && item.cast::<PyArray>()?.get().is_scalar;
+        if is_integer_scalar { selector(&item.call_method0("_item")?, device)? } else { array.into() }
     } else {
         let as_index = AS_INDEX.import(py, "ndgpu._conversion", "as_index")?;
         selector(&as_index.call1((item, PyDevice::new(device.clone())))?, device)?

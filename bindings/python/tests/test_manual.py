@@ -1,0 +1,21 @@
+"""The manual's examples run, and the module is described."""
+
+import re
+
+import numpy as np
+from support import ROOT
+
+import ndgpu as nd
+
+
+def test_the_manuals_examples_run():
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL):
+        exec(example, names)
+    np.testing.assert_array_equal(names["product"], 2 * np.eye(3))
+    np.testing.assert_allclose(np.asarray(names["total"]), (names["host"] ** 2).sum(axis=0), rtol=1e-5)
+
+
+def test_every_public_function_has_a_docstring():
+    functions = {name: getattr(nd, name) for name in nd.__all__ if callable(getattr(nd, name))}
+    assert [name for name, function in functions.items() if not function.__doc__] == []

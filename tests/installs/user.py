@@ -1,0 +1,17 @@
+"""What a user of the installed Python package does first. It runs where the Rust user has left its files."""
+
+from pathlib import Path
+
+import numpy
+
+import ndgpu as nd
+
+a = nd.load("a.npy")
+assert numpy.array_equal(numpy.asarray(nd.einsum("ik,kj->ij", a, a)), numpy.load("square.npy"))
+
+package = Path(nd.__file__).parent
+assert "site-packages" in package.parts
+for shipped in ("py.typed", "_ndgpu.pyi"):
+    assert (package / shipped).is_file()
+for header in ("ndgpu.h", "ndgpu_api.h", "ndgpu_python.h"):
+    assert "#ifndef" in (Path(nd.get_include()) / header).read_text()
