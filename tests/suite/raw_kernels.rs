@@ -152,3 +152,16 @@ fn a_chain_of_operators_has_a_limit() {
     launch(256).unwrap();
     assert_eq!(values(&y), [256.0]);
 }
+
+#[test]
+fn the_library_keeps_two_sum_exact_in_a_long_kernel() {
+    let step = "s = add_f32(a, b); v = subtract_f32(s, a);
+        b = add_f32(subtract_f32(a, subtract_f32(s, v)), subtract_f32(b, v));\n";
+    let source = format!(
+        "fn kernel(id: vec3u) {{ let a = x[0]; var b = x[1]; var s = a; var v = a;\n{} y[0] = b; }}",
+        step.repeat(40)
+    );
+    let (x, y) = (vector(&[1e10f32, 1e-10]), vector(&[0f32]));
+    RawKernel::new(source).input("x").output("y").contiguous(true).launch(&[1], args![x = &x, y = &y]).unwrap();
+    assert_eq!(y.to_vec::<f32>().unwrap(), [1e-10]);
+}

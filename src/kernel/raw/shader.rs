@@ -148,7 +148,12 @@ impl Raw<'_> {
             code,
             "fn main(@builtin(workgroup_id) nd_group: vec3u, @builtin(local_invocation_id) nd_local: vec3u) {{"
         );
-        emit!(code, "opaque_zero = nd_params.zero;\nlet nd_extent = {};", vector("extent"));
+        // As in `begin_main`, no driver can know `nd_group.z`.
+        emit!(
+            code,
+            "let nd_zero = nd_params.zero | nd_group.z;\nopaque_zero = nd_zero;\nlet nd_extent = {};",
+            vector("extent")
+        );
         match fixed {
             Some(_) => emit!(code, "let nd_flat = nd_group.x;"),
             None => emit!(code, "let nd_flat = nd_group.x * {x}u + nd_local.x;"),
@@ -161,7 +166,7 @@ impl Raw<'_> {
             None => emit!(code, "if nd_within.z < nd_extent.z {{ kernel(nd_cell); }}"),
         }
         emit!(code, "// Once a driver's loop budget is spent, every later loop runs only once.");
-        emit!(code, "var nd_turns = 0u;\nwhile nd_turns < nd_params.zero + 3u {{ nd_turns++; }}");
+        emit!(code, "var nd_turns = 0u;\nwhile nd_turns < nd_zero + 3u {{ nd_turns++; }}");
         emit!(code, "if nd_turns != 3u {{ nd_raise({}u); }}\n}}\n", self.arrays.len());
     }
 }
