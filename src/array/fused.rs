@@ -103,8 +103,13 @@ impl Fused {
     }
 
     /// Not if that computes each element many times: in one kernel through a broadcast, or in one kernel after another.
+    /// Nor if the view leaves out elements whose faults would then go unseen.
     fn is_worth_inlining(&self, view: &Layout, computed: bool, device: &Device) -> bool {
-        let repeats = view.is_broadcast() && view.size() >= (4 * self.shape.iter().product::<usize>()).max(1 << 16);
+        let size: usize = self.shape.iter().product();
+        if view.stored_size() < size && self.formula.program.may_fault() {
+            return false;
+        }
+        let repeats = view.is_broadcast() && view.size() >= (4 * size).max(1 << 16);
         let is_trivial = || {
             let cost = self.formula.program.cost(device.has_native_f64());
             cost.instructions <= TRIVIAL_INSTRUCTIONS && bindings_needed(&self.inputs, device) <= 1

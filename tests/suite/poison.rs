@@ -67,3 +67,11 @@ fn a_lost_device_gives_errors() {
     }
     assert_eq!(values(&own_device().ones(&[1], DType::F32).unwrap()), [1.0]);
 }
+
+#[test]
+fn a_fault_shows_through_any_view_whether_or_not_it_is_fused() {
+    let bad = || ndgpu::pow(vector(&[2, 2, 2]), vector(&[3, 0, -1])).unwrap().slice(s![..2]).unwrap();
+    assert_error(bad().to_vec::<i32>(), ErrorKind::Value, &["negative"]);
+    assert_error((bad() + 1).to_vec::<i32>(), ErrorKind::Value, &["negative"]);
+    assert_error(bad().sum(..).unwrap().item::<i64>(), ErrorKind::Value, &["negative"]);
+}
