@@ -112,7 +112,10 @@ impl Array {
         let axis = named("unstack", || normalize_axis(axis, self.ndim()))?;
         let others = self.axes_except(&[axis]);
         let part = |index| self.with_layout(self.layout().narrow(axis, index, 1).select_axes(&others));
-        Ok((0..self.shape()[axis]).map(part).collect())
+        let (mut parts, count) = (Vec::new(), self.shape()[axis]);
+        ensure!(parts.try_reserve_exact(count).is_ok(), OutOfMemory, "unstack: the host has no room for {count} views");
+        parts.extend((0..count).map(part));
+        Ok(parts)
     }
 
     /// A view whose last axis runs along diagonal `k` of two axes. A positive `k` starts further along the second.

@@ -5,6 +5,7 @@
 mod accuracy;
 mod contractions;
 mod devices;
+mod edge_cases;
 mod einsums;
 mod expressions;
 mod functions;

@@ -172,7 +172,8 @@ impl Matmul {
         let summed = output.layout.rank()..contraction.shape().len();
         let slowness = |axis: &usize| contraction.inputs.iter().map(|input| input.layout.strides[*axis].abs()).min();
         let axis = summed.filter(|&axis| contraction.shape()[axis] >= 4).max_by_key(slowness)?;
-        let room = contraction.update.scratch_bytes / 2 / (output.layout.size() * output.dtype.itemsize()) as u64;
+        let bytes = contraction.update.scratch_bytes.min(device.limits().max_buffer_size);
+        let room = bytes / 2 / (output.layout.size() * output.dtype.itemsize()) as u64;
         let count = tiles::missing_parallelism(&shape, device)
             .min(shape.depth / LEAST_STRETCH)
             .min(contraction.shape()[axis])

@@ -130,7 +130,7 @@ impl Contraction {
     fn run_through_sums(&self, recorder: &mut Recorder) -> Result<()> {
         let (shape, dtype) = (&self.output.layout.shape, accumulator(self.output.dtype));
         let bytes =
-            (self.update.scratch_bytes / 2).clamp(Update::LEAST_SCRATCH, recorder.device().limits().max_buffer_size);
+            (self.update.scratch_bytes / 2).max(Update::LEAST_SCRATCH).min(recorder.device().limits().max_buffer_size);
         let (granules, most) = (vec![1; shape.len()], (bytes / dtype.itemsize() as u64) as usize);
         let parts = SplitBox { extents: shape, granules: &granules, parallel_rank: shape.len() };
         for piece in parts.pieces(&parts.at_most(most)) {
