@@ -11,6 +11,7 @@ mod interop;
 #[cfg(feature = "ndarray")]
 mod ndarray_interop;
 mod operators;
+mod product;
 mod readback;
 mod reduce;
 mod several;
@@ -31,6 +32,7 @@ pub(crate) use input::Input;
 pub use input::Operand;
 pub use interop::SharedBuffer;
 pub(crate) use operators::or_panic;
+pub(crate) use product::{ScaledProduct, reduce_product};
 pub use readback::Readback;
 pub(crate) use reduce::reduce;
 pub(crate) use several::{ensure_separate_targets, store_several, write_several};

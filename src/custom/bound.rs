@@ -115,9 +115,14 @@ impl<'a> Call<'a> {
 impl Bound<'_> {
     /// Whether one kernel can compute and store the results, along with `extra` work for each element.
     pub fn fits(&self, extra: Cost, device: &Device) -> bool {
+        self.fits_with(self.dtypes.len(), extra, device)
+    }
+
+    /// Like [`fits`](Self::fits), for a kernel that stores this many outputs.
+    pub fn fits_with(&self, outputs: usize, extra: Cost, device: &Device) -> bool {
         let program = &self.trial.program;
         let arrays = self.inputs.iter().filter_map(Input::array).count();
-        arrays + self.dtypes.len() + usize::from(program.may_fault()) <= device.limits().max_bindings as usize
+        arrays + outputs + usize::from(program.may_fault()) <= device.limits().max_bindings as usize
             && is_affordable(program.cost(device.has_native_f64()) + extra, self.trial.scalars.len())
     }
 

@@ -7,7 +7,7 @@ use num_complex::Complex64;
 use super::bound::{Bound, Call, is_affordable};
 use super::elementwise::convert_for;
 use super::{Arguments, find_argument};
-use crate::array::{Array, Operand, reduce};
+use crate::array::{Array, Operand, reduce, reduce_product};
 use crate::device::Device;
 use crate::dtype::{DType, DTypeKind, Scalar};
 use crate::error::{Result, ensure, error};
@@ -195,11 +195,30 @@ impl MapReduceKernel {
         })
     }
 
+    /// A product of floats takes two accumulators, and so a kernel of its own. `None` if one kernel can't do it.
+    fn multiply(&self, call: &Call, axes: &Axes, bound: &Bound, dtypes: &[DType]) -> Result<Option<Vec<Array>>> {
+        let (&[dtype], &[mapped]) = (dtypes, &bound.dtypes[..]) else { return Ok(None) };
+        if !bound.fits_with(2, Cost::default(), &call.device) {
+            return Ok(None);
+        }
+        let working = dtype.promote(DType::F32);
+        let product = reduce_product(&mut bound.inputs.clone(), (axes, working), |formula, values| {
+            let factor = bound.lower(formula, values)?[0];
+            let factor = formula.convert(factor, dtype)?;
+            formula.convert(factor, working)
+        })?;
+        let result = self.accumulator.unwrap_or(mapped);
+        Ok(Some(vec![if result == working { product } else { product.astype(result)? }]))
+    }
+
     /// `None` if one kernel can't do it.
     fn fold_at_once(&self, call: &Call, axes: &Axes, bound: &Bound) -> Result<Option<Vec<Array>>> {
         let device = &call.device;
         let accumulator = |&dtype: &DType| self.accumulator.unwrap_or(self.combine.default_accumulator(dtype));
         let dtypes: Vec<_> = bound.dtypes.iter().map(accumulator).collect();
+        if matches!(self.combine, Combine::Product) && dtypes.iter().any(|dtype| dtype.is_inexact()) {
+            return self.multiply(call, axes, bound, &dtypes);
+        }
         let widest = dtypes.iter().map(|dtype| dtype.itemsize()).fold(4, usize::max);
         // Later passes read and write every accumulator.
         if 2 * dtypes.len() > device.limits().max_bindings as usize || widest * dtypes.len() > accumulator_room(device)

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::common::{named, op, with_dtype};
-use crate::array::{Array, Input, elementwise, reduce};
+use crate::array::{Array, Input, elementwise, reduce, reduce_product};
 use crate::dtype::{DType, DTypeKind, Scalar};
 use crate::error::Result;
 use crate::expr::{Formula, NodeId, Op, Value};
@@ -67,7 +67,7 @@ impl Array {
         named("sum", || self.total(Op::Add, &axes.into(), dtype, Nans::Keep))
     }
 
-    /// The product along `axes`, in the dtype that [`sum`](Self::sum) would give.
+    /// The product along `axes`, in the dtype that [`sum`](Self::sum) would give. It overflows only if its result does.
     pub fn prod(&self, axes: impl Into<Axes>) -> Result<Array> {
         self.prod_as(axes, self.total_dtype())
     }
@@ -149,14 +149,19 @@ impl Array {
     /// Folds by addition or multiplication.
     fn total(&self, op: Op, axes: &Axes, dtype: DType, nans: Nans) -> Result<Array> {
         let (accumulator, identity) = (accumulator_for(dtype), op == Op::Multiply);
-        let combiner = Combiner::new(op, accumulator, Scalar::from(identity).to_bits(accumulator)?)?;
-        let totals = reduce(&mut [self.into()], axes, &combiner, |formula, values| {
+        let term = |formula: &mut Formula, values: &[Value]| {
             let mut term = formula.convert(values[0], dtype)?;
             if nans.are_skipped_in(self) {
                 term = unless_nan(formula, values[0], term.into(), identity)?;
             }
-            Ok(smallvec![formula.convert(term, accumulator)?])
-        });
+            formula.convert(term, accumulator)
+        };
+        if op == Op::Multiply && dtype.is_inexact() {
+            return with_dtype(reduce_product(&mut [self.into()], (axes, accumulator), term)?, dtype);
+        }
+        let combiner = Combiner::new(op, accumulator, Scalar::from(identity).to_bits(accumulator)?)?;
+        let totals =
+            reduce(&mut [self.into()], axes, &combiner, |formula, values| Ok(smallvec![term(formula, values)?]));
         with_dtype(totals?.remove(0), dtype)
     }
 

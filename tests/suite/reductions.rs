@@ -1,7 +1,7 @@
 //! The reduction kernel, through `sum`.
 
 use fastrand::Rng;
-use ndgpu::{Axes, DType, ErrorKind};
+use ndgpu::{Axes, Combine, DType, ErrorKind, MapReduceKernel, args};
 
 use crate::support::*;
 
@@ -56,4 +56,21 @@ fn bad_axes_are_refused() {
     let x = vector(&[1.0f32]);
     assert_error(x.sum(1), ErrorKind::Axis, &["sum", "axis 1", "rank 1"]);
     assert_error(x.sum([0, -1]), ErrorKind::Value, &["repeated"]);
+}
+
+#[test]
+fn a_product_survives_blocks_that_would_overflow() {
+    for device in both_devices() {
+        for dtype in [DType::F32, DType::F64, DType::C64] {
+            let product = |data: &[f64]| values(&upload(&device, data, &[data.len()], dtype).prod(..).unwrap());
+            assert_eq!(product(&(0..1000).map(f64::from).collect::<Vec<_>>()), [0.0], "{dtype}");
+            let large = 2f64.powi(if dtype == DType::F64 { 1000 } else { 100 });
+            assert_eq!(product(&[1.0 / large, large, large, 1.0 / large, -1.0].repeat(201)), [-1.0], "{dtype}");
+        }
+        let rows = upload(&device, &[1e-30, 1e30, f64::NAN, 1e30, 1e30, 1e30, 2.0, 1e30], &[2, 4], DType::F32);
+        assert_close(&values(&rows.nanprod(1).unwrap()), &[1e30, f64::INFINITY], 1e-6, "nanprod");
+        let kernel = MapReduceKernel::parse("x, x + 1, x > 0", Combine::Product).unwrap();
+        let results = kernel.run(args![x = device.arange(0, 1000, 1, DType::F32).unwrap()], ..).unwrap();
+        assert_eq!(results.iter().flat_map(values).collect::<Vec<_>>(), [0.0, f64::INFINITY, 0.0]);
+    }
 }
