@@ -51,7 +51,10 @@ impl<'a> Output<'a> {
 
     /// Refuses what it can now, so that a long computation is not lost to a mistyped path.
     pub fn chosen(arguments: &'a ArgMatches) -> Result<Self> {
-        let Some(path) = arguments.get_one::<PathBuf>("output") else { return Ok(Self::Print) };
+        arguments.get_one::<PathBuf>("output").map_or(Ok(Self::Print), |path| Self::file(path))
+    }
+
+    pub fn file(path: &'a Path) -> Result<Self> {
         let shown = path.display();
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         ensure!(folder.is_dir(), "cannot write {shown}: there is no folder {}", folder.display());

@@ -1,71 +1,120 @@
 //! `ndgpu stencil`.
 
 use std::io::Write;
-use std::path::Path;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::{ArgMatches, Command, arg, value_parser};
-use ndgpu::stencil::{Kernel, create_descriptor, create_kernel, parse};
-use ndgpu::{Array, Device};
+use clap::{ArgAction, ArgMatches, Command, arg, value_parser};
+use indicatif::{ProgressBar, ProgressStyle};
+use ndgpu::stencil::{Boundary, Description, create_kernel_with, create_stepper, parse_all, parse_updates};
+use ndgpu::{Array, Device, Error, Expr, Operand};
 
 use crate::devices;
 use crate::files::{Input, Output, blame};
 
 pub fn command() -> Command {
-    let stencil = "A sum of cells times numbers, such as 'u[-1,0] + u[1,0] - 2*u[0,0]'. Indices are offsets";
-    let steps = "Update the first array N times, keeping its border [default: one pass, with a border of zeros]";
+    let stencil =
+        "A formula of cells, such as 'u[-1,0] + u[1,0] - 2*u'. Indices are offsets. Commas list several results";
+    let steps = "Update the first array, or one array for each result, N times [default: one pass into new arrays]";
+    let boundary = "What lies beyond the edges: interior (cells that need it are not computed), constant[=VALUE], \
+                    nearest, wrap, reflect or mirror. ',' separates axes, and ':' an axis's two sides";
     Command::new("stencil")
         .about("Apply a stencil, once or for many steps")
         .arg(arg!(<STENCIL>).help(stencil).allow_hyphen_values(true))
-        .arg(arg!(<ARRAY>... "A .npy file for each name in the stencil").value_name("NAME=FILE"))
-        .arg(Output::option())
+        .arg(arg!(<ARRAY>... "A .npy file or a number for each name in the stencil").value_name("NAME=FILE"))
+        .arg(Output::option().action(ArgAction::Append))
         .arg(arg!(--steps <N>).help(steps).value_parser(value_parser!(u64)).allow_negative_numbers(true))
-        .after_help("Example: ndgpu stencil 'u + 0.2 * (u[-1] - 2*u + u[1])' u=x.npy --steps 100 -o y.npy")
+        .arg(arg!(--boundary <MODE>).help(boundary).default_value("interior"))
+        .after_help("Example: ndgpu stencil 'u + k * laplacian(u)' u=x.npy k=0.2 --steps 100 --boundary wrap -o y.npy")
 }
 
 pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
     let text = arguments.get_one::<String>("STENCIL").expect("it is required");
-    let steps = arguments.get_one::<u64>("steps").copied();
-    let output = Output::chosen(arguments)?;
-    let inputs = load(arguments.get_many("ARRAY").expect("it is required"), &devices::open(arguments)?)?;
-    let named: Vec<_> = inputs.iter().map(|input| (input.name.as_str(), &input.array)).collect();
-    let description = parse(text, &named).map_err(|error| blame(error, &inputs))?;
+    let boundary: Boundary = arguments.get_one::<String>("boundary").expect("it has a default").parse()?;
+    let files = output_files(arguments)?;
+    let Names { operands, inputs } =
+        load(arguments.get_many("ARRAY").expect("it is required"), &devices::open(arguments)?)?;
+    // An error is one line here, so the excerpt under it is left off.
+    let blame = |error: Error| blame(Error::new(error.kind(), error.to_string().lines().next().unwrap_or("")), &inputs);
 
-    for (number, (name, _)) in named.iter().enumerate() {
-        let is_unused = parse(text, &[&named[..number], &named[number + 1..]].concat()).is_ok();
-        if is_unused {
-            let is_stepped = number == 0 && steps.is_some();
-            ensure!(!is_stepped, "--steps updates the first array, {name}, but the stencil does not read it");
-            log::warn!("the stencil does not read {name}");
+    let descriptions = parse_all(text, &operands).map_err(blame)?;
+    let count = descriptions.len();
+    ensure!(files.len() <= count, "there are {} output files, but the number of results is {count}", files.len());
+    let steps = arguments.get_one::<u64>("steps").copied();
+    point_out_unread(&inputs, &descriptions, steps.is_some())?;
+
+    let once = |description| create_kernel_with(description, None, &boundary)?.execute();
+    let results = match steps {
+        None => descriptions.iter().map(once).collect(),
+        Some(steps) => step(text, &operands, &boundary, steps),
+    };
+    let outputs = if files.is_empty() { (0..count).map(|_| Output::Print).collect() } else { files };
+    outputs.iter().zip(results.map_err(blame)?).try_for_each(|(output, result)| output.write(&result, out))
+}
+
+fn output_files(arguments: &ArgMatches) -> Result<Vec<Output<'_>>> {
+    let paths: Vec<&PathBuf> = arguments.get_many("output").unwrap_or_default().collect();
+    for (number, path) in paths.iter().enumerate() {
+        ensure!(!paths[..number].contains(path), "the output {} is given twice", path.display());
+    }
+    paths.into_iter().map(|path| Output::file(path)).collect()
+}
+
+#[derive(Default)]
+struct Names<'a> {
+    operands: Vec<(&'a str, Operand)>,
+    inputs: Vec<Input<'a>>,
+}
+
+fn load<'a>(assignments: impl Iterator<Item = &'a String>, device: &Device) -> Result<Names<'a>> {
+    let mut names = Names::default();
+    for assignment in assignments {
+        let (name, value) = (assignment.split_once('='))
+            .filter(|(name, value)| !name.is_empty() && !value.is_empty())
+            .with_context(|| format!("expected NAME=FILE, such as u=x.npy, but found {assignment:?}"))?;
+        if let Some(number) = Expr::parse(value).ok().and_then(|value| value.as_constant()) {
+            names.operands.push((name, number.into()));
+        } else {
+            let input = Input::load(device, name.into(), Path::new(value))?;
+            names.operands.push((name, (&input.array).into()));
+            names.inputs.push(input);
         }
     }
-    let result = match steps {
-        None => create_kernel(&description, None).and_then(|kernel| kernel.execute()),
-        Some(steps) => step(text, &named, steps),
-    };
-    output.write(&result.map_err(|error| blame(error, &inputs))?, out)
+    Ok(names)
 }
 
-fn load<'a>(assignments: impl Iterator<Item = &'a String>, device: &Device) -> Result<Vec<Input<'a>>> {
-    let mut inputs = Vec::<Input>::new();
-    for assignment in assignments {
-        let (name, path) = (assignment.split_once('='))
-            .filter(|(name, path)| !name.is_empty() && !path.is_empty())
-            .with_context(|| format!("expected NAME=FILE, such as u=x.npy, but found {assignment:?}"))?;
-        ensure!(inputs.iter().all(|input| input.name != name), "the name {name} is given twice");
-        inputs.push(Input::load(device, name.into(), Path::new(path))?);
+/// An unread array in the place of an updated one means that the arrays are in the wrong order.
+fn point_out_unread(inputs: &[Input], descriptions: &[Description], is_stepped: bool) -> Result<()> {
+    let fields = inputs.iter().filter(|input| input.array.ndim() > 0);
+    let updated: Vec<_> =
+        fields.take(if is_stepped { descriptions.len() } else { 0 }).map(|input| &input.name).collect();
+    for Input { name, array, .. } in inputs {
+        if !descriptions.iter().any(|description| description.reads(array)) {
+            ensure!(
+                updated.first() != Some(&name),
+                "--steps updates {name}, the first array, but the stencil does not read it"
+            );
+            if !updated.contains(&name) {
+                log::warn!("the stencil does not read {name}");
+            }
+        }
     }
-    Ok(inputs)
+    Ok(())
 }
 
-/// Steps the first array back and forth between two buffers, which both hold its border.
-fn step(text: &str, named: &[(&str, &Array)], steps: u64) -> ndgpu::Result<Array> {
-    let (name, first) = named[0];
-    let states = [first.clone(), first.copy()?];
-    let kernel = |from: usize| -> ndgpu::Result<Kernel> {
-        let description = parse(text, &[&[(name, &states[from])], &named[1..]].concat())?;
-        create_kernel(&description, Some(&create_descriptor(&states[1 - from])?.at([])?))
-    };
-    let kernels = [kernel(0)?, kernel(1)?];
-    (0..steps).zip(kernels.iter().cycle()).try_fold(first.clone(), |_, (_, kernel)| kernel.execute())
+fn step(text: &str, operands: &[(&str, Operand)], boundary: &Boundary, steps: u64) -> ndgpu::Result<Vec<Array>> {
+    let updates = parse_updates(text, operands)?;
+    let mut stepper = create_stepper(updates.iter().map(|(field, next)| (field, next.clone())), boundary)?;
+    // It draws on standard error, and only if that is a terminal.
+    let style =
+        ProgressStyle::with_template("{wide_bar} {pos}/{len} steps, {eta} left").expect("the template is valid");
+    let bar = ProgressBar::new(steps).with_style(style);
+    let outcome = stepper.run_with(steps, |done| {
+        bar.set_position(done);
+        ControlFlow::Continue(())
+    });
+    let outcome = outcome.and_then(|_| updates[0].0.array().device().synchronize());
+    bar.finish_and_clear();
+    outcome.map(|()| updates.iter().map(|(field, _)| field.array().clone()).collect())
 }

@@ -7,7 +7,7 @@ use super::bound::{Bound, Call};
 use crate::array::{Array, Input, Operand, elementwise, ensure_separate_targets, store_several};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
-use crate::expr::{Cost, Expr, Formula, Graph, NodeId, Value};
+use crate::expr::{Cost, Expr, Graph, Value};
 use crate::layout::{Layout, Tuple, memory_order};
 
 const NAME: &str = "elementwise kernel";
@@ -72,7 +72,7 @@ impl ElementwiseKernel {
         }
         // Each result keeps the values that the arguments have now, whatever is stored before it.
         let converted = |(result, target): (Value<Array>, &&Array)| {
-            call.defer(&[result], &|formula, values| convert_for(formula, values[0], target.dtype()))
+            call.defer(&[result], &|formula, values| formula.convert_for(values[0], target.dtype()))
         };
         let results: Vec<_> =
             call.in_stages(&self.graph)?.into_iter().zip(out).map(converted).collect::<Result<_>>()?;
@@ -112,13 +112,6 @@ fn compute(call: &Call, outputs: &[Expr], graph: &Graph) -> Result<Vec<Array>> {
 fn store(bound: &Bound, targets: &[&Array]) -> Result<()> {
     store_several(targets, &bound.inputs, |formula, values| {
         let results = bound.lower(formula, values)?;
-        results.into_iter().zip(targets).map(|(result, target)| convert_for(formula, result, target.dtype())).collect()
+        results.into_iter().zip(targets).map(|(result, target)| formula.convert_for(result, target.dtype())).collect()
     })
-}
-
-/// Casts a result for storing, by NumPy's `same_kind` rule.
-pub(super) fn convert_for(formula: &mut Formula, result: Value, target: DType) -> Result<NodeId> {
-    let dtype = result.weak().map_or_else(|| formula.own_dtype(result), |number| target.promote_scalar(number));
-    ensure!(dtype.kind() <= target.kind(), DType, "cannot store a {dtype} result as {target}");
-    formula.convert(result, target)
 }

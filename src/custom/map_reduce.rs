@@ -5,7 +5,6 @@ use std::fmt;
 use num_complex::Complex64;
 
 use super::bound::{Bound, Call, is_affordable};
-use super::elementwise::convert_for;
 use super::{Arguments, find_argument};
 use crate::array::{Array, Operand, reduce, reduce_product};
 use crate::device::Device;
@@ -97,7 +96,7 @@ impl Combine {
                     Operand::Array(_) => Err(error!(Value, "`{name}` is an array, but only numbers can be used here")),
                 }
             })?;
-            let merged = convert_for(&mut combiner.formula, merged[0], dtype)?;
+            let merged = combiner.formula.convert_for(merged[0], dtype)?;
             combiner.formula.program.outputs.push(merged);
             combiner.identities.push(identity.to_bits(dtype).map_err(|error| error.during("the identity"))?);
         }

@@ -139,6 +139,10 @@ impl Expr {
         if let Kind::Constant(constant) = self.0.kind { Some(constant.0) } else { None }
     }
 
+    pub(crate) fn as_variable(&self) -> Option<&Variable> {
+        if let Kind::Variable(variable) = &self.0.kind { Some(variable) } else { None }
+    }
+
     /// The names of its variables, from left to right, each once.
     pub fn variables(&self) -> Vec<String> {
         Graph::new([self]).variables().map(Variable::to_string).collect()
@@ -146,13 +150,17 @@ impl Expr {
 
     /// Replaces variables by expressions, all at once.
     pub fn substitute(&self, replacements: &[(&str, Expr)]) -> Self {
+        let named = |variable: &Variable| replacements.iter().find(|(name, _)| *variable.name == **name);
+        self.replace_variables(|variable| named(variable).map(|(_, replacement)| replacement.clone()))
+    }
+
+    pub(crate) fn replace_variables(&self, replace: impl Fn(&Variable) -> Option<Expr>) -> Self {
         let graph = Graph::new([self]);
         let mut copies: Vec<Expr> = Vec::with_capacity(graph.vertices.len());
         for vertex in &graph.vertices {
             let Term { kind, origin, .. } = &*vertex.expr.0;
-            let is_named = |name: &str| matches!(kind, Kind::Variable(variable) if *variable.name == *name);
-            let copy = match replacements.iter().find(|(name, _)| is_named(name)) {
-                Some((_, replacement)) => replacement.clone(),
+            let copy = match vertex.expr.as_variable().and_then(&replace) {
+                Some(replacement) => replacement,
                 None => {
                     let operands = vertex.operands.iter().map(|&operand| copies[operand].clone()).collect();
                     Self(Arc::new(Term { kind: kind.clone(), operands, origin: origin.clone() }))

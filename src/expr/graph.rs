@@ -5,7 +5,20 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::Op;
 use super::expression::{Expr, Kind, Variable};
+use crate::dtype::{DType, Scalar};
+use crate::error::Result;
+
+/// What [`Graph::walk`] meets.
+#[derive(Clone, Copy)]
+pub(crate) enum Part<'a> {
+    Variable(&'a Variable),
+    Constant(Scalar),
+    Cast(DType),
+    Promote,
+    Call(Op),
+}
 
 #[derive(Clone)]
 pub(super) struct Vertex {
@@ -62,6 +75,27 @@ impl Graph {
             Kind::Variable(variable) => Some(variable),
             _ => None,
         })
+    }
+
+    /// Works out something about each output, from the leaves up. `visit` is given what it made of the operands.
+    pub fn walk<T: Clone + Default>(&self, mut visit: impl FnMut(Part, Vec<T>) -> Result<T>) -> Result<Vec<T>> {
+        let (mut uses, mut results) = (self.use_counts(), Vec::<T>::with_capacity(self.size()));
+        let mut take = |results: &mut [T], place: usize| {
+            uses[place] -= 1;
+            if uses[place] == 0 { std::mem::take(&mut results[place]) } else { results[place].clone() }
+        };
+        for vertex in &self.vertices {
+            let part = match vertex.kind() {
+                Kind::Variable(variable) => Part::Variable(variable),
+                Kind::Constant(constant) => Part::Constant(constant.0),
+                Kind::Cast(dtype) => Part::Cast(*dtype),
+                Kind::Promote => Part::Promote,
+                Kind::Call(op) => Part::Call(*op),
+            };
+            let operands = vertex.operands.iter().map(|&place| take(&mut results, place)).collect();
+            results.push(visit(part, operands).map_err(|error| vertex.expr.blame(error))?);
+        }
+        Ok(self.outputs.iter().map(|&output| take(&mut results, output)).collect())
     }
 
     /// How often each vertex is an operand or an output.

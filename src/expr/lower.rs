@@ -9,7 +9,7 @@ use super::graph::Graph;
 use super::program::NodeId;
 use super::{Op, result_type};
 use crate::dtype::{DType, Scalar};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 
 /// Adds one operation to a formula, given its operands there.
 pub(crate) type Operation<'a> = &'a dyn Fn(&mut Formula, &[Value]) -> Result<NodeId>;
@@ -88,6 +88,13 @@ impl Formula {
             Value::Node(node) => self.dtype(node),
             Value::Scalar(number) | Value::Constant(number) => number.default_dtype(),
         }
+    }
+
+    /// Casts a result for storing, by NumPy's `same_kind` rule.
+    pub fn convert_for(&mut self, result: Value, target: DType) -> Result<NodeId> {
+        let dtype = result.weak().map_or_else(|| self.own_dtype(result), |number| target.promote_scalar(number));
+        ensure!(dtype.kind() <= target.kind(), DType, "cannot store a {dtype} result as {target}");
+        self.convert(result, target)
     }
 
     fn perform(&mut self, kind: &Kind, operands: &[Value], are_weak: &[bool]) -> Result<NodeId> {

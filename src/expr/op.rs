@@ -190,6 +190,11 @@ macro_rules! define_ops {
 for_each_op!(define_ops);
 
 impl Op {
+    /// Whether the result is a bool, whatever the operands.
+    pub(crate) fn gives_truth(self) -> bool {
+        self.gives() == Gives::Truth
+    }
+
     /// The accurate operation that a fast one stands in for.
     pub(crate) fn accurate(self) -> Op {
         match self {

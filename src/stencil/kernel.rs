@@ -1,100 +1,77 @@
-//! A stencil bound to its arrays.
+//! A stencil bound to its arrays and its output.
 
-use parking_lot::RwLock;
+use std::fmt;
 
-use super::describe::{Description, Term};
-use crate::array::{Array, Write, apply, is_apart};
-use crate::dtype::{DType, Scalar};
+use parking_lot::Mutex;
+
+use super::boundary::Boundary;
+use super::description::Description;
+use super::grid::{Cells, Grid, Margins, is_nothing, shifted};
+use super::padded::{Move, allocate, create_optimized_array, halo_moves, recycle};
+use super::scheme::{Lowered, Scheme};
+use crate::array::Array;
 use crate::error::{Result, ensure, error};
-use crate::expr::{Formula, Op, Value};
-use crate::kernel::stencil::{self, Tap};
-use crate::layout::{Layout, Tuple};
+use crate::layout::Tuple;
+
+/// Up to this size, copying a whole field into a halo costs less than the dispatches that would avoid it.
+const MAX_COPIED_BYTES: u64 = 1 << 21;
 
 /// A stencil that is bound to its arrays, and reads them as they are at each run.
-#[derive(Debug)]
-pub struct Kernel(RwLock<Option<Bound>>);
+pub struct Kernel(Mutex<Option<Bound>>);
 
-#[derive(Debug)]
 struct Bound {
-    /// Each distinct input, narrowed to the centres.
-    fields: Vec<Array>,
-    taps: Vec<Tap>,
-    weights: Vec<Weight>,
-    formula: Formula,
+    scheme: Scheme,
+    lowered: Lowered,
     output: Array,
-    /// The cells of the output that are written.
-    target: Array,
+    work: Work,
 }
 
-/// A factor as a sign and a size, so that -1 costs no multiplication and unsigned data can be subtracted.
-#[derive(Debug)]
-struct Weight {
-    negated: bool,
-    /// `None` for 1.
-    size: Option<Scalar>,
+/// One run: the moves fill the scratch arrays, and then each job computes a box of the output from its fields.
+#[derive(Default)]
+struct Work {
+    scratch: Vec<Array>,
+    moves: Vec<Move>,
+    jobs: Vec<(Vec<Array>, Array)>,
 }
 
-impl Weight {
-    fn new(term: &Term, dtype: DType) -> Result<Self> {
-        let negated = term.factor.im == 0.0 && term.factor.re < 0.0;
-        let size = if negated { -term.factor } else { term.factor };
-        let size = if size.im == 0.0 { Scalar::Float(size.re) } else { Scalar::Complex(size) };
-        Ok(Self { negated, size: (size != Scalar::Float(1.0)).then(|| size.as_factor_for(dtype)).transpose()? })
-    }
-}
-
-/// The sum of weighted taps, in any representation of values.
-fn weighted_sum<V>(
-    terms: impl Iterator<Item = V>,
-    weights: &[Weight],
-    scalar: impl Fn(Scalar) -> V,
-    mut apply: impl FnMut(Op, Vec<V>) -> Result<V>,
-) -> Result<V> {
-    let mut sum = None;
-    for (mut term, weight) in terms.zip(weights) {
-        if let Some(size) = weight.size {
-            term = apply(Op::Multiply, vec![term, scalar(size)])?;
-        }
-        sum = Some(match (sum, weight.negated) {
-            (None, false) => term,
-            (None, true) => apply(Op::Negative, vec![term])?,
-            (Some(sum), negated) => apply(if negated { Op::Subtract } else { Op::Add }, vec![sum, term])?,
-        });
-    }
-    sum.ok_or_else(|| error!(Value, "the stencil has no terms"))
-}
-
-/// Binds a stencil to an output.
+/// Binds a stencil to an output, for the cells whose taps all lie inside every input.
 ///
-/// `output` is one term, whose offset shifts where results go. Cells that no result goes to keep their values.
+/// `output` is one cell, whose offset shifts where results go. Cells that no result goes to keep their values.
 /// With no `output`, one zeroed array is made, and every run returns it. An output may overlap an input.
 pub fn create_kernel(description: &Description, output: Option<&Description>) -> Result<Kernel> {
-    let bound = Bound::new(description, output).map_err(|error| error.during("create_kernel"))?;
-    Ok(Kernel(RwLock::new(Some(bound))))
+    create_kernel_with(description, output, Boundary::default())
 }
 
-/// The computed cells of `array`, moved by `offset`.
-fn window(array: &Array, description: &Description, offset: &[isize]) -> Array {
-    let narrow = |layout: Layout, axis: usize| {
-        layout.narrow(axis, description.first[axis].wrapping_add_signed(offset[axis]), description.counts[axis])
-    };
-    array.with_layout((0..array.ndim()).fold(array.layout().clone(), narrow))
+/// Like [`create_kernel`], with a boundary.
+pub fn create_kernel_with(
+    description: &Description,
+    output: Option<&Description>,
+    boundary: impl Into<Boundary>,
+) -> Result<Kernel> {
+    let bound = Bound::new(description, output, &boundary.into()).map_err(|error| error.during("create_kernel"))?;
+    Ok(Kernel(Mutex::new(Some(bound))))
 }
 
-fn output_term<'a>(description: &Description, output: &'a Description) -> Result<&'a Term> {
-    ensure!(output.terms.len() == 1, Value, "the output must be one term, not {}", output.terms.len());
-    description.ensure_like(output)?;
-    let term = &output.terms[0];
-    ensure!(term.array.is_writable(), Value, "the output is read-only, since its elements repeat");
-    for (axis, (&length, &offset)) in term.array.shape().iter().zip(&term.offset).enumerate() {
-        let (shape, needed) = (Tuple(term.array.shape()), Tuple(&description.lengths));
-        ensure!(
-            length >= description.lengths[axis],
-            Shape,
-            "the output has shape {shape}, but needs at least {needed}"
-        );
-        let start = description.first[axis] as isize + offset;
-        let end = start + description.counts[axis] as isize;
+/// Executes the kernels in turn, over and over, `count` times in all, and returns the last one's output.
+pub fn batch_run(kernels: &[&Kernel], count: usize) -> Result<Array> {
+    ensure!(kernels.iter().all(|kernel| !kernel.is_destroyed()), Destroyed, "batch_run: a kernel has been destroyed");
+    let last = kernels.iter().cycle().take(count).try_fold(None, |_, kernel| kernel.execute().map(Some))?;
+    last.ok_or_else(|| error!(Value, "batch_run: {count} runs of {} kernels give no output", kernels.len()))
+}
+
+/// The output array, and the view of it in which each centre names the cell that its result goes to.
+fn resolve_output(description: &Description, output: &Description, grid: &Grid) -> Result<(Array, Array)> {
+    let cell = output.expr.as_variable().and_then(|cell| Some((output.sources.get(&cell.name)?, &cell.subscripts)));
+    let (source, offset) = (cell.filter(|(source, _)| source.is_field()))
+        .ok_or_else(|| error!(Value, "the output must be one term: a descriptor at an offset"))?;
+    description.traits.clone().join(&output.traits)?;
+    let array = source.array();
+    ensure!(array.is_writable(), Value, "the output is read-only, since its elements repeat");
+    for (axis, (&length, &offset)) in array.shape().iter().zip(offset).enumerate() {
+        let (shape, needed) = (Tuple(array.shape()), Tuple(&grid.lengths));
+        ensure!(length >= grid.lengths[axis], Shape, "the output has shape {shape}, but needs at least {needed}");
+        let start = grid.cells.first[axis] + offset;
+        let end = start + grid.cells.counts[axis] as isize;
         ensure!(
             start >= 0 && end <= length as isize,
             Index,
@@ -102,85 +79,149 @@ fn output_term<'a>(description: &Description, output: &'a Description) -> Result
             end - 1
         );
     }
-    Ok(term)
+    Ok((array.clone(), array.with_layout(shifted(array.layout(), offset))))
 }
 
 impl Bound {
-    fn new(description: &Description, output: Option<&Description>) -> Result<Self> {
-        let first = &description.terms[0].array;
-        let (dtype, centre) = (first.dtype(), vec![0; first.ndim()]);
-        let (output, offset) = match output.map(|output| output_term(description, output)).transpose()? {
-            Some(term) => (term.array.clone(), term.offset.as_slice()),
-            None => (first.device().fill(&description.lengths, 0.into(), dtype)?, centre.as_slice()),
+    fn new(description: &Description, output: Option<&Description>, boundary: &Boundary) -> Result<Self> {
+        let scheme = Scheme::new(&[description], &[])?;
+        ensure!(!scheme.depends_on_step(), Value, "only a stepper has a step number");
+        let grid = Grid::new(&scheme, boundary)?;
+        let inputs = grid.align(&scheme.inputs)?;
+        let given = output.map(|output| resolve_output(description, output, &grid)).transpose()?;
+        let lowered = scheme.lower(0, given.as_ref().map(|(array, _)| array.dtype()).as_slice())?;
+        let (output, target) = match given {
+            Some(given) => given,
+            None => {
+                let dtype = lowered.formula.dtype(lowered.formula.program.outputs[0]);
+                create_optimized_array(scheme.device(), &grid.lengths, dtype).map(|array| (array.clone(), array))?
+            }
         };
 
-        let (mut fields, mut taps) = (Vec::<Array>::new(), Vec::new());
-        for term in &description.terms {
-            let centres = window(&term.array, description, &centre);
-            let field = fields.iter().position(|known| known.is_same_view(&centres)).unwrap_or(fields.len());
-            if field == fields.len() {
-                fields.push(centres);
-            }
-            taps.push(Tap { field, offset: term.offset.clone() });
-        }
-        let weights = description.terms.iter().map(|term| Weight::new(term, dtype)).collect::<Result<Vec<_>>>()?;
-
-        let mut formula = Formula::default();
-        let inputs: Vec<Value> = (0..taps.len()).map(|number| formula.input(number, dtype).into()).collect();
-        let apply = |op, operands: Vec<Value>| formula.apply(op, &operands).map(Value::Node);
-        let sum = weighted_sum(inputs.into_iter(), &weights, Value::Scalar, apply)?;
-        let sum = formula.convert(sum, dtype)?;
-        formula.program.outputs.push(sum);
-        Ok(Self { target: window(&output, description, offset), fields, taps, weights, formula, output })
+        let halos: Vec<_> = (0..inputs.len()).map(|input| grid.halo(&scheme.reach(|field| field == input))).collect();
+        let overlaps = scheme.inputs.iter().any(|input| input.array().may_share_memory(&output));
+        let mut planner = Planner { grid: &grid, inputs: &inputs, halos: &halos, target, work: Work::default() };
+        if !overlaps && planner.rim_is_thin() { planner.pad_rim_only() } else { planner.pad_whole() }?;
+        Ok(Self { work: planner.work, scheme, lowered, output })
     }
 
     fn run(&self) -> Result<()> {
-        if self.run_tuned()? {
-            return Ok(());
-        }
-        let shifted = |tap: &Tap| {
-            let field = &self.fields[tap.field];
-            let distance: isize = tap.offset.iter().zip(field.strides()).map(|(offset, stride)| offset * stride).sum();
-            field.with_layout(Layout { offset: field.layout().offset + distance, ..field.layout().clone() }).into()
+        recycle(&self.work.scratch)?;
+        Move::make_all(&self.work.moves)?;
+        let store = |(fields, target): &(Vec<Array>, Array)| {
+            self.scheme.store(&self.lowered, fields, std::slice::from_ref(target))
         };
-        let sum = weighted_sum(self.taps.iter().map(shifted), &self.weights, Into::into, |op, operands| {
-            apply(op, operands).map(Into::into)
-        })?;
-        self.target.assign(sum)
+        self.work.jobs.iter().try_for_each(store)
+    }
+}
+
+struct Planner<'a> {
+    grid: &'a Grid,
+    inputs: &'a [Array],
+    /// How far each input is read beyond its edges.
+    halos: &'a [Margins],
+    target: Array,
+    work: Work,
+}
+
+impl Planner<'_> {
+    fn compute(&mut self, cells: &Cells, inputs: &[Array]) {
+        self.work.jobs.push((cells.of_each(inputs), cells.of(&self.target)));
     }
 
-    fn run_tuned(&self) -> Result<bool> {
-        let recorder = &mut self.target.device().record();
-        let fields = self.fields.iter().map(|field| field.region(recorder)).collect::<Result<Vec<_>>>()?;
-        let problem = stencil::Problem { formula: &self.formula, fields: &fields, taps: &self.taps };
-        if !problem.suits(recorder.device()) {
-            return Ok(false);
+    /// Replaces each input that needs a halo by scratch of `shape` that has one, and that `load` fills from it.
+    fn pad(&mut self, shape: &[usize], load: impl Fn(&Array, &Array) -> Vec<Move>) -> Result<Vec<Array>> {
+        let mut views = self.inputs.to_vec();
+        for (view, halo) in views.iter_mut().zip(self.halos).filter(|(_, halo)| !is_nothing(halo)) {
+            let padded = allocate(view.device(), view.dtype(), shape, halo)?;
+            self.work.moves.extend(load(&padded, view));
+            self.work.moves.extend(halo_moves(&padded, halo, &self.grid.modes)?);
+            self.work.scratch.push(padded.clone());
+            *view = padded;
         }
-        self.target.write_with(recorder, (Write::Overwrite, &fields), is_apart, |recorder, target| {
-            problem.run(recorder, std::slice::from_ref(target))
-        })?;
-        Ok(true)
+        Ok(views)
+    }
+
+    fn pad_whole(&mut self) -> Result<()> {
+        let grid = self.grid;
+        let views = self.pad(&grid.lengths, |padded, input| vec![Move::new(padded.clone(), input.clone())])?;
+        self.compute(&grid.cells, &views);
+        Ok(())
+    }
+
+    /// The cells at one end of an axis that the rim there can read, directly or through the boundary.
+    fn depth(&self, axis: usize) -> usize {
+        self.grid.reach[axis].iter().sum::<usize>() + 1
+    }
+
+    fn rim_is_thin(&self) -> bool {
+        let (grid, input) = (self.grid, &self.inputs[0]);
+        let is_thin =
+            |(axis, sides): (usize, &[usize; 2])| *sides == [0, 0] || grid.lengths[axis] >= 8 * self.depth(axis);
+        input.nbytes() as u64 > MAX_COPIED_BYTES.min(input.device().limits().max_binding_size)
+            && grid.halo(&grid.reach).iter().enumerate().all(is_thin)
+    }
+
+    /// Computes the interior in place. For the rim along each axis, the two ends of a field are joined into a thin
+    /// array, which has the same boundary as the whole.
+    fn pad_rim_only(&mut self) -> Result<()> {
+        let (grid, whole) = (self.grid, Cells::whole(&self.grid.lengths));
+        let mut interior = grid.cells.clone();
+        for (axis, [low, high]) in grid.halo(&grid.reach).into_iter().enumerate().filter(|(_, sides)| *sides != [0, 0])
+        {
+            let (length, depth) = (grid.lengths[axis], self.depth(axis));
+            let end = |first: usize| whole.along(axis, first as isize, depth);
+            let mut views = self.pad(&whole.along(axis, 0, 2 * depth).counts, |joined, input| {
+                vec![Move::of(&end(0), joined, input), Move::new(end(depth).of(joined), end(length - depth).of(input))]
+            })?;
+            if low > 0 {
+                self.compute(&interior.along(axis, 0, low), &views);
+            }
+            let from_the_end = whole.along(axis, (2 * depth) as isize - length as isize, length);
+            for (view, _) in views.iter_mut().zip(self.halos).filter(|(_, halo)| !is_nothing(halo)) {
+                *view = from_the_end.of(view);
+            }
+            if high > 0 {
+                self.compute(&interior.along(axis, (length - high) as isize, high), &views);
+            }
+            interior = interior.along(axis, interior.first[axis] + low as isize, interior.counts[axis] - low - high);
+        }
+        self.compute(&interior, self.inputs);
+        Ok(())
     }
 }
 
 impl Kernel {
     /// Queues one run, and returns the output array.
     pub fn execute(&self) -> Result<Array> {
-        let bound = self.0.read();
+        let bound = self.0.lock();
         let bound =
             bound.as_ref().ok_or_else(|| error!(Destroyed, "execute: the stencil kernel has been destroyed"))?;
         bound.run().map_err(|error| error.during("stencil"))?;
         Ok(bound.output.clone())
     }
 
+    /// The array that each run writes and returns.
+    pub fn output(&self) -> Result<Array> {
+        let output = self.0.lock().as_ref().map(|bound| bound.output.clone());
+        output.ok_or_else(|| error!(Destroyed, "the stencil kernel has been destroyed"))
+    }
+
     /// Lets go of the arrays now, as dropping the kernel would. Any later use is an error.
+    #[doc(alias = "destroy_kernel")]
     pub fn destroy(&self) -> Result<()> {
-        let bound = self.0.write().take();
+        let bound = self.0.lock().take();
         bound.map(drop).ok_or_else(|| error!(Destroyed, "destroy: the stencil kernel has already been destroyed"))
     }
 
     /// Whether [`destroy`](Self::destroy) has been called.
     pub fn is_destroyed(&self) -> bool {
-        self.0.read().is_none()
+        self.0.lock().is_none()
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kernel").field("output", &self.output().ok()).finish()
     }
 }

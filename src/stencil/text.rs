@@ -1,148 +1,150 @@
-//! The text form of a stencil, such as `u[0,0] + 0.1 * (u[-1,0] + u[1,0] - 2 * u[0,0])`.
+//! The text form of a stencil, such as `u + 0.1 * (u[-1] - 2 * u + u[1])`.
 
-use super::{Description, create_descriptor};
-use crate::array::Array;
-use crate::error::{Error, ErrorKind, Result, ensure, error};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-const MAX_LENGTH: usize = 16_384;
-const MAX_NESTING: usize = 64;
+use super::description::{Description, Source, step_number};
+use super::descriptor::{Descriptor, create_descriptor};
+use crate::array::Operand;
+use crate::dtype::Scalar;
+use crate::error::{Result, ensure, error};
+use crate::expr::{Expr, Formula, Graph, Scope};
+use crate::layout::Index;
 
-/// Reads a stencil from text, over arrays with these names.
+/// Reads a stencil from text, over the arrays and numbers with these names. [`args!`](crate::args) makes such a list.
 ///
-/// `name[i, j]` is the cell at those offsets from the centre, and a bare `name` is the centre. Cells can be added and
-/// subtracted, and multiplied or divided by numbers. An error gives the column at fault.
-pub fn parse(text: &str, arrays: &[(&str, &Array)]) -> Result<Description> {
-    ensure!(text.len() <= MAX_LENGTH, Limit, "the stencil has {} bytes, but the limit is {MAX_LENGTH}", text.len());
-    let mut parser = Parser { text, rest: text, arrays };
-    let value = parser.sum(0)?;
-    if parser.peek().is_some() {
-        return Err(parser.expected("an operator"));
-    }
-    match value {
-        Part::Cells(description) => Ok(description),
-        Part::Number(_) => Err(error!(Value, "the stencil reads no array")),
-    }
+/// The syntax, the limits and the errors are those of [`Expr::parse`], with these additions:
+///
+/// | Text | Meaning |
+/// |---|---|
+/// | `u[-1, 0]`, `u[..., 1]`, `u[:, 1]` | the cell of `u` at that offset |
+/// | `u` | the centre cell; or the value of a number, or of a 0-d array at each run |
+/// | `coef(c)` | `c` as a coefficient array, with one value for each computed cell |
+/// | `step` | the [step number](step_number), unless something else has that name |
+/// | `laplacian(u, order = 2, spacing = 1, ...)` | [`Descriptor::laplacian`] |
+/// | `central_difference(u, axis, derivative = 1, order = 2, spacing = 1)` | [`Descriptor::central_difference`] |
+///
+/// Arguments go by position, and those shown with a value may be left out.
+pub fn parse(text: &str, names: &[(&str, impl Clone + Into<Operand>)]) -> Result<Description> {
+    let mut results = parse_all(text, names)?;
+    ensure!(results.len() == 1, Value, "expected one stencil, but the text lists {}", results.len());
+    Ok(results.remove(0))
 }
 
-enum Part {
-    Number(f64),
-    Cells(Description),
+/// Like [`parse`], where the last line lists one or more stencils: `u[1] - u, v[1] - v`.
+pub fn parse_all(text: &str, names: &[(&str, impl Clone + Into<Operand>)]) -> Result<Vec<Description>> {
+    Names::new(names)?.read(text)
 }
 
-fn combine(left: Part, operator: char, right: Part) -> Result<Part> {
-    use Part::{Cells, Number};
-    match (left, operator, right) {
-        (Number(_), '/', Number(0.0)) => Err(error!(Value, "division by zero")),
-        (Number(a), '+', Number(b)) => Ok(Number(a + b)),
-        (Number(a), '-', Number(b)) => Ok(Number(a - b)),
-        (Number(a), '*', Number(b)) => Ok(Number(a * b)),
-        (Number(a), _, Number(b)) => Ok(Number(a / b)),
-        (Cells(a), '+', Cells(b)) => a.plus(&b).map(Cells),
-        (Cells(a), '-', Cells(b)) => a.minus(&b).map(Cells),
-        (Cells(cells), '*', Number(factor)) | (Number(factor), '*', Cells(cells)) => cells.times(factor).map(Cells),
-        (Cells(cells), '/', Number(divisor)) => cells.divided_by(divisor).map(Cells),
-        _ => Err(error!(
-            Value,
-            "a stencil is a sum of cells times numbers, and this {operator:?} makes it something else"
-        )),
-    }
+/// Reads the updates of a [stepper](super::create_stepper). The text's last line lists the new values of the first
+/// arrays in `names`, in order: `2 * u - old + c * laplacian(u), u` updates `u` and `old`.
+pub fn parse_updates(
+    text: &str,
+    names: &[(&str, impl Clone + Into<Operand>)],
+) -> Result<Vec<(Descriptor, Description)>> {
+    let mut names = Names::new(names)?;
+    let results = names.read(text)?;
+    let fields: Vec<_> = names.fields().cloned().collect();
+    let (listed, given) = (results.len(), fields.len());
+    ensure!(listed <= given, Value, "the stencil lists {listed} new values, but the number of arrays is {given}");
+    Ok(fields.into_iter().zip(results).collect())
 }
 
-struct Parser<'a> {
-    text: &'a str,
-    rest: &'a str,
-    arrays: &'a [(&'a str, &'a Array)],
+enum Meaning {
+    Field(Descriptor),
+    Value(Description),
 }
 
-impl<'a> Parser<'a> {
-    fn peek(&mut self) -> Option<char> {
-        self.rest = self.rest.trim_start();
-        self.rest.chars().next()
-    }
+struct Names {
+    meanings: Vec<(String, Meaning)>,
+    sources: BTreeMap<Arc<str>, Source>,
+}
 
-    fn accept(&mut self, symbols: &str) -> Option<char> {
-        let symbol = self.peek().filter(|&symbol| symbols.contains(symbol))?;
-        self.rest = &self.rest[1..];
-        Some(symbol)
-    }
-
-    fn take_while(&mut self, mut belongs: impl FnMut(char) -> bool) -> &'a str {
-        let taken;
-        (taken, self.rest) = self.rest.split_at(self.rest.find(|symbol| !belongs(symbol)).unwrap_or(self.rest.len()));
-        taken
-    }
-
-    /// Says that `error` arose where `rest` was still to be read.
-    fn locate(&self, rest: &str, error: Error) -> Error {
-        let column = self.text[..self.text.len() - rest.trim_start().len()].chars().count() + 1;
-        error.during(&format!("column {column} of the stencil"))
-    }
-
-    fn expected(&mut self, what: &str) -> Error {
-        let found = self.peek().map_or("the end".into(), |symbol| format!("{symbol:?}"));
-        self.locate(self.rest, error!(Value, "expected {what}, but found {found}"))
-    }
-
-    fn chain(&mut self, operators: &str, operand: impl Fn(&mut Self) -> Result<Part>) -> Result<Part> {
-        let mut value = operand(self)?;
-        loop {
-            let place = self.rest;
-            let Some(operator) = self.accept(operators) else { return Ok(value) };
-            let right = operand(self)?;
-            value = combine(value, operator, right).map_err(|error| self.locate(place, error))?;
+impl Names {
+    fn new(names: &[(&str, impl Clone + Into<Operand>)]) -> Result<Self> {
+        let mut meanings = Vec::<(String, Meaning)>::new();
+        for (name, operand) in names {
+            ensure!(meanings.iter().all(|(known, _)| known != name), Value, "the name `{name}` is given twice");
+            let meaning = match operand.clone().into() {
+                Operand::Array(array) if array.ndim() > 0 => {
+                    Meaning::Field(create_descriptor(&array).map_err(|error| error.during(name))?)
+                }
+                value => Meaning::Value(value.into()),
+            };
+            meanings.push((name.to_string(), meaning));
         }
+        Ok(Self { meanings, sources: BTreeMap::new() })
     }
 
-    fn sum(&mut self, depth: usize) -> Result<Part> {
-        self.chain("+-", |parser| parser.chain("*/", |parser| parser.factor(depth)))
+    fn read(&mut self, text: &str) -> Result<Vec<Description>> {
+        let results = Expr::parse_with(text, self)?;
+        let sources = Arc::new(std::mem::take(&mut self.sources));
+        results.into_iter().map(|expr| Description::checked(expr, sources.clone())).collect()
     }
 
-    fn factor(&mut self, depth: usize) -> Result<Part> {
-        if depth > MAX_NESTING {
-            return Err(self.locate(self.rest, error!(Limit, "it is nested more than {MAX_NESTING} deep")));
-        }
-        match (self.accept("+-("), self.peek()) {
-            (Some('('), _) => {
-                let inner = self.sum(depth + 1)?;
-                self.accept(")").map(|_| inner).ok_or_else(|| self.expected("')'"))
-            }
-            (Some(sign), _) => {
-                combine(Part::Number(if sign == '-' { -1.0 } else { 1.0 }), '*', self.factor(depth + 1)?)
-            }
-            (None, Some('0'..='9' | '.')) => self.number(),
-            (None, Some(letter)) if letter.is_alphabetic() || letter == '_' => self.cell(),
-            (None, _) => Err(self.expected("a number, a name or '('")),
-        }
+    fn fields(&self) -> impl Iterator<Item = &Descriptor> {
+        self.meanings
+            .iter()
+            .filter_map(|(_, meaning)| if let Meaning::Field(field) = meaning { Some(field) } else { None })
     }
 
-    fn number(&mut self) -> Result<Part> {
-        let (place, mut previous) = (self.rest, ' ');
-        let digits = self.take_while(|symbol| {
-            let is_exponent_sign = "+-".contains(symbol) && "eE".contains(previous);
-            previous = symbol;
-            symbol.is_ascii_digit() || ".eE".contains(symbol) || is_exponent_sign
-        });
-        digits.parse().map(Part::Number).map_err(|_| self.locate(place, error!(Value, "{digits:?} is not a number")))
+    fn adopt(&mut self, description: Description) -> Expr {
+        self.sources.extend(description.sources.iter().map(|(name, source)| (name.clone(), source.clone())));
+        description.expr
     }
 
-    fn cell(&mut self) -> Result<Part> {
-        let place = self.rest;
-        let name = self.take_while(|symbol| symbol.is_alphanumeric() || symbol == '_');
-        let Some((_, array)) = self.arrays.iter().find(|(known, _)| *known == name) else {
-            let names: Vec<_> = self.arrays.iter().map(|(known, _)| *known).collect();
-            let message = format!("there is no array named {name:?}; the names are: {}", names.join(", "));
-            return Err(self.locate(place, Error::new(ErrorKind::Value, message)));
+    /// A function of a field and some numbers.
+    fn helper(&self, name: &str, arguments: &[Expr]) -> Result<Description> {
+        let centre =
+            arguments.first().and_then(Expr::as_variable).filter(|cell| cell.subscripts.iter().all(|&o| o == 0));
+        let field = (centre.and_then(|centre| self.fields().find(|field| field.name == centre.name)))
+            .ok_or_else(|| error!(Value, "the first argument of {name} must be the name of an array"))?;
+        let not_a_number = || error!(Value, "after the array, the arguments of {name} must be numbers");
+        let values = Graph::new(&arguments[1..]).lower(&mut Formula::default(), |_, _| Err(not_a_number()))?;
+        let numbers: Vec<_> =
+            values.iter().map(|value| value.weak().ok_or_else(not_a_number)).collect::<Result<_>>()?;
+        let count = |place: usize, default: usize| numbers.get(place).map_or(Ok(default), |&number| whole(number));
+        let spacings = |from: usize| match numbers.get(from..) {
+            None | Some([]) => Ok(vec![1.0]),
+            Some(given) => given.iter().map(|&number| real(number)).collect::<Result<Vec<_>>>(),
         };
-        let mut offset = Vec::new();
-        let mut separator = self.accept("[");
-        while matches!(separator, Some('[' | ',')) {
-            let sign = if self.accept("+-") == Some('-') { -1 } else { 1 };
-            self.peek();
-            let digits = self.take_while(|symbol| symbol.is_ascii_digit());
-            offset.push(sign * digits.parse::<isize>().map_err(|_| self.expected("a whole-number offset"))?);
-            separator = Some(self.accept(",]").ok_or_else(|| self.expected("',' or ']'"))?);
+        match (name, numbers.len()) {
+            ("coef", 0) => Ok(field.array().into()),
+            ("coef", _) => Err(error!(Value, "coef takes 1 argument, not {}", arguments.len())),
+            ("laplacian", _) => field.laplacian(count(0, 2)?, &spacings(1)?),
+            (_, 1..=4) => field.central_difference(whole(numbers[0])?, count(1, 1)?, count(2, 2)?, spacings(3)?[0]),
+            _ => Err(error!(Value, "{name} takes 2 to 5 arguments, not {}", arguments.len())),
         }
-        let cell = create_descriptor(array).and_then(|descriptor| descriptor.at(offset));
-        cell.map(Part::Cells).map_err(|error| self.locate(place, error))
+    }
+}
+
+fn whole<T: TryFrom<i128>>(number: Scalar) -> Result<T> {
+    let value = if let Scalar::Int(value) = number { value.try_into().ok() } else { None };
+    value.ok_or_else(|| error!(Value, "{number} cannot be an axis, a derivative or an order"))
+}
+
+fn real(number: Scalar) -> Result<f64> {
+    ensure!(number.to_complex().im == 0.0, Value, "the spacing must be real, not {number}");
+    Ok(number.to_complex().re)
+}
+
+impl Scope for Names {
+    fn name(&mut self, name: &str, subscripts: &[Index]) -> Result<Expr> {
+        let value = match self.meanings.iter().find(|(known, _)| known == name) {
+            Some((_, Meaning::Field(field))) => return field.index(subscripts).map(|cell| self.adopt(cell)),
+            Some((_, Meaning::Value(value))) => value.clone(),
+            None if name == "step" => step_number(),
+            None => {
+                let known: Vec<_> = self.meanings.iter().map(|(known, _)| known.as_str()).collect();
+                return Err(error!(Value, "there is no array named `{name:.40}`; the names are: {}", known.join(", ")));
+            }
+        };
+        ensure!(subscripts.is_empty(), Index, "`{name}` is one value, and takes no offsets");
+        Ok(self.adopt(value))
+    }
+
+    fn call(&mut self, name: &str, arguments: &[Expr]) -> Option<Result<Expr>> {
+        let is_ours = matches!(name, "coef" | "laplacian" | "central_difference");
+        is_ours.then(|| self.helper(name, arguments).map(|description| self.adopt(description)))
     }
 }

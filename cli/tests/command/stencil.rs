@@ -39,7 +39,27 @@ fn an_array_that_is_never_read_is_pointed_out() {
         (outcome.status, outcome.messages),
         (Some(0), vec!["ndgpu: warning: the stencil does not read v".into()])
     );
-    folder.refuses(&["stencil", "u[1]", "v=x.npy", "u=x.npy", "--steps", "2"], &["first array, v"]);
+    folder.refuses(&["stencil", "u[1]", "v=x.npy", "u=x.npy", "--steps", "2"], &["updates v"]);
+}
+
+#[test]
+fn a_boundary_fills_the_border() {
+    let folder = Folder::new().with("x.npy", &[1, 2, 3], &[3]);
+    let prints = |options: &[&str]| folder.prints(&[&["stencil", "10 * u[-1] + u[1]", "u=x.npy"], options].concat());
+    assert_eq!(prints(&["--boundary", "wrap"]), "[32 13 21]\n");
+    assert_eq!(prints(&["--boundary", "constant=-7:mirror"]), "[-68  13  22]\n");
+    assert_eq!(prints(&["--boundary", "nearest", "--steps", "2"]), "[133 143 153]\n");
+}
+
+#[test]
+fn several_fields_step_together() {
+    let folder = Folder::new().with("a.npy", &[1, 2], &[2]).with("b.npy", &[0, 0], &[2]);
+    let stencil = ["stencil", "a + k * b + step, a", "k=2", "a=a.npy", "b=b.npy", "--steps", "3"];
+    folder.prints(&[&stencil[..], &["-o", "new.npy", "-o", "old.npy"]].concat());
+    assert_eq!(["new.npy", "old.npy"].map(|name| folder.load(name).to_vec::<i32>().unwrap()), [[8, 13], [4, 7]]);
+    assert_eq!(folder.prints(&stencil), "[ 8 13]\n[4 7]\n");
+    folder.refuses(&[&stencil[..], &["-o", "1.npy", "-o", "2.npy", "-o", "3.npy"]].concat(), &["3 output files"]);
+    folder.refuses(&[&stencil[..], &["-o", "1.npy", "-o", "1.npy"]].concat(), &["1.npy", "twice"]);
 }
 
 #[test]
@@ -47,7 +67,8 @@ fn mistakes_are_named() {
     let folder = line().with("grid.npy", &count(6), &[2, 3]).with("single.npy", &[0f32; 10], &[10]);
     let refuses = |arguments: &[&str], words| folder.refuses(&[&["stencil", "-o", "y.npy"], arguments].concat(), words);
     refuses(&["u[1] +", "u=x.npy"], &["column 7"]);
-    refuses(&["w[1]", "u=x.npy"], &["\"w\""]);
+    refuses(&["w[1]", "u=x.npy"], &["`w`"]);
+    refuses(&["u[1]", "u=x.npy", "--boundary", "torus"], &["`torus`", "wrap"]);
     refuses(&["u[1]", "x.npy"], &["NAME=FILE"]);
     refuses(&["u[1]", "u=x.npy", "u=x.npy"], &["twice"]);
     refuses(&["u[20]", "u=x.npy"], &["x.npy"]);

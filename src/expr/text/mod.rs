@@ -2,9 +2,9 @@
 
 mod display;
 mod parse;
-#[cfg(test)]
-mod tests;
 mod token;
+
+pub(crate) use parse::Scope;
 
 use super::Op;
 

@@ -11,6 +11,7 @@ use crate::error::{Error, Result, ensure, error};
 use crate::expr::expression::Expr;
 use crate::expr::origin::Origin;
 use crate::expr::{Op, locate};
+use crate::layout::Index;
 
 /// NumPy's names, where the Array API's differ.
 const ALIASES: [(&str, Op); 16] = [
@@ -32,6 +33,27 @@ const ALIASES: [(&str, Op); 16] = [
     ("true_divide", Op::Divide),
 ];
 
+/// Gives meaning to the names in a text. The parser adds the place to its errors.
+pub(crate) trait Scope {
+    /// A free name, with the subscripts of `name[-1, 0]` if it has any.
+    fn name(&mut self, name: &str, subscripts: &[Index]) -> Result<Expr>;
+
+    /// A call of a function of its own, or `None` for any other.
+    fn call(&mut self, _name: &str, _arguments: &[Expr]) -> Option<Result<Expr>> {
+        None
+    }
+}
+
+/// Each name is a variable.
+struct Elements;
+
+impl Scope for Elements {
+    fn name(&mut self, name: &str, subscripts: &[Index]) -> Result<Expr> {
+        ensure!(subscripts.is_empty(), Value, "`{name}` stands for one element here, and takes no subscripts");
+        Ok(Expr::variable(name))
+    }
+}
+
 impl Expr {
     /// The most bytes that [`parse`](Self::parse) reads.
     pub const MAX_TEXT_LENGTH: usize = 65_536;
@@ -51,17 +73,14 @@ impl Expr {
 
     /// Like [`parse`](Self::parse), where the last line lists one or more results: `r = hypot(x, y); x / r, y / r`.
     pub fn parse_all(text: &str) -> Result<Vec<Expr>> {
-        Self::parse_with(text, &mut |name, subscripts| {
-            ensure!(subscripts.is_empty(), Value, "`{name}` stands for one element here, and takes no subscripts");
-            Ok(Expr::variable(name))
-        })
+        Self::parse_with(text, &mut Elements)
     }
 
-    /// `leaf` is given each free name, with the subscripts of `name[-1, 0]` if it has any. Its errors are located.
-    pub(crate) fn parse_with(text: &str, leaf: &mut dyn FnMut(&str, &[isize]) -> Result<Expr>) -> Result<Vec<Expr>> {
+    /// Reads text whose free names mean what `scope` says.
+    pub(crate) fn parse_with(text: &str, scope: &mut dyn Scope) -> Result<Vec<Expr>> {
         let (length, limit) = (text.len(), Self::MAX_TEXT_LENGTH);
         ensure!(length <= limit, Limit, "the expression has {length} bytes, but the limit is {limit}");
-        Parser { text: text.into(), tokens: tokenize(text)?, next: 0, depth: 0, named: HashMap::new(), leaf }.program()
+        Parser { text: text.into(), tokens: tokenize(text)?, next: 0, depth: 0, named: HashMap::new(), scope }.program()
     }
 }
 
@@ -79,7 +98,7 @@ struct Parser<'a, 'h> {
     next: usize,
     depth: usize,
     named: HashMap<&'a str, Expr>,
-    leaf: &'h mut dyn FnMut(&str, &[isize]) -> Result<Expr>,
+    scope: &'h mut dyn Scope,
 }
 
 impl<'a> Parser<'a, '_> {
@@ -246,7 +265,8 @@ impl<'a> Parser<'a, '_> {
         if !self.accept(")") {
             return Err(self.expected("an operator, `,` or `)`"));
         }
-        self.placed(name, function(name.text, arguments))
+        let call = self.scope.call(name.text, &arguments).unwrap_or_else(|| function(name.text, arguments));
+        self.placed(name, call)
     }
 
     fn name(&mut self, name: Token) -> Result<Expr> {
@@ -256,21 +276,33 @@ impl<'a> Parser<'a, '_> {
             Some(value) if subscripts.is_empty() => Ok(value),
             Some(_) => Err(self.blame(name, error!(Value, "`{}` is one value, and takes no subscripts", name.text))),
             None => {
-                let leaf = (self.leaf)(name.text, &subscripts);
+                let leaf = self.scope.name(name.text, &subscripts);
                 self.placed(name, leaf)
             }
         }
     }
 
-    fn subscripts(&mut self) -> Result<Vec<isize>> {
+    fn subscript(&mut self) -> Result<Index> {
+        if self.accept(":") {
+            return Ok((..).into());
+        }
+        if (0..3).all(|ahead| self.peek(ahead).text == ".") {
+            self.next += 3;
+            return Ok(Index::Ellipsis);
+        }
+        let sign = if !self.accept("+") && self.accept("-") { -1 } else { 1 };
+        let Class::Number(Scalar::Int(size)) = self.peek(0).class else {
+            return Err(self.expected("a whole number"));
+        };
+        let number = isize::try_from(sign * size).map_err(|_| self.expected("a smaller number"))?;
+        self.advance();
+        Ok(Index::At(number))
+    }
+
+    fn subscripts(&mut self) -> Result<Vec<Index>> {
         let mut subscripts = Vec::new();
         loop {
-            let sign = if !self.accept("+") && self.accept("-") { -1 } else { 1 };
-            let Class::Number(Scalar::Int(size)) = self.peek(0).class else {
-                return Err(self.expected("a whole number"));
-            };
-            subscripts.push(isize::try_from(sign * size).map_err(|_| self.expected("a smaller number"))?);
-            self.advance();
+            subscripts.push(self.subscript()?);
             if self.accept("]") {
                 return Ok(subscripts);
             }

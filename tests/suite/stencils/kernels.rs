@@ -1,48 +1,10 @@
-//! Stencil descriptions and kernels.
+//! Kernels over the interior: layouts, dtypes, reuse and mistakes.
 
 use fastrand::Rng;
-use ndgpu::stencil::{Description, create_descriptor, create_kernel, parse};
-use ndgpu::{Array, Complex64, DType, ErrorKind, s};
+use ndgpu::stencil::{Mode, create_kernel_with, step_number};
+use ndgpu::{Complex64, ErrorKind, s};
 
-use crate::support::*;
-
-fn ramp(shape: &[usize]) -> Array {
-    let data: Vec<_> = (0..shape.iter().product::<usize>()).map(|n| n as f64).collect();
-    upload(&device(), &data, shape, DType::F32)
-}
-
-fn at(array: &Array, offset: &[isize]) -> Description {
-    create_descriptor(array).unwrap().at(offset).unwrap()
-}
-
-fn run(description: &Description, output: Option<&Description>) -> Vec<f64> {
-    values(&create_kernel(description, output).unwrap().execute().unwrap())
-}
-
-fn floats<const N: usize>(whole: [i32; N]) -> [f64; N] {
-    whole.map(f64::from)
-}
-
-#[test]
-fn three_points_on_a_ramp() {
-    let x = ramp(&[10]);
-    let sum = at(&x, &[-1]) + at(&x, &[0]) + at(&x, &[1]);
-    let to = |offset: isize| at(&device().zeros(&[10], DType::F32).unwrap(), &[offset]);
-    assert_eq!(run(&sum, None), floats([0, 3, 6, 9, 12, 15, 18, 21, 24, 0]));
-    assert_eq!(run(&sum, Some(&to(-1))), floats([3, 6, 9, 12, 15, 18, 21, 24, 0, 0]));
-    assert_eq!(run(&sum, Some(&to(1))), floats([0, 0, 3, 6, 9, 12, 15, 18, 21, 24]));
-    assert_error(create_kernel(&sum, Some(&to(-2))), ErrorKind::Index, &["offset -2"]);
-    assert_eq!(run(&(0.5 * at(&x, &[-1]) - 1.5 * at(&x, &[1])), None), floats([0, -3, -4, -5, -6, -7, -8, -9, -10, 0]));
-    assert_eq!(run(&(&sum - &sum), None), [0.0; 10]);
-}
-
-#[test]
-fn inputs_of_different_shapes_are_cropped() {
-    let (x, y) = (ramp(&[5, 5]), ramp(&[4, 6]));
-    let cross = |array: &Array| at(array, &[-1]) + at(array, &[1]) + at(array, &[0, -1]) + at(array, &[0, 1]);
-    let expected = floats([0, 0, 0, 0, 0, 0, 52, 60, 68, 0, 0, 96, 104, 112, 0, 0, 0, 0, 0, 0]);
-    assert_eq!(run(&(cross(&x) + cross(&y)), None), expected);
-}
+use super::*;
 
 #[test]
 fn random_stencils_agree_with_plain_loops() {
@@ -56,16 +18,16 @@ fn random_stencils_agree_with_plain_loops() {
         let radius = [7, 3, 2, 1][rank - 1];
         let term = |_| {
             let offset: Vec<_> = (0..rank).map(|_| if rng.bool() { rng.isize(-radius..=radius) } else { 0 }).collect();
-            (if rng.u8(0..4) == 0 { &second } else { &first }, offset, rng.choice([1.0, -1.0, 2.0, -3.0]).unwrap())
+            (if rng.u8(0..4) == 0 { &second } else { &first }, offset, rng.choice([1, -1, 2, -3]).unwrap())
         };
         let terms: Vec<_> = (0..1 + seed % 7).map(term).collect();
 
         let inputs: Vec<_> = terms.iter().map(|(sample, ..)| sample.values()).collect();
         let mut expected = output.values();
         for (flat, centre) in indices(&shape).enumerate() {
-            let weighted = |((_, offset, factor), input): (&(_, Vec<isize>, f64), &Vec<f64>)| {
+            let weighted = |((_, offset, factor), input): (&(_, Vec<isize>, i32), &Vec<f64>)| {
                 let moved = |axis: usize| centre[axis].checked_add_signed(offset[axis]).filter(|&i| i < shape[axis]);
-                Some(factor * input[flat_index(&(0..rank).map(moved).collect::<Option<Vec<_>>>()?, &shape)])
+                Some(f64::from(*factor) * input[flat_index(&(0..rank).map(moved).collect::<Option<Vec<_>>>()?, &shape)])
             };
             expected[flat] = terms.iter().zip(&inputs).map(weighted).sum::<Option<f64>>().unwrap_or(expected[flat]);
         }
@@ -128,34 +90,60 @@ fn complex_fields_take_complex_factors() {
 }
 
 #[test]
-fn mistakes_are_named() {
-    let (x, grid) = (ramp(&[4]), ramp(&[4, 4]));
-    let d = create_descriptor(&x).unwrap();
-    assert_error(create_descriptor(&ramp(&[1; 5])), ErrorKind::Shape, &["1 to 4", "5"]);
-    assert_error(d.at([0, 0]), ErrorKind::Index, &["too many"]);
-    assert_error(d.at([isize::MIN]), ErrorKind::Index, &["no cell"]);
-    assert_error(at(&x, &[-2]).plus(&at(&x, &[2])), ErrorKind::Index, &["-2 to 2", "4"]);
-    assert_error(at(&x, &[0]).plus(&at(&grid, &[0])), ErrorKind::Shape, &["1 and 2"]);
-    assert_error(at(&x, &[0]).plus(&at(&x.astype(DType::F64).unwrap(), &[0])), ErrorKind::DType, &["float64"]);
-    assert_error(create_kernel(&at(&x, &[1]), Some(&at(&ramp(&[3]), &[0]))), ErrorKind::Shape, &["(3,)", "(4,)"]);
-    assert_error(create_kernel(&at(&x, &[0]), Some(&(at(&x, &[0]) + at(&x, &[1])))), ErrorKind::Value, &["one term"]);
-    assert_error(create_kernel(&(at(&vector(&[1, 2]), &[0]) * 0.5), None), ErrorKind::DType, &["0.5", "int32"]);
+fn any_elementwise_expression_is_a_stencil() {
+    for device in both_devices() {
+        let data: Vec<_> = (0..600).map(|n| f64::from(n * n % 23) / 8.0).collect();
+        let (x, mask) = (upload(&device, &data, &[600], DType::F32), upload(&device, &data, &[600], DType::U8));
+        let rising = at(&x, &[1]).greater(at(&x, &[-1])).unwrap();
+        let chosen = rising.r#where((at(&x, &[0]) * at(&x, &[1])).sin().unwrap() + 2, at(&mask, &[-1]) % 2).unwrap();
+        let cell = |n: usize| match n {
+            0 | 599 => 0.0,
+            _ if data[n + 1] > data[n - 1] => (data[n] * data[n + 1]).sin() + 2.0,
+            _ => data[n - 1].trunc() % 2.0,
+        };
+        assert_close(&run(&chosen, None), &(0..600).map(cell).collect::<Vec<_>>(), 1e-6, "");
+    }
+    let halved = create_kernel(&(at(&vector(&[1, 2]), &[0]) * 0.5), None).unwrap().execute().unwrap();
+    assert_eq!(halved.to_vec::<f64>().unwrap(), [0.5, 1.0]);
 }
 
 #[test]
-fn text_describes_a_stencil() {
-    let x = ramp(&[5]) * ramp(&[5]);
-    let read = |text: &str| parse(text, &[("u", &x)]);
-    assert_eq!(
-        run(&read(" u + 25e-2*(u[-1] - 2 * u[ 0 ] + u[+1]) / -(1 - 1.5)").unwrap(), None),
-        floats([0, 2, 5, 10, 0])
-    );
-    assert_error(read("u[1] + v[0]"), ErrorKind::Value, &["column 8", "\"v\""]);
-    assert_error(read("u[1] * u[0]"), ErrorKind::Value, &["column 6"]);
-    assert_error(read("u[1.5]"), ErrorKind::Value, &["column 4", "']'"]);
-    assert_error(read("u[1] é"), ErrorKind::Value, &["column 6", "operator"]);
-    assert_error(read("u[9]"), ErrorKind::Index, &["column 1"]);
-    assert_error(read("1 + 2"), ErrorKind::Value, &["no array"]);
-    assert_error(read(&"(".repeat(5000)), ErrorKind::Limit, &["nested"]);
-    assert_error(read(&"u+".repeat(10_000)), ErrorKind::Limit, &["16384"]);
+fn more_arrays_than_bindings_run_in_stages() {
+    let x = ramp(&[8]);
+    let others: Vec<_> = (0..40).map(|n| upload(&device(), &[f64::from(n); 8], &[8], DType::F32)).collect();
+    let sum = others.iter().map(|other| at(other, &[1])).sum::<Description>() + at(&x, &[-1]);
+    assert_eq!(run(&sum, Some(&at(&x, &[0]))), floats([0, 780, 781, 782, 783, 784, 785, 7]));
+}
+
+#[test]
+fn a_fault_spoils_one_run_only() {
+    let (powers, out) = (vector(&[1, -1, 2]), vector(&[0, 0, 0]));
+    let description = Description::from(2).pow(at(&powers, &[1])).unwrap();
+    let kernel = create_kernel_with(&description, Some(&at(&out, &[0])), Mode::Wrap).unwrap();
+    assert_error(kernel.execute().unwrap().to_vec::<i32>(), ErrorKind::Value, &["negative"]);
+    powers.assign(&vector(&[1, 3, 2])).unwrap();
+    assert_eq!(kernel.execute().unwrap().to_vec::<i32>().unwrap(), [8, 4, 2]);
+}
+
+#[test]
+fn mistakes_are_named() {
+    let (x, grid, whole) = (ramp(&[4]), ramp(&[4, 4]), vector(&[1, 2]));
+    let (d, wide) = (create_descriptor(&x).unwrap(), x.astype(DType::F64).unwrap());
+    assert_error(create_descriptor(&ramp(&[1; 5])), ErrorKind::Shape, &["1 to 4", "5"]);
+    assert_error(d.at([0, 0]), ErrorKind::Index, &["too many"]);
+    assert_error(d.at([isize::MIN]), ErrorKind::Index, &["from the centre"]);
+    assert_error(create_kernel(&(at(&x, &[-2]) + at(&x, &[2])), None), ErrorKind::Index, &["-2 to 2", "4"]);
+    assert_error(create_kernel(&at(&ramp(&[0]), &[0]), None), ErrorKind::Index, &["no cell"]);
+    assert_error(create_kernel_with(&at(&x, &[1 << 20]), None, Mode::Wrap), ErrorKind::Limit, &["4096"]);
+    assert_error(at(&x, &[0]).add(at(&grid, &[0])), ErrorKind::Shape, &["1 and 2"]);
+    assert_error(at(&x, &[0]).add(at(&wide, &[0])), ErrorKind::DType, &["float64", "cast"]);
+    assert_eq!(run(&(at(&x, &[0]) + at(&wide, &[0]).astype(DType::F32)), None), floats([0, 2, 4, 6]));
+    assert_error(create_kernel(&at(&x, &[0]), Some(&at(&wide, &[0]))), ErrorKind::DType, &["float64"]);
+    assert_error(create_kernel(&at(&x, &[1]), Some(&at(&ramp(&[3]), &[0]))), ErrorKind::Shape, &["(3,)", "(4,)"]);
+    assert_error(create_kernel(&at(&x, &[0]), Some(&(at(&x, &[0]) + at(&x, &[1])))), ErrorKind::Value, &["one term"]);
+    let centre = at(&whole, &[0]);
+    assert_error(create_kernel(&(&centre * 0.5), Some(&centre)), ErrorKind::DType, &["float64", "int32"]);
+    assert_error(create_kernel(&(&centre + step_number()), None), ErrorKind::Value, &["stepper"]);
+    let elsewhere = own_device().zeros(&[4], DType::F32).unwrap();
+    assert_error(at(&x, &[0]).add(at(&elsewhere, &[0])), ErrorKind::Device, &["different devices"]);
 }

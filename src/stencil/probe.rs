@@ -1,0 +1,53 @@
+//! Records chosen cells at each step, on the device.
+
+use crate::array::{Array, Write, is_apart};
+use crate::dtype::DType;
+use crate::error::{Result, ensure};
+use crate::expr::Formula;
+use crate::kernel::gather;
+use crate::layout::Tuple;
+
+pub(super) struct Probe {
+    /// The field on either side of the stepper, and where the cells lie in its buffer.
+    sides: Vec<(Array, Array)>,
+    pub trace: Array,
+    recorded: usize,
+}
+
+impl Probe {
+    pub fn new(sides: [&Array; 2], cells: &[impl AsRef<[isize]>], steps: usize) -> Result<Self> {
+        let (device, shape) = (sides[0].device(), sides[0].shape());
+        let position = |field: &Array, cell: &[isize]| {
+            let is_inside =
+                |(&index, &length): (&isize, &usize)| (-(length as isize)..length as isize).contains(&index);
+            let fits = cell.len() == shape.len() && cell.iter().zip(shape).all(is_inside);
+            ensure!(fits, Index, "there is no cell {} in a grid of shape {}", Tuple(cell), Tuple(shape));
+            let along = |axis: usize| cell[axis].rem_euclid(shape[axis] as isize) * field.strides()[axis];
+            Ok((field.layout().offset + (0..shape.len()).map(along).sum::<isize>()) as i64)
+        };
+        let locate = |field: &Array| {
+            let positions: Vec<_> = cells.iter().map(|cell| position(field, cell.as_ref())).collect::<Result<_>>()?;
+            Ok((field.clone(), device.array(&positions, &[cells.len()])?))
+        };
+        let trace = device.fill(&[steps, cells.len()], 0.into(), sides[0].dtype())?;
+        trace.eval()?;
+        Ok(Self { sides: sides.into_iter().map(locate).collect::<Result<_>>()?, trace, recorded: 0 })
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.recorded == self.trace.shape()[0]
+    }
+
+    /// Fills the next row.
+    pub fn record(&mut self, side: usize) -> Result<()> {
+        let row = self.trace.with_layout(self.trace.layout().narrow(0, self.recorded, 1).select_axes(&[1]));
+        let (field, positions) = &self.sides[side];
+        let recorder = &mut row.device().record();
+        let read = [field.region(recorder)?, positions.region(recorder)?];
+        row.write_with(recorder, (Write::Update, &read), is_apart, |recorder, row| {
+            gather::run(recorder, (&Formula::identity([DType::I64]), &read[1..]), &read[0], row)
+        })?;
+        self.recorded += 1;
+        Ok(())
+    }
+}

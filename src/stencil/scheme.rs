@@ -1,0 +1,194 @@
+//! Descriptions as one formula of taps, and the choice of kernel that computes it.
+
+use std::collections::HashMap;
+
+use super::description::{Description, Source};
+use super::grid::{Margins, shifted};
+use crate::array::{Array, Input, Write, elementwise, is_apart, write_several};
+use crate::device::{Device, Recorder};
+use crate::dtype::DType;
+use crate::error::{Result, ensure, error};
+use crate::expr::{Formula, Graph, Operation, Value, Variable};
+use crate::kernel::stencil::{Problem, Tap};
+use crate::kernel::{Region, bindings_needed, map};
+use crate::layout::Dims;
+
+// Past these, one elementwise kernel takes seconds to compile, and the formula runs as several.
+const MAX_MAPPED_TAPS: usize = 128;
+const MAX_MAPPED_INSTRUCTIONS: usize = 8000;
+const MAX_MAPPED_ITERATIONS: usize = 28_000;
+
+pub(super) struct Scheme {
+    graph: Graph,
+    /// Each distinct array, with the updated ones first.
+    pub inputs: Vec<Source>,
+    pub taps: Vec<Tap>,
+    /// The tap of each variable but the step number.
+    tap_numbers: HashMap<Variable, usize>,
+    rank: usize,
+}
+
+/// A scheme with its dtypes, at one step.
+pub(super) struct Lowered {
+    pub formula: Formula,
+    step: u64,
+}
+
+impl Scheme {
+    /// The descriptions and the `updated` arrays must have one rank.
+    pub fn new(descriptions: &[&Description], updated: &[Array]) -> Result<Self> {
+        ensure!(descriptions.iter().all(|description| !description.is_empty()), Value, "the stencil has no terms");
+        let graph = Graph::new(descriptions.iter().map(|description| &description.expr));
+        let source = |variable: &Variable| descriptions.iter().find_map(|known| known.sources.get(&variable.name));
+        let mut inputs: Vec<_> = updated.iter().cloned().map(Source::Field).collect();
+        let fields = graph.variables().filter_map(source).filter(|source| source.is_field()).map(Source::array);
+        let field = updated.iter().chain(fields).next();
+        let rank = field.ok_or_else(|| error!(Value, "the stencil reads no array at an offset"))?.ndim();
+
+        let (mut taps, mut tap_numbers, mut known) = (Vec::new(), HashMap::new(), HashMap::new());
+        let mut number_of = |field: usize, offset: &[isize]| {
+            let tap = Tap { field, offset: (0..rank).map(|axis| offset.get(axis).copied().unwrap_or(0)).collect() };
+            *known.entry(tap.clone()).or_insert_with(|| {
+                taps.push(tap);
+                taps.len() - 1
+            })
+        };
+        let mut is_read = vec![false; updated.len()];
+        for (variable, source) in graph.variables().filter_map(|variable| Some((variable, source(variable)?))) {
+            let field = inputs.iter().position(|input| input.is_same(source)).unwrap_or(inputs.len());
+            if field == inputs.len() {
+                inputs.push(source.clone());
+                is_read.push(true);
+            }
+            is_read[field] = true;
+            tap_numbers.insert(variable.clone(), number_of(field, &variable.subscripts));
+        }
+        // A kernel knows a field only through its taps.
+        for field in (0..inputs.len()).filter(|&field| !is_read[field]) {
+            number_of(field, &[]);
+        }
+        Ok(Self { graph, inputs, taps, tap_numbers, rank })
+    }
+
+    pub fn device(&self) -> &Device {
+        self.inputs[0].array().device()
+    }
+
+    pub fn tap_of(&self, variable: &Variable) -> Option<&Tap> {
+        self.tap_numbers.get(variable).map(|&number| &self.taps[number])
+    }
+
+    pub fn depends_on_step(&self) -> bool {
+        self.graph.variables().count() > self.tap_numbers.len()
+    }
+
+    /// The shortest field's length along each axis.
+    pub fn lengths(&self) -> Dims {
+        let fields = || self.inputs.iter().filter(|input| input.is_field()).map(Source::array);
+        (0..self.rank).map(|axis| fields().map(|field| field.shape()[axis]).min().unwrap_or(0)).collect()
+    }
+
+    /// How far the taps of some inputs are from the centre.
+    pub fn reach(&self, counts: impl Fn(usize) -> bool) -> Margins {
+        let mut reach = vec![[0, 0]; self.rank];
+        for tap in self.taps.iter().filter(|tap| counts(tap.field)) {
+            for (sides, &offset) in reach.iter_mut().zip(&tap.offset) {
+                let side = &mut sides[usize::from(offset > 0)];
+                *side = offset.unsigned_abs().max(*side);
+            }
+        }
+        reach
+    }
+
+    /// Gives each output the dtype that is listed for it, or else its own.
+    pub fn lower(&self, step: u64, dtypes: &[DType]) -> Result<Lowered> {
+        let mut formula = Formula::default();
+        let results = self.graph.lower(&mut formula, |formula, variable| {
+            Ok(match self.tap_numbers.get(variable) {
+                Some(&number) => formula.input(number, self.inputs[self.taps[number].field].array().dtype()).into(),
+                None => Value::Scalar(step.into()),
+            })
+        })?;
+        for (number, result) in results.into_iter().enumerate() {
+            let dtype = dtypes.get(number).copied().unwrap_or_else(|| formula.own_dtype(result));
+            let output = formula.convert_for(result, dtype)?;
+            formula.program.outputs.push(output);
+        }
+        Ok(Lowered { formula, step })
+    }
+
+    /// Shows `act` the problem over these views of the inputs, which are narrowed to the centres.
+    pub fn with_problem<T>(
+        &self,
+        lowered: &Lowered,
+        fields: &[Array],
+        act: impl FnOnce(&mut Recorder, &Problem) -> Result<T>,
+    ) -> Result<T> {
+        let recorder = &mut self.device().record();
+        let regions = fields.iter().map(|field| field.region(recorder)).collect::<Result<Vec<_>>>()?;
+        act(recorder, &Problem { formula: &lowered.formula, fields: &regions, taps: &self.taps })
+    }
+
+    /// Computes one step. The targets may overlap the fields, but not each other.
+    pub fn store(&self, lowered: &Lowered, fields: &[Array], targets: &[Array]) -> Result<()> {
+        let is_done = self.with_problem(lowered, fields, |recorder, problem| {
+            if problem.suits(recorder.device()) {
+                return write(recorder, problem, targets, |recorder, outputs| problem.run(recorder, outputs))
+                    .map(|()| true);
+            }
+            let Some(taps) = mapped_taps(problem, recorder.device()) else { return Ok(false) };
+            write(recorder, problem, targets, |recorder, outputs| map::run(recorder, problem.formula, &taps, outputs))?;
+            Ok(true)
+        })?;
+        if is_done { Ok(()) } else { self.store_in_stages(lowered.step, fields, targets) }
+    }
+
+    /// As array operations, which fuse into as many kernels as they need.
+    fn store_in_stages(&self, step: u64, fields: &[Array], targets: &[Array]) -> Result<()> {
+        let resolve = |_: &mut (), variable: &Variable| {
+            let view =
+                |Tap { field, offset }: &Tap| fields[*field].with_layout(shifted(fields[*field].layout(), offset));
+            Ok(self.tap_of(variable).map_or(Value::Scalar(step.into()), |tap| Value::Node(view(tap))))
+        };
+        let input = |operand: &Value<Array>| match operand {
+            Value::Node(array) => Input::from(array),
+            Value::Scalar(number) | Value::Constant(number) => Input::Scalar(*number),
+        };
+        let defer = |operands: &[Value<Array>], operation: Operation| {
+            elementwise(self.device(), (&mut operands.iter().map(input).collect::<Vec<_>>(), None), operation)
+        };
+        let results = self.graph.evaluate(&mut (), resolve, |_, operands, operation| defer(operands, operation))?;
+        // Each result keeps the values that the fields have now, whatever is stored before it.
+        let converted = |(result, target): (Value<Array>, &Array)| {
+            defer(&[result], &|formula, values| formula.convert_for(values[0], target.dtype()))
+        };
+        let results: Vec<_> = results.into_iter().zip(targets).map(converted).collect::<Result<_>>()?;
+        targets.iter().zip(results).try_for_each(|(target, result)| target.assign(result))
+    }
+}
+
+/// Runs a kernel that reads the problem's fields and overwrites `targets`.
+pub(super) fn write(
+    recorder: &mut Recorder,
+    problem: &Problem,
+    targets: &[Array],
+    mut kernel: impl FnMut(&mut Recorder, &[Region]) -> Result<()>,
+) -> Result<()> {
+    let targets: Vec<_> = targets.iter().collect();
+    write_several(recorder, &targets, (Write::Overwrite, problem.fields), &is_apart, &mut kernel)
+}
+
+/// A shifted view for each tap, if one elementwise kernel can take them all.
+fn mapped_taps(problem: &Problem, device: &Device) -> Option<Vec<Region>> {
+    let view = |Tap { field, offset }: &Tap| {
+        problem.fields[*field].with_layout(shifted(&problem.fields[*field].layout, offset))
+    };
+    let (program, taps) = (&problem.formula.program, problem.taps.iter().map(view).collect::<Vec<_>>());
+    let cost = program.cost(device.has_native_f64());
+    let bindings = || bindings_needed(&taps, device) + program.outputs.len() + usize::from(program.may_fault());
+    let fits = taps.len() <= MAX_MAPPED_TAPS
+        && cost.instructions <= MAX_MAPPED_INSTRUCTIONS
+        && cost.iterations <= MAX_MAPPED_ITERATIONS
+        && bindings() <= device.limits().max_bindings as usize;
+    fits.then_some(taps)
+}

@@ -1,0 +1,148 @@
+//! Descriptions from weights: arrays of them, central differences and Laplacians.
+
+use super::description::{Description, empty_description};
+use super::descriptor::Descriptor;
+use crate::dtype::{DType, Scalar};
+use crate::error::{Result, ensure};
+use crate::layout::{Strides, Tuple, checked_size, normalize_axis};
+
+// Within these, no step in finding the weights overflows.
+const MAX_ORDER: usize = 256;
+const MAX_DERIVATIVE: usize = 32;
+
+/// The weights at distances 0, 1, 2 and so on, for unit spacing. Those on the other side have the sign of
+/// `(-1) ^ derivative`.
+fn central_weights(derivative: usize, order: usize) -> Result<Vec<f64>> {
+    ensure!(
+        order >= 2 && order.is_multiple_of(2),
+        Value,
+        "the order of accuracy must be even and positive, not {order}"
+    );
+    ensure!(order <= MAX_ORDER, Limit, "the order of accuracy is {order}, but the limit is {MAX_ORDER}");
+    ensure!(
+        (1..=MAX_DERIVATIVE).contains(&derivative),
+        Value,
+        "derivatives go from 1 to {MAX_DERIVATIVE}, not {derivative}"
+    );
+    let radius = (derivative - 1) / 2 + order / 2;
+    let factorial: f64 = (1..=derivative).map(|n| n as f64).product();
+    // A weight is the derivative at 0 of the polynomial that is 1 at its own cell and 0 at the others.
+    let weight = |cell: usize| {
+        let j = cell as f64;
+        let mut powers = vec![0.0; derivative + 2];
+        if cell == 0 {
+            powers[0] = 1.0;
+        } else {
+            (powers[1], powers[2]) = (0.5 / j, 0.5 / (j * j));
+        }
+        for k in (1..=radius).filter(|&other| other != cell).map(|other| other as f64) {
+            for power in (0..=derivative).rev() {
+                let raised = power.checked_sub(2).map_or(0.0, |lower| powers[lower]);
+                powers[power] = (raised - k * k * powers[power]) / (j * j - k * k);
+            }
+        }
+        factorial * powers[derivative]
+    };
+    Ok((0..=radius).map(weight).collect())
+}
+
+impl Descriptor {
+    /// The sum of cells times `weights`, which has `shape` in C order: `scipy.ndimage.correlate`.
+    ///
+    /// The centre is at index `length / 2` along each axis. Cells with a weight of zero are not read.
+    pub fn correlate(&self, weights: &[impl Copy + Into<Scalar>], shape: &[usize]) -> Result<Description> {
+        let (rank, count) = (self.array().ndim(), weights.len());
+        ensure!(shape.len() == rank, Shape, "correlate: weights of shape {} for an array of rank {rank}", Tuple(shape));
+        let size = checked_size(shape)?;
+        ensure!(size == count && size > 0, Shape, "correlate: {count} weights don't fill shape {}", Tuple(shape));
+        let tap = |(mut flat, &weight): (usize, &_)| {
+            let mut offset = Strides::from_elem(0, rank);
+            for (distance, &length) in offset.iter_mut().zip(shape).rev() {
+                (*distance, flat) = ((flat % length) as isize - (length / 2) as isize, flat / length);
+            }
+            (offset, Into::<Scalar>::into(weight))
+        };
+        self.weighted_sum(weights.iter().enumerate().map(tap).collect())
+    }
+
+    /// The central difference for the `derivative`-th derivative along `axis`, whose error falls as `spacing` to the
+    /// even power `order`.
+    pub fn central_difference(
+        &self,
+        axis: isize,
+        derivative: usize,
+        order: usize,
+        spacing: f64,
+    ) -> Result<Description> {
+        let taps = normalize_axis(axis, self.array().ndim())
+            .and_then(|axis| self.difference_taps(axis, derivative, order, spacing))
+            .map_err(|error| error.during("central_difference"))?;
+        self.weighted_sum(taps.into_iter().map(|(offset, weight)| (offset, weight.into())).collect())
+    }
+
+    /// The sum of the second derivatives, by central differences of the even `order`.
+    /// `spacing` has the distance between cells along each axis, or one for all.
+    pub fn laplacian(&self, order: usize, spacing: &[f64]) -> Result<Description> {
+        let (rank, given) = (self.array().ndim(), spacing.len());
+        ensure!(given == 1 || given == rank, Shape, "laplacian: {given} spacings for an array of rank {rank}");
+        let (mut centre, mut taps) = (0.0, Vec::new());
+        for (axis, &spacing) in spacing.iter().cycle().take(rank).enumerate() {
+            let along = self.difference_taps(axis, 2, order, spacing).map_err(|error| error.during("laplacian"))?;
+            centre += along[0].1;
+            taps.extend(along[1..].iter().map(|(offset, weight)| (offset.clone(), Scalar::from(*weight))));
+        }
+        taps.push((Strides::from_elem(0, rank), centre.into()));
+        self.weighted_sum(taps)
+    }
+
+    /// The centre comes first.
+    fn difference_taps(
+        &self,
+        axis: usize,
+        derivative: usize,
+        order: usize,
+        spacing: f64,
+    ) -> Result<Vec<(Strides, f64)>> {
+        ensure!(spacing.is_finite() && spacing > 0.0, Value, "the spacing must be positive and finite, not {spacing}");
+        let weights = central_weights(derivative, order)?;
+        let offset = |distance: isize| (0..self.array().ndim()).map(|a| if a == axis { distance } else { 0 }).collect();
+        let (scale, sign) = (spacing.powi(derivative as i32), if derivative.is_multiple_of(2) { 1.0 } else { -1.0 });
+        let mut taps = vec![(offset(0), weights[0] / scale)];
+        for (distance, weight) in (1..).zip(&weights[1..]) {
+            taps.extend([(offset(-distance), sign * weight / scale), (offset(distance), weight / scale)]);
+        }
+        Ok(taps)
+    }
+
+    /// Cells whose weights are equal in size share one multiplication, unless their sum might overflow.
+    fn weighted_sum(&self, mut taps: Vec<(Strides, Scalar)>) -> Result<Description> {
+        let dtype = self.array().dtype();
+        let shares = dtype.is_inexact() && dtype != DType::F16;
+        let zero = Description::from(self).multiply(taps[0].1);
+        taps.retain(|(_, weight)| !weight.is_zero());
+        let mut groups = Vec::<(Scalar, bool, Description)>::new();
+        for (offset, weight) in taps {
+            // A sign apart from the size lets unsigned cells be subtracted.
+            let (size, is_negative) = match weight {
+                Scalar::Int(value) => (Scalar::Int(value.saturating_abs()), value < 0),
+                Scalar::Float(value) => (Scalar::Float(value.abs()), value < 0.0),
+                other => (other, false),
+            };
+            match groups.iter_mut().find(|(known, ..)| shares && *known == size) {
+                Some((_, negated, sum)) => *sum = signed_sum(sum, self.cell(&offset), *negated != is_negative)?,
+                None => groups.push((size, is_negative, self.cell(&offset))),
+            }
+        }
+        if groups.is_empty() {
+            return zero;
+        }
+        groups.into_iter().try_fold(empty_description(), |total, (size, is_negative, sum)| {
+            let is_plain = shares && matches!(size, Scalar::Int(1) | Scalar::Float(1.0));
+            signed_sum(&total, if is_plain { sum } else { sum.multiply(size)? }, is_negative)
+        })
+    }
+}
+
+fn signed_sum(sum: &Description, term: Description, subtracts: bool) -> Result<Description> {
+    if subtracts { sum.subtract(term) } else { sum.add(term) }
+}
