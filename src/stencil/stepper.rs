@@ -14,6 +14,9 @@ use crate::array::{Array, ensure_separate_targets};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 
+/// A fused shader takes about a second to compile, which fewer updates of a cell than this would not repay.
+const MIN_FUSED_WORK: f64 = (1 << 26) as f64;
+
 /// Updates fields in place, step after step, with no round trip to the host.
 ///
 /// Each run reads the arrays as they are at its start, and leaves the result in them. In between, the fields live in
@@ -26,7 +29,8 @@ pub struct Stepper {
     dtypes: Vec<DType>,
     buffers: Buffers,
     fusion: Fusion,
-    max_fused_steps: usize,
+    /// `None` until the user has said, or there has been enough work.
+    fuses: Option<bool>,
     probes: Vec<Probe>,
     step: u64,
 }
@@ -82,7 +86,7 @@ impl Stepper {
             lowered: scheme.lower(0, &dtypes)?,
             buffers: Buffers::new(&scheme, &grid, fields.len(), None)?,
             fusion: Fusion { steps: 1, keeps_rim: true },
-            max_fused_steps: usize::MAX,
+            fuses: None,
             probes: Vec::new(),
             step: 0,
             scheme,
@@ -147,6 +151,8 @@ impl Stepper {
         if steps == 0 {
             return Ok(0);
         }
+        let work = (start + steps) as f64 * self.grid.cells.counts.iter().product::<usize>() as f64;
+        self.fuses = self.fuses.or((work >= MIN_FUSED_WORK).then_some(true));
         self.buffers.load().map_err(|error| error.during("stepper"))?;
         let mut outcome = Ok(());
         while outcome.is_ok() && self.step - start < steps {
@@ -214,12 +220,13 @@ impl Stepper {
     /// It is 1 while a probe records, with a formula that reads the step number, with boundaries other than all
     /// `Wrap` or all `Interior` and `Constant`, and wherever fusing doesn't pay.
     pub fn fused_steps(&self) -> usize {
-        if self.probes.iter().all(Probe::is_full) { self.fusion.steps.min(self.max_fused_steps) } else { 1 }
+        if self.fuses == Some(true) && self.probes.iter().all(Probe::is_full) { self.fusion.steps } else { 1 }
     }
 
-    /// Fuses at most this many steps from now on. With 1, it goes step by step.
-    pub fn set_max_fused_steps(&mut self, steps: usize) {
-        self.max_fused_steps = steps.max(1);
+    /// Sets whether steps are fused where they can be. Left alone, a stepper starts to fuse them once its runs are
+    /// long enough to repay compiling the larger shader.
+    pub fn set_fusion(&mut self, fuses: bool) {
+        self.fuses = Some(fuses);
     }
 }
 

@@ -21,6 +21,7 @@ use crate::layout::Index;
 /// | `u` | the centre cell; or the value of a number, or of a 0-d array at each run |
 /// | `coef(c)` | `c` as a coefficient array, with one value for each computed cell |
 /// | `step` | the [step number](step_number), unless something else has that name |
+/// | `correlate(u, weights)` | [`Descriptor::correlate_with`] |
 /// | `laplacian(u, order = 2, spacing = 1, ...)` | [`Descriptor::laplacian`] |
 /// | `central_difference(u, axis, derivative = 1, order = 2, spacing = 1)` | [`Descriptor::central_difference`] |
 ///
@@ -93,12 +94,20 @@ impl Names {
         description.expr
     }
 
-    /// A function of a field and some numbers.
-    fn helper(&self, name: &str, arguments: &[Expr]) -> Result<Description> {
+    /// The field that an argument names.
+    fn field(&self, function: &str, argument: Option<&Expr>) -> Result<&Descriptor> {
         let centre =
-            arguments.first().and_then(Expr::as_variable).filter(|cell| cell.subscripts.iter().all(|&o| o == 0));
-        let field = (centre.and_then(|centre| self.fields().find(|field| field.name == centre.name)))
-            .ok_or_else(|| error!(Value, "the first argument of {name} must be the name of an array"))?;
+            argument.and_then(Expr::as_variable).filter(|cell| cell.subscripts.iter().all(|&offset| offset == 0));
+        (centre.and_then(|centre| self.fields().find(|field| field.name == centre.name)))
+            .ok_or_else(|| error!(Value, "{function} needs the name of an array, with no offset"))
+    }
+
+    fn helper(&self, name: &str, arguments: &[Expr]) -> Result<Description> {
+        let field = self.field(name, arguments.first())?;
+        if name == "correlate" {
+            ensure!(arguments.len() == 2, Value, "correlate takes 2 arguments, not {}", arguments.len());
+            return field.correlate_with(self.field(name, arguments.last())?.array());
+        }
         let not_a_number = || error!(Value, "after the array, the arguments of {name} must be numbers");
         let values = Graph::new(&arguments[1..]).lower(&mut Formula::default(), |_, _| Err(not_a_number()))?;
         let numbers: Vec<_> =
@@ -144,7 +153,7 @@ impl Scope for Names {
     }
 
     fn call(&mut self, name: &str, arguments: &[Expr]) -> Option<Result<Expr>> {
-        let is_ours = matches!(name, "coef" | "laplacian" | "central_difference");
+        let is_ours = matches!(name, "coef" | "correlate" | "laplacian" | "central_difference");
         is_ours.then(|| self.helper(name, arguments).map(|description| self.adopt(description)))
     }
 }

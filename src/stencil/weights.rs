@@ -1,7 +1,10 @@
 //! Descriptions from weights: arrays of them, central differences and Laplacians.
 
+use num_complex::Complex64;
+
 use super::description::{Description, empty_description};
 use super::descriptor::Descriptor;
+use crate::array::Array;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::layout::{Strides, Tuple, checked_size, normalize_axis};
@@ -9,6 +12,8 @@ use crate::layout::{Strides, Tuple, checked_size, normalize_axis};
 // Within these, no step in finding the weights overflows.
 const MAX_ORDER: usize = 256;
 const MAX_DERIVATIVE: usize = 32;
+/// Each weight is a term of the formula, so this many is far more likely to be the data given by mistake.
+const MAX_WEIGHTS: usize = 1 << 14;
 
 /// The weights at distances 0, 1, 2 and so on, for unit spacing. Those on the other side have the sign of
 /// `(-1) ^ derivative`.
@@ -55,6 +60,7 @@ impl Descriptor {
         ensure!(shape.len() == rank, Shape, "correlate: weights of shape {} for an array of rank {rank}", Tuple(shape));
         let size = checked_size(shape)?;
         ensure!(size == count && size > 0, Shape, "correlate: {count} weights don't fill shape {}", Tuple(shape));
+        ensure!(count <= MAX_WEIGHTS, Limit, "correlate: there are {count} weights, but the limit is {MAX_WEIGHTS}");
         let tap = |(mut flat, &weight): (usize, &_)| {
             let mut offset = Strides::from_elem(0, rank);
             for (distance, &length) in offset.iter_mut().zip(shape).rev() {
@@ -63,6 +69,18 @@ impl Descriptor {
             (offset, Into::<Scalar>::into(weight))
         };
         self.weighted_sum(weights.iter().enumerate().map(tap).collect())
+    }
+
+    /// [`correlate`](Self::correlate) with the values that an array has now. It waits to read them.
+    pub fn correlate_with(&self, weights: &Array) -> Result<Description> {
+        match weights.dtype() {
+            DType::U64 => self.correlate(&weights.to_vec::<u64>()?, weights.shape()),
+            dtype if dtype.is_complex() => {
+                self.correlate(&weights.astype(DType::C128)?.to_vec::<Complex64>()?, weights.shape())
+            }
+            dtype if dtype.is_float() => self.correlate(&weights.astype(DType::F64)?.to_vec::<f64>()?, weights.shape()),
+            _ => self.correlate(&weights.astype(DType::I64)?.to_vec::<i64>()?, weights.shape()),
+        }
     }
 
     /// The central difference for the `derivative`-th derivative along `axis`, whose error falls as `spacing` to the

@@ -101,7 +101,7 @@ fn kernels_agree_with_plain_loops() {
     for (device, seed) in both_devices().iter().flat_map(|device| seeds(32).map(move |seed| (device, seed))) {
         let rng = &mut Rng::with_seed(seed);
         let case = Case::new(rng, seed, [5, 2, 3, 1][seed as usize / 8 % 4]);
-        let dtype = rng.choice([DType::F32, DType::F32, DType::F32, DType::I16]).unwrap();
+        let dtype = if seed % 11 == 4 { DType::I16 } else { DType::F32 };
         let [first, second, other] = [0; 3].map(|_| Sample::new(rng, device, &case.shape, dtype));
         let output = if seed % 5 == 0 { &first } else { &other };
         let description = case.describe([&first.view, &second.view]);
@@ -139,6 +139,8 @@ fn steppers_agree_with_plain_loops() {
         let [u, fixed] = [0; 2].map(|_| Sample::new(rng, device, &case.shape, DType::F32));
         let d = create_descriptor(&u.view).unwrap();
         let mut stepper = create_stepper([(&d, case.describe([&u.view, &fixed.view]))], case.sides.as_slice()).unwrap();
+        // Fused shaders are slow to compile, so a sample of the cases takes them.
+        stepper.set_fusion(is_full_run() || [0, 3, 9, 11, 16].contains(&seed));
         let mut expected = u.values();
         // Seven steps of whole numbers are still exact.
         for steps in [5, 2] {

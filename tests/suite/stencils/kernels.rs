@@ -121,7 +121,7 @@ fn a_fault_spoils_one_run_only() {
     let description = Description::from(2).pow(at(&powers, &[1])).unwrap();
     let kernel = create_kernel_with(&description, Some(&at(&out, &[0])), Mode::Wrap).unwrap();
     assert_error(kernel.execute().unwrap().to_vec::<i32>(), ErrorKind::Value, &["negative"]);
-    powers.assign(&vector(&[1, 3, 2])).unwrap();
+    powers.assign(vector(&[1, 3, 2])).unwrap();
     assert_eq!(kernel.execute().unwrap().to_vec::<i32>().unwrap(), [8, 4, 2]);
 }
 

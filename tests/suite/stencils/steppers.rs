@@ -39,19 +39,30 @@ fn heat_converges_at_second_order() {
 
 #[test]
 fn fused_steps_match_single_ones() {
-    let (rows, columns) = (520, 516);
+    let (rows, columns) = (70, 84);
     for mode in [Mode::Interior, Mode::Constant(0.5.into()), Mode::Wrap] {
-        let run = |max_fused: usize| {
+        let run = |fuses: bool| {
             let [u, v, rate] =
                 [1, 2, 3].map(|seed| field(&device(), &noise(seed, rows * columns), &[rows, columns], DType::F32));
             let next = &u + 0.2 * &rate * u.laplacian(2, &[1.0]).unwrap() + 0.1 * (v.at([0, 1]).unwrap() - &u);
             let mut stepper = create_stepper([(&u, next), (&v, (&u).into())], mode).unwrap();
-            stepper.set_max_fused_steps(max_fused);
+            stepper.set_fusion(fuses);
             stepper.run(19).unwrap();
             [values(u.array()), values(v.array())].concat()
         };
-        assert_close(&run(usize::MAX), &run(1), 1e-5, &format!("{mode:?}"));
+        assert_close(&run(true), &run(false), 1e-5, &format!("{mode:?}"));
     }
+}
+
+#[test]
+fn fusion_starts_when_a_run_is_long_enough() {
+    let u = create_descriptor(&device().ones(&[256, 256], DType::F32).unwrap()).unwrap();
+    let mut stepper = create_stepper([(&u, &u + 0.25 * u.laplacian(2, &[1.0]).unwrap() + 1)], Mode::Wrap).unwrap();
+    stepper.run(10).unwrap();
+    assert_eq!(stepper.fused_steps(), 1);
+    stepper.run(1021).unwrap();
+    assert!(stepper.fused_steps() > 1);
+    assert_eq!(values(u.array()), [1032.0; 256 * 256]);
 }
 
 #[test]

@@ -12,6 +12,7 @@ fn text_describes_a_stencil() {
     let read = |text: &str| run(&parse(text, args![u = &x, c = &c, g = &grid, k = 0.25, live = &live]).unwrap(), None);
     assert_eq!(read(" u + k*(u[-1] - 2 * u[ 0 ] + u[+1]) / -(1 - 1.5)"), floats([0, 2, 5, 10, 0]));
     assert_eq!(read("d = u[1] - u[-1]; where(d > 4, d * coef(c), live)"), floats([0, 2, 8, 24, 0]));
+    assert_eq!(read("correlate(u, c)"), floats([2, 9, 22, 41, 0]));
     assert_eq!(read("g[..., 1] * 10 + g[:, 0]"), floats([10, 0, 32, 0]));
     assert_eq!(read("laplacian(u) + central_difference(u, -1)"), floats([0, 4, 6, 8, 0]));
     assert_close(
