@@ -92,7 +92,11 @@ impl Arranged {
             let mut whole_vectors = region.clone();
             whole_vectors.layout.offset -= if *writes { 0 } else { region.layout.offset.rem_euclid(4) };
             whole_vectors.layout.shape[axis] = region.layout.shape[axis].next_multiple_of(4);
-            *vector = whole_vectors.is_aligned_along(axis, device);
+            // Taps step along an axis even where the box has one cell, so its stride must keep the alignment too.
+            let strays = |other: usize| {
+                region.layout.strides[other] % 4 != 0 && self.taps.iter().any(|tap| tap.offset[other] != 0)
+            };
+            *vector = whole_vectors.is_aligned_along(axis, device) && (*writes || !(0..axis).any(strays));
             // A row's first and last vectors are rewritten whole, so no two rows may share one.
             if *writes && (!*vector || whole_vectors.layout.may_overlap_itself()) {
                 return None;

@@ -54,6 +54,12 @@ fn vectors_at_every_alignment_leave_their_neighbours_alone() {
 }
 
 #[test]
+fn a_single_row_of_centres_reads_unaligned_rows() {
+    let x = ramp(&[3, 5]);
+    assert_eq!(run(&(at(&x, &[-1, 0]) + at(&x, &[1, 0])), None)[5..10], floats([10, 12, 14, 16, 18]));
+}
+
+#[test]
 fn a_kernel_is_reused_until_it_is_destroyed() {
     let device = own_device();
     let x = upload(&device, &[1.0, 2.0, 3.0, 4.0], &[4], DType::F32);

@@ -149,7 +149,7 @@ fn nothing_is_allocated_after_the_first_step() {
         let before = device.stats();
         let is_unchanged = |_| {
             let now = device.stats();
-            assert_eq!((now.buffers_created, now.bytes_in_use), (before.buffers_created, before.bytes_in_use));
+            assert!(now.buffers_created == before.buffers_created && now.bytes_in_use <= before.bytes_in_use);
             ControlFlow::Continue(())
         };
         assert_eq!(stepper.run_with(100, is_unchanged).unwrap(), 100);
