@@ -85,6 +85,12 @@ typedef struct ndgpu_plan ndgpu_plan;
 // A WGSL function that runs once for each index of a launch.
 typedef struct ndgpu_raw_kernel ndgpu_raw_kernel;
 
+// A stencil that is bound to its arrays and its output, and reads them as they are at each run.
+typedef struct ndgpu_stencil ndgpu_stencil;
+
+// Stencils that update their fields in place, step after step. It takes one call at a time, and refuses another.
+typedef struct ndgpu_stepper ndgpu_stepper;
+
 // Host memory tied to an array on a device.
 typedef struct ndgpu_view ndgpu_view;
 
@@ -135,6 +141,10 @@ typedef struct ndgpu_index {
 
 // NDGPU_INPUT, NDGPU_OUTPUT or NDGPU_ATOMIC.
 typedef int32_t ndgpu_role;
+
+// Hears how many of a run's steps are queued, and returns false to end the run there. It must leave the stepper and
+// its arrays alone.
+typedef bool (*ndgpu_progress)(uint64_t steps, void *context);
 
 // NDGPU_COPY, NDGPU_MAP or NDGPU_DEVICE_TENSOR.
 typedef int32_t ndgpu_view_mode;
@@ -654,6 +664,84 @@ ndgpu_status ndgpu_reduce_spread(const char *op,
 
 // The message of this thread's last failure, or "". It is valid until the thread's next failure.
 const char *ndgpu_last_error(void);
+
+// Binds a stencil such as "u[-1,0] + u[1,0] - k*u" to the arrays and numbers that it names.
+// Results go to `target`, moved by `offset`, whose missing axes are 0. With a NULL target they go to new zeros.
+// `boundary` is NULL for the interior only, or text such as "wrap" or "constant=1:nearest,mirror".
+ndgpu_status ndgpu_stencil_create(const char *formula,
+                                  const struct ndgpu_argument *arguments,
+                                  size_t count,
+                                  void *target,
+                                  const ptrdiff_t *offset,
+                                  size_t offset_count,
+                                  const char *boundary,
+                                  struct ndgpu_stencil **out);
+
+// Queues one run.
+ndgpu_status ndgpu_stencil_execute(struct ndgpu_stencil *stencil);
+
+// The array that each run writes, sharing its memory.
+ndgpu_status ndgpu_stencil_output(struct ndgpu_stencil *stencil, struct ndgpu_array **out);
+
+// Executes the stencils in turn, over and over, `runs` times in all, and gives the last one's output.
+ndgpu_status ndgpu_stencil_batch_run(struct ndgpu_stencil *const *stencils,
+                                     size_t count,
+                                     size_t runs,
+                                     struct ndgpu_array **out);
+
+// Lets go of the stencil's arrays now, whoever else holds the handle. The handle must still be released.
+ndgpu_status ndgpu_stencil_destroy(struct ndgpu_stencil *stencil);
+
+// Writes a stencil's terms, arrays and size, in the manner of `ndgpu_device_info`.
+ndgpu_status ndgpu_stencil_describe(const char *formula,
+                                    const struct ndgpu_argument *arguments,
+                                    size_t count,
+                                    char *buffer,
+                                    size_t capacity,
+                                    size_t *length);
+
+// Zeros whose rows are padded for the stencil kernels.
+ndgpu_status ndgpu_create_optimized_array(struct ndgpu_device *device,
+                                          ndgpu_dtype dtype,
+                                          const size_t *shape,
+                                          size_t ndim,
+                                          struct ndgpu_array **out);
+
+// A copy whose rows are padded. With NDGPU_DEFAULT_DTYPE, integers and bool become float64.
+ndgpu_status ndgpu_convert_optimized_array(struct ndgpu_array *array, ndgpu_dtype dtype, struct ndgpu_array **out);
+
+// A stepper whose formula lists the new values of the first arrays among the arguments, in order:
+// "2*u - old + c * laplacian(u, 8), u" updates `u` and `old`. `boundary` is as in `ndgpu_stencil_create`.
+ndgpu_status ndgpu_stepper_create(const char *formula,
+                                  const struct ndgpu_argument *arguments,
+                                  size_t count,
+                                  const char *boundary,
+                                  struct ndgpu_stepper **out);
+
+// Queues `steps` steps. `progress` may be NULL, and is otherwise called with `context` after each pass over memory.
+// A run that it ends early succeeds, and `ndgpu_stepper_step` tells how far it got.
+ndgpu_status ndgpu_stepper_run(struct ndgpu_stepper *stepper, uint64_t steps, ndgpu_progress progress, void *context);
+
+// Records cells of an updated field after each of the next `steps` steps, in an array with a row for each step.
+// `cells` has `count` indices: one for each axis of the first cell, then those of the next.
+ndgpu_status ndgpu_stepper_probe(struct ndgpu_stepper *stepper,
+                                 void *field,
+                                 const ptrdiff_t *cells,
+                                 size_t count,
+                                 size_t steps,
+                                 struct ndgpu_array **out);
+
+// The number of steps taken so far, which is what `step` means in the formula.
+ndgpu_status ndgpu_stepper_step(struct ndgpu_stepper *stepper, uint64_t *out);
+
+// Sets the step number, as when a run goes on from saved fields.
+ndgpu_status ndgpu_stepper_set_step(struct ndgpu_stepper *stepper, uint64_t step);
+
+// How many steps the next pass over memory would take.
+ndgpu_status ndgpu_stepper_fused_steps(struct ndgpu_stepper *stepper, size_t *out);
+
+// Sets whether steps are fused where they can be. Left alone, a stepper fuses them once its runs are long enough.
+ndgpu_status ndgpu_stepper_set_fusion(struct ndgpu_stepper *stepper, bool fuses);
 
 // The table of this library's functions, to hand to a plug-in. It is never freed.
 const struct ndgpu_api *ndgpu_get_api(void);

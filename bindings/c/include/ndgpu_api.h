@@ -10,7 +10,7 @@
 #include "ndgpu.h"
 
 // How many functions this header knows. Later versions only append.
-#define NDGPU_API_FUNCTION_COUNT 100
+#define NDGPU_API_FUNCTION_COUNT 115
 
 #ifdef __cplusplus
 extern "C" {
@@ -168,6 +168,29 @@ struct ndgpu_api {
     ndgpu_status (*ndgpu_view_ndim)(struct ndgpu_view *view, size_t *out);
     ndgpu_status (*ndgpu_view_shape)(struct ndgpu_view *view, size_t *shape, size_t capacity);
     ndgpu_status (*ndgpu_view_strides)(struct ndgpu_view *view, ptrdiff_t *strides, size_t capacity);
+    ndgpu_status (*ndgpu_stencil_create)(const char *formula, const struct ndgpu_argument *arguments, size_t count, void
+        *target, const ptrdiff_t *offset, size_t offset_count, const char *boundary, struct ndgpu_stencil **out);
+    ndgpu_status (*ndgpu_stencil_execute)(struct ndgpu_stencil *stencil);
+    ndgpu_status (*ndgpu_stencil_output)(struct ndgpu_stencil *stencil, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_stencil_batch_run)(struct ndgpu_stencil *const *stencils, size_t count, size_t runs, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_stencil_destroy)(struct ndgpu_stencil *stencil);
+    ndgpu_status (*ndgpu_stencil_describe)(const char *formula, const struct ndgpu_argument *arguments, size_t count,
+        char *buffer, size_t capacity, size_t *length);
+    ndgpu_status (*ndgpu_create_optimized_array)(struct ndgpu_device *device, ndgpu_dtype dtype, const size_t *shape,
+        size_t ndim, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_convert_optimized_array)(struct ndgpu_array *array, ndgpu_dtype dtype, struct ndgpu_array
+        **out);
+    ndgpu_status (*ndgpu_stepper_create)(const char *formula, const struct ndgpu_argument *arguments, size_t count,
+        const char *boundary, struct ndgpu_stepper **out);
+    ndgpu_status (*ndgpu_stepper_run)(struct ndgpu_stepper *stepper, uint64_t steps, ndgpu_progress progress, void
+        *context);
+    ndgpu_status (*ndgpu_stepper_probe)(struct ndgpu_stepper *stepper, void *field, const ptrdiff_t *cells, size_t
+        count, size_t steps, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_stepper_step)(struct ndgpu_stepper *stepper, uint64_t *out);
+    ndgpu_status (*ndgpu_stepper_set_step)(struct ndgpu_stepper *stepper, uint64_t step);
+    ndgpu_status (*ndgpu_stepper_fused_steps)(struct ndgpu_stepper *stepper, size_t *out);
+    ndgpu_status (*ndgpu_stepper_set_fusion)(struct ndgpu_stepper *stepper, bool fuses);
 };
 
 #ifdef __cplusplus
@@ -280,6 +303,21 @@ static inline bool ndgpu_api_is_compatible(const ndgpu_api *api) {
 #define ndgpu_view_ndim (NDGPU_API->ndgpu_view_ndim)
 #define ndgpu_view_shape (NDGPU_API->ndgpu_view_shape)
 #define ndgpu_view_strides (NDGPU_API->ndgpu_view_strides)
+#define ndgpu_stencil_create (NDGPU_API->ndgpu_stencil_create)
+#define ndgpu_stencil_execute (NDGPU_API->ndgpu_stencil_execute)
+#define ndgpu_stencil_output (NDGPU_API->ndgpu_stencil_output)
+#define ndgpu_stencil_batch_run (NDGPU_API->ndgpu_stencil_batch_run)
+#define ndgpu_stencil_destroy (NDGPU_API->ndgpu_stencil_destroy)
+#define ndgpu_stencil_describe (NDGPU_API->ndgpu_stencil_describe)
+#define ndgpu_create_optimized_array (NDGPU_API->ndgpu_create_optimized_array)
+#define ndgpu_convert_optimized_array (NDGPU_API->ndgpu_convert_optimized_array)
+#define ndgpu_stepper_create (NDGPU_API->ndgpu_stepper_create)
+#define ndgpu_stepper_run (NDGPU_API->ndgpu_stepper_run)
+#define ndgpu_stepper_probe (NDGPU_API->ndgpu_stepper_probe)
+#define ndgpu_stepper_step (NDGPU_API->ndgpu_stepper_step)
+#define ndgpu_stepper_set_step (NDGPU_API->ndgpu_stepper_set_step)
+#define ndgpu_stepper_fused_steps (NDGPU_API->ndgpu_stepper_fused_steps)
+#define ndgpu_stepper_set_fusion (NDGPU_API->ndgpu_stepper_set_fusion)
 #endif
 
 #endif  // NDGPU_API_H

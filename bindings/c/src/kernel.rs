@@ -30,7 +30,10 @@ pub struct ndgpu_argument {
     pub value: ndgpu_value,
 }
 
-unsafe fn to_arguments<'a>(arguments: *const ndgpu_argument, count: usize) -> Result<Vec<(&'a str, Operand)>> {
+pub(crate) unsafe fn to_arguments<'a>(
+    arguments: *const ndgpu_argument,
+    count: usize,
+) -> Result<Vec<(&'a str, Operand)>> {
     let named = |argument: &ndgpu_argument| {
         let name = text(argument.name, "arguments[].name")?;
         Ok((name, argument.value.operand(name)?))
