@@ -136,6 +136,21 @@ fn a_zero_c_pre_drops_nans_but_a_zero_ab_pre_keeps_them() {
 }
 
 #[test]
+fn no_zero_hides_a_nan_in_a_large_product() {
+    for dtype in [DType::F32, DType::F64] {
+        let filled = |value: f64, dtype: DType| device().full(&[256, 256], value, dtype).unwrap();
+        let (plan, nans, ones) = (compile_plan("ij", "ik", "kj"), filled(f64::NAN, dtype), filled(1.0, dtype));
+        for c_pre in [0, 1] {
+            let c = filled(1.0, dtype);
+            plan.execute(c_pre, &c, 0, &nans, &ones).unwrap();
+            assert!(values(&c).iter().all(|x| x.is_nan()), "{dtype} with c_pre {c_pre}");
+        }
+        let masked = ndgpu::matmul(&filled(0.0, DType::Bool), &nans).unwrap();
+        assert!(values(&masked).iter().all(|x| x.is_nan()), "{dtype} times false");
+    }
+}
+
+#[test]
 fn the_output_may_overlap_an_input() {
     let plan = compile_plan("ij", "ik", "kj");
     for device in both_devices() {
