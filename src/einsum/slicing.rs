@@ -82,7 +82,8 @@ impl Schedule {
 
     fn temporary_size(&self, tensor: usize) -> f64 {
         let is_temporary = (self.operands..self.tensors.len() - 1).contains(&tensor);
-        if is_temporary { volume(&self.tensors[tensor], &self.chunks) } else { 0.0 }
+        // With an empty label the result is empty or zero, and no step runs.
+        if is_temporary && !self.chunks.contains(&0) { volume(&self.tensors[tensor], &self.chunks) } else { 0.0 }
     }
 
     /// The elements that temporaries hold during each step.
@@ -108,7 +109,7 @@ impl Schedule {
     pub fn slice_to_fit(mut self, network: &Network, budget: Budget) -> Result<Self> {
         loop {
             let (excess, flops) = (self.excess(budget), self.flops(network));
-            if excess == 0.0 || network.sizes.contains(&0) {
+            if excess == 0.0 {
                 return Ok(self);
             }
             let mut merit = |label: LabelId| {

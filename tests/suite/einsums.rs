@@ -215,6 +215,12 @@ fn the_memory_limit_and_the_buffer_limit_are_kept() {
 }
 
 #[test]
+fn a_plan_with_an_empty_label_needs_no_memory() {
+    let einsum = Einsum::new("ij,jk,kl->il").optimize(Optimize::InOrder).memory_limit(1);
+    assert_eq!(einsum.plan_shapes(&[&[9, 9], &[9, 9], &[9, 0]]).unwrap().peak_memory(), 0.0);
+}
+
+#[test]
 fn plans_and_paths_are_checked() {
     let a = device().ones(&[2, 2], DType::F32).unwrap();
     let along = |path: &[&[usize]]| {
