@@ -15,6 +15,7 @@ use crate::engine::run_long;
 
 type Shape = Vec<usize>;
 type Numbers = Vec<isize>;
+type Spread = fn(&Array, ndgpu::Axes, f64) -> Result<Array>;
 type Axis = Option<isize>;
 
 /// A row: the signature, for a call that may last the `[elements]` that it goes over, and the engine's call.
@@ -182,7 +183,7 @@ fn reduction(name: &str) -> Result<fn(&Array, ndgpu::Axes) -> Result<Array>> {
         nansum nanprod nanmean nanmin nanmax nanargmin nanargmax)
 }
 
-fn measure_of_spread(name: &str) -> Result<fn(&Array, ndgpu::Axes, f64) -> Result<Array>> {
+fn measure_of_spread(name: &str) -> Result<Spread> {
     method_named!(name: var std nanvar nanstd)
 }
 

@@ -46,6 +46,9 @@ fn download(array: Arr, host: &Bound<PyAny>) -> PyResult<()> {
     run(host.py(), || array.0.copy_to_host(&mut view))
 }
 
+/// A view's shape, strides, dtype, buffer format and device.
+type Description = (Vec<usize>, Vec<isize>, Dt, &'static str, PyDevice);
+
 /// What `GPUView` is built on. The lock is taken only without the GIL, and never for two views at once.
 #[pyclass(module = "ndgpu._ndgpu", frozen)]
 pub struct View {
@@ -82,7 +85,7 @@ impl View {
         Self::device_tensor(array.0)
     }
 
-    fn describe(&self, py: Python) -> PyResult<(Vec<usize>, Vec<isize>, Dt, &'static str, PyDevice)> {
+    fn describe(&self, py: Python) -> PyResult<Description> {
         run(py, || {
             self.read(|view| {
                 let device = PyDevice::new(view.device().clone());

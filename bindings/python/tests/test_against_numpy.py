@@ -80,7 +80,9 @@ UFUNCS = sorted(
 def test_ufuncs_agree_on_special_values(name, data):
     dtype = data.draw(st.sampled_from(["f4", "f8", "i4", "u1", "f2", "i8"]))
     floats = [-np.inf, -2.5, -1, -0.0, 0, 0.5, 1, 3, 20, np.inf, np.nan]
-    values = np.array(floats if dtype[0] == "f" else [0, 1, 2, 7, 100], dtype)
+    # NumPy's reciprocal of an integer zero is whatever the processor's cast of infinity gives.
+    integers = [1, 2, 7, 100] if name == "reciprocal" else [0, 1, 2, 7, 100]
+    values = np.array(floats if dtype[0] == "f" else integers, dtype)
     x, y = ((host, nd.asarray(host)) for host in (values, values[:, None]))
     compare(f"xp.{name}({'x, y' if getattr(nd, name).nin == 2 else 'x'})", 8, x=x, y=y)
 

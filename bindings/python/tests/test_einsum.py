@@ -19,7 +19,7 @@ def random_view(draw, shape, dtype, device):
     order = draw.sample(range(len(shape)), len(shape))
     steps = [draw.choice([1, 1, 1, 2, -1]) for _ in shape]
     stored = [shape[axis] * abs(steps[axis]) + 1 for axis in order]
-    values = np.random.default_rng(draw.getrandbits(32)).integers(-1, 2, [2, *stored])
+    values = np.random.default_rng(draw.getrandbits(32)).integers(0 if dtype[0] == "u" else -1, 2, [2, *stored])
     base = np.asarray(values[0] + 1j * values[1] if dtype[0] == "c" else values[0]).astype(dtype)
     index = (*(slice(1, None, step) if step > 0 else slice(None, 0, step) for step in steps), ...)
     return [x.transpose(np.argsort(order))[index] for x in (base, nd.asarray(base, device=device))]
