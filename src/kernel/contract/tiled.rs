@@ -349,10 +349,15 @@ impl Kernel for Tiled {
 
         let team = invocations.0 * invocations.1;
         code += &begin_main(self.workgroup_size);
-        emit!(code, "let my_row = local % {team}u / {0}u;\nlet my_column = local % {0}u;", invocations.1);
-        match staged_depth {
-            0 => emit!(code, "let tile = group * {}u + local / {team}u;", self.workgroup_size / team),
-            _ => emit!(code, "let tile = group;"),
+        // What is the same across a workgroup is written without `local`, so that the driver can tell and load it once.
+        match invocations.0 {
+            1 => emit!(code, "let my_row = 0u;"),
+            _ => emit!(code, "let my_row = local % {team}u / {}u;", invocations.1),
+        }
+        emit!(code, "let my_column = local % {}u;", invocations.1);
+        match self.workgroup_size / team {
+            1 => emit!(code, "let tile = group;"),
+            teams => emit!(code, "let tile = group * {teams}u + local / {team}u;"),
         }
         emit!(code, "let tiles_down = (rows() + {}u) / {height}u;", height - 1);
         emit!(code, "let tiles_across = (columns() + {}u) / {width}u;", width - 1);
