@@ -1,6 +1,8 @@
 //! The stencil rows: a cell and its neighbours along each axis.
 
-use ndgpu::stencil::{Description, create_kernel, parse};
+use std::cell::RefCell;
+
+use ndgpu::stencil::{Boundary, Description, create_descriptor, create_kernel, create_stepper, parse};
 use ndgpu::{Array, Index, Result};
 use serde::{Deserialize, Serialize};
 
@@ -27,17 +29,21 @@ impl Cross {
     }
 
     /// Each call of the result starts from `u`, and returns the interior after the last step.
-    pub fn prepare(self, u: &Array) -> Result<impl Fn() -> Result<Array> + use<>> {
-        let kernel = |from: &Array, to: &Array| {
-            create_kernel(&self.describe(from)?, Some(&parse(&tap(to.ndim(), 0, 0), &[("u", to)])?))
-        };
-        let (odd, even) = (u.copy()?, u.copy()?);
-        let (first, alternating) = (kernel(u, &odd)?, [kernel(&even, &odd)?, kernel(&odd, &even)?]);
+    pub fn prepare(self, u: &Array) -> Result<Box<dyn Fn() -> Result<Array>>> {
         let radius = self.radius as isize;
         let interior = vec![Index::from(radius..-radius); u.ndim()];
-        Ok(move || {
-            (1..self.steps).try_fold(first.execute()?, |_, step| alternating[step % 2].execute())?.slice(&interior[..])
-        })
+        if self.steps == 1 {
+            let kernel = create_kernel(&self.describe(u)?, None)?;
+            return Ok(Box::new(move || kernel.execute()?.slice(&interior)));
+        }
+        let (start, field) = (u.clone(), u.copy()?);
+        let update = (&create_descriptor(&field)?, self.describe(&field)?);
+        let stepper = RefCell::new(create_stepper([update], Boundary::default())?);
+        Ok(Box::new(move || {
+            field.assign(&start)?;
+            stepper.borrow_mut().run(self.steps as u64)?;
+            field.slice(&interior)
+        }))
     }
 
     /// The interior after the last step in C order, by plain loops.
