@@ -186,7 +186,7 @@ pub(crate) struct Tuning {
     pub stencil_turns: usize,
     /// The strip, in vectors of four, when time steps are fused.
     pub fused_stencil_strip: usize,
-    /// How far that strip marches.
+    /// How far that strip marches, for each step.
     pub fused_stencil_turns: usize,
     /// The most values that an invocation carries from turn to turn when steps are fused.
     pub stencil_registers: usize,
@@ -234,7 +234,7 @@ static GPU: Tuning = Tuning {
     stencil_plane_patch: (1, 1),
     stencil_turns: 8,
     fused_stencil_strip: 2,
-    fused_stencil_turns: 32,
+    fused_stencil_turns: 8,
     stencil_registers: 112,
     stencil_memory_cost: 40,
 };
@@ -244,7 +244,7 @@ static SOFTWARE: Tuning = Tuning {
     workgroup_size: 8,
     pairs_words: true,
     copies_parameters: true,
-    map_run: 252,
+    map_run: 508,
     transpose_tile: (4, 4),
     busy_invocations: 256,
     coalesces: false,
@@ -265,10 +265,10 @@ static SOFTWARE: Tuning = Tuning {
     ],
     wide_contract_tiles: &[tile((16, 8), (1, 8), 0), tile((8, 8), (1, 1), 0), tile((4, 4), (1, 1), 0)],
     stencil_strip: 4,
-    stencil_plane_patch: (4, 4),
+    stencil_plane_patch: (2, 4),
     stencil_turns: 8,
     fused_stencil_strip: 8,
-    fused_stencil_turns: 64,
+    fused_stencil_turns: 24,
     stencil_registers: 1024,
-    stencil_memory_cost: 100,
+    stencil_memory_cost: 150,
 };

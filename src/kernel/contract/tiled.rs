@@ -361,8 +361,14 @@ impl Kernel for Tiled {
         }
         emit!(code, "let tiles_down = (rows() + {}u) / {height}u;", height - 1);
         emit!(code, "let tiles_across = (columns() + {}u) / {width}u;", width - 1);
-        emit!(code, "let first_row = tile / tiles_across % tiles_down * {height}u;");
-        emit!(code, "let first_column = tile % tiles_across * {width}u;");
+        if self.workgroup_size == team {
+            emit!(code, "// Successive workgroups share their columns, which then stay in cache.");
+            emit!(code, "let first_row = tile % tiles_down * {height}u;");
+            emit!(code, "let first_column = tile / tiles_down % tiles_across * {width}u;");
+        } else {
+            emit!(code, "let first_row = tile / tiles_across % tiles_down * {height}u;");
+            emit!(code, "let first_column = tile % tiles_across * {width}u;");
+        }
         emit!(code, "let batch = tile / (tiles_across * tiles_down);");
         code += &unravel("batch", &unit_steps(self.axes(0)));
         if staged_depth == 0 {
