@@ -183,10 +183,11 @@ impl Problem<'_> {
                 && self.binds(steps, device);
             let memory = tuning.stencil_memory_cost * (patch.loaded_cells() + patch.cells() * feeds.len());
             let turn = (patch.computed_cells() * instructions + memory) as f64;
-            let warming = 1.0 + patch.warm_up as f64 / tuning.fused_stencil_turns as f64;
+            let warming = 1.0 + patch.warm_up as f64 / (steps * tuning.fused_stencil_turns) as f64;
             (fits || steps == 1).then_some((turn * warming / (patch.cells() * steps) as f64, steps))
         };
-        let times = [1, 2, 4, 5].into_iter().map_while(time_per_step);
+        // Round numbers of steps leave none over to be taken singly.
+        let times = [1, 2, 4, 5, 10].into_iter().map_while(time_per_step);
         times.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(1, |(_, steps)| steps)
     }
 
@@ -232,7 +233,7 @@ impl Problem<'_> {
 
         // A long march repays filling the registers, and a short one keeps to a few pages of memory.
         let wanted = if steps > 1 {
-            tuning.fused_stencil_turns
+            steps * tuning.fused_stencil_turns
         } else {
             tuning.stencil_turns * patch.depth().div_ceil(2).max(1)
         };
