@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use ndgpu::stencil::{Kernel, create_descriptor, create_kernel};
-use ndgpu::{Array, Result};
+use ndgpu::Result;
+use ndgpu::stencil::{Mode, create_descriptor, create_stepper};
 
 const ROWS: usize = 400;
 const COLUMNS: usize = 640;
-const STEPS: usize = 1000;
+const STEPS: u64 = 1000;
 /// The scheme is stable up to 0.25.
 const RATE: f64 = 0.2;
 
@@ -23,26 +23,16 @@ fn initial_temperature(cell: usize) -> f32 {
     if in_ring || in_disc || on_lower_edge { 100.0 } else { 0.0 }
 }
 
-/// One time step. The border of `to` is never written, so it holds its temperature.
-fn step(from: &Array, to: &Array) -> Result<Kernel> {
-    let u = create_descriptor(from)?;
-    let neighbours = u.at([-1, 0])? + u.at([1, 0])? + u.at([0, -1])? + u.at([0, 1])?;
-    let next = u.at([0, 0])? * (1.0 - 4.0 * RATE) + neighbours * RATE;
-    create_kernel(&next, Some(&create_descriptor(to)?.at([0, 0])?))
-}
-
 fn run() -> Result<()> {
     let picture = PathBuf::from(std::env::args_os().nth(1).unwrap_or("heat.png".into()));
     let device = ndgpu::default_device()?;
     let plate = device.array(&(0..ROWS * COLUMNS).map(initial_temperature).collect::<Vec<_>>(), &[ROWS, COLUMNS])?;
-    let spare = plate.copy()?;
-    let (there, back) = (step(&plate, &spare)?, step(&spare, &plate)?);
+    let u = create_descriptor(&plate)?;
+    // The border is never written, so it holds its temperature.
+    let mut stepper = create_stepper([(&u, &u + RATE * u.laplacian(2, &[1.0])?)], Mode::Interior)?;
 
     let start = Instant::now();
-    for _ in 0..STEPS / 2 {
-        there.execute()?;
-        back.execute()?;
-    }
+    stepper.run(STEPS)?;
     device.synchronize()?;
     println!("{STEPS} steps on {ROWS} x {COLUMNS} cells took {:.2} s", start.elapsed().as_secs_f64());
 

@@ -65,3 +65,7 @@ struct DevicesManual;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/einsum.md")]
 struct EinsumManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/stencils.md")]
+struct StencilsManual;
