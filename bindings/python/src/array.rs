@@ -1,13 +1,15 @@
 //! The array type. Its methods with NumPy's long signatures are added from Python.
 
-use ndgpu::{Array, Order};
+use std::sync::OnceLock;
+
+use ndgpu::{Array, Index, Order};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyTuple, PyWeakrefReference};
 
 use crate::convert::{Arr, Dt, Number};
 use crate::device::PyDevice;
 use crate::elementwise::{Arithmetic, operate};
-use crate::engine::{Held, run};
+use crate::engine::{Held, exception, run};
 
 /// An N-dimensional array on a device, with NumPy's meanings. Make one with `asarray`, `zeros` and the like.
 #[pyclass(name = "Array", module = "ndgpu", frozen, weakref, extends = Arithmetic)]
@@ -16,16 +18,34 @@ pub struct PyArray {
     /// Whether NumPy would have a scalar here, which `+=` replaces and doesn't change.
     #[pyo3(get, name = "_is_scalar")]
     pub is_scalar: bool,
+    /// If it is the value of one element, the array that it came from and its index there.
+    origin: OnceLock<(Py<PyWeakrefReference>, Vec<Index>)>,
 }
 
 impl PyArray {
     pub fn wrap(py: Python<'_>, array: Array, is_scalar: bool) -> PyResult<Bound<'_, PyAny>> {
-        let object = Self { array: Held::new(array), is_scalar };
+        let object = Self { array: Held::new(array), is_scalar, origin: OnceLock::new() };
         Ok(Bound::new(py, PyClassInitializer::from(Arithmetic).add_subclass(object))?.into_any())
     }
 
     pub fn array(&self) -> &Array {
         &self.array
+    }
+
+    pub fn set_origin(&self, base: &Bound<PyArray>, index: Vec<Index>) -> PyResult<()> {
+        let base = PyWeakrefReference::new(base)?.unbind();
+        self.origin.get_or_init(|| (base, index));
+        Ok(())
+    }
+
+    /// The array, except that `c[0]` is the element in `c` and not its value, for a stencil to read at each run.
+    pub fn in_place(&self, py: Python) -> PyResult<Array> {
+        if let Some((base, index)) = self.origin.get()
+            && let Some(base) = base.bind(py).upgrade_as::<PyArray>()?
+        {
+            return base.get().array.slice(index).map_err(exception);
+        }
+        Ok(self.array.clone())
     }
 }
 
@@ -94,8 +114,8 @@ impl PyArray {
         run(py, || self.array.to_scalar()).map(Number)
     }
 
-    fn __getitem__<'py>(&self, index: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        crate::index::get(&self.array, index)
+    fn __getitem__<'py>(this: &Bound<'py, Self>, index: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        crate::index::get(this, index)
     }
 
     fn __setitem__(&self, index: &Bound<PyAny>, value: Bound<PyAny>) -> PyResult<()> {

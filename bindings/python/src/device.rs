@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use ndgpu::{Device, DeviceInfo};
+use ndgpu::{Device, DeviceInfo, Limits};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::engine::{Held, run};
@@ -41,7 +42,8 @@ impl PyDeviceInfo {
 /// A GPU, or a software adapter. Each call opens a new one, whose arrays don't mix with another's.
 ///
 /// What is left out comes from `NDGPU_BACKEND`, `NDGPU_DEVICE`, `NDGPU_PROFILE` and `NDGPU_FUSION`. `name` is part of
-/// an adapter's name. With `interactive`, a missing or invalid choice is asked for on the terminal.
+/// an adapter's name. With `interactive`, a missing or invalid choice is asked for on the terminal. `limits` lowers
+/// some of them by name, such as `{"max_binding_size": 1024}`.
 #[pyclass(name = "Device", module = "ndgpu", frozen)]
 pub struct PyDevice(pub Held<Device>);
 
@@ -56,10 +58,28 @@ pub fn chosen(device: Option<&PyDevice>) -> ndgpu::Result<Device> {
     device.map_or_else(ndgpu::default_device, |device| Ok(device.0.clone()))
 }
 
+fn caps(named: BTreeMap<String, u64>) -> PyResult<Limits> {
+    let mut limits = Limits::UNLIMITED;
+    for (name, value) in named {
+        let count = value.try_into().unwrap_or(u32::MAX);
+        match name.as_str() {
+            "max_buffer_size" => limits.max_buffer_size = value,
+            "max_binding_size" => limits.max_binding_size = value,
+            "max_bindings" => limits.max_bindings = count,
+            "max_workgroups" => limits.max_workgroups = count,
+            "max_loop_iterations" => limits.max_loop_iterations = count,
+            "max_submission_work" => limits.max_submission_work = value,
+            _ => return Err(PyValueError::new_err(format!("Device: {name:?} is not a limit that can be lowered"))),
+        }
+    }
+    Ok(limits)
+}
+
 #[pymethods]
 impl PyDevice {
     #[new]
-    #[pyo3(signature = (backend = None, index = None, interactive = false, *, name = None, profile = None, fusion = None))]
+    #[pyo3(signature = (backend = None, index = None, interactive = false, *, name = None, profile = None, fusion = None, limits = None))]
+    #[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn open(
         py: Python,
         backend: Option<&str>,
@@ -68,9 +88,11 @@ impl PyDevice {
         name: Option<&str>,
         profile: Option<&str>,
         fusion: Option<bool>,
+        limits: Option<BTreeMap<String, u64>>,
     ) -> PyResult<Self> {
+        let limits = caps(limits.unwrap_or_default())?;
         run(py, || {
-            let mut options = Device::options().interactive(interactive);
+            let mut options = Device::options().interactive(interactive).cap_limits(limits);
             if let Some(backend) = backend {
                 options = options.backend(backend.parse()?);
             }

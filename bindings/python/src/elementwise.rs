@@ -13,6 +13,7 @@ use crate::array::PyArray;
 use crate::convert::{Computed, operands, our_array};
 use crate::engine::{exception, run};
 use crate::kernels::{PyExpr, expression};
+use crate::stencil::{self, PyDescription};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -21,6 +22,9 @@ fn apply<'py>(op: Op, objects: &[Object<'py>]) -> PyResult<Object<'py>> {
     if objects.iter().any(|object| object.is_instance_of::<PyExpr>()) {
         let terms = objects.iter().map(expression).collect::<PyResult<Vec<_>>>()?;
         return PyExpr::wrap(py, Expr::apply(op, terms).map_err(exception)?);
+    }
+    if objects.iter().any(|object| object.is_instance_of::<PyDescription>()) {
+        return stencil::apply(op, objects);
     }
     let operands = operands(objects, None)?;
     Computed(run(py, || ndgpu::apply(op, operands))?).into_pyobject(py)

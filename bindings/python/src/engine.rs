@@ -20,7 +20,7 @@ create_exception!(ndgpu, ShaderError, PyValueError, "A shader doesn't compile, o
 
 /// Work on fewer elements than this ends too soon to be worth a thread that Ctrl-C can stop.
 const LONG_WORK: usize = 1 << 20;
-const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+pub const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 static STARTED: AtomicBool = AtomicBool::new(false);
 static FORKED: AtomicBool = AtomicBool::new(false);

@@ -58,7 +58,8 @@ fn selectors(index: &Bound<PyAny>, device: &Device) -> PyResult<Vec<Selector>> {
     }
 }
 
-pub fn get<'py>(array: &Array, index: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+pub fn get<'py>(base: &Bound<PyArray>, index: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let array = base.get().array();
     let items = selectors(index, array.device())?;
     let has_ellipsis = items.iter().any(|item| matches!(item, Selector::Basic(Index::Ellipsis)));
     let gathers = items.iter().any(|item| matches!(item, Selector::Array(indices) if indices.dtype().is_integer()));
@@ -72,7 +73,12 @@ pub fn get<'py>(array: &Array, index: &Bound<'py, PyAny>) -> PyResult<Bound<'py,
         let is_scalar = result.ndim() == 0 && !has_ellipsis;
         Ok((if is_scalar { result.copy()? } else { result }, is_scalar))
     })?;
-    PyArray::wrap(index.py(), result, is_scalar)
+    let result = PyArray::wrap(index.py(), result, is_scalar)?;
+    let basic = |item: &Selector| if let Selector::Basic(index) = item { Some(*index) } else { None };
+    if is_scalar && let Some(index) = items.iter().map(basic).collect() {
+        result.cast::<PyArray>()?.get().set_origin(base, index)?;
+    }
+    Ok(result)
 }
 
 pub fn set(array: &Array, index: &Bound<PyAny>, value: Bound<PyAny>) -> PyResult<()> {

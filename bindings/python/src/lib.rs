@@ -12,6 +12,7 @@ mod host;
 mod index;
 mod kernels;
 mod random;
+mod stencil;
 
 use pyo3::prelude::*;
 
@@ -28,5 +29,6 @@ fn _ndgpu(module: &Bound<PyModule>) -> PyResult<()> {
     functions::register(module)?;
     host::register(module)?;
     kernels::register(module)?;
-    random::register(module)
+    random::register(module)?;
+    stencil::register(module)
 }

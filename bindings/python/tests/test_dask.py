@@ -7,6 +7,7 @@ import dask.array as da
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
+from scipy import ndimage
 from support import assert_matches
 
 import ndgpu as nd
@@ -51,6 +52,18 @@ def test_an_einsum(client):
 def test_overlapping_chunks(client):
     smooth = chunked(HOST).map_overlap(lambda u: nd.roll(u, 1, 0) + nd.roll(u, -1, 1), depth=1, boundary="periodic")
     assert_computes(smooth, np.roll(HOST, 1, 0) + np.roll(HOST, -1, 1))
+
+
+def test_a_stencil_steps_overlapping_chunks(client):
+    def diffuse(chunk):
+        u = nd.sca.create_descriptor(chunk.copy())
+        nd.sca.create_stepper({u: u + 0.125 * u.laplacian()}).run(2)
+        return u.arr
+
+    expected = HOST
+    for _ in range(2):
+        expected = expected + 0.125 * ndimage.laplace(expected, mode="wrap")
+    assert_computes(chunked(HOST).map_overlap(diffuse, depth=2, boundary="periodic", meta=nd.zeros((0, 0))), expected)
 
 
 def test_an_array_travels_between_workers(client):

@@ -16,6 +16,13 @@ def test_the_manuals_examples_run():
     np.testing.assert_allclose(np.asarray(names["total"]), (names["host"] ** 2).sum(axis=0), rtol=1e-5)
 
 
+def test_the_stencil_examples_run():
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/stencils.md").read_text(), re.DOTALL):
+        exec(example, names)
+    assert names["x"].tolist() == [0.5, 2, 3, 2, 0.5] and names["trace"][-1, 0] == names["u"].arr[100, 150] != 0
+
+
 def test_every_public_function_has_a_docstring():
     functions = {name: getattr(nd, name) for name in nd.__all__ if callable(getattr(nd, name))}
     assert [name for name, function in functions.items() if not function.__doc__] == []

@@ -9,7 +9,7 @@ import numpy
 from ndgpu import _ndgpu, _reductions
 from ndgpu._arguments import ArrayLike, Axes, DTypeLike, deliver, destination, lacking
 from ndgpu._conversion import asarray, together
-from ndgpu._ndgpu import UFUNCS, Array, Expr, ufunc
+from ndgpu._ndgpu import UFUNCS, Array, Description, Expr, ufunc
 
 _REDUCTIONS = {
     "add": "sum",
@@ -168,12 +168,12 @@ def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[Array, Array]:
 
 def real(x: ArrayLike, /) -> Any:
     """A view of the real parts."""
-    return UFUNCS["real"](x) if isinstance(x, Expr) else _ndgpu.real(x)
+    return UFUNCS["real"](x) if isinstance(x, Expr | Description) else _ndgpu.real(x)
 
 
 def imag(x: ArrayLike, /) -> Any:
     """A view of the imaginary parts, or zeros if `x` is not complex."""
-    return UFUNCS["imag"](x) if isinstance(x, Expr) else _ndgpu.imag(x)
+    return UFUNCS["imag"](x) if isinstance(x, Expr | Description) else _ndgpu.imag(x)
 
 
 def angle(x: ArrayLike, /) -> Any:
