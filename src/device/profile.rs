@@ -162,6 +162,8 @@ pub(crate) struct Tuning {
     pub coalesces: bool,
     /// Whether the driver runs both sides of every branch, under a mask.
     pub masks_branches: bool,
+    /// The levels of accumulators in a reduction along memory. Each makes an invocation's run 16 times longer.
+    pub reduce_levels: u32,
     /// The most steps that an invocation of a reduction takes across memory, rather than along it.
     pub reduce_strided_steps: usize,
     /// How many elements an invocation of a scan runs through.
@@ -208,6 +210,7 @@ static GPU: Tuning = Tuning {
     busy_invocations: 1 << 16,
     coalesces: true,
     masks_branches: false,
+    reduce_levels: 2,
     reduce_strided_steps: 256,
     scan_block: 16,
     merge_chunk: 8,
@@ -249,6 +252,7 @@ static SOFTWARE: Tuning = Tuning {
     busy_invocations: 256,
     coalesces: false,
     masks_branches: true,
+    reduce_levels: 3,
     reduce_strided_steps: 16,
     scan_block: 32,
     merge_chunk: 128,
@@ -268,7 +272,7 @@ static SOFTWARE: Tuning = Tuning {
     stencil_plane_patch: (2, 4),
     stencil_turns: 8,
     fused_stencil_strip: 8,
-    fused_stencil_turns: 24,
+    fused_stencil_turns: 12,
     stencil_registers: 1024,
     stencil_memory_cost: 150,
 };

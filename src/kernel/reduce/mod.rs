@@ -149,7 +149,7 @@ impl Problem {
             64..4096 => 32,
             _ => tuning.workgroup_size,
         };
-        let most_steps = if along_memory { RADIX * RADIX } else { tuning.reduce_strided_steps };
+        let most_steps = if along_memory { RADIX.pow(tuning.reduce_levels) } else { tuning.reduce_strided_steps };
         let steps = (leading.size() / 4 / tuning.busy_invocations)
             .max(if team == 1 { 2 * RADIX } else { RADIX })
             .min(most_steps)
@@ -310,6 +310,7 @@ impl Pass<'_> {
             classes: classes.unwrap_or_else(|| SmallVec::from_elem(Class::Strided, operands)),
             parallel_rank,
             team: self.sharing.team,
+            levels: if self.sharing.along_memory { device.tuning().reduce_levels as usize } else { 2 },
             workgroup_size: device.tuning().workgroup_size,
             element_work: Unhashed(self.cost.instructions + ACCESS_WORK * self.wholes.len()),
         };

@@ -21,6 +21,8 @@ pub(super) struct Reduce<'a> {
     pub classes: SmallVec<[Class; 8]>,
     pub parallel_rank: usize,
     pub team: usize,
+    /// The levels of accumulators, at least two.
+    pub levels: usize,
     pub workgroup_size: usize,
     pub element_work: Unhashed<usize>,
 }
@@ -59,10 +61,10 @@ impl Reduce<'_> {
         code
     }
 
-    /// Folds one step of the block into `run0`, or into `run{lane}` for each lane.
+    /// Folds one step of the block into the innermost accumulator, or into one for each lane.
     fn fold_step(&self, code: &mut String, io: &Interface, inputs: usize) {
         let serial = self.parallel_rank..io.rank;
-        *code += &unravel("step", &self.steps(serial.clone()));
+        *code += &unravel("step1", &self.steps(serial.clone()));
         for input in 0..inputs {
             emit!(code, "let at_in{input} = start_in{input} + {};", io.distance(input, serial.clone()));
         }
@@ -78,9 +80,9 @@ impl Reduce<'_> {
             }
         }
         if self.lanes_are_folded() && self.block.lanes > 1 {
-            emit!(code, "run0 = combine(run0, combine(combine(value0, value1), combine(value2, value3)));");
+            emit!(code, "run1_0 = combine(run1_0, combine(combine(value0, value1), combine(value2, value3)));");
         } else {
-            (0..self.block.lanes).for_each(|lane| emit!(code, "run{lane} = combine(run{lane}, value{lane});"));
+            (0..self.block.lanes).for_each(|lane| emit!(code, "run1_{lane} = combine(run1_{lane}, value{lane});"));
         }
     }
 
@@ -115,13 +117,20 @@ impl Kernel for Reduce<'_> {
         emit!(code, "let steps = select(0u, {}, inside);", counts.join(" * "));
         (0..inputs).for_each(|input| emit!(code, "let start_in{input} = {};", io.position(input, parallel.clone())));
 
-        (0..results.lanes).for_each(|lane| emit!(code, "var total{lane} = identity();"));
-        emit!(code, "for (var first = member; first < steps; first += {}u) {{", RADIX * team);
-        (0..results.lanes).for_each(|lane| emit!(code, "var run{lane} = identity();"));
-        emit!(code, "for (var step = first; step < min(first + {}u, steps); step += {team}u) {{", RADIX * team);
+        let accumulator = |level: usize| if level == self.levels { "total".into() } else { format!("run{level}_") };
+        let (mut first, mut end) = ("member".to_owned(), "steps".to_owned());
+        for level in (1..=self.levels).rev() {
+            (0..results.lanes).for_each(|lane| emit!(code, "var {}{lane} = identity();", accumulator(level)));
+            let stride = team * RADIX.pow(level as u32 - 1);
+            emit!(code, "for (var step{level} = {first}; step{level} < {end}; step{level} += {stride}u) {{");
+            (first, end) = (format!("step{level}"), format!("min(step{level} + {stride}u, steps)"));
+        }
         self.fold_step(&mut code, io, inputs);
-        emit!(code, "}}");
-        (0..results.lanes).for_each(|lane| emit!(code, "total{lane} = combine(total{lane}, run{lane});"));
+        for level in 1..self.levels {
+            let (inner, outer) = (accumulator(level), accumulator(level + 1));
+            emit!(code, "}}");
+            (0..results.lanes).for_each(|lane| emit!(code, "{outer}{lane} = combine({outer}{lane}, {inner}{lane});"));
+        }
         emit!(code, "}}");
         if team > 1 {
             self.fold_team(&mut code);

@@ -170,6 +170,9 @@ impl Kernel for Stencil<'_> {
         (0..fields.len()).for_each(|field| emit!(code, "let last_in{field} = {};", io.last_position(field)));
 
         let (mut loads, mut shifts) = (String::new(), String::new());
+        // The loads that start a cache line go first, so that a processor waits for their misses together.
+        let mut columns: Vec<_> = columns.iter().collect();
+        columns.sort_by_key(|(column, _)| column.place[io.rank - 1].rem_euclid(16) != 0);
         for (column, aheads) in columns {
             for (ahead, is_carried) in Patch::values(aheads) {
                 let register = self.register(column, ahead);
