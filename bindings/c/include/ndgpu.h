@@ -665,7 +665,7 @@ ndgpu_status ndgpu_reduce_spread(const char *op,
 // The message of this thread's last failure, or "". It is valid until the thread's next failure.
 const char *ndgpu_last_error(void);
 
-// Binds a stencil such as "u[-1,0] + u[1,0] - k*u" to the arrays and numbers that it names.
+// Binds a stencil such as `u[-1,0] + u[1,0] - k*u` to the arrays and numbers that it names.
 // Results go to `target`, moved by `offset`, whose missing axes are 0. With a NULL target they go to new zeros.
 // `boundary` is NULL for the interior only, or text such as "wrap" or "constant=1:nearest,mirror".
 ndgpu_status ndgpu_stencil_create(const char *formula,

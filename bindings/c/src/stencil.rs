@@ -60,7 +60,7 @@ fn with_stepper<T>(stepper: *mut ndgpu_stepper, work: impl FnOnce(&mut Stepper) 
     work(&mut stepper)
 }
 
-/// Binds a stencil such as "u[-1,0] + u[1,0] - k*u" to the arrays and numbers that it names.
+/// Binds a stencil such as `u[-1,0] + u[1,0] - k*u` to the arrays and numbers that it names.
 /// Results go to `target`, moved by `offset`, whose missing axes are 0. With a NULL target they go to new zeros.
 /// `boundary` is NULL for the interior only, or text such as "wrap" or "constant=1:nearest,mirror".
 #[unsafe(no_mangle)]

@@ -221,7 +221,10 @@ impl Problem<'_> {
                 .words
                 .extend(BOX_EXTENTS.into_iter().zip(&launch.extents).map(|(name, &extent)| (name, extent as u32)));
             let end = launch.extents[last];
-            let ragged = [(arranged.lead > 0).then_some(0), (end % lanes > 0).then(|| end % patch.shape[last] / lanes)];
+            let ragged = [
+                (arranged.lead > 0).then_some(0),
+                (!end.is_multiple_of(lanes)).then(|| end % patch.shape[last] / lanes),
+            ];
             (launch, patch, lanes, ragged)
         };
         let arranged = Arranged::new(self, outputs).with_halos(steps);
