@@ -138,6 +138,9 @@ impl Array {
             let widen = |part: &Array| if part.ndim() == 0 { part.broadcast_to(&layer) } else { Ok(part.clone()) };
             let parts = [prepend, Some(self), append].into_iter().flatten().map(widen).collect::<Result<Vec<_>>>()?;
             let mut result = if parts.len() > 1 { join(&parts, axis)? } else { self.clone() };
+            if result.size() == 0 {
+                return narrow(&result, along, 0, result.shape()[along].saturating_sub(n)).copy();
+            }
             let difference = if result.dtype() == DType::Bool { Op::NotEqual } else { Op::Subtract };
             for length in (0..result.shape()[along].max(1)).rev().take(n) {
                 result = apply(difference, [1, 0].map(|start| narrow(&result, along, start, length).into()))?;

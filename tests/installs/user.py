@@ -8,6 +8,8 @@ import ndgpu as nd
 
 a = nd.load("a.npy")
 assert numpy.array_equal(numpy.asarray(nd.einsum("ik,kj->ij", a, a)), numpy.load("square.npy"))
+d = nd.sca.create_descriptor(nd.load("x.npy"))
+assert numpy.array_equal(numpy.asarray(nd.sca.create_kernel(d[-1] + d[0] + d[1]).execute()), numpy.load("sums.npy"))
 
 package = Path(nd.__file__).parent
 assert "site-packages" in package.parts

@@ -7,7 +7,7 @@ use std::fmt;
 use super::common::{named, restrided};
 use crate::array::Array;
 use crate::dtype::{DType, Scalar};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::layout::{Order, Tuple};
 
 /// How arrays are printed. The defaults and the meanings are those of NumPy's `set_printoptions`.
@@ -78,7 +78,10 @@ impl PrintOptions {
                 steps.push((extent, stride));
             }
         }
-        let (dtype, bytes) = (array.dtype(), restrided(array, steps).to_bytes(Order::C)?);
+        let shown = restrided(array, steps);
+        let count = shown.size();
+        ensure!(count <= MAX_SHOWN, Limit, "it would show {count} elements, and the most is {MAX_SHOWN}");
+        let (dtype, bytes) = (array.dtype(), shown.to_bytes(Order::C)?);
         let values: Vec<_> = bytes.chunks(dtype.itemsize()).map(|bytes| Scalar::from_bytes(dtype, bytes)).collect();
         let words = numbers::aligned(&values, dtype, self);
         if axes.is_empty() {
@@ -87,6 +90,9 @@ impl PrintOptions {
         Ok(Nesting { words: words.into_iter(), separator }.block(&axes, indent + 1, width))
     }
 }
+
+/// Summarising can't shorten an array whose axes are all short, and the text must fit in memory.
+const MAX_SHOWN: usize = 1 << 24;
 
 struct ShownAxis {
     items: usize,
