@@ -1,0 +1,177 @@
+import { NDArray } from "./array.js";
+import type { TypedArray } from "./dtypes.js";
+import { bytesOf, type DType, dtypeOf, type Nested, partsOf, type Scalar, type Shape } from "./dtypes.js";
+import { engine, loadEngine, type WasmSource } from "./engine.js";
+import { NdgpuError } from "./errors.js";
+import { commonDtype, encode, flatten } from "./lists.js";
+import { Generator } from "./random.js";
+import { Resource, unscoped } from "./resource.js";
+
+/** What one array or one dispatch may use. Only `maxBufferSize` limits what can be computed. */
+export interface Limits {
+  maxBufferSize: number;
+  maxBindingSize: number;
+  maxWorkgroups: number;
+}
+
+export interface DeviceOptions {
+  /** `gpu` forces the parameters for real GPUs, and `portable` adds WebGPU's default limits. */
+  profile?: "auto" | "gpu" | "portable";
+  /** Which GPU to ask the browser for. The default is `high-performance`. */
+  powerPreference?: GPUPowerPreference;
+  /** Whether elementwise operations are deferred and fused, as they are by default. */
+  fusion?: boolean;
+  /** Lowers the device's limits to at most these. */
+  limits?: Partial<Limits>;
+  wasm?: WasmSource;
+}
+
+export interface DeviceInfo {
+  /** The adapter's name, as far as the browser tells. */
+  name: string;
+  /** Whether it runs on the CPU. */
+  software: boolean;
+}
+
+/** What a device has done since it was opened, and the memory that it holds. */
+export interface Stats {
+  shadersCompiled: number;
+  dispatches: number;
+  submissions: number;
+  buffersCreated: number;
+  bytesInUse: number;
+  bytesPooled: number;
+}
+
+export interface GeneratedShader {
+  /** Its generator, such as `map`, `reduce` or `contract`. */
+  name: string;
+  source: string;
+}
+
+const opened = new WeakMap<GPUDevice, Device>();
+
+/** @internal */
+export function deviceOver(gpu: GPUDevice): Device {
+  return opened.get(gpu) as Device;
+}
+
+/** Loads the wasm module. `openDevice` does so too, but plans and kernels can be made without a device. */
+export function init(wasm?: WasmSource): Promise<void> {
+  return loadEngine(wasm, (handle) => new NDArray(handle));
+}
+
+/** Opens a new device. Without WebGPU, it rejects with an error of the kind `unsupported` that says why. */
+export async function openDevice(options: DeviceOptions = {}): Promise<Device> {
+  if (!globalThis.navigator?.gpu) {
+    const cause =
+      globalThis.isSecureContext === false
+        ? "browsers offer it only to pages from https or localhost"
+        : "this browser lacks it or has it turned off";
+    throw new NdgpuError("unsupported", `ndgpu needs WebGPU, and ${cause}`);
+  }
+  await init(options.wasm);
+  const { profile, powerPreference, fusion, limits = {} } = options;
+  const caps = [limits.maxBufferSize, limits.maxBindingSize, limits.maxWorkgroups];
+  const handle = await engine().open_device(profile, powerPreference, fusion, caps);
+  return unscoped(() => new Device(handle));
+}
+
+/** Runs `work`, and gives the WGSL of each kernel that it launched. Deferred arrays launch none: call `eval`. */
+export function captureShaders(work: () => unknown): GeneratedShader[] {
+  const shaders: [string, string][] = engine().capture_shaders(work);
+  return shaders.map(([name, source]) => ({ name, source }));
+}
+
+/** A GPU, or a software adapter, that holds arrays and runs work on them in program order. */
+export class Device extends Resource {
+  /** The WebGPU device underneath, to configure a canvas with and to draw on. */
+  readonly gpuDevice: GPUDevice;
+  readonly info: DeviceInfo;
+  readonly limits: Limits;
+  /** Resolves when the device is lost or disposed of. Its arrays are then gone, and a new one must be opened. */
+  readonly lost: Promise<NdgpuError>;
+
+  /** @internal */
+  constructor(handle: number) {
+    super(handle);
+    const [gpu, software, [maxBufferSize, maxBindingSize, maxWorkgroups]] = engine().describe_device(this);
+    this.gpuDevice = gpu;
+    const { description, vendor, architecture } = this.gpuDevice.adapterInfo ?? {};
+    this.info = { name: description || `${vendor ?? ""} ${architecture ?? ""}`.trim() || "WebGPU", software };
+    this.limits = { maxBufferSize, maxBindingSize, maxWorkgroups };
+    this.lost = this.gpuDevice.lost.then(
+      ({ message }) => new NdgpuError("deviceLost", `the device was lost, and its arrays with it: ${message}`),
+    );
+    opened.set(gpu, this);
+  }
+
+  /**
+   * Copies a typed array, nested lists or a number to a new array. A typed array keeps its dtype unless another is
+   * given. In lists, numbers are float64 and bigints are int64.
+   */
+  array(data: TypedArray | Nested, shape?: Shape, dtype?: DType): NDArray {
+    if (!ArrayBuffer.isView(data)) {
+      const list = flatten(data);
+      const stored = dtype ?? commonDtype(list.values);
+      return engine().upload(this, bytesOf(encode(list.values, stored)), stored, shape ?? list.shape);
+    }
+    const own = dtypeOf(data, dtype);
+    const stored = dtype ?? own;
+    const typed = stored === own && stored !== "bool" ? data : encode(data, stored);
+    return engine().upload(this, bytesOf(typed), stored, shape ?? [Math.ceil(typed.length / partsOf(stored))]);
+  }
+
+  zeros(shape: Shape, dtype: DType = "float64"): NDArray {
+    return this.full(shape, 0, dtype);
+  }
+
+  ones(shape: Shape, dtype: DType = "float64"): NDArray {
+    return this.full(shape, 1, dtype);
+  }
+
+  full(shape: Shape, value: Scalar, dtype: DType = commonDtype([value])): NDArray {
+    return engine().full(this, shape, value, dtype);
+  }
+
+  /** The numbers from `start` up to `stop`, or from 0 up to the only argument. */
+  arange(start: number | bigint, stop?: number | bigint, step: number | bigint = 1, dtype?: DType): NDArray {
+    const [from, to] = stop === undefined ? [0, start] : [start, stop];
+    return engine().arange(this, from, to, step, dtype ?? commonDtype([start]));
+  }
+
+  /** `count` evenly spaced numbers from `start` to `stop`, both included. */
+  linspace(start: Scalar, stop: Scalar, count: number, dtype?: DType): NDArray {
+    return engine().linspace(this, start, stop, count, dtype);
+  }
+
+  eye(size: number, dtype: DType = "float64"): NDArray {
+    return engine().eye(this, size, dtype);
+  }
+
+  /** A stream of random numbers. A seed gives the same ones as in Rust and Python. */
+  generator(seed: number | bigint): Generator {
+    return new Generator(engine().generator(this, seed));
+  }
+
+  stats(): Stats {
+    const [shadersCompiled, dispatches, submissions, buffersCreated, bytesInUse, bytesPooled] = engine().stats(this);
+    return { shadersCompiled, dispatches, submissions, buffersCreated, bytesInUse, bytesPooled };
+  }
+
+  /** Sends the recorded work to the queue. Deferred arrays stay deferred. */
+  flush(): void {
+    engine().flush(this);
+  }
+
+  /** Sends the recorded work to the queue, and resolves when it is done. Await it in a long loop, for back-pressure. */
+  async synchronize(): Promise<void> {
+    return engine().synchronize(this);
+  }
+
+  /** Destroys the GPUDevice, which frees every array on it. */
+  override dispose(): void {
+    this.gpuDevice.destroy();
+    super.dispose();
+  }
+}
