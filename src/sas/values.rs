@@ -1,0 +1,183 @@
+//! The parameters of one call.
+
+use std::sync::Arc;
+
+use super::dispersity::{Dispersity, MAX_POINTS, Points};
+use super::spelling::unknown;
+use super::{Distribution, Parameter, ParameterKind};
+use crate::Result;
+use crate::error::{ensure, error};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Setting {
+    Width,
+    Count,
+    Sigmas,
+    Distribution,
+}
+
+pub(super) const SETTINGS: [(&str, Setting); 4] = [
+    ("_pd", Setting::Width),
+    ("_pd_n", Setting::Count),
+    ("_pd_nsigma", Setting::Sigmas),
+    ("_pd_type", Setting::Distribution),
+];
+
+/// What a name can be [set](Values::set) to. Numbers, text and pairs of vectors convert with `into`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// For a parameter `X`, and for `X_pd`, `X_pd_n` and `X_pd_nsigma`.
+    Number(f64),
+    /// For `X_pd_type`: the name of a [`Distribution`].
+    Text(String),
+    /// For `X`: values and their weights, in place of a formula. For an angle they are the jitter.
+    Weighted(Vec<f64>, Vec<f64>),
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<i32> for Value {
+    fn from(number: i32) -> Self {
+        Self::Number(number.into())
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<Distribution> for Value {
+    fn from(distribution: Distribution) -> Self {
+        distribution.name().into()
+    }
+}
+
+impl From<(Vec<f64>, Vec<f64>)> for Value {
+    fn from((values, weights): (Vec<f64>, Vec<f64>)) -> Self {
+        Self::Weighted(values, weights)
+    }
+}
+
+/// A value for each of a model's parameters, and their dispersity. [`Model::defaults`](super::Model::defaults)
+/// makes one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Values {
+    parameters: Arc<[Parameter]>,
+    numbers: Vec<f64>,
+    dispersities: Vec<Dispersity>,
+}
+
+impl Values {
+    pub(super) fn new(parameters: Arc<[Parameter]>) -> Self {
+        let numbers = parameters.iter().map(|parameter| parameter.default).collect();
+        Self { numbers, dispersities: vec![Dispersity::default(); parameters.len()], parameters }
+    }
+
+    /// Sets a parameter `X`, or one of `X_pd` (the width), `X_pd_n` (the number of points, at first 0),
+    /// `X_pd_nsigma` (their reach in widths, at first 3) and `X_pd_type` (at first `gaussian`).
+    ///
+    /// The error for an unknown name suggests the nearest one.
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<&mut Self> {
+        let (place, setting) = self.find(name)?;
+        let (parameter, dispersity) = (&self.parameters[place], &mut self.dispersities[place]);
+        match (setting, value.into()) {
+            (Some(Setting::Distribution), Value::Text(text)) => dispersity.distribution = text.parse()?,
+            (Some(Setting::Distribution), _) => return Err(error!(Value, "`{name}` must be a distribution's name")),
+            (_, Value::Number(number)) if !number.is_finite() => {
+                return Err(error!(Value, "`{name}` must be finite, not {number}"));
+            }
+            (None, Value::Number(number)) => {
+                let (low, high) = parameter.limits;
+                let is_valid = parameter.kind != ParameterKind::Mode || number.fract() == 0.0 && parameter.allows(number);
+                ensure!(is_valid, Value, "`{name}` must be a whole number from {low} to {high}, not {number}");
+                self.numbers[place] = number;
+            }
+            (Some(_), Value::Number(number)) if number < 0.0 => {
+                return Err(error!(Value, "`{name}` can't be negative, but it is {number}"));
+            }
+            (Some(Setting::Width), Value::Number(number)) => dispersity.width = number,
+            (Some(Setting::Sigmas), Value::Number(number)) => dispersity.sigmas = number,
+            (Some(Setting::Count), Value::Number(number)) => {
+                let is_valid = number.fract() == 0.0 && number <= MAX_POINTS as f64;
+                ensure!(is_valid, Value, "`{name}` must be a whole number up to {MAX_POINTS}, not {number}");
+                dispersity.count = number as usize;
+            }
+            (None, Value::Weighted(values, weights)) => {
+                ensure_dispersible(parameter)?;
+                dispersity.given = Some(Arc::new(Points::checked(name, values, weights)?));
+                dispersity.distribution = Distribution::Array;
+            }
+            _ => return Err(error!(Value, "`{name}` must be a number")),
+        }
+        Ok(self)
+    }
+
+    /// The number that a parameter, or its `_pd`, `_pd_n` or `_pd_nsigma`, is set to.
+    pub fn get(&self, name: &str) -> Result<f64> {
+        let (place, setting) = self.find(name)?;
+        let dispersity = &self.dispersities[place];
+        match setting {
+            None => Ok(self.numbers[place]),
+            Some(Setting::Width) => Ok(dispersity.width),
+            Some(Setting::Count) => Ok(dispersity.count as f64),
+            Some(Setting::Sigmas) => Ok(dispersity.sigmas),
+            Some(Setting::Distribution) => Err(error!(Value, "`{name}` is a distribution's name, not a number")),
+        }
+    }
+
+    /// The `_pd_type` of a parameter.
+    pub fn distribution(&self, parameter: &str) -> Result<Distribution> {
+        let (place, _) = self.find(parameter)?;
+        ensure_dispersible(&self.parameters[place])?;
+        Ok(self.dispersities[place].distribution)
+    }
+
+    /// The values that a call would take for a parameter, or the jitter for an angle, and their weights.
+    pub fn weighted(&self, parameter: &str) -> Result<(Vec<f64>, Vec<f64>)> {
+        let (place, _) = self.find(parameter)?;
+        ensure_dispersible(&self.parameters[place])?;
+        self.points(place).map(|points| (points.values, points.weights))
+    }
+
+    /// The table that it has a value for each row of.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    pub(super) fn numbers(&self) -> &[f64] {
+        &self.numbers
+    }
+
+    pub(super) fn points(&self, place: usize) -> Result<Points> {
+        self.dispersities[place].points(&self.parameters[place], self.numbers[place])
+    }
+
+    fn find(&self, name: &str) -> Result<(usize, Option<Setting>)> {
+        let position = |name: &str| self.parameters.iter().position(|parameter| parameter.name == name);
+        if let Some(place) = position(name) {
+            return Ok((place, None));
+        }
+        for (suffix, setting) in SETTINGS {
+            if let Some(place) = name.strip_suffix(suffix).and_then(position) {
+                ensure_dispersible(&self.parameters[place])?;
+                return Ok((place, Some(setting)));
+            }
+        }
+        let known = self.parameters.iter().flat_map(|Parameter { name, kind, .. }| {
+            let suffixes = SETTINGS.iter().filter(|_| kind.can_be_dispersed()).map(|(suffix, _)| *suffix);
+            [""].into_iter().chain(suffixes).map(move |suffix| format!("{name}{suffix}"))
+        });
+        Err(unknown("parameter", name, known))
+    }
+}
+
+fn ensure_dispersible(Parameter { name, kind, .. }: &Parameter) -> Result<()> {
+    ensure!(kind.can_be_dispersed(), Value, "`{name}` can't be dispersed: only sizes and angles can");
+    Ok(())
+}
