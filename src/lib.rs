@@ -23,6 +23,8 @@ mod npy;
 mod ops;
 #[cfg(feature = "png")]
 mod picture;
+#[cfg(feature = "plot")]
+pub mod plot;
 pub mod stencil;
 mod whole_file;
 
@@ -45,6 +47,7 @@ pub use layout::{Axes, Index, MAX_RANK, Order, Slice};
 pub use num_complex::{Complex32, Complex64};
 pub use ops::*;
 pub use wgpu;
+pub use whole_file::write_whole;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -1,12 +1,21 @@
 //! Writes a file whole or not at all.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::error::{Result, error};
+
 /// Linux's own limit.
 const MOST_LINKS: usize = 40;
+
+/// Like [`std::fs::write`], but a failure leaves any earlier file of that name as it was.
+pub fn write_whole(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<()> {
+    let path = path.as_ref();
+    write(path, |file| file.write_all(contents.as_ref()))
+        .map_err(|cause| error!(Io, "cannot write {}: {cause}", path.display()))
+}
 
 /// Lets `fill` write a new file beside `path`, which replaces `path` only once it is complete.
 pub(crate) fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
@@ -62,8 +71,6 @@ fn create_beside(path: &Path) -> io::Result<(PathBuf, File)> {
 
 #[cfg(test)]
 mod tests {
-    use std::io::Write;
-
     use super::*;
 
     #[test]

@@ -17,6 +17,8 @@ mod large;
 mod layouts;
 mod mp2;
 mod npy;
+#[cfg(feature = "plot")]
+mod plots;
 mod poison;
 mod primitives;
 mod programs;
