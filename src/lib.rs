@@ -34,7 +34,8 @@ pub use array::{
 };
 pub use custom::{Combine, ElementwiseKernel, MapReduceKernel, RawKernel};
 pub use device::{
-    Backend, Device, DeviceInfo, DeviceKind, DeviceOptions, Interrupt, Limits, Profile, Stats, default_device, devices,
+    Backend, Device, DeviceInfo, DeviceKind, DeviceOptions, GeneratedShader, Interrupt, Limits, Profile, Stats,
+    capture_shaders, default_device, devices,
 };
 pub use dtype::{DType, DTypeKind, Element, Scalar};
 pub use einsum::{

@@ -95,11 +95,22 @@ impl RawKernel {
         self.run(size, arguments).map_err(|error| error.during(NAME))
     }
 
-    fn run(&self, size: &[usize], arguments: Arguments) -> Result<()> {
+    /// Compiles the kernel for these arguments, and writes nothing. A browser finds mistakes in the source only in
+    /// the background, so that there an unchecked `launch` succeeds, and its outputs read as the error.
+    pub fn check(&self, arguments: &[(&str, Operand)]) -> impl Future<Output = Result<()>> + use<> {
+        let pipeline = self.bind(arguments).and_then(|(arrays, _)| {
+            self.signature
+                .compile(arrays.iter().map(|array| (array.dtype(), array.ndim())).collect(), arrays[0].device())
+        });
+        async { async { pipeline?.accepted().await }.await.map_err(|error| error.during(NAME)) }
+    }
+
+    /// The arrays and the parameters, as they were declared.
+    fn bind<'a>(&self, arguments: Arguments<'a>) -> Result<(Vec<&'a Array>, Vec<RunScalar>)> {
         let signature = &self.signature;
         self.check_names(arguments)?;
         let argument = |name: &str| find_argument(arguments, name).map(|place| &arguments[place].1);
-        let (mut inputs, mut outputs) = (Vec::<&Array>::new(), Vec::new());
+        let mut arrays = Vec::new();
         for (name, role) in &signature.arrays {
             let Operand::Array(array) = argument(name)? else { return Err(error!(Value, "`{name}` must be an array")) };
             let (dtype, has_atomics) = (array.dtype(), matches!(array.dtype(), DType::I32 | DType::U32));
@@ -108,7 +119,7 @@ impl RawKernel {
                 DType,
                 "atomic `{name}` must be int32 or uint32, not {dtype}"
             );
-            if *role == Role::Input { inputs.push(array) } else { outputs.push(array) }
+            arrays.push(array);
         }
         let scalar = |(name, dtype): &(String, DType)| match argument(name)? {
             Operand::Scalar(value) => {
@@ -119,7 +130,16 @@ impl RawKernel {
             Operand::Array(_) => Err(error!(Value, "`{name}` must be a number")),
         };
         let scalars: Vec<_> = signature.parameters.iter().map(scalar).collect::<Result<_>>()?;
-        ensure!(!outputs.is_empty(), Value, "no output is declared");
+        ensure!(signature.arrays.iter().any(|(_, role)| *role != Role::Input), Value, "no output is declared");
+        Ok((arrays, scalars))
+    }
+
+    fn run(&self, size: &[usize], arguments: Arguments) -> Result<()> {
+        let (signature, (arrays, scalars)) = (&self.signature, self.bind(arguments)?);
+        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        for ((_, role), array) in signature.arrays.iter().zip(arrays) {
+            if *role == Role::Input { inputs.push(array) } else { outputs.push(array) }
+        }
         ensure_separate_targets(&outputs)?;
 
         let recorder = &mut outputs[0].device().record();

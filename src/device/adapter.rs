@@ -176,7 +176,8 @@ pub(super) fn adapters(backend: Backend) -> Vec<&'static Adapter> {
 }
 
 fn enumerate(backends: wgpu::Backends) -> Vec<Adapter> {
-    if !wgpu::Instance::enabled_backend_features().contains(backends) {
+    // A browser lists no adapters: it chooses one.
+    if cfg!(target_family = "wasm") || !wgpu::Instance::enabled_backend_features().contains(backends) {
         return Vec::new();
     }
     let _turn = serialize(backends == wgpu::Backends::GL);

@@ -86,6 +86,11 @@ impl<'a> Recorder<'a> {
         ensure_writes_are_alone(dispatch.bindings)?;
         // A uniform struct's size is a multiple of 16 bytes.
         let words = (dispatch.parameters.len() + 2).next_multiple_of(4);
+        // A shader that may yet be refused gets a batch of its own, so that it takes no other work with it.
+        let is_on_trial = dispatch.pipeline.is_on_trial();
+        if is_on_trial {
+            let _ = self.submit();
+        }
         self.make_room(dispatch.work, words)?;
 
         let Engine { batch, scratch, .. } = &mut *self.engine;
@@ -94,7 +99,7 @@ impl<'a> Recorder<'a> {
         batch.parameters.extend(dispatch.parameters);
         batch.parameters.resize((start + words).next_multiple_of(scratch.alignment_in_words), 0);
 
-        let mut doubts = Doubts::default();
+        let mut doubts: Doubts = dispatch.pipeline.0.doubts.clone();
         for binding in dispatch.bindings {
             doubts.extend(&binding.buffer.doubts.lock());
             batch.touches_shared |= binding.buffer.is_shared();
@@ -119,7 +124,7 @@ impl<'a> Recorder<'a> {
             workgroups: dispatch.workgroups,
         });
         self.device.0.counters.dispatches.fetch_add(1, Ordering::Relaxed);
-        Ok(())
+        if is_on_trial { self.submit() } else { Ok(()) }
     }
 
     /// Submits the batch if one more command would overfill it, and waits if too much is then in flight.
@@ -150,11 +155,13 @@ impl<'a> Recorder<'a> {
     pub fn submit(&mut self) -> Result<()> {
         let shared = &self.device.0;
         if self.engine.batch.commands.is_empty() {
+            shared.pool.destroy_evicted();
             return shared.gpu.ensure_alive();
         }
         let batch = std::mem::take(&mut self.engine.batch);
         shared.counters.submissions.fetch_add(1, Ordering::Relaxed);
         let submission = batch.submit(shared, &self.engine.scratch)?;
+        shared.pool.destroy_evicted();
         self.engine.in_flight.extend(submission);
         // Readbacks don't wait their turn, so a program of nothing else would grow this list.
         if self.engine.in_flight.len() > 16 * MAX_SUBMISSIONS_IN_FLIGHT {
@@ -168,11 +175,10 @@ impl<'a> Recorder<'a> {
     }
 
     /// Notes that the batch writes `buffer` from the host.
+    #[cfg(not(target_family = "wasm"))]
     pub(super) fn note_upload(&mut self, buffer: &Buffer) {
         let batch = &mut self.engine.batch;
-        let mut doubts = Doubts::default();
-        doubts.add(&batch.verdict);
-        buffer.doubts.lock().extend(&doubts);
+        buffer.doubts.lock().extend(&Doubts::from(&batch.verdict));
         batch.touches_shared |= buffer.is_shared();
     }
 }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::gpu::Serialized;
 use super::verdict::Doubts;
 use super::{Device, Recorder};
-use crate::error::{ErrorKind, Result, ensure, error};
+use crate::error::{Result, ensure};
 
 /// Our buffers end on a multiple of this many bytes, so that a kernel may load and store whole vectors.
 pub(crate) const BUFFER_PADDING: u64 = 32;
@@ -17,8 +17,25 @@ pub(crate) const BUFFER_PADDING: u64 = 32;
 /// What ndgpu itself does with a buffer.
 const NEEDED_USAGES: wgpu::BufferUsages =
     wgpu::BufferUsages::STORAGE.union(wgpu::BufferUsages::COPY_SRC).union(wgpu::BufferUsages::COPY_DST);
+/// What our own buffers allow, so that an application can draw from them.
+const STORAGE_USAGES: wgpu::BufferUsages =
+    NEEDED_USAGES.union(wgpu::BufferUsages::VERTEX).union(wgpu::BufferUsages::INDEX);
 
-type Raw = Arc<Serialized<wgpu::Buffer>>;
+struct Allocation {
+    buffer: Serialized<wgpu::Buffer>,
+    /// A browser tells only later whether there was room for it.
+    doubts: Doubts,
+}
+
+impl std::ops::Deref for Allocation {
+    type Target = wgpu::Buffer;
+
+    fn deref(&self) -> &wgpu::Buffer {
+        &self.buffer
+    }
+}
+
+type Raw = Arc<Allocation>;
 
 pub(crate) struct Buffer {
     raw: Raw,
@@ -42,7 +59,7 @@ impl Buffer {
         );
         let bytes = raw.size();
         ensure!(bytes.is_multiple_of(4), Value, "the buffer's size, {bytes} bytes, is not a multiple of 4");
-        let raw = Arc::new(Serialized::new(raw, device.0.gpu.is_gl));
+        let raw = Arc::new(Allocation { buffer: Serialized::new(raw, device.0.gpu.is_gl), doubts: Doubts::default() });
         Ok(Self { raw, bytes, pool: None, shared: true.into(), doubts: Mutex::default() })
     }
 
@@ -82,7 +99,7 @@ impl Buffer {
 
     /// Runs `overwrite`, which replaces every element and so ends any poison, unless it fails.
     pub fn healing(&self, overwrite: impl FnOnce() -> Result<()>) -> Result<()> {
-        let old = std::mem::take(&mut *self.doubts.lock());
+        let old = std::mem::replace(&mut *self.doubts.lock(), self.raw.doubts.clone());
         overwrite().inspect_err(|_| self.doubts.lock().extend(&old))
     }
 }
@@ -106,6 +123,8 @@ pub(super) struct Usage {
 struct PoolState {
     /// Oldest first.
     free: VecDeque<Raw>,
+    /// In a browser, those to destroy once no recorded command can name them.
+    evicted: Vec<Raw>,
     usage: Usage,
 }
 
@@ -129,17 +148,17 @@ impl Pool {
 
     fn reuse(&self, size: u64) -> Option<Raw> {
         let mut state = self.state.lock();
-        let newest = state.free.iter().rposition(|raw| raw.size() == size)?;
+        let newest = state.free.iter().rposition(|raw| raw.size() == size && raw.doubts.failure().is_none())?;
         state.usage.pooled -= size;
         state.usage.in_use += size;
         state.free.remove(newest)
     }
 
-    fn adopt(&self, raw: wgpu::Buffer) -> Raw {
+    fn adopt(&self, (raw, doubts): (wgpu::Buffer, Doubts)) -> Raw {
         let usage = &mut self.state.lock().usage;
         usage.created += 1;
         usage.in_use += raw.size();
-        Arc::new(Serialized::new(raw, self.is_gl))
+        Arc::new(Allocation { buffer: Serialized::new(raw, self.is_gl), doubts })
     }
 
     fn release(&self, raw: Raw, reusable: bool) {
@@ -148,6 +167,8 @@ impl Pool {
         if reusable && raw.size() <= self.max_bytes {
             state.usage.pooled += raw.size();
             state.free.push_back(raw);
+        } else if reusable && cfg!(target_family = "wasm") {
+            state.evicted.push(raw);
         }
         drop(state);
         self.trim(self.max_bytes);
@@ -162,6 +183,16 @@ impl Pool {
         {
             state.usage.pooled -= oldest.size();
             evicted.push(oldest);
+        }
+        if cfg!(target_family = "wasm") {
+            state.evicted.append(&mut evicted);
+        }
+    }
+
+    /// A browser would free a dropped buffer only when it collects garbage. All work must have been submitted.
+    pub fn destroy_evicted(&self) {
+        if cfg!(target_family = "wasm") {
+            self.state.lock().evicted.drain(..).for_each(|raw| raw.destroy());
         }
     }
 }
@@ -189,18 +220,26 @@ impl Recorder<'_> {
             Some(raw) => raw,
             None => pool.adopt(self.create_storage(size)?),
         };
-        Ok(Arc::new(Buffer { raw, bytes, pool: Some(pool.clone()), shared: false.into(), doubts: Mutex::default() }))
+        let doubts = Mutex::new(raw.doubts.clone());
+        Ok(Arc::new(Buffer { raw, bytes, pool: Some(pool.clone()), shared: false.into(), doubts }))
     }
 
-    fn create_storage(&mut self, size: u64) -> Result<wgpu::Buffer> {
+    #[cfg(target_family = "wasm")]
+    fn create_storage(&mut self, size: u64) -> Result<(wgpu::Buffer, Doubts)> {
+        let (gpu, created) = (&self.device().0.gpu, super::verdict::Verdict::default());
+        Ok((gpu.judged(&created, || gpu.create_buffer(size, STORAGE_USAGES))??, Doubts::from(&created)))
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn create_storage(&mut self, size: u64) -> Result<(wgpu::Buffer, Doubts)> {
+        use crate::error::{ErrorKind, error};
         let shared = &self.device().0;
-        let usages = NEEDED_USAGES | wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::INDEX;
-        match shared.gpu.create_buffer(size, usages) {
+        let created = match shared.gpu.create_buffer(size, STORAGE_USAGES) {
             Err(cause) if cause.kind() == ErrorKind::OutOfMemory => {
                 shared.pool.trim(0);
                 self.submit()?;
                 shared.gpu.wait(None)?;
-                shared.gpu.create_buffer(size, usages).map_err(|cause| match cause.kind() {
+                shared.gpu.create_buffer(size, STORAGE_USAGES).map_err(|cause| match cause.kind() {
                     ErrorKind::OutOfMemory => {
                         let in_use = shared.pool.usage().in_use;
                         error!(OutOfMemory, "the device has no room for {size} more bytes, with {in_use} in use")
@@ -209,6 +248,7 @@ impl Recorder<'_> {
                 })
             }
             created => created,
-        }
+        };
+        Ok((created?, Doubts::default()))
     }
 }

@@ -26,6 +26,7 @@ pub(super) enum Command {
         may_fault: bool,
         workgroups: [u32; 3],
     },
+    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a browser uploads through its queue"))]
     Upload {
         staging: wgpu::Buffer,
         to: BoundRange,
@@ -73,15 +74,14 @@ impl Batch {
         let submitted = (|| {
             let report =
                 (!self.checks.is_empty()).then(|| shared.staging.for_download(gpu, FAULT_BYTES)).transpose()?;
-            let submission = gpu.scoped(|| {
+            let submission = gpu.judged(&verdict, || {
                 gpu.queue.write_buffer(&scratch.parameters, 0, bytemuck::cast_slice(&self.parameters));
                 gpu.queue.submit([self.encode(gpu, scratch, report.as_ref())])
             })?;
             Ok((submission, report))
         })();
         // Settled before the promises are dropped, so that readers are told the real cause.
-        verdict.settle(submitted.as_ref().map(drop).map_err(Error::clone));
-        let (submission, report) = submitted?;
+        let (submission, report) = submitted.inspect_err(|cause: &Error| verdict.settle(Err(cause.clone())))?;
         gpu.scoped(|| self.map_staging(shared, report))?;
         Ok(submission)
     }

@@ -55,9 +55,16 @@ fn lost(cause: &str) -> Error {
     error!(DeviceLost, "the device was lost, and its arrays with it: {cause}")
 }
 
-/// wgpu spreads an error's causes over several indented lines.
-fn one_line(error: &wgpu::Error) -> String {
-    error.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+pub(super) fn refusal(cause: &wgpu::Error) -> Error {
+    if let wgpu::Error::OutOfMemory { .. } = cause {
+        return error!(OutOfMemory, "the device is out of memory");
+    }
+    // wgpu spreads an error's causes over several indented lines.
+    error!(
+        Device,
+        "the device refused some work: {}",
+        cause.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+    )
 }
 
 impl Gpu {
@@ -78,6 +85,7 @@ impl Gpu {
     }
 
     /// Runs wgpu calls inside error scopes, which belong to this thread.
+    #[cfg(not(target_family = "wasm"))]
     pub fn scoped<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         self.ensure_alive()?;
@@ -85,11 +93,13 @@ impl Gpu {
         let value = self.unwinding(calls);
         let errors = [inner, middle, outer].map(|scope| pollster::block_on(scope.pop()));
         self.ensure_alive()?;
-        match errors.into_iter().flatten().next() {
-            Some(wgpu::Error::OutOfMemory { .. }) => Err(error!(OutOfMemory, "the device is out of memory")),
-            Some(cause) => Err(error!(Device, "the device refused some work: {}", one_line(&cause))),
-            None => value,
-        }
+        errors.into_iter().flatten().next().map_or(value, |cause| Err(refusal(&cause)))
+    }
+
+    /// Runs wgpu calls, and settles `verdict` if they succeed.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn judged<T>(&self, verdict: &super::verdict::Verdict, calls: impl FnOnce() -> T) -> Result<T> {
+        self.scoped(calls).inspect(|_| verdict.settle(Ok(())))
     }
 
     /// wgpu panics when it finds that a device is gone.

@@ -1,8 +1,27 @@
 //! Finds where a shader that failed to compile went wrong.
 
+use super::{Explain, Shader, Shared};
+use crate::error::{Result, error};
+
+/// Runs the calls that compile a shader, which leave its module in their argument.
+pub(super) fn compiling<T>(
+    shared: &Shared,
+    (shader, explain): (&Shader, Option<Explain>),
+    calls: impl FnOnce(&mut Option<wgpu::ShaderModule>) -> T,
+) -> Result<T> {
+    let mut module = None;
+    shared.gpu.scoped(|| calls(&mut module)).map_err(|cause| {
+        let messages = module.map(|module| pollster::block_on(module.get_compilation_info()).messages);
+        let Some(first) = messages.unwrap_or_default().into_iter().next() else { return cause };
+        match explain.and_then(|explain| Some((explain, find_mistake(&shader.source, shared.native_wide)?))) {
+            Some((explain, (message, offsets))) => explain(&message, &offsets),
+            None => error!(Shader, "the {} shader does not compile: {}", shader.name, first.message),
+        }
+    })
+}
+
 /// What is wrong with a module, and the byte offsets that it concerns, the most telling first.
-#[cfg(not(target_family = "wasm"))]
-pub(crate) fn find_mistake(source: &str, native_wide: bool) -> Option<(String, Vec<usize>)> {
+fn find_mistake(source: &str, native_wide: bool) -> Option<(String, Vec<usize>)> {
     use std::error::Error;
 
     use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
@@ -23,10 +42,4 @@ pub(crate) fn find_mistake(source: &str, native_wide: bool) -> Option<(String, V
     let mut offsets: Vec<_> = mistake.spans().filter_map(|&(span, _)| start(span)).collect();
     offsets.reverse();
     Some((causes.map(ToString::to_string).collect::<Vec<_>>().join(": "), offsets))
-}
-
-/// The browser build has no WGSL compiler of its own.
-#[cfg(target_family = "wasm")]
-pub(crate) fn find_mistake(_source: &str, _native_wide: bool) -> Option<(String, Vec<usize>)> {
-    None
 }

@@ -3,16 +3,20 @@
 mod adapter;
 mod batch;
 mod buffer;
+mod capture;
 mod choose;
 mod encode;
 mod gpu;
 mod interrupt;
+#[cfg(not(target_family = "wasm"))]
 mod mistake;
 mod options;
 mod pipeline;
 mod profile;
 mod transfer;
 mod verdict;
+#[cfg(target_family = "wasm")]
+mod web;
 
 use std::fmt;
 use std::sync::Arc;
@@ -23,13 +27,17 @@ use parking_lot::Mutex;
 pub use adapter::{Backend, DeviceInfo, DeviceKind, devices};
 pub(crate) use batch::{Binding, Dispatch, Recorder};
 pub(crate) use buffer::{BUFFER_PADDING, Buffer};
+pub use capture::{GeneratedShader, capture_shaders};
 pub use interrupt::Interrupt;
-pub(crate) use mistake::find_mistake;
 pub use options::DeviceOptions;
-pub(crate) use pipeline::{Pipeline, Shader};
+pub(crate) use pipeline::{Explain, Pipeline, Shader};
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use pollster::block_on;
 pub use profile::{Limits, Profile};
 pub(crate) use profile::{Tile, Tuning};
 pub(crate) use transfer::Download;
+#[cfg(target_family = "wasm")]
+pub(crate) use web::block_on;
 
 use crate::error::{Result, ensure};
 use batch::Engine;
@@ -169,8 +177,9 @@ impl Device {
         self.record().submit()
     }
 
-    /// Sends the recorded work to the queue, and waits until it is done.
+    /// Sends the recorded work to the queue, and waits until it is done. A browser has `synchronize_async`.
     pub fn synchronize(&self) -> Result<()> {
+        ensure!(cfg!(not(target_family = "wasm")), Device, "a browser cannot wait; use synchronize_async");
         let mut recorder = self.record();
         recorder.submit()?;
         let latest = recorder.latest_submission();

@@ -13,7 +13,7 @@ use super::choose::{Terminal, Wanted, choose, none_found};
 use super::gpu::{Gpu, Serialized, serialize};
 use super::profile::WIDE_FEATURES;
 use super::{Backend, Device, DeviceInfo, Limits, Profile, Shared};
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, ensure, error};
 
 /// How to choose and configure a device. What is left unset comes from the environment.
 ///
@@ -36,6 +36,9 @@ pub struct DeviceOptions {
 
 /// A variable's value, unless it is unset or blank.
 pub(super) fn variable(name: &str) -> Option<String> {
+    if cfg!(target_family = "wasm") {
+        return None;
+    }
     let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
     (!value.is_empty()).then_some(value)
 }
@@ -100,6 +103,7 @@ impl DeviceOptions {
 
     /// Opens a new device. Its arrays don't mix with another's, even on the same adapter.
     pub fn open(&self) -> Result<Device> {
+        ensure!(cfg!(not(target_family = "wasm")), Device, "a browser cannot wait for a device; use open_async");
         let backend = setting(self.backend, "NDGPU_BACKEND")?;
         let listed = devices(backend);
         if listed.is_empty() {
@@ -114,13 +118,7 @@ impl DeviceOptions {
         };
 
         let adapter = adapters(backend)[index];
-        let mut descriptor = wgpu::DeviceDescriptor { label: Some("ndgpu"), ..Default::default() };
-        if setting(self.profile, "NDGPU_PROFILE")? == Profile::Portable {
-            descriptor.required_limits = descriptor.required_limits.or_worse_values_from(&adapter.raw.limits());
-        } else {
-            descriptor.required_features = Device::wanted_features(&adapter.raw);
-            descriptor.required_limits = Device::wanted_limits(&adapter.raw);
-        }
+        let descriptor = self.descriptor(&adapter.raw)?;
         let _turn = serialize(adapter.info.backend == Backend::Gl);
         let (device, queue) = pollster::block_on(adapter.raw.request_device(&descriptor))
             .map_err(|cause| error!(Device, "cannot open {}: {cause}", adapter.info))?;
@@ -129,13 +127,24 @@ impl DeviceOptions {
         self.finish(gpu, adapter.info.clone())
     }
 
+    pub(super) fn descriptor(&self, adapter: &wgpu::Adapter) -> Result<wgpu::DeviceDescriptor<'static>> {
+        let mut descriptor = wgpu::DeviceDescriptor { label: Some("ndgpu"), ..Default::default() };
+        if setting(self.profile, "NDGPU_PROFILE")? == Profile::Portable {
+            descriptor.required_limits = descriptor.required_limits.or_worse_values_from(&adapter.limits());
+        } else {
+            descriptor.required_features = Device::wanted_features(adapter);
+            descriptor.required_limits = Device::wanted_limits(adapter);
+        }
+        Ok(descriptor)
+    }
+
     /// Like [`Device::from_wgpu`], with this profile, fusion and limits.
     pub fn wrap(&self, device: wgpu::Device, queue: wgpu::Queue) -> Result<Device> {
         let info = DeviceInfo::new(&device.adapter_info(), device.features());
         self.finish(Gpu::new(device, queue), info)
     }
 
-    fn finish(&self, gpu: Gpu, info: DeviceInfo) -> Result<Device> {
+    pub(super) fn finish(&self, gpu: Gpu, info: DeviceInfo) -> Result<Device> {
         let _turn = serialize(gpu.is_gl);
         let profile = setting(self.profile, "NDGPU_PROFILE")?;
         let limits = Limits::new(&gpu.device.limits(), info.kind, profile, &self.caps.unwrap_or(Limits::UNLIMITED))?;

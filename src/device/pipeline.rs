@@ -8,10 +8,11 @@ use std::sync::atomic::Ordering;
 
 use lru::LruCache;
 
-use super::Recorder;
-use super::gpu::{Gpu, Serialized};
+use super::gpu::Serialized;
 use super::options::variable;
-use crate::error::{Result, error, warn};
+use super::verdict::Doubts;
+use super::{Recorder, Shared, capture};
+use crate::error::{Error, Result, warn};
 
 /// A module whose entry point is `main`. Binding 0 holds its parameters, and the storage buffers follow.
 pub(crate) struct Shader {
@@ -22,12 +23,18 @@ pub(crate) struct Shader {
     pub writes: Vec<bool>,
 }
 
+/// Makes a user's error from a compiler's message and the byte offsets that it concerns, the most telling first.
+pub(crate) type Explain = Box<dyn FnOnce(&str, &[usize]) -> Error>;
+
 #[derive(Clone)]
 pub(crate) struct Pipeline(pub(super) Arc<Serialized<Compiled>>);
 
 pub(super) struct Compiled {
     pub pipeline: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
+    is_users: bool,
+    /// A browser tells only later whether it compiles.
+    pub doubts: Doubts,
 }
 
 /// Keeps all that a key feeds to a hasher, so that keys of any type are compared whole.
@@ -57,19 +64,48 @@ impl Default for PipelineCache {
     }
 }
 
+impl Pipeline {
+    /// Whether it is a user's, and a browser has yet to accept it.
+    pub(super) fn is_on_trial(&self) -> bool {
+        self.0.is_users && !self.0.doubts.are_cleared()
+    }
+
+    /// Ready when the shader is known to compile, which a browser tells only later.
+    pub async fn accepted(self) -> Result<()> {
+        #[cfg(target_family = "wasm")]
+        self.0.doubts.clone().outcome().await?;
+        Ok(())
+    }
+}
+
 impl Recorder<'_> {
-    /// The pipeline for `key`, which must determine the shader. A shader that fails joins no batch.
+    /// The pipeline for `key`, which must determine the shader. A shader that is known to fail joins no batch.
     pub fn pipeline(&mut self, key: &impl Hash, generate: impl FnOnce() -> Result<Shader>) -> Result<Pipeline> {
+        self.users_pipeline(key, || Ok((generate()?, None)))
+    }
+
+    /// Like [`pipeline`](Self::pipeline), for a shader that may hold a user's mistake.
+    pub fn users_pipeline(
+        &mut self,
+        key: &impl Hash,
+        generate: impl FnOnce() -> Result<(Shader, Option<Explain>)>,
+    ) -> Result<Pipeline> {
         let mut bytes = KeyBytes(Vec::with_capacity(512));
         key.hash(&mut bytes);
         let shared = &self.device().0;
-        let compiled = self.engine.pipelines.0.try_get_or_insert(bytes.0, || {
-            let shader = generate()?;
-            dump(&shader);
-            shared.counters.shaders.fetch_add(1, Ordering::Relaxed);
-            Ok(Pipeline(Arc::new(Serialized::new(compile(&shared.gpu, &shader)?, shared.gpu.is_gl))))
-        });
-        compiled.cloned()
+        if let Some(pipeline) = self.engine.pipelines.0.get(&bytes.0) {
+            if capture::is_capturing() {
+                capture::note(&generate()?.0);
+            }
+            return pipeline.0.doubts.failure().map_or_else(|| Ok(pipeline.clone()), Err);
+        }
+        let (shader, explain) = generate()?;
+        dump(&shader);
+        capture::note(&shader);
+        shared.counters.shaders.fetch_add(1, Ordering::Relaxed);
+        let pipeline = Pipeline(Arc::new(Serialized::new(compile(shared, &shader, explain)?, shared.gpu.is_gl)));
+        self.engine.pipelines.0.put(bytes.0, pipeline.clone());
+        Ok(pipeline)
     }
 }
 
@@ -81,7 +117,8 @@ fn dump(shader: &Shader) {
     }
 }
 
-fn compile(gpu: &Gpu, shader: &Shader) -> Result<Compiled> {
+fn compile(shared: &Shared, shader: &Shader, explain: Option<Explain>) -> Result<Compiled> {
+    let gpu = &shared.gpu;
     let (device, label) = (&gpu.device, Some(shader.name));
     let storage = shader.writes.iter().map(|&writes| wgpu::BufferBindingType::Storage { read_only: !writes });
     let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
@@ -92,8 +129,7 @@ fn compile(gpu: &Gpu, shader: &Shader) -> Result<Compiled> {
     };
     let entries: Vec<_> = (0..).zip([wgpu::BufferBindingType::Uniform].into_iter().chain(storage)).map(entry).collect();
 
-    let mut module = None;
-    let compiled = gpu.scoped(|| {
+    let create = |module: &mut Option<wgpu::ShaderModule>| {
         let source = wgpu::ShaderSource::Wgsl(shader.source.as_str().into());
         let module = module.insert(device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }));
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
@@ -110,13 +146,13 @@ fn compile(gpu: &Gpu, shader: &Shader) -> Result<Compiled> {
             compilation_options: Default::default(),
             cache: None,
         });
-        Compiled { pipeline, layout }
-    });
-    compiled.map_err(|cause| {
-        let messages = module.map(|module| pollster::block_on(module.get_compilation_info()).messages);
-        match messages.unwrap_or_default().first() {
-            Some(first) => error!(Shader, "the {} shader does not compile: {}", shader.name, first.message),
-            None => cause,
-        }
-    })
+        (pipeline, layout)
+    };
+    let is_users = explain.is_some();
+    #[cfg(target_family = "wasm")]
+    let ((pipeline, layout), doubts) = gpu.compiling((shader, explain), create)?;
+    #[cfg(not(target_family = "wasm"))]
+    let ((pipeline, layout), doubts) =
+        (super::mistake::compiling(shared, (shader, explain), create)?, Doubts::default());
+    Ok(Compiled { pipeline, layout, is_users, doubts })
 }

@@ -8,6 +8,9 @@ use crate::error::{Error, Result, ensure, error};
 
 pub(super) const WIDE_FEATURES: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
 
+/// A 32-bit host, as wasm is, must be able to count an array's bytes and to hold a copy of them.
+const MAX_HOST_BYTES: u64 = 1 << (usize::BITS - 2);
+
 /// Which parameters, limits and features a device runs with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -104,7 +107,7 @@ impl Limits {
         };
         let workgroup_size = device.max_compute_invocations_per_workgroup.min(device.max_compute_workgroup_size_x);
         let limits = Self {
-            max_buffer_size: whole_blocks(device.max_buffer_size.min(caps.max_buffer_size)),
+            max_buffer_size: whole_blocks(device.max_buffer_size.min(caps.max_buffer_size).min(MAX_HOST_BYTES)),
             // Shaders count elements and invocations in 32 bits.
             max_binding_size: whole_blocks(
                 device.max_storage_buffer_binding_size.min(caps.max_binding_size).min(i32::MAX as u64),

@@ -77,6 +77,7 @@ fn unmapped(cause: impl std::fmt::Display) -> crate::Error {
 
 impl Recorder<'_> {
     /// Writes `data` at the start of `buffer`. The rest of its last word is overwritten too.
+    #[cfg(not(target_family = "wasm"))]
     pub fn upload(&mut self, buffer: &Buffer, data: &[u8]) -> Result<()> {
         let shared = &self.device().0;
         for chunk in chunks(0..data.len() as u64) {
@@ -144,10 +145,21 @@ impl Download {
     }
 
     /// Calls `wake` when it is ready. Native wgpu runs callbacks only while some thread polls, so one is started.
+    #[cfg(not(target_family = "wasm"))]
     pub fn when_ready(&self, wake: impl FnOnce() + Send + 'static) {
         let (device, submission, doubts) = (self.device.clone(), self.submission.clone(), self.doubts.clone());
         std::thread::spawn(move || {
             let _ = settle(&device, submission, &doubts);
+            wake();
+        });
+    }
+
+    /// Calls `wake` when it is ready.
+    #[cfg(target_family = "wasm")]
+    pub fn when_ready(&self, wake: impl FnOnce() + 'static) {
+        let doubts = self.doubts.clone();
+        wasm_bindgen_futures::spawn_local(async move {
+            let _ = doubts.outcome().await;
             wake();
         });
     }
@@ -177,6 +189,10 @@ impl Drop for Download {
 }
 
 fn settle(device: &Device, submission: Option<wgpu::SubmissionIndex>, doubts: &Doubts) -> Result<()> {
+    #[cfg(target_family = "wasm")]
+    if !doubts.are_settled() {
+        return device.0.gpu.ensure_alive().and(Err(super::web::cannot_wait()));
+    }
     while !doubts.are_settled() {
         device.0.gpu.wait(submission.clone())?;
         if !doubts.are_settled() {

@@ -8,6 +8,7 @@ use crate::array::functions::{
     add, divide, equal, greater_equal, isfinite, less, less_equal, logical_and, minimum, multiply, subtract, r#where,
 };
 use crate::array::{Array, reduce, scan};
+use crate::device::block_on;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Formula, Op, Value};
@@ -183,7 +184,7 @@ impl Array {
     /// How often each of 0, 1, 2, ... occurs in a vector of integers, as int64, or the float64 sum of its weights.
     /// The result has at least `min_length` elements. It waits for the greatest element.
     pub fn bincount(&self, weights: Option<&Array>, min_length: usize) -> Result<Array> {
-        pollster::block_on(self.bincount_async(weights, min_length))
+        block_on(self.bincount_async(weights, min_length))
     }
 
     /// [`bincount`](Self::bincount), without blocking.

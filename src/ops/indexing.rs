@@ -3,6 +3,7 @@
 use super::common::{flat, named, require};
 use crate::array::functions::{add, greater_equal, less, logical_and, multiply, r#where};
 use crate::array::{Array, Input, Operand};
+use crate::device::block_on;
 use crate::dtype::{DType, DTypeKind};
 use crate::error::{Result, ensure, error};
 use crate::expr::Op;
@@ -245,7 +246,7 @@ impl Array {
     /// # Ok::<(), ndgpu::Error>(())
     /// ```
     pub fn get(&self, index: impl AsRef<[Selector]>) -> Result<Array> {
-        pollster::block_on(self.get_async(index.as_ref()))
+        block_on(self.get_async(index.as_ref()))
     }
 
     /// [`get`](Self::get), without blocking.
@@ -268,7 +269,7 @@ impl Array {
     /// If an array of indices is out of range, this array reads as that error until all of it is overwritten.
     /// Use [`set_checked`](Self::set_checked) for indices that you don't trust.
     pub fn set(&self, index: impl AsRef<[Selector]>, value: impl Into<Operand>) -> Result<()> {
-        pollster::block_on(self.set_async(index.as_ref(), value.into()))
+        block_on(self.set_async(index.as_ref(), value.into()))
     }
 
     /// [`set`](Self::set), without blocking.
@@ -279,7 +280,7 @@ impl Array {
     /// Like [`set`](Self::set), but it first waits for the device to check any arrays of indices. If one is out of
     /// range, the error comes at the call and this array is untouched.
     pub fn set_checked(&self, index: impl AsRef<[Selector]>, value: impl Into<Operand>) -> Result<()> {
-        pollster::block_on(self.set_checked_async(index.as_ref(), value.into()))
+        block_on(self.set_checked_async(index.as_ref(), value.into()))
     }
 
     /// [`set_checked`](Self::set_checked), without blocking.

@@ -4,6 +4,7 @@ use super::common::{count_up, flat, last_count, require};
 use super::{Cumulative, Side};
 use crate::array::functions::{floor_divide, greater_equal, less, logical_and, remainder, subtract, r#where};
 use crate::array::{Array, Input};
+use crate::device::block_on;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::kernel::scatter::Deposit;
@@ -12,7 +13,7 @@ use crate::layout::{Layout, Order, Tuple, normalize_axis};
 impl Array {
     /// The int64 indices of the nonzero elements in the flattened array. It waits for their number.
     pub fn flatnonzero(&self) -> Result<Array> {
-        pollster::block_on(self.flatnonzero_async())
+        block_on(self.flatnonzero_async())
     }
 
     /// [`flatnonzero`](Self::flatnonzero), without blocking.
@@ -22,7 +23,7 @@ impl Array {
 
     /// For each axis, the int64 indices of the nonzero elements, in C order. It waits for their number.
     pub fn nonzero(&self) -> Result<Vec<Array>> {
-        pollster::block_on(self.nonzero_async())
+        block_on(self.nonzero_async())
     }
 
     /// [`nonzero`](Self::nonzero), without blocking.
@@ -62,7 +63,7 @@ impl Array {
     /// Repeats each element along `axis` as often as `counts` says, which has one count for each or one for all.
     /// With no axis, the array is flattened. It waits for the total.
     pub fn repeat_each(&self, counts: &Array, axis: impl Into<Option<isize>>) -> Result<Array> {
-        pollster::block_on(self.repeat_each_async(counts, axis.into()))
+        block_on(self.repeat_each_async(counts, axis.into()))
     }
 
     /// [`repeat_each`](Self::repeat_each), without blocking.

@@ -4,6 +4,7 @@ use super::common::flat;
 use super::{Cumulative, Sorting};
 use crate::array::Array;
 use crate::array::functions::{bitwise_left_shift, bitwise_or, isnan, logical_and, logical_or, not_equal, subtract};
+use crate::device::block_on;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::kernel::scatter::Deposit;
@@ -83,22 +84,22 @@ impl Runs {
 impl Array {
     /// The distinct elements, in ascending order. Every NaN is distinct. It waits for their number.
     pub fn unique_values(&self) -> Result<Array> {
-        pollster::block_on(self.unique_values_async())
+        block_on(self.unique_values_async())
     }
 
     /// The distinct elements, and how often each occurs.
     pub fn unique_counts(&self) -> Result<(Array, Array)> {
-        pollster::block_on(self.unique_counts_async())
+        block_on(self.unique_counts_async())
     }
 
     /// The distinct elements, and for each element of this array its place among them.
     pub fn unique_inverse(&self) -> Result<(Array, Array)> {
-        pollster::block_on(self.unique_inverse_async())
+        block_on(self.unique_inverse_async())
     }
 
     /// The distinct elements, with their first indices, inverse indices and counts.
     pub fn unique_all(&self) -> Result<Unique> {
-        pollster::block_on(self.unique_all_async())
+        block_on(self.unique_all_async())
     }
 
     /// [`unique_values`](Self::unique_values), without blocking.

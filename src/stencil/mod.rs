@@ -37,4 +37,4 @@ pub use descriptor::{Descriptor, create_descriptor};
 pub use kernel::{Kernel, batch_run, create_kernel, create_kernel_with};
 pub use padded::{convert_optimized_array, create_optimized_array};
 pub use stepper::{Stepper, create_stepper};
-pub use text::{parse, parse_all, parse_updates};
+pub use text::{parse, parse_all, parse_async, parse_updates, parse_updates_async};

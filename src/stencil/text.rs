@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::description::{Description, Source, step_number};
 use super::descriptor::{Descriptor, create_descriptor};
-use crate::array::Operand;
+use super::weights::read_weights;
+use crate::array::{Array, Operand};
+use crate::device::block_on;
 use crate::dtype::Scalar;
 use crate::error::{Result, ensure, error};
 use crate::expr::{Expr, Formula, Graph, Scope};
@@ -27,14 +29,19 @@ use crate::layout::Index;
 ///
 /// Arguments go by position, and those shown with a value may be left out.
 pub fn parse(text: &str, names: &[(&str, impl Clone + Into<Operand>)]) -> Result<Description> {
-    let mut results = parse_all(text, names)?;
+    block_on(parse_async(text, names))
+}
+
+/// [`parse`], without blocking to read the weights of `correlate`.
+pub async fn parse_async(text: &str, names: &[(&str, impl Clone + Into<Operand>)]) -> Result<Description> {
+    let mut results = Names::new(names)?.read_async(text).await?;
     ensure!(results.len() == 1, Value, "expected one stencil, but the text lists {}", results.len());
     Ok(results.remove(0))
 }
 
 /// Like [`parse`], where the last line lists one or more stencils: `u[1] - u, v[1] - v`.
 pub fn parse_all(text: &str, names: &[(&str, impl Clone + Into<Operand>)]) -> Result<Vec<Description>> {
-    Names::new(names)?.read(text)
+    block_on(Names::new(names)?.read_async(text))
 }
 
 /// Reads the updates of a [stepper](super::create_stepper). The text's last line lists the new values of the first
@@ -43,8 +50,16 @@ pub fn parse_updates(
     text: &str,
     names: &[(&str, impl Clone + Into<Operand>)],
 ) -> Result<Vec<(Descriptor, Description)>> {
+    block_on(parse_updates_async(text, names))
+}
+
+/// [`parse_updates`], without blocking to read the weights of `correlate`.
+pub async fn parse_updates_async(
+    text: &str,
+    names: &[(&str, impl Clone + Into<Operand>)],
+) -> Result<Vec<(Descriptor, Description)>> {
     let mut names = Names::new(names)?;
-    let results = names.read(text)?;
+    let results = names.read_async(text).await?;
     let fields: Vec<_> = names.fields().cloned().collect();
     let (listed, given) = (results.len(), fields.len());
     ensure!(listed <= given, Value, "the stencil lists {listed} new values, but the number of arrays is {given}");
@@ -59,6 +74,9 @@ enum Meaning {
 struct Names {
     meanings: Vec<(String, Meaning)>,
     sources: BTreeMap<Arc<str>, Source>,
+    /// The weights that have been read, and an array that the text has asked for since.
+    weights: Vec<(Array, Vec<Scalar>)>,
+    unread: Option<Array>,
 }
 
 impl Names {
@@ -74,7 +92,18 @@ impl Names {
             };
             meanings.push((name.to_string(), meaning));
         }
-        Ok(Self { meanings, sources: BTreeMap::new() })
+        Ok(Self { meanings, sources: BTreeMap::new(), weights: Vec::new(), unread: None })
+    }
+
+    /// The parser can't wait, so it stops at weights that are still on the device, and starts again once they are read.
+    async fn read_async(&mut self, text: &str) -> Result<Vec<Description>> {
+        loop {
+            let results = self.read(text);
+            let Some(array) = self.unread.take() else { return results };
+            let values = read_weights(&array).await?;
+            self.weights.push((array, values));
+            self.sources.clear();
+        }
     }
 
     fn read(&mut self, text: &str) -> Result<Vec<Description>> {
@@ -102,11 +131,16 @@ impl Names {
             .ok_or_else(|| error!(Value, "{function} needs the name of an array, with no offset"))
     }
 
-    fn helper(&self, name: &str, arguments: &[Expr]) -> Result<Description> {
+    fn helper(&mut self, name: &str, arguments: &[Expr]) -> Result<Description> {
         let field = self.field(name, arguments.first())?;
         if name == "correlate" {
             ensure!(arguments.len() == 2, Value, "correlate takes 2 arguments, not {}", arguments.len());
-            return field.correlate_with(self.field(name, arguments.last())?.array());
+            let array = self.field(name, arguments.last())?.array();
+            if let Some((_, values)) = self.weights.iter().find(|(known, _)| known.is_same_view(array)) {
+                return field.correlate(values, array.shape());
+            }
+            self.unread = Some(array.clone());
+            return Err(error!(Value, "the weights have not been read"));
         }
         let not_a_number = || error!(Value, "after the array, the arguments of {name} must be numbers");
         let values = Graph::new(&arguments[1..]).lower(&mut Formula::default(), |_, _| Err(not_a_number()))?;

@@ -5,7 +5,8 @@ use num_complex::Complex64;
 use super::description::{Description, empty_description};
 use super::descriptor::Descriptor;
 use crate::array::Array;
-use crate::dtype::{DType, Scalar};
+use crate::device::block_on;
+use crate::dtype::{DType, Element, Scalar};
 use crate::error::{Result, ensure};
 use crate::layout::{Strides, Tuple, checked_size, normalize_axis};
 
@@ -73,14 +74,7 @@ impl Descriptor {
 
     /// [`correlate`](Self::correlate) with the values that an array has now. It waits to read them.
     pub fn correlate_with(&self, weights: &Array) -> Result<Description> {
-        match weights.dtype() {
-            DType::U64 => self.correlate(&weights.to_vec::<u64>()?, weights.shape()),
-            dtype if dtype.is_complex() => {
-                self.correlate(&weights.astype(DType::C128)?.to_vec::<Complex64>()?, weights.shape())
-            }
-            dtype if dtype.is_float() => self.correlate(&weights.astype(DType::F64)?.to_vec::<f64>()?, weights.shape()),
-            _ => self.correlate(&weights.astype(DType::I64)?.to_vec::<i64>()?, weights.shape()),
-        }
+        self.correlate(&block_on(read_weights(weights))?, weights.shape())
     }
 
     /// The central difference for the `derivative`-th derivative along `axis`, whose error falls as `spacing` to the
@@ -163,4 +157,17 @@ impl Descriptor {
 
 fn signed_sum(sum: &Description, term: Description, subtracts: bool) -> Result<Description> {
     if subtracts { sum.subtract(term) } else { sum.add(term) }
+}
+
+/// An array's elements, exactly.
+pub(super) async fn read_weights(weights: &Array) -> Result<Vec<Scalar>> {
+    async fn read<T: Element>(weights: &Array) -> Result<Vec<Scalar>> {
+        Ok(weights.astype(T::DTYPE)?.read::<T>()?.await?.into_iter().map(Into::into).collect())
+    }
+    match weights.dtype() {
+        DType::U64 => read::<u64>(weights).await,
+        dtype if dtype.is_complex() => read::<Complex64>(weights).await,
+        dtype if dtype.is_float() => read::<f64>(weights).await,
+        _ => read::<i64>(weights).await,
+    }
 }

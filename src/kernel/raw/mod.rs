@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::wgsl::volume;
 use super::{Region, map};
-use crate::device::{Binding, Device, Dispatch, Recorder};
+use crate::device::{Binding, Device, Dispatch, Pipeline, Recorder};
 use crate::dtype::DType;
 use crate::error::{Error, Result, ensure, error};
 use crate::expr::RunScalar;
@@ -32,6 +32,18 @@ pub(crate) struct Signature {
 }
 
 impl Signature {
+    fn kernel(&self, arrays: Vec<(DType, usize)>, device: &Device) -> Result<Raw<'_>> {
+        let (count, most) = (arrays.len(), device.limits().max_bindings as usize - 1);
+        ensure!(count <= most, Limit, "there are {count} arrays, but a kernel on this device can have only {most}");
+        Ok(Raw { signature: self, arrays, workgroup_size: device.tuning().workgroup_size })
+    }
+
+    /// Compiles it for arrays of these dtypes and ranks, and launches nothing.
+    pub fn compile(&self, arrays: Vec<(DType, usize)>, device: &Device) -> Result<Pipeline> {
+        self.grid(&[0; 3], device)?;
+        self.kernel(arrays, device)?.compile(&mut device.record())
+    }
+
     /// One for each array, and last the cut loop: the highest wins, and a cut loop may go on to make bad indices.
     fn faults(&self, regions: &[&Region]) -> Vec<Error> {
         let out_of_range = |((name, _), region): (&(String, Role), &&Region)| {
@@ -99,14 +111,9 @@ pub(crate) fn run(
     work: u64,
 ) -> Result<()> {
     let device = recorder.device();
-    let (count, most) = (regions.len(), device.limits().max_bindings as usize - 1);
-    ensure!(count <= most, Limit, "there are {count} arrays, but a kernel on this device can have only {most}");
+    let kernel =
+        signature.kernel(regions.iter().map(|region| (region.dtype, region.layout.rank())).collect(), device)?;
     let (size, cells) = signature.grid(size, device)?;
-    let kernel = Raw {
-        signature,
-        arrays: regions.iter().map(|region| (region.dtype, region.layout.rank())).collect(),
-        workgroup_size: device.tuning().workgroup_size,
-    };
     let pipeline = kernel.compile(recorder)?;
 
     let mut bound = Vec::new();

@@ -1,9 +1,9 @@
 //! The module around a user's WGSL: bindings, accessors and the entry point. Our own names there start with `nd_`.
 
 use super::{Role, Signature};
-use crate::device::{Pipeline, Recorder, Shader, find_mistake};
+use crate::device::{Explain, Pipeline, Recorder, Shader};
 use crate::dtype::DType;
-use crate::error::{Error, ErrorKind, Result, error};
+use crate::error::{Result, error};
 use crate::expr::{library, locate, value_type};
 use crate::kernel::interface::Slot;
 use crate::kernel::wgsl::{emit, indent, list};
@@ -28,32 +28,27 @@ impl Raw<'_> {
     /// The pipeline, or an error that shows the line of the user's mistake.
     pub fn compile(&self, recorder: &mut Recorder) -> Result<Pipeline> {
         let native_wide = recorder.device().has_native_f64();
-        let mut module = None;
-        let compiled = recorder.pipeline(&(NAME, self), || {
-            let source =
-                module.insert(library::link_user(&self.signature.source, &self.prelude(), native_wide)?).clone();
+        recorder.users_pipeline(&(NAME, self), || {
+            let source = library::link_user(&self.signature.source, &self.prelude(), native_wide)?;
             let writes = self.signature.arrays.iter().map(|(_, role)| *role != Role::Input).chain([true]).collect();
-            Ok(Shader { name: NAME, source, writes })
-        });
-        compiled.map_err(|error| match module {
-            Some(module) if error.kind() == ErrorKind::Shader => self.explain(&module, native_wide).unwrap_or(error),
-            _ => error,
+            let explain = self.explain(source.len());
+            Ok((Shader { name: NAME, source, writes }, Some(explain)))
         })
     }
 
-    fn explain(&self, module: &str, native_wide: bool) -> Option<Error> {
-        let (message, offsets) = find_mistake(module, native_wide)?;
-        let source = &self.signature.source;
-        // The module ends with the user's source.
-        let own = offsets.iter().find_map(|offset| offset.checked_sub(module.len() - source.len()));
+    fn explain(&self, module_length: usize) -> Explain {
+        let source = self.signature.source.clone();
         let extra = if self.signature.workgroup.is_some() { ", local: vec3u, group: vec3u" } else { "" };
-        Some(match own {
-            Some(offset) => locate(source, offset, error!(Shader, "{message}")),
-            None if offsets.is_empty() => error!(Shader, "{message}"),
-            None => error!(
-                Shader,
-                "{message} (the source must define `fn kernel(id: vec3u{extra})`, and no declared name may be WGSL's)"
-            ),
+        Box::new(move |message, offsets| {
+            // The module ends with the user's source.
+            match offsets.iter().find_map(|offset| offset.checked_sub(module_length - source.len())) {
+                Some(offset) => locate(&source, offset, error!(Shader, "{message}")),
+                None if offsets.is_empty() => error!(Shader, "{message}"),
+                None => error!(
+                    Shader,
+                    "{message} (the source must define `fn kernel(id: vec3u{extra})`, and no declared name may be WGSL's)"
+                ),
+            }
         })
     }
 
