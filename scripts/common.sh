@@ -54,3 +54,18 @@ need_python_tools() {
         cp "$root/scripts/requirements.txt" "$venv/"
     fi
 }
+
+# The wasm target, Node.js, and the packages in web/package-lock.json.
+need_web_tools() {
+    need_rust
+    if [[ ! -d $(rustc --print target-libdir --target wasm32-unknown-unknown) ]]; then
+        has rustup || fail "Rust's wasm32-unknown-unknown target is missing, and there is no rustup to add it"
+        rustup target add wasm32-unknown-unknown
+    fi
+    has npm || install_packages "the npm package is built with Node.js" nodejs npm
+    if ! cmp -s "$root/web/package-lock.json" "$root/web/node_modules/.installed"; then
+        say "installing the JavaScript tools in web/node_modules"
+        (cd "$root/web" && npm ci --no-audit --no-fund --loglevel=error >&2)
+        cp "$root/web/package-lock.json" "$root/web/node_modules/.installed"
+    fi
+}

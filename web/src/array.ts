@@ -80,7 +80,7 @@ export class NDArray extends Resource {
   /** The elements in C order, as they are at the call. With a dtype, they are converted to it first. */
   async data<D extends DType = DType>(dtype?: D): Promise<DataOf[D]> {
     const Data = classOf(dtype ?? this.dtype);
-    const bytes: Uint8Array = await engine().read(this, dtype);
+    const bytes: Uint8Array = await engine().data(this, dtype);
     return new Data(bytes.buffer) as DataOf[D];
   }
 
@@ -128,6 +128,12 @@ export class NDArray extends Resource {
     return engine().set(this, index, value);
   }
 
+  /** Like `set` without a mask, and without waiting. After a bad index, this array reads as that error. */
+  put(index: readonly (Index | NDArray)[], value: Operand): this {
+    engine().put(this, index, value);
+    return this;
+  }
+
   /** Sets every element from `value`, which is broadcast and cast, and may overlap this array. */
   assign(value: Operand): this {
     engine().assign(this, value);
@@ -170,23 +176,23 @@ export class NDArray extends Resource {
   }
 
   add(other: Operand): NDArray {
-    return engine().apply("add", [this, other]);
+    return engine().apply("add", [this, other], undefined);
   }
 
   subtract(other: Operand): NDArray {
-    return engine().apply("subtract", [this, other]);
+    return engine().apply("subtract", [this, other], undefined);
   }
 
   multiply(other: Operand): NDArray {
-    return engine().apply("multiply", [this, other]);
+    return engine().apply("multiply", [this, other], undefined);
   }
 
   divide(other: Operand): NDArray {
-    return engine().apply("divide", [this, other]);
+    return engine().apply("divide", [this, other], undefined);
   }
 
   pow(other: Operand): NDArray {
-    return engine().apply("pow", [this, other]);
+    return engine().apply("pow", [this, other], undefined);
   }
 
   sum(axes?: Axes, options: ReduceOptions & { dtype?: DType } = {}): NDArray {
@@ -227,12 +233,12 @@ export class NDArray extends Resource {
 
   /** The variance. The count is lowered by `correction`, NumPy's `ddof`. */
   var(axes?: Axes, options: ReduceOptions & { correction?: number } = {}): NDArray {
-    return engine().spread("var", this, axes, options.keepdims, options.correction ?? 0);
+    return engine().variance(this, axes, options.keepdims, options.correction ?? 0);
   }
 
   /** The standard deviation. The count is lowered by `correction`, NumPy's `ddof`. */
   std(axes?: Axes, options: ReduceOptions & { correction?: number } = {}): NDArray {
-    return engine().spread("std", this, axes, options.keepdims, options.correction ?? 0);
+    return engine().deviation(this, axes, options.keepdims, options.correction ?? 0);
   }
 
   /** Describes the array without reading it. */

@@ -114,12 +114,12 @@ export class Device extends Resource {
     if (!ArrayBuffer.isView(data)) {
       const list = flatten(data);
       const stored = dtype ?? commonDtype(list.values);
-      return engine().upload(this, bytesOf(encode(list.values, stored)), stored, shape ?? list.shape);
+      return engine().array(this, bytesOf(encode(list.values, stored)), stored, shape ?? list.shape);
     }
     const own = dtypeOf(data, dtype);
     const stored = dtype ?? own;
     const typed = stored === own && stored !== "bool" ? data : encode(data, stored);
-    return engine().upload(this, bytesOf(typed), stored, shape ?? [Math.ceil(typed.length / partsOf(stored))]);
+    return engine().array(this, bytesOf(typed), stored, shape ?? [Math.ceil(typed.length / partsOf(stored))]);
   }
 
   zeros(shape: Shape, dtype: DType = "float64"): NDArray {

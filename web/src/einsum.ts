@@ -14,7 +14,7 @@ export interface EinsumOptions {
 /** One contraction of a plan. */
 export interface EinsumStep {
   subscripts: string;
-  /** What it amounts to, such as `GEMM`. */
+  /** What it amounts to, such as `gemm`. */
   kind: string;
   flops: number;
   /** The size of its result. */

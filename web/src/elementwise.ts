@@ -14,7 +14,7 @@ export type Ternary = (a: Operand, b: Operand, c: Operand, options?: Destination
 
 function apply(name: string, operands: Operand[], options?: Destination): NDArray {
   const out = typeof options === "object" ? options?.out : undefined;
-  return out === undefined ? engine().apply(name, operands) : (engine().apply_into(name, operands, out) ?? out);
+  return engine().apply(name, operands, out) ?? out;
 }
 
 function unary(name: string): Unary {

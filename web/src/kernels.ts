@@ -72,7 +72,7 @@ export class RawKernel extends Resource {
 
   /** Compiles it for these arguments and writes nothing. It rejects with the line of any mistake in the source. */
   async check(names: Arguments): Promise<void> {
-    return engine().check_raw(this, names);
+    return engine().check(this, names);
   }
 
   /**
@@ -80,6 +80,6 @@ export class RawKernel extends Resource {
    * without `check` a mistake in the source shows only when an output is read. Other arrays are unaffected.
    */
   launch(size: number | readonly number[], names: Arguments): void {
-    engine().launch_raw(this, size, names);
+    engine().launch(this, size, names);
   }
 }

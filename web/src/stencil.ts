@@ -1,5 +1,5 @@
 import type { NDArray } from "./array.js";
-import type { Device } from "./device.js";
+import { type Device, deviceOver } from "./device.js";
 import type { Scalar } from "./dtypes.js";
 import { engine } from "./engine.js";
 import type { Arguments } from "./kernels.js";
@@ -47,8 +47,8 @@ export async function createStepper(
   names: Arguments,
   options: BoundaryOptions & { fuse?: boolean } = {},
 ): Promise<Stepper> {
-  const [handle, field] = await engine().create_stepper(text, names, options.boundary, options.cval, options.fuse);
-  return new Stepper(handle, field);
+  const [handle, gpu] = await engine().create_stepper(text, names, options.boundary, options.cval, options.fuse);
+  return new Stepper(handle, deviceOver(gpu));
 }
 
 /** Updates fields in place, step after step, without leaving the device. Between runs they are ordinary arrays. */
@@ -56,10 +56,9 @@ export class Stepper extends Resource {
   readonly device: Device;
 
   /** @internal */
-  constructor(handle: number, field: NDArray) {
+  constructor(handle: number, device: Device) {
     super(handle);
-    this.device = field.device;
-    field.dispose();
+    this.device = device;
   }
 
   /** The number of steps queued so far, which is `step` in the text at the next one. */

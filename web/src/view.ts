@@ -44,7 +44,8 @@ export class GpuView<Host extends TypedArray = TypedArray> extends Resource {
     const length = Math.floor(host.length / partsOf(dtype));
     const { offset = 0, shape = [length - offset] } = options;
     const strides = options.strides ?? shape.map((_, axis) => shape.slice(axis + 1).reduce((a, b) => a * b, 1));
-    super(engine().view_storage(device, dtype, length, offset, shape, strides));
+    ensureWithin(length, offset, shape, strides);
+    super(engine().view_storage(device, shape, dtype));
     this.device = device;
     this.host = host;
     this.mode = mode;
@@ -67,7 +68,7 @@ export class GpuView<Host extends TypedArray = TypedArray> extends Resource {
    * host must leave them alone until then. If it rejects, the host keeps what it had.
    */
   async write(work: (array: NDArray) => unknown): Promise<void> {
-    engine().ensure_separate(this.shape, this.#strides);
+    this.#ensureWritable();
     const target = unscoped(() => this.array());
     try {
       if (work(target) instanceof Promise) throw new NdgpuError("value", "write: the function cannot be async");
@@ -89,8 +90,17 @@ export class GpuView<Host extends TypedArray = TypedArray> extends Resource {
 
   /** Copies the device's elements to the host, and leaves the gaps of a strided view alone. */
   async updateD2H(): Promise<void> {
-    engine().ensure_separate(this.shape, this.#strides);
+    this.#ensureWritable();
     await (this.mode === COPY ? this.#download() : this.#landed);
+  }
+
+  #ensureWritable(): void {
+    const axes = this.shape.map((length, axis) => ({ length, step: Math.abs(this.#strides[axis] as number) }));
+    let span = 1;
+    for (const { length, step } of axes.filter(({ length }) => length > 1).sort((a, b) => a.step - b.step)) {
+      if (step < span) throw new NdgpuError("value", "the view is read-only: its elements may overlap on the host");
+      span += (length - 1) * step;
+    }
   }
 
   async #download(): Promise<void> {
@@ -121,6 +131,19 @@ export class GpuView<Host extends TypedArray = TypedArray> extends Resource {
       packedAt += run * parts;
     };
     if (!this.shape.includes(0)) walk(0, this.#offset);
+  }
+}
+
+function ensureWithin(length: number, offset: number, shape: Shape, strides: readonly number[]): void {
+  const layout = `shape [${shape}] with strides [${strides}] from element ${offset}`;
+  if (shape.length !== strides.length || ![offset, ...shape, ...strides].every(Number.isSafeInteger)) {
+    throw new NdgpuError("shape", `${layout} is no layout`);
+  }
+  const reaches = shape.map((extent, axis) => (extent - 1) * (strides[axis] as number));
+  const low = reaches.reduce((sum, reach) => sum + Math.min(reach, 0), offset);
+  const high = reaches.reduce((sum, reach) => sum + Math.max(reach, 0), offset);
+  if (!shape.includes(0) && (low < 0 || high >= length)) {
+    throw new NdgpuError("index", `${layout} reaches elements ${low} to ${high}, of ${length}`);
   }
 }
 

@@ -1,0 +1,94 @@
+//! Devices, and the arrays that they make.
+
+use std::cell::RefCell;
+
+use js_sys::Uint8Array;
+use ndgpu::wgpu::PowerPreference;
+use ndgpu::{DType, Device, DeviceKind, Endpoint, Error, ErrorKind, Generator, Limits, Order, Result, Scalar};
+use wasm_bindgen::prelude::*;
+
+use crate::from_js::{FromJs, Several, expected};
+use crate::handles::{Held, hold};
+use crate::to_js::{ToJs, make_error, promise};
+
+type Shape = Several<usize>;
+type Stream = Held<RefCell<Generator>>;
+
+exports! {
+    open_device(profile: Option<String>, power_preference: PowerPreference, fusion: Option<bool>, limits: Limits) => {
+        let profile = profile.map_or(Ok(Default::default()), |name| name.parse())?;
+        let options = Device::options().profile(profile).fusion(fusion.unwrap_or(true)).cap_limits(limits);
+        let opening = async move {
+            options.open_async(power_preference).await.map(|device| hold(device).to_js()).map_err(|error| {
+                if error.kind() == ErrorKind::Device { make_error("unsupported", &error.to_string()) } else { error.to_js() }
+            })
+        };
+        Ok(JsValue::from(wasm_bindgen_futures::future_to_promise(opening)))
+    };
+    describe_device(device: Held<Device>) => {
+        let Limits { max_buffer_size, max_binding_size, max_workgroups, .. } = *device.limits();
+        let is_software = device.info().kind == DeviceKind::Software;
+        Ok((gpu_device(&device), is_software, (max_buffer_size, max_binding_size, u64::from(max_workgroups))))
+    };
+    stats(device: Held<Device>) => {
+        let now = device.stats();
+        Ok((now.shaders_compiled, now.dispatches, now.submissions, now.buffers_created, now.bytes_in_use, now.bytes_pooled))
+    };
+    flush(device: Held<Device>) => device.flush();
+    synchronize(device: Held<Device>) => promise(device.synchronize_async());
+
+    array(device: Held<Device>, bytes: Uint8Array, dtype: DType, shape: Shape) => {
+        // Before they are copied into the module, whose memory could run out.
+        let (length, limit) = (u64::from(bytes.length()), device.limits().max_buffer_size);
+        if length > limit {
+            let message = format!("an array of {length} bytes exceeds the device's buffer limit of {limit} bytes");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        device.array_from_bytes(&bytes.to_vec(), dtype, &shape.0, Order::C)
+    };
+    full(device: Held<Device>, shape: Shape, value: Scalar, dtype: DType) => device.full(&shape.0, value, dtype);
+    view_storage(device: Held<Device>, shape: Shape, dtype: DType) => device.zeros(&shape.0, dtype).map(hold);
+    arange(device: Held<Device>, start: Scalar, stop: Scalar, step: Scalar, dtype: DType) =>
+        device.arange(start, stop, step, dtype);
+    linspace(device: Held<Device>, start: Scalar, stop: Scalar, count: usize, dtype: Option<DType>) =>
+        device.linspace(start, stop, count, Endpoint::Included, dtype);
+    eye(device: Held<Device>, size: usize, dtype: DType) => device.eye(size, size, 0, dtype);
+
+    generator(device: Held<Device>, seed: u64) => Ok(hold(RefCell::new(device.generator(seed))));
+    uniform(generator: Stream, low: f64, high: f64, shape: Shape, dtype: DType) =>
+        generator.borrow_mut().uniform(low, high, &shape.0, dtype);
+    normal(generator: Stream, mean: f64, deviation: f64, shape: Shape, dtype: DType) =>
+        generator.borrow_mut().normal(mean, deviation, &shape.0, dtype);
+    integers(generator: Stream, low: i128, high: i128, shape: Shape, dtype: DType) =>
+        generator.borrow_mut().integers(low, high, &shape.0, dtype);
+}
+
+#[wasm_bindgen]
+pub fn capture_shaders(work: &js_sys::Function) -> Result<JsValue, JsValue> {
+    let (done, shaders) = ndgpu::capture_shaders(|| work.call0(&JsValue::UNDEFINED));
+    done.map(|_| shaders.into_iter().map(|shader| (shader.name, shader.source)).collect::<Vec<_>>().to_js())
+}
+
+pub fn gpu_device(device: &Device) -> Option<JsValue> {
+    device.wgpu_device().as_webgpu().map(JsValue::from)
+}
+
+impl FromJs for PowerPreference {
+    fn from_js(value: &JsValue) -> Result<Self> {
+        match Option::<String>::from_js(value)?.as_deref() {
+            None | Some("high-performance") => Ok(Self::HighPerformance),
+            Some("low-power") => Ok(Self::LowPower),
+            Some(_) => Err(expected("high-performance or low-power", value)),
+        }
+    }
+}
+
+impl FromJs for Limits {
+    fn from_js(value: &JsValue) -> Result<Self> {
+        let [buffer, binding, workgroups] = <[Option<u32>; 3]>::from_js(value)?.map(|cap| cap.unwrap_or(u32::MAX));
+        let mut caps = Limits::UNLIMITED;
+        (caps.max_buffer_size, caps.max_binding_size, caps.max_workgroups) =
+            (buffer.into(), binding.into(), workgroups);
+        Ok(caps)
+    }
+}
