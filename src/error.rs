@@ -44,6 +44,8 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: Arc<str>,
+    /// A byte offset in a user's text, and the message as it was before it showed that place.
+    place: Option<Arc<(usize, Arc<str>)>>,
 }
 
 /// The result of anything in ndgpu that can fail.
@@ -52,7 +54,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     /// Makes an error, for code that builds on ndgpu and reports in its terms.
     pub fn new(kind: ErrorKind, message: impl Into<Arc<str>>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), place: None }
     }
 
     /// The kind of mistake or failure.
@@ -60,9 +62,22 @@ impl Error {
         self.kind
     }
 
-    /// Puts the name of the operation that the user called in front of the message.
-    pub(crate) fn during(self, operation: &str) -> Self {
-        Self::new(self.kind, format!("{operation}: {}", self.message))
+    /// If it shows a place in an expression or a shader: the byte offset there, and the cause alone.
+    ///
+    /// Code that generates such text from its own user's can then blame the original, with [`at`](Self::at).
+    pub fn place(&self) -> Option<(usize, &str)> {
+        self.place.as_deref().map(|(offset, cause)| (*offset, &**cause))
+    }
+
+    /// Takes a message that shows the place, and keeps the old one as the cause.
+    pub(crate) fn placed(self, offset: usize, message: String) -> Self {
+        Self { message: message.into(), place: Some(Arc::new((offset, self.message))), ..self }
+    }
+
+    /// Puts the name of an operation or a file in front of the message.
+    #[must_use]
+    pub fn during(self, operation: &str) -> Self {
+        Self { message: format!("{operation}: {}", self.message).into(), ..self }
     }
 }
 

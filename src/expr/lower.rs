@@ -7,9 +7,9 @@ use super::fold::fold;
 use super::formula::{Formula, Value};
 use super::graph::Graph;
 use super::program::NodeId;
-use super::{Op, result_type};
+use super::{Expr, Op, result_type};
 use crate::dtype::{DType, Scalar};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 
 /// Adds one operation to a formula, given its operands there.
 pub(crate) type Operation<'a> = &'a dyn Fn(&mut Formula, &[Value]) -> Result<NodeId>;
@@ -64,6 +64,21 @@ impl Graph {
             values.push(value);
         }
         Ok(self.outputs.iter().map(|&output| take(&mut values, output)).collect())
+    }
+}
+
+impl Expr {
+    /// Its value for these numbers, computed on the host as the weak parts of a kernel are. It needs no device.
+    ///
+    /// Casts, and the operations that only a kernel can do, are errors.
+    pub fn evaluate(&self, variables: &[(&str, Scalar)]) -> Result<Scalar> {
+        let resolve = |(): &mut (), variable: &Variable| {
+            let found = variables.iter().find(|(name, _)| **name == *variable.name);
+            found.map(|&(_, number)| Value::Scalar(number)).ok_or_else(|| error!(Value, "`{variable}` has no value"))
+        };
+        let needs_device = || error!(Value, "this can be computed only in a kernel");
+        let values: Vec<Value<()>> = Graph::new([self]).evaluate(&mut (), resolve, |_, _, _| Err(needs_device()))?;
+        values[0].weak().ok_or_else(needs_device)
     }
 }
 

@@ -31,5 +31,14 @@ pub(crate) fn locate(text: &str, offset: usize, error: Error) -> Error {
     let right = after.lines().next().unwrap_or_default().chars().take(CONTEXT);
     let shown: String = left.chain(right).map(|symbol| if symbol.is_control() { ' ' } else { symbol }).collect();
     let width = column - hidden;
-    Error::new(error.kind(), format!("line {line}, column {column}: {error}\n    {shown}\n    {:>width$}", "^"))
+    let message = format!("line {line}, column {column}: {error}\n    {shown}\n    {:>width$}", "^");
+    error.placed(offset, message)
+}
+
+impl Error {
+    /// Adds the line and column of a byte of `text` to the message, and shows that line with a mark under the place.
+    #[must_use]
+    pub fn at(self, text: &str, offset: usize) -> Self {
+        locate(text, offset, self)
+    }
 }

@@ -146,3 +146,21 @@ fn substitution_is_simultaneous() {
     assert_eq!(swapped, parse("b - 2 * (a / 3) + c"));
     assert_eq!(swapped.variables(), ["b", "a", "c"]);
 }
+
+#[test]
+fn the_host_evaluates_numbers() {
+    let diagonal = parse("hypot(2 * r, maximum(l, 1))");
+    assert_eq!(diagonal.evaluate(&[("r", 1.5.into()), ("l", 4.0.into())]), Ok(Scalar::Float(5.0)));
+    assert_error(diagonal.evaluate(&[("r", 1.5.into())]), ErrorKind::Value, &["column 22", "`l` has no value"]);
+    assert_error(parse("float32(1)").evaluate(&[]), ErrorKind::Value, &["only in a kernel"]);
+}
+
+#[test]
+fn a_mistake_can_be_blamed_on_the_text_around_it() {
+    let file = "size = 1\narea = a $ b\n";
+    let error = Expr::parse(&file[16..]).unwrap_err().during("area");
+    let (offset, cause) = error.place().unwrap();
+    let moved = ndgpu::Error::new(error.kind(), cause).at(file, 16 + offset).to_string();
+    assert!(moved.starts_with("line 2, column 10: ") && moved.contains("area = a $ b"), "{moved}");
+    assert_eq!(moved.matches("column").count(), 1);
+}
