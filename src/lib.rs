@@ -25,6 +25,8 @@ mod ops;
 mod picture;
 #[cfg(feature = "plot")]
 pub mod plot;
+#[cfg(feature = "sas")]
+pub mod sas;
 pub mod stencil;
 mod whole_file;
 

@@ -124,6 +124,14 @@ impl Default for Dispersity {
 }
 
 impl Dispersity {
+    pub fn most_points(&self) -> usize {
+        match &self.given {
+            Some(given) if self.distribution == Distribution::Array => given.values.len(),
+            _ if self.width > 0.0 => self.count.max(1),
+            _ => 1,
+        }
+    }
+
     /// The points within the parameter's limits, whose weights add up to 1. For an angle they are the jitter.
     pub fn points(&self, parameter: &Parameter, value: f64) -> Result<Points> {
         let (Parameter { name, limits: (low, high), .. }, distribution) = (parameter, self.distribution);
@@ -141,7 +149,11 @@ impl Dispersity {
             return Ok(Points { values: vec![centre], weights: vec![1.0] });
         }
         let needs_positive = matches!(distribution, Distribution::Lognormal | Distribution::Schulz);
-        ensure!(centre > 0.0 || !needs_positive, Value, "`{name}` can't be {distribution}, which is for positive sizes");
+        ensure!(
+            centre > 0.0 || !needs_positive,
+            Value,
+            "`{name}` can't be {distribution}, which is for positive sizes"
+        );
 
         let reach = if distribution == Distribution::Uniform { sigma } else { self.sigmas * sigma };
         ensure!((2.0 * reach).is_finite(), Value, "the distribution of `{name}` is too wide for float64");

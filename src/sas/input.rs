@@ -89,13 +89,15 @@ impl Input {
                 }
             },
             (Some(Resolution::Slit { length, width }), [points]) => {
-                let (lengths, widths) = (pick("the slit's length", length, true)?, pick("the slit's width", width, true)?);
+                let (lengths, widths) =
+                    (pick("the slit's length", length, true)?, pick("the slit's width", width, true)?);
                 let slits: Vec<(f64, f64)> = lengths.into_iter().zip(widths).collect();
                 if slits.iter().all(|&slit| slit == (0.0, 0.0)) {
                     builder.exact(&q)?;
                 } else {
                     let grid = grid::Grid::for_slit(points, &slits)?;
-                    builder.smeared(&grid.points, points.iter().zip(&slits).map(|(&q, &slit)| grid.slit_row(q, slit)))?;
+                    builder
+                        .smeared(&grid.points, points.iter().zip(&slits).map(|(&q, &slit)| grid.slit_row(q, slit)))?;
                 }
             }
             (Some(Resolution::Pinhole2d { dq_par, dq_perp, accuracy, nsigma }), [qx, qy]) => {

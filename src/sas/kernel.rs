@@ -3,10 +3,11 @@
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-use super::average::{Averager, Sums};
+use parking_lot::Mutex;
+
+use super::average::{Averager, Sums, Workspace};
 use super::composition::{BACKGROUND, Factor, Form, SCALE, Structure};
 use super::input::{Piece, room};
-use super::quadrature::Rules;
 use super::releasable::Releasable;
 use super::{Input, Model, Values};
 use crate::error::ensure;
@@ -22,9 +23,8 @@ fn formula(text: &str) -> ElementwiseKernel {
 static DILUTE: LazyLock<ElementwiseKernel> = LazyLock::new(|| formula("squares / volume"));
 
 /// The radius that a structure factor gets, and the volume fraction, hollows included.
-static EFFECTIVE: LazyLock<ElementwiseKernel> = LazyLock::new(|| {
-    formula("where(mode > 0, radii / total, radius), fraction * where(shell == 0, 1, form / volume)")
-});
+static EFFECTIVE: LazyLock<ElementwiseKernel> =
+    LazyLock::new(|| formula("where(mode > 0, radii / total, radius), fraction * where(shell == 0, 1, form / volume)"));
 
 static INTERACTING: LazyLock<ElementwiseKernel> = LazyLock::new(|| {
     formula(
@@ -38,8 +38,8 @@ static INTERACTING: LazyLock<ElementwiseKernel> = LazyLock::new(|| {
 pub struct Kernel {
     model: Model,
     input: Input,
-    /// The quadrature rules of each factor of each term.
-    rules: Arc<Releasable<Vec<Vec<Rules>>>>,
+    /// One for each factor of each term. Calls take turns with them.
+    workspaces: Arc<Releasable<Mutex<Vec<Vec<Workspace>>>>>,
 }
 
 impl Kernel {
@@ -49,8 +49,9 @@ impl Kernel {
         for form in terms.iter().flat_map(|term| &term.factors).filter_map(|factor| factor.form.as_ref()) {
             form.program.compile(model.device(), input.is_2d())?;
         }
-        let rules = terms.iter().map(|term| term.factors.iter().map(|_| Rules::default()).collect()).collect();
-        Ok(Self { model: model.clone(), input: input.clone(), rules: Arc::new(Releasable::new("kernel", rules)) })
+        let workspaces = terms.iter().map(|term| term.factors.iter().map(|_| Workspace::default()).collect()).collect();
+        let workspaces = Arc::new(Releasable::new("kernel", Mutex::new(workspaces)));
+        Ok(Self { model: model.clone(), input: input.clone(), workspaces })
     }
 
     /// Queues the intensity in 1/cm, as an array with a value for each active point.
@@ -62,7 +63,7 @@ impl Kernel {
 
     /// Like [`call`](Self::call), for many sets of values at once. The result has a row for each set.
     pub fn call_many(&self, sets: &[Values], cutoff: f64) -> Result<Array> {
-        let (rules, pieces) = (self.rules.get()?, self.input.pieces()?);
+        let (workspaces, pieces) = (self.workspaces.get()?, self.input.pieces()?);
         self.model.0.terms.get()?;
         ensure!(cutoff >= 0.0, Value, "the cutoff must be 0 or more, not {cutoff}");
         for values in sets {
@@ -72,7 +73,8 @@ impl Kernel {
         }
         let device = self.model.device();
         let group_size = |piece: &Piece| room(device) / Sums::columns(piece, true);
-        let evaluate = |piece, sets| Call { model: &self.model, piece, sets, cutoff }.intensity(&rules);
+        let mut workspaces = workspaces.lock();
+        let mut evaluate = |piece, sets| Call { model: &self.model, piece, sets, cutoff }.intensity(&mut workspaces);
         if let [piece] = &pieces[..]
             && (1..=group_size(piece)).contains(&sets.len())
         {
@@ -101,7 +103,7 @@ impl Kernel {
 
     /// Frees its own device memory now and not on drop. Later calls return errors, and earlier results stay valid.
     pub fn release(&self) {
-        self.rules.release();
+        self.workspaces.release();
     }
 }
 
@@ -120,16 +122,16 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
-    fn intensity(&self, rules: &[Vec<Rules>]) -> Result<Array> {
+    fn intensity(&self, workspaces: &mut [Vec<Workspace>]) -> Result<Array> {
         let combine = |op, so_far: Option<Array>, next: Array| match so_far {
             Some(so_far) => apply(op, [so_far.into(), next.into()]),
             None => Ok(next),
         };
         let mut sum = None;
-        for (term, rules) in self.model.0.terms.get()?.iter().zip(rules) {
+        for (term, workspaces) in self.model.0.terms.get()?.iter().zip(workspaces) {
             let mut product = None;
-            for (factor, rules) in term.factors.iter().zip(rules) {
-                product = Some(combine(Op::Multiply, product, self.factor(factor, rules)?)?);
+            for (factor, workspace) in term.factors.iter().zip(workspaces) {
+                product = Some(combine(Op::Multiply, product, self.factor(factor, workspace)?)?);
             }
             let mut product = product.expect("a term has a factor");
             if let Some(scale) = term.scale {
@@ -158,7 +160,7 @@ impl Call<'_> {
         self.model.precision().upload(self.model.device(), &numbers, &[numbers.len(), 1]).map(Operand::from)
     }
 
-    fn factor(&self, factor: &Factor, rules: &Rules) -> Result<Array> {
+    fn factor(&self, factor: &Factor, workspace: &mut Workspace) -> Result<Array> {
         let Some(form) = &factor.form else {
             let structure = factor.structure.as_ref().expect("a factor has a form or a structure");
             return self.structure(structure, &self.structure_values(structure)?);
@@ -170,7 +172,7 @@ impl Call<'_> {
             Value,
             "the beta approximation (structure_factor_mode = 1) is for 1-D data only"
         );
-        let sums = Averager::new(form, self.piece, rules, with_amplitudes)?.run(self.sets, self.cutoff)?;
+        let sums = Averager::new(form, self.piece, workspace, self.sets, with_amplitudes).run(self.cutoff)?;
         match &factor.structure {
             Some(structure) => self.interacting(form, structure, &sums),
             None => first(DILUTE.run(args![squares = &sums.squares, weight = &sums.weight, shell = &sums.shell])),

@@ -93,7 +93,8 @@ impl Parameter {
         let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic())
             && name.chars().all(|symbol| symbol.is_ascii_alphanumeric() || symbol == '_');
         ensure!(is_plain, Value, "{name:?} is not a name: use an ASCII letter, then letters, digits and `_`");
-        let is_taken = ["q", "scale", "background", "structure_factor_mode", "radius_effective_mode"].contains(&&**name)
+        let is_taken = ["q", "scale", "background", "structure_factor_mode", "radius_effective_mode"]
+            .contains(&&**name)
             || SETTINGS.iter().any(|(suffix, _)| name.ends_with(suffix));
         ensure!(!is_taken, Value, "the name `{name}` is taken by the evaluator; choose another");
         let is_inside = default.is_finite() && self.allows(*default);

@@ -94,7 +94,8 @@ impl Values {
             }
             (None, Value::Number(number)) => {
                 let (low, high) = parameter.limits;
-                let is_valid = parameter.kind != ParameterKind::Mode || number.fract() == 0.0 && parameter.allows(number);
+                let is_valid =
+                    parameter.kind != ParameterKind::Mode || number.fract() == 0.0 && parameter.allows(number);
                 ensure!(is_valid, Value, "`{name}` must be a whole number from {low} to {high}, not {number}");
                 self.numbers[place] = number;
             }
@@ -143,6 +144,11 @@ impl Values {
         let (place, _) = self.find(parameter)?;
         ensure_dispersible(&self.parameters[place])?;
         self.points(place).map(|points| (points.values, points.weights))
+    }
+
+    /// At most how many points its mesh has, which tells how long a call may take.
+    pub fn mesh_size(&self) -> usize {
+        self.dispersities.iter().map(Dispersity::most_points).fold(1, usize::saturating_mul)
     }
 
     /// The table that it has a value for each row of.

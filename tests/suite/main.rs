@@ -25,6 +25,8 @@ mod programs;
 mod promotion;
 mod raw_kernels;
 mod reductions;
+#[cfg(feature = "sas")]
+mod sas;
 mod scans;
 mod sorting;
 mod stencils;

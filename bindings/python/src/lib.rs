@@ -12,6 +12,7 @@ mod host;
 mod index;
 mod kernels;
 mod random;
+mod sas;
 mod stencil;
 
 use pyo3::prelude::*;
@@ -30,5 +31,6 @@ fn _ndgpu(module: &Bound<PyModule>) -> PyResult<()> {
     host::register(module)?;
     kernels::register(module)?;
     random::register(module)?;
+    sas::register(module)?;
     stencil::register(module)
 }

@@ -61,7 +61,7 @@ from numpy import (
     unsignedinteger,
 )
 
-from ndgpu import _ndgpu, linalg, random, sca
+from ndgpu import _ndgpu, linalg, random, sas, sca
 from ndgpu._arguments import lacking as _lacking
 from ndgpu._conversion import (
     array,
@@ -392,7 +392,7 @@ __all__ = [  # noqa: RUF022
     "newaxis", "nextafter", "nonzero", "not_equal", "number", "ones", "ones_like", "outer", "pad", "permute_dims", "pi",
     "positive", "pow", "power", "printoptions", "prod", "promote_types", "ptp", "rad2deg", "radians", "random", "ravel",
     "real", "reciprocal", "remainder", "repeat", "reshape", "result_type", "right_shift", "rint", "roll", "round", "s_",
-    "save", "sca", "save_png", "searchsorted", "set_printoptions", "shape", "sign", "signbit", "signedinteger", "sin",
+    "sas", "save", "sca", "save_png", "searchsorted", "set_printoptions", "shape", "sign", "signbit", "signedinteger", "sin",
     "single", "sinh", "size", "sort", "split", "sqrt", "square", "squeeze", "stack", "std", "subtract", "sum",
     "swapaxes", "take", "take_along_axis", "tan", "tanh", "tensordot", "tile", "trace", "transpose", "tril", "triu",
     "true_divide", "trunc", "ufunc", "uint", "uint16", "uint32", "uint64", "uint8", "unique", "unique_all",

@@ -1,0 +1,28 @@
+"""Small-angle scattering: models averaged over size and orientation, with sasmodels' names and conventions.
+
+    model = nd.sas.load_model("sphere@hardsphere", dtype="single")
+    kernel = model.make_kernel(model.make_input([q], resolution={"type": "pinhole", "dq": 0.05 * q}))
+    intensity = kernel({"radius": 120, "radius_pd": 0.2, "radius_pd_n": 35})
+
+q is in 1/Å, lengths in Å, scattering length densities in 1e-6/Å², angles in degrees and intensities in 1/cm.
+"""
+
+from ndgpu.sas._environment import Environment, Program, compile_model, environment, get_warp, has_double
+from ndgpu.sas._kernels import Input, Kernel
+from ndgpu.sas._models import Model, Parameter, Table, built_in_models, load_model
+
+__all__ = [
+    "Environment",
+    "Input",
+    "Kernel",
+    "Model",
+    "Parameter",
+    "Program",
+    "Table",
+    "built_in_models",
+    "compile_model",
+    "environment",
+    "get_warp",
+    "has_double",
+    "load_model",
+]

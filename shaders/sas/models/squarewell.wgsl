@@ -1,0 +1,33 @@
+/*
+format = 1
+name = "squarewell"
+description = "Hard spheres in a square well, in the mean spherical approximation"
+parameters = [
+    { name = "radius_effective", units = "Ang", default = 50, limits = [0, inf], description = "Radius of the hard core" },
+    { name = "volfraction", default = 0.04, limits = [0, 0.08], description = "Volume fraction" },
+    { name = "welldepth", units = "kT", default = 1.5, limits = [0, 1.5], description = "Depth of the well" },
+    { name = "wellwidth", units = "diameters", default = 1.2, limits = [1, inf], description = "Where the well ends" },
+]
+structure_factor = """
+# The integrals of r**n sinc(k r) from 0 to 1. Their closed forms cancel for small k.
+k = 2 * q * radius_effective
+z = k * k
+u = 1 / z
+c = cos(k)
+s = sin(k) * k * u
+near = z < 0.04
+m2 = where(near, 1/3 - z * (1/30 - z * (1/840 - z * (1/45360))), (s - c) * u)
+m3 = where(near, 1/4 - z * (1/36 - z * (1/960 - z * (1/50400))), (2 * (s + (c - 1) * u) - c) * u)
+m5 = where(near, 1/6 - z * (1/48 - z * (1/1200 - z * (1/60480))), (4 * s - c - 12 * m3) * u)
+# The same as m2, out to the end of the well.
+x = k * wellwidth
+y = x * x
+well = wellwidth * where(y < 1e-4, square(wellwidth) * (1/3 - y * (1/30)), (sin(x) / x - cos(x)) * u)
+phi = volfraction
+phi2 = phi * phi
+alpha = square(1 + 2 * phi) + phi2 * phi * (phi - 4)
+beta = phi * (18 + 20 * phi + phi2 * (phi2 - 12)) * (-1/3)
+void = square(square(1 - phi))
+void / (void + 24 * phi * (alpha * (m2 + 0.5 * phi * m5) + beta * m3 - void * welldepth * (well - m2)))
+"""
+*/
