@@ -60,7 +60,7 @@ fn broadcast_views_repeat_and_are_read_only() {
 #[test]
 fn empty_and_zero_dimensional_arrays_work() {
     let empty = device().array::<f32>(&[], &[3, 0, 2]).unwrap();
-    assert_eq!((&empty + 1).t().slice(s![1]).unwrap().to_vec::<f32>().unwrap(), []);
+    assert_eq!((&empty + 1).t().slice(s![1]).unwrap().to_vec::<f32>().unwrap(), [0.0; 0]);
     assert_eq!(values(&empty.sum(1).unwrap()), [0.0; 6]);
     empty.assign(5).unwrap();
     let scalar = device().array(&[2.5f64], &[]).unwrap();
