@@ -1,24 +1,10 @@
-// A static server on loopback, and headless Chromium with WebGPU on its software adapter.
+// Headless Chromium with WebGPU on its software adapter.
 
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
-import { createServer } from "node:http";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
-/** The project's folder. */
-export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-
-const TYPES = {
-  ".css": "text/css",
-  ".html": "text/html; charset=utf-8",
-  ".js": "text/javascript",
-  ".json": "application/json",
-  ".png": "image/png",
-  ".svg": "image/svg+xml",
-  ".wasm": "application/wasm",
-};
+export { ROOT, serve } from "../server.js";
 
 /** With fewer of these, drawing to a WebGPU canvas loses the device. */
 const SOFTWARE_WEBGPU = [
@@ -27,30 +13,6 @@ const SOFTWARE_WEBGPU = [
   "--use-vulkan=swiftshader",
   "--use-angle=swiftshader",
 ];
-
-/** Serves the files under `folder`, and an empty page at /blank. Gives `{ url, close }`; the url ends with a slash. */
-export async function serve(folder = ROOT, port = 0) {
-  const root = path.resolve(folder);
-  const server = createServer(async (request, response) => {
-    try {
-      const name = decodeURIComponent(new URL(request.url, "http://localhost").pathname).replace(/\/$/, "/index.html");
-      const file = path.join(root, name);
-      if (!file.startsWith(root + path.sep)) throw new Error("outside the folder");
-      const isBlank = name === "/blank";
-      const body = isBlank ? '<!doctype html><link rel="icon" href="data:,">' : await readFile(file);
-      const type = TYPES[isBlank ? ".html" : path.extname(file)] ?? "application/octet-stream";
-      response.writeHead(200, { "content-type": type, "cache-control": "no-store" }).end(body);
-    } catch {
-      response.writeHead(404).end("not found");
-    }
-  });
-  await new Promise((resolve, reject) => server.once("error", reject).listen(port, "127.0.0.1", resolve));
-  const close = () => {
-    server.closeAllConnections();
-    return new Promise((resolve) => server.close(resolve));
-  };
-  return { url: `http://127.0.0.1:${server.address().port}/`, close };
-}
 
 function findChromium() {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
