@@ -149,7 +149,7 @@ fn take_along_axis_broadcasts_the_other_axes() {
     assert_eq!(taken(&[2, 0, -1, 1], &[2, 2], Some(-1)), [2, 0, 5, 4]);
     assert_eq!(taken(&[1, 0], &[2, 1], Some(0)), [3, 4, 5, 0, 1, 2]);
     assert_eq!(taken(&[5, 1], &[2], None), [5, 1]);
-    assert_eq!(taken(&[], &[2, 0], Some(1)), [0.0; 0]);
+    assert_eq!(taken(&[], &[2, 0], Some(1)), [0; 0]);
 }
 
 #[test]
