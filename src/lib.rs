@@ -75,3 +75,7 @@ struct EinsumManual;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/stencils.md")]
 struct StencilsManual;
+
+#[cfg(all(doctest, feature = "sas"))]
+#[doc = include_str!("../docs/scattering-fits.md")]
+struct ScatteringFitsManual;

@@ -17,9 +17,11 @@
 mod average;
 mod built_in;
 mod composition;
+mod data;
 mod definition;
 mod dispersity;
 mod environment;
+mod fit;
 mod grid;
 mod input;
 mod kernel;
@@ -39,8 +41,10 @@ mod translate;
 mod values;
 
 pub use built_in::{built_in_models, built_in_source};
+pub use data::{Columns, DataFile, DataSet, DecimalMark, QUnit, ReadOptions, SkippedLine};
 pub use dispersity::Distribution;
 pub use environment::{Environment, compile_model, environment, get_warp, has_double};
+pub use fit::{FitFile, FitOptions, FitProgress, FitResult, FitStatus, FittedCurve, FittedParameter, ResolutionChoice, fit, fit_with};
 pub use input::Input;
 pub use kernel::Kernel;
 pub use model::{Model, load_model};

@@ -1,6 +1,8 @@
 //! Scattering models.
 
 mod cases;
+mod data;
+mod fits;
 
 use ndgpu::Device;
 use ndgpu::sas::{Model, Precision, Resolution, Value, Values, has_double, load_model};

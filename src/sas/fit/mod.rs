@@ -1,0 +1,124 @@
+//! Least-squares fits of a model to measured curves.
+
+mod curvature;
+mod measured;
+mod minimise;
+mod problem;
+mod report;
+mod result;
+mod start;
+mod variables;
+
+use std::ops::{ControlFlow, RangeInclusive};
+
+pub use measured::ResolutionChoice;
+pub use report::FitFile;
+pub use result::{FitResult, FitStatus, FittedCurve, FittedParameter};
+
+use super::{DataSet, Model, Value};
+use crate::{Error, ErrorKind, Result};
+use problem::Problem;
+
+/// What to vary, from where, and over which points.
+///
+/// Unless `fixed`, a fit varies whatever has a `start` or `bounds`, and every other parameter that matters apart from
+/// SLDs, angles and the widths of distributions.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FitOptions {
+    /// Starting values. Others start at the model's defaults, but `scale` and `background` at their best values.
+    /// Settings such as `radius_pd_n` may stand here too, and never vary.
+    pub start: Vec<(String, Value)>,
+    /// They narrow the model's own limits. Either end may be infinite.
+    pub bounds: Vec<(String, RangeInclusive<f64>)>,
+    /// What does not vary: at this value, or else at its start.
+    pub fixed: Vec<(String, Option<Value>)>,
+    /// Parameters that take a value of their own in each data set. The others are shared.
+    pub separate: Vec<String>,
+    /// The points that count, in 1/Å.
+    pub q: RangeInclusive<f64>,
+    /// How the model is smeared.
+    pub resolution: ResolutionChoice,
+    /// As for [`Kernel::call`](super::Kernel::call).
+    pub cutoff: f64,
+    /// With 0, the model is only compared with the data.
+    pub max_iterations: usize,
+}
+
+impl Default for FitOptions {
+    fn default() -> Self {
+        Self {
+            start: Vec::new(),
+            bounds: Vec::new(),
+            fixed: Vec::new(),
+            separate: Vec::new(),
+            q: 0.0..=f64::INFINITY,
+            resolution: ResolutionChoice::File,
+            cutoff: 0.0,
+            max_iterations: 200,
+        }
+    }
+}
+
+impl FitOptions {
+    /// Varies a parameter, from this value.
+    pub fn start(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.start.push((name.into(), value.into()));
+        self
+    }
+
+    /// Varies a parameter, within these bounds.
+    pub fn bound(mut self, name: &str, bounds: RangeInclusive<f64>) -> Self {
+        self.bounds.push((name.into(), bounds));
+        self
+    }
+
+    /// Holds a parameter at this value.
+    pub fn fix(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.fixed.push((name.into(), Some(value.into())));
+        self
+    }
+}
+
+/// How far a fit has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FitProgress {
+    /// The iterations that are done.
+    pub iterations: usize,
+    /// The least χ² so far.
+    pub chi2: f64,
+}
+
+/// Finds the least χ² that lies downhill from the start, over one data set or several at once.
+///
+/// A fit that runs but does not succeed is no error: see its [`status`](FitResult::status).
+pub fn fit(model: &Model, data: &[&DataSet], options: &FitOptions) -> Result<FitResult> {
+    fit_with(model, data, options, |_| ControlFlow::Continue(()))
+}
+
+/// Like [`fit`], and calls `progress` before each iteration. A break gives the best values so far.
+pub fn fit_with(
+    model: &Model,
+    data: &[&DataSet],
+    options: &FitOptions,
+    mut progress: impl FnMut(FitProgress) -> ControlFlow<()>,
+) -> Result<FitResult> {
+    let mut warnings = Vec::new();
+    let curves = measured::prepare(model, data, options, &mut warnings)?;
+    let (values, variables) = variables::choose(model, options, curves.len())?;
+    let mut problem = Problem { model, curves, values, variables, cutoff: options.cutoff };
+    problem.variables = start::trim(&problem)?;
+    let (points, free) = (problem.points().count(), problem.variables.len());
+    if points <= free {
+        return invalid(format!(
+            "{points} points are too few to fit {free} parameters; fix some, or widen the range of q"
+        ));
+    }
+    let start = start::values(&problem)?;
+    let outcome = minimise::run(&problem, start, options.max_iterations, &mut progress)?;
+    FitResult::new(&problem, &outcome, warnings)
+}
+
+fn invalid<T>(cause: impl Into<String>) -> Result<T> {
+    Err(Error::new(ErrorKind::Value, cause.into()))
+}

@@ -1,0 +1,170 @@
+//! The residuals and their derivatives, over all the curves in a row.
+
+use super::measured::Measured;
+use super::variables::Variable;
+use crate::sas::{Model, Precision, Values};
+use crate::{DType, Result};
+
+pub(super) struct Problem<'a> {
+    pub model: &'a Model,
+    pub curves: Vec<Measured>,
+    /// What the variables overlay.
+    pub values: Values,
+    pub variables: Vec<Variable>,
+    pub cutoff: f64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Point {
+    pub curve: usize,
+    pub q: f64,
+    pub intensity: f64,
+    /// 1 for data without errors.
+    pub error: f64,
+}
+
+/// The residuals (model − data)/error at `x`, and a column of their derivatives for each variable.
+#[derive(Clone)]
+pub(super) struct Linearised {
+    pub x: Vec<f64>,
+    pub residuals: Vec<f64>,
+    pub columns: Vec<Vec<f64>>,
+}
+
+pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+impl Problem<'_> {
+    pub fn points(&self) -> impl Iterator<Item = Point> {
+        self.curves.iter().enumerate().flat_map(|(curve, Measured { data, .. })| {
+            let error = |place: usize| data.error.as_ref().map_or(1.0, |error| error[place]);
+            (0..data.q.len()).map(move |place| Point {
+                curve,
+                q: data.q[place],
+                intensity: data.intensity[place],
+                error: error(place),
+            })
+        })
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.curves[0].data.error.is_some()
+    }
+
+    /// The usual relative error of an intensity.
+    pub fn rounding(&self) -> f64 {
+        match self.model.precision() {
+            Precision::Single => 3e-7,
+            Precision::Double => 1e-14,
+        }
+    }
+
+    pub fn values_at(&self, x: &[f64], curve: usize) -> Result<Values> {
+        let mut values = self.values.clone();
+        for (variable, &value) in self.variables.iter().zip(x).filter(|(variable, _)| variable.acts_on(curve)) {
+            values.set(&variable.name, value)?;
+        }
+        Ok(values)
+    }
+
+    /// For each `x`, the intensities with a scale of 1 and no background. It takes one call for each curve.
+    pub fn shapes(&self, xs: &[Vec<f64>]) -> Result<Vec<Vec<f64>>> {
+        let queue = |(index, curve): (usize, &Measured)| {
+            let mut sets = xs.iter().map(|x| self.values_at(x, index)).collect::<Result<Vec<_>>>()?;
+            for values in &mut sets {
+                values.set("scale", 1.0)?.set("background", 0.0)?;
+            }
+            curve.kernel.call_many(&sets, self.cutoff)
+        };
+        let mut shapes = vec![Vec::new(); xs.len()];
+        for rows in self.curves.iter().enumerate().map(queue).collect::<Result<Vec<_>>>()? {
+            let numbers: Vec<f64> = match rows.dtype() {
+                DType::F32 => rows.to_vec::<f32>()?.into_iter().map(f64::from).collect(),
+                _ => rows.to_vec()?,
+            };
+            shapes.iter_mut().zip(numbers.chunks(rows.shape()[1])).for_each(|(shape, row)| shape.extend(row));
+        }
+        Ok(shapes)
+    }
+
+    /// Each curve's value of a parameter.
+    fn of_each_curve(&self, name: &str, x: &[f64]) -> Result<Vec<f64>> {
+        (0..self.curves.len()).map(|curve| self.values_at(x, curve)?.get(name)).collect()
+    }
+
+    fn intensities_from(&self, shape: &[f64], x: &[f64]) -> Result<Vec<f64>> {
+        let (scale, background) = (self.of_each_curve("scale", x)?, self.of_each_curve("background", x)?);
+        Ok(self
+            .points()
+            .zip(shape)
+            .map(|(point, shape)| scale[point.curve] * shape + background[point.curve])
+            .collect())
+    }
+
+    pub fn residuals_from(&self, shape: &[f64], x: &[f64]) -> Result<Vec<f64>> {
+        let points = self.points().zip(self.intensities_from(shape, x)?);
+        Ok(points.map(|(point, model)| (model - point.intensity) / point.error).collect())
+    }
+
+    pub fn intensities(&self, x: &[f64]) -> Result<Vec<f64>> {
+        self.intensities_from(&self.shapes(&[x.into()])?[0], x)
+    }
+
+    pub fn residuals(&self, x: &[f64]) -> Result<Vec<f64>> {
+        self.residuals_from(&self.shapes(&[x.into()])?[0], x)
+    }
+
+    pub fn linear_column(&self, variable: &Variable, shape: &[f64]) -> Vec<f64> {
+        let slope = |(point, &shape): (Point, &f64)| match variable.name.as_str() {
+            _ if !variable.acts_on(point.curve) => 0.0,
+            "scale" => shape / point.error,
+            _ => 1.0 / point.error,
+        };
+        self.points().zip(shape).map(slope).collect()
+    }
+
+    /// By central differences, which become one-sided at a bound or where the model fails on one side.
+    pub fn linearise(&self, x: &[f64]) -> Result<Linearised> {
+        const GROWTH: [f64; 3] = [1.0, 15.0, 225.0];
+        // Fringes make the third derivative large, so these are below the cube root of the rounding.
+        let step = if self.model.precision() == Precision::Single { 4e-4 } else { 2e-6 };
+        let scales = self.of_each_curve("scale", x)?;
+        let weigh = |shape: &Vec<f64>| {
+            self.points().zip(shape).map(|(point, shape)| scales[point.curve] * shape / point.error).collect()
+        };
+        let mut columns = vec![Vec::new(); x.len()];
+        let mut open: Vec<usize> = (0..x.len()).filter(|&index| !self.variables[index].is_linear()).collect();
+        let mut centre = Vec::new();
+
+        for growth in GROWTH {
+            let mut xs = vec![x.to_vec(); 1 + 2 * open.len()];
+            for (&index, pair) in open.iter().zip(xs[1..].chunks_mut(2)) {
+                let variable = &self.variables[index];
+                let step = growth * step * x[index].abs().max(0.05 * variable.typical);
+                (pair[0][index], pair[1][index]) = (variable.clamp(x[index] - step), variable.clamp(x[index] + step));
+            }
+            let mut shapes = self.shapes(&xs)?;
+            let weighed: Vec<Vec<f64>> = shapes.iter().map(weigh).collect();
+            let noise = self.rounding() * dot(&weighed[0], &weighed[0]).sqrt();
+            let finite = |set: usize| if weighed[set].iter().all(|value| value.is_finite()) { set } else { 0 };
+            let mut lost_in_noise = Vec::new();
+            for (pair, &index) in open.iter().enumerate() {
+                let (below, above) = (finite(2 * pair + 1), finite(2 * pair + 2));
+                let rise: Vec<f64> =
+                    weighed[above].iter().zip(&weighed[below]).map(|(above, below)| above - below).collect();
+                let (size, run) = (dot(&rise, &rise).sqrt(), xs[above][index] - xs[below][index]);
+                columns[index] = rise.iter().map(|rise| if size > 3.0 * noise { rise / run } else { 0.0 }).collect();
+                lost_in_noise.extend((size < 300.0 * noise).then_some(index));
+            }
+            (centre, open) = (shapes.swap_remove(0), lost_in_noise);
+            if open.is_empty() {
+                break;
+            }
+        }
+        for (column, variable) in columns.iter_mut().zip(&self.variables).filter(|(_, variable)| variable.is_linear()) {
+            *column = self.linear_column(variable, &centre);
+        }
+        Ok(Linearised { x: x.into(), residuals: self.residuals_from(&centre, x)?, columns })
+    }
+}

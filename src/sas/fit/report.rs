@@ -1,0 +1,196 @@
+//! A fit's result as a table, JSON, CSV and a figure.
+
+use std::fmt::{self, Write};
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use super::{FitResult, FittedCurve, FittedParameter, invalid};
+use crate::plot::{Axis, Curve, Figure, Series};
+use crate::sas::DataSet;
+use crate::{Result, write_whole};
+
+const JSON_VERSION: u32 = 1;
+
+/// The kinds of file that a fit is saved as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FitFile {
+    /// `.json`: all of the result.
+    Json,
+    /// `.csv`: the data, the fitted curve and the residuals.
+    Csv,
+    /// `.png` or `.svg`: a figure of those.
+    Figure,
+}
+
+impl FitFile {
+    /// The kind that a file's extension asks for. Call it early, so that a long fit is not lost to a wrong name.
+    pub fn of(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
+            Some("json") => Ok(Self::Json),
+            Some("csv") => Ok(Self::Csv),
+            Some("png" | "svg") => Ok(Self::Figure),
+            _ => invalid(format!("cannot write {}: a fit is saved as .json, .csv, .png or .svg", path.display())),
+        }
+    }
+}
+
+impl FitResult {
+    /// Writes a [`FitFile`], whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        match FitFile::of(&path)? {
+            FitFile::Json => write_whole(path, self.to_json()),
+            FitFile::Csv => write_whole(path, self.to_csv()),
+            FitFile::Figure => self.figure().save(path),
+        }
+    }
+
+    /// The whole result. A missing error, covariance or bound is `null`.
+    pub fn to_json(&self) -> String {
+        let parameter = |FittedParameter { name, value, error, units, bounds, state }: &FittedParameter| {
+            (name.clone(), json!({ "value": value, "error": error, "units": units, "bounds": bounds, "state": state }))
+        };
+        let curve = |FittedCurve { data, smearing, fit, residuals, chi2, .. }: &FittedCurve| {
+            let DataSet { name, q, intensity, intensity_unit, error, .. } = data;
+            json!({
+                "name": name, "smearing": smearing, "chi2": chi2, "intensity_unit": intensity_unit,
+                "q": q, "intensity": intensity, "error": error, "fit": fit, "residuals": residuals,
+            })
+        };
+        let document = json!({
+            "version": JSON_VERSION,
+            "model": self.model,
+            "precision": self.precision.to_string(),
+            "status": self.status.name(),
+            "chi2": self.chi2,
+            "degrees_of_freedom": self.degrees_of_freedom,
+            "iterations": self.iterations,
+            "parameters": self.parameters.iter().map(parameter).collect::<Map<_, _>>(),
+            "dispersity": self.dispersity(),
+            "varied": self.varied().map(|parameter| &parameter.name).collect::<Vec<_>>(),
+            "covariance": self.covariance,
+            "warnings": self.warnings,
+            "curves": self.curves.iter().map(curve).collect::<Vec<_>>(),
+        });
+        format!("{document:#}\n")
+    }
+
+    /// The settings that go with each width.
+    fn dispersity(&self) -> Map<String, Value> {
+        let values = &self.curves[0].values;
+        let settings = values.parameters().iter().filter_map(|parameter| {
+            let name = &parameter.name;
+            let points = values.get(&format!("{name}_pd_n")).ok().filter(|&points| points > 0.0)? as u64;
+            let (kind, sigmas) =
+                (values.distribution(name).ok()?.name(), values.get(&format!("{name}_pd_nsigma")).ok()?);
+            Some((name.clone(), json!({ "type": kind, "n": points, "nsigma": sigmas })))
+        });
+        settings.collect()
+    }
+
+    /// A row for each point: `q,I,dI,fit,residual,set`, with the curves numbered from 1.
+    pub fn to_csv(&self) -> String {
+        let mut text = String::from("q (1/A),I,dI,fit,residual,set\n");
+        for (number, FittedCurve { data, fit, residuals, .. }) in (1..).zip(&self.curves) {
+            for (row, (q, intensity)) in data.q.iter().zip(&data.intensity).enumerate() {
+                let error = data.error.as_ref().map_or(String::new(), |error| format!("{:?}", error[row]));
+                writeln!(text, "{q:?},{intensity:?},{error},{:?},{:?},{number}", fit[row], residuals[row])
+                    .expect("a string takes any text");
+            }
+        }
+        text
+    }
+
+    /// The data and the fit on log axes, above the residuals. Change what you like before you save it.
+    pub fn figure(&self) -> Figure {
+        let series = |FittedCurve { data, fit, residuals, .. }: &FittedCurve| Series {
+            label: data.name.clone(),
+            x: data.q.clone(),
+            y: data.intensity.clone(),
+            y_error: data.error.clone().unwrap_or_default(),
+            residuals: residuals.clone(),
+            fit: Curve::new("fit", data.q.clone(), fit.clone()),
+            components: Vec::new(),
+        };
+        let first = &self.curves[0].data;
+        let intensity = match first.intensity_unit.as_str() {
+            unit if unit.is_empty() || self.curves.iter().any(|curve| curve.data.intensity_unit != unit) => {
+                "I(q)".into()
+            }
+            "1/cm" => "I(q) (cm⁻¹)".into(),
+            unit => format!("I(q) ({unit})"),
+        };
+        let doubt = (!self.status.is_minimum()).then(|| self.status.name().replace('_', " "));
+        Figure {
+            title: self.model.clone(),
+            x: Axis::log("q (Å⁻¹)"),
+            y: Axis::log(intensity),
+            residual_label: if first.error.is_some() { "(I − fit) / dI" } else { "I − fit" }.into(),
+            series: self.curves.iter().map(series).collect(),
+            notes: [format!("χ²/dof = {} / {}", rounded(self.chi2, 4), self.degrees_of_freedom)]
+                .into_iter()
+                .chain(doubt)
+                .collect(),
+        }
+    }
+}
+
+impl fmt::Display for FitResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plain = |text: &str| text.replace(char::is_control, " ");
+        writeln!(f, "model: {} ({})", plain(&self.model), self.precision)?;
+        for FittedCurve { data, smearing, chi2, .. } in &self.curves {
+            let [low, high] = [data.q.first(), data.q.last()].map(|q| rounded(q.copied().unwrap_or(f64::NAN), 3));
+            let smearing = if *smearing == "none" { "no" } else { smearing };
+            write!(
+                f,
+                "data:  {}, {} points, q {low} to {high} 1/Å, {smearing} smearing",
+                plain(&data.name),
+                data.q.len()
+            )?;
+            if self.curves.len() > 1 { writeln!(f, ", χ² {}", rounded(*chi2, 5)) } else { writeln!(f) }?;
+        }
+        let rows: Vec<[String; 4]> = self.parameters.iter().map(row).collect();
+        let [names, values, errors] =
+            [0, 1, 2].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+        writeln!(f)?;
+        for [name, value, error, units] in &rows {
+            writeln!(f, "{}", plain(&format!("{name:names$}  {value:>values$} {error:errors$}  {units}")).trim_end())?;
+        }
+        let (chi2, freedom) = (self.chi2, self.degrees_of_freedom);
+        writeln!(
+            f,
+            "\nχ² = {} for {freedom} degrees of freedom ({} each)",
+            rounded(chi2, 4),
+            rounded(chi2 / freedom as f64, 3)
+        )?;
+        write!(f, "status: {}, after {} iterations", self.status.name().replace('_', " "), self.iterations)
+    }
+}
+
+/// The error has two digits, and the value ends at the same place.
+fn row(FittedParameter { name, value, error, units, state, .. }: &FittedParameter) -> [String; 4] {
+    let (value, error) = match *error {
+        Some(error) if error.is_normal() => {
+            let digits = (decade(*value) - decade(error) + 2).clamp(1, 15);
+            (rounded(*value, digits), format!("± {}", rounded(error, 2)))
+        }
+        _ if *state == "fixed" => (format!("{value:?}").trim_end_matches(".0").into(), "fixed".into()),
+        _ => (rounded(*value, 6), if *state == "fitted" { String::new() } else { state.replace('_', " ") }),
+    };
+    [name.clone(), value, error, units.clone()]
+}
+
+fn decade(value: f64) -> i32 {
+    if value.is_normal() { value.abs().log10().floor() as i32 } else { 0 }
+}
+
+fn rounded(value: f64, digits: i32) -> String {
+    match decade(value) {
+        _ if value == 0.0 => "0".into(),
+        decade @ -6..=6 => format!("{value:.*}", (digits - 1 - decade).max(0) as usize),
+        _ => format!("{value:.*e}", digits as usize - 1),
+    }
+}

@@ -1,0 +1,215 @@
+//! What a fit found.
+
+use super::curvature::Standing;
+use super::minimise::{Ending, Outcome};
+use super::problem::{Problem, dot};
+use super::variables::with_widths;
+use crate::Result;
+use crate::sas::{DataSet, ParameterKind, Precision, Values};
+
+/// How a fit ended. Where several hold, it is the one that is listed last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FitStatus {
+    /// At a minimum, with an error for each parameter that varied.
+    Converged,
+    /// At a minimum on a bound. That parameter has no error, and the others' are for it held there.
+    AtBound,
+    /// At a minimum that does not determine some parameters. They have no errors.
+    Singular,
+    /// Not at a minimum: the iterations ran out, or no step helped. No parameter has an error.
+    NotConverged,
+    /// Stopped on request, at the best values so far. No parameter has an error.
+    Stopped,
+}
+
+impl FitStatus {
+    /// `converged`, `at_bound`, `singular`, `not_converged` or `stopped`.
+    pub fn name(self) -> &'static str {
+        ["converged", "at_bound", "singular", "not_converged", "stopped"][self as usize]
+    }
+
+    /// Whether the fit reached a minimum, which may be a local one.
+    pub fn is_minimum(self) -> bool {
+        matches!(self, Self::Converged | Self::AtBound | Self::Singular)
+    }
+}
+
+/// A parameter at the end of a fit.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FittedParameter {
+    /// The model's name for it. One that is separate ends in its curve's number, as `scale[2]` does.
+    pub name: String,
+    /// Where it ended.
+    pub value: f64,
+    /// One standard deviation. See [`FitStatus`] for when one that varied has none.
+    pub error: Option<f64>,
+    /// The model's units for it.
+    pub units: String,
+    /// The bounds within which it varied, or none if it was held.
+    pub bounds: Option<(f64, f64)>,
+    /// `fitted`, `fixed`, `at_bound` or `undetermined`.
+    pub state: &'static str,
+}
+
+/// One data set with its fit.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FittedCurve {
+    /// The points that were used, in order of q and without their resolution.
+    pub data: DataSet,
+    /// `pinhole`, `slit` or `none`.
+    pub smearing: &'static str,
+    /// The smeared model at each point.
+    pub fit: Vec<f64>,
+    /// Data minus fit, divided by the error if there is one.
+    pub residuals: Vec<f64>,
+    /// This curve's part of χ².
+    pub chi2: f64,
+    /// What gives `fit` in a kernel's call.
+    pub values: Values,
+}
+
+/// The outcome of [`fit`](super::fit). It prints as a table.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FitResult {
+    /// The model's name.
+    pub model: String,
+    /// What the model was computed in.
+    pub precision: Precision,
+    /// How it ended.
+    pub status: FitStatus,
+    /// The sum of the squared residuals.
+    pub chi2: f64,
+    /// The number of points, less the number of parameters that varied.
+    pub degrees_of_freedom: usize,
+    /// How many steps it took.
+    pub iterations: usize,
+    /// In the model's order, without the angles and the widths that are fixed at zero.
+    pub parameters: Vec<FittedParameter>,
+    /// Between the parameters that [varied](Self::varied), in order. NaN where one has no error.
+    pub covariance: Vec<Vec<f64>>,
+    /// In the order of the data sets.
+    pub curves: Vec<FittedCurve>,
+    /// The points that were left out, and the reason for any status but `Converged`.
+    pub warnings: Vec<String>,
+}
+
+impl FitResult {
+    /// The parameter of this name.
+    pub fn parameter(&self, name: &str) -> Option<&FittedParameter> {
+        self.parameters.iter().find(|parameter| parameter.name == name)
+    }
+
+    /// The parameters that were not held.
+    pub fn varied(&self) -> impl Iterator<Item = &FittedParameter> {
+        self.parameters.iter().filter(|parameter| parameter.bounds.is_some())
+    }
+
+    pub(super) fn new(problem: &Problem, outcome: &Outcome, mut warnings: Vec<String>) -> Result<Self> {
+        let Outcome { x, curvature, iterations, .. } = outcome;
+        let status = diagnose(problem, outcome, &mut warnings);
+        let curves = curves(problem, x)?;
+        let chi2: f64 = curves.iter().map(|curve| curve.chi2).sum();
+        let degrees_of_freedom = problem.points().count() - x.len();
+
+        let variance = if problem.has_errors() { 1.0 } else { chi2 / degrees_of_freedom as f64 };
+        let has_error = |index: usize| status.is_minimum() && curvature.standings[index] == Standing::Determined;
+        let entry = |a: usize, b: usize| {
+            if has_error(a) && has_error(b) { variance * curvature.inverse[a][b] } else { f64::NAN }
+        };
+        let covariance: Vec<Vec<f64>> = (0..x.len()).map(|a| (0..x.len()).map(|b| entry(a, b)).collect()).collect();
+
+        let mut parameters = Vec::new();
+        for (parameter, is_width) in with_widths(problem.model) {
+            let (value, units) = (problem.values.get(&parameter.name)?, parameter.units);
+            let held =
+                FittedParameter { name: parameter.name, value, error: None, units, bounds: None, state: "fixed" };
+            let own = problem.variables.iter().enumerate().filter(|(_, variable)| variable.name == held.name);
+            let varied = own.map(|(index, variable)| FittedParameter {
+                name: variable.label(),
+                value: x[index],
+                error: has_error(index).then(|| covariance[index][index].sqrt()),
+                bounds: Some((variable.lower, variable.upper)),
+                state: match curvature.standings[index] {
+                    Standing::Determined => "fitted",
+                    Standing::AtBound(_) => "at_bound",
+                    Standing::Undetermined => "undetermined",
+                },
+                ..held.clone()
+            });
+            let varied: Vec<_> = varied.collect();
+            let is_shown =
+                varied.is_empty() && parameter.kind != ParameterKind::Orientation && !(is_width && value == 0.0);
+            parameters.extend(varied.into_iter().chain(is_shown.then_some(held)));
+        }
+        let (model, precision, iterations) = (problem.model.name().into(), problem.model.precision(), *iterations);
+        Ok(Self {
+            model,
+            precision,
+            status,
+            chi2,
+            degrees_of_freedom,
+            iterations,
+            parameters,
+            covariance,
+            curves,
+            warnings,
+        })
+    }
+}
+
+fn curves(problem: &Problem, x: &[f64]) -> Result<Vec<FittedCurve>> {
+    let mut points = problem.points().zip(problem.intensities(x)?);
+    let curves = problem.curves.iter().enumerate().map(|(index, curve)| {
+        let own = points.by_ref().take(curve.data.q.len());
+        let (fit, residuals): (_, Vec<_>) =
+            own.map(|(point, fit)| (fit, (point.intensity - fit) / point.error)).unzip();
+        let (chi2, values) = (dot(&residuals, &residuals), problem.values_at(x, index)?);
+        Ok(FittedCurve { data: curve.data.clone(), smearing: curve.smearing, fit, residuals, chi2, values })
+    });
+    curves.collect()
+}
+
+fn diagnose(problem: &Problem, outcome: &Outcome, warnings: &mut Vec<String>) -> FitStatus {
+    /// χ² for each degree of freedom, above which a fit is plainly poor.
+    const POOR: f64 = 10.0;
+    let Outcome { curvature, ending, iterations, .. } = outcome;
+    let mut status = FitStatus::Converged;
+    let mut undetermined = Vec::new();
+    for (variable, standing) in problem.variables.iter().zip(&curvature.standings) {
+        match standing {
+            Standing::Determined => {}
+            Standing::Undetermined => undetermined.push(variable.label()),
+            Standing::AtBound(bound) => {
+                warnings.push(format!("{} is at its bound, {bound}, and so has no error", variable.label()));
+                status = FitStatus::AtBound;
+            }
+        }
+    }
+    if !undetermined.is_empty() {
+        let advice = if undetermined.len() == 1 { "fix it" } else { "fix one of them" };
+        warnings.push(format!("the data does not determine {}; {advice}, or start elsewhere", undetermined.join(", ")));
+        status = FitStatus::Singular;
+    }
+    let or_double = if problem.model.precision() == Precision::Single { ", or double precision" } else { "" };
+    let (status, warning) = match ending {
+        Ending::Converged if problem.has_errors() && curvature.unit > POOR => (
+            status,
+            "χ² is far too large for the data's errors: this may be a false minimum, or the wrong model".into(),
+        ),
+        Ending::Converged => return status,
+        Ending::Stalled => (
+            FitStatus::NotConverged,
+            format!("no step lowers χ², yet this is not a smooth minimum; try another start{or_double}"),
+        ),
+        Ending::OutOfIterations => {
+            (FitStatus::NotConverged, format!("the fit did not converge in {iterations} iterations"))
+        }
+        Ending::Stopped => (FitStatus::Stopped, format!("the fit was stopped after {iterations} iterations")),
+    };
+    warnings.push(warning);
+    status
+}

@@ -1,0 +1,158 @@
+//! Which parameters vary, from where, and within what bounds.
+
+use super::{FitOptions, invalid};
+use crate::Result;
+use crate::sas::{Model, Parameter, ParameterKind, Value, Values};
+
+/// For a width that is given without a number of points, which would otherwise have no effect.
+const DISPERSITY_POINTS: i32 = 35;
+/// A width of zero is a stationary point, so none starts there.
+const FIRST_WIDTH: f64 = 0.1;
+
+#[derive(Clone, Debug)]
+pub(super) struct Variable {
+    pub name: String,
+    /// The one curve that it belongs to, if it is not shared.
+    pub curve: Option<usize>,
+    pub start: f64,
+    pub lower: f64,
+    pub upper: f64,
+    /// A size that is usual for it, and not zero.
+    pub typical: f64,
+    /// Whether the user asked for it to vary.
+    pub is_asked_for: bool,
+    pub has_start: bool,
+}
+
+impl Variable {
+    pub fn acts_on(&self, curve: usize) -> bool {
+        self.curve.is_none_or(|own| own == curve)
+    }
+
+    /// These two are applied on the host, in f64, and their derivatives are exact.
+    pub fn is_linear(&self) -> bool {
+        matches!(self.name.as_str(), "scale" | "background")
+    }
+
+    pub fn clamp(&self, value: f64) -> f64 {
+        value.clamp(self.lower, self.upper)
+    }
+
+    pub fn label(&self) -> String {
+        self.curve.map_or(self.name.clone(), |curve| format!("{}[{}]", self.name, curve + 1))
+    }
+}
+
+/// Every parameter, each followed by the width of its distribution if it can have one.
+pub(super) fn with_widths(model: &Model) -> impl Iterator<Item = (Parameter, bool)> {
+    model.parameters().iter().flat_map(|parameter| {
+        let width =
+            Parameter { limits: (0.0, f64::INFINITY), ..Parameter::new(&format!("{}_pd", parameter.name), 0.0) };
+        [(parameter.clone(), false)].into_iter().chain(parameter.kind.can_be_dispersed().then_some((width, true)))
+    })
+}
+
+/// The values of what is held, and the variables.
+pub(super) fn choose(model: &Model, options: &FitOptions, curves: usize) -> Result<(Values, Vec<Variable>)> {
+    let mut values = given_values(model, options)?;
+    let mut variables = Vec::new();
+    for (Parameter { name, limits: (least, most), default, kind, .. }, is_width) in with_widths(model) {
+        let (start, bounds) = (find(&options.start, &name), find(&options.bounds, &name));
+        let (is_separate, value) = (options.separate.contains(&name), values.get(&name)?);
+        if !(least..=most).contains(&value) {
+            return invalid(format!("{name} is {value}, outside the model's limits, {least} to {most}"));
+        }
+        let is_asked_for = matches!(start, Some(Value::Number(_))) || bounds.is_some() || is_separate;
+        let is_usual = start.is_none() && !is_width && matches!(kind, ParameterKind::Plain | ParameterKind::Volume);
+        let is_free =
+            find(&options.fixed, &name).is_none() && kind != ParameterKind::Mode && (is_asked_for || is_usual);
+        let points = format!("{name}_n");
+        if is_width
+            && (is_free || value > 0.0)
+            && find(&options.start, &points).or(fixed_value(options, &points)).is_none()
+        {
+            values.set(&points, DISPERSITY_POINTS)?;
+        }
+        if !is_free {
+            if is_separate {
+                return invalid(format!("{name} does not vary, so it cannot be separate"));
+            }
+            continue;
+        }
+
+        let (low, high) = bounds.map_or((least, most), |bounds| (*bounds.start(), *bounds.end()));
+        let (lower, upper) = (low.max(least), high.min(most));
+        if low.is_nan() || high.is_nan() || lower.next_up() >= upper {
+            return invalid(format!(
+                "the bounds of {name}, {low} to {high}, leave no room within its limits, {least} to {most}; to hold it, fix it"
+            ));
+        }
+        if start.is_some() && !(lower..=upper).contains(&value) {
+            return invalid(format!("{name} starts at {value}, outside its bounds, {lower} to {upper}"));
+        }
+        let value = inside(if is_width && value == 0.0 { FIRST_WIDTH } else { value }, lower, upper);
+        let typical = [value.abs(), default.abs(), 1.0].into_iter().find(|size| size.is_normal()).unwrap_or(1.0);
+        let variable = Variable {
+            name,
+            curve: None,
+            start: value,
+            lower,
+            upper,
+            typical,
+            is_asked_for,
+            has_start: start.is_some(),
+        };
+        match is_separate && curves > 1 {
+            true => variables.extend((0..curves).map(|curve| Variable { curve: Some(curve), ..variable.clone() })),
+            false => variables.push(variable),
+        }
+    }
+    Ok((values, variables))
+}
+
+fn find<'a, T>(pairs: &'a [(String, T)], name: &str) -> Option<&'a T> {
+    pairs.iter().find(|(other, _)| other == name).map(|(_, value)| value)
+}
+
+fn fixed_value<'a>(options: &'a FitOptions, name: &str) -> Option<&'a Value> {
+    find(&options.fixed, name)?.as_ref()
+}
+
+/// The model's defaults, overlaid with the options' values once their names are checked.
+fn given_values(model: &Model, options: &FitOptions) -> Result<Values> {
+    let mut values = model.defaults();
+    let fixed = options.fixed.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+    let given: Vec<_> = options.start.iter().map(|(name, value)| (name, value)).chain(fixed).collect();
+    for (place, &(name, value)) in given.iter().enumerate() {
+        values.set(name, value.clone())?;
+        if given[..place].iter().any(|(other, _)| *other == name) {
+            return invalid(format!("{name} is given two values"));
+        }
+    }
+    for (name, _) in options.fixed.iter().filter(|(_, value)| value.is_none()) {
+        values.get(name)?;
+    }
+    for (place, (name, _)) in options.bounds.iter().enumerate() {
+        if find(&options.bounds[..place], name).is_some() {
+            return invalid(format!("{name} is given bounds twice"));
+        }
+    }
+    for name in options.bounds.iter().map(|(name, _)| name).chain(&options.separate) {
+        values.get(name)?;
+        if !with_widths(model).any(|(parameter, _)| parameter.name == *name && parameter.kind != ParameterKind::Mode) {
+            return invalid(format!("{name} is a setting, which cannot vary"));
+        }
+    }
+    Ok(values)
+}
+
+/// The value, or where a default misses the user's bounds, one well within them.
+fn inside(value: f64, lower: f64, upper: f64) -> f64 {
+    match (lower.is_finite(), upper.is_finite()) {
+        _ if (lower..=upper).contains(&value) => value,
+        (true, true) if lower > 0.0 => lower.sqrt() * upper.sqrt(),
+        (true, true) => lower / 2.0 + upper / 2.0,
+        (true, false) => lower + 0.1 * lower.abs(),
+        _ => upper - 0.1 * upper.abs(),
+    }
+}
