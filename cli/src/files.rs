@@ -36,6 +36,15 @@ pub fn blame(error: ndgpu::Error, inputs: &[Input]) -> anyhow::Error {
     }
 }
 
+/// Refuses a path that is a folder, or is in none.
+pub fn ensure_writable(path: &Path) -> Result<()> {
+    let shown = path.display();
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    ensure!(folder.is_dir(), "cannot write {shown}: there is no folder {}", folder.display());
+    ensure!(!path.is_dir(), "cannot write {shown}: it is a folder");
+    Ok(())
+}
+
 pub enum Output<'a> {
     Print,
     Npy(&'a Path),
@@ -56,9 +65,7 @@ impl<'a> Output<'a> {
 
     pub fn file(path: &'a Path) -> Result<Self> {
         let shown = path.display();
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        ensure!(folder.is_dir(), "cannot write {shown}: there is no folder {}", folder.display());
-        ensure!(!path.is_dir(), "cannot write {shown}: it is a folder");
+        ensure_writable(path)?;
         match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
             Some("png") => Ok(Self::Png(path)),
             Some("npy") | None => Ok(Self::Npy(path)),

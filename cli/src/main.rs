@@ -4,6 +4,8 @@ mod bench;
 mod devices;
 mod einsum;
 mod files;
+mod fit;
+mod fit_options;
 mod print;
 mod stencil;
 
@@ -15,24 +17,33 @@ use clap::{ArgMatches, Command};
 
 fn command() -> Command {
     Command::new("ndgpu")
-        .about("Einsum and stencils over .npy files, on any GPU")
+        .about("Einsum and stencils over .npy files, and scattering fits, on any GPU")
         .version(env!("CARGO_PKG_VERSION"))
-        .subcommands([devices::command(), einsum::command(), stencil::command(), bench::command()])
+        .subcommands([
+            devices::command(),
+            einsum::command(),
+            stencil::command(),
+            fit_options::command(),
+            bench::command(),
+        ])
         .subcommand_required(true)
         .arg_required_else_help(true)
         .next_help_heading("Choosing a device")
         .args(devices::options())
 }
 
-fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
+fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
+    let mut status = ExitCode::SUCCESS;
     match arguments.subcommand() {
         Some(("devices", arguments)) => devices::run(arguments, out),
         Some(("einsum", arguments)) => einsum::run(arguments, out),
         Some(("stencil", arguments)) => stencil::run(arguments, out),
+        Some(("fit", arguments)) => fit::run(arguments, out).map(|ended| status = ended),
         Some(("bench", arguments)) => bench::run(arguments, out),
         _ => unreachable!("clap requires one of the subcommands"),
     }?;
-    Ok(out.flush()?)
+    out.flush()?;
+    Ok(status)
 }
 
 fn main() -> ExitCode {
@@ -45,7 +56,7 @@ fn main() -> ExitCode {
         log::set_max_level(log::LevelFilter::Warn);
     }
     match run(&command().get_matches(), &mut io::stdout().lock()) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         // The reader, such as `head`, has all that it wants.
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) => {
             ExitCode::SUCCESS

@@ -3,6 +3,7 @@
 mod bench;
 mod devices;
 mod einsum;
+mod fit;
 mod output;
 mod stencil;
 
