@@ -13,6 +13,7 @@ mod index;
 mod kernels;
 mod random;
 mod sas;
+mod sas_fit;
 mod stencil;
 
 use pyo3::prelude::*;
@@ -32,5 +33,6 @@ fn _ndgpu(module: &Bound<PyModule>) -> PyResult<()> {
     kernels::register(module)?;
     random::register(module)?;
     sas::register(module)?;
+    sas_fit::register(module)?;
     stencil::register(module)
 }

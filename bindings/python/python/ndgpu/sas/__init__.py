@@ -7,22 +7,31 @@
 q is in 1/Å, lengths in Å, scattering length densities in 1e-6/Å², angles in degrees and intensities in 1/cm.
 """
 
+from ndgpu.sas._data import DataFile, DataSet, SkippedLine, load_data
 from ndgpu.sas._environment import Environment, Program, compile_model, environment, get_warp, has_double
+from ndgpu.sas._fitting import FitResult, FittedCurve, fit
 from ndgpu.sas._kernels import Input, Kernel
 from ndgpu.sas._models import Model, Parameter, Table, built_in_models, load_model
 
 __all__ = [
+    "DataFile",
+    "DataSet",
     "Environment",
+    "FitResult",
+    "FittedCurve",
     "Input",
     "Kernel",
     "Model",
     "Parameter",
     "Program",
+    "SkippedLine",
     "Table",
     "built_in_models",
     "compile_model",
     "environment",
+    "fit",
     "get_warp",
     "has_double",
+    "load_data",
     "load_model",
 ]
