@@ -9,7 +9,7 @@ struct Node {
 // An index past the rule's end goes past the array's too, which is reported.
 fn sas_gauss(first: u32, count: u32, i: u32) -> Node {
     let at = select(0xfffffff0u, 3u * (first + i), i < count);
-    return Node(sas_rules_get_flat(at), sas_rules[at + 2u]);
+    return Node(sas_gauss_rules_get_flat(at), sas_gauss_rules[at + 2u]);
 }
 
 fn sas_real(x: real) -> real { return x; }

@@ -24,7 +24,7 @@ struct SasView {
 fn sas_term(a: SasTile, b: SasTile, c: SasTile, p: Parameters) -> SasSums {
     let value = sas_model(a, b, c, p);
     if SAS_IS_AMPLITUDE {
-        return SasSums(value * value, value);
+        return SasSums(sas_squares(value), value);
     }
     return SasSums(value, SasTile());
 }
@@ -62,7 +62,7 @@ fn sas_axial(view: SasView, row: u32, p: Parameters) -> SasSums {
     let y = sas_mesh[row + SAS_AXES + 1u];
     let beside = view.qx * y - view.qy * x;
     let above = view.q * sas_mesh[row + SAS_AXES + 2u];
-    let qab = sqrt(beside * beside + above * above);
+    let qab = sas_lengths(beside, above);
     return sas_term(qab, qab, view.qx * x + view.qy * y, p);
 }
 
@@ -79,8 +79,9 @@ fn sas_triaxial(view: SasView, row: u32, p: Parameters) -> SasSums {
 fn sas_axial_average(view: SasView, row: u32, p: Parameters) -> SasSums {
     var sums = SasSums();
     for (var node = view.polar.first; node < view.polar.end; node += view.polar.stride) {
-        let qab = view.q * sas_rules[3u * node + 1u];
-        sums = sas_plus(sums, sas_rules[3u * node + 2u], sas_term(qab, qab, view.q * sas_rules[3u * node], p));
+        let qab = view.q * sas_gauss_rules[3u * node + 1u];
+        let qc = view.q * sas_gauss_rules[3u * node];
+        sums = sas_plus(sums, sas_gauss_rules[3u * node + 2u], sas_term(qab, qab, qc, p));
     }
     return sums;
 }
@@ -91,14 +92,14 @@ fn sas_triaxial_average(view: SasView, row: u32, p: Parameters) -> SasSums {
     let turn = 1.5707963267948966 * real(SAS_QUADRANTS) * share;
     var sums = SasSums();
     for (var node = view.polar.first; node < view.polar.end; node += view.polar.stride) {
-        let qc = view.q * sas_rules[3u * node];
-        let qab = view.q * sas_rules[3u * node + 1u];
+        let qc = view.q * sas_gauss_rules[3u * node];
+        let qab = view.q * sas_gauss_rules[3u * node + 1u];
         var ring = SasSums();
         for (var spoke = view.azimuth.first; spoke < view.azimuth.end; spoke += view.azimuth.stride) {
             let direction = sas_sin_cos((real(spoke) + 0.5) * turn);
             ring = sas_plus(ring, 1.0, sas_term(qab * direction.y, qab * direction.x, qc, p));
         }
-        sums = sas_plus(sums, share * sas_rules[3u * node + 2u], ring);
+        sums = sas_plus(sums, share * sas_gauss_rules[3u * node + 2u], ring);
     }
     return sums;
 }

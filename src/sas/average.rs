@@ -65,7 +65,7 @@ pub(super) struct Launch<'a> {
 }
 
 impl Launch<'_> {
-    const ARRAYS: [&'static str; 4] = ["sas_q", "sas_mesh", "sas_rules", "sas_partials"];
+    const ARRAYS: [&'static str; 4] = ["sas_q", "sas_mesh", "sas_gauss_rules", "sas_partials"];
     const COUNTS: [&'static str; 8] = [
         "sas_headers",
         "sas_columns",

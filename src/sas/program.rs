@@ -67,8 +67,9 @@ impl Program {
         let form = self.form_factor();
         // A model's own loops would share one invocation's budget.
         let is_light = self.precision() == Precision::Single && !form.outline.has_loops;
-        let tile = if is_light { Tuning::of(device).tile } else { 1 };
-        Variant { is_2d: is_2d && form.symmetry != Symmetry::Isotropic, tile }
+        let (tuning, is_2d) = (Tuning::of(device), is_2d && form.symmetry != Symmetry::Isotropic);
+        let tile = if is_2d { tuning.detector_tile } else { tuning.tile };
+        Variant { is_2d, tile: if is_light { tile } else { 1 } }
     }
 
     pub(super) fn kernel(&self, variant: Variant) -> Arc<RawKernel> {

@@ -26,7 +26,7 @@ const OPTIONAL: [(&str, &str, &str, &str); 4] = [
 pub(super) struct Variant {
     /// Whether the particle has an orientation on a detector. An isotropic model needs only |q|, even in 2-D.
     pub is_2d: bool,
-    /// How many q points an invocation takes: 1, 2 or 4.
+    /// How many q points an invocation takes: 1, 2, 4, 8 or 16.
     pub tile: usize,
 }
 
@@ -103,31 +103,43 @@ fn parameters(table: &Table) -> String {
     )
 }
 
-/// A tile holds a number for each of an invocation's q points.
+/// A tile holds a number for each of an invocation's q points: a scalar, a vector, or a matrix of vectors. All three
+/// can be added and scaled, and the functions here do the rest.
 fn tiles(form: &FormFactor, tile: usize) -> String {
-    let lanes = if tile == 1 { &[""][..] } else { &[".x", ".y", ".z", ".w"][..tile] };
-    let each = |separator: &str, write: &dyn Fn(usize, &str) -> String| {
-        lanes.iter().enumerate().map(|(place, lane)| write(place, lane)).collect::<Vec<_>>().join(separator)
+    let (kind, lanes): (String, Vec<String>) = match tile {
+        1 => ("real".into(), vec![String::new()]),
+        2 | 4 => (format!("vec{tile}<real>"), (0..tile).map(|lane| format!("[{lane}]")).collect()),
+        _ => (
+            format!("mat{}x4<real>", tile / 4),
+            (0..tile).map(|lane| format!("[{}][{}]", lane / 4, lane % 4)).collect(),
+        ),
+    };
+    // Repeats the code for each lane, whose index stands for `#` and whose subscripts stand for `$`.
+    let each = |code: &str| -> String {
+        lanes.iter().enumerate().map(|(place, lane)| code.replace('#', &place.to_string()).replace('$', lane)).collect()
     };
     let components = match form.symmetry {
-        Symmetry::Isotropic => &["a"][..],
-        Symmetry::Axial => &["a", "c"],
-        Symmetry::Triaxial => &["a", "b", "c"],
+        Symmetry::Isotropic => "a$",
+        Symmetry::Axial => "a$, c$",
+        Symmetry::Triaxial => "a$, b$, c$",
     };
-    let call = |_, lane: &str| {
-        let arguments: String = components.iter().map(|component| format!("{component}{lane}, ")).collect();
-        format!("{}({arguments}p)", form.function)
+    let tile_of = |signature: &str, lane: &str| {
+        format!("fn {signature} -> SasTile {{\n    return SasTile({});\n}}", each(&format!("{lane}, ")))
     };
-    format!(
-        "const SAS_TILE = {tile}u;\nalias SasTile = {};\n\
-         fn sas_load(at: u32) -> SasTile {{ return SasTile({}); }}\n\
-         fn sas_store(at: u32, tile: SasTile) {{ {} }}\n\
-         fn sas_largest(tile: SasTile) -> f32 {{ var most = 0.0; {} return most; }}\n\
-         fn sas_model(a: SasTile, b: SasTile, c: SasTile, p: Parameters) -> SasTile {{ return SasTile({}); }}",
-        if tile == 1 { "real".into() } else { format!("vec{tile}<real>") },
-        each(", ", &|place, _| format!("sas_q[at + {place}u]")),
-        each(" ", &|place, lane| format!("sas_partials[at + {place}u] = tile{lane};")),
-        each(" ", &|_, lane| format!("most = max(most, f32(tile{lane}));")),
-        each(", ", &call),
-    )
+    [
+        format!("const SAS_TILE = {tile}u;\nalias SasTile = {kind};"),
+        tile_of("sas_load(at: u32)", "sas_q[at + #u]"),
+        tile_of("sas_squares(a: SasTile)", "a$ * a$"),
+        tile_of("sas_lengths(a: SasTile, b: SasTile)", "sqrt(a$ * a$ + b$ * b$)"),
+        tile_of(
+            "sas_model(a: SasTile, b: SasTile, c: SasTile, p: Parameters)",
+            &format!("{}({components}, p)", form.function),
+        ),
+        format!("fn sas_store(at: u32, a: SasTile) {{\n{}}}", each("    sas_partials[at + #u] = a$;\n")),
+        format!(
+            "fn sas_largest(a: SasTile) -> f32 {{\n    var most = 0.0;\n{}    return most;\n}}",
+            each("    most = max(most, f32(a$));\n")
+        ),
+    ]
+    .join("\n")
 }

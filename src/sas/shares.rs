@@ -11,6 +11,8 @@ const ITERATIONS_PER_STEP: usize = 32;
 pub(super) struct Tuning {
     /// How many q points share an invocation, and so each load from the mesh.
     pub tile: usize,
+    /// The same for an oriented particle in 2-D, which has the most to load.
+    pub detector_tile: usize,
     /// How many invocations run in step.
     pub lanes: usize,
     /// About how many invocations keep the device busy.
@@ -22,9 +24,9 @@ pub(super) struct Tuning {
 impl Tuning {
     pub fn of(device: &Device) -> &'static Self {
         if device.profile() == Profile::Auto && device.info().kind == DeviceKind::Software {
-            &Self { tile: 4, lanes: 8, busy: 256, least_steps: 64 }
+            &Self { tile: 8, detector_tile: 16, lanes: 8, busy: 256, least_steps: 64 }
         } else {
-            &Self { tile: 2, lanes: 32, busy: 1 << 16, least_steps: 8 }
+            &Self { tile: 2, detector_tile: 4, lanes: 32, busy: 1 << 16, least_steps: 8 }
         }
     }
 }
