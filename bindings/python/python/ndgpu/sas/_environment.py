@@ -21,7 +21,9 @@ def settle(dtype: DTypeLike, device: Device | None) -> tuple[str, Device]:
     """What a model gets. The engine would fall back too, but its warning is not Python's."""
     device = device or default_device()
     if precision(dtype) == "float64" and not has_double(device):
-        warnings.warn(f"{device} has no native float64, so the model falls back to float32", RuntimeWarning, stacklevel=3)
+        warnings.warn(
+            f"{device} has no native float64, so the model falls back to float32", RuntimeWarning, stacklevel=3
+        )
         return "float32", device
     return precision(dtype), device
 
