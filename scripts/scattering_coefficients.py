@@ -29,7 +29,7 @@ def fits() -> list[Fit]:
             16,
             lambda z: z,
         ),
-        Fit("disc_height", "2 |H1(x)| = P(1/x^2) / sqrt(x)", lambda z: abs(disc_wave(z)) , 0, far, unweighted),
+        Fit("disc_height", "2 |H1(x)| = P(1/x^2) / sqrt(x)", lambda z: abs(disc_wave(z)), 0, far, unweighted),
         Fit(
             "disc_phase",
             "arg H1(x) = x - 3 pi/4 + P(1/x^2) / x",

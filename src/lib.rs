@@ -79,3 +79,7 @@ struct StencilsManual;
 #[cfg(all(doctest, feature = "sas"))]
 #[doc = include_str!("../docs/scattering-fits.md")]
 struct ScatteringFitsManual;
+
+#[cfg(all(doctest, feature = "sas"))]
+#[doc = include_str!("../docs/scattering.md")]
+struct ScatteringManual;
