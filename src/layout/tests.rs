@@ -48,7 +48,7 @@ fn slices_have_pythons_meaning() {
     assert_eq!(take(crate::s![-100..-4]), [0, 1]);
     assert_eq!(take(crate::s![100..;-4]), [5, 1]);
     assert_eq!(take(crate::s![..-100;-3]), [5, 2]);
-    assert_eq!(take(crate::s![4..2]), []);
+    assert_eq!(take(crate::s![4..2]), [0; 0]);
     assert_eq!(take(crate::s![..;isize::MIN]), [5]);
     assert_eq!(take(crate::s![-1]), [5]);
 }
