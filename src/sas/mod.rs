@@ -44,7 +44,10 @@ pub use built_in::{built_in_models, built_in_source};
 pub use data::{Columns, DataFile, DataSet, DecimalMark, QUnit, ReadOptions, SkippedLine};
 pub use dispersity::Distribution;
 pub use environment::{Environment, compile_model, environment, get_warp, has_double};
-pub use fit::{FitFile, FitOptions, FitProgress, FitResult, FitStatus, FittedCurve, FittedParameter, ResolutionChoice, fit, fit_with};
+pub use fit::{
+    FitFile, FitOptions, FitProgress, FitResult, FitStatus, FittedCurve, FittedParameter, ResolutionChoice, fit,
+    fit_with,
+};
 pub use input::Input;
 pub use kernel::Kernel;
 pub use model::{Model, load_model};

@@ -47,7 +47,8 @@ pub(super) fn table(own_rules: &BTreeSet<usize>, rungs: usize) -> Vec<f64> {
 fn node(count: usize, place: usize) -> [f64; 3] {
     // Olver's expansion about the zeros of J0, whose error falls as the fourth power of the count.
     let start = (place as f64 + 0.75) * PI;
-    let zero = (0..3).fold(start + 0.125 / start, |x, _| x + libm::j0(x) / libm::j1(x));
+    let steps = if place < 32 { 3 } else { 1 };
+    let zero = (0..steps).fold(start + 0.125 / start, |x, _| x + libm::j0(x) / libm::j1(x));
     let order = count as f64 + 0.5;
     let (psi, correction) = (zero / order, 0.125 / (order * order));
     let angle = psi + correction * (1.0 / psi.tan() - 1.0 / psi);

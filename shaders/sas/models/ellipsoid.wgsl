@@ -6,7 +6,7 @@ parameters = [
     { name = "sld", units = "1e-6/Ang^2", default = 4, kind = "sld", description = "Particle" },
     { name = "sld_solvent", units = "1e-6/Ang^2", default = 1, kind = "sld", description = "Solvent" },
     { name = "radius_polar", units = "Ang", default = 20, limits = [0, inf], kind = "volume", description = "Along c" },
-    { name = "radius_equatorial", units = "Ang", default = 400, limits = [0, inf], kind = "volume", description = "Across c" },
+    { name = "radius_equatorial", units = "Ang", default = 400, limits = [0, inf], kind = "volume", description = "In ab" },
 ]
 radius_effective_modes = ["average curvature", "equivalent volume sphere", "min radius", "max radius"]
 diameter = "2 * maximum(radius_polar, radius_equatorial)"

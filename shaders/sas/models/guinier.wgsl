@@ -3,7 +3,7 @@ format = 1
 name = "guinier"
 description = "Guinier's law for low q"
 parameters = [
-    { name = "rg", units = "Ang", default = 60, description = "Radius of gyration; a negative one makes the curve rise" },
+    { name = "rg", units = "Ang", default = 60, description = "Radius of gyration; negative for a rise" },
 ]
 */
 

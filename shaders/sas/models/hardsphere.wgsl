@@ -3,7 +3,7 @@ format = 1
 name = "hardsphere"
 description = "Hard spheres, in the Percus-Yevick closure"
 parameters = [
-    { name = "radius_effective", units = "Ang", default = 50, limits = [0, inf], description = "Radius of the hard core" },
+    { name = "radius_effective", units = "Ang", default = 50, limits = [0, inf], description = "Of the hard core" },
     { name = "volfraction", default = 0.2, limits = [0, 0.74], description = "Volume fraction" },
 ]
 structure_factor = """

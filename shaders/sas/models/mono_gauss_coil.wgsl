@@ -4,7 +4,7 @@ name = "mono_gauss_coil"
 description = "Debye's Gaussian polymer coil"
 parameters = [
     { name = "i_zero", units = "1/cm", default = 70, limits = [0, inf], description = "Intensity at q = 0" },
-    { name = "rg", units = "Ang", default = 75, limits = [0, inf], kind = "volume", description = "Radius of gyration" },
+    { name = "rg", units = "Ang", default = 75, limits = [0, inf], kind = "volume", description = "Gyration" },
 ]
 radius_effective_modes = ["R_g", "2R_g", "3R_g", "sqrt(5/3)*R_g"]
 */

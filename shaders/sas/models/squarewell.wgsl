@@ -3,7 +3,7 @@ format = 1
 name = "squarewell"
 description = "Hard spheres in a square well, in the mean spherical approximation"
 parameters = [
-    { name = "radius_effective", units = "Ang", default = 50, limits = [0, inf], description = "Radius of the hard core" },
+    { name = "radius_effective", units = "Ang", default = 50, limits = [0, inf], description = "Of the hard core" },
     { name = "volfraction", default = 0.04, limits = [0, 0.08], description = "Volume fraction" },
     { name = "welldepth", units = "kT", default = 1.5, limits = [0, 1.5], description = "Depth of the well" },
     { name = "wellwidth", units = "diameters", default = 1.2, limits = [1, inf], description = "Where the well ends" },

@@ -3,9 +3,9 @@ format = 1
 name = "stickyhardsphere"
 description = "Hard spheres in a narrow well, by perturbation of Baxter's solution"
 parameters = [
-    { name = "radius_effective", units = "Ang", default = 50, limits = [0, inf], description = "Radius of the hard core" },
+    { name = "radius_effective", units = "Ang", default = 50, limits = [0, inf], description = "Of the hard core" },
     { name = "volfraction", default = 0.2, limits = [0, 0.74], description = "Volume fraction" },
-    { name = "perturb", default = 0.05, limits = [0.01, 0.1], description = "Width of the well, over its outer diameter" },
+    { name = "perturb", default = 0.05, limits = [0.01, 0.1], description = "Well width, over its outer diameter" },
     { name = "stickiness", default = 0.2, description = "Smaller is stickier" },
 ]
 structure_factor = """

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use ndgpu::sas::Values;
 
 use super::{assert_within, by_precision, geometric, integral, intensity, model_on, precisions, sinc, with, written};
-use crate::support::{assert_close, device};
+use crate::support::{assert_close, device, is_full_run};
 
 #[test]
 fn the_forms_are_accurate_from_zero_to_large_arguments() {
@@ -42,8 +42,9 @@ fn averages_converge_at_any_size() {
     let slanted = "fn Fqabc(qa: real, qb: real, qc: real, p: Parameters) -> real {
         return cos((2 * qa + 3 * qb + 6 * qc) * p.d / 7);
     }";
-    // The last q of each takes over 65,535 nodes, which no single invocation may loop over.
-    for (source, q) in [(axial, geometric(1e-5, 140.0, 60)), (slanted, geometric(1e-5, 0.3, 40))] {
+    // The slanted pair takes over 65,535 nodes, which no single invocation may loop over. In a full run both do.
+    let highest = if is_full_run() { 140.0 } else { 5.0 };
+    for (source, q) in [(axial, geometric(1e-5, highest, 60)), (slanted, geometric(1e-5, 0.3, 40))] {
         let expected: Vec<f64> = q.iter().map(|q| (1.0 + sinc(2000.0 * q)) / 2.0 + 0.001).collect();
         for precision in precisions() {
             let model = written(table, source, precision).unwrap();
