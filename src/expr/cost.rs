@@ -57,6 +57,18 @@ fn call_cost(effort: Effort, dtype: DType, native_wide: bool) -> Cost {
     Cost { instructions: instructions * factor, iterations }
 }
 
+/// A tight bound for the commonest functions of real floats, so that a reduction of them can take long runs.
+fn known_iterations(op: Op, dtype: DType, native_wide: bool) -> Option<usize> {
+    use Op::{Divide, Exp, Exp2, Expm1, Log, Log1p, Log2, Log10, Reciprocal, Sqrt};
+    match op {
+        _ if !dtype.is_float() => None,
+        Divide | Reciprocal | Sqrt => Some(0),
+        // Only emulated polynomials loop, over at most 19 terms.
+        Exp | Exp2 | Expm1 | Log | Log2 | Log10 | Log1p => Some(if dtype.is_wide() && !native_wide { 24 } else { 0 }),
+        _ => None,
+    }
+}
+
 impl Program {
     pub fn cost(&self, native_wide: bool) -> Cost {
         let costs = self.nodes.iter().map(|node| match node.step {
@@ -71,7 +83,8 @@ impl Program {
             Step::Call(op, operands) => {
                 let dtype = self.dtype(operands[op.arity() - 1]);
                 let takes_root = dtype.is_complex() && matches!(op, Op::Abs | Op::Sign | Op::Sqrt);
-                call_cost(if takes_root { Effort::Function } else { op.effort() }, dtype, native_wide)
+                let cost = call_cost(if takes_root { Effort::Function } else { op.effort() }, dtype, native_wide);
+                Cost { iterations: known_iterations(op, dtype, native_wide).unwrap_or(cost.iterations), ..cost }
             }
         });
         costs.sum()
