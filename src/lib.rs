@@ -44,7 +44,7 @@ pub use einsum::{
     Einsum, EinsumPlan, EinsumStep, Optimize, Plan, PlanKind, Subscript, compile_plan, einsum, einsum_path,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use expr::{Expr, Op};
+pub use expr::{Evaluator, Expr, Op};
 pub use half::f16;
 pub use layout::{Axes, Index, MAX_RANK, Order, Slice};
 pub use num_complex::{Complex32, Complex64};

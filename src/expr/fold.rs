@@ -103,7 +103,7 @@ fn of_integers(op: Op, a: i128, b: i128) -> Result<Option<Scalar>> {
     result.map(|value| Some(Scalar::Int(value))).ok_or_else(|| error!(Overflow, "the integer result is too large"))
 }
 
-fn of_reals(op: Op, a: f64, b: f64) -> Option<Scalar> {
+pub(super) fn of_reals(op: Op, a: f64, b: f64) -> Option<Scalar> {
     let rest = a % b;
     let rounds_up = rest != 0.0 && (rest < 0.0) != (b < 0.0);
     Some(Scalar::Float(match op {

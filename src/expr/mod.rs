@@ -2,6 +2,7 @@
 
 mod cost;
 mod derivative;
+mod evaluator;
 mod expression;
 mod fold;
 mod formula;
@@ -17,6 +18,7 @@ mod promote;
 mod text;
 
 pub(crate) use cost::Cost;
+pub use evaluator::Evaluator;
 pub use expression::Expr;
 pub(crate) use expression::Variable;
 pub(crate) use formula::{Formula, RunScalar, Value};

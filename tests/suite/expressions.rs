@@ -164,3 +164,16 @@ fn a_mistake_can_be_blamed_on_the_text_around_it() {
     assert!(moved.starts_with("line 2, column 10: ") && moved.contains("area = a $ b"), "{moved}");
     assert_eq!(moved.matches("column").count(), 1);
 }
+
+#[test]
+fn the_host_evaluates_real_expressions() {
+    let text = "where((x > a) & ~(x > 3), sin(x) / a, clip(x, 1, 3.5) ** 2), a * 2, 1 / 2 + (x == 2)";
+    let evaluator = ndgpu::Evaluator::new(&Expr::parse_all(text).unwrap(), &["x", "a"]).unwrap();
+    let expected = [[1.0, 2f64.sin() / 1.5, 12.25], [3.0; 3], [0.5, 1.5, 0.5]];
+    assert_eq!(evaluator.run(&[&[0.0, 2.0, 4.0], &[1.5]]).unwrap(), expected);
+    assert_error(evaluator.run(&[&[0.0; 3], &[1.5; 2]]), ErrorKind::Shape, &["3 and 2"]);
+    for (text, part) in [("y", "`y`"), ("x & 1", "bitwise_and"), ("2j", "real"), ("(x > 0) + (x > 1)", "truth")] {
+        let error = ndgpu::Evaluator::new(&[parse(text)], &["x"]).unwrap_err();
+        assert!(error.to_string().contains(part), "{error}");
+    }
+}
