@@ -85,6 +85,16 @@ impl Input {
         Ok(shape)
     }
 
+    /// How many bindings the arrays take once they are evaluated. Views of one small buffer share one.
+    pub fn bindings(inputs: &[Input]) -> usize {
+        let arrays: SmallVec<[&Array; 8]> = inputs.iter().filter_map(Self::array).collect();
+        let share = |a: &Array, b: &Array| {
+            let is_small = a.storage.bytes as u64 <= a.device().limits().max_binding_size;
+            is_small && a.dtype == b.dtype && std::sync::Arc::ptr_eq(&a.storage, &b.storage)
+        };
+        (0..arrays.len()).filter(|&place| !arrays[..place].iter().any(|earlier| share(earlier, arrays[place]))).count()
+    }
+
     /// The device of the first array, or the default one if there is none.
     pub fn device(inputs: &[Input]) -> Result<Device> {
         inputs.iter().find_map(Self::array).map_or_else(default_device, |array| Ok(array.device().clone()))

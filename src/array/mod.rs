@@ -34,7 +34,7 @@ pub use interop::SharedBuffer;
 pub(crate) use operators::or_panic;
 pub(crate) use product::{ScaledProduct, reduce_product};
 pub use readback::Readback;
-pub(crate) use reduce::reduce;
+pub(crate) use reduce::{reduce, reduce_stacked};
 pub(crate) use several::{ensure_separate_targets, store_several, write_several};
 pub(crate) use storage::{Write, is_apart};
 

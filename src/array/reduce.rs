@@ -6,6 +6,7 @@ use super::fused::Fused;
 use super::{Array, Input};
 use crate::error::Result;
 use crate::expr::{Formula, NodeId, Value};
+use crate::kernel::Region;
 use crate::kernel::reduce::{self, Combiner};
 use crate::layout::{Axes, Dims};
 
@@ -16,6 +17,26 @@ pub(crate) fn reduce(
     combiner: &Combiner,
     build: impl Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
 ) -> Result<Vec<Array>> {
+    fold(inputs, axes, (combiner, false), build)
+}
+
+/// Like [`reduce`] for accumulators of one dtype, whose results lie along the first axis of one array. They share a
+/// binding if they and their partial results fit one. If not, there may be too many: a `Limit` error.
+pub(crate) fn reduce_stacked(
+    inputs: &mut [Input],
+    axes: &Axes,
+    combiner: &Combiner,
+    build: impl Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
+) -> Result<Array> {
+    Ok(fold(inputs, axes, (combiner, true), build)?.remove(0))
+}
+
+fn fold(
+    inputs: &mut [Input],
+    axes: &Axes,
+    (combiner, stacks): (&Combiner, bool),
+    build: impl Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
+) -> Result<Vec<Array>> {
     let shape = Input::broadcast(inputs)?;
     let reduced = axes.resolve(shape.len())?;
     let mut order: Dims = (0..shape.len()).collect();
@@ -23,17 +44,24 @@ pub(crate) fn reduce(
     Input::relayout(inputs, |layout| Ok(layout.select_axes(&order)))?;
     let ordered_shape: Dims = order.iter().map(|&axis| shape[axis]).collect();
 
-    let device = Input::device(inputs)?;
+    let (device, count) = (Input::device(inputs)?, combiner.identities.len());
     let recorder = &mut device.record();
-    let fused = Fused::new(recorder, (inputs, &ordered_shape), combiner.identities.len(), build)?;
+    let fused = Fused::new(recorder, (inputs, &ordered_shape), if stacks { 1 } else { count }, build)?;
     let kept_shape = &ordered_shape[..shape.len() - reduced.len()];
-    let allocated = fused.formula.program.output_dtypes().map(|dtype| Array::allocate(recorder, dtype, kept_shape));
-    let (mut results, outputs): (Vec<_>, Vec<_>) = allocated.collect::<Result<_>>()?;
+    let (mut results, outputs): (Vec<Array>, Vec<Region>) = if stacks {
+        let (stack, region) = Array::allocate(recorder, fused.dtype(), &[&[count], kept_shape].concat())?;
+        let kept_axes: Dims = (1..stack.ndim()).collect();
+        let row = |row: usize| region.with_layout(region.layout.narrow(0, row, 1).select_axes(&kept_axes));
+        (vec![stack], (0..count).map(row).collect())
+    } else {
+        let allocated = fused.formula.program.output_dtypes().map(|dtype| Array::allocate(recorder, dtype, kept_shape));
+        allocated.collect::<Result<_>>()?
+    };
     fused.note_computed();
     reduce::run(recorder, &fused.formula, combiner, (&fused.inputs, &ordered_shape), &outputs)?;
     if axes.keeps_dims() {
         for result in &mut results {
-            reduced.iter().for_each(|&axis| result.layout.insert_axis(axis, 1, 0));
+            reduced.iter().for_each(|&axis| result.layout.insert_axis(usize::from(stacks) + axis, 1, 0));
         }
     }
     Ok(results)

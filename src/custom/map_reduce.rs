@@ -6,13 +6,12 @@ use num_complex::Complex64;
 
 use super::bound::{Bound, Call, is_affordable};
 use super::{Arguments, find_argument};
-use crate::array::{Array, Operand, reduce, reduce_product};
-use crate::device::Device;
+use crate::array::{Array, Operand, reduce, reduce_product, reduce_stacked};
 use crate::dtype::{DType, DTypeKind, Scalar};
-use crate::error::{Result, ensure, error};
+use crate::error::{ErrorKind, Result, ensure, error};
 use crate::expr::{Cost, Expr, Formula, Graph, Op, Value};
-use crate::kernel::reduce::Combiner;
-use crate::layout::Axes;
+use crate::kernel::reduce::{Combiner, accumulator_room};
+use crate::layout::{Axes, MAX_RANK};
 
 const NAME: &str = "map-reduce kernel";
 /// About how often a kernel merges for each element that it computes, when its invocations take the fewest.
@@ -106,6 +105,22 @@ impl Combine {
     }
 }
 
+/// A kernel's results.
+enum Totals {
+    Each(Vec<Array>),
+    /// Along the first axis of one array.
+    Stacked(Array),
+}
+
+impl Totals {
+    fn each(self) -> Result<Vec<Array>> {
+        match self {
+            Self::Each(totals) => Ok(totals),
+            Self::Stacked(stack) => stack.unstack(0),
+        }
+    }
+}
+
 /// Computes expressions for each element of its broadcast arguments and folds them, storing nothing in between.
 ///
 /// It is compiled and cached as an [`ElementwiseKernel`](super::ElementwiseKernel) is.
@@ -152,17 +167,29 @@ impl MapReduceKernel {
 
     /// Folds along `axes` of the arguments' broadcast shape, and gives an array for each output.
     pub fn run(&self, arguments: &[(&str, Operand)], axes: impl Into<Axes>) -> Result<Vec<Array>> {
+        self.totals(arguments, axes.into())?.each()
+    }
+
+    /// Like [`run`](Self::run), with the outputs along the first axis of one array, so that one readback gets them all.
+    pub fn run_stacked(&self, arguments: &[(&str, Operand)], axes: impl Into<Axes>) -> Result<Array> {
+        match self.totals(arguments, axes.into())? {
+            Totals::Each(totals) => crate::stack(&totals.iter().collect::<Vec<_>>(), 0),
+            Totals::Stacked(stack) => Ok(stack),
+        }
+    }
+
+    fn totals(&self, arguments: Arguments, axes: Axes) -> Result<Totals> {
         let run = |call: Call, axes: Axes| {
             let is_empty = axes.resolve(call.shape.len())?.iter().any(|&axis| call.shape[axis] == 0);
             let has_identity = !matches!(self.combine, Combine::Max | Combine::Min);
             ensure!(has_identity || !is_empty, Value, "there are no elements, and so no greatest or least");
             self.fold(&call, &axes, &self.outputs, &self.graph)
         };
-        Call::new(arguments, None).and_then(|call| run(call, axes.into())).map_err(|error| error.during(NAME))
+        Call::new(arguments, None).and_then(|call| run(call, axes)).map_err(|error| error.during(NAME))
     }
 
     /// Tries one kernel, then a kernel for each half of the outputs, and last computes the expressions beforehand.
-    fn fold(&self, call: &Call, axes: &Axes, outputs: &[Expr], graph: &Graph) -> Result<Vec<Array>> {
+    fn fold(&self, call: &Call, axes: &Axes, outputs: &[Expr], graph: &Graph) -> Result<Totals> {
         let bound = call.bind(graph)?;
         if let Some(bound) = &bound
             && let Some(results) = self.fold_at_once(call, axes, bound)?
@@ -172,7 +199,7 @@ impl MapReduceKernel {
         if outputs.len() > 1 && !matches!(self.combine, Combine::Joint(_)) {
             let (first, second) = outputs.split_at(outputs.len() / 2);
             let [first, second] = [first, second].map(|half| self.fold(call, axes, half, &Graph::new(half)));
-            return Ok([first?, second?].concat());
+            return Ok(Totals::Each([first?.each()?, second?.each()?].concat()));
         }
         // No variable of the user's combine expression can have a name with a space.
         let names: Vec<_> = (0..outputs.len()).map(|number| format!("output {number}")).collect();
@@ -188,14 +215,14 @@ impl MapReduceKernel {
             error!(
                 Limit,
                 "the combine step for {count} outputs is too large for one kernel: this device merges at most {most} \
-                 together, in {} bytes, by short expressions",
+                 of unlike dtypes together, in {} bytes, by short expressions",
                 accumulator_room(&call.device)
             )
         })
     }
 
     /// A product of floats takes two accumulators, and so a kernel of its own. `None` if one kernel can't do it.
-    fn multiply(&self, call: &Call, axes: &Axes, bound: &Bound, dtypes: &[DType]) -> Result<Option<Vec<Array>>> {
+    fn multiply(&self, call: &Call, axes: &Axes, bound: &Bound, dtypes: &[DType]) -> Result<Option<Totals>> {
         let (&[dtype], &[mapped]) = (dtypes, &bound.dtypes[..]) else { return Ok(None) };
         if !bound.fits_with(2, Cost::default(), &call.device) {
             return Ok(None);
@@ -207,11 +234,11 @@ impl MapReduceKernel {
             formula.convert(factor, working)
         })?;
         let result = self.accumulator.unwrap_or(mapped);
-        Ok(Some(vec![if result == working { product } else { product.astype(result)? }]))
+        Ok(Some(Totals::Each(vec![if result == working { product } else { product.astype(result)? }])))
     }
 
     /// `None` if one kernel can't do it.
-    fn fold_at_once(&self, call: &Call, axes: &Axes, bound: &Bound) -> Result<Option<Vec<Array>>> {
+    fn fold_at_once(&self, call: &Call, axes: &Axes, bound: &Bound) -> Result<Option<Totals>> {
         let device = &call.device;
         let accumulator = |&dtype: &DType| self.accumulator.unwrap_or(self.combine.default_accumulator(dtype));
         let dtypes: Vec<_> = bound.dtypes.iter().map(accumulator).collect();
@@ -219,32 +246,37 @@ impl MapReduceKernel {
             return self.multiply(call, axes, bound, &dtypes);
         }
         let widest = dtypes.iter().map(|dtype| dtype.itemsize()).fold(4, usize::max);
-        // Later passes read and write every accumulator.
-        if 2 * dtypes.len() > device.limits().max_bindings as usize || widest * dtypes.len() > accumulator_room(device)
-        {
+        if widest * dtypes.len() > accumulator_room(device) {
             return Ok(None);
         }
         let combiner = self.combine.combiner(&dtypes, call.arguments).map_err(|error| error.during("combine"))?;
         let merge = combiner.formula.program.cost(device.has_native_f64());
         let merges = Cost { iterations: MERGES_PER_ELEMENT * merge.iterations, ..merge };
-        if !(is_affordable(merges, combiner.formula.scalars.len()) && bound.fits(merges, device)) {
+        if !is_affordable(merges, combiner.formula.scalars.len()) {
             return Ok(None);
         }
-        let totals = reduce(&mut bound.inputs.clone(), axes, &combiner, |formula, values| {
+        let build = |formula: &mut Formula, values: &[Value]| {
             let results = bound.lower(formula, values)?;
             results.into_iter().zip(&dtypes).map(|(result, &dtype)| formula.convert(result, dtype)).collect()
-        })?;
-        let finish = |(total, &mapped): (Array, &DType)| match (self.accumulator, mapped, total.dtype()) {
-            (None, DType::F16, DType::F32) => total.astype(DType::F16),
-            _ => Ok(total),
         };
-        totals.into_iter().zip(&bound.dtypes).map(finish).collect::<Result<_>>().map(Some)
+        let narrows = |mapped: DType, total: DType| (self.accumulator, mapped, total) == (None, DType::F16, DType::F32);
+        let are_alike = bound.dtypes.iter().zip(&dtypes).all(|(&a, &b)| b == dtypes[0] && !narrows(a, b));
+        if are_alike && dtypes.len() > 1 && call.shape.len() < MAX_RANK && bound.fits_with(1, merges, device) {
+            match reduce_stacked(&mut bound.inputs.clone(), axes, &combiner, build) {
+                Err(error) if error.kind() == ErrorKind::Limit => {}
+                stack => return Ok(Some(Totals::Stacked(stack?))),
+            }
+        }
+        // Later passes read and write every accumulator.
+        if 2 * dtypes.len() > device.limits().max_bindings as usize || !bound.fits(merges, device) {
+            return Ok(None);
+        }
+        let totals = reduce(&mut bound.inputs.clone(), axes, &combiner, build)?;
+        let finish = |(total, &mapped): (Array, &DType)| {
+            if narrows(mapped, total.dtype()) { total.astype(DType::F16) } else { Ok(total) }
+        };
+        Ok(Some(Totals::Each(totals.into_iter().zip(&bound.dtypes).map(finish).collect::<Result<_>>()?)))
     }
-}
-
-/// The bytes of workgroup memory that an invocation's accumulators can take.
-fn accumulator_room(device: &Device) -> usize {
-    device.limits().max_workgroup_memory as usize / device.tuning().workgroup_size
 }
 
 impl fmt::Debug for MapReduceKernel {

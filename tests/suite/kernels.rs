@@ -114,8 +114,28 @@ fn what_is_too_large_for_one_kernel_is_split() {
     let long = (0..5000).fold(Expr::variable("x"), |sum, _| sum + 1);
     assert_eq!(evaluate(&long, args![x = &arrays[8]]).unwrap(), [5008.0, 5001.0]);
     let joint = Combine::Joint((0..4).map(|n| (format!("a{n} + b{n}").parse().unwrap(), 0.into())).collect());
-    let refused = MapReduceKernel::parse("x0, x1, x2, x3", joint).unwrap().run(&arguments, ..);
+    let refused = MapReduceKernel::parse("x0, x1, x2, int32(x3)", joint).unwrap().run(&arguments, ..);
     assert_error(refused, ErrorKind::Limit, &["4 outputs", "at most 3"]);
+}
+
+#[test]
+fn many_totals_of_one_dtype_take_one_pass() {
+    let multiples = |count: i64| (1..=count).map(|factor| factor * Expr::variable("x"));
+    let data: Vec<f64> = (0..3 * 5000).map(|place| f64::from(place % 7)).collect();
+    let sums: Vec<f64> = data.chunks(5000).map(|row| row.iter().sum()).collect();
+    // The shrunk device has no binding that holds all the partial results.
+    for device in [crate::support::own_device(), shrunk_device()] {
+        let x = upload(&device, &data, &[3, 5000], DType::F32);
+        let dispatches = [2, 30].map(|count| {
+            let before = device.stats().dispatches;
+            let kernel = MapReduceKernel::new(multiples(count), Combine::Sum).unwrap();
+            let stack = kernel.run_stacked(args![x = &x], 1).unwrap();
+            let expected: Vec<_> = (1..=count).flat_map(|n| sums.iter().map(move |sum| n as f64 * sum)).collect();
+            assert_eq!((stack.shape(), values(&stack)), (&[count as usize, 3][..], expected));
+            device.stats().dispatches - before
+        });
+        assert!(device == shrunk_device() || dispatches[1] <= dispatches[0] + 2, "{dispatches:?}");
+    }
 }
 
 #[test]

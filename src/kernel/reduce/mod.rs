@@ -17,6 +17,12 @@ use crate::layout::{Dims, Layout, merge_axes};
 use shader::{RADIX, Reduce};
 
 const MAX_PARTIAL_BYTES: u64 = 256 << 20;
+const SMALL_TEAM: usize = 32;
+
+/// The bytes that an invocation's accumulators can take, in the smallest workgroup.
+pub(crate) fn accumulator_room(device: &Device) -> usize {
+    device.limits().max_workgroup_memory as usize / device.tuning().workgroup_size.min(SMALL_TEAM)
+}
 
 /// How partial results are merged. It must be associative and commutative, up to rounding.
 #[derive(Clone)]
@@ -35,6 +41,13 @@ impl Combiner {
         let merged = formula.apply(op, &operands)?;
         formula.program.outputs.push(merged);
         Ok(Self { formula, identities: smallvec![identity] })
+    }
+
+    /// The most invocations whose accumulators fit workgroup memory.
+    fn workgroup_size(&self, device: &Device) -> usize {
+        let widest = self.formula.program.output_dtypes().map(DType::itemsize).fold(4, usize::max);
+        let most = device.limits().max_workgroup_memory as usize / (widest * self.identities.len());
+        device.tuning().workgroup_size.min(1 << most.max(1).ilog2())
     }
 }
 
@@ -137,7 +150,7 @@ impl Problem {
         self.regions.iter_mut().zip(layouts).for_each(|(region, layout)| region.layout = layout);
     }
 
-    fn share(&self, cost: Cost, device: &Device) -> Sharing {
+    fn share(&self, cost: Cost, workgroup_size: usize, device: &Device) -> Sharing {
         let (tuning, leading) = (device.tuning(), self.leading());
         let (fastest_kept, fastest_reduced) = (self.kept - 1, leading.rank() - 1);
         let reduced: usize = leading.shape[self.kept..].iter().product();
@@ -146,8 +159,8 @@ impl Problem {
         let team = match reduced {
             _ if !(along_memory && tuning.coalesces) => 1,
             ..64 => 1,
-            64..4096 => 32,
-            _ => tuning.workgroup_size,
+            64..4096 => SMALL_TEAM,
+            _ => workgroup_size,
         };
         let most_steps = if along_memory { RADIX.pow(tuning.reduce_levels) } else { tuning.reduce_strided_steps };
         let steps = (leading.size() / 4 / tuning.busy_invocations)
@@ -189,7 +202,7 @@ impl Problem {
         let native_wide = device.has_native_f64();
         let merging = combiner.formula.program.cost(native_wide);
         let cost = formula.program.cost(native_wide) + merging + merging;
-        let sharing = self.share(cost, device);
+        let sharing = self.share(cost, combiner.workgroup_size(device), device);
         let leading = self.leading();
         let (cut, length) = self.choose_block(sharing.block_size, device);
         let (whole_blocks, remainder) = (leading.shape[cut] / length, leading.shape[cut] % length);
@@ -219,11 +232,7 @@ impl Problem {
         {
             return Ok(Remains::Halves(self.halves(axis)));
         }
-        let mut partials = Vec::new();
-        for output in &self.regions[self.inputs..] {
-            let partial = Region::allocate(recorder, output.dtype, &[partial_layout.size()])?;
-            partials.push(partial.with_layout(partial_layout.clone()));
-        }
+        let partials = self.allocate_partials(recorder, &partial_layout)?;
         for (first, count, taken) in [(0, whole_blocks, length), (whole_blocks, 1, remainder)] {
             if taken == 0 {
                 continue;
@@ -242,6 +251,20 @@ impl Problem {
             pass.launch(recorder, regions, cut + 1)?;
         }
         Ok(Remains::Partials(self.continuing_from(&partials)))
+    }
+
+    /// Where the outputs share a buffer, so do their partial results, if one binding can hold them.
+    fn allocate_partials(&self, recorder: &mut Recorder, layout: &Layout) -> Result<Vec<Region>> {
+        let (outputs, size) = (&self.regions[self.inputs..], layout.size());
+        let bytes = (outputs.len() * size * outputs[0].dtype.itemsize()) as u64;
+        let are_stacked = outputs.iter().all(|output| output.shares_memory(&outputs[0]));
+        if are_stacked && bytes <= recorder.device().limits().max_binding_size {
+            let stack = Region::allocate(recorder, outputs[0].dtype, &[outputs.len(), size])?;
+            let row = |row: usize| stack.with_layout(Layout { offset: (row * size) as isize, ..layout.clone() });
+            return Ok((0..outputs.len()).map(row).collect());
+        }
+        let allocate = |output: &Region| Region::allocate(recorder, output.dtype, &[size]);
+        outputs.iter().map(allocate).map(|partial| Ok(partial?.with_layout(layout.clone()))).collect()
     }
 
     fn halves(&self, axis: usize) -> [Problem; 2] {
@@ -311,7 +334,7 @@ impl Pass<'_> {
             parallel_rank,
             team: self.sharing.team,
             levels: if self.sharing.along_memory { device.tuning().reduce_levels as usize } else { 2 },
-            workgroup_size: device.tuning().workgroup_size,
+            workgroup_size: self.combiner.workgroup_size(device),
             element_work: Unhashed(self.cost.instructions + ACCESS_WORK * self.wholes.len()),
         };
         launch.run(recorder, &kernel)
