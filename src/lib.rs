@@ -17,6 +17,8 @@ mod dtype;
 mod einsum;
 mod error;
 mod expr;
+#[cfg(feature = "fit")]
+pub mod fit;
 mod kernel;
 mod layout;
 mod npy;
@@ -83,3 +85,7 @@ struct ScatteringFitsManual;
 #[cfg(all(doctest, feature = "sas"))]
 #[doc = include_str!("../docs/scattering.md")]
 struct ScatteringManual;
+
+#[cfg(all(doctest, feature = "fit"))]
+#[doc = include_str!("../docs/fits.md")]
+struct FitsManual;

@@ -121,7 +121,8 @@ impl Bound<'_> {
     /// Like [`fits`](Self::fits), for a kernel that stores this many outputs.
     pub fn fits_with(&self, outputs: usize, extra: Cost, device: &Device) -> bool {
         let program = &self.trial.program;
-        Input::bindings(&self.inputs) + outputs + usize::from(program.may_fault()) <= device.limits().max_bindings as usize
+        Input::bindings(&self.inputs) + outputs + usize::from(program.may_fault())
+            <= device.limits().max_bindings as usize
             && is_affordable(program.cost(device.has_native_f64()) + extra, self.trial.scalars.len())
     }
 

@@ -8,6 +8,8 @@ mod devices;
 mod edge_cases;
 mod einsums;
 mod expressions;
+#[cfg(feature = "fit")]
+mod fits;
 mod functions;
 mod fusion;
 mod gpu_views;

@@ -1,0 +1,39 @@
+//! Constraints: densities of parameters, which the host computes.
+
+use crate::Result;
+use crate::fit::Pdf;
+use crate::fit::model::{Axis, Inputs, Model, Sampler, Slot, Varying};
+
+pub struct Constraint {
+    model: Model,
+    /// The parameters that stand as its observables.
+    places: Vec<Slot>,
+    sampler: Sampler,
+}
+
+impl Constraint {
+    pub fn new(pdf: &Pdf, inputs: &Inputs) -> Result<Self> {
+        let mut places = Vec::new();
+        let model = Model::with(&pdf.node, Axis::all(pdf.observables(), None)?, inputs, |builder, axes| {
+            places = pdf.observables().iter().map(|parameter| builder.parameter(parameter)).collect::<Result<_>>()?;
+            Ok((builder.lower(&pdf.node, axes)?, None))
+        })?;
+        let (density, log) = (&model.density, model.density.log_body());
+        let mut outputs = density.differentiate(&log, &model.varying)?;
+        for (axis, &place) in model.axes.iter().zip(&places) {
+            outputs.slopes.push(density.slope(&log, &axis.variable_name())?.unwrap_or(0.0.into()));
+            outputs.slots.push(place);
+        }
+        let sampler = Sampler::new(outputs, density, &model.axes)?;
+        Ok(Self { model, places, sampler })
+    }
+
+    pub fn at(&self, point: &[f64]) -> Result<Varying> {
+        let state = self.model.state_at(point)?;
+        let outputs = self.sampler.run(&state, &state.values(&self.places).chunks(1).collect::<Vec<_>>())?.concat();
+        let mut log = self.sampler.join(&state, &outputs);
+        log.add(1.0, &state.slots[self.model.density.scale.0].ln());
+        require!(log.is_finite(), "the density of the constraint `{}` is negative, zero or NaN", self.model.name);
+        Ok(log.through(-2.0 * log.value, -2.0))
+    }
+}

@@ -1,0 +1,162 @@
+//! Cost functions, with their exact gradients.
+
+mod category;
+mod constraint;
+mod term;
+
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+pub use category::{Category, Data, Fcn};
+use constraint::Constraint;
+pub(super) use term::{Sample, Term};
+
+use super::model::{Inputs, Variable, Varying};
+use super::parameter::names;
+use super::{EventCount, Parameter, Pdf, about};
+use crate::{Error, ErrorKind, Result};
+
+/// A function of the free parameters that a fit minimises: the sum of its categories and constraints.
+///
+/// It keeps the parameters' values, bounds and flags as they were when it was made. Each call is one pass over each
+/// category's data, and compiles nothing. Cloning is cheap.
+#[derive(Clone)]
+pub struct Cost {
+    pub(super) inputs: Arc<Inputs>,
+    pub(super) terms: Vec<Arc<Term>>,
+    constraints: Arc<[Constraint]>,
+    bounds: Vec<(f64, f64)>,
+    /// Minimisers ask for the value and then for the gradient, at one point.
+    latest: Arc<Mutex<Option<(Vec<f64>, Varying)>>>,
+}
+
+/// Why a cost is not defined at some point.
+#[derive(Clone)]
+pub(super) enum Undefined {
+    Because(Error),
+    /// This term is not finite. It takes another kernel to say why.
+    Term(usize),
+}
+
+impl Cost {
+    /// The cost of one PDF and data set, over the observables' bounds.
+    pub fn new(fcn: Fcn, pdf: &Pdf, data: impl Into<Data>) -> Result<Self> {
+        Self::simultaneous(&[Category::new(fcn, pdf, data)], &[])
+    }
+
+    /// The sum of categories that may share parameters. A constraint is a PDF whose observables are parameters, and
+    /// adds `-2 ln` of its density at their values.
+    ///
+    /// It is an error if the cost is not defined at the start values.
+    pub fn simultaneous(categories: &[Category], constraints: &[&Pdf]) -> Result<Self> {
+        require!(!categories.is_empty(), "a cost needs at least one category");
+        let pdfs = categories.iter().map(|category| &category.pdf).chain(constraints.iter().copied());
+        let mut arguments: Vec<_> = pdfs.flat_map(|pdf| pdf.node.all_arguments()).collect();
+        arguments.extend(constraints.iter().flat_map(|pdf| pdf.observables()).cloned());
+        let inputs = Inputs::gather(&arguments, Variable::Free)?;
+        let term = |(number, category): (usize, &Category)| match Term::new(category, &inputs) {
+            Err(error) if categories.len() > 1 => Err(about(&format!("category {number}"), error)),
+            term => term.map(Arc::new),
+        };
+        let cost = Self {
+            terms: categories.iter().enumerate().map(term).collect::<Result<_>>()?,
+            constraints: constraints.iter().map(|pdf| Constraint::new(pdf, &inputs)).collect::<Result<_>>()?,
+            bounds: inputs.free.iter().map(Parameter::bounds).collect(),
+            inputs: Arc::new(inputs),
+            latest: Arc::default(),
+        };
+        let at_start = |error| cost.located(cost.start(), error);
+        cost.ensure_not_negative(cost.start()).map_err(at_start)?;
+        cost.evaluate(cost.start())?;
+        Ok(cost)
+    }
+
+    /// The free parameters, in the order that points and gradients have.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.inputs.free
+    }
+
+    /// Their start values.
+    pub fn start(&self) -> &[f64] {
+        &self.inputs.start
+    }
+
+    /// Their bounds.
+    pub fn bounds(&self) -> &[(f64, f64)] {
+        &self.bounds
+    }
+
+    /// For each category, how much of its data lies inside and outside the fit range.
+    pub fn events(&self) -> Vec<EventCount> {
+        self.terms.iter().map(|term| term.count).collect()
+    }
+
+    /// The value and the gradient at a point. Where it is not defined, the error says why.
+    pub fn evaluate(&self, point: &[f64]) -> Result<(f64, Vec<f64>)> {
+        match self.at(point)? {
+            Ok(cost) => Ok((cost.value, cost.gradient)),
+            Err(cause) => Err(self.explain(point, cause)?),
+        }
+    }
+
+    /// Like [`evaluate`](Self::evaluate), but `None` where it is not defined, from which a minimiser should back away.
+    pub fn try_evaluate(&self, point: &[f64]) -> Result<Option<(f64, Vec<f64>)>> {
+        Ok(self.at(point)?.ok().map(|cost| (cost.value, cost.gradient)))
+    }
+
+    pub(super) fn at(&self, point: &[f64]) -> Result<Result<Varying, Undefined>> {
+        let (wanted, given) = (self.start().len(), point.len());
+        require!(given == wanted, "the cost takes ({}), not {given} values", names(self.parameters()).join(", "));
+        if let Some((_, cost)) = self.latest.lock().as_ref().filter(|(latest, _)| latest == point) {
+            return Ok(Ok(cost.clone()));
+        }
+        if !point.iter().all(|value| value.is_finite()) {
+            return Ok(Err(Undefined::Because(failure!(Value, "a parameter is not finite"))));
+        }
+        let mut total = Varying { value: 0.0, gradient: vec![0.0; wanted] };
+        let parts = self.terms.iter().map(|term| term.at(point)).chain(self.constraints.iter().map(|c| c.at(point)));
+        for (number, part) in parts.enumerate() {
+            match part {
+                Ok(part) if part.is_finite() => total.add(1.0, &part),
+                Ok(_) => return Ok(Err(Undefined::Term(number))),
+                Err(error) if error.kind() == ErrorKind::Value => return Ok(Err(Undefined::Because(error))),
+                Err(error) => return Err(error),
+            }
+        }
+        *self.latest.lock() = Some((point.to_vec(), total.clone()));
+        Ok(Ok(total))
+    }
+
+    pub(super) fn explain(&self, point: &[f64], cause: Undefined) -> Result<Error> {
+        let error = match cause {
+            Undefined::Because(error) => error,
+            Undefined::Term(number) => self.terms[number].explain(point)?,
+        };
+        Ok(self.located(point, error))
+    }
+
+    fn located(&self, point: &[f64], error: Error) -> Error {
+        let values: Vec<_> =
+            self.parameters().iter().zip(point).map(|(p, value)| format!("{} = {value}", p.name())).collect();
+        if values.is_empty() { error } else { Error::new(error.kind(), format!("{error}, with {}", values.join(", "))) }
+    }
+
+    pub(super) fn ensure_not_negative(&self, point: &[f64]) -> Result<()> {
+        self.terms.iter().try_for_each(|term| term.model.ensure_not_negative(&term.model.state_at(point)?))
+    }
+
+    /// The same without the categories that have weights. `None` if that leaves nothing.
+    pub(super) fn unweighted(&self) -> Option<Self> {
+        let terms: Vec<_> = self.terms.iter().filter(|term| !term.is_weighted).cloned().collect();
+        (terms.len() + self.constraints.len() > 0).then(|| Self { terms, latest: Arc::default(), ..self.clone() })
+    }
+}
+
+impl fmt::Debug for Cost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let terms: Vec<_> = self.terms.iter().map(|term| format!("{} of {:?}", term.fcn, term.model.name)).collect();
+        write!(f, "Cost({}; {})", terms.join(" + "), names(self.parameters()).join(", "))
+    }
+}

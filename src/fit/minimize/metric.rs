@@ -1,0 +1,167 @@
+//! The curvature of a cost, from differences of its exact gradient.
+//!
+//! Each measurement steps along the directions that the last one found, so it is accurate however the parameters are
+//! scaled or correlated.
+
+use basin::{DenseMatrix, SymmetricEigen};
+
+use super::objective::{Objective, Point};
+use crate::Result;
+
+const MOST_MEASUREMENTS: usize = 5;
+/// With an eigenvalue of their correlations below this, parameters are taken to be interchangeable.
+const LEAST_INDEPENDENCE: f64 = 1e-12;
+/// Below this they may be.
+const SUSPECT_INDEPENDENCE: f64 = 5e-3;
+
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// Directions along each of which the cost's second derivative has size 1, and between which it is zero.
+#[derive(Clone)]
+pub struct Metric {
+    /// The parameters that the directions move.
+    pub moved: Vec<usize>,
+    pub directions: Vec<Vec<f64>>,
+    /// Whether the curvature was measured reliably, and is positive in every direction.
+    pub is_positive: bool,
+}
+
+impl Metric {
+    /// A guess, with a direction for each of `moved`.
+    pub fn diagonal(moved: Vec<usize>, count: usize, width: impl Fn(usize) -> f64) -> Self {
+        let direction =
+            |&place: &usize| (0..count).map(|other| if other == place { width(place) } else { 0.0 }).collect();
+        Self { directions: moved.iter().map(direction).collect(), moved, is_positive: false }
+    }
+
+    /// An entry of the inverse Hessian.
+    pub fn inverse(&self, row: usize, column: usize) -> f64 {
+        self.directions.iter().map(|direction| direction[row] * direction[column]).sum()
+    }
+
+    /// How far a step of length 1 can move a parameter.
+    pub fn width(&self, place: usize) -> f64 {
+        self.inverse(place, place).sqrt()
+    }
+
+    pub fn step(&self, from: &[f64], lengths: &[f64]) -> Vec<f64> {
+        let along =
+            |place: usize| self.directions.iter().zip(lengths).map(|(d, length)| d[place] * length).sum::<f64>();
+        from.iter().enumerate().map(|(place, value)| value + along(place)).collect()
+    }
+
+    /// The lengths of Newton's step.
+    pub fn newton(&self, point: &Point) -> Vec<f64> {
+        self.directions.iter().map(|direction| -dot(direction, &point.cost.gradient)).collect()
+    }
+
+    /// The estimated distance to the minimum: how much Newton's step would lower the cost.
+    pub fn edm(&self, point: &Point) -> f64 {
+        let lengths = self.newton(point);
+        dot(&lengths, &lengths) / 2.0
+    }
+
+    /// The Hessian between its directions, which is nearly symmetric. `None` if the cost is not defined close by.
+    pub fn hessian(&self, objective: &Objective, point: &Point, is_central: bool) -> Result<Option<Vec<Vec<f64>>>> {
+        let bounds = objective.cost.bounds();
+        let usual = if objective.is_noisy { 0.1 } else { 1e-3 };
+        for shrink in [1.0, 1e-2, 1e-4, 1e-7] {
+            let length = |direction: &Vec<f64>| {
+                let room = direction.iter().zip(bounds).map(|(part, (low, high))| (high - low) / 4.0 / part.abs());
+                shrink * room.fold(usual, f64::min)
+            };
+            let lengths: Vec<f64> = self.directions.iter().map(length).collect();
+            // The steps stay within the bounds, around a centre that keeps its distance from them.
+            let inward = |(place, (value, (low, high))): (usize, (&f64, &(f64, f64)))| {
+                let reach = self.directions.iter().zip(&lengths).map(|(d, length)| (d[place] * length).abs());
+                let margin = reach.fold(0.0, f64::max);
+                value.min(high - margin).max(low + margin)
+            };
+            let centre: Vec<f64> = point.values.iter().zip(bounds).enumerate().map(inward).collect();
+            let middle =
+                if is_central || centre == point.values { Some(point.clone()) } else { objective.at(&centre)? };
+            let mut rows = Vec::new();
+            for (direction, &length) in self.directions.iter().zip(&lengths) {
+                let at = |length: f64| {
+                    objective.at(&centre.iter().zip(direction).map(|(x, part)| x + length * part).collect::<Vec<_>>())
+                };
+                let (behind, span) = if is_central { (at(-length)?, 2.0 * length) } else { (middle.clone(), length) };
+                let Some((behind, ahead)) = behind.zip(at(length)?) else { break };
+                let change = |other: &Vec<f64>| dot(other, &ahead.cost.gradient) - dot(other, &behind.cost.gradient);
+                rows.push(self.directions.iter().map(|other| change(other) / span).collect());
+            }
+            if rows.len() == self.directions.len() {
+                return Ok(Some(rows));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Measures once. Curvatures below `floor` of the usual count as that. Also tells whether this metric was close
+    /// enough for the measurement to be accurate.
+    pub fn measure(&self, objective: &Objective, point: &Point, is_central: bool, floor: f64) -> Result<(Self, bool)> {
+        let failed = (Self { is_positive: false, ..self.clone() }, false);
+        let Some(rows) = self.hessian(objective, point, is_central || objective.is_noisy)? else { return Ok(failed) };
+        let count = rows.len();
+        // Along a direction that seems flat, the next steps are longer.
+        let units: Vec<f64> =
+            (0..count).map(|a| if rows[a][a] == 0.0 { 1e3 } else { rows[a][a].abs().powf(-0.5) }).collect();
+        let scaled = |a: usize, b: usize| rows[a][b] * units[a] * units[b];
+        let symmetric = DenseMatrix::from_fn(count, count, |a, b| (scaled(a, b) + scaled(b, a)) / 2.0);
+        let Ok((vectors, values)) = SymmetricEigen::<Vec<f64>>::try_eigh(&symmetric) else { return Ok(failed) };
+        let origin = vec![0.0; point.values.len()];
+        let direction = |number: usize| {
+            let size = values[number].abs().max(floor).sqrt();
+            self.step(&origin, &(0..count).map(|a| vectors.get(a, number) * units[a] / size).collect::<Vec<_>>())
+        };
+        let (directions, least) = ((0..count).map(direction).collect(), values.iter().copied().fold(1.0, f64::min));
+        let measured = Self { moved: self.moved.clone(), directions, is_positive: least > floor };
+        if !self.moved.iter().all(|&place| measured.width(place).is_normal()) {
+            return Ok(failed);
+        }
+        let skew =
+            (0..count).flat_map(|a| (0..a).map(move |b| (scaled(a, b) - scaled(b, a)).abs())).fold(0.0, f64::max);
+        let steps_suit = units.iter().all(|unit| (0.1..30.0).contains(unit));
+        Ok((measured, steps_suit && values.iter().all(|value| value.abs() > 0.02 && value.abs() > 20.0 * skew)))
+    }
+
+    /// Measures until that is accurate. If it never is, the result is not positive.
+    pub fn settle(mut self, objective: &Objective, point: &Point) -> Result<Self> {
+        if self.directions.is_empty() {
+            return Ok(Self { is_positive: true, ..self });
+        }
+        for number in 0..MOST_MEASUREMENTS {
+            let (measured, is_accurate) = self.measure(objective, point, number > 1, 1e-8)?;
+            self = measured;
+            if is_accurate {
+                self.is_positive &= self.least_independence() > LEAST_INDEPENDENCE;
+                return Ok(self);
+            }
+        }
+        Ok(Self { is_positive: false, ..self })
+    }
+
+    /// Along a curved valley that is level, the curvature comes only from the length of the steps and from the slope
+    /// that remains. So where parameters are strongly correlated, it must survive a change of both.
+    pub fn is_confirmed(&self, objective: &Objective, point: &Point) -> Result<bool> {
+        if self.moved.len() < 2 || self.least_independence() > SUSPECT_INDEPENDENCE {
+            return Ok(true);
+        }
+        let lower = objective.at(&self.step(&point.values, &self.newton(point)))?;
+        let mut shorter = self.clone();
+        shorter.directions.iter_mut().flatten().for_each(|part| *part *= 0.4);
+        let again = shorter.measure(objective, lower.as_ref().unwrap_or(point), true, 1e-8)?.0;
+        Ok(again.is_positive
+            && self.moved.iter().all(|&place| (again.width(place) / self.width(place) - 1.0).abs() < 0.1))
+    }
+
+    /// The smallest eigenvalue of the parameters' correlations.
+    fn least_independence(&self) -> f64 {
+        let correlation = |a: usize, b: usize| self.inverse(a, b) / self.width(a) / self.width(b);
+        let count = self.moved.len();
+        let matrix = DenseMatrix::from_fn(count, count, |a, b| correlation(self.moved[a], self.moved[b]));
+        SymmetricEigen::<Vec<f64>>::try_eigh(&matrix).map_or(0.0, |(_, values)| values.into_iter().fold(1.0, f64::min))
+    }
+}

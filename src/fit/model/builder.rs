@@ -1,0 +1,156 @@
+//! Collects the steps by which the host fills a model's slots and tables.
+
+use std::sync::Arc;
+
+use super::density::{Density, Link};
+use super::state::{Inputs, Slot, State, Table, Varying};
+use crate::fit::parameter::{Source, independent};
+use crate::fit::{Parameter, about};
+use crate::{Evaluator, Expr, Result};
+
+pub type Step = Arc<dyn Fn(&mut State) -> Result<()> + Send + Sync>;
+
+/// Each step runs once as it is added, at the start values. Only those that depend on free parameters are kept.
+pub struct Builder<'a> {
+    inputs: &'a Inputs,
+    pub state: State,
+    pub steps: Vec<Step>,
+    /// The slots that have gradients.
+    pub varying: Vec<Slot>,
+    /// What the steps that are being added belong to, for their errors.
+    pub subject: String,
+    known: Vec<(Parameter, Slot)>,
+    one: Slot,
+    names: usize,
+}
+
+impl<'a> Builder<'a> {
+    /// `axes` is the number of ids that are taken.
+    pub fn new(inputs: &'a Inputs, axes: usize) -> Self {
+        let free = inputs.free.len();
+        let unit = |place: usize| (0..free).map(|other| f64::from(other == place)).collect();
+        let values = inputs.start.iter().copied().chain([1.0]).enumerate();
+        let slots = values.map(|(place, value)| Varying { value, gradient: unit(place) }).collect();
+        let varying: Vec<_> = (0..free).map(Slot).collect();
+        let known = inputs.free.iter().cloned().zip(varying.clone()).collect();
+        let state = State { free, slots, tables: Vec::new() };
+        Self { inputs, state, steps: Vec::new(), varying, subject: String::new(), known, one: Slot(free), names: axes }
+    }
+
+    pub fn step(
+        &mut self,
+        reruns: bool,
+        step: impl Fn(&mut State) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<()> {
+        let subject = self.subject.clone();
+        let step: Step = Arc::new(move |state| step(state).map_err(|error| about(&subject, error)));
+        step(&mut self.state)?;
+        self.steps.extend(reruns.then_some(step));
+        Ok(())
+    }
+
+    /// A slot that follows the free parameters but has no gradient, since no result depends on its value.
+    pub fn gauge(
+        &mut self,
+        reruns: bool,
+        compute: impl Fn(&State) -> Result<Varying> + Send + Sync + 'static,
+    ) -> Result<Slot> {
+        let slot = Slot(self.state.slots.len());
+        self.state.slots.push(self.state.constant(0.0));
+        self.step(reruns, move |state| compute(state).map(|found| state.slots[slot.0] = found))?;
+        Ok(slot)
+    }
+
+    pub fn slot(
+        &mut self,
+        varies: bool,
+        compute: impl Fn(&State) -> Result<Varying> + Send + Sync + 'static,
+    ) -> Result<Slot> {
+        let slot = self.gauge(varies, compute)?;
+        self.varying.extend(varies.then_some(slot));
+        Ok(slot)
+    }
+
+    pub fn table(
+        &mut self,
+        varies: bool,
+        compute: impl Fn(&State) -> Result<Table> + Send + Sync + 'static,
+    ) -> Result<usize> {
+        let table = self.state.tables.len();
+        self.state.tables.push(Table::Cells([].into(), Vec::new()));
+        self.step(varies, move |state| compute(state).map(|found| state.tables[table] = found))?;
+        Ok(table)
+    }
+
+    /// A slot for an expression of other slots.
+    pub fn derive(&mut self, expr: &Expr) -> Result<Slot> {
+        let read = Slot::all_in(std::slice::from_ref(expr));
+        let sloped: Vec<_> = read.iter().copied().filter(|slot| self.varying.contains(slot)).collect();
+        let outputs = [Ok(expr.clone())].into_iter().chain(sloped.iter().map(|slot| expr.derivative(&slot.name())));
+        let names: Vec<_> = read.iter().map(|slot| slot.name()).collect();
+        let evaluator = Evaluator::new(&outputs.collect::<Result<Vec<_>>>()?, &names)?;
+        self.slot(!sloped.is_empty(), move |state| {
+            let outputs = evaluator.run(&state.values(&read).chunks(1).collect::<Vec<_>>())?.concat();
+            require!(outputs[0].is_finite(), "a value that follows from its parameters is {}", outputs[0]);
+            Ok(state.chain(outputs[0], &sloped, &outputs[1..]))
+        })
+    }
+
+    pub fn parameter(&mut self, parameter: &Parameter) -> Result<Slot> {
+        if let Some((_, slot)) = self.known.iter().find(|(known, _)| known == parameter) {
+            return Ok(*slot);
+        }
+        let slot = if let Source::Formula(expr, arguments) = parameter.source() {
+            let expr = self.substitute(expr, arguments, Vec::new())?;
+            let outer = std::mem::replace(&mut self.subject, format!("the formula {parameter}"));
+            let slot = self.derive(&expr)?;
+            self.subject = outer;
+            slot
+        } else {
+            let value = self.inputs.constant(parameter).filter(|value| value.is_finite());
+            let value = value.ok_or_else(|| failure!(Value, "{parameter} has no finite value"))?;
+            self.slot(false, move |state| Ok(state.constant(value)))?
+        };
+        self.known.push((parameter.clone(), slot));
+        Ok(slot)
+    }
+
+    /// A user's formula, with slots for its arguments and `others` for its other names.
+    pub fn substitute<'n>(
+        &mut self,
+        expr: &Expr,
+        arguments: &'n [Parameter],
+        mut others: Vec<(&'n str, Expr)>,
+    ) -> Result<Expr> {
+        for argument in arguments {
+            others.push((argument.name(), self.parameter(argument)?.expr()));
+        }
+        // A truth value or an integer becomes a float.
+        Ok(expr.substitute(&others).promote(&0.0.into()))
+    }
+
+    /// The free parameters behind `arguments`.
+    pub fn free_among(&self, arguments: &[Parameter]) -> Vec<Slot> {
+        let place = |parameter: &Parameter| self.inputs.free.iter().position(|free| free == parameter).map(Slot);
+        independent(arguments).iter().filter_map(place).collect()
+    }
+
+    /// A number that no axis or link has yet.
+    pub fn fresh_id(&mut self) -> usize {
+        self.names += 1;
+        self.names - 1
+    }
+
+    pub fn uniform(&self) -> Density {
+        Density { scale: self.one, factor: None, log: None, links: Vec::new(), landmarks: Vec::new() }
+    }
+
+    /// The density whose logarithm is a long function of one argument.
+    pub fn function_of(&mut self, argument: &Expr, log: fn(&Expr) -> Expr) -> Result<Density> {
+        let name = format!("f{}", self.fresh_id());
+        let slope = log(&Expr::variable("argument")).derivative("argument")?;
+        let slope = slope.substitute(&[("argument", argument.clone())]);
+        let link = Link::Function { name: name.clone(), argument: argument.clone(), value: log(argument), slope };
+        Ok(Density { log: Some(Expr::variable(&name)), links: vec![link], ..self.uniform() })
+    }
+}

@@ -1,0 +1,177 @@
+//! Piecewise polynomials, for densities that have no formula: splines, and tables of convolutions.
+
+use std::f64::consts::PI;
+use std::sync::LazyLock;
+
+use crate::fit::{Interval, between};
+use crate::{Array, DType, RawKernel, Result, args, s};
+
+/// The degree of a tabulated piece.
+const DEGREE: usize = 16;
+/// For the last Chebyshev coefficients of a tabulated logarithm.
+const TOLERANCE: f64 = 1e-10;
+const MOST_LEVELS: usize = 26;
+const MOST_PIECES: usize = 4096;
+
+static LOOK_UP: LazyLock<RawKernel> = LazyLock::new(|| {
+    let source = RawKernel::new(include_str!("look_up.wgsl"));
+    source.input("x").input("edges").input("powers").output("found")
+});
+
+/// How a density runs between the points that define it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Interpolation {
+    /// Straight lines.
+    Linear,
+    /// A cubic spline with not-a-knot ends, as in SciPy. Next to a steep step it may dip below zero.
+    Spline,
+}
+
+/// Several functions over the same pieces, and zero beyond them. On each piece the variable runs from -1 to 1.
+pub struct Curve {
+    pub edges: Vec<f64>,
+    columns: usize,
+    terms: usize,
+    /// By piece, then column, then ascending power.
+    powers: Vec<f64>,
+}
+
+impl Curve {
+    pub fn through(x: &[f64], y: &[f64], how: Interpolation) -> Result<Self> {
+        require!(x.len() == y.len(), "there are {} positions and {} values", x.len(), y.len());
+        require!(x.len() >= 2, "at least two points are needed, not {}", x.len());
+        require!(x.iter().chain(y).all(|value| value.is_finite()), "a point is NaN or infinite");
+        require!(between(x).all(|(low, high)| low < high), "the positions must ascend");
+        if let Some((x, y)) = x.iter().zip(y).find(|(_, y)| **y < 0.0) {
+            return Err(failure!(Value, "the density is negative: it is {y} at {x}"));
+        }
+        let slopes = (how == Interpolation::Spline && x.len() > 2).then(|| spline_slopes(x, y));
+        let piece = |piece: usize| {
+            let (middle, rise) = ((y[piece] + y[piece + 1]) / 2.0, y[piece + 1] - y[piece]);
+            let Some(slopes) = &slopes else { return vec![middle, rise / 2.0] };
+            let [a, b] = [piece, piece + 1].map(|knot| slopes[knot] * (x[piece + 1] - x[piece]) / 2.0);
+            vec![middle + (a - b) / 4.0, (3.0 * rise - a - b) / 4.0, (b - a) / 4.0, (a + b - rise) / 4.0]
+        };
+        let (terms, powers) = (if slopes.is_some() { 4 } else { 2 }, (0..x.len() - 1).flat_map(piece).collect());
+        Ok(Self { edges: x.to_vec(), columns: 1, terms, powers })
+    }
+
+    /// Tabulates the logarithm of a density, which `function` gives followed by any further columns. The pieces
+    /// between `edges` are halved until the logarithm is resolved.
+    pub fn tabulate(edges: &[f64], function: impl Fn(f64) -> Result<Vec<f64>>) -> Result<Self> {
+        let mut curve = Self { edges: vec![edges[0]], columns: 0, terms: DEGREE + 1, powers: Vec::new() };
+        let mut pending: Vec<(Interval, usize)> = between(edges).map(|ends| (ends, 0)).collect();
+        pending.reverse();
+        while let Some(((low, high), level)) = pending.pop() {
+            let (middle, half) = ((low + high) / 2.0, (high - low) / 2.0);
+            let nodes = (0..=DEGREE).map(|node| function(middle + half * (PI * node as f64 / DEGREE as f64).cos()));
+            let rows: Vec<Vec<f64>> = nodes.collect::<Result<_>>()?;
+            let series: Vec<_> = (0..rows[0].len()).map(|column| chebyshev_series(|node| rows[node][column])).collect();
+            let error = series[0][DEGREE - 1].abs() + series[0][DEGREE].abs();
+            // Where the density vanishes its logarithm is singular, and only the probability can be resolved.
+            let probability = half * rows.iter().map(|row| row[0]).fold(f64::MIN, f64::max).exp();
+            let is_negligible = level >= 10 && error * probability < 1e-14;
+            if error > TOLERANCE && !is_negligible && level < MOST_LEVELS {
+                require!(curve.edges.len() < MOST_PIECES, "the convolution is too rough to tabulate");
+                pending.extend([((middle, high), level + 1), ((low, middle), level + 1)]);
+                continue;
+            }
+            curve.columns = series.len();
+            curve.edges.push(high);
+            curve.powers.extend(series.iter().flat_map(as_powers));
+        }
+        Ok(curve)
+    }
+
+    /// Each column at the points, and last the slope of the first.
+    pub fn at(&self, points: &[f64]) -> Vec<Vec<f64>> {
+        let mut found = vec![vec![0.0; points.len()]; self.columns + 1];
+        let (first, last) = (self.edges[0], self.edges[self.edges.len() - 1]);
+        for (place, &x) in points.iter().enumerate().filter(|(_, x)| (first..=last).contains(*x)) {
+            let piece = self.edges.partition_point(|&edge| edge <= x).min(self.edges.len() - 1) - 1;
+            let (low, high) = (self.edges[piece], self.edges[piece + 1]);
+            let u = ((x - low) - (high - x)) / (high - low);
+            for column in 0..self.columns {
+                let powers = &self.powers[(piece * self.columns + column) * self.terms..][..self.terms];
+                let horner = |(sum, slope): (f64, f64), power: &f64| (sum * u + power, slope * u + sum);
+                let (value, slope) = powers.iter().rev().fold((0.0, 0.0), horner);
+                found[column][place] = value;
+                if column == 0 {
+                    found[self.columns][place] = slope * 2.0 / (high - low);
+                }
+            }
+        }
+        found
+    }
+
+    /// Each column at float64 points on a device.
+    pub fn on_device(&self, points: &Array) -> Result<Vec<Array>> {
+        let (device, count) = (points.device(), points.size());
+        let edges = device.array(&self.edges, &[self.edges.len()])?;
+        let powers = device.array(&self.powers, &[self.edges.len() - 1, self.columns, self.terms])?;
+        let (flat, found) = (points.reshape(&[count])?, device.empty(&[count, self.columns], DType::F64)?);
+        // A raw kernel's arrays must each fit one binding.
+        let most = (device.limits().max_binding_size as usize / 16 / self.columns).max(1);
+        for start in (0..count).step_by(most) {
+            let part = start as isize..count.min(start + most) as isize;
+            let (x, found) = (flat.slice(s![part.clone()])?, found.slice(s![part])?);
+            LOOK_UP.launch(&[x.size()], args![x = &x, edges = &edges, powers = &powers, found = found])?;
+        }
+        found.unstack(1)?.iter().map(|column| column.reshape(points.shape())).collect()
+    }
+}
+
+/// The Chebyshev coefficients of the polynomial through values at the extrema of the highest of them.
+fn chebyshev_series(value: impl Fn(usize) -> f64) -> [f64; DEGREE + 1] {
+    let weight = |place: usize| if place % DEGREE == 0 { 0.5 } else { 1.0 };
+    std::array::from_fn(|order| {
+        let term = |node: usize| weight(node) * value(node) * (PI * (order * node) as f64 / DEGREE as f64).cos();
+        weight(order) * 2.0 / DEGREE as f64 * (0..=DEGREE).map(term).sum::<f64>()
+    })
+}
+
+fn as_powers(series: &[f64; DEGREE + 1]) -> [f64; DEGREE + 1] {
+    let unit = |power: usize| std::array::from_fn::<f64, { DEGREE + 1 }, _>(|other| f64::from(other == power));
+    // T₋₁ equals T₁.
+    let (mut powers, mut previous, mut current) = ([0.0; DEGREE + 1], unit(1), unit(0));
+    for coefficient in series {
+        powers.iter_mut().zip(current).for_each(|(power, part)| *power += coefficient * part);
+        let raised = |power: usize| power.checked_sub(1).map_or(0.0, |lower| 2.0 * current[lower]) - previous[power];
+        (previous, current) = (current, std::array::from_fn(raised));
+    }
+    powers
+}
+
+/// The slopes at three or more knots that make the second derivative continuous, and the third too at the second
+/// knot from each end.
+fn spline_slopes(x: &[f64], y: &[f64]) -> Vec<f64> {
+    let widths: Vec<f64> = between(x).map(|(low, high)| high - low).collect();
+    let secants: Vec<f64> = between(y).zip(&widths).map(|((low, high), width)| (high - low) / width).collect();
+    let last = widths.len();
+    // The weights of an end's slope and its neighbour's, and their sum.
+    let end = |outer: usize, inner: usize| {
+        let (a, b) = (widths[outer], widths[inner]);
+        let sum = ((3.0 * a + 2.0 * b) * b * secants[outer] + a * a * secants[inner]) / (a + b);
+        if last == 2 { (1.0, 1.0, 2.0 * secants[outer]) } else { (b, a + b, sum) }
+    };
+    let mut rows: Vec<(f64, f64)> = Vec::new();
+    for knot in 0..=last {
+        let (before, own, after, sum) = if knot == 0 {
+            let (own, after, sum) = end(0, 1);
+            (0.0, own, after, sum)
+        } else if knot == last {
+            let (own, before, sum) = end(last - 1, last - 2);
+            (before, own, 0.0, sum)
+        } else {
+            let (left, right) = (widths[knot - 1], widths[knot]);
+            (right, 2.0 * (left + right), left, 3.0 * (right * secants[knot - 1] + left * secants[knot]))
+        };
+        let (earlier_after, earlier_sum) = rows.last().copied().unwrap_or_default();
+        let pivot = own - before * earlier_after;
+        rows.push((after / pivot, (sum - before * earlier_sum) / pivot));
+    }
+    let mut slopes = vec![0.0; last + 2];
+    (0..=last).rev().for_each(|knot| slopes[knot] = rows[knot].1 - rows[knot].0 * slopes[knot + 1]);
+    slopes
+}

@@ -1,0 +1,163 @@
+//! A PDF made ready to compute: one expression for a kernel, and the host's steps that supply its numbers.
+//!
+//! Whatever depends on the parameters alone, such as a normalisation, is a slot that the host computes with its
+//! gradient. A kernel sums slopes along the slots, and the host finishes the chain rule.
+
+mod builder;
+mod convolution;
+mod curve;
+mod density;
+mod lower;
+mod quadrature;
+mod state;
+
+pub use builder::Builder;
+use builder::Step;
+pub use curve::{Curve, Interpolation};
+pub use density::{Axis, Density, Differentiated, Sampler};
+use density::{Link, column_name};
+use state::Table;
+pub use state::{Inputs, Slot, State, Variable, Varying};
+
+use super::pdf::Node;
+use super::{Arguments, borrowed, combinations};
+use crate::{Array, DType, Device, ElementwiseKernel, Expr, Result};
+
+/// About how many points are searched for a negative density.
+const SEARCHED_POINTS: f64 = 1024.0;
+
+pub struct Model {
+    pub name: String,
+    pub axes: Vec<Axis>,
+    /// Its integral is 1, or `expected` if there is that.
+    pub density: Density,
+    pub expected: Option<Slot>,
+    pub varying: Vec<Slot>,
+    /// At the parameters' start values.
+    pub start: State,
+    steps: Vec<Step>,
+}
+
+impl Model {
+    pub fn new(node: &Node, axes: Vec<Axis>, inputs: &Inputs, is_extended: bool) -> Result<Self> {
+        Self::with(node, axes, inputs, |builder, axes| {
+            let mut density = builder.lower(node, axes)?;
+            let expected = is_extended.then(|| builder.total(node)).transpose()?;
+            if let Some(expected) = expected {
+                density.scale = builder.derive(&(density.scale.expr() * expected.expr()))?;
+            }
+            Ok((density, expected))
+        })
+    }
+
+    /// A model of whatever `build` makes: the density, and the expected number of events.
+    pub fn with(
+        node: &Node,
+        axes: Vec<Axis>,
+        inputs: &Inputs,
+        build: impl FnOnce(&mut Builder, &[Axis]) -> Result<(Density, Option<Slot>)>,
+    ) -> Result<Self> {
+        let mut builder = Builder::new(inputs, axes.len());
+        builder.subject = format!("`{}`", node.name);
+        let (density, expected) = build(&mut builder, &axes)?;
+        let Builder { varying, state: start, steps, .. } = builder;
+        Ok(Self { name: node.name.clone(), axes, density, expected, varying, start, steps })
+    }
+
+    /// Errors of the kind `Value` say that the model is not defined at this point.
+    pub fn state_at(&self, point: &[f64]) -> Result<State> {
+        let mut state = self.start.clone();
+        if state.slots.iter().zip(point).any(|(slot, &value)| slot.value != value) {
+            state.slots.iter_mut().zip(point).for_each(|(slot, &value)| slot.value = value);
+            self.steps.iter().try_for_each(|step| step(&mut state))?;
+        }
+        Ok(state)
+    }
+
+    /// The observables as expressions see them, from float64 coordinates.
+    pub fn variables(&self, coordinates: &[Array], dtype: DType) -> Result<Arguments> {
+        let centred = |(axis, points): (&Axis, &Array)| {
+            let points =
+                if dtype == DType::F64 { points } else { &crate::subtract(points, axis.centre)?.astype(dtype)? };
+            Ok((axis.variable_name(), points.eval()?.into()))
+        };
+        self.axes.iter().zip(coordinates).map(centred).collect()
+    }
+
+    /// The columns of the tables that do, or that don't, depend on free parameters.
+    pub fn columns(
+        &self,
+        state: &State,
+        varying: bool,
+        (device, coordinates, dtype): (&Device, &[Array], DType),
+    ) -> Result<Arguments> {
+        let mut arguments = Arguments::new();
+        for link in &self.density.links {
+            let Link::Table { table, axis, parameters } = link else { continue };
+            if parameters.is_empty() == varying {
+                continue;
+            }
+            let columns = match &state.tables[*table] {
+                Table::Curve(curve) => curve.on_device(&coordinates[axis.unwrap_or_default()])?,
+                Table::Cells(values, shape) => device.array(values, shape)?.unstack(0)?,
+            };
+            for (number, column) in columns.into_iter().enumerate() {
+                let column = if dtype == DType::F64 { column } else { column.astype(dtype)? };
+                arguments.push((column_name(*table, number), column.into()));
+            }
+        }
+        Ok(arguments)
+    }
+
+    /// Computes an expression of the density, in a model with no free parameters.
+    fn compute(&self, device: &Device, coordinates: &[Array], finish: impl Fn(Expr) -> Expr) -> Result<Array> {
+        let expr = finish(self.density.resolve(&(self.density.scale.expr() * self.density.body())));
+        let mut arguments = self.variables(coordinates, DType::F64)?;
+        arguments.extend(self.columns(&self.start, false, (device, coordinates, DType::F64))?);
+        let slots = Slot::all_in(std::slice::from_ref(&expr));
+        arguments.extend(slots.iter().map(|slot| (slot.name(), self.start.slots[slot.0].value.into())));
+        Ok(ElementwiseKernel::new([expr])?.run(&borrowed(&arguments))?.remove(0))
+    }
+
+    /// The density at float64 points, and zero outside the bounds.
+    pub fn density_at(&self, coordinates: &[Array]) -> Result<Array> {
+        self.compute(coordinates[0].device(), coordinates, |density| {
+            self.axes.iter().fold(density, |density, axis| {
+                let x = axis.variable();
+                x.isnan().r#where(&x, (x.less(axis.bounds.0) | x.greater(axis.bounds.1)).r#where(0.0, density))
+            })
+        })
+    }
+
+    /// The integral over each combination of the axes' cells.
+    pub fn cell_contents(&self, device: &Device) -> Result<Array> {
+        self.compute(device, &[], |contents| contents)
+    }
+
+    /// Searches a grid for a negative density, which a likelihood would not notice between its events.
+    pub fn ensure_not_negative(&self, state: &State) -> Result<()> {
+        let count = SEARCHED_POINTS.powf(1.0 / self.axes.len() as f64) as usize;
+        if self.axes.iter().any(|axis| axis.cells.is_some() || axis.ensure_bounded().is_err()) || count < 2 {
+            return Ok(());
+        }
+        let along = |axis: &Axis| {
+            let marks = if self.axes.len() == 1 { self.density.landmarks_on(axis, state).concat() } else { Vec::new() };
+            axis.intervals.iter().flat_map(|&interval| axis.cut(interval, count, &marks)).collect::<Vec<_>>()
+        };
+        let points = combinations(&self.axes.iter().map(along).collect::<Vec<_>>());
+        let coordinates: Vec<Vec<f64>> =
+            (0..self.axes.len()).map(|axis| points.iter().map(|point| point[axis]).collect()).collect();
+        let sampler = Sampler::new(self.density.differentiate(&self.density.body(), &[])?, &self.density, &self.axes)?;
+        let values = sampler.run(state, &coordinates.iter().map(Vec::as_slice).collect::<Vec<_>>())?.remove(0);
+        let finite = || values.iter().zip(&points).filter(|(value, _)| value.is_finite());
+        let rounding = 1e-12 * finite().fold(0.0, |most, (&value, _)| f64::max(most, value));
+        match finite().min_by(|a, b| a.0.total_cmp(b.0)) {
+            Some((&least, point)) if least < -rounding => {
+                let place: Vec<_> =
+                    self.axes.iter().zip(point).map(|(axis, x)| format!("{} = {x}", axis.name)).collect();
+                Err(failure!(Value, "the density of `{}` is negative at {}", self.name, place.join(", ")))
+            }
+            _ => Ok(()),
+        }
+    }
+}

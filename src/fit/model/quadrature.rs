@@ -1,0 +1,135 @@
+//! Adaptive integration on the host, of a function together with its slopes.
+
+use std::sync::LazyLock;
+
+use crate::Result;
+use crate::fit::{Interval, between};
+
+const ORDER: usize = 12;
+/// For the difference between a panel and its halves, whose sum is then far better.
+const TOLERANCE: f64 = 1e-11;
+const SLOPE_TOLERANCE: f64 = 1e-9;
+/// What may stay unresolved where a singularity meets the spacing of floats.
+const LARGEST_DOUBT: f64 = 1e-6;
+const MOST_LEVELS: usize = 600;
+const MOST_SPLITS: usize = 20_000;
+/// A slope that is all rounding error never settles, so slopes have fewer splits.
+const MOST_SPLITS_FOR_SLOPES: usize = 200;
+/// From this level on, a panel at an edge crowds its nodes there, which makes a square root smooth.
+const CROWDING_LEVEL: usize = 3;
+
+/// Gauss-Legendre nodes and weights, from 0 to 1.
+static RULE: LazyLock<[(f64, f64); ORDER]> = LazyLock::new(|| {
+    std::array::from_fn(|number| {
+        let order = ORDER as f64;
+        let (mut x, mut slope) = ((std::f64::consts::PI * (number as f64 + 0.75) / (order + 0.5)).cos(), 0.0);
+        for _ in 0..8 {
+            let raise = |(p, q): (f64, f64), n: f64| (((2.0 * n - 1.0) * x * p - (n - 1.0) * q) / n, p);
+            let (legendre, previous) = (1..=ORDER).map(|n| n as f64).fold((1.0, 0.0), raise);
+            slope = order * (x * legendre - previous) / (x * x - 1.0);
+            x -= legendre / slope;
+        }
+        ((1.0 - x) / 2.0, 1.0 / ((1.0 - x * x) * slope * slope))
+    })
+});
+
+/// Gives the function's values at the points, and then those of each slope.
+pub type Integrand<'a> = &'a dyn Fn(&[f64]) -> Result<Vec<Vec<f64>>>;
+
+#[derive(Clone, Copy)]
+struct Panel {
+    ends: Interval,
+    /// Whether each end is an edge, where there may be a singularity.
+    at_edge: (bool, bool),
+}
+
+impl Panel {
+    fn halves(self) -> [Panel; 2] {
+        let ((low, high), (first, last)) = (self.ends, self.at_edge);
+        let middle = (low + high) / 2.0;
+        [Panel { ends: (low, middle), at_edge: (first, false) }, Panel { ends: (middle, high), at_edge: (false, last) }]
+    }
+
+    fn node(self, (node, weight): (f64, f64), crowds: bool) -> (f64, f64) {
+        let (low, high) = self.ends;
+        let width = high - low;
+        match self.at_edge {
+            (true, _) if crowds => (low + width * node * node, 2.0 * node * weight * width),
+            (_, true) if crowds => (high - width * node * node, 2.0 * node * weight * width),
+            _ => (low + width * node, weight * width),
+        }
+    }
+
+    fn is_too_narrow(self) -> bool {
+        self.ends.1 - self.ends.0 < 1e-12 * self.ends.0.abs().max(self.ends.1.abs())
+    }
+}
+
+/// For each panel, the integral of each component.
+fn estimate(panels: &[Panel], crowds: bool, function: Integrand) -> Result<Vec<Vec<f64>>> {
+    let nodes = panels.iter().flat_map(|panel| RULE.iter().map(move |&node| panel.node(node, crowds)));
+    let (points, weights): (Vec<f64>, Vec<f64>) = nodes.unzip();
+    let components = function(&points)?;
+    let sum = |panel: usize, values: &[f64]| {
+        (panel * ORDER..(panel + 1) * ORDER).map(|node| weights[node] * values[node]).sum::<f64>()
+    };
+    Ok((0..panels.len()).map(|panel| components.iter().map(|values| sum(panel, values)).collect()).collect())
+}
+
+fn add(totals: &mut [f64], terms: &[f64], form: fn(f64) -> f64) {
+    totals.iter_mut().zip(terms).for_each(|(total, &term)| *total += form(term));
+}
+
+/// The integrals of a function and of its slopes. `edges` ascend, and should hold its peaks, kinks and singularities.
+pub fn integrate(edges: &[f64], function: Integrand) -> Result<Vec<f64>> {
+    let first: Vec<_> = between(edges).map(|ends| Panel { ends, at_edge: (true, true) }).collect();
+    let estimates = estimate(&first, false, function)?;
+    let mut totals = vec![0.0; estimates[0].len()];
+    let (mut closed_sizes, mut doubt, mut splits) = (totals.clone(), 0.0, 0);
+    let mut open: Vec<_> = first.into_iter().zip(estimates).map(|(panel, sums)| (panel, sums, 0.0)).collect();
+
+    for level in 1..=MOST_LEVELS {
+        let halves: Vec<_> = open.iter().flat_map(|(panel, ..)| panel.halves()).collect();
+        let finer = estimate(&halves, level >= CROWDING_LEVEL, function)?;
+        let mut sizes = closed_sizes.clone();
+        finer.iter().for_each(|sums| add(&mut sizes, sums, |sum| if sum.is_finite() { sum.abs() } else { 0.0 }));
+        let mut next = Vec::new();
+        for ((panel, coarse, last_error), pair) in open.into_iter().zip(finer.chunks(2)) {
+            let fine: Vec<f64> = pair[0].iter().zip(&pair[1]).map(|(a, b)| a + b).collect();
+            let exceeds = |part: usize, tolerance: f64| (fine[part] - coarse[part]).abs() > tolerance * sizes[part];
+            let is_rough = exceeds(0, TOLERANCE)
+                || (splits < MOST_SPLITS_FOR_SLOPES && (1..fine.len()).any(|part| exceeds(part, SLOPE_TOLERANCE)));
+            let (error, is_stuck) = ((fine[0] - coarse[0]).abs(), splits > MOST_SPLITS || level == MOST_LEVELS);
+            // A node has been rounded onto a singularity.
+            let has_hit = (level > 1 || panel.is_too_narrow()) && !fine.iter().all(|sum| sum.is_finite());
+            if is_rough && !(has_hit || is_stuck || panel.is_too_narrow()) {
+                splits += 1;
+                next.extend(panel.halves().into_iter().zip(pair).map(|(half, sums)| (half, sums.clone(), error)));
+                continue;
+            }
+            if has_hit {
+                doubt += last_error;
+                add(&mut totals, &coarse, |sum| if sum.is_finite() { sum } else { 0.0 });
+            } else {
+                doubt += error;
+                add(&mut totals, &fine, |sum| sum);
+                add(&mut closed_sizes, &fine, f64::abs);
+            }
+        }
+        open = next;
+        if open.is_empty() {
+            break;
+        }
+    }
+    require!(!totals[0].is_nan(), "the density is NaN in a part of the range");
+    require!(doubt <= LARGEST_DOUBT * closed_sizes[0], "its integral over the range does not converge");
+    Ok(totals)
+}
+
+/// The ends of an interval and those of `marks` that lie between them, in order.
+pub fn edges_within((low, high): Interval, marks: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    let mut edges: Vec<f64> = marks.into_iter().filter(|&mark| low < mark && mark < high).chain([low, high]).collect();
+    edges.sort_by(f64::total_cmp);
+    edges.dedup();
+    edges
+}

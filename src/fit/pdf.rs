@@ -1,0 +1,272 @@
+//! Probability densities, as trees of shapes.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::model::{Axis, Curve, Inputs, Interpolation, Model, Variable};
+use super::parameter::{ensure_distinct, independent, intervals_of, names, owned, parse_formula};
+use super::{Backend, Interval, Parameter, Shape, about};
+use crate::{Array, DType, Expr, Result};
+
+/// The integral of a formula costs about a hundred times more for each further observable.
+const MOST_JOINT_OBSERVABLES: usize = 3;
+
+/// A probability density of one or more observables, which is normalised over whatever range it is used in.
+///
+/// [`Backend`] has the constructors. Cloning is cheap.
+#[derive(Clone)]
+pub struct Pdf {
+    pub(super) node: Arc<Node>,
+    backend: Backend,
+}
+
+pub(super) struct Node {
+    pub name: String,
+    pub observables: Vec<Parameter>,
+    pub arguments: Vec<Parameter>,
+    pub parts: Vec<Arc<Node>>,
+    pub kind: Kind,
+}
+
+pub(super) enum Kind {
+    Shape(Shape),
+    Formula(Expr),
+    Points(Arc<Curve>),
+    /// The arguments are fractions, or yields if there is one for each part.
+    Sum,
+    Product,
+    /// With the interval in which the first part is not zero.
+    Convolution(Interval),
+}
+
+impl Node {
+    pub fn is_extended(&self) -> bool {
+        matches!(self.kind, Kind::Sum) && self.arguments.len() == self.parts.len()
+    }
+
+    /// Whether it is a product whose factors share no observable, and so needs no integral of its own.
+    pub fn factorises(&self) -> bool {
+        let count: usize = self.parts.iter().map(|part| part.observables.len()).sum();
+        matches!(self.kind, Kind::Product) && count == self.observables.len()
+    }
+
+    pub fn all_arguments(&self) -> Vec<Parameter> {
+        self.parts.iter().flat_map(|part| part.all_arguments()).chain(self.arguments.iter().cloned()).collect()
+    }
+}
+
+macro_rules! shapes {
+    ($($shape:ident $name:ident($($argument:ident),*) $doc:literal;)*) => {$(
+        #[doc = concat!("[`Shape::", stringify!($shape), "`]: ", $doc)]
+        pub fn $name(&self, name: &str, x: &Parameter, $($argument: impl Into<Parameter>),*) -> Result<Pdf> {
+            self.shape(name, Shape::$shape, x, &[$(&$argument.into()),*])
+        }
+    )*};
+}
+
+/// A constructor for each kind of PDF.
+impl Backend {
+    shapes! {
+        Gaussian gaussian(center, sigma) "the normal distribution.";
+        Exponential exponential(k) "a decay for negative `k`.";
+        PowerLaw power_law(c, n) "a power of the distance from `c`.";
+        CrystalBall crystal_ball(center, sigma, alpha, n) "a Gaussian with a power-law tail.";
+        Argus argus(m, c, p) "a background that ends at `m`.";
+        Amoroso amoroso(a, theta, alpha, beta) "the generalised gamma distribution.";
+        Landau landau(center, sigma) "the energy lost in a thin layer.";
+    }
+
+    /// [`Shape::Polynomial`], whose constant term is 1. With no coefficients it is uniform.
+    pub fn polynomial(&self, name: &str, x: &Parameter, coefficients: &[&Parameter]) -> Result<Pdf> {
+        self.shape(name, Shape::Polynomial, x, coefficients)
+    }
+
+    /// [`Shape::Chebyshev`], with `domain` mapped to the interval from -1 to 1.
+    pub fn chebyshev(&self, name: &str, x: &Parameter, coefficients: &[&Parameter], domain: (f64, f64)) -> Result<Pdf> {
+        self.shape(name, Shape::Chebyshev { domain }, x, coefficients)
+    }
+
+    /// [`Shape::ExpPoly`]: an exponential times a polynomial.
+    pub fn exp_poly(
+        &self,
+        name: &str,
+        x: &Parameter,
+        k: impl Into<Parameter>,
+        coefficients: &[&Parameter],
+    ) -> Result<Pdf> {
+        self.shape(name, Shape::ExpPoly, x, &[&[&k.into()], coefficients].concat())
+    }
+
+    /// A shape that is chosen at run time.
+    pub fn shape(&self, name: &str, shape: Shape, x: &Parameter, arguments: &[&Parameter]) -> Result<Pdf> {
+        self.assemble(name, &[], || {
+            shape.ensure_takes(arguments.len())?;
+            Ok((Kind::Shape(shape), vec![x.clone()], owned(arguments)))
+        })
+    }
+
+    /// A density from text that [`Expr::parse`] reads, in the names of up to three observables and any parameters.
+    /// It is normalised numerically.
+    pub fn formula(&self, name: &str, text: &str, observables: &[&Parameter], arguments: &[&Parameter]) -> Result<Pdf> {
+        self.assemble(name, &[], || {
+            let (expr, mut used) = parse_formula(text, &[observables, arguments].concat())?;
+            used.retain(|parameter| !observables.contains(&parameter));
+            Ok((Kind::Formula(expr), owned(observables), used))
+        })
+    }
+
+    /// A density through points whose positions ascend. It is zero beyond them.
+    pub fn interpolated(
+        &self,
+        name: &str,
+        x: &Parameter,
+        (positions, values): (&[f64], &[f64]),
+        how: Interpolation,
+    ) -> Result<Pdf> {
+        let curve = || Curve::through(positions, values, how).map(Arc::new);
+        self.assemble(name, &[], || Ok((Kind::Points(curve()?), vec![x.clone()], Vec::new())))
+    }
+
+    /// A sum of PDFs of the same observables. With a coefficient for each it is extended, and they are yields. With
+    /// one fewer they are fractions, and the last PDF takes the rest. Either way they refer to the fit range.
+    pub fn sum(&self, name: &str, parts: &[&Pdf], coefficients: &[&Parameter]) -> Result<Pdf> {
+        self.assemble(name, parts, || {
+            let (count, given) = (parts.len(), coefficients.len());
+            require!(count > 0, "a sum needs at least one PDF");
+            let fits = given == count || given + 1 == count;
+            require!(fits, "{count} PDFs need {count} yields or {} fractions, not {given} coefficients", count - 1);
+            Ok((Kind::Sum, same_observables(parts)?, owned(coefficients)))
+        })
+    }
+
+    /// A product of PDFs. If some share an observable, it is normalised numerically as a whole.
+    pub fn product(&self, name: &str, parts: &[&Pdf]) -> Result<Pdf> {
+        self.assemble(name, parts, || Ok((Kind::Product, all_observables(parts), Vec::new())))
+    }
+
+    /// `∫ shape(t) resolution(x - t) dt`, for PDFs of one observable. The resolution is a density of the difference, so
+    /// it is centred near zero.
+    ///
+    /// `t` runs over the observable's bounds and as far again on each side, but not beyond `support`. So a decay that
+    /// starts at zero needs `Some((0.0, f64::INFINITY))`.
+    pub fn convolution(&self, name: &str, shape: &Pdf, resolution: &Pdf, support: Option<(f64, f64)>) -> Result<Pdf> {
+        self.assemble(name, &[shape, resolution], || {
+            let observables = same_observables(&[shape, resolution])?;
+            require!(observables.len() == 1, "a convolution has one observable, not {}", observables.len());
+            let (low, high) = support.unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
+            require!(low < high, "the support must ascend, but is from {low} to {high}");
+            Ok((Kind::Convolution((low, high)), observables, Vec::new()))
+        })
+    }
+
+    /// `describe` gives the kind, the observables and the arguments.
+    fn assemble(
+        &self,
+        name: &str,
+        parts: &[&Pdf],
+        describe: impl FnOnce() -> Result<(Kind, Vec<Parameter>, Vec<Parameter>)>,
+    ) -> Result<Pdf> {
+        let assemble = || {
+            parts.iter().try_for_each(|part| self.ensure_same(&part.backend, "its PDFs"))?;
+            let (kind, observables, arguments) = describe()?;
+            let parts = parts.iter().map(|part| part.node.clone()).collect();
+            let node = Node { name: name.into(), observables, arguments, parts, kind };
+            let count = node.observables.len();
+            require!(count > 0, "a PDF needs an observable");
+            let is_integrable = count <= MOST_JOINT_OBSERVABLES || node.factorises() || matches!(node.kind, Kind::Sum);
+            require!(is_integrable, "at most {MOST_JOINT_OBSERVABLES} observables are integrated jointly, not {count}");
+            ensure_distinct(&node.observables)?;
+            for parameter in independent(&node.all_arguments()) {
+                require!(!node.observables.contains(&parameter), "{parameter} is both an observable and a parameter");
+            }
+            Ok(Pdf { node: Arc::new(node), backend: self.clone() })
+        };
+        assemble().map_err(|error| about(&format!("`{name}`"), error))
+    }
+}
+
+fn all_observables(parts: &[&Pdf]) -> Vec<Parameter> {
+    let mut all = Vec::new();
+    for observable in parts.iter().flat_map(|part| part.observables()) {
+        if !all.contains(observable) {
+            all.push(observable.clone());
+        }
+    }
+    all
+}
+
+fn same_observables(parts: &[&Pdf]) -> Result<Vec<Parameter>> {
+    let all = all_observables(parts);
+    for part in parts {
+        let (own, every) = (names(part.observables()).join(", "), names(&all).join(", "));
+        require!(part.observables().len() == all.len(), "`{}` is a PDF of ({own}), not of ({every})", part.name());
+    }
+    Ok(all)
+}
+
+impl Pdf {
+    /// The name, which messages and plots use.
+    pub fn name(&self) -> &str {
+        &self.node.name
+    }
+
+    /// Where it is evaluated.
+    pub fn backend(&self) -> &Backend {
+        &self.backend
+    }
+
+    /// The same density, with the same parameters, on another backend.
+    #[must_use]
+    pub fn to_backend(&self, backend: &Backend) -> Self {
+        Self { node: self.node.clone(), backend: backend.clone() }
+    }
+
+    /// What it is a density of.
+    pub fn observables(&self) -> &[Parameter] {
+        &self.node.observables
+    }
+
+    /// The named parameters that it depends on, constant or not, through any formulas.
+    pub fn parameters(&self) -> Vec<Parameter> {
+        independent(&self.node.all_arguments())
+    }
+
+    /// Whether it is a sum by yields, and so predicts the number of events.
+    pub fn is_extended(&self) -> bool {
+        self.node.is_extended()
+    }
+
+    /// The density at the parameters' values, normalised to 1 over a named range or else the bounds. There is an array
+    /// for each observable, and they broadcast. Outside the bounds it is zero.
+    pub fn density(&self, coordinates: &[&Array], range: Option<&str>) -> Result<Array> {
+        let (wanted, given) = (self.observables().len(), coordinates.len());
+        require!(given == wanted, "`{}` has {wanted} observables, but there are {given} arrays", self.name());
+        let widen = |array: &&Array| {
+            self.backend.ensure_same(&array.device().clone().into(), "the PDF and the array")?;
+            require!(!array.dtype().is_complex(), "the coordinates must be real, not {}", array.dtype());
+            array.astype(DType::F64)
+        };
+        let coordinates: Vec<_> = coordinates.iter().map(widen).collect::<Result<_>>()?;
+        self.model(Axis::all(self.observables(), range)?)?.density_at(&coordinates)
+    }
+
+    /// The probability of the range `over`, when it is normalised to 1 over `range`. `None` stands for the bounds.
+    pub fn integral(&self, over: Option<&str>, range: Option<&str>) -> Result<f64> {
+        let mut axes = Axis::all(self.observables(), range)?;
+        for (axis, cells) in axes.iter_mut().zip(intervals_of(self.observables(), over)?) {
+            axis.cells = Some(cells);
+        }
+        Ok(self.model(axes)?.cell_contents(self.backend.device())?.to_vec::<f64>()?.iter().sum())
+    }
+
+    /// The model with every parameter held at its value.
+    pub(super) fn model(&self, axes: Vec<Axis>) -> Result<Model> {
+        Model::new(&self.node, axes, &Inputs::gather(&self.node.all_arguments(), Variable::None)?, false)
+    }
+}
+
+impl fmt::Debug for Pdf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Pdf({:?} of {} on {})", self.name(), names(self.observables()).join(", "), self.backend)
+    }
+}

@@ -1,0 +1,249 @@
+//! The outcome of a fit, as text and as JSON.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::model::Builder;
+use super::parameter::{independent, names};
+use super::{Cost, Parameter, about};
+use crate::Result;
+
+const FORMAT: &str = "ndgpu-fit-result";
+const VERSION: u32 = 1;
+
+/// What a fit found. It keeps its cost, and so its data, for profiles and plots.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FitResult {
+    /// Whether to trust it.
+    pub status: Status,
+    /// The cost at the minimum.
+    pub fval: f64,
+    /// The free parameters.
+    pub estimates: Vec<Estimate>,
+    /// The values of the constant parameters.
+    pub constants: BTreeMap<String, f64>,
+    /// In the order of the estimates. What could not be determined is NaN.
+    #[serde(deserialize_with = "matrix_or_nan")]
+    pub covariance: Vec<Vec<f64>>,
+    /// For each category.
+    pub events: Vec<EventCount>,
+    #[serde(skip)]
+    pub(super) cost: Option<Cost>,
+}
+
+/// How a fit ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// Whether the EDM is below 1e-5.
+    pub converged: bool,
+    /// Whether the cost curves upward in every direction that no bound closes. If not, there is no covariance.
+    pub hessian_is_positive: bool,
+    /// Whether the fitted density was found to be negative somewhere in the range.
+    pub density_is_negative: bool,
+    /// The estimated distance to the minimum: how much further the cost could fall.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub edm: f64,
+    /// How often the cost and its gradient were computed.
+    pub calls: usize,
+    /// All that went wrong, in words, and each parameter that is at a bound.
+    pub problems: Vec<String>,
+}
+
+/// One fitted parameter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The parameter's name.
+    pub name: String,
+    /// Its value at the minimum.
+    pub value: f64,
+    /// Its standard deviation by the covariance, or NaN.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub error: f64,
+    /// Whether it lies on a bound, where a symmetric error says little.
+    pub at_bound: bool,
+    /// What [`FitResult::minos`] found.
+    pub asymmetric_error: Option<AsymmetricError>,
+    /// The rise of the cost that is one standard deviation: 1, except with weights.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub rise: f64,
+}
+
+/// An interval of one standard deviation, from the profile of the cost.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AsymmetricError {
+    /// From the value to the lower end, and so not positive.
+    pub lower: f64,
+    /// From the value to the upper end.
+    pub upper: f64,
+    /// Whether the lower end is a bound, or where the cost stops being defined, and the cost has risen by less.
+    pub lower_at_limit: bool,
+    /// The same for the upper end.
+    pub upper_at_limit: bool,
+}
+
+/// How much of a data set a fit saw: numbers of events, or sums of the contents of bins.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EventCount {
+    /// Inside the fit range.
+    pub used: f64,
+    /// Outside it.
+    pub outside: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<T> {
+    format: String,
+    version: u32,
+    #[serde(flatten)]
+    contents: T,
+}
+
+/// JSON has null in place of NaN.
+fn number_or_nan<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or(f64::NAN))
+}
+
+fn matrix_or_nan<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec<f64>>, D::Error> {
+    let rows = Vec::<Vec<Option<f64>>>::deserialize(deserializer)?;
+    Ok(rows.iter().map(|row| row.iter().map(|entry| entry.unwrap_or(f64::NAN)).collect()).collect())
+}
+
+impl Status {
+    /// Whether it converged to a true minimum with a covariance. A parameter at a bound leaves a fit valid.
+    pub fn is_valid(&self) -> bool {
+        self.converged && self.hessian_is_positive && !self.density_is_negative
+    }
+}
+
+impl FitResult {
+    /// The estimate of the free parameter with this name.
+    pub fn estimate(&self, name: &str) -> Result<&Estimate> {
+        self.place(name).map(|place| &self.estimates[place])
+    }
+
+    /// The value and the error of a formula of the fit's parameters, to first order.
+    pub fn propagate(&self, formula: &Parameter) -> Result<(f64, f64)> {
+        let inputs = &self.cost()?.inputs;
+        for parameter in independent(std::slice::from_ref(formula)) {
+            let is_known = inputs.free.contains(&parameter) || inputs.constant(&parameter).is_some();
+            require!(is_known, "{parameter} is not a parameter of this fit");
+        }
+        let inputs = super::model::Inputs { start: self.point(), ..(**inputs).clone() };
+        let mut builder = Builder::new(&inputs, 0);
+        let slot = builder.parameter(formula)?;
+        let found = &builder.state.slots[slot.0];
+        let slopes = || found.gradient.iter().enumerate().filter(|(_, slope)| **slope != 0.0);
+        let terms =
+            slopes().flat_map(|(a, first)| slopes().map(move |(b, second)| first * second * self.covariance[a][b]));
+        Ok((found.value, terms.sum::<f64>().abs().sqrt()))
+    }
+
+    /// Gives the free parameters their fitted values, for further fits or toys.
+    pub fn apply(&self) -> Result<()> {
+        self.cost()?.parameters().iter().zip(self.point()).try_for_each(|(parameter, value)| parameter.set_value(value))
+    }
+
+    /// Gives a loaded result its cost again, so that it can be profiled, plotted and applied.
+    pub fn attach(&mut self, cost: &Cost) -> Result<()> {
+        let (ours, theirs): (Vec<_>, _) = (self.estimates.iter().map(|e| &*e.name).collect(), names(cost.parameters()));
+        require!(ours == theirs, "the result is for ({}), and the cost for ({})", ours.join(", "), theirs.join(", "));
+        let value = cost.evaluate(&self.point())?.0;
+        let agrees = (value - self.fval).abs() <= 0.01 + 1e-7 * value.abs();
+        require!(agrees, "the cost is {value} at the result's values, not {}: its model or data differ", self.fval);
+        (self.fval, self.cost) = (value, Some(cost.clone()));
+        Ok(())
+    }
+
+    /// JSON that [`from_json`](Self::from_json) reads back exactly, with a format version. NaN is written as null.
+    pub fn to_json(&self) -> String {
+        let stored = Stored { format: FORMAT.into(), version: VERSION, contents: self };
+        serde_json::to_string_pretty(&stored).expect("its keys are text") + "\n"
+    }
+
+    /// Reads a result, which then has no cost: see [`attach`](Self::attach).
+    pub fn from_json(text: &str) -> Result<Self> {
+        let unreadable = |cause| failure!(Format, "this is not a saved fit result: {cause}");
+        let Stored::<serde_json::Value> { format, version, contents } =
+            serde_json::from_str(text).map_err(unreadable)?;
+        if format != FORMAT || version > VERSION {
+            return Err(failure!(
+                Format,
+                "it is {format:?} version {version}, and this ndgpu reads {FORMAT:?} up to {VERSION}"
+            ));
+        }
+        let result: Self = serde_json::from_value(contents).map_err(unreadable)?;
+        let count = result.estimates.len();
+        if result.covariance.len() != count || result.covariance.iter().any(|row| row.len() != count) {
+            return Err(failure!(Format, "the covariance does not fit the {count} parameters"));
+        }
+        Ok(result)
+    }
+
+    /// Writes the JSON to a file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        crate::write_whole(path, self.to_json())
+    }
+
+    /// Reads a file that [`save`](Self::save) wrote.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = std::fs::read(path).map_err(|cause| failure!(Io, "{cause}"));
+        let result = bytes.and_then(|bytes| Self::from_json(&String::from_utf8_lossy(&bytes)));
+        result.map_err(|error| about(&format!("cannot read {}", path.display()), error))
+    }
+
+    pub(super) fn place(&self, name: &str) -> Result<usize> {
+        let known: Vec<_> = self.estimates.iter().map(|estimate| &*estimate.name).collect();
+        let place = known.iter().position(|known| *known == name);
+        place.ok_or_else(|| failure!(Value, "`{name}` is not among the free parameters ({})", known.join(", ")))
+    }
+
+    pub(super) fn point(&self) -> Vec<f64> {
+        self.estimates.iter().map(|estimate| estimate.value).collect()
+    }
+
+    pub(super) fn cost(&self) -> Result<&Cost> {
+        let cost = self.cost.as_ref().filter(|cost| cost.start().len() == self.estimates.len());
+        cost.ok_or_else(|| failure!(Value, "a loaded result has no model or data; attach its cost first"))
+    }
+}
+
+impl Estimate {
+    /// A number of its size, rounded at the error's third digit.
+    fn rounded(&self, number: f64) -> String {
+        let size = if self.error.is_normal() { self.error } else { 1e-4 * self.value.abs() };
+        let decimals = if size.is_normal() { 2.0 - size.log10().floor() } else { 0.0 };
+        if decimals > 10.0 { format!("{number:.6e}") } else { format!("{number:.*}", decimals.max(0.0) as usize) }
+    }
+}
+
+/// The value and its errors.
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ± {}", self.rounded(self.value), self.rounded(self.error))?;
+        let Some(error) = self.asymmetric_error else { return Ok(()) };
+        write!(f, " (-{} +{})", self.rounded(error.lower.abs()), self.rounded(error.upper))
+    }
+}
+
+impl fmt::Display for FitResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Status { edm, calls, problems, .. } = &self.status;
+        let verdict = if self.status.is_valid() { "valid" } else { "NOT VALID" };
+        write!(f, "{verdict}: cost {:.4}, EDM {edm:.1e}, {calls} calls", self.fval)?;
+        for EventCount { used, outside } in &self.events {
+            write!(f, "\n{used} events in the range, {outside} outside")?;
+        }
+        let width = self.estimates.iter().map(|estimate| estimate.name.chars().count()).max().unwrap_or(0);
+        self.estimates.iter().try_for_each(|estimate| write!(f, "\n  {:width$}  {estimate}", estimate.name))?;
+        problems.iter().try_for_each(|problem| write!(f, "\nwarning: {problem}"))
+    }
+}
