@@ -7,6 +7,7 @@ mod device;
 mod einsum;
 mod elementwise;
 mod engine;
+mod fit;
 mod functions;
 mod host;
 mod index;
@@ -28,6 +29,7 @@ fn _ndgpu(module: &Bound<PyModule>) -> PyResult<()> {
     einsum::register(module)?;
     elementwise::register(module)?;
     engine::register(module)?;
+    fit::register(module)?;
     functions::register(module)?;
     host::register(module)?;
     kernels::register(module)?;

@@ -61,7 +61,7 @@ from numpy import (
     unsignedinteger,
 )
 
-from ndgpu import _ndgpu, linalg, random, sas, sca
+from ndgpu import _ndgpu, fit, linalg, random, sas, sca
 from ndgpu._arguments import lacking as _lacking
 from ndgpu._conversion import (
     array,
@@ -378,7 +378,7 @@ __all__ = [  # noqa: RUF022
     "degrees", "devices", "diag", "diagonal", "diff", "divide", "divmod", "dot", "double", "dtype", "e", "einsum",
     "einsum_path", "einsum_plan", "empty", "empty_like", "equal", "erf", "errstate", "euler_gamma", "eval", "exp",
     "exp2", "expand_dims", "expm1", "eye", "fabs", "fast_cos", "fast_divide", "fast_exp", "fast_log", "fast_pow",
-    "fast_sin", "fast_sqrt", "fast_tan", "fast_tanh", "fill_diagonal", "finfo", "fix", "flatnonzero", "flip", "fliplr",
+    "fast_sin", "fast_sqrt", "fast_tan", "fast_tanh", "fill_diagonal", "finfo", "fit", "fix", "flatnonzero", "flip", "fliplr",
     "flipud", "float16", "float32", "float64", "floating", "floor", "floor_divide", "fmax", "fmin", "fmod",
     "from_dlpack", "full", "full_like", "generic", "get_include",
     "get_printoptions", "greater", "greater_equal", "half", "histogram",

@@ -1,0 +1,137 @@
+"""Cost functions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy
+from numpy.typing import NDArray
+
+from ndgpu._arguments import DTypeLike
+from ndgpu._ndgpu import FitCost, Parameter
+from ndgpu.fit._data import BinnedDataSet, DataSet
+from ndgpu.fit._pdf import PDF, handles
+from ndgpu.fit._resident import floats
+from ndgpu.fit._result import EventCount, FitResult
+
+
+@dataclass(frozen=True)
+class Category:
+    """One PDF with its data, for a simultaneous fit. The fields are as for `Cost`."""
+
+    fcn: str
+    pdf: PDF
+    data: DataSet | BinnedDataSet
+    _: KW_ONLY
+    range: str | None = None
+    dtype: DTypeLike = "float64"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.data, DataSet | BinnedDataSet):
+            raise TypeError(f"expected a DataSet or a BinnedDataSet, not {type(self.data).__name__}")
+
+
+def _engine_cost(categories: Sequence[Category], constraints: Sequence[PDF]) -> FitCost:
+    parts = [(each.fcn, handles([each.pdf])[0], each.data._handle, each.range, each.dtype) for each in categories]
+    return FitCost(parts, handles(constraints))
+
+
+def _point(values: tuple[Any, ...]) -> list[float]:
+    return floats(values[0] if len(values) == 1 and numpy.ndim(values[0]) == 1 else values)
+
+
+class Cost:
+    """A function of the free parameters on the scale of -2 ln L, with its exact gradient from the same pass.
+
+    `fcn` is "uml" or "ueml" for events, and "bml", "beml", "chi2" or "echi2" for bins; those with an "e" are extended.
+    `range` names the fit range. A constraint is a PDF whose observables are parameters. With `dtype="float32"` each
+    event's term has that precision, and the totals have float64.
+
+    It keeps the parameters as they are now, and it is an error if it is not defined there. Other minimisers take it as
+    it is:
+
+        iminuit.Minuit(cost, *cost.start)
+        scipy.optimize.minimize(cost, cost.start, jac=cost.grad, bounds=cost.bounds)
+    """
+
+    errordef = 1.0
+
+    def __init__(
+        self,
+        fcn: str,
+        pdf: PDF,
+        data: DataSet | BinnedDataSet,
+        *,
+        range: str | None = None,
+        constraints: Sequence[PDF] = (),
+        dtype: DTypeLike = "float64",
+    ) -> None:
+        self._handle = _engine_cost([Category(fcn, pdf, data, range=range, dtype=dtype)], constraints)
+
+    @classmethod
+    def simultaneous(cls, categories: Sequence[Category], *, constraints: Sequence[PDF] = ()) -> Self:
+        """The sum over categories, which may share parameters and be on different backends."""
+        cost = cls.__new__(cls)
+        cost._handle = _engine_cost(categories, constraints)
+        return cost
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        """The free parameters, in the order that it takes them."""
+        return self._handle.parameters()
+
+    @property
+    def start(self) -> NDArray[numpy.float64]:
+        """Their start values."""
+        return numpy.array(self._handle.start())
+
+    @property
+    def bounds(self) -> list[tuple[float, float]]:
+        """Their bounds."""
+        return self._handle.bounds()
+
+    @property
+    def events(self) -> list[EventCount]:
+        """For each category, how much of its data lies inside and outside the fit range."""
+        return [EventCount(*count) for count in self._handle.events()]
+
+    @property
+    def _parameters(self) -> dict[str, tuple[float, float]]:
+        """Where iminuit looks for names and limits."""
+        return {parameter.name: bounds for parameter, bounds in zip(self.parameters, self.bounds, strict=True)}
+
+    def __call__(self, *values: Any) -> float:
+        """The value, for a number for each parameter or one array of them. Where it is not defined it is infinite."""
+        found = self._handle.try_evaluate(_point(values))
+        return math.inf if found is None else found[0]
+
+    def grad(self, *values: Any) -> NDArray[numpy.float64]:
+        """The gradient, which costs nothing more at the point of the last call. Where it is not defined it is NaN."""
+        found = self._handle.try_evaluate(point := _point(values))
+        return numpy.full(len(point), math.nan) if found is None else numpy.array(found[1])
+
+    def evaluate(self, *values: Any) -> tuple[float, NDArray[numpy.float64]]:
+        """The value and the gradient. Where they are not defined, a ValueError says why."""
+        value, gradient = self._handle.evaluate(_point(values))
+        return value, numpy.array(gradient)
+
+    def minimize(self) -> FitResult:
+        """Finds the minimum from the start values. A fit that fails is no error: look at the result's `valid`."""
+        return FitResult(self._handle.minimize())
+
+    def __repr__(self) -> str:
+        return repr(self._handle)
+
+
+def minimize(
+    fcn: str,
+    pdf: PDF,
+    data: DataSet | BinnedDataSet,
+    *,
+    range: str | None = None,
+    constraints: Sequence[PDF] = (),
+    dtype: DTypeLike = "float64",
+) -> FitResult:
+    """Fits a PDF to data: `Cost(...).minimize()`. The parameters keep their values until the result's `apply`."""
+    return Cost(fcn, pdf, data, range=range, constraints=constraints, dtype=dtype).minimize()

@@ -1,0 +1,148 @@
+//! PDFs.
+
+use ndgpu::fit::{Backend, Interpolation, Pdf, Shape};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use super::data::FitEvents;
+use super::parameter::{Argument, PyParameter, unwrapped, wrapped};
+use super::run_stoppable;
+use crate::convert::{Arr, borrowed};
+use crate::device::PyDevice;
+use crate::engine::{Held, exception};
+
+#[pyclass(module = "ndgpu", frozen)]
+pub struct FitPdf(pub Held<Pdf>);
+
+pub fn backend(device: &PyDevice) -> Backend {
+    device.0.clone().into()
+}
+
+fn made(pdf: ndgpu::Result<Pdf>) -> PyResult<FitPdf> {
+    pdf.map(|pdf| FitPdf(Held::new(pdf))).map_err(exception)
+}
+
+pub fn pdfs<'a>(handles: &'a [Bound<FitPdf>]) -> Vec<&'a Pdf> {
+    handles.iter().map(|handle| &*handle.get().0).collect()
+}
+
+fn parameters(arguments: Vec<Argument>) -> Vec<PyParameter> {
+    arguments.into_iter().map(Into::into).collect()
+}
+
+#[pymethods]
+impl FitPdf {
+    #[staticmethod]
+    #[pyo3(signature = (device, kind, name, x, arguments, domain = [-1.0, 1.0]))]
+    fn shape(
+        device: &PyDevice,
+        kind: &str,
+        name: &str,
+        x: PyParameter,
+        arguments: Vec<Argument>,
+        domain: [f64; 2],
+    ) -> PyResult<Self> {
+        let shape = match kind {
+            "Gaussian" => Shape::Gaussian,
+            "Exponential" => Shape::Exponential,
+            "Polynomial" => Shape::Polynomial,
+            "Chebyshev" => Shape::Chebyshev { domain: domain.into() },
+            "ExpPoly" => Shape::ExpPoly,
+            "PowerLaw" => Shape::PowerLaw,
+            "CrystalBall" => Shape::CrystalBall,
+            "Argus" => Shape::Argus,
+            "Amoroso" => Shape::Amoroso,
+            "Landau" => Shape::Landau,
+            _ => return Err(PyValueError::new_err(format!("there is no shape {kind:?}"))),
+        };
+        made(backend(device).shape(name, shape, &x.0, &unwrapped(&parameters(arguments))))
+    }
+
+    #[staticmethod]
+    fn formula(
+        device: &PyDevice,
+        name: &str,
+        text: &str,
+        observables: Vec<PyParameter>,
+        arguments: Vec<PyParameter>,
+    ) -> PyResult<Self> {
+        made(backend(device).formula(name, text, &unwrapped(&observables), &unwrapped(&arguments)))
+    }
+
+    #[staticmethod]
+    fn interpolated(
+        device: &PyDevice,
+        name: &str,
+        x: PyParameter,
+        points: (Vec<f64>, Vec<f64>),
+        method: &str,
+    ) -> PyResult<Self> {
+        let how = match method {
+            "linear" => Interpolation::Linear,
+            "spline" => Interpolation::Spline,
+            _ => return Err(PyValueError::new_err(format!("the method must be 'linear' or 'spline', not {method:?}"))),
+        };
+        made(backend(device).interpolated(name, &x.0, (&points.0, &points.1), how))
+    }
+
+    #[staticmethod]
+    fn sum(device: &PyDevice, name: &str, parts: Vec<Bound<FitPdf>>, coefficients: Vec<Argument>) -> PyResult<Self> {
+        made(backend(device).sum(name, &pdfs(&parts), &unwrapped(&parameters(coefficients))))
+    }
+
+    #[staticmethod]
+    fn product(device: &PyDevice, name: &str, parts: Vec<Bound<FitPdf>>) -> PyResult<Self> {
+        made(backend(device).product(name, &pdfs(&parts)))
+    }
+
+    #[staticmethod]
+    fn convolution(
+        device: &PyDevice,
+        name: &str,
+        shape: &FitPdf,
+        resolution: &FitPdf,
+        support: Option<[f64; 2]>,
+    ) -> PyResult<Self> {
+        made(backend(device).convolution(name, &shape.0, &resolution.0, support.map(Into::into)))
+    }
+
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn device(&self) -> PyDevice {
+        PyDevice::new(self.0.backend().device().clone())
+    }
+
+    fn observables(&self) -> Vec<PyParameter> {
+        wrapped(self.0.observables())
+    }
+
+    fn parameters(&self) -> Vec<PyParameter> {
+        wrapped(&self.0.parameters())
+    }
+
+    fn is_extended(&self) -> bool {
+        self.0.is_extended()
+    }
+
+    fn to_device(&self, device: &PyDevice) -> Self {
+        Self(Held::new(self.0.to_backend(&backend(device))))
+    }
+
+    fn density(&self, py: Python, coordinates: Vec<Arr>, range: Option<&str>) -> PyResult<Arr> {
+        run_stoppable(py, || self.0.density(&borrowed(&coordinates), range)).map(Arr)
+    }
+
+    fn integral(&self, py: Python, over: Option<&str>, range: Option<&str>) -> PyResult<f64> {
+        run_stoppable(py, || self.0.integral(over, range))
+    }
+
+    fn generate(&self, py: Python, size: Option<usize>, seed: u64, range: Option<&str>) -> PyResult<FitEvents> {
+        FitEvents::make(py, || self.0.generate(size, seed, range))
+    }
+
+    fn __repr__(&self) -> String {
+        format!("{:?}", *self.0)
+    }
+}
