@@ -20,7 +20,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from iminuit import Minuit
+from iminuit import Minuit  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from ndgpu import fit
@@ -99,7 +99,7 @@ def with_iminuit(events: Floats, with_gradient: bool) -> Outcome:
         return likelihood(events, values, True)[1]
 
     start = np.array(list(start_for(events).values()))
-    minuit = Minuit(value, start, grad=gradient if with_gradient else None)  # type: ignore[arg-type]
+    minuit = Minuit(value, start, grad=gradient if with_gradient else None)
     minuit.limits = list(BOUNDS.values())
     if not minuit.migrad().accurate:
         minuit.hesse()

@@ -9,7 +9,8 @@ import math
 from pathlib import Path
 
 import numpy as np
-from numpy.polynomial import Chebyshev, Polynomial
+from numpy.polynomial import Chebyshev
+from numpy.polynomial.chebyshev import cheb2poly
 from scipy.integrate import quad  # type: ignore[import-untyped]
 
 SHIFT, FIRST, LAST = 12.0, math.log(4.0), 34.0
@@ -50,7 +51,7 @@ def main() -> None:
             width *= 0.92
             continue
         middle, half = (low + high) / 2, (high - low) / 2
-        powers = Chebyshev(series.coef).convert(kind=Polynomial).coef / half ** np.arange(DEGREE + 1)
+        powers = np.asarray(cheb2poly(series.coef), float) / half ** np.arange(DEGREE + 1)
         numbers = [repr(float(number)) for number in [low, middle, *powers]]
         lines = [", ".join(numbers[start : start + 4]) for start in range(0, len(numbers), 4)]
         rows.append("    [" + ",\n     ".join(lines) + "],\n")
@@ -58,7 +59,7 @@ def main() -> None:
     (Path(__file__).parents[1] / "src/fit/shape/landau_table.rs").write_text(
         "//! Written by scripts/landau_table.py, which explains it.\n\n"
         f"pub const SHIFT: f64 = {SHIFT};\npub const LAST: f64 = {LAST};\n\n"
-        "/// For each piece: where it starts, its middle, and the coefficients of the powers of the distance from that.\n"
+        "/// Each piece's start, its middle, and the coefficients of the powers of the distance from that.\n"
         f"#[rustfmt::skip]\npub const PIECES: [[f64; {DEGREE + 3}]; {len(rows)}] = [\n{''.join(rows)}];\n"
     )
 

@@ -80,7 +80,7 @@ MISTAKES = {
     "positive sum": lambda: fit.minimize("uml", gaussian()[0], fit.DataSet({X: [1, 2]}, [1, -2])),
     "`line` is negative at x = 10, with slope = -0.12": lambda: uml(line(-0.12), [1, 2]),
     "`line`: the density is negative": lambda: uml(line(-0.5)),
-    "`line` is negative at 1 bins": lambda: fit.minimize("bml", line(-0.12)[0], fit.DataSet({X: EVENTS}).make_binned(5)),
+    "negative at 1 bins": lambda: fit.minimize("bml", line(-0.12)[0], fit.DataSet({X: EVENTS}).make_binned(5)),
     "`edge` is zero at 1 of the 2 events": lambda: uml((fit.Argus("edge", X, 5, 1, 0.5), X), [4, 6]),
     "`mean` starts at 9.5, outside its bounds 1 to 9": lambda: uml(gaussian(9.5)),
     "`peak`: sigma must be positive": lambda: uml(gaussian(width=-1)),

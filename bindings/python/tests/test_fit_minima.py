@@ -137,6 +137,33 @@ def test_a_simultaneous_fit_with_a_formula_and_a_constraint():
     assert result.propagate(moved)[1] == pytest.approx(np.sqrt(variance), rel=0.02)
 
 
+def test_a_constraint_joins_the_sandwich():
+    x, mean, events = P("x", bounds=(-50, 50)), P("mean", 1), np.random.default_rng(1).normal(size=50)
+    weights, known = np.random.default_rng(2).random(50), fit.Gaussian("known", mean, 0.5, 0.2)
+    result = fit.minimize("uml", fit.Gaussian("a", x, mean, 1), fit.DataSet({x: events}, weights), constraints=[known])
+    scaled = weights * weights.sum() / (weights**2).sum()
+    best = (scaled @ events + 0.5 * 25) / (scaled.sum() + 25)
+    error = np.sqrt(np.sum((scaled * (events - best)) ** 2) + 25) / (scaled.sum() + 25)
+    assert (result.values["mean"], result.errors["mean"]) == pytest.approx((best, error), rel=1e-3)
+
+
+def test_bins_of_two_observables_in_either_order(tmp_path):
+    x, y, rng = P("x", bounds=(-4, 4)), P("y", bounds=(0, 3)), np.random.default_rng(4)
+    edges = np.linspace(0, 3, 7), np.linspace(-4, 4, 11)
+    n = np.histogram2d(rng.exponential(1, 3000), rng.normal(size=3000), edges)[0]
+    pdf = fit.ProdPDFs("both", [fit.Gaussian("a", x, P("m", 0.3), P("s", 2)), fit.Exponential("b", y, P("k", -0.5))])
+    result = fit.minimize("bml", pdf, fit.BinnedDataSet({y: edges[0], x: edges[1]}, n))
+
+    def cost(p):
+        mu = np.outer(np.diff(np.exp(p["k"] * edges[0])), np.diff(special.ndtr((edges[1] - p["m"]) / p["s"])))
+        return 2 * special.xlogy(n, n * mu.sum() / (n.sum() * mu)).sum()
+
+    assert_agrees(result, minuit(cost, result))
+    result.plot(tmp_path / "y.svg", y)
+    mu = np.diff(np.exp(result.values["k"] * edges[0])) / np.expm1(3 * result.values["k"]) * n.sum()
+    assert f"χ² = {np.sum((n.sum(axis=1) - mu) ** 2 / mu):.1f} in 6 bins" in (tmp_path / "y.svg").read_text()
+
+
 def test_asymmetric_errors_and_profiles():
     (pdf, mass), x = model(start=TRUTH | {"signal": 40, "background": 90}), sample(3, 40, 100)
     result = fit.minimize("ueml", pdf, fit.DataSet.from_array(x, mass))

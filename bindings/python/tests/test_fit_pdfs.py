@@ -1,5 +1,7 @@
 """Each PDF against scipy.stats or quadrature, each gradient against finite differences, and toys against the PDFs."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from numpy.polynomial import Chebyshev
@@ -11,6 +13,7 @@ from ndgpu import fit
 P = fit.Parameter
 KNOTS = np.array([-1, 0, 0.7, 2, 3.1, 4, 6.0])
 HEIGHTS = np.array([1, 2, 3.5, 4, 2, 1.5, 1.0])
+SPLINE = interpolate.CubicSpline(KNOTS, HEIGHTS)
 LANDAU = np.pi / 2
 
 
@@ -51,6 +54,15 @@ def power_tail(x, a, n):
     return np.where(x > -a, np.exp(-(x**2) / 2), np.exp(-(a**2) / 2) / (1 - a / n * np.minimum(x + a, 0)) ** n)
 
 
+def rising_argus(x):
+    u = np.maximum(1 - x * x / 4, 0)
+    return x * u**1.5 * np.exp(4.5 * u)
+
+
+def lines(x):
+    return np.interp(x, KNOTS, HEIGHTS, right=0)
+
+
 # How to make it, its bounds, its parameters, and the density up to a factor or a distribution of SciPy's.
 CASES = {
     "gaussian": (shape("Gaussian"), (0, 5), [2, 0.4], stats.norm(2, 0.4)),
@@ -72,7 +84,7 @@ CASES = {
     "crystal ball right": (shape("CrystalBall"), (-3, 9), [1, 0.7, -0.9, 6], crystal_ball(1, 0.7, -0.9, 6)),
     "crystal ball of 1": (shape("CrystalBall"), (-9, 5), [0, 1, 2, 1], lambda x: power_tail(x, 2, 1)),
     "argus": (shape("Argus"), (5.2, 5.3), [5.29, 40, 0.5], stats.argus(40**0.5, scale=5.29)),
-    "argus rising": (shape("Argus"), (0, 3), [2, -9, 1.5], lambda x: x * (u := np.maximum(1 - x * x / 4, 0)) ** 1.5 * np.exp(4.5 * u)),
+    "argus rising": (shape("Argus"), (0, 3), [2, -9, 1.5], rising_argus),
     "amoroso": (shape("Amoroso"), (0, 9), [1, 2, 2.5, 1.5], stats.gengamma(2.5, 1.5, 1, 2)),
     "amoroso pole": (shape("Amoroso"), (0, 9), [1, 2, 0.6, 0.9], stats.gengamma(0.6, 0.9, 1, 2)),
     "amoroso inverse": (shape("Amoroso"), (0.5, 9), [0, 2, 3, -1], stats.invgamma(3, 0, 2)),
@@ -81,10 +93,10 @@ CASES = {
     "landau far": (shape("Landau"), (50, 9e5), [3, 1.5], stats.landau(3 + 1.5 * np.log(LANDAU), 1.5 * LANDAU)),
     "formula": (formula("p1 / ((x - p0)**2 + p1**2)"), (0, 100), [41, 0.02], stats.cauchy(41, 0.02)),
     "formula with poles": (formula("x**p0 * (1 - x)**p1"), (0, 1), [-0.7, -0.5], stats.beta(0.3, 0.5)),
-    "spline": (lambda x: fit.InterpPDF("pdf", x, KNOTS, HEIGHTS), (0, 6), [], interpolate.CubicSpline(KNOTS, HEIGHTS)),
-    "lines": (lambda x: fit.InterpPDF("pdf", x, KNOTS, HEIGHTS, "linear"), (0, 7), [], lambda x: np.interp(x, KNOTS, HEIGHTS, right=0)),
+    "spline": (lambda x: fit.InterpPDF("pdf", x, KNOTS, HEIGHTS), (0, 6), [], SPLINE),
+    "lines": (lambda x: fit.InterpPDF("pdf", x, KNOTS, HEIGHTS, "linear"), (0, 7), [], lines),
     "sum": (mixture, (0, 5), [2, 0.4, -0.5, 0.3], lambda x: mixture_density(x, 2, 0.4, -0.5, 0.3)),
-    "product": (accepted, (0, 5), [2, 0.9], lambda x: stats.norm.pdf(x, 2, 0.9) * interpolate.CubicSpline(KNOTS, HEIGHTS)(x)),
+    "product": (accepted, (0, 5), [2, 0.9], lambda x: stats.norm.pdf(x, 2, 0.9) * SPLINE(x)),
     "voigt": (voigt, (0, 8), [3, 0.5, 0.7], lambda x: special.voigt_profile(x - 3, 0.7, 0.5)),
     "smeared decay": (smeared_decay, (-1, 5), [-1.25, 0.4], stats.exponnorm(2, 0, 0.4)),
 }  # fmt: skip
@@ -105,9 +117,7 @@ def reference(name):
         if hasattr(oracle, "pdf"):
             return oracle.sf(a) - oracle.sf(b) if oracle.sf(low) < 0.5 else oracle.cdf(b) - oracle.cdf(a)
         edges = [a, *(kink for kink in KINKS if a < kink < b), b]
-        return sum(
-            integrate.quad(oracle, *ends, epsabs=0, epsrel=1e-12)[0] for ends in zip(edges, edges[1:], strict=False)
-        )
+        return sum(integrate.quad(oracle, *ends, epsabs=0, epsrel=1e-12)[0] for ends in pairwise(edges))
 
     total = area(low, high)
     return lambda x: getattr(oracle, "pdf", oracle)(x) / total, lambda a, b: area(a, b) / total
@@ -151,7 +161,7 @@ def test_toys_follow_the_pdf(name):
     edges = np.quantile(np.asarray(pdf.generate(2000, seed=1)[x]), np.linspace(0, 1, 21))
     edges[[0, -1]] = x.bounds
     counts = np.histogram(pdf.generate(50_000, seed=2)[x], edges)[0]
-    expected = [50_000 * reference(name)[1](*ends) for ends in zip(edges, edges[1:], strict=False)]
+    expected = [50_000 * reference(name)[1](*ends) for ends in pairwise(edges)]
     assert stats.chisquare(counts, expected).pvalue > 1e-3
 
 
