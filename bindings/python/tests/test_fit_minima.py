@@ -181,13 +181,14 @@ def test_strongly_correlated_coefficients():
     x, z = P("x", bounds=(0, 1000)), 1000 * np.random.default_rng(1).beta(1.1, 1.2, 4000)
     result = fit.minimize("uml", fit.Polynomial("cubic", x, *(P(name, 0) for name in "abc")), fit.DataSet({x: z}))
 
-    def cost(p):
-        curve = np.polynomial.Polynomial([1, *p.values()])
-        return -2 * np.log((curve(z) / curve.integ()(1000)).clip(1e-99)).sum()
-
-    found = Minuit(lambda v: cost(dict(enumerate(v))), list(result.values.values()))
-    found.errors, found.strategy = [error / 100 for error in result.errors.values()], 2
-    assert_agrees(result, found.migrad().hesse())
+    # Minuit's differences are too coarse here, so the oracle is the exact Hessian.
+    powers, areas = z ** np.arange(4)[:, None], 1000.0 ** np.arange(1, 5) / np.arange(1, 5)
+    best = np.array([1, *result.values.values()])
+    scores, expected = powers[1:] / (best @ powers), areas[1:] / (best @ areas)
+    covariance = np.linalg.inv(scores @ scores.T - z.size * np.outer(expected, expected))
+    slope = scores.sum(axis=1) - z.size * expected
+    assert result.valid and slope @ covariance @ slope < 0.02**2
+    np.testing.assert_allclose(result.covariance, covariance, rtol=0.01)
 
 
 def test_a_cost_plugs_into_iminuit_and_scipy():

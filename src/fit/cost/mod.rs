@@ -29,8 +29,11 @@ pub struct Cost {
     constraints: Arc<[Constraint]>,
     bounds: Vec<(f64, f64)>,
     /// Minimisers ask for the value and then for the gradient, at one point.
-    latest: Arc<Mutex<Option<(Vec<f64>, Varying)>>>,
+    latest: Arc<Mutex<Option<Evaluation>>>,
 }
+
+/// A point, and the cost there.
+type Evaluation = (Vec<f64>, Varying);
 
 /// Why a cost is not defined at some point.
 #[derive(Clone)]

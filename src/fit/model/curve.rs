@@ -124,7 +124,7 @@ impl Curve {
 
 /// The Chebyshev coefficients of the polynomial through values at the extrema of the highest of them.
 fn chebyshev_series(value: impl Fn(usize) -> f64) -> [f64; DEGREE + 1] {
-    let weight = |place: usize| if place % DEGREE == 0 { 0.5 } else { 1.0 };
+    let weight = |place: usize| if place.is_multiple_of(DEGREE) { 0.5 } else { 1.0 };
     std::array::from_fn(|order| {
         let term = |node: usize| weight(node) * value(node) * (PI * (order * node) as f64 / DEGREE as f64).cos();
         weight(order) * 2.0 / DEGREE as f64 * (0..=DEGREE).map(term).sum::<f64>()

@@ -107,8 +107,10 @@ impl Link {
 #[derive(Clone)]
 pub struct Landmarks {
     pub axis: usize,
-    pub find: Arc<dyn Fn(&State) -> Vec<f64> + Send + Sync>,
+    pub find: Arc<FindLandmarks>,
 }
+
+type FindLandmarks = dyn Fn(&State) -> Vec<f64> + Send + Sync;
 
 /// `scale · factor · exp(log)`. Without the scale, which kernels leave to the host, that is its body.
 #[derive(Clone)]

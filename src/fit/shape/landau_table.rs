@@ -3,7 +3,7 @@
 pub const SHIFT: f64 = 12.0;
 pub const LAST: f64 = 34.0;
 
-/// For each piece: where it starts, its middle, and the coefficients of the powers of the distance from that.
+/// Each piece's start, its middle, and the coefficients of the powers of the distance from that.
 #[rustfmt::skip]
 pub const PIECES: [[f64; 17]; 8] = [
     [1.3862943611198906, 1.7444908411198905, 5.20876201657817, -0.860281607911573,

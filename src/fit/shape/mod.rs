@@ -30,7 +30,7 @@ pub enum Shape {
     ExpPoly,
     /// `c`, `n`: `|x - c|⁻ⁿ`.
     PowerLaw,
-    /// `center`, `sigma`, `alpha`, `n`: a Gaussian that turns into a power `-n`, `alpha` widths to the left of its centre.
+    /// `center`, `sigma`, `alpha`, `n`: a Gaussian that turns into a power `-n`, `alpha` widths left of its centre.
     /// A negative `alpha` puts the tail on the right.
     CrystalBall,
     /// `m`, `c`, `p`: `x uᵖ exp(-cu/2)` from 0 to `m`, with `u = 1 - (x/m)²`.

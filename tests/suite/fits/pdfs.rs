@@ -8,7 +8,7 @@ const EVENTS: [f64; 4] = [1.1, 1.9, 2.6, 3.9];
 
 /// Simpson's rule from 1 to 4.
 fn area(function: impl Fn(f64) -> f64) -> f64 {
-    let weight = |node: u32| if node % 6000 == 0 { 1.0 } else { f64::from(2 + 2 * (node % 2)) };
+    let weight = |node: u32| if node.is_multiple_of(6000) { 1.0 } else { f64::from(2 + 2 * (node % 2)) };
     (0..=6000).map(|node| weight(node) * function(1.0 + f64::from(node) / 2000.0)).sum::<f64>() / 6000.0
 }
 
