@@ -161,8 +161,21 @@ def test_a_users_model_fits_dispersed_smeared_and_interacting(tmp_path):
         tmp_path / "gel.dat", model, start={"radius": 70}, bounds={"radius_pd": (0, 0.3)}, fixed="scale"
     )
     assert result.status == "converged" and 0.7 < result.chi2 / result.degrees_of_freedom < 1.3
+    assert re.search(r"radius_effective +50 unused", str(result))
     for name, value in truth.items():
         assert abs(result.values[name] - value) < 4 * result.errors[name] < 0.1 * value, result
+
+
+@pytest.mark.parametrize("dtype", ["double", "single"])
+def test_a_width_that_vanishes_ends_at_its_bound(dtype):
+    q = np.linspace(0.003, 0.15, 80)
+    x = 60 * q
+    intensity = 45 * (3 * (np.sin(x) - x * np.cos(x)) / x**3) ** 2 + 0.3
+    data = nd.sas.DataSet(q, np.random.default_rng(1).normal(intensity, 0.02 * intensity), 0.02 * intensity)
+    with pytest.warns(UserWarning, match="radius_pd is at its bound"):
+        result = nd.sas.fit(data, nd.sas.load_model("sphere", dtype=dtype), start={"radius": 55, "radius_pd": 0.1})
+    assert (result.status, result.values["radius_pd"]) == ("at_bound", 0)
+    assert abs(result.values["radius"] - 60) < 3 * result.errors["radius"]
 
 
 def test_the_terms_of_a_sum_get_their_own_scales():

@@ -106,8 +106,8 @@ pub fn fit_with(
     let mut warnings = Vec::new();
     let curves = measured::prepare(model, data, options, &mut warnings)?;
     let (values, variables) = variables::choose(model, options, curves.len())?;
-    let mut problem = Problem { model, curves, values, variables, cutoff: options.cutoff };
-    problem.variables = start::trim(&problem)?;
+    let mut problem = Problem { model, curves, values, variables, unused: Vec::new(), cutoff: options.cutoff };
+    (problem.variables, problem.unused) = start::trim(&problem)?;
     let (points, free) = (problem.points().count(), problem.variables.len());
     if points <= free {
         return invalid(format!(

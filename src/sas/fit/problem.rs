@@ -11,6 +11,8 @@ pub(super) struct Problem<'a> {
     /// What the variables overlay.
     pub values: Values,
     pub variables: Vec<Variable>,
+    /// The parameters that are held because they have no effect.
+    pub unused: Vec<String>,
     pub cutoff: f64,
 }
 

@@ -171,13 +171,13 @@ impl fmt::Display for FitResult {
 }
 
 /// The error has two digits, and the value ends at the same place.
-fn row(FittedParameter { name, value, error, units, state, .. }: &FittedParameter) -> [String; 4] {
+fn row(FittedParameter { name, value, error, units, bounds, state }: &FittedParameter) -> [String; 4] {
     let (value, error) = match *error {
         Some(error) if error.is_normal() => {
             let digits = (decade(*value) - decade(error) + 2).clamp(1, 15);
             (rounded(*value, digits), format!("± {}", rounded(error, 2)))
         }
-        _ if *state == "fixed" => (format!("{value:?}").trim_end_matches(".0").into(), "fixed".into()),
+        _ if bounds.is_none() => (format!("{value:?}").trim_end_matches(".0").into(), state.to_string()),
         _ => (rounded(*value, 6), if *state == "fitted" { String::new() } else { state.replace('_', " ") }),
     };
     [name.clone(), value, error, units.clone()]

@@ -49,7 +49,7 @@ pub struct FittedParameter {
     pub units: String,
     /// The bounds within which it varied, or none if it was held.
     pub bounds: Option<(f64, f64)>,
-    /// `fitted`, `fixed`, `at_bound` or `undetermined`.
+    /// `fitted`, `at_bound` or `undetermined` if it varied. Else `fixed`, or `unused` if it had no effect at the start.
     pub state: &'static str,
 }
 
@@ -125,8 +125,8 @@ impl FitResult {
         let mut parameters = Vec::new();
         for (parameter, is_width) in with_widths(problem.model) {
             let (value, units) = (problem.values.get(&parameter.name)?, parameter.units);
-            let held =
-                FittedParameter { name: parameter.name, value, error: None, units, bounds: None, state: "fixed" };
+            let state = if problem.unused.contains(&parameter.name) { "unused" } else { "fixed" };
+            let held = FittedParameter { name: parameter.name, value, error: None, units, bounds: None, state };
             let own = problem.variables.iter().enumerate().filter(|(_, variable)| variable.name == held.name);
             let varied = own.map(|(index, variable)| FittedParameter {
                 name: variable.label(),

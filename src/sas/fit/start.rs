@@ -49,7 +49,9 @@ fn is_scale_of_term(name: &str) -> bool {
 }
 
 /// Of the variables that nobody asked for, holds those that do nothing, and `scale` if others do its job.
-pub(super) fn trim(problem: &Problem) -> Result<Vec<Variable>> {
+///
+/// Gives the variables that remain, and the names of those that did nothing.
+pub(super) fn trim(problem: &Problem) -> Result<(Vec<Variable>, Vec<String>)> {
     let start: Vec<f64> = problem.variables.iter().map(|variable| variable.start).collect();
     let mut xs = vec![start.clone(); 1 + start.len()];
     for (index, variable) in problem.variables.iter().enumerate() {
@@ -59,7 +61,7 @@ pub(super) fn trim(problem: &Problem) -> Result<Vec<Variable>> {
     }
     let shapes = problem.shapes(&xs)?;
     if !shapes[0].iter().any(|value| value.is_normal()) {
-        return Ok(problem.variables.clone());
+        return Ok((problem.variables.clone(), Vec::new()));
     }
     let probe = |index: usize| {
         let variable = &problem.variables[index];
@@ -73,12 +75,10 @@ pub(super) fn trim(problem: &Problem) -> Result<Vec<Variable>> {
     let varies = |name: &str| problem.variables.iter().any(|variable| variable.name == name);
     let has_other_scale = probes.iter().any(|probe| probe.factor().is_some())
         || !terms.is_empty() && terms.iter().all(|term| varies(&term.name));
-    probes.retain(|probe| match probe.variable.name.as_str() {
-        _ if probe.variable.is_asked_for => true,
-        "background" => true,
-        "scale" => !has_other_scale,
-        _ => probe.after != probe.before,
-    });
+    probes.retain(|Probe { variable, .. }| variable.is_asked_for || variable.name != "scale" || !has_other_scale);
+    let is_idle =
+        |probe: &mut Probe| !probe.variable.is_asked_for && !probe.variable.is_linear() && probe.after == probe.before;
+    let unused = probes.extract_if(.., is_idle).map(|probe| probe.variable.name.clone()).collect();
 
     // Where `scale` is held, what does its job gets as good a start.
     let is_open = |probe: &Probe| probe.is_amplitude() && !probe.variable.has_start;
@@ -90,7 +90,7 @@ pub(super) fn trim(problem: &Problem) -> Result<Vec<Variable>> {
         }
         _ => probe.variable.clone(),
     };
-    Ok(probes.iter().map(started).collect())
+    Ok((probes.iter().map(started).collect(), unused))
 }
 
 /// The starting values, with `scale` and `background` at their best unless the user gave them.

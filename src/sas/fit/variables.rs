@@ -59,9 +59,7 @@ pub(super) fn choose(model: &Model, options: &FitOptions, curves: usize) -> Resu
     for (Parameter { name, limits: (least, most), default, kind, .. }, is_width) in with_widths(model) {
         let (start, bounds) = (find(&options.start, &name), find(&options.bounds, &name));
         let (is_separate, value) = (options.separate.contains(&name), values.get(&name)?);
-        if !(least..=most).contains(&value) {
-            return invalid(format!("{name} is {value}, outside the model's limits, {least} to {most}"));
-        }
+
         let is_asked_for = matches!(start, Some(Value::Number(_))) || bounds.is_some() || is_separate;
         let is_usual = start.is_none() && !is_width && matches!(kind, ParameterKind::Plain | ParameterKind::Volume);
         let is_free =

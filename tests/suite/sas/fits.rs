@@ -127,7 +127,7 @@ fn mistakes_are_named() {
         (usual().start("raduis", 5.0), "did you mean \"radius\""),
         (usual().bound("slld", 0.0..=1.0), "did you mean \"sld\""),
         (usual().start("radius", 5.0).bound("radius", 10.0..=20.0), "outside its bounds"),
-        (usual().fix("radius", -5.0), "outside the model's limits"),
+        (usual().start("radius", -5.0), "outside its bounds, 0 to inf"),
         (usual().bound("radius", 20.0..=10.0), "no room"),
         (usual().bound("radius", f64::NAN..=10.0), "no room"),
         (usual().start("radius", 5.0).fix("radius", 6.0), "two values"),

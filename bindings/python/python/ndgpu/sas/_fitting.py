@@ -77,6 +77,8 @@ def _as_column(item: Any) -> Any:
 
 
 def _names(names: str | Iterable[str]) -> list[str]:
+    if isinstance(names, int):
+        raise TypeError(f"expected a name, not {names}; to take a curve by position, index what load_data gives")
     return [names] if isinstance(names, str) else list(names)
 
 
