@@ -124,7 +124,10 @@ impl Measured {
         let (mut places, unusable): (Vec<_>, Vec<_>) = (0..set.q.len()).filter(is_wanted).partition(is_usable);
         if let Some(&first) = unusable.first() {
             let (count, q) = (unusable.len(), set.q[first]);
-            warnings.push(format!("{name}: q or dI is not positive, or I not finite, at {count} of the points, which are left out (the first has q = {q})"));
+            warnings.push(format!(
+                "{name}: q or dI is not positive, or I not finite, at {count} of the points, which are left out \
+                 (the first has q = {q})"
+            ));
         }
         if places.is_empty() {
             warnings.push(format!("{name} has no usable point in the range of q, and is left out"));

@@ -82,7 +82,8 @@ pub(super) fn choose(model: &Model, options: &FitOptions, curves: usize) -> Resu
         let (lower, upper) = (low.max(least), high.min(most));
         if low.is_nan() || high.is_nan() || lower.next_up() >= upper {
             return invalid(format!(
-                "the bounds of {name}, {low} to {high}, leave no room within its limits, {least} to {most}; to hold it, fix it"
+                "the bounds of {name}, {low} to {high}, leave no room within its limits, {least} to {most}; \
+                 to hold it, fix it"
             ));
         }
         if start.is_some() && !(lower..=upper).contains(&value) {

@@ -42,7 +42,8 @@ fn assert_is_the_table(file: &DataFile, context: &str) {
 
 fn xml(points: &str) -> String {
     format!(
-        "<?xml version='1.0'?>\n<SASroot xmlns='urn:cansas1d:1.1'><SASentry><SASdata>\n{points}</SASdata></SASentry></SASroot>"
+        "<?xml version='1.0'?>\n<SASroot xmlns='urn:cansas1d:1.1'><SASentry><SASdata>\n\
+         {points}</SASdata></SASentry></SASroot>"
     )
 }
 
@@ -50,7 +51,8 @@ fn xml_points(unit: &str) -> String {
     let row = |[q, i, e, r]: &[f64; 4]| {
         let (q, r) = (10.0 * q, 10.0 * r);
         format!(
-            "<Idata><Q unit='{unit}'>{q}</Q><I unit='1/cm'> {i} </I><Idev>{e}</Idev><Qdev unit='{unit}'>{r}</Qdev></Idata>\n"
+            "<Idata><Q unit='{unit}'>{q}</Q><I unit='1/cm'> {i} </I>\
+             <Idev>{e}</Idev><Qdev unit='{unit}'>{r}</Qdev></Idata>\n"
         )
     };
     ROWS.iter().map(row).collect()
