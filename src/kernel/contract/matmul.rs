@@ -222,6 +222,7 @@ impl Matmul {
             ragged_depth: launch.granules[self.bounds[4] - 1] == 1,
             scales_output: !update.c_factor.is_zero(),
             continues_sums: false,
+            is_wide: dtype.is_wide(),
         };
         let depth = self.axes(Group::Depth);
         kernel.continues_sums = launch.piece_size(&kernel, device)?[depth.clone()] != launch.extents[depth];

@@ -4,6 +4,7 @@
 //! output in registers. On a GPU the workgroup shares its blocks through workgroup memory; on a software adapter each
 //! invocation loads its own.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::device::Tile;
@@ -15,6 +16,8 @@ use crate::kernel::{Demand, Interface, Kernel};
 const MAX_DEPTH_BLOCKS: usize = 2048;
 /// A tile with more quads than this is stored by a loop, because each inlined store is slow to compile.
 const MAX_INLINED_STORES: usize = 16;
+/// What a 64-bit multiply-add counts for. Consumer GPUs run them at a small fraction of the 32-bit rate.
+const WIDE_WORK: f64 = 8.0;
 const OUTPUT: usize = 2;
 
 /// How an operand's block lies in memory.
@@ -42,6 +45,7 @@ pub(super) struct Tiled {
     pub scales_output: bool,
     /// Whether the sum is split, so that later pieces add to what earlier ones stored.
     pub continues_sums: bool,
+    pub is_wide: bool,
 }
 
 /// The rows and columns that a team of invocations covers.
@@ -263,6 +267,18 @@ impl Tiled {
         shares
     }
 
+    /// Where the first step of a block lies in workgroup memory, whose banks hold eight quads. Neighbours that load
+    /// along the sum would all store to the same banks, so each depth has its places permuted.
+    fn stage_index(&self, side: &Side, depth: &str, place: &str) -> String {
+        let (start, stage_blocks) = (format!("{depth} * {}u", 4 * side.workgroup_blocks()), self.tile.staged_depth / 4);
+        match self.loadings[side.access] {
+            Loading::AlongDepth if side.invocations.is_multiple_of(8) => {
+                format!("{start} + ({place} ^ ({depth} * {}u))", 8 / stage_blocks)
+            }
+            _ => format!("{start} + {place}"),
+        }
+    }
+
     fn staged_loop(&self, code: &mut String) {
         let stage_blocks = self.tile.staged_depth / 4;
         let shares = self.shares();
@@ -280,29 +296,35 @@ impl Tiled {
         }
         emit!(code, "// Each turn fetches the next stage into registers while it multiplies the one before.");
         emit!(code, "for (var block = 0u; block < depth_blocks() + {stage_blocks}u; block += {stage_blocks}u) {{");
+        // If no invocation has two shares, one set of registers serves them all.
+        let blocks: usize = self.sides().iter().map(|side| side.workgroup_blocks() * stage_blocks).sum();
+        let next = |share: &str| if blocks <= self.workgroup_size { "next".into() } else { format!("{share}_next") };
+        let registers: BTreeSet<String> = shares.iter().map(|(_, share, _)| next(share)).collect();
+        registers.iter().for_each(|register| emit!(code, "var {register} = Block();"));
         for (Side { name, .. }, share, _) in &shares {
-            emit!(code, "var {share}_next = Block();");
             emit!(code, "if {share}_is_mine && block + {share}_depth < depth_blocks() {{");
-            emit!(code, "{share}_next = load_{name}({share}_starts, depth_at(block + {share}_depth));\n}}");
+            emit!(code, "{} = load_{name}({share}_starts, depth_at(block + {share}_depth));\n}}", next(share));
         }
-        emit!(code, "if block > 0u {{\nfor (var step = 0u; step < {}u; step++) {{", self.tile.staged_depth);
+        emit!(code, "if block > 0u {{\nfor (var depth = 0u; depth < {stage_blocks}u; depth++) {{");
         for side in self.sides() {
-            let (Side { name, free, .. }, across) = (&side, side.workgroup_blocks());
-            for block in 0..side.blocks {
-                emit!(
-                    code,
-                    "let {name}{block} = {name}_stage[step * {across}u + my_{free} + {}u];",
-                    block * side.invocations
-                );
-            }
+            emit!(code, "let {}_at = {};", side.name, self.stage_index(&side, "depth", &format!("my_{}", side.free)));
         }
-        self.accumulate(code, 0..1, |name, block, _| format!("{name}{block}"));
+        for step in 0..4 {
+            for side in self.sides() {
+                for block in 0..side.blocks {
+                    let (name, ahead) = (side.name, step * side.workgroup_blocks() + block * side.invocations);
+                    emit!(code, "let {name}{block}_{step} = {name}_stage[{name}_at + {ahead}u];");
+                }
+            }
+            self.accumulate(code, step..step + 1, |name, block, step| format!("{name}{block}_{step}"));
+        }
         emit!(code, "}}\n}}\nworkgroupBarrier();");
         for (side, share, _) in &shares {
-            emit!(code, "if {share}_is_mine {{");
+            let at = self.stage_index(side, &format!("{share}_depth"), &format!("{share}_place"));
+            emit!(code, "if {share}_is_mine {{\nlet at = {at};");
             for step in 0..4 {
-                let at = format!("(4u * {share}_depth + {step}u) * {}u + {share}_place", side.workgroup_blocks());
-                emit!(code, "{}_stage[{at}] = {share}_next.step{step};", side.name);
+                let ahead = step * side.workgroup_blocks();
+                emit!(code, "{}_stage[at + {ahead}u] = {}.step{step};", side.name, next(share));
             }
             emit!(code, "}}");
         }
@@ -324,7 +346,7 @@ impl Kernel for Tiled {
         };
         let teams = self.workgroup_size / (self.tile.invocations.0 * self.tile.invocations.1);
         let workgroups = (batch * rows.div_ceil(height) * columns.div_ceil(width)).div_ceil(teams);
-        Demand { workgroups, iterations, work: volume(extents) }
+        Demand { workgroups, iterations, work: volume(extents) * if self.is_wide { WIDE_WORK } else { 1.0 } }
     }
 
     fn source(&self, io: &Interface) -> String {

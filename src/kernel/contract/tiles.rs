@@ -15,8 +15,8 @@ pub(super) struct Shape {
 /// What a read of workgroup memory costs, in multiply-adds for each element.
 const STAGED_LOAD_COST: f64 = 1.0;
 
-fn table(shape: &Shape, device: &Device) -> &'static [Tile] {
-    if shape.dtype.is_wide() { device.tuning().wide_contract_tiles } else { device.tuning().contract_tiles }
+fn table<'a>(shape: &Shape, device: &'a Device) -> &'a [Tile] {
+    if shape.dtype.is_wide() { &device.tuning().wide_contract_tiles } else { &device.tuning().contract_tiles }
 }
 
 /// A staged tile takes a whole workgroup. The others share one.
@@ -92,7 +92,7 @@ mod tests {
 
     #[test]
     fn every_tile_in_the_table_is_chosen_for_some_shape_and_is_right() {
-        let device = crate::default_device().unwrap();
+        let device = Device::options().tuning(Default::default()).open().unwrap();
         for dtype in [DType::F32, DType::F64].into_iter().filter(|dtype| device.has_native_f64() || !dtype.is_wide()) {
             for tile in table(&Shape { batch: 1, rows: 1, columns: 1, depth: 1, dtype }, &device) {
                 let [batch, rows, columns] =
