@@ -34,12 +34,13 @@ mod whole_file;
 
 pub use array::functions::*;
 pub use array::{
-    Array, GpuView, HostView, Operand, Readable, Readback, SharedBuffer, ViewMode, Writable, apply, apply_into,
+    Array, GpuView, HostView, Operand, Readable, Readback, Recording, SharedBuffer, ViewMode, Writable, apply,
+    apply_into,
 };
 pub use custom::{Combine, ElementwiseKernel, MapReduceKernel, RawKernel};
 pub use device::{
-    Backend, Device, DeviceInfo, DeviceKind, DeviceOptions, GeneratedShader, Interrupt, Limits, Profile, Stats,
-    capture_shaders, default_device, devices,
+    Backend, Device, DeviceInfo, DeviceKind, DeviceOptions, GeneratedShader, Interrupt, KernelTime, Limits, Profile,
+    Stats, Timings, TunedWork, TuningChoices, TuningParameter, capture_shaders, default_device, devices,
 };
 pub use dtype::{DType, DTypeKind, Element, Scalar};
 pub use einsum::{
@@ -69,6 +70,10 @@ struct NumPyGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/devices.md")]
 struct DevicesManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/tuning.md")]
+struct TuningManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/einsum.md")]

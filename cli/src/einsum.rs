@@ -8,7 +8,7 @@ use clap::{ArgMatches, Command, arg, value_parser};
 use ndgpu::{Array, Einsum, EinsumPlan, Optimize};
 
 use crate::files::{Input, Output, blame};
-use crate::{devices, print};
+use crate::{devices, print, timings};
 
 pub fn command() -> Command {
     Command::new("einsum")
@@ -29,6 +29,7 @@ pub fn command() -> Command {
                 .value_parser(value_parser!(usize)),
         )
         .arg(arg!(--explain "Also print the plan and the work that it took"))
+        .arg(timings::option())
         .after_help("Example: ndgpu einsum 'ik,kj->ij' a.npy b.npy -o c.npy")
 }
 
@@ -46,9 +47,9 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
         einsum = einsum.memory_limit(elements);
     }
     let plan = einsum.plan(&operands).map_err(|error| blame(error, &inputs))?;
-    let result = plan.run(&operands)?;
+    let result = timings::if_asked(arguments, &device, || plan.run(&operands)?.eval().cloned())?;
     if arguments.get_flag("explain") {
-        explain(&plan, &inputs, result.eval()?, out)?;
+        explain(&plan, &inputs, &result, out)?;
     }
     output.write(&result, out)
 }

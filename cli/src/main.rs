@@ -8,6 +8,8 @@ mod fit;
 mod fit_options;
 mod print;
 mod stencil;
+mod timings;
+mod tune;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -25,6 +27,7 @@ fn command() -> Command {
             stencil::command(),
             fit_options::command(),
             bench::command(),
+            tune::command(),
         ])
         .subcommand_required(true)
         .arg_required_else_help(true)
@@ -40,6 +43,7 @@ fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
         Some(("stencil", arguments)) => stencil::run(arguments, out),
         Some(("fit", arguments)) => fit::run(arguments, out).map(|ended| status = ended),
         Some(("bench", arguments)) => bench::run(arguments, out),
+        Some(("tune", arguments)) => tune::run(arguments, out),
         _ => unreachable!("clap requires one of the subcommands"),
     }?;
     out.flush()?;

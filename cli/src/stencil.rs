@@ -10,8 +10,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use ndgpu::stencil::{Boundary, Description, create_kernel_with, create_stepper, parse_all, parse_updates};
 use ndgpu::{Array, Device, Error, Expr, Operand};
 
-use crate::devices;
 use crate::files::{Input, Output, blame};
+use crate::{devices, timings};
 
 pub fn command() -> Command {
     let stencil =
@@ -26,6 +26,7 @@ pub fn command() -> Command {
         .arg(Output::option().action(ArgAction::Append))
         .arg(arg!(--steps <N>).help(steps).value_parser(value_parser!(u64)).allow_negative_numbers(true))
         .arg(arg!(--boundary <MODE>).help(boundary).default_value("interior"))
+        .arg(timings::option())
         .after_help("Example: ndgpu stencil 'u + k * laplacian(u)' u=x.npy k=0.2 --steps 100 --boundary wrap -o y.npy")
 }
 
@@ -33,8 +34,8 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
     let text = arguments.get_one::<String>("STENCIL").expect("it is required");
     let boundary: Boundary = arguments.get_one::<String>("boundary").expect("it has a default").parse()?;
     let files = output_files(arguments)?;
-    let Names { operands, inputs } =
-        load(arguments.get_many("ARRAY").expect("it is required"), &devices::open(arguments)?)?;
+    let device = devices::open(arguments)?;
+    let Names { operands, inputs } = load(arguments.get_many("ARRAY").expect("it is required"), &device)?;
     // An error is one line here, so the excerpt under it is left off.
     let blame = |error: Error| blame(Error::new(error.kind(), error.to_string().lines().next().unwrap_or("")), &inputs);
 
@@ -45,10 +46,10 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
     point_out_unread(&inputs, &descriptions, steps.is_some())?;
 
     let once = |description| create_kernel_with(description, None, &boundary)?.execute();
-    let results = match steps {
+    let results = timings::if_asked(arguments, &device, || match steps {
         None => descriptions.iter().map(once).collect(),
         Some(steps) => step(text, &operands, &boundary, steps),
-    };
+    });
     let outputs = if files.is_empty() { (0..count).map(|_| Output::Print).collect() } else { files };
     outputs.iter().zip(results.map_err(blame)?).try_for_each(|(output, result)| output.write(&result, out))
 }

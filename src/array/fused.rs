@@ -82,7 +82,9 @@ impl Fused {
         recorder.device().ensure_same(array.device())?;
         self.add_source(&Arc::downgrade(&array.storage));
         let state = array.storage.state.lock().clone();
-        if let State::Deferred { fused, computed } = state
+        if let State::Deferred { fused, computed, tape } = state
+            // A replay reads an older array's own buffer, and not what that was computed from.
+            && (recorder.tape().is_none() || recorder.tape() == tape)
             && fused.dtype() == array.dtype
             && fused.is_worth_inlining(&array.layout, computed, recorder.device())
             && let Some(layouts) =
@@ -158,11 +160,15 @@ impl Fused {
         device.ensure_fits(bytes as u64)?;
         let layout = Layout::contiguous(&self.shape, Order::C);
         let reads_shared = self.inputs.iter().filter_map(Region::buffer).any(|buffer| buffer.is_shared());
-        let fused = Arc::new(self);
-        let storage = Storage::new(device, bytes, State::Deferred { fused: fused.clone(), computed: false });
+        let reads_pinned = self.inputs.iter().filter_map(Region::buffer).any(|buffer| buffer.is_pinned());
+        let (fused, tape) = (Arc::new(self), recorder.tape());
+        let storage = Storage::new(device, bytes, State::Deferred { fused: fused.clone(), computed: false, tape });
         if reads_shared || !device.fuses() {
             storage.evaluate(recorder)?;
         } else {
+            if reads_pinned || tape.is_some() {
+                recorder.note_deferred(Arc::<Storage>::downgrade(&storage));
+            }
             for source in fused.sources.iter().filter_map(Weak::upgrade) {
                 let is_buffer = matches!(*source.state.lock(), State::Ready(_));
                 if is_buffer {

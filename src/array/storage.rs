@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::Array;
 use super::fused::Fused;
-use crate::device::{Buffer, Device, Recorder};
+use crate::device::{Buffer, Deferred, Device, Recorder, TapeId};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::kernel::{Region, Source, map};
@@ -21,6 +21,8 @@ pub(super) enum State {
     Deferred {
         fused: Arc<Fused>,
         computed: bool,
+        /// The capture that it was made in. Its evaluation is part of that one, and of no other.
+        tape: Option<TapeId>,
     },
 }
 
@@ -58,15 +60,18 @@ impl Storage {
     }
 
     pub fn evaluate(&self, recorder: &mut Recorder) -> Result<Arc<Buffer>> {
-        let fused = match &*self.state.lock() {
+        let (fused, tape) = match &*self.state.lock() {
             State::Ready(buffer) => return Ok(buffer.clone()),
-            State::Deferred { fused, .. } => fused.clone(),
+            State::Deferred { fused, tape, .. } => (fused.clone(), *tape),
         };
-        let buffer = recorder.allocate(self.bytes as u64)?;
-        let layout = Layout::contiguous(&fused.shape, Order::C);
-        fused.store(recorder, &[Region { source: Source::Buffer(buffer.clone()), dtype: fused.dtype(), layout }])?;
-        *self.state.lock() = State::Ready(buffer.clone());
-        Ok(buffer)
+        recorder.on_tape(tape, |recorder| {
+            let buffer = recorder.allocate(self.bytes as u64)?;
+            let layout = Layout::contiguous(&fused.shape, Order::C);
+            fused
+                .store(recorder, &[Region { source: Source::Buffer(buffer.clone()), dtype: fused.dtype(), layout }])?;
+            *self.state.lock() = State::Ready(buffer.clone());
+            Ok(buffer)
+        })
     }
 
     pub fn add_reader(&self, reader: &Arc<Storage>) {
@@ -80,7 +85,7 @@ impl Storage {
     }
 
     fn still_deferred(reader: &Weak<Storage>) -> Option<Arc<Storage>> {
-        reader.upgrade().filter(|reader| reader.buffer().is_none())
+        reader.upgrade().filter(|reader| reader.is_deferred())
     }
 
     fn live_readers(&self) -> Vec<Arc<Storage>> {
@@ -94,6 +99,16 @@ impl Storage {
         }
         self.readers.lock().clear();
         self.evaluate(recorder)
+    }
+}
+
+impl Deferred for Storage {
+    fn is_deferred(&self) -> bool {
+        self.buffer().is_none()
+    }
+
+    fn compute(&self, recorder: &mut Recorder) -> Result<()> {
+        self.evaluate(recorder).map(drop)
     }
 }
 
@@ -145,7 +160,8 @@ impl Array {
         let collides = |target: &Region| !inputs.iter().all(|input| can_read(input, target));
         let replaces_all = how == Write::Overwrite && self.nbytes() == storage.bytes;
         let is_needed_as_it_is = |buffer: Arc<Buffer>| {
-            !buffer.is_shared() && (collides(&self.over(buffer)) || !storage.live_readers().is_empty())
+            let may_move = !buffer.is_shared() && !buffer.is_pinned() && recorder.tape().is_none();
+            may_move && (collides(&self.over(buffer)) || !storage.live_readers().is_empty())
         };
         if replaces_all && storage.buffer().is_none_or(is_needed_as_it_is) {
             // Whoever needs the old contents keeps the old buffer, and nothing is evaluated or copied for them.
@@ -166,7 +182,7 @@ impl Array {
             kernel(recorder, &scratch)?;
             map::copy(recorder, &scratch, &target)
         } else if replaces_all && !inputs.iter().any(|input| input.shares_memory(&target)) {
-            buffer.healing(|| kernel(recorder, &target))
+            recorder.healing(&buffer, |recorder| kernel(recorder, &target))
         } else {
             kernel(recorder, &target)
         }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use parking_lot::MutexGuard;
@@ -10,6 +11,8 @@ use smallvec::SmallVec;
 use super::encode::{BoundRange, Command, FaultCheck, Scratch};
 use super::gpu::{Gpu, Turn, serialize};
 use super::pipeline::{Pipeline, PipelineCache};
+use super::stopwatch::{Stamps, Stopwatch};
+use super::tape::{TapeId, Taping};
 use super::verdict::{Doubts, Promise, Verdict};
 use super::{Buffer, Device};
 use crate::error::{Error, Result, ensure};
@@ -19,7 +22,7 @@ pub(super) const MAX_COMMANDS: usize = 48;
 const MAX_SUBMISSIONS_IN_FLIGHT: usize = 3;
 
 pub(crate) struct Binding<'a> {
-    pub buffer: &'a Buffer,
+    pub buffer: &'a Arc<Buffer>,
     pub bytes: Range<u64>,
     pub writes: bool,
 }
@@ -41,6 +44,8 @@ pub(super) struct Batch {
     pub parameters: Vec<u32>,
     pub checks: Vec<FaultCheck>,
     pub verdict: Verdict,
+    /// For a batch of one dispatch that is being timed.
+    pub stamps: Option<Stamps>,
     work: u64,
     /// Code outside ndgpu may submit at any time, so work on a buffer that it knows can't wait.
     touches_shared: bool,
@@ -50,6 +55,8 @@ pub(super) struct Batch {
 pub(super) struct Engine {
     pub batch: Batch,
     pub pipelines: PipelineCache,
+    pub taping: Taping,
+    pub stopwatch: Option<Stopwatch>,
     scratch: Scratch,
     in_flight: VecDeque<wgpu::SubmissionIndex>,
 }
@@ -57,7 +64,14 @@ pub(super) struct Engine {
 impl Engine {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let scratch = Scratch::new(gpu)?;
-        Ok(Self { batch: Batch::default(), pipelines: PipelineCache::default(), scratch, in_flight: VecDeque::new() })
+        Ok(Self {
+            batch: Batch::default(),
+            pipelines: PipelineCache::default(),
+            taping: Taping::default(),
+            stopwatch: None,
+            scratch,
+            in_flight: VecDeque::new(),
+        })
     }
 }
 
@@ -65,6 +79,7 @@ impl Engine {
 pub(crate) struct Recorder<'a> {
     device: &'a Device,
     pub(super) engine: MutexGuard<'a, Engine>,
+    pub(super) tape: Option<TapeId>,
     _turn: Turn,
 }
 
@@ -72,7 +87,8 @@ impl Device {
     /// Takes the lock. It is not reentrant: call nothing public while it is held.
     pub(crate) fn record(&self) -> Recorder<'_> {
         let turn = serialize(self.0.gpu.is_gl);
-        Recorder { device: self, engine: self.0.engine.lock(), _turn: turn }
+        let engine = self.0.engine.lock();
+        Recorder { device: self, tape: engine.taping.of_this_thread(), engine, _turn: turn }
     }
 }
 
@@ -84,6 +100,15 @@ impl<'a> Recorder<'a> {
     pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
         super::interrupt::ensure_not_interrupted()?;
         ensure_writes_are_alone(dispatch.bindings)?;
+        match self.engine.stopwatch {
+            Some(_) => self.time(dispatch.pipeline, |recorder| recorder.add_dispatch(dispatch))?,
+            None => self.add_dispatch(dispatch)?,
+        }
+        self.tape_dispatch(dispatch);
+        Ok(())
+    }
+
+    fn add_dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
         // A uniform struct's size is a multiple of 16 bytes.
         let words = (dispatch.parameters.len() + 2).next_multiple_of(4);
         // A shader that may yet be refused gets a batch of its own, so that it takes no other work with it.

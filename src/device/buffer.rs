@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
-use super::gpu::Serialized;
-use super::verdict::Doubts;
+use super::gpu::{Gpu, Serialized};
+use super::verdict::{Doubts, Verdict};
 use super::{Device, Recorder};
-use crate::error::{Result, ensure};
+use crate::error::{Error, ErrorKind, Result, ensure};
 
 /// Our buffers end on a multiple of this many bytes, so that a kernel may load and store whole vectors.
 pub(crate) const BUFFER_PADDING: u64 = 32;
@@ -45,6 +45,8 @@ pub(crate) struct Buffer {
     pool: Option<Arc<Pool>>,
     /// Whether code outside ndgpu may use it at any time.
     shared: AtomicBool,
+    /// How many tapes use it.
+    pins: AtomicUsize,
     pub(super) doubts: Mutex<Doubts>,
 }
 
@@ -60,7 +62,7 @@ impl Buffer {
         let bytes = raw.size();
         ensure!(bytes.is_multiple_of(4), Value, "the buffer's size, {bytes} bytes, is not a multiple of 4");
         let raw = Arc::new(Allocation { buffer: Serialized::new(raw, device.0.gpu.is_gl), doubts: Doubts::default() });
-        Ok(Self { raw, bytes, pool: None, shared: true.into(), doubts: Mutex::default() })
+        Ok(Self { raw, bytes, pool: None, shared: true.into(), pins: 0.into(), doubts: Mutex::default() })
     }
 
     pub(super) fn raw(&self) -> &wgpu::Buffer {
@@ -97,10 +99,25 @@ impl Buffer {
         Ok(self.raw().clone())
     }
 
-    /// Runs `overwrite`, which replaces every element and so ends any poison, unless it fails.
-    pub fn healing(&self, overwrite: impl FnOnce() -> Result<()>) -> Result<()> {
-        let old = std::mem::replace(&mut *self.doubts.lock(), self.raw.doubts.clone());
-        overwrite().inspect_err(|_| self.doubts.lock().extend(&old))
+    /// Whether a replay may read or write it, so that its array must not move to another buffer.
+    pub fn is_pinned(&self) -> bool {
+        self.pins.load(Ordering::Relaxed) > 0
+    }
+
+    pub(super) fn pin(&self) {
+        self.pins.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub(super) fn unpin(&self) {
+        self.pins.fetch_sub(1, Ordering::Relaxed);
+    }
+
+    pub(super) fn poison(&self, cause: &Error) {
+        let verdict = Verdict::default();
+        verdict.settle(Err(cause.clone()));
+        let mut doubts = Doubts::default();
+        doubts.add(&verdict);
+        self.doubts.lock().extend(&doubts);
     }
 }
 
@@ -117,6 +134,14 @@ pub(super) struct Usage {
     pub created: u64,
     pub in_use: u64,
     pub pooled: u64,
+    pub peak: u64,
+}
+
+impl Usage {
+    fn take(&mut self, bytes: u64) {
+        self.in_use += bytes;
+        self.peak = self.peak.max(self.in_use);
+    }
 }
 
 #[derive(Default)]
@@ -150,14 +175,14 @@ impl Pool {
         let mut state = self.state.lock();
         let newest = state.free.iter().rposition(|raw| raw.size() == size && raw.doubts.failure().is_none())?;
         state.usage.pooled -= size;
-        state.usage.in_use += size;
+        state.usage.take(size);
         state.free.remove(newest)
     }
 
     fn adopt(&self, (raw, doubts): (wgpu::Buffer, Doubts)) -> Raw {
         let usage = &mut self.state.lock().usage;
         usage.created += 1;
-        usage.in_use += raw.size();
+        usage.take(raw.size());
         Arc::new(Allocation { buffer: Serialized::new(raw, self.is_gl), doubts })
     }
 
@@ -215,13 +240,31 @@ impl Recorder<'_> {
     pub fn allocate(&mut self, bytes: u64) -> Result<Arc<Buffer>> {
         let device = self.device();
         device.ensure_fits(bytes)?;
+        if let Some(spare) = self.spare_taped_buffer(bytes) {
+            return Ok(spare);
+        }
         let (pool, size) = (&device.0.pool, size_class(bytes).min(device.limits().max_buffer_size));
         let raw = match pool.reuse(size) {
             Some(raw) => raw,
             None => pool.adopt(self.create_storage(size)?),
         };
-        let doubts = Mutex::new(raw.doubts.clone());
-        Ok(Arc::new(Buffer { raw, bytes, pool: Some(pool.clone()), shared: false.into(), doubts }))
+        let (pool, doubts) = (Some(pool.clone()), Mutex::new(raw.doubts.clone()));
+        let buffer = Arc::new(Buffer { raw, bytes, pool, shared: false.into(), pins: 0.into(), doubts });
+        self.tape_allocation(&buffer);
+        Ok(buffer)
+    }
+
+    /// Ends any poison in a buffer of which all that will be read is about to be written.
+    pub fn heal(&mut self, buffer: &Arc<Buffer>) {
+        *buffer.doubts.lock() = buffer.raw.doubts.clone();
+        self.tape_healing(buffer);
+    }
+
+    /// Runs `overwrite`, which replaces every element of `buffer` and so ends any poison, unless it fails.
+    pub fn healing(&mut self, buffer: &Arc<Buffer>, overwrite: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let old = buffer.doubts.lock().clone();
+        self.heal(buffer);
+        overwrite(self).inspect_err(|_| buffer.doubts.lock().extend(&old))
     }
 
     #[cfg(target_family = "wasm")]
@@ -232,23 +275,39 @@ impl Recorder<'_> {
 
     #[cfg(not(target_family = "wasm"))]
     fn create_storage(&mut self, size: u64) -> Result<(wgpu::Buffer, Doubts)> {
-        use crate::error::{ErrorKind, error};
-        let shared = &self.device().0;
-        let created = match shared.gpu.create_buffer(size, STORAGE_USAGES) {
-            Err(cause) if cause.kind() == ErrorKind::OutOfMemory => {
-                shared.pool.trim(0);
-                self.submit()?;
-                shared.gpu.wait(None)?;
-                shared.gpu.create_buffer(size, STORAGE_USAGES).map_err(|cause| match cause.kind() {
-                    ErrorKind::OutOfMemory => {
-                        let in_use = shared.pool.usage().in_use;
-                        error!(OutOfMemory, "the device has no room for {size} more bytes, with {in_use} in use")
-                    }
-                    _ => cause,
-                })
+        const MARK: [u8; 4] = *b"ndgp";
+        let create = |gpu: &Gpu| {
+            let buffer = gpu.create_buffer(size, STORAGE_USAGES)?;
+            // On GL, wgpu misses a failed allocation, which would then read as zeros.
+            if gpu.is_gl {
+                let read = gpu.read_now((&buffer, size - 4), |_| gpu.queue.write_buffer(&buffer, size - 4, &MARK))?;
+                ensure!(read == MARK, OutOfMemory, "the device is out of memory");
             }
-            created => created,
+            Ok(buffer)
         };
-        Ok((created?, Doubts::default()))
+        Ok((self.with_room(size, create)?, Doubts::default()))
+    }
+
+    /// Creates a buffer of `size` bytes. If memory is short, it frees all that can be freed and tries again.
+    pub(super) fn with_room<T>(&mut self, size: u64, create: impl Fn(&Gpu) -> Result<T>) -> Result<T> {
+        let shared = &self.device().0;
+        let is_short = |created: &Result<T>| created.as_ref().is_err_and(|e| e.kind() == ErrorKind::OutOfMemory);
+        let mut created = create(&shared.gpu);
+        if is_short(&created) {
+            shared.pool.trim(0);
+            self.submit()?;
+            shared.gpu.wait(None)?;
+            shared.staging.clear();
+            shared.gpu.poll()?;
+            created = create(&shared.gpu);
+        }
+        let in_use = || shared.pool.usage().in_use;
+        ensure!(
+            !is_short(&created),
+            OutOfMemory,
+            "the device has no room for {size} more bytes, with {} in use",
+            in_use()
+        );
+        created
     }
 }

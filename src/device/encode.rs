@@ -10,6 +10,7 @@ use super::Shared;
 use super::batch::{Batch, MAX_COMMANDS};
 use super::gpu::Gpu;
 use super::pipeline::Pipeline;
+use super::stopwatch::Stamps;
 use super::verdict::Promise;
 use crate::error::{Error, Result};
 
@@ -99,8 +100,11 @@ impl Batch {
                         .into_iter()
                         .chain(bindings.iter().map(|bound| (&bound.buffer, bound.bytes.clone())))
                         .chain(may_fault.then_some((&scratch.fault_slots, 0..FAULT_BYTES)));
-                    let pass = open_pass
-                        .get_or_insert_with(|| encoder.begin_compute_pass(&Default::default()).forget_lifetime());
+                    let pass = open_pass.get_or_insert_with(|| {
+                        let timestamp_writes = self.stamps.as_ref().map(Stamps::around_pass);
+                        let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
+                        encoder.begin_compute_pass(&descriptor).forget_lifetime()
+                    });
                     pass.set_pipeline(&pipeline.0.pipeline);
                     pass.set_bind_group(0, &bind_group(gpu, pipeline, ranges), &[]);
                     pass.dispatch_workgroups(*x, *y, *z);

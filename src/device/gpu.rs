@@ -105,7 +105,8 @@ impl Gpu {
     /// wgpu panics when it finds that a device is gone.
     fn unwinding<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
         catch_unwind(AssertUnwindSafe(calls)).map_err(|panic| {
-            let cause = panic.downcast_ref::<String>().map_or("wgpu panicked", String::as_str);
+            let formatted = panic.downcast_ref::<String>().map(String::as_str);
+            let cause = formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("wgpu panicked");
             self.lost.get_or_init(|| lost(cause)).clone()
         })
     }
@@ -132,5 +133,47 @@ impl Gpu {
         let mapped_at_creation = usage.contains(wgpu::BufferUsages::MAP_WRITE);
         let descriptor = wgpu::BufferDescriptor { label: Some("ndgpu"), size, usage, mapped_at_creation };
         self.scoped(|| self.device.create_buffer(&descriptor))
+    }
+
+    /// Submits what `prepare` encodes, and waits for the bytes that `source` then holds at `offset`.
+    pub fn read_now<const N: usize>(
+        &self,
+        (source, offset): (&wgpu::Buffer, u64),
+        prepare: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<[u8; N]> {
+        let staging = self.create_buffer(N as u64, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)?;
+        let (sender, mapped) = std::sync::mpsc::channel();
+        let submission = self.scoped(|| {
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            prepare(&mut encoder);
+            encoder.copy_buffer_to_buffer(source, offset, &staging, 0, N as u64);
+            let submission = self.queue.submit([encoder.finish()]);
+            staging.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
+            submission
+        })?;
+        self.wait(submission)?;
+        // Another thread's poll may be the one that runs the callback.
+        let view = mapped.recv().ok().and_then(|_| staging.get_mapped_range(..).ok());
+        view.and_then(|view| view.first_chunk().copied()).ok_or_else(|| lost("a buffer could not be mapped"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{DType, Device, ErrorKind};
+
+    /// A real loss can't be staged, so a callback that `poll` runs panics in its place.
+    #[test]
+    fn a_panic_in_poll_is_a_lost_device() {
+        let device = Device::options().open().unwrap();
+        let ones = device.ones(&[4], DType::F32).unwrap();
+        let pending = ones.read::<f32>().unwrap();
+        device.wgpu_queue().on_submitted_work_done(|| panic!("Parent device is {}", "lost"));
+        let errors =
+            [device.synchronize().unwrap_err(), pending.wait().unwrap_err(), ones.to_vec::<f32>().unwrap_err()];
+        for error in errors {
+            assert!(error.kind() == ErrorKind::DeviceLost && error.to_string().contains("Parent device"), "{error}");
+        }
+        assert_eq!(Device::options().open().unwrap().ones(&[], DType::F32).unwrap().item(), Ok(1.0f32));
     }
 }

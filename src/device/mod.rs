@@ -4,6 +4,7 @@ mod adapter;
 mod batch;
 mod buffer;
 mod capture;
+mod choices;
 mod choose;
 mod encode;
 mod gpu;
@@ -13,7 +14,10 @@ mod mistake;
 mod options;
 mod pipeline;
 mod profile;
+mod stopwatch;
+mod tape;
 mod transfer;
+mod tuning_file;
 mod verdict;
 #[cfg(target_family = "wasm")]
 mod web;
@@ -28,6 +32,7 @@ pub use adapter::{Backend, DeviceInfo, DeviceKind, devices};
 pub(crate) use batch::{Binding, Dispatch, Recorder};
 pub(crate) use buffer::{BUFFER_PADDING, Buffer};
 pub use capture::{GeneratedShader, capture_shaders};
+pub use choices::{TunedWork, TuningChoices, TuningParameter};
 pub use interrupt::Interrupt;
 pub use options::DeviceOptions;
 pub(crate) use pipeline::{Explain, Pipeline, Shader};
@@ -35,6 +40,8 @@ pub(crate) use pipeline::{Explain, Pipeline, Shader};
 pub(crate) use pollster::block_on;
 pub use profile::{Limits, Profile};
 pub(crate) use profile::{Tile, Tuning};
+pub use stopwatch::{KernelTime, Timings};
+pub(crate) use tape::{Deferred, Tape, TapeId};
 pub(crate) use transfer::Download;
 #[cfg(target_family = "wasm")]
 pub(crate) use web::block_on;
@@ -54,7 +61,8 @@ struct Shared {
     info: DeviceInfo,
     profile: Profile,
     limits: Limits,
-    tuning: &'static Tuning,
+    tuning: Tuning,
+    choices: TuningChoices,
     native_wide: bool,
     fusion: bool,
     engine: Mutex<Engine>,
@@ -86,6 +94,24 @@ pub struct Stats {
     pub bytes_in_use: u64,
     /// Bytes of storage kept for reuse.
     pub bytes_pooled: u64,
+    /// The most that `bytes_in_use` has been.
+    pub peak_bytes_in_use: u64,
+}
+
+impl Stats {
+    /// Each field, with its name.
+    pub fn by_name(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
+        [
+            ("shaders_compiled", self.shaders_compiled),
+            ("dispatches", self.dispatches),
+            ("submissions", self.submissions),
+            ("buffers_created", self.buffers_created),
+            ("bytes_in_use", self.bytes_in_use),
+            ("bytes_pooled", self.bytes_pooled),
+            ("peak_bytes_in_use", self.peak_bytes_in_use),
+        ]
+        .into_iter()
+    }
 }
 
 /// The device that `NDGPU_BACKEND` and `NDGPU_DEVICE` choose, or else the best one. The first call opens it.
@@ -119,7 +145,11 @@ impl Device {
 
     /// The features of this adapter that ndgpu can use. None of them is required.
     pub fn wanted_features(adapter: &wgpu::Adapter) -> wgpu::Features {
-        if adapter.features().contains(profile::WIDE_FEATURES) { profile::WIDE_FEATURES } else { Default::default() }
+        let wanted = [profile::WIDE_FEATURES, wgpu::Features::TIMESTAMP_QUERY];
+        wanted
+            .into_iter()
+            .filter(|&group| adapter.features().contains(group))
+            .fold(Default::default(), wgpu::Features::union)
     }
 
     /// The limits to request of this adapter, so that arrays can be as large as it allows.
@@ -167,6 +197,7 @@ impl Device {
             buffers_created: memory.created,
             bytes_in_use: memory.in_use,
             bytes_pooled: memory.pooled,
+            peak_bytes_in_use: memory.peak,
         }
     }
 
@@ -187,8 +218,8 @@ impl Device {
         self.0.gpu.wait(latest)
     }
 
-    pub(crate) fn tuning(&self) -> &'static Tuning {
-        self.0.tuning
+    pub(crate) fn tuning(&self) -> &Tuning {
+        &self.0.tuning
     }
 
     pub(crate) fn fuses(&self) -> bool {

@@ -12,7 +12,7 @@ use super::buffer::Pool;
 use super::choose::{Terminal, Wanted, choose, none_found};
 use super::gpu::{Gpu, Serialized, serialize};
 use super::profile::WIDE_FEATURES;
-use super::{Backend, Device, DeviceInfo, Limits, Profile, Shared};
+use super::{Backend, Device, DeviceInfo, Limits, Profile, Shared, TuningChoices, tuning_file};
 use crate::error::{Error, Result, ensure, error};
 
 /// How to choose and configure a device. What is left unset comes from the environment.
@@ -32,6 +32,7 @@ pub struct DeviceOptions {
     profile: Option<Profile>,
     fusion: Option<bool>,
     caps: Option<Limits>,
+    choices: Option<TuningChoices>,
 }
 
 /// A variable's value, unless it is unset or blank.
@@ -101,6 +102,11 @@ impl DeviceOptions {
         Self { caps: Some(caps), ..self }
     }
 
+    /// Uses these parameters, in place of the adapter's tuning file.
+    pub fn tuning(self, choices: TuningChoices) -> Self {
+        Self { choices: Some(choices), ..self }
+    }
+
     /// Opens a new device. Its arrays don't mix with another's, even on the same adapter.
     pub fn open(&self) -> Result<Device> {
         ensure!(cfg!(not(target_family = "wasm")), Device, "a browser cannot wait for a device; use open_async");
@@ -149,8 +155,15 @@ impl DeviceOptions {
         let profile = setting(self.profile, "NDGPU_PROFILE")?;
         let limits = Limits::new(&gpu.device.limits(), info.kind, profile, &self.caps.unwrap_or(Limits::UNLIMITED))?;
         let is_gl = gpu.is_gl;
+        let built_in = profile.tuning(info.kind);
+        let apply = |choices: TuningChoices| Ok((choices.applied_to(built_in, &limits)?, choices));
+        let (tuning, choices) = match self.choices.clone() {
+            Some(choices) => apply(choices)?,
+            None => tuning_file::load(&info, profile, apply).unwrap_or_else(|| (built_in.clone(), Default::default())),
+        };
         let shared = Shared {
-            tuning: profile.tuning(info.kind),
+            tuning,
+            choices,
             native_wide: profile != Profile::Portable && gpu.device.features().contains(WIDE_FEATURES),
             fusion: self.fusion.map_or_else(fusion_from_environment, Ok)?,
             engine: Mutex::new(Engine::new(&gpu)?),

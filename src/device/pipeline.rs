@@ -23,6 +23,12 @@ pub(crate) struct Shader {
     pub writes: Vec<bool>,
 }
 
+impl Shader {
+    fn full_name(&self) -> String {
+        format!("{}-{:016x}", self.name, fingerprint(self.source.as_bytes()))
+    }
+}
+
 /// Makes a user's error from a compiler's message and the byte offsets that it concerns, the most telling first.
 pub(crate) type Explain = Box<dyn FnOnce(&str, &[usize]) -> Error>;
 
@@ -30,6 +36,7 @@ pub(crate) type Explain = Box<dyn FnOnce(&str, &[usize]) -> Error>;
 pub(crate) struct Pipeline(pub(super) Arc<Serialized<Compiled>>);
 
 pub(super) struct Compiled {
+    pub name: String,
     pub pipeline: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
     is_users: bool,
@@ -111,7 +118,7 @@ impl Recorder<'_> {
 
 fn dump(shader: &Shader) {
     let Some(folder) = variable("NDGPU_DUMP") else { return };
-    let path = Path::new(&folder).join(format!("{}-{:016x}.wgsl", shader.name, fingerprint(shader.source.as_bytes())));
+    let path = Path::new(&folder).join(shader.full_name() + ".wgsl");
     if let Err(cause) = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, &shader.source)) {
         warn(&format!("NDGPU_DUMP: cannot write {}: {cause}", path.display()));
     }
@@ -129,6 +136,7 @@ fn compile(shared: &Shared, shader: &Shader, explain: Option<Explain>) -> Result
     };
     let entries: Vec<_> = (0..).zip([wgpu::BufferBindingType::Uniform].into_iter().chain(storage)).map(entry).collect();
 
+    let is_users = explain.is_some();
     let create = |module: &mut Option<wgpu::ShaderModule>| {
         let source = wgpu::ShaderSource::Wgsl(shader.source.as_str().into());
         let module = module.insert(device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }));
@@ -143,16 +151,19 @@ fn compile(shared: &Shared, shader: &Shader, explain: Option<Explain>) -> Result
             layout: Some(&pipeline_layout),
             module,
             entry_point: Some("main"),
-            compilation_options: Default::default(),
+            // Ours write workgroup memory before they read it, and some backends would have one invocation clear it all.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: is_users,
+                ..Default::default()
+            },
             cache: None,
         });
         (pipeline, layout)
     };
-    let is_users = explain.is_some();
     #[cfg(target_family = "wasm")]
     let ((pipeline, layout), doubts) = gpu.compiling((shader, explain), create)?;
     #[cfg(not(target_family = "wasm"))]
     let ((pipeline, layout), doubts) =
         (super::mistake::compiling(shared, (shader, explain), create)?, Doubts::default());
-    Ok(Compiled { pipeline, layout, is_users, doubts })
+    Ok(Compiled { name: shader.full_name(), pipeline, layout, is_users, doubts })
 }

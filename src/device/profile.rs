@@ -1,5 +1,6 @@
 //! A device's limits, and the parameters that its kernels are generated with.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
@@ -103,7 +104,7 @@ impl Limits {
         let work: u64 = match kind {
             DeviceKind::Discrete => 1 << 37,
             DeviceKind::Integrated | DeviceKind::Other => 1 << 34,
-            DeviceKind::Software => 1 << 32,
+            DeviceKind::Software => 1 << 31,
         };
         let workgroup_size = device.max_compute_invocations_per_workgroup.min(device.max_compute_workgroup_size_x);
         let limits = Self {
@@ -145,8 +146,15 @@ pub(crate) struct Tile {
     pub staged_depth: usize,
 }
 
+impl Tile {
+    /// The elements that it keeps in workgroup memory.
+    pub fn staged(&self) -> usize {
+        self.staged_depth * (self.registers.0 * self.invocations.0 + self.registers.1 * self.invocations.1)
+    }
+}
+
 /// The parameters of every generator. They change how work is shared out, and never what is computed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Tuning {
     pub workgroup_size: usize,
     /// Whether vectors move as 64-bit words, for drivers that load and store each component by itself.
@@ -180,9 +188,9 @@ pub(crate) struct Tuning {
     /// An operand that can't be loaded as vectors is packed if the other has at least this many rows or columns.
     pub pack_from_reuse: usize,
     /// The tiles for 4-byte elements.
-    pub contract_tiles: &'static [Tile],
+    pub contract_tiles: Cow<'static, [Tile]>,
     /// The tiles for 8-byte elements.
-    pub wide_contract_tiles: &'static [Tile],
+    pub wide_contract_tiles: Cow<'static, [Tile]>,
     /// How many elements, or vectors of four, lie side by side in an invocation's strip of a stencil.
     pub stencil_strip: usize,
     /// The rows, and the strip in each, that an invocation marches through the planes of a 3-D stencil.
@@ -209,8 +217,8 @@ static GPU: Tuning = Tuning {
     pairs_words: false,
     copies_parameters: false,
     map_run: 2,
-    transpose_tile: (16, 16),
-    busy_invocations: 1 << 16,
+    transpose_tile: (32, 8),
+    busy_invocations: 1 << 18,
     coalesces: true,
     masks_branches: false,
     reduce_levels: 2,
@@ -220,22 +228,22 @@ static GPU: Tuning = Tuning {
     busy_contraction: 1 << 15,
     load_cost: 16.0,
     pack_from_reuse: 1024,
-    contract_tiles: &[
+    contract_tiles: Cow::Borrowed(&[
         tile((8, 8), (16, 16), 16),
         tile((4, 4), (16, 16), 16),
         tile((8, 4), (4, 64), 8),
         tile((4, 8), (64, 4), 8),
         tile((4, 4), (8, 8), 16),
         tile((4, 4), (1, 1), 0),
-    ],
-    wide_contract_tiles: &[
+    ]),
+    wide_contract_tiles: Cow::Borrowed(&[
         tile((8, 8), (16, 16), 8),
         tile((4, 4), (16, 16), 16),
         tile((4, 4), (8, 32), 8),
         tile((4, 4), (32, 8), 8),
         tile((4, 4), (8, 8), 16),
         tile((4, 4), (1, 1), 0),
-    ],
+    ]),
     stencil_strip: 1,
     stencil_plane_patch: (1, 1),
     stencil_turns: 8,
@@ -262,15 +270,15 @@ static SOFTWARE: Tuning = Tuning {
     busy_contraction: 64,
     load_cost: 16.0,
     pack_from_reuse: 128,
-    contract_tiles: &[
+    contract_tiles: Cow::Borrowed(&[
         tile((16, 16), (1, 8), 0),
         tile((16, 16), (1, 1), 0),
         tile((24, 8), (1, 8), 0),
         tile((8, 24), (1, 1), 0),
         tile((8, 8), (1, 1), 0),
         tile((4, 4), (1, 1), 0),
-    ],
-    wide_contract_tiles: &[tile((16, 8), (1, 8), 0), tile((8, 8), (1, 1), 0), tile((4, 4), (1, 1), 0)],
+    ]),
+    wide_contract_tiles: Cow::Borrowed(&[tile((16, 8), (1, 8), 0), tile((8, 8), (1, 1), 0), tile((4, 4), (1, 1), 0)]),
     stencil_strip: 4,
     stencil_plane_patch: (2, 4),
     stencil_turns: 8,

@@ -51,6 +51,10 @@ impl Staging {
         self.downloads.take(gpu, bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
     }
 
+    pub fn clear(&self) {
+        [&self.uploads, &self.downloads].into_iter().for_each(|shelf| shelf.0.lock().clear());
+    }
+
     pub fn recycle_download(&self, mapped: wgpu::Buffer) {
         mapped.unmap();
         self.downloads.put(mapped);
@@ -78,7 +82,7 @@ fn unmapped(cause: impl std::fmt::Display) -> crate::Error {
 impl Recorder<'_> {
     /// Writes `data` at the start of `buffer`. The rest of its last word is overwritten too.
     #[cfg(not(target_family = "wasm"))]
-    pub fn upload(&mut self, buffer: &Buffer, data: &[u8]) -> Result<()> {
+    pub fn upload(&mut self, buffer: &Arc<Buffer>, data: &[u8]) -> Result<()> {
         let shared = &self.device().0;
         for chunk in chunks(0..data.len() as u64) {
             let length = chunk.end - chunk.start;
@@ -86,7 +90,7 @@ impl Recorder<'_> {
             let share = (self.device().limits().max_submission_work / 2) as f64 * length as f64 / CHUNK_BYTES as f64;
             self.make_room(share as u64, 0)?;
             let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
-            let staging = shared.staging.uploads.take(&shared.gpu, length, usage)?;
+            let staging = self.with_room(length, |gpu| shared.staging.uploads.take(gpu, length, usage))?;
             let fill = || -> Result<()> {
                 let mut mapped = staging.get_mapped_range_mut(..).map_err(unmapped)?;
                 mapped.slice(..length as usize).copy_from_slice(&data[chunk.start as usize..chunk.end as usize]);
@@ -99,22 +103,28 @@ impl Recorder<'_> {
             self.engine.batch.commands.push(Command::Upload { staging, to });
             self.note_upload(buffer);
         }
+        self.tape_upload(buffer, data);
         Ok(())
     }
 
     /// Starts reading some bytes of `buffer`, as they are at this point in the program. It doesn't wait.
     pub fn download(&mut self, buffer: &Buffer, bytes: Range<u64>) -> Result<Download> {
+        self.ensure_untaped("reading an array")?;
         let device = self.device();
         // Earlier work goes first if it could be refused for a fault of this buffer's, or the other way round.
         if buffer.is_shared() {
             let _ = self.submit();
         }
+        let stage = |chunk: Range<u64>| {
+            let words = chunk.start - chunk.start % 4..chunk.end.next_multiple_of(4);
+            let size = words.end - words.start;
+            Ok((self.with_room(size, |gpu| device.0.staging.for_download(gpu, size))?, words, chunk))
+        };
+        let staged = chunks(bytes).map(stage).collect::<Result<Vec<_>>>()?;
         let mut doubts = buffer.doubts.lock().clone();
         doubts.add(&self.engine.batch.verdict);
         let mut parts = Vec::new();
-        for chunk in chunks(bytes) {
-            let words = chunk.start - chunk.start % 4..chunk.end.next_multiple_of(4);
-            let staging = device.0.staging.for_download(&device.0.gpu, words.end - words.start)?;
+        for (staging, words, chunk) in staged {
             let mapped = Verdict::default();
             doubts.add(&mapped);
             parts.push((staging.clone(), (chunk.start - words.start) as usize..(chunk.end - words.start) as usize));

@@ -133,7 +133,7 @@ impl Recorder<'_> {
     /// Writes `data` at the start of `buffer`. The rest of its last word is overwritten too.
     ///
     /// Mapped memory is outside the module's, so the browser's own staging saves two copies.
-    pub fn upload(&mut self, buffer: &Buffer, data: &[u8]) -> Result<()> {
+    pub fn upload(&mut self, buffer: &std::sync::Arc<Buffer>, data: &[u8]) -> Result<()> {
         // A queue write would run ahead of the batch. A refusal is no fault of this upload.
         let _ = self.submit();
         let (gpu, verdict) = (&self.device().0.gpu, Verdict::default());
@@ -146,6 +146,7 @@ impl Recorder<'_> {
             }
         })?;
         buffer.doubts.lock().extend(&Doubts::from(&verdict));
+        self.tape_upload(buffer, data);
         Ok(())
     }
 }

@@ -121,6 +121,7 @@ impl Generator {
 
     /// A deferred array of what `make` makes of the next blocks.
     fn draw(&mut self, shape: &[usize], make: impl Fn(&mut Formula, Block) -> Result<NodeId>) -> Result<Array> {
+        self.device.record().ensure_untaped("drawing random numbers")?;
         let size = checked_size(shape)?;
         let inputs = &mut [positions_along(shape, &Order::C.axes(shape.len()))];
         let array = elementwise(&self.device, (inputs, Some(Order::C)), |formula, values| {

@@ -69,7 +69,9 @@ pub(super) fn allocate(device: &Device, dtype: DType, shape: &[usize], halo: &Ma
 pub(super) fn recycle(scratch: &[Array]) -> Result<()> {
     for array in scratch {
         let recorder = &mut array.device().record();
-        array.region(recorder)?.buffer().map_or(Ok(()), |buffer| buffer.healing(|| Ok(())))?;
+        if let Some(buffer) = array.region(recorder)?.buffer() {
+            recorder.heal(buffer);
+        }
     }
     Ok(())
 }

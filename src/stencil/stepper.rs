@@ -151,6 +151,9 @@ impl Stepper {
         if steps == 0 {
             return Ok(0);
         }
+        if self.scheme.depends_on_step() || !self.probes.iter().all(Probe::is_full) {
+            self.scheme.device().record().ensure_untaped("a stepper that has probes or reads the step number")?;
+        }
         let work = (start + steps) as f64 * self.grid.cells.counts.iter().product::<usize>() as f64;
         self.fuses = self.fuses.or((work >= MIN_FUSED_WORK).then_some(true));
         self.buffers.load().map_err(|error| error.during("stepper"))?;

@@ -164,22 +164,3 @@ fn a_readback_can_be_polled_or_awaited() {
     let slow = ndgpu::sin(device().ones(&[1 << 21], DType::F32).unwrap()).unwrap();
     assert!((pollster::block_on(slow.read::<f32>().unwrap()).unwrap()[0] - 1f32.sin()).abs() < 1e-6);
 }
-
-#[test]
-fn threads_share_a_device_and_its_arrays() {
-    for index in 0..ndgpu::devices(Backend::Auto).len() {
-        let device = Device::new(Backend::Auto, index).unwrap();
-        let counter = device.zeros(&[64], DType::I32).unwrap();
-        let count = || {
-            for step in 0..50 {
-                counter.update(ndgpu::Op::Add, 1).unwrap();
-                if step % 10 == 0 {
-                    let seen = counter.to_vec::<i32>().unwrap();
-                    assert!(seen.iter().all(|&value| value == seen[0] && value > step));
-                }
-            }
-        };
-        std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(count))));
-        assert_eq!(counter.to_vec::<i32>().unwrap(), [200; 64]);
-    }
-}

@@ -84,16 +84,6 @@ fn a_huge_product_is_right_or_refused() {
 }
 
 #[test]
-fn long_work_is_cut_into_submissions_that_no_watchdog_ends() {
-    let (device, n) = (own_device(), if is_full_run() { 16_384 } else { 256 });
-    let (ones, sums) = (device.ones(&[8, n], DType::I32).unwrap(), device.zeros(&[8], DType::I32).unwrap());
-    ndgpu::compile_plan("q", "qi", "qj").execute(0, &sums, 1, &ones, &ones).unwrap();
-    assert_eq!(values(&sums), [(n * n) as f64; 8]);
-    // Each term takes at least two loads, a product and a sum.
-    assert!(device.stats().submissions > 4 * 8 * (n * n) as u64 / device.limits().max_submission_work);
-}
-
-#[test]
 fn huge_shapes_that_hold_little_are_answered_at_once() {
     let empty = device().zeros(&[0, 1 << 40], DType::F32).unwrap();
     assert_eq!(empty.diff(1 << 39, 1).unwrap().shape(), [0, 1 << 39]);

@@ -26,10 +26,13 @@ mod primitives;
 mod programs;
 mod promotion;
 mod raw_kernels;
+mod recordings;
 mod reductions;
 #[cfg(feature = "sas")]
 mod sas;
 mod scans;
 mod sorting;
 mod stencils;
+mod stress;
 mod support;
+mod tuning;

@@ -85,6 +85,9 @@ typedef struct ndgpu_plan ndgpu_plan;
 // A WGSL function that runs once for each index of a launch.
 typedef struct ndgpu_raw_kernel ndgpu_raw_kernel;
 
+// Operations that can be run again with no planning and no allocation.
+typedef struct ndgpu_recording ndgpu_recording;
+
 // A stencil that is bound to its arrays and its output, and reads them as they are at each run.
 typedef struct ndgpu_stencil ndgpu_stencil;
 
@@ -148,6 +151,9 @@ typedef bool (*ndgpu_progress)(uint64_t steps, void *context);
 
 // NDGPU_COPY, NDGPU_MAP or NDGPU_DEVICE_TENSOR.
 typedef int32_t ndgpu_view_mode;
+
+// Calls ndgpu, and returns NDGPU_OK or the code of the call that failed, which is passed on.
+typedef ndgpu_status (*ndgpu_work)(void *context);
 
 // Leaves the choice to NumPy's rules, where a function says that it may.
 #define NDGPU_DEFAULT_DTYPE 0
@@ -824,6 +830,28 @@ ndgpu_status ndgpu_view_shape(struct ndgpu_view *view, size_t *shape, size_t cap
 
 // Writes the strides in bytes: the host memory's, if there is any. Too small a `capacity` is an error.
 ndgpu_status ndgpu_view_strides(struct ndgpu_view *view, ptrdiff_t *strides, size_t capacity);
+
+// Calls `work(context)`, and records what this thread does on the device meanwhile. It must read no array and draw
+// no random numbers.
+ndgpu_status ndgpu_device_capture(struct ndgpu_device *device,
+                                  ndgpu_work work,
+                                  void *context,
+                                  struct ndgpu_recording **out);
+
+// Queues the operations again. They read the same arrays as they are now, and write the same arrays.
+ndgpu_status ndgpu_recording_replay(struct ndgpu_recording *recording);
+
+// Calls `work(context)`, and writes a table of the time that each kernel took, as `snprintf` would.
+ndgpu_status ndgpu_device_time_kernels(struct ndgpu_device *device,
+                                       ndgpu_work work,
+                                       void *context,
+                                       char *buffer,
+                                       size_t capacity,
+                                       size_t *length);
+
+// One of the device's counters: "bytes_in_use", "peak_bytes_in_use", "bytes_pooled", "buffers_created",
+// "shaders_compiled", "dispatches" or "submissions".
+ndgpu_status ndgpu_device_stat(struct ndgpu_device *device, const char *key, uint64_t *out);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -10,7 +10,7 @@
 #include "ndgpu.h"
 
 // How many functions this header knows. Later versions only append.
-#define NDGPU_API_FUNCTION_COUNT 115
+#define NDGPU_API_FUNCTION_COUNT 119
 
 #ifdef __cplusplus
 extern "C" {
@@ -191,6 +191,12 @@ struct ndgpu_api {
     ndgpu_status (*ndgpu_stepper_set_step)(struct ndgpu_stepper *stepper, uint64_t step);
     ndgpu_status (*ndgpu_stepper_fused_steps)(struct ndgpu_stepper *stepper, size_t *out);
     ndgpu_status (*ndgpu_stepper_set_fusion)(struct ndgpu_stepper *stepper, bool fuses);
+    ndgpu_status (*ndgpu_device_capture)(struct ndgpu_device *device, ndgpu_work work, void *context, struct
+        ndgpu_recording **out);
+    ndgpu_status (*ndgpu_recording_replay)(struct ndgpu_recording *recording);
+    ndgpu_status (*ndgpu_device_time_kernels)(struct ndgpu_device *device, ndgpu_work work, void *context, char *buffer,
+        size_t capacity, size_t *length);
+    ndgpu_status (*ndgpu_device_stat)(struct ndgpu_device *device, const char *key, uint64_t *out);
 };
 
 #ifdef __cplusplus
@@ -318,6 +324,10 @@ static inline bool ndgpu_api_is_compatible(const ndgpu_api *api) {
 #define ndgpu_stepper_set_step (NDGPU_API->ndgpu_stepper_set_step)
 #define ndgpu_stepper_fused_steps (NDGPU_API->ndgpu_stepper_fused_steps)
 #define ndgpu_stepper_set_fusion (NDGPU_API->ndgpu_stepper_set_fusion)
+#define ndgpu_device_capture (NDGPU_API->ndgpu_device_capture)
+#define ndgpu_recording_replay (NDGPU_API->ndgpu_recording_replay)
+#define ndgpu_device_time_kernels (NDGPU_API->ndgpu_device_time_kernels)
+#define ndgpu_device_stat (NDGPU_API->ndgpu_device_stat)
 #endif
 
 #endif  // NDGPU_API_H

@@ -34,6 +34,7 @@ mod table;
 mod transfer;
 mod value;
 mod view;
+mod watching;
 
 pub use array::*;
 pub use creation::*;
@@ -53,3 +54,4 @@ pub use table::*;
 pub use transfer::*;
 pub use value::*;
 pub use view::*;
+pub use watching::*;

@@ -7,6 +7,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::engine::{Held, run};
+use crate::watching::{PyRecording, PyTimings};
 
 /// An adapter that a `Device` can be opened on.
 #[pyclass(name = "DeviceInfo", module = "ndgpu", frozen, get_all)]
@@ -146,15 +147,21 @@ impl PyDevice {
 
     /// Counts of the work done so far, and of the memory held.
     fn stats(&self, py: Python) -> PyResult<BTreeMap<&'static str, u64>> {
-        let stats = run(py, || Ok(self.0.stats()))?;
-        Ok(BTreeMap::from([
-            ("shaders_compiled", stats.shaders_compiled),
-            ("dispatches", stats.dispatches),
-            ("submissions", stats.submissions),
-            ("buffers_created", stats.buffers_created),
-            ("bytes_in_use", stats.bytes_in_use),
-            ("bytes_pooled", stats.bytes_pooled),
-        ]))
+        run(py, || Ok(self.0.stats().by_name().collect()))
+    }
+
+    /// Calls `function()`, and records what this thread does on the device meanwhile.
+    ///
+    /// A replay reads the same arrays as they are by then, and writes the same arrays, including those that the
+    /// function made. Shapes, numbers and host data stay as they were. The function must read no array and draw no
+    /// random numbers.
+    fn capture(&self, function: &Bound<PyAny>) -> PyResult<PyRecording> {
+        PyRecording::capture(&self.0, function)
+    }
+
+    /// Calls `function()`, and times every kernel that the device runs meanwhile. `eval` deferred results inside it.
+    fn time_kernels(&self, function: &Bound<PyAny>) -> PyResult<PyTimings> {
+        PyTimings::measure(&self.0, function)
     }
 
     /// Sends the recorded work to the queue, without waiting.

@@ -1,5 +1,6 @@
 //! Calling the engine: without the GIL, never after a fork, and with its errors as Python's exceptions.
 
+use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -24,6 +25,10 @@ pub const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 static STARTED: AtomicBool = AtomicBool::new(false);
 static FORKED: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static STAYS: Cell<bool> = const { Cell::new(false) };
+}
 
 /// The exception that a NumPy user expects for an error.
 pub fn exception(error: ndgpu::Error) -> PyErr {
@@ -65,7 +70,7 @@ pub fn run<T: Send>(py: Python, work: impl Send + FnOnce() -> ndgpu::Result<T>) 
 ///
 /// Python runs signal handlers only on its main thread, so the work moves to another while this one looks out for them.
 pub fn run_long<T: Send>(py: Python, elements: usize, work: impl Send + FnOnce() -> ndgpu::Result<T>) -> PyResult<T> {
-    if elements < LONG_WORK {
+    if elements < LONG_WORK || STAYS.get() {
         return run(py, work);
     }
     ensure_not_forked()?;
@@ -85,6 +90,14 @@ pub fn run_long<T: Send>(py: Python, elements: usize, work: impl Send + FnOnce()
             signals.and(result.map_err(exception))
         })
     })
+}
+
+/// Keeps [`run_long`] from moving any of `work` to another thread, where a capture would miss it.
+pub fn on_this_thread<T>(work: impl FnOnce() -> T) -> T {
+    let stayed = STAYS.replace(true);
+    let result = work();
+    STAYS.set(stayed);
+    result
 }
 
 /// An engine object that Python owns. A forked child leaks it, since freeing it would call the driver.

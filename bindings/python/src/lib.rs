@@ -16,6 +16,7 @@ mod random;
 mod sas;
 mod sas_fit;
 mod stencil;
+mod watching;
 
 use pyo3::prelude::*;
 
@@ -24,6 +25,7 @@ fn _ndgpu(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("MAX_RANK", ndgpu::MAX_RANK)?;
     array::register(module)?;
+    watching::register(module)?;
     capsule::register(module)?;
     device::register(module)?;
     einsum::register(module)?;

@@ -9,6 +9,8 @@ use super::tccg;
 
 /// The row whose rate the TCCG rows are compared with.
 pub const MATMUL: &str = "matmul 1024^3";
+pub const LARGE_MATMUL: &str = "matmul 4096^3";
+pub const LARGE_WIDE_MATMUL: &str = "f64 matmul 4096^3";
 /// The check of a contraction takes as many outputs as have this many products between them, within `SAMPLES`.
 const SAMPLED_PRODUCTS: usize = 1 << 24;
 const SAMPLES: (usize, usize) = (1 << 10, 1 << 18);
@@ -54,6 +56,7 @@ pub fn all(tccg_mib: u16) -> Vec<Case> {
     let cross = |radius, centre, weight, steps| Work::Cross(Cross { radius, centre, weight, steps });
     let mut cases = vec![
         case(MATMUL, Work::Matmul, F32, 2, &[1024, 1024]),
+        case(LARGE_MATMUL, Work::Matmul, F32, 2, &[4096, 4096]),
         case("batched matmul 64 x 128^3", Work::Matmul, F32, 2, &[64, 128, 128]),
         Case { name: "matvec 4096^2".into(), work: Work::Matmul, dtype: F32, shapes: vec![vec![4096; 2], vec![4096]] },
         case("stencil 5-point 2048^2", cross(1, 0.6, 0.1, 1), F32, 1, &[2048; 2]),
@@ -71,6 +74,7 @@ pub fn all(tccg_mib: u16) -> Vec<Case> {
         case("f64 chain a*b+sin(c) 4M", Work::Chain, F64, 3, &[4 * MEBI]),
         case("f64 sum 4M", Work::Sum, F64, 1, &[4 * MEBI]),
         case("f64 matmul 512^3", Work::Matmul, F64, 2, &[512, 512]),
+        case(LARGE_WIDE_MATMUL, Work::Matmul, F64, 2, &[4096, 4096]),
     ];
     cases.extend(tccg::CONTRACTIONS.iter().zip(1..).map(|(&(subscripts, fixed), rank)| Case {
         name: format!("tccg {rank:02} {subscripts}"),
@@ -89,6 +93,11 @@ impl Case {
             (_, DType::F64) => 1e-12,
             _ => 1e-4,
         }
+    }
+
+    /// A software adapter takes many seconds over these, and so runs them only when they are named in full.
+    pub fn is_for_gpus(&self) -> bool {
+        [LARGE_MATMUL, LARGE_WIDE_MATMUL].contains(&self.name.as_str())
     }
 
     pub fn is_tccg(&self) -> bool {

@@ -1,21 +1,23 @@
 //! `ndgpu bench`.
 
-mod cases;
+pub mod cases;
 mod contraction;
 mod cross;
 mod serve;
 mod tccg;
+pub mod trial;
 
 use std::io::Write;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::{ArgMatches, Command, arg, value_parser};
-use ndgpu::{Array, DType, Device, DeviceKind};
+use ndgpu::{Device, DeviceKind};
 use serde::Serialize;
 use serde_json::json;
 
-use cases::{Call, Case, Outcome, Work};
+use cases::{Case, Work};
+use trial::{Trial, median, relative_error};
 
 const JSON_VERSION: u32 = 1;
 const SECONDS_FOR_A_ROW: f64 = 1.0;
@@ -81,7 +83,10 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
     let usual_mib = if device.info().kind == DeviceKind::Software { tccg::SCALED_MIB } else { tccg::FULL_MIB };
     let tccg_mib = arguments.get_one("tccg-mib").copied().unwrap_or(usual_mib);
     let filters: Vec<String> = arguments.get_many("FILTER").unwrap_or_default().cloned().collect();
-    let cases = select(cases::all(tccg_mib), &filters)?;
+    let mut cases = select(cases::all(tccg_mib), &filters)?;
+    if device.info().kind == DeviceKind::Software {
+        cases.retain(|case| !case.is_for_gpus() || filters.iter().any(|filter| case.name.eq_ignore_ascii_case(filter)));
+    }
     if arguments.get_flag("serve") {
         return serve::run(device, &cases, tccg_mib, out);
     }
@@ -130,73 +135,29 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-/// Times one call, and leaves its outcome in `latest`.
-fn time(call: &Call, latest: &mut Option<Outcome>) -> ndgpu::Result<f64> {
-    // Freed first, so that the pool can hand out the same memory again.
-    *latest = None;
-    let start = Instant::now();
-    *latest = Some(call()?);
-    Ok(start.elapsed().as_secs_f64())
-}
-
 fn measure(case: &Case, device: &Device, budget_seconds: f64) -> Result<Row> {
-    let mut random = fastrand::Rng::with_seed(0);
-    let mut value = || if case.dtype == DType::F32 { random.f32().into() } else { random.f64() };
-    let inputs: Vec<Vec<f64>> =
-        case.shapes.iter().map(|shape| (0..shape.iter().product::<usize>()).map(|_| value()).collect()).collect();
-    let upload = |(values, shape): (&Vec<f64>, &Vec<usize>)| match case.dtype {
-        DType::F32 => device.array(&values.iter().map(|&value| value as f32).collect::<Vec<_>>(), shape),
-        _ => device.array(values, shape),
-    };
-    let call = case.work.clone().prepare(inputs.iter().zip(&case.shapes).map(upload).collect::<Result<_, _>>()?)?;
-    device.synchronize()?;
-
-    let mut latest = None;
-    let first_call = time(&call, &mut latest)?;
+    let inputs = trial::inputs(case);
+    let mut trial = Trial::of_row(device, case, &inputs)?;
+    let first_call = trial.time()?;
     let (mut seconds, start) = (Vec::new(), Instant::now());
     while seconds.len() < FEWEST_CALLS || start.elapsed().as_secs_f64() < budget_seconds {
-        seconds.push(time(&call, &mut latest)?);
+        seconds.push(trial.time()?);
     }
-    seconds.sort_by(f64::total_cmp);
 
-    let (result, expected) = case.with_expected(to_f64(&into_array(latest, device)?)?, &inputs);
+    let (result, expected) = case.with_expected(trial.values()?, &inputs);
     let relative_error = relative_error(&result, &expected);
-    let (median, correct) = (seconds[seconds.len() / 2], relative_error <= case.tolerance());
+    let (calls, median, correct) = (seconds.len(), median(seconds), relative_error <= case.tolerance());
     Ok(Row {
         name: case.name.clone(),
         median_ms: 1e3 * median,
         first_call_ms: 1e3 * first_call,
-        calls: seconds.len(),
+        calls,
         relative_error,
         correct,
         gflops: case.flops().filter(|_| correct).map(|flops| 1e-9 * flops / median),
         of_matmul: None,
         copies: None,
     })
-}
-
-fn into_array(outcome: Option<Outcome>, device: &Device) -> Result<Array> {
-    match outcome {
-        Some(Outcome::OnDevice(array)) => Ok(array),
-        Some(Outcome::OnHost(values)) => Ok(device.array(&values, &[values.len()])?),
-        None => anyhow::bail!("nothing has run"),
-    }
-}
-
-fn to_f64(array: &Array) -> ndgpu::Result<Vec<f64>> {
-    match array.dtype() {
-        DType::F32 => Ok(array.to_vec::<f32>()?.into_iter().map(f64::from).collect()),
-        _ => array.to_vec(),
-    }
-}
-
-/// The largest difference over the largest expected value. A NaN or another length is infinitely wrong.
-fn relative_error(result: &[f64], expected: &[f64]) -> f64 {
-    if result.len() != expected.len() || result.iter().any(|value| value.is_nan()) {
-        return f64::INFINITY;
-    }
-    let difference = result.iter().zip(expected).map(|(ours, right)| (ours - right).abs()).fold(0.0, f64::max);
-    difference / expected.iter().map(|value| value.abs()).fold(0.0, f64::max)
 }
 
 #[cfg(test)]
@@ -221,12 +182,5 @@ mod tests {
         let cases = select(cases::all(1), &["TCCG 21".into(), "tiny".into()]).unwrap();
         let names: Vec<_> = cases.iter().map(|case| case.name.as_str()).collect();
         assert_eq!(names, [cases::MATMUL, "tiny add, read back", "tccg 21 ca,bc->ba"]);
-    }
-
-    #[test]
-    fn no_mistake_passes_the_check() {
-        assert_eq!(relative_error(&[1.0, 3.0], &[1.0, 4.0]), 0.25);
-        assert_eq!(relative_error(&[1.0, f64::NAN], &[1.0, 4.0]), f64::INFINITY);
-        assert_eq!(relative_error(&[1.0], &[1.0, 4.0]), f64::INFINITY);
     }
 }

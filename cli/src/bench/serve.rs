@@ -9,8 +9,8 @@ use ndgpu::Device;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::cases::{self, Call, Case, Outcome, Work};
-use super::{into_array, time};
+use super::cases::{self, Case, Work};
+use super::trial::Trial;
 
 const PROTOCOL: u32 = 2;
 
@@ -40,11 +40,13 @@ pub fn run(device: &Device, cases: &[Case], tccg_mib: u16, out: &mut dyn Write) 
         "backend": device.info().backend.name(),
         "driver": device.info().driver,
         "native_f64": device.has_native_f64(),
+        "software": device.info().kind == ndgpu::DeviceKind::Software,
+        "tuning": device.tuning_choices().iter().collect::<std::collections::BTreeMap<_, _>>(),
         "tccg_mib": tccg_mib,
         "cases": cases.iter().map(describe).collect::<Vec<_>>(),
     });
     writeln!(out, "{greeting}")?;
-    let mut server = Server { device, call: None, latest: None };
+    let mut server = Server { device, trial: None };
     for line in io::stdin().lines() {
         let answer = server.answer(&line?).unwrap_or_else(|error| json!({ "error": format!("{error:#}") }));
         writeln!(out, "{answer}")?;
@@ -54,30 +56,28 @@ pub fn run(device: &Device, cases: &[Case], tccg_mib: u16, out: &mut dyn Write) 
 
 struct Server<'a> {
     device: &'a Device,
-    call: Option<Call>,
-    latest: Option<Outcome>,
+    trial: Option<Trial>,
 }
 
 impl Server<'_> {
     fn answer(&mut self, request: &str) -> Result<Value> {
         match serde_json::from_str(request)? {
             Request::Load { work, inputs } => {
-                (self.call, self.latest) = (None, None);
+                self.trial = None;
                 let is_a_row =
                     |case: &Case| discriminant(&case.work) == discriminant(&work) && case.shapes.len() == inputs.len();
                 ensure!(cases::all(1).iter().any(is_a_row), "{work:?} does not take {} inputs", inputs.len());
                 let inputs = inputs.iter().map(|input| self.device.load(&input.path)).collect::<Result<_, _>>()?;
-                self.call = Some(work.prepare(inputs)?);
-                self.device.synchronize()?;
+                self.trial = Some(Trial::new(self.device, work.prepare(inputs)?)?);
                 Ok(json!({ "idioms": ["ndgpu"] }))
             }
             Request::Time { calls } => {
-                let call = self.call.as_ref().context("nothing is loaded")?;
-                let seconds = (0..calls).map(|_| time(call, &mut self.latest)).collect::<Result<Vec<_>, _>>()?;
+                let trial = self.trial.as_mut().context("nothing is loaded")?;
+                let seconds = (0..calls).map(|_| trial.time()).collect::<Result<Vec<_>, _>>()?;
                 Ok(json!({ "seconds": seconds }))
             }
             Request::Save { path } => {
-                into_array(self.latest.take(), self.device)?.save(path)?;
+                self.trial.as_ref().context("nothing is loaded")?.result()?.save(path)?;
                 Ok(json!({}))
             }
         }

@@ -6,6 +6,7 @@ mod einsum;
 mod fit;
 mod output;
 mod stencil;
+mod tune;
 
 use std::ffi::OsString;
 use std::fs;

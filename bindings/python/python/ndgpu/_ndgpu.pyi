@@ -24,6 +24,17 @@ class DeviceInfo:
     subgroup_size: tuple[int, int] | None
     native_f64: bool
 
+class Recording:
+    result: Any
+    dispatches: int
+    def replay(self) -> Any: ...
+
+class Timings:
+    result: Any
+    kernels: list[dict[str, Any]]
+    by_device_clock: bool
+    peak_bytes: int
+
 class Device:
     def __new__(
         cls,
@@ -45,6 +56,8 @@ class Device:
     @property
     def limits(self) -> dict[str, int]: ...
     def stats(self) -> dict[str, int]: ...
+    def capture(self, function: Callable[[], Any]) -> Recording: ...
+    def time_kernels(self, function: Callable[[], Any]) -> Timings: ...
     def flush(self) -> None: ...
     def synchronize(self) -> None: ...
 

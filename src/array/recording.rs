@@ -1,0 +1,72 @@
+//! Capturing a sequence of operations, to run it again with no planning and no allocation.
+
+use std::fmt;
+
+use crate::device::{Device, Tape};
+use crate::error::{Error, Result, error};
+
+/// Operations that [`Device::capture`] saw. It keeps the memory of every array that they use.
+pub struct Recording {
+    device: Device,
+    tape: Tape,
+}
+
+/// Ends a capture whose work has failed or panicked.
+struct Capturing<'a>(&'a Device);
+
+impl Drop for Capturing<'_> {
+    fn drop(&mut self) {
+        self.0.record().close_tape();
+    }
+}
+
+impl Device {
+    /// Runs `work`, and records what this thread does on the device meanwhile.
+    ///
+    /// A replay reads the same arrays as they are by then, and writes the same arrays, including those that `work`
+    /// made. Shapes, numbers and host data stay as they were. Reading an array and drawing random numbers are errors
+    /// inside `work`.
+    ///
+    /// ```
+    /// let device = ndgpu::default_device()?;
+    /// let x = device.array(&[1.0f32, 2.0], &[2])?;
+    /// let (recording, norm) = device.capture(|| (&x * &x).sum(..))?;
+    /// x.assign(3)?;
+    /// recording.replay()?;
+    /// assert_eq!(norm.item::<f32>()?, 18.0);
+    /// # Ok::<(), ndgpu::Error>(())
+    /// ```
+    pub fn capture<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(Recording, T)> {
+        let in_capture = |error: Error| error.during("capture");
+        self.record().open_tape().map_err(in_capture)?;
+        let _capturing = Capturing(self);
+        let value = work()?;
+        let mut recorder = self.record();
+        recorder.compute_deferred().map_err(in_capture)?;
+        let tape = recorder.close_tape().ok_or_else(|| error!(Value, "capture: it ended on another thread"))?;
+        Ok((Recording { device: self.clone(), tape }, value))
+    }
+}
+
+impl Recording {
+    /// Queues the operations again. If that fails midway, what it had yet to write is poisoned.
+    pub fn replay(&self) -> Result<()> {
+        self.device.record().replay(&self.tape).map_err(|error| error.during("replay"))
+    }
+
+    /// The dispatches in one replay.
+    pub fn dispatches(&self) -> usize {
+        self.tape.dispatches()
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+}
+
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Recording({} dispatches on {})", self.dispatches(), self.device)
+    }
+}

@@ -1,0 +1,243 @@
+//! A list of dispatches that can be issued again, and the buffers that they use.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
+use std::thread::ThreadId;
+
+use smallvec::SmallVec;
+
+use super::{Binding, Buffer, Dispatch, Pipeline, Recorder};
+use crate::error::{Error, Result, ensure};
+
+/// An array whose values are still to be computed.
+pub(crate) trait Deferred: wgpu::WasmNotSendSync {
+    fn is_deferred(&self) -> bool;
+    fn compute(&self, recorder: &mut Recorder) -> Result<()>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct TapeId(u64);
+
+/// Buffers are named by their place in the tape's list.
+enum Step {
+    Dispatch(Box<SavedDispatch>),
+    Upload(usize, Vec<u8>),
+    /// The buffer is about to be overwritten whole, which ends its poison.
+    Heal(usize),
+}
+
+struct SavedDispatch {
+    pipeline: Pipeline,
+    parameters: Vec<u32>,
+    bindings: SmallVec<[(usize, Range<u64>, bool); 4]>,
+    workgroups: [u32; 3],
+    work: u64,
+    faults: Vec<Error>,
+}
+
+#[derive(Default)]
+pub(crate) struct Tape {
+    steps: Vec<Step>,
+    /// Each is pinned, so that its array stays in it.
+    buffers: Vec<Arc<Buffer>>,
+}
+
+impl Drop for Tape {
+    fn drop(&mut self) {
+        self.buffers.iter().for_each(|buffer| buffer.unpin());
+    }
+}
+
+impl Tape {
+    pub fn dispatches(&self) -> usize {
+        self.steps.iter().filter(|step| matches!(step, Step::Dispatch(_))).count()
+    }
+}
+
+struct OpenTape {
+    id: TapeId,
+    thread: ThreadId,
+    tape: Tape,
+    /// The buffers' places, by their addresses.
+    places: HashMap<usize, usize>,
+    /// The places of the buffers that were allocated for it, by their sizes.
+    allocated: HashMap<u64, Vec<usize>>,
+}
+
+impl OpenTape {
+    fn place(&mut self, buffer: &Arc<Buffer>) -> usize {
+        *self.places.entry(Arc::as_ptr(buffer).addr()).or_insert_with(|| {
+            buffer.pin();
+            self.tape.buffers.push(buffer.clone());
+            self.tape.buffers.len() - 1
+        })
+    }
+}
+
+/// A device's share in taping, behind its lock.
+#[derive(Default)]
+pub(super) struct Taping {
+    open: Option<OpenTape>,
+    /// Those that belong to the open tape, or that read a buffer which a replay may overwrite.
+    deferred: Vec<Weak<dyn Deferred>>,
+}
+
+impl Taping {
+    /// The open tape, if this thread opened it.
+    pub fn of_this_thread(&self) -> Option<TapeId> {
+        self.open.as_ref().filter(|open| open.thread == std::thread::current().id()).map(|open| open.id)
+    }
+}
+
+impl Recorder<'_> {
+    /// Starts to tape what this thread does.
+    pub fn open_tape(&mut self) -> Result<()> {
+        static TAPES: AtomicU64 = AtomicU64::new(0);
+        ensure!(self.engine.taping.open.is_none(), Value, "the device is already capturing");
+        self.engine.taping.open = Some(OpenTape {
+            id: TapeId(TAPES.fetch_add(1, Ordering::Relaxed)),
+            thread: std::thread::current().id(),
+            tape: Tape::default(),
+            places: HashMap::new(),
+            allocated: HashMap::new(),
+        });
+        Ok(())
+    }
+
+    /// Ends the tape that this thread opened.
+    pub fn close_tape(&mut self) -> Option<Tape> {
+        let id = self.tape.take()?;
+        self.engine.taping.open.take_if(|open| open.id == id).map(|open| open.tape)
+    }
+
+    /// The tape that the work goes on.
+    pub fn tape(&self) -> Option<TapeId> {
+        self.tape
+    }
+
+    /// Does `work` on behalf of `tape`. It is taped only if that one is still open.
+    pub fn on_tape<T>(&mut self, tape: Option<TapeId>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let open = self.engine.taping.open.as_ref().map(|open| open.id);
+        let own = std::mem::replace(&mut self.tape, tape.filter(|_| tape == open));
+        let result = work(self);
+        self.tape = own;
+        result
+    }
+
+    /// For work that depends on the host's state, which a replay would not advance.
+    pub fn ensure_untaped(&self, what: &str) -> Result<()> {
+        ensure!(self.tape.is_none(), Value, "{what} cannot be captured, since a replay could not repeat it");
+        Ok(())
+    }
+
+    fn current_tape(&mut self) -> Option<&mut OpenTape> {
+        self.tape.and(self.engine.taping.open.as_mut())
+    }
+
+    /// Notes an array for [`compute_deferred`](Self::compute_deferred).
+    pub fn note_deferred(&mut self, array: Weak<dyn Deferred>) {
+        let deferred = &mut self.engine.taping.deferred;
+        if deferred.len() == deferred.capacity() {
+            deferred.retain(|array| array.upgrade().is_some_and(|array| array.is_deferred()));
+            deferred.reserve(deferred.len());
+        }
+        deferred.push(array);
+    }
+
+    pub fn compute_deferred(&mut self) -> Result<()> {
+        // One that fails stays listed, so that no later replay can change what it reads.
+        while let Some(last) = self.engine.taping.deferred.last() {
+            last.upgrade().map_or(Ok(()), |array| array.compute(self))?;
+            self.engine.taping.deferred.pop();
+        }
+        Ok(())
+    }
+
+    pub(super) fn tape_dispatch(&mut self, dispatch: &Dispatch) {
+        let Some(open) = self.current_tape() else { return };
+        let save = |binding: &Binding| (open.place(binding.buffer), binding.bytes.clone(), binding.writes);
+        let saved = SavedDispatch {
+            pipeline: dispatch.pipeline.clone(),
+            parameters: dispatch.parameters.into(),
+            bindings: dispatch.bindings.iter().map(save).collect(),
+            workgroups: dispatch.workgroups,
+            work: dispatch.work,
+            faults: dispatch.faults.into(),
+        };
+        open.tape.steps.push(Step::Dispatch(saved.into()));
+    }
+
+    pub(super) fn tape_upload(&mut self, buffer: &Arc<Buffer>, data: &[u8]) {
+        let Some(open) = self.current_tape() else { return };
+        let place = open.place(buffer);
+        open.tape.steps.push(Step::Upload(place, data.into()));
+    }
+
+    pub(super) fn tape_healing(&mut self, buffer: &Arc<Buffer>) {
+        let Some(open) = self.current_tape() else { return };
+        let place = open.place(buffer);
+        open.tape.steps.push(Step::Heal(place));
+    }
+
+    pub(super) fn tape_allocation(&mut self, buffer: &Arc<Buffer>) {
+        self.tape_healing(buffer);
+        let Some(open) = self.current_tape() else { return };
+        let place = open.place(buffer);
+        open.allocated.entry(buffer.bytes()).or_default().push(place);
+    }
+
+    /// A temporary of this size that only the tape still holds. Without this a tape would keep every one.
+    pub(super) fn spare_taped_buffer(&mut self, bytes: u64) -> Option<Arc<Buffer>> {
+        let open = self.current_tape()?;
+        let mut candidates = open.allocated.get(&bytes)?.iter().map(|&place| &open.tape.buffers[place]);
+        let spare = candidates.rfind(|buffer| Arc::strong_count(buffer) == 1 && !buffer.is_shared())?.clone();
+        self.heal(&spare);
+        Some(spare)
+    }
+
+    pub fn replay(&mut self, tape: &Tape) -> Result<()> {
+        self.compute_deferred()?;
+        for (number, step) in tape.steps.iter().enumerate() {
+            self.take_step(tape, step).inspect_err(|error| poison_targets(tape, &tape.steps[number..], error))?;
+        }
+        Ok(())
+    }
+
+    fn take_step(&mut self, tape: &Tape, step: &Step) -> Result<()> {
+        match step {
+            Step::Upload(place, data) => self.upload(&tape.buffers[*place], data),
+            Step::Heal(place) => {
+                self.heal(&tape.buffers[*place]);
+                Ok(())
+            }
+            Step::Dispatch(saved) => {
+                let bind = |(place, bytes, writes): &(usize, Range<u64>, bool)| Binding {
+                    buffer: &tape.buffers[*place],
+                    bytes: bytes.clone(),
+                    writes: *writes,
+                };
+                self.dispatch(&Dispatch {
+                    pipeline: &saved.pipeline,
+                    parameters: &saved.parameters,
+                    bindings: &saved.bindings.iter().map(bind).collect::<SmallVec<[_; 8]>>(),
+                    workgroups: saved.workgroups,
+                    work: saved.work,
+                    faults: &saved.faults,
+                })
+            }
+        }
+    }
+}
+
+/// A replay that stops midway must not leave old results, or temporaries, to pass for new ones.
+fn poison_targets(tape: &Tape, steps: &[Step], error: &Error) {
+    for step in steps {
+        match step {
+            Step::Upload(place, _) | Step::Heal(place) => tape.buffers[*place].poison(error),
+            Step::Dispatch(saved) => (saved.bindings.iter().filter(|(.., writes)| *writes))
+                .for_each(|(place, ..)| tape.buffers[*place].poison(error)),
+        }
+    }
+}
