@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import math
 import subprocess
 import sys
 import tempfile
@@ -30,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--tccg-mib", type=int, metavar="MIB", help="the TCCG rows' target size (default: 200; software adapters: 3)"
     )
+    parser.add_argument("--seconds", type=float, default=math.inf, help="start no row after this long")
     parser.add_argument(
         "--tune-first", action="store_true", help="let Burn autotune every row, then wait for Enter before timing"
     )
@@ -73,7 +75,7 @@ def progress(message: str) -> None:
 
 
 def main() -> int:
-    arguments = parse_arguments()
+    arguments, start = parse_arguments(), time.monotonic()
     ndgpu = (arguments.ndgpu or build(ROOT / "cli")).resolve()
     peers = [peer for peer in engines.PEERS if peer not in arguments.without]
     burn = (arguments.burn or build(ROOT / "benches/peers/burn")).resolve() if "burn" in peers else None
@@ -90,6 +92,8 @@ def main() -> int:
         field.add_variants()
         rows: list[Row] = []
         for case in field.cases:
+            if rows and time.monotonic() - start > arguments.seconds:
+                break
             progress(f"timing {case.name}")
             rows.append(measure(case, field.entrants(case), arguments.rounds, scratch))
             if case == case.shortened() and (result := rows[-1].results.get("burn")) and result.idiom:

@@ -11,6 +11,7 @@ import numpy as np
 from harness.cases import Case
 from harness.measure import COPIER, FEWEST_CALLS, WARM_UP_CALLS, Result, Row, measure
 from harness.report import of_matmul, tccg_summary
+from harness.targets import targets
 from harness.worker import WorkerError
 from peers.numpy_peer import NumPy
 from peers.work import Cross
@@ -102,3 +103,13 @@ class HarnessTest(unittest.TestCase):
         self.assertEqual((summary["rows"], summary["compared"], summary["least"]), (3, 2, 2))
         self.assertAlmostEqual(summary["geometric_mean"], 4)
         self.assertEqual((rows[1].gflops, of_matmul(rows[1], rows)), (2, 0.25))
+
+    def test_targets_are_ratios_to_the_best_ceiling_that_was_right(self) -> None:
+        def row(op: str, shapes: list[list[int]], **times: float) -> Row:
+            results = {name: Result("ok", seconds=[time] if time else []) for name, time in times.items()}
+            return Row(Case(op, {"op": op}, "float32", shapes, 0.0), results)
+
+        rows = [row("copy", [[100]], ndgpu=4, torch=2, cupy=0, numpy=1), row("chain", [[50]] * 3, ndgpu=4)]
+        rows += [row("sum", [[100]], ndgpu=0), row("matmul", [[4096, 4096]] * 2, ndgpu=4, cupy=2, jax=1)]
+        rows += [row("einsum", [], ndgpu=1, torch=time, jax=0.1) for time in (1, 4)]
+        self.assertEqual([round(target.ratio, 9) for target in targets(rows)], [0.5, 0.25, 2])

@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from harness.cases import Case
-from harness.measure import COPIER
+from harness.measure import COPIER, VENDORS
 from harness.worker import Worker, WorkerError
 
-PEERS = ("burn", "tinygrad", "numpy", "numba", "torch", "cupy")
+PEERS = ("burn", "tinygrad", "numpy", "numba", *VENDORS)
 BENCHES = Path(__file__).resolve().parent.parent
 # `portable` emulates f64 but also forces the real-GPU parameters; `gpu` shows what those do alone.
 PROFILES = {"ndgpu-gpu": "gpu", "ndgpu-portable": "portable"}
@@ -18,8 +18,11 @@ PROFILES = {"ndgpu-gpu": "gpu", "ndgpu-portable": "portable"}
 def takes_part(engine: str, case: Case) -> bool:
     if engine in ("numba", COPIER):
         return case.op == "cross"
-    # The f64 rows are ndgpu's alone: WebGPU has no f64.
-    return engine == "ndgpu" or engine in (PROFILES if case.dtype == "float64" else PEERS)
+    if engine in PROFILES:
+        # Emulation would take minutes over the largest product.
+        return case.dtype == "float64" and (case.flops or 0) < 1e10
+    # WebGPU has no f64.
+    return engine in ("ndgpu", *VENDORS) or case.dtype == "float32"
 
 
 class Field:
@@ -36,6 +39,8 @@ class Field:
         self.backend: str = greeting["backend"]
         self.driver: str = greeting["driver"]
         self.native_f64: bool = greeting["native_f64"]
+        self.is_software: bool = greeting["software"]
+        self.tuning: dict[str, str] = greeting["tuning"]
         self.tccg_mib: int = greeting["tccg_mib"]
         self.cases = [Case(**case) for case in greeting["cases"]]
 
@@ -44,7 +49,8 @@ class Field:
             if not any(takes_part(peer, case) for case in self.cases):
                 continue
             program = [str(burn)] if peer == "burn" else [sys.executable, "-m", "peers.serve", peer]
-            self._try_to_start(peer, [*program, self.adapter, self.backend])
+            backend = "cpu" if self.is_software and peer in VENDORS else self.backend
+            self._try_to_start(peer, [*program, self.adapter, backend])
 
     def add_variants(self) -> None:
         """The further ndgpu processes that the rows need."""

@@ -25,8 +25,9 @@ FEWEST_CALLS = 3
 MOST_SECONDS = 10.0
 # The host's thread pools spin for a while after their last job, which would slow the next engine.
 PAUSE_SECONDS = 0.1
-ON_THE_HOST = ("numpy", "numba")
 RIVALS = ("burn", "tinygrad")
+VENDORS = ("torch", "cupy", "jax")
+ON_THE_HOST = ("numpy", "numba")
 # On a stencil row, this engine copies the input once.
 COPIER = "ndgpu-copy"
 

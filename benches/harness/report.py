@@ -5,9 +5,11 @@ import os
 import platform
 import statistics
 from collections.abc import Callable
+from dataclasses import asdict
 
 from harness.engines import Field
 from harness.measure import Result, Row
+from harness.targets import targets
 
 FORMAT_VERSION = 1
 # A heading, and each row's figure with its format.
@@ -33,6 +35,8 @@ def tccg_summary(rows: list[Row]) -> dict[str, float] | None:
 def as_text(field: Field, rows: list[Row]) -> str:
     versions = ", ".join(f"{name} {worker.greeting['version']}" for name, worker in field.workers.items())
     sections = [f"{field.adapter}, {field.backend}, {field.driver}; {os.cpu_count()} CPU threads\n{versions}"]
+    if field.tuning:
+        sections.append("Tuned: " + ", ".join(f"{name} = {value}" for name, value in field.tuning.items()))
     if single := [row for row in rows if row.case.dtype == "float32" and row.case.op not in ("cross", "einsum")]:
         sections += ["Warm median, ms.", _table(single, _median, SPEEDUP, RATE)]
     if stencils := [row for row in rows if row.case.op == "cross"]:
@@ -53,9 +57,15 @@ def as_text(field: Field, rows: list[Row]) -> str:
         title = "f64, warm median, ms. Cost: the portable profile's time (emulated) over ndgpu's"
         title += " (native)." if field.native_f64 else ", which emulates too on this adapter."
         sections += [title, _table(double, _median, ("cost", lambda row: row.emulation_cost, "{:.2f}x"))]
+    if reached := targets(rows):
+        lines = [[target.work, target.ceiling, f"{target.ratio:.0%}", f"{target.wanted:.0%}"] for target in reached]
+        title = "ndgpu's speed over each ceiling's." + " The targets are for real GPUs, not this." * field.is_software
+        sections += [title, _markdown([["work", "ceiling", "reached", "target"], *lines])]
     sections += ["First call, ms.", _table(rows, lambda result: result.first_call)]
 
     notes = [f"- {name} did not run: {reason}" for name, reason in field.absent.items()]
+    if untimed := [case.name for case in field.cases[len(rows) :]]:
+        notes.append(f"- out of time before {len(untimed)} rows, from {untimed[0]} on")
     for row in rows:
         for name, result in row.results.items():
             timed = [f"timed with '{result.idiom}'"] if result.status == "ok" else []
@@ -75,6 +85,9 @@ def as_json(field: Field, rows: list[Row], rounds: int) -> dict[str, object]:
         "rounds": rounds,
         "engines": {name: worker.greeting["version"] for name, worker in field.workers.items()},
         "absent": field.absent,
+        "tuning": field.tuning,
+        "untimed": [case.name for case in field.cases[len(rows) :]],
+        "targets": [asdict(target) for target in targets(rows)],
         "tccg_mib": field.tccg_mib,
         "tccg_speedup": tccg_summary(rows),
         "rows": [
@@ -127,6 +140,10 @@ def _table(rows: list[Row], seconds_of: Callable[[Result], float | None], *colum
         lines[0].append(heading)
         for line, row in zip(lines[1:], rows, strict=True):
             line.append(form.format(value) if (value := figure_of(row)) else "")
+    return _markdown(lines)
+
+
+def _markdown(lines: list[list[str]]) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
     lines.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
     return "\n".join(

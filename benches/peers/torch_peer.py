@@ -1,4 +1,4 @@
-"""PyTorch on the CUDA device that has the adapter's name."""
+"""PyTorch on the CUDA device that has the adapter's name, or on the host beside a software adapter."""
 
 from typing import Any
 
@@ -11,12 +11,12 @@ from peers.work import Cross, Idioms
 class Torch:
     version = str(torch.__version__)
 
-    def __init__(self, adapter: str) -> None:
+    def __init__(self, adapter: str, backend: str) -> None:
         names = [torch.cuda.get_device_name(index) for index in range(torch.cuda.device_count())]
-        if adapter not in names:
+        if backend != "cpu" and adapter not in names:
             raise LookupError(f"the adapter is not among its CUDA devices, {names}")
         self.adapter = adapter
-        torch.cuda.set_device(names.index(adapter))
+        self.device = torch.device("cpu") if backend == "cpu" else torch.device("cuda", names.index(adapter))
         torch.backends.cuda.matmul.allow_tf32 = False
         torch.backends.cudnn.allow_tf32 = False
         torch.backends.cudnn.benchmark = True
@@ -50,14 +50,15 @@ class Torch:
         return {name: cross.stepped(step, torch.clone) for name, step in steps.items()}
 
     def upload(self, array: Any) -> Any:
-        return torch.from_numpy(array).cuda()
+        return torch.from_numpy(array).to(self.device)
 
     def download(self, array: Any) -> Any:
         return array.cpu().numpy()
 
     def synchronize(self) -> None:
-        torch.cuda.synchronize()
+        if self.device.type == "cuda":
+            torch.cuda.synchronize(self.device)
 
 
 def start(adapter: str, backend: str) -> Peer:
-    return Torch(adapter)
+    return Torch(adapter, backend)
