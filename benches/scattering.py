@@ -1,6 +1,6 @@
 """Times scattering models against sasmodels' compiled C and its OpenCL path, and checks that the results agree.
 
-    pip install ./bindings/python -r benches/requirements.txt   # and an OpenCL driver, such as pocl-opencl-icd
+    pip install . -r benches/requirements.txt   # and an OpenCL driver, such as pocl-opencl-icd
     python benches/scattering.py [--seconds 3] [FILTER]
 
 A time covers one whole call with new parameters: the dispersity weights, the evaluation and the result as a NumPy
