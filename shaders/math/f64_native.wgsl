@@ -61,5 +61,15 @@ fn lifted_f64(x: f64, divisor: f64) -> f64 {
 fn OP_f64(a: f64, b: f64) -> bool { return (a SYMBOL b) & !(isnan_f64(a) | isnan_f64(b)); }
 
 //! only native
-//! for OP in floor ceil trunc round
+//! for OP in floor ceil
 fn OP_f64(x: f64) -> f64 { return select(x, copysign_f64(OP(x), x), isfinite_f64(x)); }
+
+//! only native
+// Without AVX-512, Mesa 22's own trunc and round take every f64 from 2^24 on for a whole number.
+fn trunc_f64(x: f64) -> f64 { return copysign_f64(floor_f64(abs_f64(x)), x); }
+
+fn round_f64(x: f64) -> f64 {
+    let shift = two_to_the_f64(52);
+    let rounded = copysign_f64(subtract_f64(add_f64(abs_f64(x), shift), shift), x);
+    return select(x, rounded, magnitude_bits_f64(x) < bitcast<u64>(shift));
+}
