@@ -57,6 +57,12 @@ impl Error {
         Self { kind, message: message.into(), place: None }
     }
 
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn formatted(kind: ErrorKind, message: std::fmt::Arguments) -> Self {
+        Self::new(kind, message.to_string())
+    }
+
     /// The kind of mistake or failure.
     pub fn kind(&self) -> ErrorKind {
         self.kind
@@ -84,7 +90,7 @@ impl Error {
 /// Makes an [`Error`] from a kind and a format string.
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {
-        $crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)+))
+        $crate::error::Error::formatted($crate::error::ErrorKind::$kind, format_args!($($message)+))
     };
 }
 

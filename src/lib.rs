@@ -10,6 +10,9 @@
 //! # Ok::<(), ndgpu::Error>(())
 //! ```
 
+#[cfg(target_family = "wasm")]
+extern crate self as smallvec;
+
 mod array;
 mod custom;
 mod device;
@@ -19,6 +22,8 @@ mod error;
 mod expr;
 #[cfg(feature = "fit")]
 pub mod fit;
+#[cfg(target_family = "wasm")]
+mod heap_lists;
 mod kernel;
 mod layout;
 mod npy;
@@ -49,6 +54,8 @@ pub use einsum::{
 pub use error::{Error, ErrorKind, Result};
 pub use expr::{Evaluator, Expr, Op};
 pub use half::f16;
+#[cfg(target_family = "wasm")]
+use heap_lists::{SmallVec, smallvec};
 pub use layout::{Axes, Index, MAX_RANK, Order, Slice};
 pub use num_complex::{Complex32, Complex64};
 pub use ops::*;

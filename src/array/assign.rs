@@ -17,7 +17,7 @@ pub fn apply_into(op: Op, operands: impl IntoIterator<Item = Operand>, out: &Arr
         ensure!(dtype.kind() <= out.dtype.kind(), DType, "cannot store a {dtype} result in a {} array", out.dtype);
         formula.convert(result, out.dtype)
     };
-    out.store(operands.into_iter().map(Input::from).collect(), build).map_err(|error| error.during(op.name()))
+    out.store(operands.into_iter().map(Input::from).collect(), &build).map_err(|error| error.during(op.name()))
 }
 
 impl Array {
@@ -36,8 +36,8 @@ impl Array {
         if inputs[0].array().is_some_and(|value| value.is_same_view(self)) && self.is_writable() {
             return Ok(());
         }
-        Input::relayout(&mut inputs, |layout| Ok(without_spare_ones(layout, self.ndim())))?;
-        self.store(inputs, |formula, values| formula.convert(values[0], self.dtype))
+        Input::relayout(&mut inputs, &|layout| Ok(without_spare_ones(layout, self.ndim())))?;
+        self.store(inputs, &|formula, values| formula.convert(values[0], self.dtype))
             .map_err(|error| error.during("assign"))
     }
 
@@ -50,17 +50,18 @@ impl Array {
     pub(crate) fn store(
         &self,
         mut inputs: SmallVec<[Input; 3]>,
-        build: impl Fn(&mut Formula, &[Value]) -> Result<NodeId>,
+        build: &dyn Fn(&mut Formula, &[Value]) -> Result<NodeId>,
     ) -> Result<()> {
-        Input::relayout(&mut inputs, |layout| layout.broadcast_to(self.shape()))?;
+        Input::relayout(&mut inputs, &|layout| layout.broadcast_to(self.shape()))?;
         let device = self.device();
         let recorder = &mut device.record();
-        let fused =
-            Fused::new(recorder, (&inputs, self.shape()), 1, |formula, values| Ok(smallvec![build(formula, values)?]))?;
+        let fused = Fused::new(recorder, (&inputs, self.shape()), 1, &|formula, values| {
+            Ok(smallvec![build(formula, values)?])
+        })?;
         // A temporary that reads this array dies here, and so isn't evaluated for its own sake.
         drop(inputs);
         let can_read = |input: &Region, target: &Region| target.can_be_written_while_reading(input, device);
-        self.write_with(recorder, (Write::Overwrite, &fused.inputs), can_read, |recorder, target| {
+        self.write_with(recorder, (Write::Overwrite, &fused.inputs), &can_read, &mut |recorder, target| {
             fused.store(recorder, std::slice::from_ref(target))
         })
     }

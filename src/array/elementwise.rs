@@ -14,19 +14,19 @@ use crate::layout::{Dims, Layout, Order, checked_size, memory_order};
 pub(crate) fn elementwise(
     device: &Device,
     (inputs, order): (&mut [Input], Option<Order>),
-    build: impl Fn(&mut Formula, &[Value]) -> Result<NodeId>,
+    build: &dyn Fn(&mut Formula, &[Value]) -> Result<NodeId>,
 ) -> Result<Array> {
     let shape = Input::broadcast(inputs)?;
     let axes = match order {
         Some(order) => order.axes(shape.len()),
         None => memory_order(shape.len(), &inputs.iter().filter_map(Input::layout).collect::<SmallVec<[_; 3]>>()),
     };
-    Input::relayout(inputs, |layout| Ok(layout.select_axes(&axes)))?;
+    Input::relayout(inputs, &|layout| Ok(layout.select_axes(&axes)))?;
     let stored_shape: Dims = axes.iter().map(|&axis| shape[axis]).collect();
 
     let recorder = &mut device.record();
     let fused =
-        Fused::new(recorder, (inputs, &stored_shape), 1, |formula, values| Ok(smallvec![build(formula, values)?]))?;
+        Fused::new(recorder, (inputs, &stored_shape), 1, &|formula, values| Ok(smallvec![build(formula, values)?]))?;
     Ok(Array { layout: Layout::dense(&shape, &axes), ..fused.defer(recorder)? })
 }
 
@@ -34,7 +34,7 @@ pub(crate) fn elementwise(
 pub fn apply(op: Op, operands: impl IntoIterator<Item = Operand>) -> Result<Array> {
     let mut inputs: SmallVec<[Input; 3]> = operands.into_iter().map(Input::from).collect();
     let device = Input::device(&inputs)?;
-    elementwise(&device, (&mut inputs, None), |formula, values| formula.apply(op, values))
+    elementwise(&device, (&mut inputs, None), &|formula, values| formula.apply(op, values))
         .map_err(|error| error.during(op.name()))
 }
 
@@ -60,7 +60,7 @@ impl Device {
         checked_size(shape)?;
         let recorder = &mut self.record();
         let build = |formula: &mut Formula, _: &[Value]| Ok(smallvec![formula.convert(Value::Scalar(value), dtype)?]);
-        Fused::new(recorder, (&[], shape), 1, build)?.defer(recorder)
+        Fused::new(recorder, (&[], shape), 1, &build)?.defer(recorder)
     }
 }
 
@@ -87,6 +87,6 @@ impl Array {
     }
 
     fn converted(&self, dtype: DType, order: Option<Order>) -> Result<Array> {
-        elementwise(self.device(), (&mut [self.into()], order), |formula, values| formula.convert(values[0], dtype))
+        elementwise(self.device(), (&mut [self.into()], order), &|formula, values| formula.convert(values[0], dtype))
     }
 }

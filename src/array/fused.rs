@@ -38,7 +38,7 @@ impl Fused {
         recorder: &mut Recorder,
         (operands, shape): (&[Input], &[usize]),
         outputs: usize,
-        build: impl Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
+        build: &dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
     ) -> Result<Self> {
         loop {
             let mut fused = Self { shape: shape.into(), ..Self::default() };

@@ -41,7 +41,7 @@ impl Array {
         let (result, output) = Array::allocate(recorder, self.dtype, &base.shape)?;
         let source = self.region(recorder)?;
         let build = |formula: &mut Formula, values: &[Value]| Ok(smallvec![position(formula, values)?]);
-        let fused = Fused::new(recorder, (&inputs, &base.shape), 2, build)?;
+        let fused = Fused::new(recorder, (&inputs, &base.shape), 2, &build)?;
         fused.note_computed();
         gather::run(recorder, (&fused.formula, &fused.inputs), &source, &output)?;
         Ok(result)
@@ -55,19 +55,20 @@ impl Array {
         if deposit == Deposit::StoreLast {
             inputs.push(Input::Positions(Layout::contiguous(offsets.shape(), Order::C)));
         }
-        Input::relayout(&mut inputs, |layout| without_spare_ones(layout, base.rank()).broadcast_to(&base.shape))?;
+        Input::relayout(&mut inputs, &|layout| without_spare_ones(layout, base.rank()).broadcast_to(&base.shape))?;
         let recorder = &mut self.device().record();
-        let fused = Fused::new(recorder, (&inputs, &base.shape), 2, |formula, values| {
-            let mut outputs = smallvec![position(formula, values)?, formula.convert(values[2], self.dtype)?];
+        let fused = Fused::new(recorder, (&inputs, &base.shape), 2, &|formula, values| {
+            let mut outputs: SmallVec<[NodeId; 2]> =
+                smallvec![position(formula, values)?, formula.convert(values[2], self.dtype)?];
             if let Some(&rank) = values.get(3) {
-                SmallVec::push(&mut outputs, formula.convert(rank, DType::U32)?);
+                outputs.push(formula.convert(rank, DType::U32)?);
             }
             Ok(outputs)
         })?;
         drop(inputs);
         fused.note_computed();
         // The positions hold only in this array's own buffer, so it is an overlapping input that moves aside.
-        self.write_with(recorder, (Write::Update, &[]), super::is_apart, |recorder, target| {
+        self.write_with(recorder, (Write::Update, &[]), &super::is_apart, &mut |recorder, target| {
             let mut inputs = fused.inputs.clone();
             for input in inputs.iter_mut().filter(|input| input.shares_memory(target)) {
                 *input = snapshot(recorder, input)?;
@@ -84,7 +85,7 @@ pub(crate) fn scan(
     inputs: &[&Array],
     (axis, initial): (usize, Option<i32>),
     (combine, kept): (&Formula, usize),
-    build: impl Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
+    build: &dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
 ) -> Result<Vec<Array>> {
     let (device, mut shape) = (inputs[0].device(), Dims::from(inputs[0].shape()));
     let order: Dims = (0..shape.len()).filter(|&other| other != axis).chain([axis]).collect();
@@ -95,7 +96,7 @@ pub(crate) fn scan(
     shape[axis] += lead;
 
     let recorder = &mut device.record();
-    let mut fused = Fused::new(recorder, (&inputs, &ordered_shape), combine.program.outputs.len() + kept, build)?;
+    let mut fused = Fused::new(recorder, (&inputs, &ordered_shape), combine.program.outputs.len() + kept, &build)?;
     if fused.inputs.is_empty() {
         // A constant has no input to give the kernel its shape.
         fused.inputs.push(Region::positions(Layout::contiguous(&[], Order::C).broadcast_to(&ordered_shape)?));

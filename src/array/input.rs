@@ -67,7 +67,7 @@ impl Input {
     }
 
     /// Replaces the layout of each input that has one.
-    pub fn relayout(inputs: &mut [Input], change: impl Fn(&Layout) -> Result<Layout>) -> Result<()> {
+    pub fn relayout(inputs: &mut [Input], change: &dyn Fn(&Layout) -> Result<Layout>) -> Result<()> {
         for input in inputs {
             if let Self::Array(Array { layout, .. }) | Self::Positions(layout) = input {
                 *layout = change(layout)?;
@@ -81,7 +81,7 @@ impl Input {
         let shapes: SmallVec<[&[usize]; 3]> = inputs.iter().filter_map(Self::layout).map(|l| &l.shape[..]).collect();
         let shape = broadcast_shapes(&shapes)?;
         drop(shapes);
-        Self::relayout(inputs, |layout| layout.broadcast_to(&shape))?;
+        Self::relayout(inputs, &|layout| layout.broadcast_to(&shape))?;
         Ok(shape)
     }
 

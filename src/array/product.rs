@@ -104,15 +104,15 @@ impl ScaledProduct {
 pub(crate) fn reduce_product(
     inputs: &mut [Input],
     (axes, dtype): (&Axes, DType),
-    factor: impl Fn(&mut Formula, &[Value]) -> Result<NodeId>,
+    factor: &dyn Fn(&mut Formula, &[Value]) -> Result<NodeId>,
 ) -> Result<Array> {
     let shape = Input::broadcast(inputs)?;
     let product = ScaledProduct::new(dtype, axes.resolve(shape.len())?.iter().map(|&axis| shape[axis]).product());
     let identities = smallvec![Scalar::from(1).to_bits(dtype)?, [0; 4]];
-    let parts = reduce(inputs, axes, &Combiner { formula: product.multiplying()?, identities }, |formula, values| {
+    let parts = reduce(inputs, axes, &Combiner { formula: product.multiplying()?, identities }, &|formula, values| {
         let factor = factor(formula, values)?;
         Ok(product.split(formula, factor)?.into())
     })?;
     let inputs = &mut [(&parts[0]).into(), (&parts[1]).into()];
-    elementwise(parts[0].device(), (inputs, None), |formula, values| product.join(formula, values))
+    elementwise(parts[0].device(), (inputs, None), &|formula, values| product.join(formula, values))
 }

@@ -8,14 +8,14 @@ use crate::error::Result;
 use crate::expr::{Formula, NodeId, Value};
 use crate::kernel::Region;
 use crate::kernel::reduce::{self, Combiner};
-use crate::layout::{Axes, Dims};
+use crate::layout::{Axes, Dims, sort_axes};
 
 /// Folds what `build` makes of the broadcast inputs, and gives an array for each of the combiner's accumulators.
 pub(crate) fn reduce(
     inputs: &mut [Input],
     axes: &Axes,
     combiner: &Combiner,
-    build: impl Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
+    build: &dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
 ) -> Result<Vec<Array>> {
     fold(inputs, axes, (combiner, false), build)
 }
@@ -26,7 +26,7 @@ pub(crate) fn reduce_stacked(
     inputs: &mut [Input],
     axes: &Axes,
     combiner: &Combiner,
-    build: impl Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
+    build: &dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
 ) -> Result<Array> {
     Ok(fold(inputs, axes, (combiner, true), build)?.remove(0))
 }
@@ -35,13 +35,13 @@ fn fold(
     inputs: &mut [Input],
     axes: &Axes,
     (combiner, stacks): (&Combiner, bool),
-    build: impl Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
+    build: &dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
 ) -> Result<Vec<Array>> {
     let shape = Input::broadcast(inputs)?;
     let reduced = axes.resolve(shape.len())?;
     let mut order: Dims = (0..shape.len()).collect();
-    order.sort_by_key(|axis| reduced.contains(axis));
-    Input::relayout(inputs, |layout| Ok(layout.select_axes(&order)))?;
+    sort_axes(&mut order, |axis| reduced.contains(&axis));
+    Input::relayout(inputs, &|layout| Ok(layout.select_axes(&order)))?;
     let ordered_shape: Dims = order.iter().map(|&axis| shape[axis]).collect();
 
     let (device, count) = (Input::device(inputs)?, combiner.identities.len());

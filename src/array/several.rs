@@ -40,7 +40,7 @@ pub(crate) fn write_several(
         let can_share = |other: &Region, target: &Region| {
             can_read(other, target) && claimed.iter().all(|taken| is_apart(taken, target))
         };
-        last.write_with(recorder, (how, &[inputs, claimed].concat()), can_share, finish)
+        last.write_with(recorder, (how, &[inputs, claimed].concat()), &can_share, &mut finish)
     })
 }
 
@@ -48,11 +48,11 @@ pub(crate) fn write_several(
 pub(crate) fn store_several(
     targets: &[&Array],
     inputs: &[Input],
-    build: impl Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
+    build: &dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
 ) -> Result<()> {
     let device = targets[0].device();
     let recorder = &mut device.record();
-    let fused = Fused::new(recorder, (inputs, targets[0].shape()), targets.len(), build)?;
+    let fused = Fused::new(recorder, (inputs, targets[0].shape()), targets.len(), &build)?;
     let can_read = |input: &Region, target: &Region| target.can_be_written_while_reading(input, device);
     write_several(recorder, targets, (Write::Overwrite, &fused.inputs), &can_read, &mut |recorder, regions| {
         fused.store(recorder, regions)

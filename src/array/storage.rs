@@ -142,8 +142,8 @@ impl Array {
         &self,
         recorder: &mut Recorder,
         (how, inputs): (Write, &[Region]),
-        can_read: impl Fn(&Region, &Region) -> bool,
-        kernel: impl FnOnce(&mut Recorder, &Region) -> Result<()>,
+        can_read: &dyn Fn(&Region, &Region) -> bool,
+        kernel: &mut dyn FnMut(&mut Recorder, &Region) -> Result<()>,
     ) -> Result<()> {
         recorder.device().ensure_same(self.device())?;
         ensure!(

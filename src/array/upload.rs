@@ -60,6 +60,8 @@ impl Array {
     /// Replaces the whole storage of an array that has no gaps.
     pub(super) fn replace_bytes(&self, bytes: &[u8]) -> Result<()> {
         let recorder = &mut self.device().record();
-        self.write_with(recorder, (Write::Overwrite, &[]), is_apart, |recorder, target| upload(recorder, target, bytes))
+        self.write_with(recorder, (Write::Overwrite, &[]), &is_apart, &mut |recorder, target| {
+            upload(recorder, target, bytes)
+        })
     }
 }

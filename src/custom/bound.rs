@@ -42,7 +42,7 @@ impl<'a> Call<'a> {
         let mut inputs: Vec<Input> = arguments.iter().map(|(_, operand)| operand.clone().into()).collect();
         let (shape, device) = match target {
             Some(target) => {
-                Input::relayout(&mut inputs, |layout| layout.broadcast_to(target.shape()))?;
+                Input::relayout(&mut inputs, &|layout| layout.broadcast_to(target.shape()))?;
                 (target.shape().into(), target.device().clone())
             }
             None => (Input::broadcast(&mut inputs)?, Input::device(&inputs)?),
@@ -92,7 +92,7 @@ impl<'a> Call<'a> {
             Value::Scalar(number) | Value::Constant(number) => Input::Scalar(*number),
         };
         let mut inputs: SmallVec<[Input; 3]> = operands.iter().map(input).collect();
-        elementwise(&self.device, (&mut inputs, None), |formula, values| {
+        elementwise(&self.device, (&mut inputs, None), &|formula, values| {
             let keep_constant = |(operand, &value): (&Value<Array>, &Value)| match operand {
                 Value::Constant(number) => Value::Constant(*number),
                 _ => value,

@@ -92,7 +92,7 @@ fn compute(call: &Call, outputs: &[Expr], graph: &Graph) -> Result<Vec<Array>> {
     };
     if let [_] = outputs {
         // A lone result is deferred, so that it can fuse with what consumes it.
-        let result = elementwise(&call.device, (&mut bound.inputs.clone(), None), |formula, values| {
+        let result = elementwise(&call.device, (&mut bound.inputs.clone(), None), &|formula, values| {
             let results = bound.lower(formula, values)?;
             formula.convert(results[0], bound.dtypes[0])
         });
@@ -110,7 +110,7 @@ fn compute(call: &Call, outputs: &[Expr], graph: &Graph) -> Result<Vec<Array>> {
 }
 
 fn store(bound: &Bound, targets: &[&Array]) -> Result<()> {
-    store_several(targets, &bound.inputs, |formula, values| {
+    store_several(targets, &bound.inputs, &|formula, values| {
         let results = bound.lower(formula, values)?;
         results.into_iter().zip(targets).map(|(result, target)| formula.convert_for(result, target.dtype())).collect()
     })

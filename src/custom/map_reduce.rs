@@ -228,7 +228,7 @@ impl MapReduceKernel {
             return Ok(None);
         }
         let working = dtype.promote(DType::F32);
-        let product = reduce_product(&mut bound.inputs.clone(), (axes, working), |formula, values| {
+        let product = reduce_product(&mut bound.inputs.clone(), (axes, working), &|formula, values| {
             let factor = bound.lower(formula, values)?[0];
             let factor = formula.convert(factor, dtype)?;
             formula.convert(factor, working)
@@ -262,7 +262,7 @@ impl MapReduceKernel {
         let narrows = |mapped: DType, total: DType| (self.accumulator, mapped, total) == (None, DType::F16, DType::F32);
         let are_alike = bound.dtypes.iter().zip(&dtypes).all(|(&a, &b)| b == dtypes[0] && !narrows(a, b));
         if are_alike && dtypes.len() > 1 && call.shape.len() < MAX_RANK && bound.fits_with(1, merges, device) {
-            match reduce_stacked(&mut bound.inputs.clone(), axes, &combiner, build) {
+            match reduce_stacked(&mut bound.inputs.clone(), axes, &combiner, &build) {
                 Err(error) if error.kind() == ErrorKind::Limit => {}
                 stack => return Ok(Some(Totals::Stacked(stack?))),
             }
@@ -271,7 +271,7 @@ impl MapReduceKernel {
         if 2 * dtypes.len() > device.limits().max_bindings as usize || !bound.fits(merges, device) {
             return Ok(None);
         }
-        let totals = reduce(&mut bound.inputs.clone(), axes, &combiner, build)?;
+        let totals = reduce(&mut bound.inputs.clone(), axes, &combiner, &build)?;
         let finish = |(total, &mapped): (Array, &DType)| {
             if narrows(mapped, total.dtype()) { total.astype(DType::F16) } else { Ok(total) }
         };

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use parking_lot::MutexGuard;
-use smallvec::SmallVec;
 
 use super::encode::{BoundRange, Command, FaultCheck, Scratch};
 use super::gpu::{Gpu, Turn, serialize};
@@ -58,6 +57,8 @@ pub(super) struct Engine {
     pub taping: Taping,
     pub stopwatch: Option<Stopwatch>,
     scratch: Scratch,
+    /// Whether work on shared buffers may wait for the end of a longer call.
+    gathers: bool,
     in_flight: VecDeque<wgpu::SubmissionIndex>,
 }
 
@@ -70,6 +71,7 @@ impl Engine {
             taping: Taping::default(),
             stopwatch: None,
             scratch,
+            gathers: false,
             in_flight: VecDeque::new(),
         })
     }
@@ -89,6 +91,17 @@ impl Device {
         let turn = serialize(self.0.gpu.is_gl);
         let engine = self.0.engine.lock();
         Recorder { device: self, tape: engine.taping.of_this_thread(), engine, _turn: turn }
+    }
+
+    /// Runs a long call. A page can't submit in the middle of one, so there its work on shared buffers is batched.
+    pub(crate) fn gathering<T>(&self, work: impl FnOnce() -> T) -> T {
+        if cfg!(not(target_family = "wasm")) {
+            return work();
+        }
+        let outer = std::mem::replace(&mut self.record().engine.gathers, true);
+        let value = work();
+        self.record().engine.gathers = outer;
+        value
     }
 }
 
@@ -144,7 +157,7 @@ impl<'a> Recorder<'a> {
         batch.commands.push(Command::Dispatch {
             pipeline: dispatch.pipeline.clone(),
             parameters: 4 * start as u64..4 * (start + words) as u64,
-            bindings: dispatch.bindings.iter().map(bound).collect::<SmallVec<_>>(),
+            bindings: dispatch.bindings.iter().map(bound).collect(),
             may_fault: !dispatch.faults.is_empty(),
             workgroups: dispatch.workgroups,
         });
@@ -210,7 +223,7 @@ impl<'a> Recorder<'a> {
 
 impl Drop for Recorder<'_> {
     fn drop(&mut self) {
-        if self.engine.batch.touches_shared {
+        if self.engine.batch.touches_shared && !self.engine.gathers {
             // A refusal poisons the outputs, and is reported when they are read.
             let _ = self.submit();
         }

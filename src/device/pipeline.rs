@@ -32,6 +32,8 @@ impl Shader {
 /// Makes a user's error from a compiler's message and the byte offsets that it concerns, the most telling first.
 pub(crate) type Explain = Box<dyn FnOnce(&str, &[usize]) -> Error>;
 
+type Generate<'a> = &'a dyn Fn() -> Result<(Shader, Option<Explain>)>;
+
 #[derive(Clone)]
 pub(crate) struct Pipeline(pub(super) Arc<Serialized<Compiled>>);
 
@@ -87,18 +89,18 @@ impl Pipeline {
 
 impl Recorder<'_> {
     /// The pipeline for `key`, which must determine the shader. A shader that is known to fail joins no batch.
-    pub fn pipeline(&mut self, key: &impl Hash, generate: impl FnOnce() -> Result<Shader>) -> Result<Pipeline> {
-        self.users_pipeline(key, || Ok((generate()?, None)))
+    pub fn pipeline(&mut self, key: &impl Hash, generate: impl Fn() -> Result<Shader>) -> Result<Pipeline> {
+        self.users_pipeline(key, &|| Ok((generate()?, None)))
     }
 
     /// Like [`pipeline`](Self::pipeline), for a shader that may hold a user's mistake.
-    pub fn users_pipeline(
-        &mut self,
-        key: &impl Hash,
-        generate: impl FnOnce() -> Result<(Shader, Option<Explain>)>,
-    ) -> Result<Pipeline> {
+    pub fn users_pipeline(&mut self, key: &impl Hash, generate: Generate) -> Result<Pipeline> {
         let mut bytes = KeyBytes(Vec::with_capacity(512));
         key.hash(&mut bytes);
+        self.find_or_compile(bytes, generate)
+    }
+
+    fn find_or_compile(&mut self, bytes: KeyBytes, generate: Generate) -> Result<Pipeline> {
         let shared = &self.device().0;
         if let Some(pipeline) = self.engine.pipelines.0.get(&bytes.0) {
             if capture::is_capturing() {

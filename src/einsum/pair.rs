@@ -54,7 +54,7 @@ pub(super) fn contract(
     let recorder = &mut c.array.device().record();
     let inputs = operands().map(|operand| operand.spread(&all, sizes).region(recorder)).collect::<Result<Vec<_>>>()?;
     let how = if update.c_factor.is_zero() { Write::Overwrite } else { Write::Update };
-    c.array.write_with(recorder, (how, &inputs), is_apart, |recorder, target| {
+    c.array.write_with(recorder, (how, &inputs), &is_apart, &mut |recorder, target| {
         Contraction { inputs: inputs.clone(), output: target.clone(), update }.run(recorder)
     })
 }

@@ -120,7 +120,7 @@ impl Formula {
         };
         let first = usize::from(op == Op::Where);
         let common = self.common_dtype(&operands[first..], &are_weak[first..]);
-        let mut operands = SmallVec::<[Value; 3]>::from_slice(operands);
+        let mut operands = SmallVec::<[Value; 3]>::from(operands);
         for (place, operand) in operands.iter_mut().enumerate().skip(first) {
             let converts = match *operand {
                 Value::Node(node) => are_weak[place] && self.dtype(node).is_inexact(),

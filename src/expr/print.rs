@@ -5,7 +5,7 @@ use crate::dtype::{Bits, DType};
 
 /// The shader library's alias for values of this dtype.
 pub(crate) fn value_type(dtype: DType) -> String {
-    if dtype == DType::Bool { "Bool".into() } else { dtype.suffix().to_uppercase() }
+    if dtype == DType::Bool { "Bool".into() } else { dtype.suffix().to_ascii_uppercase() }
 }
 
 /// A WGSL expression for the value with these bits.

@@ -1,6 +1,6 @@
 //! The structure of an expression, which is all that its shader depends on.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::Op;
 use crate::dtype::{Bits, DType};
@@ -29,10 +29,10 @@ pub(super) enum Step {
 impl Step {
     pub fn operands(&self) -> SmallVec<[NodeId; 3]> {
         match *self {
-            Self::Input(_) | Self::Scalar(_) | Self::Constant(_) => SmallVec::new(),
-            Self::Cast(operand) => SmallVec::from_slice(&[operand]),
-            Self::Call(op, operands) => SmallVec::from_slice(&operands[..op.arity()]),
-            Self::Require { value, condition, .. } => SmallVec::from_slice(&[value, condition]),
+            Self::Input(_) | Self::Scalar(_) | Self::Constant(_) => smallvec![],
+            Self::Cast(operand) => smallvec![operand],
+            Self::Call(op, operands) => operands[..op.arity()].into(),
+            Self::Require { value, condition, .. } => smallvec![value, condition],
         }
     }
 }

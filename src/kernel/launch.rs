@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::interface::{AccessKey, Interface, Slot};
 use super::{Region, wgsl};
-use crate::device::{BUFFER_PADDING, Binding, Device, Dispatch, Recorder, Shader};
+use crate::device::{BUFFER_PADDING, Binding, Device, Dispatch, Pipeline, Recorder, Shader};
 use crate::error::{Error, Result, ensure, error};
 use crate::expr::{RunScalar, library};
 use crate::layout::{Dims, Excess, Footprint, Piece, SplitBox, Tuple, reach};
@@ -101,7 +101,7 @@ impl Launch<'_> {
     pub fn new(accesses: Vec<Access>) -> Self {
         let extents = accesses[0].region.layout.shape.clone();
         let (granules, parallel_rank) = (smallvec![1; extents.len()], extents.len());
-        Self { extents, granules, parallel_rank, accesses, scalars: &[], words: SmallVec::new(), faults: &[] }
+        Self { extents, granules, parallel_rank, accesses, scalars: &[], words: Default::default(), faults: &[] }
     }
 
     /// Whether a piece of these extents, or the box's where they are smaller, fits every binding.
@@ -126,10 +126,14 @@ impl Launch<'_> {
 
     /// The extents of the pieces that `kernel` will run over.
     pub fn piece_size<K: Kernel>(&self, kernel: &K, device: &Device) -> Result<Dims> {
+        self.fit(K::NAME, &|extents| kernel.demand(extents), device)
+    }
+
+    fn fit(&self, name: &str, demand: &dyn Fn(&[usize]) -> Demand, device: &Device) -> Result<Dims> {
         let limits = device.limits();
         let footprints: SmallVec<[_; 8]> = self.accesses.iter().map(|access| access.footprint(device)).collect();
         let excess = |extents: &[usize]| {
-            let demand = kernel.demand(extents);
+            let demand = demand(extents);
             let is_countable = |axes: &[usize]| axes.iter().map(|&extent| extent as f64).product::<f64>() < 2e9;
             let (parallel, serial) = extents.split_at(self.parallel_rank);
             if demand.workgroups > limits.max_workgroups as usize || !is_countable(parallel) {
@@ -140,8 +144,8 @@ impl Launch<'_> {
                 (demand.work > limits.max_submission_work as f64).then_some(Excess::Work)
             }
         };
-        let size = self.split_box().fit(&footprints, excess);
-        size.ok_or_else(|| error!(Limit, "no part of a {} over {} fits the device", K::NAME, Tuple(&self.extents)))
+        let size = self.split_box().fit(&footprints, &excess);
+        size.ok_or_else(|| error!(Limit, "no part of a {name} over {} fits the device", Tuple(&self.extents)))
     }
 
     pub fn run<K: Kernel>(&self, recorder: &mut Recorder, kernel: &K) -> Result<()> {
@@ -159,11 +163,21 @@ impl Launch<'_> {
                 writes: interface.writes(),
             })
         })?;
-        for piece in self.split_box().pieces(&size) {
-            let (parameters, bindings) = self.bind(&piece, &interface, device);
-            let demand = kernel.demand(&piece.extents);
+        self.dispatch(recorder, (&pipeline, &interface), &size, &|extents| kernel.demand(extents))
+    }
+
+    fn dispatch(
+        &self,
+        recorder: &mut Recorder,
+        (pipeline, interface): (&Pipeline, &Interface),
+        piece_size: &[usize],
+        demand: &dyn Fn(&[usize]) -> Demand,
+    ) -> Result<()> {
+        for piece in self.split_box().pieces(piece_size) {
+            let (parameters, bindings) = self.bind(&piece, interface, recorder.device());
+            let demand = demand(&piece.extents);
             recorder.dispatch(&Dispatch {
-                pipeline: &pipeline,
+                pipeline,
                 parameters: &parameters,
                 bindings: &bindings,
                 workgroups: [demand.workgroups as u32, 1, 1],
@@ -179,8 +193,8 @@ impl Launch<'_> {
             rank: self.extents.len(),
             native_wide: device.has_native_f64(),
             copies_parameters: device.tuning().copies_parameters,
-            slots: SmallVec::new(),
-            accesses: SmallVec::new(),
+            slots: Default::default(),
+            accesses: Default::default(),
             scalars: self.scalars.iter().map(|scalar| scalar.dtype).collect(),
             words: self.words.iter().map(|&(name, _)| name).collect(),
             may_fault: !self.faults.is_empty(),

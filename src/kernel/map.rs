@@ -292,7 +292,7 @@ pub(crate) fn run(recorder: &mut Recorder, formula: &Formula, inputs: &[Region],
         .into_iter()
         .find_map(|block| Some((block, block.classify(&mut launch, |access| spanning[access], device)?)));
     let (block, classes) = vectorized
-        .unwrap_or_else(|| (Block { rows: 1, lanes: 1, axis }, SmallVec::from_elem(Class::Strided, operands)));
+        .unwrap_or_else(|| (Block { rows: 1, lanes: 1, axis }, smallvec::smallvec![Class::Strided; operands]));
 
     let elements = block.rows * block.lanes;
     let run = (outputs[0].layout.size() / elements / tuning.busy_invocations)

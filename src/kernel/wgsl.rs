@@ -3,12 +3,24 @@
 /// Appends a formatted line to a `String`. Indentation is added later.
 macro_rules! emit {
     ($code:ident, $($format:tt)+) => {{
-        $code.push_str(&format!($($format)+));
-        $code.push('\n');
+        use $crate::kernel::wgsl::Lines as _;
+        $code.push_line(format_args!($($format)+))
     }};
 }
 
 pub(crate) use emit;
+
+pub(crate) trait Lines {
+    fn push_line(&mut self, line: std::fmt::Arguments);
+}
+
+impl Lines for String {
+    #[inline(never)]
+    fn push_line(&mut self, line: std::fmt::Arguments) {
+        std::fmt::Write::write_fmt(self, line).expect("a string takes any text");
+        self.push('\n');
+    }
+}
 
 pub(crate) fn list<T>(items: impl IntoIterator<Item = T>, text: impl FnMut(T) -> String) -> String {
     items.into_iter().map(text).collect::<Vec<_>>().join(", ")

@@ -97,3 +97,12 @@ pub(crate) fn normalize_axes(axes: &[isize], rank: usize) -> Result<Dims> {
     }
     Ok(normalized)
 }
+
+/// A stable sort by insertion. Axes are few, and each use of the standard sort adds kilobytes to the browser's download.
+pub(crate) fn sort_axes<K: Ord>(axes: &mut [usize], key: impl Fn(usize) -> K) {
+    for next in 1..axes.len() {
+        let wanted = key(axes[next]);
+        let place = axes[..next].iter().rposition(|&axis| key(axis) <= wanted).map_or(0, |before| before + 1);
+        axes[place..=next].rotate_right(1);
+    }
+}

@@ -13,7 +13,7 @@ use std::fmt;
 use smallvec::{SmallVec, smallvec};
 
 pub use axes::Axes;
-pub(crate) use axes::{normalize_axes, normalize_axis};
+pub(crate) use axes::{normalize_axes, normalize_axis, sort_axes};
 pub(crate) use compose::compose;
 pub use index::{Index, Slice};
 pub(crate) use merge::{memory_order, merge_axes};
@@ -141,8 +141,9 @@ impl Layout {
         self.shape.len()
     }
 
+    /// It saturates, since the box of a contraction can have more indices than a 32-bit host can count.
     pub fn size(&self) -> usize {
-        self.shape.iter().product()
+        self.shape.iter().copied().fold(1, usize::saturating_mul)
     }
 
     /// The number of elements, counting those that a stride of zero repeats once.

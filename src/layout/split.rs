@@ -46,7 +46,7 @@ pub(crate) struct SplitBox<'a> {
 
 impl SplitBox<'_> {
     /// The extents of a piece that fits, or `None` if the granules leave none.
-    pub fn fit(&self, footprints: &[Footprint], excess: impl Fn(&[usize]) -> Option<Excess>) -> Option<Dims> {
+    pub fn fit(&self, footprints: &[Footprint], excess: &dyn Fn(&[usize]) -> Option<Excess>) -> Option<Dims> {
         let mut piece = Dims::from(self.extents);
         let (parallel, serial) = (0..self.parallel_rank, self.parallel_rank..piece.len());
         loop {
@@ -71,8 +71,9 @@ impl SplitBox<'_> {
 
     /// The extents of a piece with at most this many indices, as far as the granules allow.
     pub fn at_most(&self, indices: usize) -> Dims {
-        let excess = |piece: &[usize]| (piece.iter().product::<usize>() > indices).then_some(Excess::Work);
-        self.fit(&[], excess).unwrap_or_else(|| self.granules.into())
+        let excess =
+            |piece: &[usize]| (piece.iter().copied().fold(1, usize::saturating_mul) > indices).then_some(Excess::Work);
+        self.fit(&[], &excess).unwrap_or_else(|| self.granules.into())
     }
 
     /// Tiles the box with pieces of at most `size`, in C order.

@@ -119,7 +119,7 @@ fn pieces_fit_and_tile_the_box_once() {
         let most = rng.usize(4..300);
         let split = SplitBox { extents: &extents, granules: &granules, parallel_rank: extents.len() };
         let excess = |piece: &[usize]| (piece.iter().product::<usize>() > most).then_some(Excess::Workgroups);
-        let size = split.fit(&footprints, excess).unwrap();
+        let size = split.fit(&footprints, &excess).unwrap();
         let mut visited = Vec::new();
         for Piece { origin, extents } in split.pieces(&size) {
             assert!(footprints[0].fits(&extents) && excess(&extents).is_none() && origin[0] % 4 == 0);

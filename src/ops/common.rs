@@ -56,7 +56,7 @@ pub(super) fn with_dtype(array: Array, dtype: DType) -> Result<Array> {
 pub(super) fn count_up(device: &Device, length: usize) -> Result<Array> {
     checked_size(&[length])?;
     let inputs = &mut [Input::Positions(Layout::contiguous(&[length], Order::C))];
-    elementwise(device, (inputs, None), |formula, values| formula.convert(values[0], DType::I64))
+    elementwise(device, (inputs, None), &|formula, values| formula.convert(values[0], DType::I64))
 }
 
 /// The elements in C order, along one axis.
@@ -66,7 +66,7 @@ pub(super) fn flat(array: &Array) -> Result<Array> {
 
 /// `value`, which reads as the error `fault` unless the bool `condition` holds everywhere.
 pub(super) fn require(value: &Array, condition: &Array, fault: Error) -> Result<Array> {
-    elementwise(value.device(), (&mut [value.into(), condition.into()], None), |formula, values| {
+    elementwise(value.device(), (&mut [value.into(), condition.into()], None), &|formula, values| {
         let passed = formula.convert(values[0], value.dtype())?;
         let holds = formula.convert(values[1], DType::Bool)?;
         Ok(formula.require(passed, holds, &fault))

@@ -127,7 +127,7 @@ impl Array {
         let combiner = end.of_values(self.dtype(), nans.are_skipped_in(self))?;
         let element =
             |formula: &mut Formula, values: &[Value]| Ok(smallvec![formula.convert(values[0], self.dtype())?]);
-        Ok(reduce(&mut [self.into()], axes, &combiner, element)?.remove(0))
+        Ok(reduce(&mut [self.into()], axes, &combiner, &element)?.remove(0))
     }
 
     fn place_of_extreme(&self, name: &str, end: End, axes: &Axes, nans: Nans) -> Result<Array> {
@@ -137,7 +137,7 @@ impl Array {
             let place_dtype = if u32::try_from(count).is_ok() { DType::U32 } else { DType::I64 };
             let nowhere = Value::Constant(nowhere(place_dtype));
             let inputs = &mut [self.into(), positions_along(self.shape(), &reduced)];
-            let mut found = reduce(inputs, axes, &end.of_places(dtype, place_dtype)?, |formula, values| {
+            let mut found = reduce(inputs, axes, &end.of_places(dtype, place_dtype)?, &|formula, values| {
                 let (value, place) = (formula.convert(values[0], dtype)?, formula.convert(values[1], place_dtype)?);
                 if !skips {
                     return Ok(smallvec![value, place]);
@@ -145,7 +145,7 @@ impl Array {
                 let (is_nan, loser) = (op!(formula, IsNan, value), Value::Constant(end.opposite(dtype)));
                 Ok(smallvec![op!(formula, Where, is_nan, loser, value), op!(formula, Where, is_nan, nowhere, place)])
             })?;
-            elementwise(self.device(), (&mut [found.remove(1).into()], None), |formula, values| {
+            elementwise(self.device(), (&mut [found.remove(1).into()], None), &|formula, values| {
                 let place = formula.convert(values[0], DType::I64)?;
                 if !skips {
                     return Ok(place);

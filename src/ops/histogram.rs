@@ -72,7 +72,7 @@ impl From<usize> for Histogram {
 fn extreme(array: &Array, op: Op, dtype: DType, identity: impl Into<Scalar>) -> Result<Array> {
     let combiner = Combiner::new(op, dtype, identity.into().to_bits(dtype)?)?;
     let build = |formula: &mut Formula, values: &[Value]| Ok(smallvec![formula.convert(values[0], dtype)?]);
-    Ok(reduce(&mut [array.into()], &(..).into(), &combiner, build)?.remove(0))
+    Ok(reduce(&mut [array.into()], &(..).into(), &combiner, &build)?.remove(0))
 }
 
 /// The edges of `count` even bins, rounded as NumPy's `linspace` rounds them.
@@ -124,7 +124,7 @@ fn tally(bins: &Array, count: usize, weights: Option<&Array>) -> Result<Array> {
     let sorted = bins.sorted(Sorting::along(0), true)?;
     let (bins, weights) = (&sorted[0], weights.take(&sorted[1], None)?);
     let dtype = if weights.dtype() == DType::F16 { DType::F32 } else { weights.dtype() };
-    let running = scan(&[&weights, bins], (0, None), (&adding_by_key(dtype, bins.dtype())?, 1), |formula, values| {
+    let running = scan(&[&weights, bins], (0, None), (&adding_by_key(dtype, bins.dtype())?, 1), &|formula, values| {
         Ok(smallvec![formula.convert(values[0], dtype)?, formula.convert(values[1], bins.dtype())?])
     })?;
     let sums = bins.device().zeros(&[count], weights.dtype())?;

@@ -225,7 +225,7 @@ impl Picks {
             scalar => Input::from(scalar),
         };
         let inputs = [mask.with_layout(layout).into(), value, (&self.view).into()];
-        self.view.store(inputs.into(), |formula, values| {
+        self.view.store(inputs.into(), &|formula, values| {
             let value = formula.convert(values[1], self.view.dtype())?;
             formula.apply(Op::Where, &[values[0], value.into(), values[2]])
         })

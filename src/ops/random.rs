@@ -63,12 +63,12 @@ impl Generator {
 
     /// Random uint64: the low half of each block.
     pub fn bits(&mut self, shape: &[usize]) -> Result<Array> {
-        named("bits", || self.draw(shape, |formula, block| join(formula, block[0], block[1])))
+        named("bits", || self.draw(shape, &|formula, block| join(formula, block[0], block[1])))
     }
 
     /// Floats from 0 up to but not including 1, evenly spaced at the dtype's full precision.
     pub fn random(&mut self, shape: &[usize], dtype: DType) -> Result<Array> {
-        named("random", || self.draw(shape, |formula, block| fraction(formula, [block[0], block[1]], dtype)))
+        named("random", || self.draw(shape, &|formula, block| fraction(formula, [block[0], block[1]], dtype)))
     }
 
     /// Floats spread evenly from `low` to `high`. As in NumPy, rounding may give `high` itself.
@@ -78,7 +78,7 @@ impl Generator {
             let (greatest, widest) = (dtype.finfo()?.max, working.finfo()?.max);
             let fits = low.abs() <= greatest && high.abs() <= greatest && (high - low).abs() <= widest;
             ensure!(fits, Overflow, "the range from {low:?} to {high:?} is not finite in {dtype}");
-            self.draw(shape, |formula, block| {
+            self.draw(shape, &|formula, block| {
                 let fraction = fraction(formula, [block[0], block[1]], working)?;
                 rescale(formula, fraction, (low, high - low), dtype)
             })
@@ -90,7 +90,7 @@ impl Generator {
         named("normal", || {
             let working = working_dtype(dtype)?;
             ensure!(deviation >= 0.0, Value, "the standard deviation cannot be {deviation}");
-            self.draw(shape, |formula, block| {
+            self.draw(shape, &|formula, block| {
                 // All 64 bits go into the radius, so that the tails reach 9 deviations in float32 too.
                 let nonzero = op!(formula, BitwiseOr, join(formula, block[0], block[1])?, Value::constant(1));
                 let level = op!(formula, Multiply, formula.convert(nonzero, working)?, Value::constant(2f64.powi(-64)));
@@ -111,7 +111,7 @@ impl Generator {
             let (least, greatest) = range.ok_or_else(|| error!(DType, "{dtype} is not an integer dtype"))?;
             ensure!(low < high, Value, "there are none from {low} up to {high}");
             ensure!(least <= low && high - 1 <= greatest, Overflow, "{low} up to {high} is out of bounds for {dtype}");
-            self.draw(shape, |formula, block| {
+            self.draw(shape, &|formula, block| {
                 let offset = scale_block(formula, block, (high - 1 - low) as u64)?;
                 let value = op!(formula, Add, offset, Value::Scalar((low as u64).into()));
                 formula.convert(value, dtype)
@@ -120,11 +120,11 @@ impl Generator {
     }
 
     /// A deferred array of what `make` makes of the next blocks.
-    fn draw(&mut self, shape: &[usize], make: impl Fn(&mut Formula, Block) -> Result<NodeId>) -> Result<Array> {
+    fn draw(&mut self, shape: &[usize], make: &dyn Fn(&mut Formula, Block) -> Result<NodeId>) -> Result<Array> {
         self.device.record().ensure_untaped("drawing random numbers")?;
         let size = checked_size(shape)?;
         let inputs = &mut [positions_along(shape, &Order::C.axes(shape.len()))];
-        let array = elementwise(&self.device, (inputs, Some(Order::C)), |formula, values| {
+        let array = elementwise(&self.device, (inputs, Some(Order::C)), &|formula, values| {
             let position =
                 op!(formula, Add, formula.convert(values[0], DType::U64)?, Value::Scalar(self.position.into()));
             let [low, high] = split(formula, position)?;

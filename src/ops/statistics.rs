@@ -100,7 +100,7 @@ impl Array {
     /// How many elements are nonzero, as int64.
     pub fn count_nonzero(&self, axes: impl Into<Axes>) -> Result<Array> {
         named("count_nonzero", || {
-            let counts = reduce(&mut [self.into()], &axes.into(), &adding(&[DType::I64])?, |formula, values| {
+            let counts = reduce(&mut [self.into()], &axes.into(), &adding(&[DType::I64])?, &|formula, values| {
                 let is_nonzero = formula.convert(values[0], DType::Bool)?;
                 Ok(smallvec![formula.convert(is_nonzero, DType::I64)?])
             });
@@ -157,11 +157,11 @@ impl Array {
             formula.convert(term, accumulator)
         };
         if op == Op::Multiply && dtype.is_inexact() {
-            return with_dtype(reduce_product(&mut [self.into()], (axes, accumulator), term)?, dtype);
+            return with_dtype(reduce_product(&mut [self.into()], (axes, accumulator), &term)?, dtype);
         }
         let combiner = Combiner::new(op, accumulator, Scalar::from(identity).to_bits(accumulator)?)?;
         let totals =
-            reduce(&mut [self.into()], axes, &combiner, |formula, values| Ok(smallvec![term(formula, values)?]));
+            reduce(&mut [self.into()], axes, &combiner, &|formula, values| Ok(smallvec![term(formula, values)?]));
         with_dtype(totals?.remove(0), dtype)
     }
 
@@ -169,7 +169,7 @@ impl Array {
     fn mean_and_count(&self, axes: &Axes, nans: Nans) -> Result<(Array, Input)> {
         let dtype = accumulator_for(inexact(self.dtype()));
         let (total, count) = if nans.are_skipped_in(self) {
-            let mut totals = reduce(&mut [self.into()], axes, &adding(&[dtype, DType::I64])?, |formula, values| {
+            let mut totals = reduce(&mut [self.into()], axes, &adding(&[dtype, DType::I64])?, &|formula, values| {
                 let term = unless_nan(formula, values[0], values[0], false)?;
                 let counts = op!(formula, LogicalNot, op!(formula, IsNan, values[0]));
                 Ok(smallvec![formula.convert(term, dtype)?, formula.convert(counts, DType::I64)?])
@@ -179,7 +179,7 @@ impl Array {
             let count: usize = axes.resolve(self.ndim())?.iter().map(|&axis| self.shape()[axis]).product();
             (self.total(Op::Add, axes, dtype, Nans::Keep)?, Input::from(count))
         };
-        let mean = elementwise(self.device(), (&mut [total.into(), count.clone()], None), |formula, values| {
+        let mean = elementwise(self.device(), (&mut [total.into(), count.clone()], None), &|formula, values| {
             let count = formula.convert(values[1], dtype.real())?;
             let real = op!(formula, Divide, op!(formula, Real, values[0]), count);
             if !dtype.is_complex() {
@@ -196,7 +196,7 @@ impl Array {
         let kept = axes.clone().keepdims(true);
         let (mean, count) = self.mean_and_count(&kept, nans)?;
         let (dtype, real, skips) = (mean.dtype(), mean.dtype().real(), nans.are_skipped_in(self));
-        let totals = reduce(&mut [self.into(), mean.into()], &kept, &adding(&[real, dtype])?, |formula, values| {
+        let totals = reduce(&mut [self.into(), mean.into()], &kept, &adding(&[real, dtype])?, &|formula, values| {
             let mut distance = op!(formula, Subtract, formula.convert(values[0], dtype)?, values[1]);
             if skips {
                 distance = unless_nan(formula, values[0], distance.into(), false)?;
@@ -205,7 +205,7 @@ impl Array {
         })?;
 
         let mut inputs: SmallVec<[Input; 3]> = totals.into_iter().map(Input::from).chain([count]).collect();
-        let result = elementwise(self.device(), (&mut inputs, None), |formula, values| {
+        let result = elementwise(self.device(), (&mut inputs, None), &|formula, values| {
             let zero = Value::constant(0);
             let (drift, count) = (formula.convert(values[1], dtype)?, formula.convert(values[2], real)?);
             let excess = op!(formula, Divide, squared_size(formula, drift)?, count);

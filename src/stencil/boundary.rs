@@ -45,7 +45,7 @@ impl Mode {
     /// Reads a mode's name. `constant` has the value `cval`, unless it is written as `constant=1.5`.
     pub fn parse(text: &str, cval: impl Into<Scalar>) -> Result<Self> {
         let (name, value) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
-        Ok(match (name.trim().to_lowercase().as_str(), value) {
+        Ok(match (name.trim().to_ascii_lowercase().as_str(), value) {
             ("constant", None) => Self::Constant(cval.into()),
             ("constant", Some(value)) => Self::Constant(number(value)?),
             ("interior", None) => Self::Interior,

@@ -44,7 +44,7 @@ impl Probe {
         let (field, positions) = &self.sides[side];
         let recorder = &mut row.device().record();
         let read = [field.region(recorder)?, positions.region(recorder)?];
-        row.write_with(recorder, (Write::Update, &read), is_apart, |recorder, row| {
+        row.write_with(recorder, (Write::Update, &read), &is_apart, &mut |recorder, row| {
             gather::run(recorder, (&Formula::identity([DType::I64]), &read[1..]), &read[0], row)
         })?;
         self.recorded += 1;

@@ -155,7 +155,7 @@ impl Scheme {
             Value::Scalar(number) | Value::Constant(number) => Input::Scalar(*number),
         };
         let defer = |operands: &[Value<Array>], operation: Operation| {
-            elementwise(self.device(), (&mut operands.iter().map(input).collect::<Vec<_>>(), None), operation)
+            elementwise(self.device(), (&mut operands.iter().map(input).collect::<Vec<_>>(), None), &operation)
         };
         let results = self.graph.evaluate(&mut (), resolve, |_, operands, operation| defer(operands, operation))?;
         // Each result keeps the values that the fields have now, whatever is stored before it.

@@ -146,6 +146,10 @@ impl Stepper {
     /// If `progress` breaks, the run ends there with every field at that step. It returns the number of steps taken.
     /// `progress` must leave the stencil's arrays alone: they are up to date only once the run has ended.
     pub fn run_with(&mut self, steps: u64, mut progress: impl FnMut(u64) -> ControlFlow<()>) -> Result<u64> {
+        self.scheme.device().clone().gathering(|| self.take_steps(steps, &mut progress))
+    }
+
+    fn take_steps(&mut self, steps: u64, progress: &mut dyn FnMut(u64) -> ControlFlow<()>) -> Result<u64> {
         let (start, mut side) = (self.step, 0);
         ensure!(start.checked_add(steps).is_some(), Overflow, "stepper: {steps} more steps cannot be counted");
         if steps == 0 {

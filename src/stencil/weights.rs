@@ -63,7 +63,7 @@ impl Descriptor {
         ensure!(size == count && size > 0, Shape, "correlate: {count} weights don't fill shape {}", Tuple(shape));
         ensure!(count <= MAX_WEIGHTS, Limit, "correlate: there are {count} weights, but the limit is {MAX_WEIGHTS}");
         let tap = |(mut flat, &weight): (usize, &_)| {
-            let mut offset = Strides::from_elem(0, rank);
+            let mut offset: Strides = smallvec::smallvec![0; rank];
             for (distance, &length) in offset.iter_mut().zip(shape).rev() {
                 (*distance, flat) = ((flat % length) as isize - (length / 2) as isize, flat / length);
             }
@@ -103,7 +103,7 @@ impl Descriptor {
             centre += along[0].1;
             taps.extend(along[1..].iter().map(|(offset, weight)| (offset.clone(), Scalar::from(*weight))));
         }
-        taps.push((Strides::from_elem(0, rank), centre.into()));
+        taps.push((smallvec::smallvec![0; rank], centre.into()));
         self.weighted_sum(taps)
     }
 

@@ -93,7 +93,9 @@ fn a_mistake_shows_the_users_line_and_loses_no_work() {
         ("fn kernel(id: u32) {}", ["raw kernel", "fn kernel(id:"]),
     ] {
         assert_error(from_x_to_y(source).launch(&[1], args![x = &x, y = &y]), ErrorKind::Shader, &parts);
+        assert_error(pollster::block_on(from_x_to_y(source).check(args![x = &x, y = &y])), ErrorKind::Shader, &parts);
     }
+    pollster::block_on(from_x_to_y("fn kernel(id: vec3u) { y_set(0, 9.0); }").check(args![x = &x, y = &y])).unwrap();
     let kernel = from_x_to_y("fn kernel(id: vec3u) {}");
     assert_error(kernel.launch(&[1], args![x = &x]), ErrorKind::Value, &["`y`"]);
     assert_error(kernel.launch(&[1], args![x = 1, y = &y]), ErrorKind::Value, &["`x` must be an array"]);

@@ -61,9 +61,12 @@ pub(super) fn order(mut tree: Tree, weight: f64) -> Tree {
             Some(pair) => pair,
             None => {
                 // Nothing shares a label any more, so the outer products start from the smallest.
-                let mut live: Vec<_> = (0..is_live.len()).filter(|&node| is_live[node]).collect();
-                live.sort_by(|&a, &b| tree.nodes[a].size.total_cmp(&tree.nodes[b].size));
-                let [a, b, ..] = live[..] else { return tree };
+                let smallest = |taken: Option<usize>| {
+                    let live = (0..is_live.len()).filter(|&node| is_live[node] && Some(node) != taken);
+                    live.min_by(|&a, &b| tree.nodes[a].size.total_cmp(&tree.nodes[b].size))
+                };
+                let first = smallest(None);
+                let (Some(a), Some(b)) = (first, smallest(first)) else { return tree };
                 (a.min(b), a.max(b))
             }
         };

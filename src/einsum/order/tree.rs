@@ -77,7 +77,7 @@ impl<'a> Tree<'a> {
             }
         }
         let terms = self.volume(&legs);
-        legs.retain(|&mut (label, count)| count < self.uses[label]);
+        legs.retain_mut(|&mut (label, count)| count < self.uses[label]);
         let size = self.volume(&legs);
         Node { legs, size, children: Some((left, right)), cost: self.cost(terms, size, false), first }
     }

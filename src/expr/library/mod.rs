@@ -29,9 +29,44 @@ use std::sync::LazyLock;
 use linker::Library;
 pub(crate) use user::link_user;
 
+#[cfg(not(target_family = "wasm"))]
+macro_rules! text {
+    ($name:literal) => {
+        include_str!(concat!("../../../shaders/math/", $name))
+    };
+}
+
+/// The linker never shows the comments between items, so a browser doesn't download them.
+#[cfg(target_family = "wasm")]
+macro_rules! text {
+    ($name:literal) => {{
+        const WHOLE: &[u8] = include_bytes!(concat!("../../../shaders/math/", $name));
+        const LEAN: [u8; WHOLE.len()] = blank_outer_comments(WHOLE);
+        match str::from_utf8(&LEAN) {
+            Ok(text) => text,
+            Err(_) => panic!("a shader is not UTF-8"),
+        }
+    }};
+}
+
+#[cfg(target_family = "wasm")]
+const fn blank_outer_comments<const LENGTH: usize>(text: &[u8]) -> [u8; LENGTH] {
+    let (mut lean, mut at, mut is_comment) = ([b' '; LENGTH], 0, false);
+    while at < LENGTH {
+        if at == 0 || text[at - 1] == b'\n' {
+            is_comment = matches!(text.split_at(at).1, [b'/', b'/', b' ', ..]);
+        }
+        if !is_comment || text[at] == b'\n' {
+            lean[at] = text[at];
+        }
+        at += 1;
+    }
+    lean
+}
+
 macro_rules! files {
-    ($($name:literal,)*) => {
-        &[$(($name, include_str!(concat!("../../../shaders/math/", $name)))),*]
+    ($($(#[$only:meta])? $name:literal,)*) => {
+        &[$($(#[$only])? ($name, text!($name))),*]
     };
 }
 
@@ -41,6 +76,7 @@ const FILES: &[(&str, &str)] = files![
     "order.wgsl",
     "bool.wgsl",
     "int32.wgsl",
+    #[cfg(not(target_family = "wasm"))]
     "int64_native.wgsl",
     "int64_emulated.wgsl",
     "integer.wgsl",
@@ -48,6 +84,7 @@ const FILES: &[(&str, &str)] = files![
     "binary64.wgsl",
     "f16.wgsl",
     "f32.wgsl",
+    #[cfg(not(target_family = "wasm"))]
     "f64_native.wgsl",
     "f64_emulated.wgsl",
     "float.wgsl",
@@ -55,6 +92,7 @@ const FILES: &[(&str, &str)] = files![
     "cast.wgsl",
     "table_constants.wgsl",
     "table_f32.wgsl",
+    #[cfg(not(target_family = "wasm"))]
     "table_f64_native.wgsl",
     "table_f64_emulated.wgsl",
     "significand.wgsl",

@@ -62,7 +62,7 @@ fn substitute(section: &str, bindings: &Bindings) -> String {
         output += &section[copied..token.start];
         output += &match value_of(token.text) {
             Some("bool") => "Bool".to_owned(),
-            Some(dtype) if DTYPES.contains(&dtype) => dtype.to_uppercase(),
+            Some(dtype) if DTYPES.contains(&dtype) => dtype.to_ascii_uppercase(),
             _ => token.text.split('_').map(|part| value_of(part).unwrap_or(part)).collect::<Vec<_>>().join("_"),
         };
         copied = token.end();

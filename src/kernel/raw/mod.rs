@@ -156,7 +156,7 @@ pub(crate) fn run(
         count => (count > 1.0 && work(extents) > limits.max_submission_work as f64).then_some(Excess::Work),
     };
     let split = SplitBox { extents: &[cells[2], cells[1], cells[0]], granules: &[1; 3], parallel_rank: 3 };
-    let piece_size = split.fit(&[], excess).ok_or_else(|| error!(Limit, "no part of the launch fits the device"))?;
+    let piece_size = split.fit(&[], &excess).ok_or_else(|| error!(Limit, "no part of the launch fits the device"))?;
     let faults = signature.faults(regions);
     for piece in split.pieces(&piece_size) {
         let place = piece.extents.iter().rev().chain(piece.origin.iter().rev()).map(|&number| number as u32);

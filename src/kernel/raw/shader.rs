@@ -28,7 +28,7 @@ impl Raw<'_> {
     /// The pipeline, or an error that shows the line of the user's mistake.
     pub fn compile(&self, recorder: &mut Recorder) -> Result<Pipeline> {
         let native_wide = recorder.device().has_native_f64();
-        recorder.users_pipeline(&(NAME, self), || {
+        recorder.users_pipeline(&(NAME, self), &|| {
             let source = library::link_user(&self.signature.source, &self.prelude(), native_wide)?;
             let writes = self.signature.arrays.iter().map(|(_, role)| *role != Role::Input).chain([true]).collect();
             let explain = self.explain(source.len());

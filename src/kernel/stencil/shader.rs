@@ -171,9 +171,9 @@ impl Kernel for Stencil<'_> {
 
         let (mut loads, mut shifts) = (String::new(), String::new());
         // The loads that start a cache line go first, so that a processor waits for their misses together.
-        let mut columns: Vec<_> = columns.iter().collect();
-        columns.sort_by_key(|(column, _)| column.place[io.rank - 1].rem_euclid(16) != 0);
-        for (column, aheads) in columns {
+        let (first, rest): (Vec<_>, Vec<_>) =
+            columns.iter().partition(|(column, _)| column.place[io.rank - 1].rem_euclid(16) == 0);
+        for (column, aheads) in first.into_iter().chain(rest) {
             for (ahead, is_carried) in Patch::values(aheads) {
                 let register = self.register(column, ahead);
                 match (column.level, is_carried) {
