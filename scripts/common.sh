@@ -69,3 +69,15 @@ need_web_tools() {
         cp "$root/web/package-lock.json" "$root/web/node_modules/.installed"
     fi
 }
+
+# Builds the Python extension beside the package's sources, and sets PYTHONPATH. Call it in the project's folder.
+need_python_package() {
+    local built
+    need_python_tools
+    # The packages and features of scripts/test, so that wgpu is not compiled again.
+    cargo build --locked --workspace --all-features --lib
+    built=$target/debug/lib_ndgpu.so
+    [[ $OSTYPE != darwin* ]] || built=${built%.so}.dylib
+    install "$built" bindings/python/python/ndgpu/_ndgpu.abi3.so
+    export PYTHONPATH=$root/bindings/python/python
+}

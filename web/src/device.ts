@@ -44,7 +44,7 @@ export interface Stats {
 }
 
 export interface GeneratedShader {
-  /** Its generator, such as `map`, `reduce` or `contract`. */
+  /** Its generator, such as `map`, `reduce` or `contraction`. */
   name: string;
   source: string;
 }

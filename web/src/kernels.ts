@@ -8,11 +8,6 @@ import { Resource } from "./resource.js";
 /** Arrays and numbers, by the names that a text gives them. */
 export type Arguments = Readonly<Record<string, Operand>>;
 
-/** The derivative of an expression with respect to one of its variables, as text. */
-export function derivative(expression: string, variable: string): string {
-  return engine().derivative(expression, variable);
-}
-
 /** Expressions such as `r = sqrt(x**2 + y**2); x / r, y / r`, computed in one pass. */
 export class ElementwiseKernel extends Resource {
   constructor(text: string) {

@@ -91,9 +91,4 @@ export class Stepper extends Resource {
     } while (queued < steps);
     await running;
   }
-
-  /** Records `cells` of an updated field after each of the next `steps` steps, as an array with a row for each. */
-  probe(field: NDArray, cells: readonly (readonly number[])[], steps: number): NDArray {
-    return engine().probe(this, field, cells, steps);
-  }
 }

@@ -13,7 +13,12 @@ pub trait FromJs: Sized {
 }
 
 pub fn argument<T: FromJs>(function: &str, name: &str, value: &JsValue) -> Result<T> {
-    T::from_js(value).map_err(|error| within(&format!("{}: {}", camel_case(function), camel_case(name)), error))
+    T::from_js(value).map_err(|error| blame(function, name, error))
+}
+
+#[inline(never)]
+fn blame(function: &str, argument: &str, error: Error) -> Error {
+    within(&format!("{}: {}", camel_case(function), camel_case(argument)), error)
 }
 
 fn camel_case(name: &str) -> String {

@@ -12,8 +12,6 @@ use crate::to_js::promise;
 type Names = Named<Operand>;
 
 exports! {
-    derivative(expression: Expr, variable: String) => expression.derivative(&variable).map(|slope| slope.to_string());
-
     elementwise_kernel(text: String) => ElementwiseKernel::parse(&text).map(hold);
     run_elementwise(kernel: Held<ElementwiseKernel>, names: Names, out: Option<Vec<Array>>) => match out {
         Some(out) => kernel.run_into(&names.pairs(), &borrowed(&out)).map(|()| None),

@@ -51,8 +51,6 @@ exports! {
         stepper.stepper.borrow_mut().set_step(step);
         Ok(())
     };
-    probe(stepper: Held<Stepping>, field: Array, cells: Vec<Vec<isize>>, steps: usize) =>
-        stepper.stepper.borrow_mut().probe(&create_descriptor(&field)?, &cells, steps);
 }
 
 fn parse_boundary(text: Option<String>, cval: Option<Scalar>) -> Result<Boundary> {
