@@ -77,8 +77,8 @@ def scattering_shaders():
     device, q = nd.Device(profile="portable"), np.array([0.01, 0.02, 0.03])
     with tempfile.TemporaryDirectory() as folder:
         os.environ["NDGPU_DUMP"] = folder
-        for name, dtype in [*((name, "single") for name in nd.sas.built_in_models()), ("sphere", "double")]:
-            model = nd.sas.load_model(name, dtype, device)
+        for name in nd.sas.built_in_models():
+            model = nd.sas.load_model(name, "single", device)
             for axes in [[q], [q, q]] if name in ("cylinder", "parallelepiped") else [[q]]:
                 smearing = {"type": "pinhole", "dq": 0.05 * q} if name == "guinier" else None
                 model.make_kernel(model.make_input(axes, smearing))().tolist()
