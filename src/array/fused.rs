@@ -31,6 +31,9 @@ pub(crate) struct Fused {
     sources: SmallVec<[Weak<Storage>; 4]>,
 }
 
+/// Makes a formula's outputs from the values of its operands.
+pub(crate) type Build<'a> = &'a dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>;
+
 impl Fused {
     /// Applies `build` to operands that all have `shape`, for a kernel with `outputs` outputs.
     /// Deferred operands are inlined, except where that would make the kernel too large.
@@ -38,7 +41,7 @@ impl Fused {
         recorder: &mut Recorder,
         (operands, shape): (&[Input], &[usize]),
         outputs: usize,
-        build: &dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
+        build: Build,
     ) -> Result<Self> {
         loop {
             let mut fused = Self { shape: shape.into(), ..Self::default() };

@@ -6,7 +6,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::assign::without_spare_ones;
-use super::fused::Fused;
+use super::fused::{Build, Fused};
 use super::{Array, Input, Write};
 use crate::device::Recorder;
 use crate::dtype::{DType, Scalar};
@@ -85,7 +85,7 @@ pub(crate) fn scan(
     inputs: &[&Array],
     (axis, initial): (usize, Option<i32>),
     (combine, kept): (&Formula, usize),
-    build: &dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
+    build: Build,
 ) -> Result<Vec<Array>> {
     let (device, mut shape) = (inputs[0].device(), Dims::from(inputs[0].shape()));
     let order: Dims = (0..shape.len()).filter(|&other| other != axis).chain([axis]).collect();

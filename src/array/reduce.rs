@@ -1,42 +1,24 @@
 //! Reductions, which fuse with the expression that they fold.
 
-use smallvec::SmallVec;
-
-use super::fused::Fused;
+use super::fused::{Build, Fused};
 use super::{Array, Input};
 use crate::error::Result;
-use crate::expr::{Formula, NodeId, Value};
 use crate::kernel::Region;
 use crate::kernel::reduce::{self, Combiner};
 use crate::layout::{Axes, Dims, sort_axes};
 
 /// Folds what `build` makes of the broadcast inputs, and gives an array for each of the combiner's accumulators.
-pub(crate) fn reduce(
-    inputs: &mut [Input],
-    axes: &Axes,
-    combiner: &Combiner,
-    build: &dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
-) -> Result<Vec<Array>> {
+pub(crate) fn reduce(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, build: Build) -> Result<Vec<Array>> {
     fold(inputs, axes, (combiner, false), build)
 }
 
 /// Like [`reduce`] for accumulators of one dtype, whose results lie along the first axis of one array. They share a
 /// binding if they and their partial results fit one. If not, there may be too many: a `Limit` error.
-pub(crate) fn reduce_stacked(
-    inputs: &mut [Input],
-    axes: &Axes,
-    combiner: &Combiner,
-    build: &dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
-) -> Result<Array> {
+pub(crate) fn reduce_stacked(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, build: Build) -> Result<Array> {
     Ok(fold(inputs, axes, (combiner, true), build)?.remove(0))
 }
 
-fn fold(
-    inputs: &mut [Input],
-    axes: &Axes,
-    (combiner, stacks): (&Combiner, bool),
-    build: &dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
-) -> Result<Vec<Array>> {
+fn fold(inputs: &mut [Input], axes: &Axes, (combiner, stacks): (&Combiner, bool), build: Build) -> Result<Vec<Array>> {
     let shape = Input::broadcast(inputs)?;
     let reduced = axes.resolve(shape.len())?;
     let mut order: Dims = (0..shape.len()).collect();

@@ -1,12 +1,9 @@
 //! Kernels that write several arrays at once.
 
-use smallvec::SmallVec;
-
-use super::fused::Fused;
+use super::fused::{Build, Fused};
 use super::{Array, Input, Write, is_apart};
 use crate::device::Recorder;
 use crate::error::{Result, ensure};
-use crate::expr::{Formula, NodeId, Value};
 use crate::kernel::Region;
 
 /// Checks what [`Array::write_with`] would of each target, and that no two overlap.
@@ -45,11 +42,7 @@ pub(crate) fn write_several(
 }
 
 /// [`Array::store`] for separate targets. They and the inputs all have one shape.
-pub(crate) fn store_several(
-    targets: &[&Array],
-    inputs: &[Input],
-    build: &dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>,
-) -> Result<()> {
+pub(crate) fn store_several(targets: &[&Array], inputs: &[Input], build: Build) -> Result<()> {
     let device = targets[0].device();
     let recorder = &mut device.record();
     let fused = Fused::new(recorder, (inputs, targets[0].shape()), targets.len(), &build)?;
