@@ -114,8 +114,10 @@ impl<'a> Recorder<'a> {
         super::interrupt::ensure_not_interrupted()?;
         ensure_writes_are_alone(dispatch.bindings)?;
         match self.engine.stopwatch {
-            Some(_) => self.time(dispatch.pipeline, |recorder| recorder.add_dispatch(dispatch))?,
-            None => self.add_dispatch(dispatch)?,
+            Some(_) if cfg!(not(target_family = "wasm")) => {
+                self.time(dispatch.pipeline, |recorder| recorder.add_dispatch(dispatch))?
+            }
+            _ => self.add_dispatch(dispatch)?,
         }
         self.tape_dispatch(dispatch);
         Ok(())

@@ -101,7 +101,7 @@ impl Buffer {
 
     /// Whether a replay may read or write it, so that its array must not move to another buffer.
     pub fn is_pinned(&self) -> bool {
-        self.pins.load(Ordering::Relaxed) > 0
+        cfg!(not(target_family = "wasm")) && self.pins.load(Ordering::Relaxed) > 0
     }
 
     pub(super) fn pin(&self) {

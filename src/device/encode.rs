@@ -101,7 +101,8 @@ impl Batch {
                         .chain(bindings.iter().map(|bound| (&bound.buffer, bound.bytes.clone())))
                         .chain(may_fault.then_some((&scratch.fault_slots, 0..FAULT_BYTES)));
                     let pass = open_pass.get_or_insert_with(|| {
-                        let timestamp_writes = self.stamps.as_ref().map(Stamps::around_pass);
+                        let timestamp_writes =
+                            self.stamps.as_ref().filter(|_| cfg!(not(target_family = "wasm"))).map(Stamps::around_pass);
                         let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
                         encoder.begin_compute_pass(&descriptor).forget_lifetime()
                     });

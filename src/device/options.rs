@@ -102,7 +102,7 @@ impl DeviceOptions {
         Self { caps: Some(caps), ..self }
     }
 
-    /// Uses these parameters, in place of the adapter's tuning file.
+    /// Uses these parameters, in place of the adapter's tuning file. A browser keeps the built-in ones.
     pub fn tuning(self, choices: TuningChoices) -> Self {
         Self { choices: Some(choices), ..self }
     }
@@ -158,6 +158,7 @@ impl DeviceOptions {
         let built_in = profile.tuning(info.kind);
         let apply = |choices: TuningChoices| Ok((choices.applied_to(built_in, &limits)?, choices));
         let (tuning, choices) = match self.choices.clone() {
+            _ if cfg!(target_family = "wasm") => (built_in.clone(), Default::default()),
             Some(choices) => apply(choices)?,
             None => tuning_file::load(&info, profile, apply).unwrap_or_else(|| (built_in.clone(), Default::default())),
         };

@@ -84,10 +84,13 @@ pub(super) struct Taping {
     deferred: Vec<Weak<dyn Deferred>>,
 }
 
+/// A browser's download leaves taping out.
+const CAN_TAPE: bool = cfg!(not(target_family = "wasm"));
+
 impl Taping {
     /// The open tape, if this thread opened it.
     pub fn of_this_thread(&self) -> Option<TapeId> {
-        self.open.as_ref().filter(|open| open.thread == std::thread::current().id()).map(|open| open.id)
+        self.open.as_ref().filter(|open| CAN_TAPE && open.thread == std::thread::current().id()).map(|open| open.id)
     }
 }
 
@@ -95,6 +98,7 @@ impl Recorder<'_> {
     /// Starts to tape what this thread does.
     pub fn open_tape(&mut self) -> Result<()> {
         static TAPES: AtomicU64 = AtomicU64::new(0);
+        ensure!(CAN_TAPE, Device, "work cannot be captured in a browser");
         ensure!(self.engine.taping.open.is_none(), Value, "the device is already capturing");
         self.engine.taping.open = Some(OpenTape {
             id: TapeId(TAPES.fetch_add(1, Ordering::Relaxed)),
@@ -114,7 +118,7 @@ impl Recorder<'_> {
 
     /// The tape that the work goes on.
     pub fn tape(&self) -> Option<TapeId> {
-        self.tape
+        self.tape.filter(|_| CAN_TAPE)
     }
 
     /// Does `work` on behalf of `tape`. It is taped only if that one is still open.
@@ -128,12 +132,12 @@ impl Recorder<'_> {
 
     /// For work that depends on the host's state, which a replay would not advance.
     pub fn ensure_untaped(&self, what: &str) -> Result<()> {
-        ensure!(self.tape.is_none(), Value, "{what} cannot be captured, since a replay could not repeat it");
+        ensure!(self.tape().is_none(), Value, "{what} cannot be captured, since a replay could not repeat it");
         Ok(())
     }
 
     fn current_tape(&mut self) -> Option<&mut OpenTape> {
-        self.tape.and(self.engine.taping.open.as_mut())
+        self.tape().and(self.engine.taping.open.as_mut())
     }
 
     /// Notes an array for [`compute_deferred`](Self::compute_deferred).
