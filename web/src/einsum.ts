@@ -49,13 +49,12 @@ export class EinsumPlan extends Resource {
   readonly flops: number;
   /** The most elements that intermediate results hold at once. */
   readonly peakMemory: number;
-  readonly #table: string;
 
   /** @internal */
   constructor(handle: number) {
     super(handle);
     let steps: [string, string, number, number][];
-    [steps, this.path, this.outputShape, this.flops, this.peakMemory, this.#table] = engine().describe_plan(this);
+    [steps, this.path, this.outputShape, this.flops, this.peakMemory] = engine().describe_plan(this);
     this.steps = steps.map(([subscripts, kind, flops, elements]) => ({ subscripts, kind, flops, elements }));
   }
 
@@ -63,9 +62,9 @@ export class EinsumPlan extends Resource {
     return engine().run_plan(this, operands, options.out) ?? options.out;
   }
 
-  /** The steps and their costs as a table. */
+  /** A line for each step. */
   override toString(): string {
-    return this.#table;
+    return this.steps.map(({ subscripts, kind, flops }) => `${subscripts}: ${kind}, ${flops} FLOPs`).join("\n");
   }
 }
 

@@ -63,18 +63,3 @@ export function concat(arrays: readonly NDArray[], axis = 0): NDArray {
 export function stack(arrays: readonly NDArray[], axis = 0): NDArray {
   return engine().stack(arrays, axis);
 }
-
-/** A view with these axes reversed. */
-export function flip(x: NDArray, axes?: Axes): NDArray {
-  return engine().flip(x, axes);
-}
-
-/** A view without axes of length 1. */
-export function squeeze(x: NDArray, axes?: Axes): NDArray {
-  return engine().squeeze(x, axes);
-}
-
-/** A view of a diagonal of the last two axes. */
-export function diagonal(x: NDArray, k = 0): NDArray {
-  return engine().diagonal(x, k);
-}

@@ -84,7 +84,6 @@ inPage("functions pass their arguments on", async () => {
     [nd.cumprod(x), [3, 3, 3, 0, 0, 0]],
     [nd.matmul(x, row), [11, 4]],
     [nd.take(row, gpu.array([-1n, 0n])), [1, 3]],
-    [nd.diagonal(x, 1), [1, 0]],
     [
       nd.sort(x, 0, { descending: true }),
       [
@@ -92,8 +91,8 @@ inPage("functions pass their arguments on", async () => {
         [0, 1, 0],
       ],
     ],
-    [nd.searchsorted(nd.flip(row), 1, "right"), 2n],
-    [nd.squeeze(nd.stack([row], 1)), [3, 1, 1]],
+    [nd.searchsorted(row.slice("::-1"), 1, "right"), 2n],
+    [nd.stack([row], 1).reshape(-1), [3, 1, 1]],
     [nd.clip(nd.where(nd.equal(row, 1), -5, row), -1, 2), [2, -1, -1]],
   ];
   for (const [result, expected] of results) await assert.holds(result, expected);

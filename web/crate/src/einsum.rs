@@ -25,7 +25,7 @@ exports! {
     describe_plan(plan: Held<EinsumPlan>) => {
         let row = |step: EinsumStep| (step.subscripts, step.kind.to_string(), step.flops, step.elements);
         let steps: Vec<_> = plan.steps().into_iter().map(row).collect();
-        Ok((steps, plan.path(), plan.output_shape(), plan.flops(), plan.peak_memory(), plan.to_string()))
+        Ok((steps, plan.path(), plan.output_shape(), plan.flops(), plan.peak_memory()))
     };
     run_plan(plan: Held<EinsumPlan>, operands: Vec<Array>, out: Option<Array>) => match out {
         Some(out) => plan.run_into(&borrowed(&operands), &out).map(|()| None),

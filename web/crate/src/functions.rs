@@ -33,9 +33,6 @@ exports! {
 
     concat(arrays: Vec<Array>, axis: Axis) => ndgpu::concat(&borrowed(&arrays), axis);
     stack(arrays: Vec<Array>, axis: isize) => ndgpu::stack(&borrowed(&arrays), axis);
-    flip(x: Array, axes: Axes) => x.flip(axes);
-    squeeze(x: Array, axes: Axes) => x.squeeze(axes);
-    diagonal(x: Array, k: isize) => x.diagonal(k, [-2, -1]);
 }
 
 fn flat_without(x: Array, axis: Axis) -> Result<Array> {
