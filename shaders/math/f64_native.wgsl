@@ -65,7 +65,7 @@ fn OP_f64(a: f64, b: f64) -> bool { return (a SYMBOL b) & !(isnan_f64(a) | isnan
 fn OP_f64(x: f64) -> f64 { return select(x, copysign_f64(OP(x), x), isfinite_f64(x)); }
 
 //! only native
-// Without AVX-512, Mesa 22's own trunc and round take every f64 from 2^24 on for a whole number.
+// On AVX2 processors, Mesa 22's own trunc and round take every f64 from 2^24 on for a whole number.
 fn trunc_f64(x: f64) -> f64 { return copysign_f64(floor_f64(abs_f64(x)), x); }
 
 fn round_f64(x: f64) -> f64 {
