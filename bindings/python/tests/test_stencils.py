@@ -167,7 +167,6 @@ def test_ctrl_c_stops_a_long_run():
         import signal, threading
         import ndgpu as nd
 
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         d = nd.sca.create_descriptor(nd.zeros((64, 64), "i4"))
         stepper = nd.sca.create_stepper({d: d[1, 0] + 1}, "wrap", fuse=False)
         kernel = nd.sca.create_kernel(d[1, 0])
