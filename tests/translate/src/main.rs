@@ -1,30 +1,33 @@
 //! Translates the shaders in a folder of `NDGPU_DUMP` for Vulkan, Metal and Direct3D: `ndgpu-translate FOLDER`.
-//!
-//! It takes a sample of each generator's shaders, or all of them when `NDGPU_TEST_FULL=1`.
 
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
+use naga::Module;
 use naga::back::{hlsl, msl, spv};
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const GENERATORS: [&str; 10] =
     ["contraction", "gather", "map", "merge", "raw", "reduce", "scan", "scatter", "search", "stencil"];
-const SAMPLE: usize = 40;
 
-/// Tells whether it went to all three. One with native 64-bit types is only ever generated for Vulkan.
-fn translate(path: &Path) -> Result<bool> {
+/// Also tells whether it is portable. One with native 64-bit types is only ever generated for Vulkan.
+fn check(path: &Path) -> Result<(Module, ModuleInfo, bool)> {
     let module = naga::front::wgsl::parse_str(&std::fs::read_to_string(path)?)?;
     let validate = |capabilities| {
-        Validator::new(ValidationFlags::all(), capabilities).validate(&module).map_err(|e| format!("{e:?}"))
+        Validator::new(ValidationFlags::all(), capabilities).validate(&module).map_err(|cause| format!("{cause:?}"))
     };
     let portable = validate(Capabilities::default());
-    let is_portable = portable.is_ok();
-    let info =
-        portable.or_else(|_| validate(Capabilities::default() | Capabilities::FLOAT64 | Capabilities::SHADER_INT64))?;
+    let (is_portable, wide) = (portable.is_ok(), Capabilities::FLOAT64 | Capabilities::SHADER_INT64);
+    let info = portable.or_else(|_| validate(Capabilities::default() | wide))?;
+    Ok((module, info, is_portable))
+}
+
+/// Tells whether it went to all three.
+fn translate(path: &Path) -> Result<bool> {
+    let (module, info, is_portable) = check(path)?;
     spv::write_vec(&module, &info, &Default::default(), None)?;
     if is_portable {
         let options = msl::Options { lang_version: (2, 1), ..Default::default() };
@@ -47,10 +50,9 @@ fn main() -> Result<()> {
         let (generator, _fingerprint) = name.rsplit_once('-').ok_or_else(|| format!("{name} is not a shader"))?;
         by_generator.entry(generator.into()).or_default().push(entry.path());
     }
-    let most = if std::env::var("NDGPU_TEST_FULL").is_ok_and(|value| value == "1") { usize::MAX } else { SAMPLE };
     for (generator, mut paths) in by_generator {
-        paths.sort();
-        paths.truncate(most);
+        // The tests of raw kernels make mistakes on purpose.
+        paths.retain(|path| generator != "raw" || check(path).is_ok());
         let mut everywhere = 0;
         for path in &paths {
             everywhere += usize::from(translate(path).map_err(|cause| format!("{}: {cause}", path.display()))?);
