@@ -5,10 +5,9 @@ use ndgpu::sas::{DataFile, ReadOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for skip_bad_rows in [false, true] {
-        let mut options = ReadOptions::default();
-        options.skip_bad_rows = skip_bad_rows;
+        let options = ReadOptions { skip_bad_rows, ..ReadOptions::default() };
         let Ok(file) = DataFile::from_bytes(bytes, &options) else { continue };
-        let _ = (file.warnings(), file.contents());
+        let _ = file.warnings();
         for set in &file.sets {
             assert!(set.q.len() == set.intensity.len() && set.q.iter().chain(&set.intensity).all(|x| x.is_finite()));
         }
