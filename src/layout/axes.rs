@@ -10,7 +10,7 @@ use crate::error::{Result, ensure};
 /// ```
 /// # use ndgpu::{Axes, DType};
 /// let x = ndgpu::default_device()?.ones(&[2, 3, 4], DType::F32)?;
-/// assert_eq!(x.sum(..)?.shape(), []);
+/// assert_eq!(x.sum(..)?.ndim(), 0);
 /// assert_eq!(x.sum([0, -1])?.shape(), [3]);
 /// assert_eq!(x.sum(Axes::from(1).keepdims(true))?.shape(), [2, 1, 4]);
 /// # Ok::<(), ndgpu::Error>(())

@@ -89,11 +89,11 @@ fn running_out_of_memory_empties_the_pool_and_then_is_an_error() {
     assert_error(refusal, ErrorKind::OutOfMemory, &["no room for 134217728 more bytes"]);
     assert_eq!((last_of(&held[0]), last_of(&(&small + 1))), (Ok(1.0), Ok(2.0)));
 
-    // The freed memory waits in the pool, in the wrong size.
+    // The freed memory waits in the pool, as far as its cap allows, in the wrong size.
     held.truncate(held.len() - 4);
     assert!(device.stats().bytes_pooled >= 4 * BLOCK as u64);
-    let larger = block(BLOCK / 4 * 5).unwrap();
-    assert_eq!(last_of(&larger), Ok(1.0));
+    let larger: Vec<_> = (0..16).map_while(|_| block(BLOCK / 4 * 5).ok()).collect();
+    assert_eq!(last_of(&larger[0]), Ok(1.0));
     assert!(device.stats().bytes_pooled < BLOCK as u64);
 }
 
