@@ -115,9 +115,7 @@ impl Buffer {
     pub(super) fn poison(&self, cause: &Error) {
         let verdict = Verdict::default();
         verdict.settle(Err(cause.clone()));
-        let mut doubts = Doubts::default();
-        doubts.add(&verdict);
-        self.doubts.lock().extend(&doubts);
+        self.doubts.lock().extend(&Doubts::from(&verdict));
     }
 }
 
@@ -269,7 +267,7 @@ impl Recorder<'_> {
 
     #[cfg(target_family = "wasm")]
     fn create_storage(&mut self, size: u64) -> Result<(wgpu::Buffer, Doubts)> {
-        let (gpu, created) = (&self.device().0.gpu, super::verdict::Verdict::default());
+        let (gpu, created) = (&self.device().0.gpu, Verdict::default());
         Ok((gpu.judged(&created, || gpu.create_buffer(size, STORAGE_USAGES))??, Doubts::from(&created)))
     }
 
@@ -281,7 +279,9 @@ impl Recorder<'_> {
             // On GL, wgpu misses a failed allocation, which would then read as zeros.
             if gpu.is_gl {
                 let read = gpu.read_now((&buffer, size - 4), |_| gpu.queue.write_buffer(&buffer, size - 4, &MARK))?;
-                ensure!(read == MARK, OutOfMemory, "the device is out of memory");
+                if read != MARK {
+                    return Err(super::gpu::out_of_memory());
+                }
             }
             Ok(buffer)
         };

@@ -55,9 +55,13 @@ fn lost(cause: &str) -> Error {
     error!(DeviceLost, "the device was lost, and its arrays with it: {cause}")
 }
 
+pub(super) fn out_of_memory() -> Error {
+    error!(OutOfMemory, "the device is out of memory")
+}
+
 pub(super) fn refusal(cause: &wgpu::Error) -> Error {
     if let wgpu::Error::OutOfMemory { .. } = cause {
-        return error!(OutOfMemory, "the device is out of memory");
+        return out_of_memory();
     }
     // wgpu spreads an error's causes over several indented lines.
     error!(
