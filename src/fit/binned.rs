@@ -19,7 +19,7 @@ pub struct BinnedDataSet {
     pub(super) edges: Vec<Vec<f64>>,
     pub(super) contents: Array,
     pub(super) variances: Option<Array>,
-    /// The events that were left out when it was made from a data set.
+    /// The weight of the events that were left out when it was made from a data set.
     pub(super) beyond_edges: f64,
 }
 

@@ -128,6 +128,8 @@ impl DataSet {
     /// Its events followed by another's. If only one of them is weighted, the other's weights are 1.
     pub fn merge(&self, other: &DataSet) -> Result<Self> {
         self.backend.ensure_same(&other.backend, "the data sets")?;
+        let [ours, theirs] = [self, other].map(|data| names(&data.observables).join(", "));
+        require!(self.columns.len() == other.columns.len(), "cannot merge events of ({ours}) and of ({theirs})");
         let join =
             |(observable, column): (&Parameter, &Array)| crate::concat(&[column, other.stored(observable.name())?], 0);
         let columns = self.observables.iter().zip(&self.columns).map(join).collect::<Result<_>>()?;
@@ -148,7 +150,11 @@ impl DataSet {
         let edges: Vec<_> = axes.iter().zip(bins).map(|(axis, &count)| even_edges(axis.bounds, count)).collect();
         let inside = self.inside(&axes)?;
         let binned = inside.histogram(&self.observables.iter().zip(edges).collect::<Vec<_>>())?;
-        Ok(BinnedDataSet { beyond_edges: (self.len() - inside.len()) as f64, ..binned })
+        Ok(BinnedDataSet { beyond_edges: self.total_weight()? - inside.total_weight()?, ..binned })
+    }
+
+    fn total_weight(&self) -> Result<f64> {
+        self.weights.as_ref().map_or(Ok(self.len() as f64), |weights| weights.sum(..)?.item())
     }
 
     /// Bins events that all lie within the edges.

@@ -50,6 +50,10 @@ impl Node {
         matches!(self.kind, Kind::Product) && count == self.observables.len()
     }
 
+    pub fn has_formula(&self) -> bool {
+        matches!(self.kind, Kind::Formula(_)) || self.parts.iter().any(|part| part.has_formula())
+    }
+
     pub fn all_arguments(&self) -> Vec<Parameter> {
         self.parts.iter().flat_map(|part| part.all_arguments()).chain(self.arguments.iter().cloned()).collect()
     }

@@ -184,6 +184,9 @@ impl FitResult {
         if result.covariance.len() != count || result.covariance.iter().any(|row| row.len() != count) {
             return Err(failure!(Format, "the covariance does not fit the {count} parameters"));
         }
+        if let Some(Estimate { name, rise, .. }) = result.estimates.iter().find(|estimate| estimate.rise <= 0.0) {
+            return Err(failure!(Format, "the rise of `{name}` must be positive, not {rise}"));
+        }
         Ok(result)
     }
 

@@ -1,17 +1,19 @@
 //! Toy samples, drawn on the device by accepting and rejecting under a ceiling that follows the density.
 
 use super::model::{Axis, Inputs, Model, Variable};
-use super::{DataSet, Interval, Pdf, about, between, combinations};
+use super::{DataSet, Interval, Pdf, about, between, combinations, even_edges};
 use crate::{Array, DType, Generator, Result, Side, ix, s};
 
 /// About how many cells the ceiling has, before landmarks add more.
 const CELLS: f64 = 1024.0;
 const MOST_CELLS: usize = 1 << 21;
+/// About how many points are searched for a formula's peaks, where several observables leave few cells along each.
+const SEARCHED_POINTS: f64 = (1 << 20) as f64;
 const LARGEST_BATCH: usize = 1 << 21;
-/// How far the ceiling lies above the corners of a cell, in each attempt.
+/// How far the ceiling lies above what was found in a cell, in each attempt.
 const MARGINS: [f64; 5] = [1.1, 2.0, 8.0, 64.0, 1024.0];
 
-/// Boxes that cover the range, each with the greatest density at its corners.
+/// Boxes that cover the range, each with the greatest density at its corners, or on a grid within it.
 struct Ceiling {
     /// For each axis the boxes' starts and widths, and last their heights.
     boxes: Vec<Array>,
@@ -40,7 +42,11 @@ impl Ceiling {
         let cells: Vec<_> = model.axes.iter().map(|axis| cells_along(model, axis)).collect();
         let corners = cells.iter().map(|cells| 2.0 * cells.len() as f64).product::<f64>();
         require!(corners <= 8.0 * MOST_CELLS as f64, "there are too many observables to draw from at once");
-        let ends = |cells: &Vec<Interval>| cells.iter().flat_map(|&(low, high)| [low, high]).collect::<Vec<_>>();
+        let hides_peaks = cells.len() > 1 && pdf.node.has_formula();
+        let finer = if hides_peaks { (SEARCHED_POINTS / corners).powf(1.0 / cells.len() as f64) } else { 1.0 };
+        let each = ((2.0 * finer) as usize).max(2);
+        let ends =
+            |cells: &Vec<Interval>| cells.iter().flat_map(|&ends| even_edges(ends, each - 1)).collect::<Vec<_>>();
         let ends: Vec<_> =
             cells.iter().map(ends).map(|ends| device.array(&ends, &[ends.len()])).collect::<Result<_>>()?;
         let grid = crate::ix_(&ends.iter().collect::<Vec<_>>())?;
@@ -48,7 +54,7 @@ impl Ceiling {
         for (corner, density) in model.density_at(&grid)?.to_vec::<f64>()?.into_iter().enumerate() {
             let (mut rest, mut place, mut stride) = (corner, 0, 1);
             for count in cells.iter().map(Vec::len).rev() {
-                (place, rest, stride) = (place + rest % (2 * count) / 2 * stride, rest / (2 * count), stride * count);
+                (place, rest, stride) = (place + rest / each % count * stride, rest / (each * count), stride * count);
             }
             heights[place] = if density.is_finite() { density.max(heights[place]) } else { heights[place] };
         }

@@ -1,6 +1,7 @@
 """Backends, data sets, messages, files and Ctrl-C."""
 
 import json
+import pickle
 import re
 
 import numpy as np
@@ -72,6 +73,17 @@ def uml(pdf_and_x, events=EVENTS, fcn="uml", **keywords):
 
 
 X = P("x", bounds=(0, 10))
+
+
+def narrow_convolution():
+    return fit.ConvPDFs("far", fit.Gaussian("shape", X, P("mean", 5), 0.08), fit.Gaussian("blur", X, 0, 0.06))
+
+
+def constrained():
+    pdf, x = gaussian()
+    return fit.Cost("uml", pdf, fit.DataSet({x: EVENTS}), constraints=[fit.Gaussian("known", P("other", 0), 0, 1)])
+
+
 MISTAKES = {
     "the data set is empty": lambda: uml(gaussian(), []),
     "all 2 events lie outside": lambda: uml(gaussian(), [11, -1]),
@@ -80,7 +92,10 @@ MISTAKES = {
     "positive sum": lambda: fit.minimize("uml", gaussian()[0], fit.DataSet({X: [1, 2]}, [1, -2])),
     "`line` is negative at x = 10, with slope = -0.12": lambda: uml(line(-0.12), [1, 2]),
     "`line`: the density is negative": lambda: uml(line(-0.5)),
-    "negative at 1 bins": lambda: fit.minimize("bml", line(-0.12)[0], fit.DataSet({X: EVENTS}).make_binned(5)),
+    "is negative at x = 10": lambda: fit.minimize("bml", line(-0.12)[0], fit.DataSet({X: EVENTS}).make_binned(5)),
+    "`far` is zero at 1 of the 2 events": lambda: uml((narrow_convolution(), X), [5, 9]),
+    "constraint `known` is negative, zero or NaN": lambda: constrained().evaluate(5, 1, 1.6e154),
+    "cannot merge events of (x) and of (x, y)": lambda: fit.DataSet({X: [1]}).merge(fit.DataSet({X: [2], P("y"): [3]})),
     "`edge` is zero at 1 of the 2 events": lambda: uml((fit.Argus("edge", X, 5, 1, 0.5), X), [4, 6]),
     "`mean` starts at 9.5, outside its bounds 1 to 9": lambda: uml(gaussian(9.5)),
     "`peak`: sigma must be positive": lambda: uml(gaussian(width=-1)),
@@ -168,3 +183,22 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
         exec(example, names)
     assert names["result"].valid and names["joint"].valid and (tmp_path / "fit.png").exists()
     assert [name for name in fit.__all__ if not getattr(fit, name).__doc__] == []
+
+
+def test_a_negative_density_is_found_between_bins_and_without_bounds():
+    binned = fit.minimize("bml", line(-0.05)[0], fit.BinnedDataSet({X: np.linspace(0, 10, 5)}, [500, 330, 170, 10]))
+    assert binned.values["slope"] < -0.1 and binned.density_is_negative
+    y = P("y")
+    mixture = fit.AddPDFs("sum", [fit.Gaussian("a", y, 5, 1.1), fit.Gaussian("b", y, 5, 2)], [P("share", 0.9)])
+    unbounded = fit.minimize("uml", mixture, fit.DataSet({y: EVENTS}))
+    assert unbounded.values["share"] > 1 and unbounded.density_is_negative
+
+
+def test_a_weighted_histogram_counts_weights_outside_too():
+    data = fit.DataSet({X: [1, 5, 6, 11, 12]}, [100] * 5).make_binned(5)
+    assert fit.Cost("bml", gaussian()[0], data).events == [(300, 200)]
+
+
+def test_a_result_can_be_pickled():
+    result = uml(gaussian())
+    assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()

@@ -86,6 +86,33 @@ def test_binned_fits(fcn):
     assert result.fval == pytest.approx(found.fval, abs=1e-4)
 
 
+def test_a_weighted_chi2_divides_by_each_bins_variance():
+    (pdf, mass), edges, rng = model(), np.linspace(LOW, HIGH, 31), np.random.default_rng(2)
+    # Sideband subtraction: flat events of both signs.
+    x = np.append(sample(), rng.uniform(LOW, HIGH, 6000))
+    weights = np.append(np.ones(8000), -np.ones(3000))
+    n, variances = (np.histogram(x, edges, weights=w)[0] for w in (weights, weights**2))
+
+    def cost(p):
+        return np.sum((n - np.diff(coefficients(p) @ shapes(p, edges)[1])) ** 2 / variances)
+
+    result = fit.minimize("echi2", pdf, fit.DataSet.from_array(x, mass, weights).make_binned(30))
+    assert_agrees(result, minuit(cost, result))
+
+
+def test_float32_keeps_events_near_zero_in_a_wide_range():
+    x, events = P("x", bounds=(1, 1e8)), np.random.default_rng(3).pareto(1.7, 5000) + 1
+    pdf = fit.PowerLaw("tail", x, 0, P("n", 2.5, bounds=(1.1, 5)))
+    result = fit.minimize("uml", pdf, fit.DataSet({x: events}), dtype="float32")
+    assert result.values["n"] == pytest.approx(1 + 1 / np.log(events).mean(), abs=0.02 * result.errors["n"])
+
+
+def test_toys_find_a_narrow_peak_in_two_observables():
+    x, y = (P(name, bounds=(0, 1), ranges={"near": (0.55, 0.59)}) for name in "xy")
+    pdf = fit.FormulaPDF("spot", "1 + exp(-((x - 0.571)**2 + (y - 0.571)**2) / 1.8e-5) / (1.8e-5 * pi)", [x, y])
+    assert 120 < len(pdf.generate(300, 0).subset("near")) < 180
+
+
 def test_a_range_of_two_intervals_counts_what_it_leaves_out():
     (pdf, mass), x, intervals = model(), sample(), [(60, 75), (84, 114)]
     mass.set_range("some", intervals)

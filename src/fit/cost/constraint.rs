@@ -33,7 +33,8 @@ impl Constraint {
         let outputs = self.sampler.run(&state, &state.values(&self.places).chunks(1).collect::<Vec<_>>())?.concat();
         let mut log = self.sampler.join(&state, &outputs);
         log.add(1.0, &state.slots[self.model.density.scale.0].ln());
-        require!(log.is_finite(), "the density of the constraint `{}` is negative, zero or NaN", self.model.name);
-        Ok(log.through(-2.0 * log.value, -2.0))
+        let cost = log.through(-2.0 * log.value, -2.0);
+        require!(cost.is_finite(), "the density of the constraint `{}` is negative, zero or NaN", self.model.name);
+        Ok(cost)
     }
 }

@@ -147,12 +147,12 @@ impl Cost {
     }
 
     pub(super) fn ensure_not_negative(&self, point: &[f64]) -> Result<()> {
-        self.terms.iter().try_for_each(|term| term.model.ensure_not_negative(&term.model.state_at(point)?))
+        self.terms.iter().try_for_each(|term| term.ensure_not_negative(point))
     }
 
-    /// The same without the categories that have weights. `None` if that leaves nothing.
+    /// The same without the categories whose errors need the sandwich. `None` if that leaves nothing.
     pub(super) fn unweighted(&self) -> Option<Self> {
-        let terms: Vec<_> = self.terms.iter().filter(|term| !term.is_weighted).cloned().collect();
+        let terms: Vec<_> = self.terms.iter().filter(|term| !term.needs_sandwich()).cloned().collect();
         (terms.len() + self.constraints.len() > 0).then(|| Self { terms, latest: Arc::default(), ..self.clone() })
     }
 }

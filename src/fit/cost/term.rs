@@ -19,6 +19,8 @@ pub struct Term {
     pub fcn: Fcn,
     pub node: Arc<Node>,
     pub model: Model,
+    /// Where `model` gives the contents of bins, the density itself.
+    pointwise: Option<Model>,
     pub sample: Sample,
     pub count: EventCount,
     /// The sum of the weights, and that of their squares.
@@ -81,8 +83,12 @@ impl Term {
         let mut axes = Axis::all(pdf.observables(), range.as_deref())?;
         let (sample, count) = Sample::select(category, &mut axes)?;
         for axis in axes.iter_mut().filter(|axis| dtype == DType::F32 && axis.ensure_bounded().is_ok()) {
-            axis.centre = (axis.span().0 + axis.span().1) / 2.0;
+            // Towards the middle only so far that no event is further from there than from zero, and so loses digits.
+            let (low, high) = axis.span();
+            axis.centre = low.midpoint(high).clamp(2.0 * high.min(0.0), 2.0 * low.max(0.0));
         }
+        let unbinned = || axes.iter().map(|axis| Axis { cells: None, ..axis.clone() }).collect();
+        let pointwise = fcn.is_binned().then(|| Model::new(&pdf.node, unbinned(), inputs, false)).transpose()?;
         let model = Model::new(&pdf.node, axes, inputs, fcn.is_extended())?;
 
         let (mut fixed, mut coordinates) = (Arguments::new(), Vec::new());
@@ -105,7 +111,11 @@ impl Term {
             Sample::Bins(contents, variances) => {
                 variance = variances.as_ref().map(|variances| sum_of(variances, "x")).transpose()?;
                 fixed.extend([("content".into(), contents.into()), ("total".into(), total.into())]);
-                bin_cost(fcn, &model)?
+                let own_variances = variances.as_ref().zip(variance).filter(|_| is_chi2(fcn));
+                if let Some((variances, sum)) = own_variances {
+                    fixed.extend([("variance".into(), variances.into()), ("weight".into(), (sum / total).into())]);
+                }
+                bin_cost(fcn, &model, own_variances.is_some())?
             }
         };
         require!(total > 0.0, "the weights in the fit range must have a positive sum, not {total}");
@@ -118,6 +128,7 @@ impl Term {
             fcn,
             node,
             model,
+            pointwise,
             sample,
             count,
             total,
@@ -136,9 +147,19 @@ impl Term {
         self.dtype == DType::F32
     }
 
+    /// Whether the cost's curvature alone would give wrong errors. A weighted χ² has each bin's variance in it.
+    pub fn needs_sandwich(&self) -> bool {
+        self.is_weighted && !is_chi2(self.fcn)
+    }
+
     /// Scales weighted data to the information that they hold.
     fn weight_scale(&self) -> f64 {
-        self.total / self.variance
+        if self.needs_sandwich() { self.total / self.variance } else { 1.0 }
+    }
+
+    pub fn ensure_not_negative(&self, point: &[f64]) -> Result<()> {
+        let model = self.pointwise.as_ref().unwrap_or(&self.model);
+        model.ensure_not_negative(&model.state_at(point)?)
     }
 
     fn totals(&self, kernel: &MapReduceKernel, state: &State, extra: Arguments) -> Result<Vec<f64>> {
@@ -222,17 +243,27 @@ impl Term {
     }
 }
 
+fn is_chi2(fcn: Fcn) -> bool {
+    matches!(fcn, Fcn::Chi2 | Fcn::Echi2)
+}
+
 /// One bin's cost. With weights a content may be negative.
-fn bin_cost(fcn: Fcn, model: &Model) -> Result<Differentiated> {
+fn bin_cost(fcn: Fcn, model: &Model, has_own_variance: bool) -> Result<Differentiated> {
     let (n, density) = (Expr::variable("content"), &model.density);
     let scale = if fcn.is_extended() { density.scale.expr() } else { density.scale.expr() * Expr::variable("total") };
     let expected = density.differentiate(&(scale * density.body()), &model.varying)?;
     let (mu, is_empty) = (&expected.value, n.equal(0.0));
     let ratio = is_empty.r#where(0.0, &n / mu);
-    let (cost, slope) = match fcn {
-        Fcn::Chi2 | Fcn::Echi2 => ((&n - mu) * (&ratio - 1.0), 1.0 - ratio.square()),
-        _ => (2.0 * (is_empty.r#where(0.0, &n * ratio.abs().log()) + (mu - &n)), 2.0 - 2.0 * &ratio),
+    let (mut cost, mut slope) = match is_chi2(fcn) {
+        true => ((&n - mu) * (&ratio - 1.0), 1.0 - ratio.square()),
+        false => (2.0 * (is_empty.r#where(0.0, &n * ratio.abs().log()) + (mu - &n)), 2.0 - 2.0 * &ratio),
     };
+    if has_own_variance {
+        // A bin with no events has none to go by, so it gets the variance that events of the usual weight would give.
+        let (variance, weight) = (Expr::variable("variance"), Expr::variable("weight"));
+        cost = variance.equal(0.0).r#where(cost / &weight, (&n - mu).square() / &variance);
+        slope = variance.equal(0.0).r#where(slope / &weight, 2.0 * (mu - &n) / &variance);
+    }
     let slopes = expected.slopes.iter().map(|inner| &slope * inner).collect();
     Ok(Differentiated { value: mu.less(0.0).r#where(f64::NAN, cost), slots: expected.slots.clone(), slopes })
 }

@@ -13,6 +13,8 @@ use crate::fit::{Interval, even_edges};
 
 /// Keeps the logarithm finite. It is in units of a uniform density.
 const FLOOR: f64 = 1e-60;
+/// Below this the floor would show, so the density counts as zero.
+const LEAST: f64 = 1e6 * FLOOR;
 
 impl Builder<'_> {
     pub fn convolution(&mut self, node: &Node, axis: &Axis, support: Interval) -> Result<Density> {
@@ -56,6 +58,8 @@ impl Builder<'_> {
             let peaks = sources.iter().flat_map(|source| shifts.iter().map(move |shift| source + shift));
             Ok(Table::Curve(Arc::new(Curve::tabulate(&edges_within((low, high), peaks), log_at)?)))
         })?;
-        Ok(Density { log: Some(column(table, 0)), ..self.over_curve(table, axis, parameters) })
+        let log = column(table, 0);
+        let log = log.less((LEAST / width).ln()).r#where(f64::NEG_INFINITY, &log);
+        Ok(Density { log: Some(log), ..self.over_curve(table, axis, parameters) })
     }
 }

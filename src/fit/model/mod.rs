@@ -134,17 +134,29 @@ impl Model {
         self.compute(device, &[], |contents| contents)
     }
 
+    /// The axis, cut off at its outermost landmarks if its range has no end.
+    fn finite_part(&self, axis: &Axis, state: &State) -> Axis {
+        if (axis.span().1 - axis.span().0).is_finite() {
+            return axis.clone();
+        }
+        let marks = self.density.landmarks_on(axis, state).concat();
+        let (first, last) = marks.iter().fold((f64::MAX, f64::MIN), |ends, &x| (x.min(ends.0), x.max(ends.1)));
+        let intervals = axis.intervals.iter().map(|&(low, high)| (low.max(first), high.min(last)));
+        Axis { intervals: intervals.filter(|(low, high)| low < high).collect(), ..axis.clone() }
+    }
+
     /// Searches a grid for a negative density, which a likelihood would not notice between its events.
     pub fn ensure_not_negative(&self, state: &State) -> Result<()> {
         let count = SEARCHED_POINTS.powf(1.0 / self.axes.len() as f64) as usize;
-        if self.axes.iter().any(|axis| axis.cells.is_some() || axis.ensure_bounded().is_err()) || count < 2 {
+        let searched: Vec<_> = self.axes.iter().map(|axis| self.finite_part(axis, state)).collect();
+        if searched.iter().any(|axis| axis.cells.is_some() || axis.intervals.is_empty()) || count < 2 {
             return Ok(());
         }
         let along = |axis: &Axis| {
             let marks = if self.axes.len() == 1 { self.density.landmarks_on(axis, state).concat() } else { Vec::new() };
             axis.intervals.iter().flat_map(|&interval| axis.cut(interval, count, &marks)).collect::<Vec<_>>()
         };
-        let points = combinations(&self.axes.iter().map(along).collect::<Vec<_>>());
+        let points = combinations(&searched.iter().map(along).collect::<Vec<_>>());
         let coordinates: Vec<Vec<f64>> =
             (0..self.axes.len()).map(|axis| points.iter().map(|point| point[axis]).collect()).collect();
         let sampler = Sampler::new(self.density.differentiate(&self.density.body(), &[])?, &self.density, &self.axes)?;

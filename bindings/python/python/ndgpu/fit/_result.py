@@ -132,6 +132,9 @@ class FitResult:
         """JSON that `from_json` reads back exactly, with a format version."""
         return self._handle.to_json()
 
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        return type(self).from_json, (self.to_json(),)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the JSON to a file, whole or not at all."""
         self._handle.save(path)
