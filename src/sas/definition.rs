@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml::de::{DeTable, Deserializer};
 
 use super::spelling::unknown;
-use super::translate::Outline;
+use super::translate::{Outline, ensure_no_slip};
 use super::{Table, built_in_models, built_in_source};
 use crate::error::{ensure, error};
 use crate::{DType, ElementwiseKernel, Error, Expr, Result, Scalar};
@@ -168,6 +168,7 @@ fn structure_factor(text: &str, table: &Table, formula: &str) -> Result<Elementw
 }
 
 fn form_factor(text: &str, table: &Table) -> Result<FormFactor> {
+    ensure_no_slip(text)?;
     let outline = Outline::new(text);
     let defines = |name: &str| outline.functions.contains(name);
     let found: Vec<_> = SCATTERING_FUNCTIONS.into_iter().filter(|(name, _)| defines(name)).collect();

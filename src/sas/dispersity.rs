@@ -134,6 +134,16 @@ impl Dispersity {
 
     /// The points within the parameter's limits, whose weights add up to 1. For an angle they are the jitter.
     pub fn points(&self, parameter: &Parameter, value: f64) -> Result<Points> {
+        let (points, name) = (self.surviving_points(parameter, value)?, &parameter.name);
+        ensure!(
+            !points.values.is_empty(),
+            Value,
+            "no point of the distribution of `{name}` has weight within its limits"
+        );
+        Ok(points)
+    }
+
+    fn surviving_points(&self, parameter: &Parameter, value: f64) -> Result<Points> {
         let (Parameter { name, limits: (low, high), .. }, distribution) = (parameter, self.distribution);
         if distribution == Distribution::Array {
             let missing = || error!(Value, "`{name}_pd_type` is array, but `{name}` was given no values and weights");

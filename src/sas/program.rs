@@ -102,7 +102,7 @@ impl Program {
             Some(origin) => Error::new(error.kind(), cause).at(&self.0.definition.text, origin),
             None => {
                 let signatures = shader::signatures(self.form_factor()).join("`, `");
-                let hint = "check that braces match, that no name is WGSL's own, and that the functions are";
+                let hint = "check that no name is WGSL's own, and that the functions are";
                 Error::new(ErrorKind::Shader, format!("{cause} ({hint} `{signatures}`)"))
             }
         }

@@ -6,6 +6,8 @@
 use std::collections::BTreeSet;
 
 use super::Precision;
+use crate::Result;
+use crate::error::error;
 
 /// What the maths library has as `{name}_f32` and `{name}_f64`.
 const LIBRARY: [&str; 27] = [
@@ -72,6 +74,30 @@ fn number_length(text: &str) -> usize {
 /// Whether it is a decimal fraction with no suffix.
 fn is_plain_fraction(token: &str) -> bool {
     token.contains(['.', 'e', 'E']) && token.parse::<f64>().is_ok()
+}
+
+/// Finds two slips that WGSL would accept, or would blame on the code that follows the user's.
+pub(super) fn ensure_no_slip(source: &str) -> Result<()> {
+    let tokens: Vec<_> = tokens(source).collect();
+    for four in tokens.windows(4) {
+        if let [(_, before), (offset, top), (_, "/"), (_, bottom)] = *four
+            && !["*", "/", "%"].contains(&before)
+            && let (Ok(a), Ok(b)) = (top.parse::<u64>(), bottom.parse::<u64>())
+            && b > 0
+            && a % b > 0
+        {
+            return Err(error!(Shader, "in WGSL {a} / {b} is {}; write {a}.0 / {b}.0", a / b).at(source, offset));
+        }
+    }
+    let mut open = Vec::new();
+    for (offset, token) in tokens {
+        match token {
+            "{" => open.push(offset),
+            "}" => drop(open.pop()),
+            _ => {}
+        }
+    }
+    open.last().map_or(Ok(()), |&offset| Err(error!(Shader, "this `{{` is never closed").at(source, offset)))
 }
 
 /// What a model's source declares and uses.

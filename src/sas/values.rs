@@ -98,6 +98,13 @@ impl Values {
                     parameter.kind != ParameterKind::Mode || number.fract() == 0.0 && parameter.allows(number);
                 ensure!(is_valid, Value, "`{name}` must be a whole number from {low} to {high}, not {number}");
                 self.numbers[place] = number;
+                // An angle's own points are jitter about the number, but a size's would hide it.
+                if parameter.kind == ParameterKind::Volume
+                    && dispersity.given.take().is_some()
+                    && dispersity.distribution == Distribution::Array
+                {
+                    dispersity.distribution = Dispersity::default().distribution;
+                }
             }
             (Some(_), Value::Number(number)) if number < 0.0 => {
                 return Err(error!(Value, "`{name}` can't be negative, but it is {number}"));

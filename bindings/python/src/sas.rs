@@ -66,7 +66,7 @@ impl ResolutionArgument {
 
 /// A model's defaults, overridden by a dictionary with sasmodels' names.
 pub fn values(model: &Model, named: &Bound<PyDict>) -> PyResult<Values> {
-    let mut values = model.defaults();
+    let (mut values, mut weighted) = (model.defaults(), Vec::new());
     for (name, value) in named {
         let name: &str = name.extract()?;
         let wrong = |_| PyTypeError::new_err(format!("{name} must be a number, a name or (values, weights)"));
@@ -75,9 +75,14 @@ pub fn values(model: &Model, named: &Bound<PyDict>) -> PyResult<Values> {
         } else if let Ok(text) = value.extract() {
             Value::Text(text)
         } else {
-            value.extract::<(Vec<f64>, Vec<f64>)>().map_err(wrong)?.into()
+            weighted.push((name.to_owned(), value.extract::<(Vec<f64>, Vec<f64>)>().map_err(wrong)?));
+            continue;
         };
         values.set(name, value).map_err(exception)?;
+    }
+    // They win over a `_pd_type`, wherever that stands.
+    for (name, points) in weighted {
+        values.set(&name, points).map_err(exception)?;
     }
     Ok(values)
 }

@@ -206,3 +206,30 @@ def test_the_manuals_example_runs(tmp_path, monkeypatch, capsys):
     for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/scattering-fits.md").read_text(), re.DOTALL):
         exec(example, names)
     assert "2325." in capsys.readouterr().out and "latex_usans" in (tmp_path / "latex.svg").read_text()
+
+
+def made_by(name, pars):
+    q, model = np.geomspace(2e-3, 0.1, 40), nd.sas.load_model(name)
+    intensity = np.asarray(model.make_kernel(model.make_input([q]))(pars), float)
+    return nd.sas.DataSet(q, intensity, 0.02 * intensity)
+
+
+def test_the_scale_varies_where_nothing_else_can_do_its_job():
+    result = nd.sas.fit(made_by("vesicle", {"scale": 100}), "vesicle", fixed={"thickness": None})
+    assert result.values["scale"] == pytest.approx(100, rel=1e-3) and "volfraction" not in result.varied
+    name = "guinier+guinier*power_law"
+    held = {"AB_scale": 1, "A_rg": None, "B_power": 1, "C_rg": None}
+    assert "scale" in nd.sas.fit(made_by(name, {"scale": 5, "B_power": 1}), name, fixed=held).varied
+
+
+def test_a_result_tells_what_was_really_used():
+    points = ([40.0, 80.0], [0.25, 0.75])
+    data = made_by("sphere@hardsphere", {"radius": points, "radius_pd_type": "gaussian"})
+    fixed = {"radius": points, "radius_effective": 65}
+    with warnings.catch_warnings(action="ignore"):
+        result = nd.sas.fit(data, "sphere@hardsphere", fixed=fixed, bounds={"volfraction": (0, 0.9)})
+    assert result.chi2 < 1e-3 and result.values["radius"] == points and re.search(r"radius +70 fixed", str(result))
+    assert result.warnings == [
+        "radius_effective has no effect unless radius_effective_mode is fixed at 0",
+        "the model's limits narrow the bounds of volfraction to 0 to 0.74",
+    ]

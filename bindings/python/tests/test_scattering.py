@@ -91,3 +91,9 @@ def test_programs_and_files_make_models(tmp_path):
 def test_mistakes_name_their_cause(kind, message, mistake):
     with pytest.raises(kind, match=message):
         mistake()
+
+
+def test_a_detectors_grids_must_have_one_shape():
+    qx = np.linspace(0.01, 0.1, 12).reshape(3, 4)
+    with pytest.raises(ValueError, match="one shape"):
+        kernel_for("sphere", [qx, qx], mask=(qx > 0.05).T)

@@ -33,7 +33,7 @@ fn excluded_radius(a: real, b: real, c: real) -> real {
     let least = min(min(a, b), c);
     let most = max(max(a, b), c);
     let middle = max(min(a, b), min(max(a, b), c));
-    let is_rod = middle - least < most - middle;
+    let is_rod = middle - least <= most - middle;
     let r = sqrt(middle * select(most, least, is_rod) / PI);
     let l = select(least, most, is_rod);
     return 0.5 * cbrt(0.75 * r * (2.0 * r * l + (r + l) * (PI * r + l)));

@@ -45,20 +45,34 @@ impl Role {
             || key.contains("resol")
             || key.starts_with('x')
             || key.ends_with('x');
+        if (is_doubt || ["dq", "dx", "di", "dy"].contains(&&*key)) && is_derived(name) {
+            return None;
+        }
         match key.as_str() {
             "dql" | "dxl" | "slitlength" => Some(Self::SlitLength),
             "dqw" | "dxw" | "slitwidth" => Some(Self::SlitWidth),
             "dq" | "dx" => Some(Self::Dq),
             "dqq" => None,
             "di" | "dy" | "e" | "sd" | "esd" | "ei" => Some(Self::Error),
-            // A relative error is not what the column would be taken for.
-            _ if is_doubt && (name.contains('%') || key.contains("rel")) => None,
+            _ if is_doubt && key.contains("rel") => None,
             _ if is_doubt => Some(if is_about_q { Self::Dq } else { Self::Error }),
             key if Q.contains(&key) => Some(Self::Q),
             key if INTENSITY.contains(&key) || key.contains("intens") => Some(Self::Intensity),
             _ => None,
         }
     }
+}
+
+/// Whether the name is of a relative error or a variance, which is not what the column would be taken for.
+fn is_derived(name: &str) -> bool {
+    let (text, quantity) = (simplified(name), name.split(['(', '[']).next().unwrap_or(name));
+    let is_relative = |(before, word, after): (&str, &str, &str)| {
+        before.trim_end().ends_with('/') && ["q", "i"].contains(&word)
+            || ["rel", "relative"].contains(&word) && !after.trim_start_matches(['.', ' ']).starts_with('u')
+    };
+    name.contains('%')
+        || ["^2", "**2", "²"].iter().any(|square| quantity.contains(square))
+        || words(&text).any(is_relative)
 }
 
 /// What each column holds. It parses from a list of `q`, `I`, `dI`, `dq`, `dql` (slit length), `dqw` (slit width) and
@@ -138,9 +152,10 @@ impl Header {
         let mut header = header.clone();
         let beneath =
             candidates.iter().find(|(other, units)| *other == index + 1 && units.is_aligned && header.is_aligned);
-        if let Some((_, units)) =
-            beneath.filter(|(_, units)| units.names.iter().any(|unit| unit.parse::<QUnit>().is_ok()))
-        {
+        let is_unit = |unit: &String| {
+            unit.parse::<QUnit>().is_ok() || unit.starts_with(['(', '[']) && QUnit::in_name(unit).is_some()
+        };
+        if let Some((_, units)) = beneath.filter(|(_, units)| units.names.iter().any(is_unit)) {
             for (name, unit) in header.names.iter_mut().zip(&units.names).filter(|(_, unit)| !unit.is_empty()) {
                 *name = format!("{name} ({})", unit.trim_matches(['(', ')', '[', ']']));
             }
@@ -182,12 +197,17 @@ impl Header {
     /// Refuses the columns of a Guinier, Kratky or Porod plot.
     fn untransformed(&self, columns: Columns) -> Result<Columns> {
         let is_transformed = |name: &&str| {
+            let bare = name.to_lowercase().replace(' ', "");
+            let is_scaled = ["*q", "q*", "·q", "q·"].iter().any(|product| bare.contains(product));
             let name = simplified(name);
-            words(&name).any(|(_, word, after)| {
-                word.starts_with("log")
-                    || ["ln", "lni", "lg"].contains(&word)
-                    || word.ends_with('q') && after.starts_with(['²', '⁴'])
-            }) || ["q2", "q4"].iter().any(|power| name.contains(power))
+            is_scaled
+                || words(&name).any(|(before, word, after)| {
+                    word.starts_with("log")
+                        || (before, word) == ("1/", "i")
+                        || ["ln", "lni", "lg"].contains(&word)
+                        || word.ends_with('q') && after.starts_with(['²', '⁴'])
+                })
+                || ["q2", "q3", "q4"].iter().any(|power| name.contains(power))
         };
         match [Role::Q, Role::Intensity].map(|role| self.name(columns.find(role))).into_iter().find(is_transformed) {
             Some(name) => refuse(format!(
@@ -204,7 +224,6 @@ impl Header {
         let names = self.names.iter().zip(&columns.0).filter(|(name, _)| self.is_aligned && !name.is_empty());
         let doubt = |(name, role): (&String, &Option<Role>)| match role {
             None => Some(format!("the column {:?} is not used", excerpt(name))),
-            Some(Role::Q | Role::Intensity) => None,
             Some(role) => Role::of_name(name)
                 .is_none()
                 .then(|| format!("the column {:?} is taken for {}", excerpt(name), role.name())),

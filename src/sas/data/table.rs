@@ -21,6 +21,8 @@ pub(super) struct Table<'a> {
     /// Which cells of a row are the table's columns.
     pub places: Vec<usize>,
     pub header: Option<&'a Header>,
+    /// The unit of q that the text between it and the table before states.
+    pub stated_above: Option<QUnit>,
     pub context: &'a Context<'a>,
 }
 
@@ -69,17 +71,23 @@ impl Table<'_> {
                 rows.len()
             ));
         }
-        let mut points = Vec::new();
+        let (mut points, mut lines) = (Vec::new(), Vec::new());
         for (index, (row, line)) in rows.into_iter().zip(&self.rows).enumerate() {
             let is_loose =
                 (index < first && first <= LOOSE_ENDS) || (index > last && self.rows.len() - last <= LOOSE_ENDS + 1);
             match row.map(|point| flaw(&point).map_or(Ok(point), Err)) {
-                Ok(Ok(point)) => points.push(point),
+                Ok(Ok(point)) => {
+                    points.push(point);
+                    lines.push(line.number);
+                }
                 Err(reason) if !is_loose => file.bad_row(line.number, line.text, reason, self.context.options)?,
                 Ok(Err(reason)) | Err(reason) => file.skip(line.number, line.text, reason, true),
             }
         }
         self.check(&points, q_unit, file)?;
+        if let Some(place) = restart(&points) {
+            file.note(format!("q starts again at line {}, but the rows are read as one curve", lines[place]));
+        }
         let unit = self.name(&columns, Role::Intensity).rsplit_once(['(', '[']).map_or("", |(_, unit)| unit);
         let unit = Some(unit.trim_end_matches([')', ']'])).filter(|unit| !["q", "Q", "s"].contains(unit));
         add_sets(file, points, &DataSet { name, intensity_unit: excerpt(unit.unwrap_or("")), ..DataSet::default() })
@@ -187,6 +195,9 @@ impl Table<'_> {
             (None, Some(unit)) if QUnit::in_name(self.name(columns, Role::Dq)).is_some_and(|other| other != unit) => {
                 "q and dq have different units".into()
             }
+            (None, Some(unit)) if self.stated_above.is_some_and(|other| other != unit) => {
+                format!("{:?} and the text above line {} differ in the unit of q", excerpt(name), self.rows[0].number)
+            }
             (None, named) => return Ok(named),
         };
         refuse(format!("line {line}: {problem}; give the unit of both q and dq with `q_unit`"))
@@ -210,6 +221,15 @@ impl Table<'_> {
         }
         Ok(())
     }
+}
+
+/// Where q first goes back to near its start. The ranges of one sample's detector distances overlap by less.
+fn restart(points: &[Point]) -> Option<usize> {
+    let q = |place: usize| points[place][Role::Q as usize];
+    (4..points.len()).find(|&place| {
+        let trend = q(place - 1) - q(0);
+        trend * (q(place) - q(place - 1)) < 0.0 && trend * (q(place) - q(place / 4)) <= 0.0
+    })
 }
 
 type Cells<'a> = [Option<(&'a str, Cell)>; 6];

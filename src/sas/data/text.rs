@@ -59,16 +59,18 @@ pub(super) fn read(text: &str, options: &ReadOptions) -> Result<DataFile> {
         let places = places(&rows, delimiter);
         let inherited = header.filter(|header: &Header| header.names.len() == places.len());
         header = Header::find(&lines[done..span.start], delimiter, &places).or(inherited);
-        account_for(&lines[done..span.start], "above the table", places.len(), &mut file);
+        account_for(&lines[done..span.start], "above the table", places.len(), lines[..done].last(), &mut file);
         for line in lines[span.clone()].iter().filter(|line| line.kind != Kind::Row) {
             let is_text = line.kind == Kind::Text;
             file.skip(line.number, line.text, if is_text { "it is text among the rows" } else { "a comment" }, is_text);
         }
         if Some(span) == spans.last() {
-            account_for(&lines[span.end..], "below the table", places.len(), &mut file);
+            account_for(&lines[span.end..], "below the table", places.len(), rows.last().copied(), &mut file);
         }
         let name = if spans.len() > 1 { format!("line {}", rows[0].number) } else { String::new() };
-        Table { rows, places, header: header.as_ref(), context: &context }.read(name, &mut file)?;
+        let is_header = |line: &Line| header.as_ref().is_some_and(|header| header.line == line.number);
+        let stated_above = stated_unit(lines[done..span.start].iter().filter(|line| !is_header(line))).ok().flatten();
+        Table { rows, places, header: header.as_ref(), stated_above, context: &context }.read(name, &mut file)?;
         done = span.end;
     }
     Ok(file)
@@ -78,9 +80,11 @@ fn rows<'a, 'b>(lines: &'a [Line<'b>]) -> Vec<&'a Line<'b>> {
     lines.iter().filter(|line| line.kind == Kind::Row).collect()
 }
 
-fn account_for(lines: &[Line], place: &str, width: usize, file: &mut DataFile) {
+fn account_for(lines: &[Line], place: &str, width: usize, last_row: Option<&Line>, file: &mut DataFile) {
+    let follows = |q: f64| last_row.and_then(Line::first_number).is_some_and(|last| (0.1..10.0).contains(&(q / last)));
     for line in lines {
-        let is_row = line.filled().count() == width && line.first_number().is_some_and(|q| q > 0.0);
+        let count = line.filled().count();
+        let is_row = line.first_number().is_some_and(|q| count == width && q > 0.0 || count > 1 && follows(q));
         let reason = match line.kind {
             Kind::Comment => "a comment".into(),
             _ if is_row => format!("it stands apart, {place}"),
@@ -110,7 +114,7 @@ fn stated_unit<'a>(prose: impl Iterator<Item = &'a Line<'a>>) -> Result<Option<Q
     let (mut stated, mut stray): (Option<(usize, QUnit)>, _) = (None, None);
     for line in prose {
         let mut units = QUnit::mentioned(line.text);
-        units.retain(|unit| [QUnit::PER_ANGSTROM, QUnit::PER_NANOMETRE].contains(unit));
+        units.retain(|unit| unit.is_only_for_q());
         let is_about_q = || ["q", "s", "unit", "units", "vector"].iter().any(|word| has_word(line.text, word));
         for unit in units {
             if !is_about_q() {
@@ -123,7 +127,7 @@ fn stated_unit<'a>(prose: impl Iterator<Item = &'a Line<'a>>) -> Result<Option<Q
                 } else {
                     format!("lines {first} and {} have", line.number)
                 };
-                return refuse(format!("{place} q in both 1/Å and 1/nm; say which the table is in with `q_unit`"));
+                return refuse(format!("{place} q in two units; say which the table is in with `q_unit`"));
             }
         }
     }

@@ -31,6 +31,11 @@ impl QUnit {
         q / self.length
     }
 
+    /// Intensities are per millimetre at the least.
+    pub(super) fn is_only_for_q(self) -> bool {
+        self.length <= 1e4
+    }
+
     fn of_length(word: &str) -> Option<Self> {
         LENGTHS.iter().find(|(names, _)| names.contains(&word)).map(|&(_, length)| Self { length })
     }
@@ -39,8 +44,11 @@ impl QUnit {
     pub(super) fn mentioned(text: &str) -> Vec<Self> {
         let text = simplified(text);
         let units = words(&text).filter_map(|(before, word, after)| {
+            // As in `Qnm-1`.
+            let word = word.strip_prefix('q').unwrap_or(word);
             let fused = ["inv", "inverse", "per"].iter().find_map(|prefix| Self::of_length(word.strip_prefix(prefix)?));
-            let (before, after) = (before.trim_end_matches([' ', '.', '(']), after.trim_start_matches([' ', '(']));
+            let (before, after) =
+                (before.trim_end_matches([' ', '.', '(', '[']), after.trim_start_matches([' ', '(', ')', ']']));
             let power =
                 after.strip_prefix("-1").is_some_and(|rest| !rest.starts_with(|next: char| next.is_ascii_digit()));
             let slash = before

@@ -105,7 +105,7 @@ pub fn fit_with(
 ) -> Result<FitResult> {
     let mut warnings = Vec::new();
     let curves = measured::prepare(model, data, options, &mut warnings)?;
-    let (values, variables) = variables::choose(model, options, curves.len())?;
+    let (values, variables) = variables::choose(model, options, curves.len(), &mut warnings)?;
     let mut problem = Problem { model, curves, values, variables, unused: Vec::new(), cutoff: options.cutoff };
     (problem.variables, problem.unused) = start::trim(&problem)?;
     let (points, free) = (problem.points().count(), problem.variables.len());

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::{FitResult, FittedCurve, FittedParameter, invalid};
 use crate::plot::{Axis, Curve, Figure, Series};
-use crate::sas::DataSet;
+use crate::sas::{DataSet, Distribution};
 use crate::{Result, write_whole};
 
 const JSON_VERSION: u32 = 1;
@@ -82,6 +82,10 @@ impl FitResult {
         let values = &self.curves[0].values;
         let settings = values.parameters().iter().filter_map(|parameter| {
             let name = &parameter.name;
+            if values.distribution(name) == Ok(Distribution::Array) {
+                let (points, weights) = values.weighted(name).ok()?;
+                return Some((name.clone(), json!({ "type": "array", "values": points, "weights": weights })));
+            }
             let points = values.get(&format!("{name}_pd_n")).ok().filter(|&points| points > 0.0)? as u64;
             let (kind, sigmas) =
                 (values.distribution(name).ok()?.name(), values.get(&format!("{name}_pd_nsigma")).ok()?);

@@ -3,7 +3,7 @@
 use super::curvature::Standing;
 use super::minimise::{Ending, Outcome};
 use super::problem::{Problem, dot};
-use super::variables::with_widths;
+use super::variables::{has_own_points, with_widths};
 use crate::Result;
 use crate::sas::{DataSet, ParameterKind, Precision, Values};
 
@@ -41,7 +41,7 @@ impl FitStatus {
 pub struct FittedParameter {
     /// The model's name for it. One that is separate ends in its curve's number, as `scale[2]` does.
     pub name: String,
-    /// Where it ended.
+    /// Where it ended. For a size that was given as values and weights, their mean.
     pub value: f64,
     /// One standard deviation. See [`FitStatus`] for when one that varied has none.
     pub error: Option<f64>,
@@ -124,7 +124,10 @@ impl FitResult {
 
         let mut parameters = Vec::new();
         for (parameter, is_width) in with_widths(problem.model) {
-            let (value, units) = (problem.values.get(&parameter.name)?, parameter.units);
+            let (mut value, units) = (problem.values.get(&parameter.name)?, parameter.units);
+            if has_own_points(&problem.values, &parameter.name) {
+                value = problem.values.weighted(&parameter.name).map(|(points, weights)| dot(&points, &weights))?;
+            }
             let state = if problem.unused.contains(&parameter.name) { "unused" } else { "fixed" };
             let held = FittedParameter { name: parameter.name, value, error: None, units, bounds: None, state };
             let own = problem.variables.iter().enumerate().filter(|(_, variable)| variable.name == held.name);

@@ -45,7 +45,7 @@ impl Probe<'_> {
 }
 
 fn is_scale_of_term(name: &str) -> bool {
-    name.starts_with(char::is_uppercase) && name.get(1..) == Some("_scale")
+    name.strip_suffix("_scale").is_some_and(|letters| letters.bytes().all(|letter| letter.is_ascii_uppercase()))
 }
 
 /// Of the variables that nobody asked for, holds those that do nothing, and `scale` if others do its job.
@@ -73,6 +73,11 @@ pub(super) fn trim(problem: &Problem) -> Result<(Vec<Variable>, Vec<String>)> {
     let terms: Vec<_> =
         problem.model.parameters().iter().filter(|parameter| is_scale_of_term(&parameter.name)).collect();
     let varies = |name: &str| problem.variables.iter().any(|variable| variable.name == name);
+    // A volume fraction cannot do the job of a scale far above 1, as data in arbitrary units needs.
+    let scale = problem.values.get("scale")?;
+    let falls_short =
+        |probe: &Probe| probe.is_amplitude() && probe.best_amplitude(problem) > scale * probe.variable.upper;
+    probes.retain(|probe| probe.variable.is_asked_for || !varies("scale") || !falls_short(probe));
     let has_other_scale = probes.iter().any(|probe| probe.factor().is_some())
         || !terms.is_empty() && terms.iter().all(|term| varies(&term.name));
     probes.retain(|Probe { variable, .. }| variable.is_asked_for || variable.name != "scale" || !has_other_scale);
@@ -83,7 +88,7 @@ pub(super) fn trim(problem: &Problem) -> Result<(Vec<Variable>, Vec<String>)> {
     // Where `scale` is held, what does its job gets as good a start.
     let is_open = |probe: &Probe| probe.is_amplitude() && !probe.variable.has_start;
     let has_scale = probes.iter().any(|probe| probe.variable.name == "scale");
-    let share = 1.0 / (problem.values.get("scale")? * terms.len().max(1) as f64);
+    let share = 1.0 / (scale * terms.len().max(1) as f64);
     let started = |probe: &Probe| match share * probe.best_amplitude(problem) {
         best if !has_scale && is_open(probe) && best.is_normal() && best > 0.0 => {
             Variable { start: probe.variable.clamp(best), typical: best, ..probe.variable.clone() }

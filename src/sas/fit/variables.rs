@@ -2,7 +2,7 @@
 
 use super::{FitOptions, invalid};
 use crate::Result;
-use crate::sas::{Model, Parameter, ParameterKind, Value, Values};
+use crate::sas::{Distribution, Model, Parameter, ParameterKind, Value, Values};
 
 /// For a width that is given without a number of points, which would otherwise have no effect.
 const DISPERSITY_POINTS: i32 = 35;
@@ -53,7 +53,12 @@ pub(super) fn with_widths(model: &Model) -> impl Iterator<Item = (Parameter, boo
 }
 
 /// The values of what is held, and the variables.
-pub(super) fn choose(model: &Model, options: &FitOptions, curves: usize) -> Result<(Values, Vec<Variable>)> {
+pub(super) fn choose(
+    model: &Model,
+    options: &FitOptions,
+    curves: usize,
+    warnings: &mut Vec<String>,
+) -> Result<(Values, Vec<Variable>)> {
     let mut values = given_values(model, options)?;
     let mut variables = Vec::new();
     for (Parameter { name, limits: (least, most), default, kind, .. }, is_width) in with_widths(model) {
@@ -71,6 +76,16 @@ pub(super) fn choose(model: &Model, options: &FitOptions, curves: usize) -> Resu
         {
             values.set(&points, DISPERSITY_POINTS)?;
         }
+        if is_asked_for && is_free && has_own_points(&values, &name) {
+            return invalid(format!("{name} is given as values and weights, so it cannot vary"));
+        }
+        let is_given = start.is_some() || bounds.is_some() || fixed_value(options, &name).is_some();
+        if is_given
+            && name.ends_with("radius_effective")
+            && values.get(&format!("{name}_mode")).is_ok_and(|mode| mode > 0.0)
+        {
+            warnings.push(format!("{name} has no effect unless {name}_mode is fixed at 0"));
+        }
         if !is_free {
             if is_separate {
                 return invalid(format!("{name} does not vary, so it cannot be separate"));
@@ -85,6 +100,9 @@ pub(super) fn choose(model: &Model, options: &FitOptions, curves: usize) -> Resu
                 "the bounds of {name}, {low} to {high}, leave no room within its limits, {least} to {most}; \
                  to hold it, fix it"
             ));
+        }
+        if low.is_finite() && low < least || high.is_finite() && high > most {
+            warnings.push(format!("the model's limits narrow the bounds of {name} to {lower} to {upper}"));
         }
         if start.is_some() && !(lower..=upper).contains(&value) {
             return invalid(format!("{name} starts at {value}, outside its bounds, {lower} to {upper}"));
@@ -109,6 +127,12 @@ pub(super) fn choose(model: &Model, options: &FitOptions, curves: usize) -> Resu
     Ok((values, variables))
 }
 
+/// Whether it is a size that was given as values and weights, so that its own number means nothing.
+pub(super) fn has_own_points(values: &Values, name: &str) -> bool {
+    values.parameters().iter().any(|parameter| parameter.name == name && parameter.kind == ParameterKind::Volume)
+        && values.distribution(name) == Ok(Distribution::Array)
+}
+
 fn find<'a, T>(pairs: &'a [(String, T)], name: &str) -> Option<&'a T> {
     pairs.iter().find(|(other, _)| other == name).map(|(_, value)| value)
 }
@@ -121,7 +145,9 @@ fn fixed_value<'a>(options: &'a FitOptions, name: &str) -> Option<&'a Value> {
 fn given_values(model: &Model, options: &FitOptions) -> Result<Values> {
     let mut values = model.defaults();
     let fixed = options.fixed.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
-    let given: Vec<_> = options.start.iter().map(|(name, value)| (name, value)).chain(fixed).collect();
+    let mut given: Vec<_> = options.start.iter().map(|(name, value)| (name, value)).chain(fixed).collect();
+    // Values and weights win over a `_pd_type`, wherever that stands.
+    given.sort_by_key(|(_, value)| matches!(value, Value::Weighted(..)));
     for (place, &(name, value)) in given.iter().enumerate() {
         values.set(name, value.clone())?;
         if given[..place].iter().any(|(other, _)| *other == name) {

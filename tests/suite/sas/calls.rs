@@ -136,6 +136,8 @@ fn given_weights_are_limited_and_normalised() {
     // A weight must be strictly above the cutoff, and an empty mesh gives the background.
     assert_within(&at(given(), 0.25), &at(with(&model, &[("radius", 30.into())]), 0.0), 1e-6, "one radius");
     assert_within(&at(given(), 0.75), &[0.001; 2], 1e-6, "no radius");
+    let replaced = given().set("radius", 50).unwrap().clone();
+    assert_eq!(replaced, model.defaults());
 }
 
 #[test]
@@ -158,6 +160,7 @@ fn bad_values_are_refused() {
     let kernel = model.make_kernel(&model.make_input(&[&[0.1], &[0.1]], None).unwrap()).unwrap();
     let call = |named: &[_]| kernel.call(&with(&model, named), 0.0).map(drop);
     refused(call(&[("radius", (-1).into())]), &["`radius` is -1", "limits"]);
+    refused(call(&[("radius", (vec![-4.0, -8.0], vec![1.0; 2]).into())]), &["no point", "`radius`"]);
     refused(call(&[("structure_factor_mode", 1.into())]), &["1-D data only"]);
     refused(call(&[("radius_pd_type", "array".into())]), &["no values and weights"]);
     refused(

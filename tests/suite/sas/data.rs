@@ -77,6 +77,9 @@ fn spellings() -> Vec<String> {
         format!("\u{feff}Silica, 25 °C\n 5 0 0 0 1 5 0\n0 0 0 0\n 3 (F12.5,2E16.6)\n{plain}\nEnd of run 7\n\x1a"),
         format!("<X> <Y> <dY> <dX>\n--- --- --- ---\n{plain}"),
         format!("# q in 1/nm\n{}", table("Q i e R\n")),
+        format!("# q in (nm)^-1\n{}", table("Q i e R\n")),
+        format!("q I dI dq\n[nm] [a.u.] [a.u.] [nm]\n{}", table("Q i e R\n")),
+        format!("q I dI(rel.units) dq\n{plain}"),
         format!("{}Units: nm^-1\n", table("Q i e R\n")),
         format!("# q (nm⁻¹)  I(q) [1/cm]  std. dev.  dq\n{}", table("Q i e R\n")),
         format!("q_nm^-1 I_cm^-1 I_err q_err\n{}", table("Q i e R\n")),
@@ -127,6 +130,25 @@ fn every_line_is_accounted_for() {
 }
 
 #[test]
+fn what_may_be_misread_gets_a_warning() {
+    let warning = |text: String| read(&text).unwrap().warnings().join("\n");
+    for name in ["dI(%)", "dI[rel]", "I_err/I", "sigma^2", "dq(%)", "sigma_q/q", "Resolution(dq/q)"] {
+        let file = read(format!("q I {name}\n{}", table("q i r\n"))).unwrap();
+        assert!(file.sets[0].error.is_none() && file.sets[0].dq.is_none(), "{name}");
+        assert!(file.warnings()[0].contains("is not used"), "{name}");
+    }
+    let (plain, falling) = (table("q i e\n"), table("q i e\n").lines().rev().collect::<Vec<_>>().join("\n"));
+    assert!(warning(format!("d(nm) I dI\n{plain}")).contains("\"d(nm)\" is taken for q"));
+    assert!(warning(format!("{falling}\n\n{falling}")).contains("starts again at line 7"));
+    assert!(warning(plain.repeat(2)).contains("starts again at line 6"));
+    assert!(warning(format!("{plain}high q\n0.06 1\n0.07 2\n")).contains("line 8 is left out"));
+
+    for (header, first) in [("# q in 1/um", 1e-6), ("Qnm-1 I dI", 1e-3), ("qinvnm I dI", 1e-3)] {
+        assert_eq!(read(format!("{header}\n{plain}")).unwrap().sets[0].q[0], first, "{header}");
+    }
+}
+
+#[test]
 fn an_ambiguous_file_names_the_option_that_settles_it() {
     let usual = ReadOptions::default;
     let columns = |list: &str| ReadOptions { columns: Some(list.parse().unwrap()), ..usual() };
@@ -140,6 +162,7 @@ fn an_ambiguous_file_names_the_option_that_settles_it() {
         (table("q i r e\n"), "larger than q", "`columns`", columns("q,I,dq,dI")),
         (format!("q I1 I2 dI dq\n{}", table("q 1 i e r\n")), "line 1", "`columns`", columns("q,-,I,dI,dq")),
         (format!("q in 1/A\nor q in 1/nm\n{}", table("Q i e R\n")), "lines 1 and 2", "`q_unit`", nanometres()),
+        (format!("# q in 1/nm\nq(1/A) I dI dq\n{}", table("Q i e R\n")), "line 2", "`q_unit`", nanometres()),
         (format!("binned to 0.1 nm-1\n{}", table("Q i e R\n")), "line 1", "`q_unit`", nanometres()),
         (format!("q (1/pixel),I,dI,dq\n{}", table("Q,i,e,R\n")), "line 1", "`q_unit`", nanometres()),
         (xml(&xml_points("degrees")), "line 3", "`q_unit`", nanometres()),
@@ -165,7 +188,9 @@ fn an_ambiguous_file_names_the_option_that_settles_it() {
 
 #[test]
 fn other_files_are_refused_with_the_cause() {
-    let cases: [(Vec<u8>, &str); 15] = [
+    let cases: [(Vec<u8>, &str); 17] = [
+        (format!("q,I*q,dI\n{}", table("q,i,e\n")).into(), "not plain q or I"),
+        (format!("q,1/I,dI\n{}", table("q,i,e\n")).into(), "not plain q or I"),
         (format!("q^2,ln(I)\n{}", table("q,i\n")).into(), "not plain q or I"),
         ("1 ".repeat(40_000).into(), "line 1 is longer"),
         ("1.5 2\nstop\n".repeat(5001).into(), "5000 pieces"),

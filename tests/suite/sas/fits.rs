@@ -132,6 +132,7 @@ fn mistakes_are_named() {
         (usual().bound("radius", f64::NAN..=10.0), "no room"),
         (usual().start("radius", 5.0).fix("radius", 6.0), "two values"),
         (usual().bound("radius_pd_n", 1.0..=9.0), "cannot vary"),
+        (usual().start("radius", (vec![1.0], vec![1.0])).bound("radius", 1.0..=2.0), "cannot vary"),
         (FitOptions { q: 0.0..=0.005, ..usual() }, "2 points are too few"),
         (FitOptions { q: 1.0..=2.0, ..usual() }, "no usable point"),
     ];

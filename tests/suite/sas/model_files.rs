@@ -85,7 +85,9 @@ fn mistakes_show_the_users_own_line() {
     let row = |entries: &str| format!("parameters = [{{ {entries} }}]");
     let oriented = "fn Iqac(qab: real, qc: real, p: Parameters) -> real { return qc; }";
     let structure = "parameters = [{ name = 'radius_effective', default = 1 }, { name = 'volfraction', default = 0 }]";
-    let cases: [(&str, &str, ErrorKind, &[&str]); 14] = [
+    let cases: [(&str, &str, ErrorKind, &[&str]); 16] = [
+        ("", &function("return 4/3 * PI * q;"), ErrorKind::Shader, &["line 6, column 12", "write 4.0 / 3.0"]),
+        ("", &function("if q > 0 { return q;"), ErrorKind::Shader, &["line 5", "never closed"]),
         ("", &function("return q +;"), ErrorKind::Shader, &["line 6", "return q +;"]),
         ("", "fn Iq(q: real) -> real { return q; }", ErrorKind::Shader, &["fn Iq(q: real, p: Parameters) -> real"]),
         ("", "fn IQ() {}", ErrorKind::Value, &["exactly one of", "has 0"]),

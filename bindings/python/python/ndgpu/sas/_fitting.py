@@ -53,7 +53,10 @@ class FitResult:
         self.varied: list[str] = report["varied"]
         self.values: dict[str, Any] = {name: parameter["value"] for name, parameter in parameters.items()}
         for name, settings in report["dispersity"].items():
-            self.values |= {f"{name}_pd_{setting}": value for setting, value in settings.items()}
+            if settings["type"] == "array":
+                self.values[name] = (settings["values"], settings["weights"])
+            else:
+                self.values |= {f"{name}_pd_{setting}": value for setting, value in settings.items()}
         self.covariance: Column = np.array(report["covariance"], dtype=float).reshape((len(self.varied),) * 2)
         self.errors: dict[str, float] = dict(zip(self.varied, map(math.sqrt, self.covariance.diagonal()), strict=True))
         self.curves = [

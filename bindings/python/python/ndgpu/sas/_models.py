@@ -96,6 +96,9 @@ class Model(Releasable):
         if any(np.ndim(axis) == 0 for axis in q):
             raise ValueError("an input is a list of vectors, [q] or [qx, qy], and not q alone")
         fields = None if resolution is None else resolution_fields(resolution)
+        widths = [width for key, width in (resolution or {}).items() if key != "q_calc"]
+        if len(shapes := {np.shape(grid) for grid in (*q, mask, *widths) if np.ndim(grid) > 1}) > 1:
+            raise ValueError(f"q, the mask and the widths must have one shape, not {sorted(shapes)}")
         active = None if mask is None else np.asarray(mask).astype(bool, casting="safe").tobytes()
         return Input(self._handle.make_input([floats(axis) for axis in q], fields, active))
 
