@@ -28,7 +28,7 @@ WORKS: dict[str, Callable[[Any], Any]] = {
     "sort": lambda x: nd.sort(x[:, :64], axis=1),
 }
 
-LONG_CONTRACTIONS = [
+LONG_CONTRACTIONS: list[tuple[str, str, list[tuple[int, ...]]]] = [
     ("ik,kj->ij", "float32", [(3072, 3072), (3072, 3072)]),
     ("ik,kj->ij", "float64", [(2048, 2048), (2048, 2048)]),
     ("ik,kj->ij", "complex64", [(1536, 1536), (1536, 1536)]),
@@ -39,7 +39,8 @@ LONG_CONTRACTIONS = [
 def cost(work: Callable[[Any], Any], rows: int) -> tuple[float, int]:
     """The warm median in seconds, and the peak of memory in bytes."""
     device = nd.Device()
-    x = nd.eval(nd.ones((rows, COLUMNS), dtype="float32", device=device))
+    x = nd.ones((rows, COLUMNS), dtype="float32", device=device)
+    nd.eval(x)
     times = []
     for _ in range(1 + ROUNDS):
         start = time.perf_counter()
@@ -52,14 +53,15 @@ def cost(work: Callable[[Any], Any], rows: int) -> tuple[float, int]:
 def growth(name: str) -> float:
     (seconds, memory), (tenfold_seconds, tenfold_memory) = (cost(WORKS[name], rows) for rows in (ROWS, 10 * ROWS))
     slower, larger = tenfold_seconds / seconds, tenfold_memory / memory
-    print(f"{name:<12} {seconds * 1e3:7.1f} ms   tenfold: {slower:4.1f}× the time, {larger:4.1f}× the memory")
+    print(f"{name:<12} {seconds * 1e3:7.1f} ms   tenfold: {slower:4.1f}x the time, {larger:4.1f}x the memory")
     return max(slower, larger)
 
 
 def longest_submission(subscripts: str, dtype: str, shapes: list[tuple[int, ...]]) -> float:
     """In ms. A long contraction's dispatches each fill a submission, so the longest dispatch stands for one."""
     device = nd.Device()
-    operands = [nd.eval(nd.ones(shape, dtype=dtype, device=device)) for shape in shapes]
+    operands = [nd.ones(shape, dtype=dtype, device=device) for shape in shapes]
+    nd.eval(*operands)
     timings = device.time_kernels(lambda: nd.eval(nd.einsum(subscripts, *operands)))
     seconds = sum(kernel["total"] for kernel in timings.kernels)
     longest = 1e3 * float(max(kernel["longest"] for kernel in timings.kernels))

@@ -104,7 +104,7 @@ impl Limits {
         let work: u64 = match kind {
             DeviceKind::Discrete => 1 << 37,
             DeviceKind::Integrated | DeviceKind::Other => 1 << 34,
-            DeviceKind::Software => 1 << 31,
+            DeviceKind::Software => 1 << 29,
         };
         let workgroup_size = device.max_compute_invocations_per_workgroup.min(device.max_compute_workgroup_size_x);
         let limits = Self {
