@@ -158,6 +158,7 @@ impl Fused {
 
     /// Makes it a C-ordered array, to be computed when it is needed.
     pub fn defer(self, recorder: &mut Recorder) -> Result<Array> {
+        recorder.ensure_not_taping_elsewhere()?;
         let (device, dtype) = (recorder.device(), self.dtype());
         let bytes = checked_size(&self.shape)? * dtype.itemsize();
         device.ensure_fits(bytes as u64)?;

@@ -24,8 +24,8 @@ impl Device {
     /// Runs `work`, and records what this thread does on the device meanwhile.
     ///
     /// A replay reads the same arrays as they are by then, and writes the same arrays, including those that `work`
-    /// made. Shapes, numbers and host data stay as they were. Reading an array and drawing random numbers are errors
-    /// inside `work`.
+    /// made. Shapes, numbers and host data stay as they were. Reading an array, drawing random numbers, and using a
+    /// `Map` view or another device are errors inside `work`.
     ///
     /// ```
     /// let device = ndgpu::default_device()?;
@@ -56,7 +56,12 @@ impl Recording {
 
     /// The dispatches in one replay.
     pub fn dispatches(&self) -> usize {
-        self.tape.dispatches()
+        self.tape.dispatches().count()
+    }
+
+    /// Roughly how many arithmetic operations one replay does, in the unit of [`Limits`](crate::Limits)' work.
+    pub fn work(&self) -> u64 {
+        self.tape.dispatches().fold(0, u64::saturating_add)
     }
 
     /// The device that it runs on.

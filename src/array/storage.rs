@@ -160,7 +160,7 @@ impl Array {
         let collides = |target: &Region| !inputs.iter().all(|input| can_read(input, target));
         let replaces_all = how == Write::Overwrite && self.nbytes() == storage.bytes;
         let is_needed_as_it_is = |buffer: Arc<Buffer>| {
-            let may_move = !buffer.is_shared() && !buffer.is_pinned() && recorder.tape().is_none();
+            let may_move = !buffer.is_shared() && !buffer.is_pinned() && !recorder.is_taping();
             may_move && (collides(&self.over(buffer)) || !storage.live_readers().is_empty())
         };
         if replaces_all && storage.buffer().is_none_or(is_needed_as_it_is) {

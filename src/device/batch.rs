@@ -112,6 +112,7 @@ impl<'a> Recorder<'a> {
 
     pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
         super::interrupt::ensure_not_interrupted()?;
+        self.ensure_not_taping_elsewhere()?;
         ensure_writes_are_alone(dispatch.bindings)?;
         match self.engine.stopwatch {
             Some(_) if cfg!(not(target_family = "wasm")) => {

@@ -114,13 +114,14 @@ impl Stats {
     }
 }
 
-/// The device that `NDGPU_BACKEND` and `NDGPU_DEVICE` choose, or else the best one. The first call opens it.
+/// The device that `NDGPU_BACKEND` and `NDGPU_DEVICE` choose, or else the best one. The first call opens it, and so
+/// does the first after it is lost.
 pub fn default_device() -> Result<Device> {
     static DEFAULT: Mutex<Option<Device>> = Mutex::new(None);
     let mut default = DEFAULT.lock();
     match &*default {
-        Some(device) => Ok(device.clone()),
-        None => Ok(default.insert(Device::options().open()?).clone()),
+        Some(device) if device.0.gpu.ensure_alive().is_ok() => Ok(device.clone()),
+        _ => Ok(default.insert(Device::options().open()?).clone()),
     }
 }
 

@@ -1,5 +1,6 @@
 //! A list of dispatches that can be issued again, and the buffers that they use.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -51,8 +52,9 @@ impl Drop for Tape {
 }
 
 impl Tape {
-    pub fn dispatches(&self) -> usize {
-        self.steps.iter().filter(|step| matches!(step, Step::Dispatch(_))).count()
+    /// The work of each dispatch.
+    pub fn dispatches(&self) -> impl Iterator<Item = u64> {
+        self.steps.iter().filter_map(|step| if let Step::Dispatch(saved) = step { Some(saved.work) } else { None })
     }
 }
 
@@ -87,6 +89,11 @@ pub(super) struct Taping {
 /// A browser's download leaves taping out.
 const CAN_TAPE: bool = cfg!(not(target_family = "wasm"));
 
+thread_local! {
+    /// On how many devices this thread has a tape open.
+    static OPEN_TAPES: Cell<usize> = const { Cell::new(0) };
+}
+
 impl Taping {
     /// The open tape, if this thread opened it.
     pub fn of_this_thread(&self) -> Option<TapeId> {
@@ -107,13 +114,30 @@ impl Recorder<'_> {
             places: HashMap::new(),
             allocated: HashMap::new(),
         });
+        OPEN_TAPES.set(OPEN_TAPES.get() + 1);
         Ok(())
     }
 
     /// Ends the tape that this thread opened.
     pub fn close_tape(&mut self) -> Option<Tape> {
         let id = self.tape.take()?;
-        self.engine.taping.open.take_if(|open| open.id == id).map(|open| open.tape)
+        let open = self.engine.taping.open.take_if(|open| open.id == id)?;
+        OPEN_TAPES.set(OPEN_TAPES.get() - 1);
+        Some(open.tape)
+    }
+
+    /// Whether any thread has a tape open.
+    pub fn is_taping(&self) -> bool {
+        CAN_TAPE && self.engine.taping.open.is_some()
+    }
+
+    pub fn ensure_not_taping_elsewhere(&self) -> Result<()> {
+        ensure!(
+            !CAN_TAPE || OPEN_TAPES.get() == 0 || self.engine.taping.of_this_thread().is_some(),
+            Value,
+            "work on another device cannot be captured, since a replay would leave it out"
+        );
+        Ok(())
     }
 
     /// The tape that the work goes on.
@@ -133,7 +157,7 @@ impl Recorder<'_> {
     /// For work that depends on the host's state, which a replay would not advance.
     pub fn ensure_untaped(&self, what: &str) -> Result<()> {
         ensure!(self.tape().is_none(), Value, "{what} cannot be captured, since a replay could not repeat it");
-        Ok(())
+        self.ensure_not_taping_elsewhere()
     }
 
     fn current_tape(&mut self) -> Option<&mut OpenTape> {

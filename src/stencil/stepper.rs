@@ -33,6 +33,8 @@ pub struct Stepper {
     fuses: Option<bool>,
     probes: Vec<Probe>,
     step: u64,
+    /// Whether a replay may take steps that it doesn't see.
+    was_captured: bool,
 }
 
 /// How a pass over memory takes several steps.
@@ -89,6 +91,7 @@ impl Stepper {
             fuses: None,
             probes: Vec::new(),
             step: 0,
+            was_captured: false,
             scheme,
             grid,
             dtypes,
@@ -158,6 +161,7 @@ impl Stepper {
         if self.scheme.depends_on_step() || !self.probes.iter().all(Probe::is_full) {
             self.scheme.device().record().ensure_untaped("a stepper that has probes or reads the step number")?;
         }
+        self.was_captured |= self.scheme.device().record().tape().is_some();
         let work = (start + steps) as f64 * self.grid.cells.counts.iter().product::<usize>() as f64;
         self.fuses = self.fuses.or((work >= MIN_FUSED_WORK).then_some(true));
         self.buffers.load().map_err(|error| error.during("stepper"))?;
@@ -202,6 +206,7 @@ impl Stepper {
     ///
     /// The result has a row for each step and a column for each cell. It starts as zeros, and fills as runs go on.
     pub fn probe(&mut self, field: &Descriptor, cells: &[impl AsRef<[isize]>], steps: usize) -> Result<Array> {
+        ensure!(!self.was_captured, Value, "probe: the stepper was captured, and a replay would record nothing");
         let updated = &self.scheme.inputs[..self.dtypes.len()];
         let number = (updated.iter().position(|input| input.array().is_same_view(field.array())))
             .ok_or_else(|| error!(Value, "probe: the stepper does not update this field"))?;

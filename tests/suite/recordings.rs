@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use ndgpu::stencil::{create_stepper, parse_updates};
-use ndgpu::{Array, DType, Device, ErrorKind, Interrupt, Op, Result, s};
+use ndgpu::{Array, DType, Device, ErrorKind, GpuView, HostView, Interrupt, Op, Result, ViewMode, s};
 
 use crate::support::*;
 
@@ -105,6 +105,8 @@ fn a_stepper_and_a_replay_can_be_captured() {
     let (twice, ()) = device.capture(|| once.replay().and(once.replay())).unwrap();
     twice.replay().unwrap();
     assert_eq!(u.to_vec::<i32>().unwrap(), [0, 0, 0, 0, 0, 1, 0, 0]);
+    let field = ndgpu::stencil::create_descriptor(&u).unwrap();
+    assert_error(shift.probe(&field, &[[0]], 4), ErrorKind::Value, &["was captured"]);
     let mut driven = stepper("u + int32(step)");
     assert_error(device.capture(|| driven.run(1)), ErrorKind::Value, &["step number", "cannot be captured"]);
 }
@@ -118,6 +120,31 @@ fn what_a_replay_could_not_repeat_is_refused() {
     assert_error(device.capture(|| device.generator(0).bits(&[1])), ErrorKind::Value, &["random numbers"]);
     assert_error(device.capture(|| device.capture(|| Ok(()))), ErrorKind::Value, &["already capturing"]);
     assert_eq!(values(&x), [0.0, 1.0, 2.0, 3.0]);
+}
+
+#[test]
+fn another_device_and_a_mapped_view_are_refused() {
+    let (device, elsewhere, mut host) = (own_device(), vector(&[1, 2]), [1, 2]);
+    let refused = |work: &dyn Fn() -> Result<Array>, cause| assert_error(device.capture(work), ErrorKind::Value, cause);
+    refused(&|| ndgpu::add(&elsewhere, 1), &["another device"]);
+    refused(&|| elsewhere.sum(..), &["another device"]);
+    refused(&|| elsewhere.to_device(&device), &["another device"]);
+    let view = GpuView::new(&device, HostView::new(&mut host, &[2]).unwrap(), ViewMode::Map).unwrap();
+    refused(&|| view.array(), &["MAP view"]);
+    assert_eq!(values(&(&elsewhere + 1)), [2.0, 3.0]);
+}
+
+#[test]
+fn an_input_that_another_thread_writes_meanwhile_stays_an_input() {
+    let device = own_device();
+    let x = counting(&device, &[2]);
+    let work = || {
+        let next = &x + 1;
+        std::thread::scope(|scope| scope.spawn(|| x.assign(5)).join().unwrap()).map(|()| next)
+    };
+    let (recording, next) = device.capture(work).unwrap();
+    x.assign(100).and(recording.replay()).unwrap();
+    assert_eq!(values(&next), [101.0; 2]);
 }
 
 #[test]

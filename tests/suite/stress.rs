@@ -118,6 +118,16 @@ fn a_lost_device_fails_every_pending_read_and_another_can_be_opened() {
 }
 
 #[test]
+fn a_lost_default_device_is_replaced() {
+    if is_alone("stress::a_lost_default_device_is_replaced") {
+        let lost = device();
+        lost.wgpu_device().destroy();
+        assert_error(lost.synchronize(), ErrorKind::DeviceLost, &["lost"]);
+        assert_eq!(values(&vector(&[1.0f32])), [1.0]);
+    }
+}
+
+#[test]
 fn long_contractions_are_cut_into_submissions_that_no_watchdog_ends() {
     let (device, n) = (own_device(), if is_full_run() { 16_384 } else { 256 });
     let (ones, sums) = (device.ones(&[8, n], DType::I32).unwrap(), device.zeros(&[8], DType::I32).unwrap());

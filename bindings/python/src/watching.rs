@@ -4,7 +4,7 @@ use ndgpu::{Device, Error, ErrorKind, Recording, Timings};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::engine::{Held, on_this_thread, run};
+use crate::engine::{Held, on_this_thread, run, run_long};
 
 /// Lets `watch` call `function`, whose own exception is raised in place of any of the engine's.
 fn watch<T: Send>(
@@ -43,7 +43,9 @@ impl PyRecording {
 impl PyRecording {
     /// Queues the operations again, and returns `result`.
     fn replay(&self, py: Python) -> PyResult<Py<PyAny>> {
-        run(py, || self.recording.replay()).map(|()| self.result.clone_ref(py))
+        // An element of a simple kernel takes about this many operations.
+        let elements = usize::try_from(self.recording.work() / 16).unwrap_or(usize::MAX);
+        run_long(py, elements, || self.recording.replay()).map(|()| self.result.clone_ref(py))
     }
 
     /// The dispatches in one replay.
