@@ -39,8 +39,8 @@ mod whole_file;
 
 pub use array::functions::*;
 pub use array::{
-    Array, GpuView, HostView, Operand, Readable, Readback, Recording, SharedBuffer, ViewMode, Writable, apply,
-    apply_into,
+    Array, GpuView, HostView, Operand, Readable, Readback, Recording, SharedBuffer, ViewMode, WeakArray, Writable,
+    apply, apply_into,
 };
 pub use custom::{Combine, ElementwiseKernel, MapReduceKernel, RawKernel};
 pub use device::{

@@ -19,6 +19,7 @@ mod several;
 mod storage;
 mod upload;
 mod views;
+mod weak;
 
 use std::fmt;
 use std::sync::Arc;
@@ -39,6 +40,7 @@ pub use recording::Recording;
 pub(crate) use reduce::{reduce, reduce_stacked};
 pub(crate) use several::{ensure_separate_targets, store_several, write_several};
 pub(crate) use storage::{Write, is_apart};
+pub use weak::WeakArray;
 
 use crate::device::Device;
 use crate::dtype::DType;

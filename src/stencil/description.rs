@@ -182,6 +182,11 @@ impl Description {
         Self { expr: self.expr.astype(dtype), traits: self.traits.cast(dtype), ..self.clone() }
     }
 
+    /// The real float dtype that its arrays and casts share. `None` if it may still meet any.
+    pub fn precision(&self) -> Option<DType> {
+        self.traits.precision
+    }
+
     /// Whether it has no terms, like [`empty_description`].
     pub fn is_empty(&self) -> bool {
         self.is_empty

@@ -2,14 +2,14 @@
 
 use std::sync::OnceLock;
 
-use ndgpu::{Array, Index, Order};
+use ndgpu::{Array, Order, WeakArray};
 use pyo3::prelude::*;
-use pyo3::types::{PyTuple, PyWeakrefReference};
+use pyo3::types::PyTuple;
 
 use crate::convert::{Arr, Dt, Number};
 use crate::device::PyDevice;
 use crate::elementwise::{Arithmetic, operate};
-use crate::engine::{Held, exception, run};
+use crate::engine::{Held, run};
 
 /// An N-dimensional array on a device, with NumPy's meanings. Make one with `asarray`, `zeros` and the like.
 #[pyclass(name = "Array", module = "ndgpu", frozen, weakref, extends = Arithmetic)]
@@ -18,8 +18,8 @@ pub struct PyArray {
     /// Whether NumPy would have a scalar here, which `+=` replaces and doesn't change.
     #[pyo3(get, name = "_is_scalar")]
     pub is_scalar: bool,
-    /// If it is the value of one element, the array that it came from and its index there.
-    origin: OnceLock<(Py<PyWeakrefReference>, Vec<Index>)>,
+    /// If it is the value of one element, that element where it lies.
+    origin: OnceLock<WeakArray>,
 }
 
 impl PyArray {
@@ -32,20 +32,17 @@ impl PyArray {
         &self.array
     }
 
-    pub fn set_origin(&self, base: &Bound<PyArray>, index: Vec<Index>) -> PyResult<()> {
-        let base = PyWeakrefReference::new(base)?.unbind();
-        self.origin.get_or_init(|| (base, index));
-        Ok(())
+    pub fn set_origin(&self, element: WeakArray) {
+        self.origin.get_or_init(|| element);
     }
 
     /// The array, except that `c[0]` is the element in `c` and not its value, for a stencil to read at each run.
+    /// If either has changed since the indexing, it is the value after all.
     pub fn in_place(&self, py: Python) -> PyResult<Array> {
-        if let Some((base, index)) = self.origin.get()
-            && let Some(base) = base.bind(py).upgrade_as::<PyArray>()?
-        {
-            return base.get().array.slice(index).map_err(exception);
-        }
-        Ok(self.array.clone())
+        run(py, || match self.origin.get().and_then(WeakArray::upgrade) {
+            Some(element) if element.to_bytes(Order::C)? == self.array.to_bytes(Order::C)? => Ok(element),
+            _ => Ok(self.array.clone()),
+        })
     }
 }
 

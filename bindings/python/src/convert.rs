@@ -136,6 +136,11 @@ pub fn weak_scalar(object: &Bound<PyAny>, meets_floats: impl Fn() -> bool) -> Py
     }))
 }
 
+/// The dtype of a NumPy scalar or array. A Python number has none.
+pub fn own_dtype(object: &Bound<PyAny>) -> PyResult<Option<DType>> {
+    object.getattr_opt(intern!(object.py(), "dtype"))?.map(|dtype| dtype.extract().map(|Dt(dtype)| dtype)).transpose()
+}
+
 /// The array in an object, if it is one of ours.
 pub fn our_array<'a>(object: &'a Bound<PyAny>) -> Option<&'a Array> {
     object.cast::<PyArray>().ok().map(|array| array.get().array())

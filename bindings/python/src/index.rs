@@ -63,7 +63,7 @@ pub fn get<'py>(base: &Bound<PyArray>, index: &Bound<'py, PyAny>) -> PyResult<Bo
     let items = selectors(index, array.device())?;
     let has_ellipsis = items.iter().any(|item| matches!(item, Selector::Basic(Index::Ellipsis)));
     let gathers = items.iter().any(|item| matches!(item, Selector::Array(indices) if indices.dtype().is_integer()));
-    let (result, is_scalar) = run(index.py(), || {
+    let (result, element) = run(index.py(), || {
         let result = array.get(&items)?;
         if gathers && result.size() > 0 {
             // A bad index spoils the whole result, so reading one element raises its IndexError here, as NumPy does.
@@ -71,12 +71,11 @@ pub fn get<'py>(base: &Bound<PyArray>, index: &Bound<'py, PyAny>) -> PyResult<Bo
         }
         // One element is a value in NumPy and not a view, which `x[0], x[1] = x[1], x[0]` relies on.
         let is_scalar = result.ndim() == 0 && !has_ellipsis;
-        Ok((if is_scalar { result.copy()? } else { result }, is_scalar))
+        Ok(if is_scalar { (result.copy()?, Some(result.downgrade())) } else { (result, None) })
     })?;
-    let result = PyArray::wrap(index.py(), result, is_scalar)?;
-    let basic = |item: &Selector| if let Selector::Basic(index) = item { Some(*index) } else { None };
-    if is_scalar && let Some(index) = items.iter().map(basic).collect() {
-        result.cast::<PyArray>()?.get().set_origin(base, index)?;
+    let result = PyArray::wrap(index.py(), result, element.is_some())?;
+    if let Some(element) = element {
+        result.cast::<PyArray>()?.get().set_origin(element);
     }
     Ok(result)
 }

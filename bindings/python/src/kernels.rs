@@ -6,7 +6,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{Arr, Computed, Dt, Number, axes, borrowed, listed, operands, our_array};
+use crate::convert::{Arr, Computed, Dt, Number, axes, borrowed, listed, operands, our_array, own_dtype};
 use crate::elementwise::{Arithmetic, comparison, operate};
 use crate::engine::{exception, run_long};
 
@@ -30,7 +30,8 @@ pub fn expression(object: &Object) -> PyResult<Expr> {
     if our_array(object).is_some() {
         return Err(PyTypeError::new_err("an array cannot be part of an Expr; use a variable, and pass it by name"));
     }
-    Ok(Expr::constant(object.extract::<Number>()?.0))
+    let constant = Expr::constant(object.extract::<Number>()?.0);
+    Ok(own_dtype(object)?.map_or(constant.clone(), |dtype| constant.astype(dtype)))
 }
 
 /// Text, an `Expr`, or a sequence of `Expr`.
@@ -58,8 +59,8 @@ impl PyExpr {
 
     /// A number that is compiled into the kernel.
     #[staticmethod]
-    fn constant(py: Python<'_>, value: Number) -> PyResult<Object<'_>> {
-        Self::wrap(py, Expr::constant(value.0))
+    fn constant(value: Object<'_>) -> PyResult<Object<'_>> {
+        Self::wrap(value.py(), expression(&value)?)
     }
 
     /// Reads Python's syntax with NumPy's functions: `t = x - mean; where(t > 0, exp(-t**2), 0)`.

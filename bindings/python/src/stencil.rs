@@ -5,14 +5,14 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use ndgpu::stencil::{self, Boundary, Description, Descriptor};
-use ndgpu::{Index, Op};
+use ndgpu::{DType, Index, Op};
 use pyo3::basic::CompareOp;
 use pyo3::exceptions::{PyIndexError, PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyEllipsis, PyList, PySlice, PyTuple};
 
 use crate::array::PyArray;
-use crate::convert::{Arr, Dt, Number};
+use crate::convert::{Arr, Dt, Number, as_array, our_array, own_dtype};
 use crate::device::{PyDevice, chosen};
 use crate::elementwise::{Arithmetic, comparison, operate};
 use crate::engine::{Held, SIGNAL_INTERVAL, exception, run, run_long};
@@ -52,8 +52,18 @@ fn description(object: &Object) -> PyResult<Description> {
     Ok(object.extract::<Number>()?.0.into())
 }
 
+/// The dtype of one of NumPy's integers. Beside floats it is a plain factor, but without it integers could wrap.
+fn numpy_integer(object: &Object) -> PyResult<Option<DType>> {
+    let is_ours = object.is_instance_of::<Arithmetic>();
+    Ok(if is_ours { None } else { own_dtype(object)?.filter(|dtype| dtype.is_integer()) })
+}
+
 pub fn apply<'py>(op: Op, objects: &[Object<'py>]) -> PyResult<Object<'py>> {
-    let operands = objects.iter().map(description).collect::<PyResult<Vec<_>>>()?;
+    let mut operands = objects.iter().map(description).collect::<PyResult<Vec<_>>>()?;
+    let has_floats = operands.iter().any(|operand| operand.precision().is_some());
+    for (operand, object) in operands.iter_mut().zip(objects).filter(|_| !has_floats) {
+        *operand = numpy_integer(object)?.map_or(operand.clone(), |dtype| operand.astype(dtype));
+    }
     wrap(objects[0].py(), Description::apply(op, operands))
 }
 
@@ -82,6 +92,21 @@ impl PyDescription {
             Some(ours) if method == "__call__" && options.is_none() => ours.call1(operands),
             _ => Ok(py.NotImplemented().into_bound(py)),
         }
+    }
+
+    /// So do those of its elementwise functions that are not ufuncs.
+    fn __array_function__<'py>(
+        &self,
+        function: Object<'py>,
+        _types: Object<'py>,
+        operands: Bound<'py, PyTuple>,
+        options: Bound<'py, PyDict>,
+    ) -> PyResult<Object<'py>> {
+        let (py, name) = (function.py(), function.getattr("__name__")?.extract::<String>()?);
+        if !["where", "clip", "real", "imag", "round", "astype"].contains(&&*name) {
+            return Ok(py.NotImplemented().into_bound(py));
+        }
+        py.import("ndgpu")?.getattr(name)?.call(operands, Some(&options))
     }
 
     fn __richcmp__<'py>(this: Bound<'py, Self>, other: Object<'py>, how: CompareOp) -> PyResult<Object<'py>> {
@@ -329,8 +354,13 @@ fn step_number(py: Python<'_>) -> PyResult<Object<'_>> {
 
 #[pyfunction]
 fn parse_stencils<'py>(py: Python<'py>, text: &str, names: Vec<(String, Object<'py>)>) -> PyResult<Vec<Object<'py>>> {
+    let arrays = || names.iter().filter_map(|(_, value)| our_array(value));
+    let has_floats = arrays().any(|array| array.dtype().is_inexact());
     let operand = |value: &Object| match value.cast::<PyArray>() {
         Ok(array) => array.get().in_place(py).map(Into::into),
+        Err(_) if !has_floats && numpy_integer(value)?.is_some() => {
+            as_array(value, arrays().next().map(|array| array.device())).map(Into::into)
+        }
         Err(_) => value.extract().map(|Number(number)| number.into()),
     };
     let names = names.iter().map(|(name, value)| Ok((name.as_str(), operand(value)?)));

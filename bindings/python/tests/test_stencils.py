@@ -216,3 +216,26 @@ def test_optimized_arrays_have_padded_rows():
 def test_mistakes_raise(error, mistake):
     with pytest.raises(error):
         mistake(sca.create_descriptor(nd.zeros(4, "f4")))
+
+
+def test_an_element_is_live_through_any_view_unless_it_has_changed():
+    m, ones = nd.ones((2, 2)), sca.create_descriptor(nd.ones(2))
+    kernels = [sca.create_kernel(ones * element) for element in (m[0][1], m.T[1, 0], m.ravel()[1])]
+    saved = m[0, 1]
+    m[0, 1] = 9
+    assert [kernel.execute().tolist() for kernel in kernels] == [[9, 9]] * 3
+    assert sca.create_kernel(ones * saved).execute().tolist() == [1, 1]
+
+
+def test_numpys_integers_keep_their_dtype_beside_integers():
+    small, two = nd.asarray([100], "i1"), np.int64(2)
+    assert sca.create_kernel(sca.create_descriptor(small) * two).execute().tolist() == [200]
+    assert sca.create_kernel(sca.parse("u * k", u=small, k=two)).execute().tolist() == [200]
+    assert nd.ElementwiseKernel(nd.Expr.variable("x") * two)(x=small).tolist() == [200]
+    assert sca.create_kernel(sca.create_descriptor(nd.ones(1, "f4")) * two).execute().dtype == np.float32
+
+
+def test_numpys_functions_apply_to_descriptions():
+    u = sca.create_descriptor(nd.asarray([-1.5, 0.5, 2.5]))
+    result = sca.create_kernel(nd.astype(np.where(u > 0, np.clip(u, 1, 2), 7), "i4")).execute()
+    assert result.dtype == np.int32 and result.tolist() == [7, 1, 2]

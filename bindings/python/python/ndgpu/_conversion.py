@@ -1,7 +1,7 @@
 """Moving data between the host and a device."""
 
 import operator
-from typing import Any
+from typing import Any, cast
 
 import numpy
 from numpy.typing import NDArray
@@ -121,6 +121,9 @@ def copy(x: ArrayLike, /, order: str = "K") -> Array:
 
 def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None) -> Array:
     """The array cast to a dtype. With `copy=False` it is `x` itself where nothing changes."""
+    formula: Any = x
+    if isinstance(formula, _ndgpu.Description | _ndgpu.Expr):
+        return cast(Array, formula.astype(dtype))
     return asarray(asarray(x), numpy.dtype(dtype), device=device, copy=copy or None)
 
 
