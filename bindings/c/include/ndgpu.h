@@ -360,8 +360,12 @@ ndgpu_status ndgpu_device_open(const char *const *options, size_t count, struct 
 // How many devices a backend has: "auto", "vulkan", "metal", "dx12", "gl" or "cpu".
 ndgpu_status ndgpu_device_count(const char *backend, size_t *out);
 
-// Writes the device's "name", "backend" or "profile" as `snprintf` would: cut to `capacity` bytes with the zero at
-// the end. `length`, unless it is NULL, receives the whole length without the zero.
+// Writes a fact about the device as `snprintf` would: cut to `capacity` bytes with the zero at the end. `length`,
+// unless it is NULL, receives the whole length without the zero.
+//
+// The keys are "name", "backend", "kind", "driver" and "profile"; and, as decimal numbers, "native_f64" (0 or 1),
+// "subgroup_size" (the greatest, or 0 if unknown), "max_buffer_size", "max_binding_size", "max_bindings",
+// "max_workgroups", "max_workgroup_size" and "max_workgroup_memory".
 ndgpu_status ndgpu_device_info(struct ndgpu_device *device,
                                const char *key,
                                char *buffer,

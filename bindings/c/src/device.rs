@@ -1,6 +1,7 @@
 //! Devices.
 
 use std::ffi::c_char;
+use std::fmt::Display;
 
 use ndgpu::{Device, DeviceOptions, Result};
 
@@ -49,8 +50,12 @@ pub unsafe extern "C" fn ndgpu_device_count(backend: *const c_char, out: *mut us
     give(out, || Ok(ndgpu::devices(text(backend, "backend")?.parse()?).len()))
 }
 
-/// Writes the device's "name", "backend" or "profile" as `snprintf` would: cut to `capacity` bytes with the zero at
-/// the end. `length`, unless it is NULL, receives the whole length without the zero.
+/// Writes a fact about the device as `snprintf` would: cut to `capacity` bytes with the zero at the end. `length`,
+/// unless it is NULL, receives the whole length without the zero.
+///
+/// The keys are "name", "backend", "kind", "driver" and "profile"; and, as decimal numbers, "native_f64" (0 or 1),
+/// "subgroup_size" (the greatest, or 0 if unknown), "max_buffer_size", "max_binding_size", "max_bindings",
+/// "max_workgroups", "max_workgroup_size" and "max_workgroup_memory".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_device_info(
     device: *mut ndgpu_device,
@@ -61,13 +66,25 @@ pub unsafe extern "C" fn ndgpu_device_info(
 ) -> ndgpu_status {
     guard(|| {
         let device = get(device, "device")?;
-        let value = match text(key, "key")? {
-            "name" => device.info().name.as_str(),
-            "backend" => device.info().backend.name(),
-            "profile" => device.profile().name(),
-            key => return Err(invalid(format!("unknown key {key:?}; use name, backend or profile"))),
-        };
-        write_text(value, buffer, capacity, length)
+        let (key, info, limits) = (text(key, "key")?, device.info(), device.limits());
+        let facts: [(&str, &dyn Display); 13] = [
+            ("name", &info.name),
+            ("backend", &info.backend.name()),
+            ("kind", &info.kind),
+            ("driver", &info.driver),
+            ("profile", &device.profile().name()),
+            ("native_f64", &u8::from(device.has_native_f64())),
+            ("subgroup_size", &info.subgroup_size.map_or(0, |(_, greatest)| greatest)),
+            ("max_buffer_size", &limits.max_buffer_size),
+            ("max_binding_size", &limits.max_binding_size),
+            ("max_bindings", &limits.max_bindings),
+            ("max_workgroups", &limits.max_workgroups),
+            ("max_workgroup_size", &limits.max_workgroup_size),
+            ("max_workgroup_memory", &limits.max_workgroup_memory),
+        ];
+        let unknown = || invalid(format!("unknown key {key:?}; use {}", facts.map(|(key, _)| key).join(", ")));
+        let (_, value) = facts.iter().find(|(known, _)| *known == key).ok_or_else(unknown)?;
+        write_text(&value.to_string(), buffer, capacity, length)
     })
 }
 

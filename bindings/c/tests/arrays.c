@@ -42,6 +42,10 @@ TEST(arrays_move_between_devices_and_files) {
     size_t length = 0, count = 0;
     OK(ndgpu_device_info(other, "profile", text, sizeof text, &length));
     CHECK(strcmp(text, "por") == 0 && length == strlen("portable"));
+    OK(ndgpu_device_info(other, "native_f64", text, sizeof text, NULL));
+    CHECK(strcmp(text, "0") == 0);
+    OK(ndgpu_device_info(other, "max_workgroup_size", text, sizeof text, NULL));
+    CHECK(strcmp(text, "256") == 0);
     OK(ndgpu_device_count("auto", &count));
     CHECK(count > 0);
     ARRAY(moved, ndgpu_array_to_device, matrix(2, 3, SIX), other);
