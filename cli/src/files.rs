@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::{Arg, ArgMatches, arg, value_parser};
-use ndgpu::{Array, Device, ErrorKind};
+use ndgpu::{Array, Device, ErrorKind, Expr, Scalar};
 
 use crate::print;
 
@@ -24,6 +24,11 @@ impl<'a> Input<'a> {
     pub fn describe(&self) -> String {
         format!("{} is {}, {}", self.name, self.path.display(), print::summary(&self.array))
     }
+}
+
+/// The number that stands in a file's place.
+pub fn number(text: &str) -> Option<Scalar> {
+    Expr::parse(text).ok()?.as_constant()
 }
 
 /// Names the files in an error that is about their shapes or dtypes.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{ArgAction, ArgMatches, Command, arg, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 use ndgpu::stencil::{Boundary, Description, create_kernel_with, create_stepper, parse_all, parse_updates};
-use ndgpu::{Array, Device, Error, Expr, Operand};
+use ndgpu::{Array, Device, Error, Operand};
 
 use crate::files::{Input, Output, blame};
 use crate::{devices, timings};
@@ -43,7 +43,7 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
     let count = descriptions.len();
     ensure!(files.len() <= count, "there are {} output files, but the number of results is {count}", files.len());
     let steps = arguments.get_one::<u64>("steps").copied();
-    point_out_unread(&inputs, &descriptions, steps.is_some())?;
+    point_out_unread(text, &inputs, &descriptions, steps.is_some())?;
 
     let once = |description| create_kernel_with(description, None, &boundary)?.execute();
     let results = timings::if_asked(arguments, &device, || match steps {
@@ -74,7 +74,7 @@ fn load<'a>(assignments: impl Iterator<Item = &'a String>, device: &Device) -> R
         let (name, value) = (assignment.split_once('='))
             .filter(|(name, value)| !name.is_empty() && !value.is_empty())
             .with_context(|| format!("expected NAME=FILE, such as u=x.npy, but found {assignment:?}"))?;
-        if let Some(number) = Expr::parse(value).ok().and_then(|value| value.as_constant()) {
+        if let Some(number) = crate::files::number(value) {
             names.operands.push((name, number.into()));
         } else {
             let input = Input::load(device, name.into(), Path::new(value))?;
@@ -86,7 +86,7 @@ fn load<'a>(assignments: impl Iterator<Item = &'a String>, device: &Device) -> R
 }
 
 /// An unread array in the place of an updated one means that the arrays are in the wrong order.
-fn point_out_unread(inputs: &[Input], descriptions: &[Description], is_stepped: bool) -> Result<()> {
+fn point_out_unread(text: &str, inputs: &[Input], descriptions: &[Description], is_stepped: bool) -> Result<()> {
     let fields = inputs.iter().filter(|input| input.array.ndim() > 0);
     let updated: Vec<_> =
         fields.take(if is_stepped { descriptions.len() } else { 0 }).map(|input| &input.name).collect();
@@ -96,7 +96,10 @@ fn point_out_unread(inputs: &[Input], descriptions: &[Description], is_stepped: 
                 updated.first() != Some(&name),
                 "--steps updates {name}, the first array, but the stencil does not read it"
             );
-            if !updated.contains(&name) {
+            // The weights of `correlate` are named, but they are compiled in and not read.
+            let is_named =
+                text.split(|symbol: char| !symbol.is_alphanumeric() && symbol != '_').any(|word| word == name);
+            if !updated.contains(&name) && !is_named {
                 log::warn!("the stencil does not read {name}");
             }
         }

@@ -165,13 +165,20 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
 
     let built_in = reopen(&device, TuningChoices::default())?;
     let mut sweep = Sweep { built_in, yardsticks: HashMap::new(), best: device.tuning_choices().clone() };
+    // Before the sweep too, so that a folder that can't be written shows at once, and all along, for Ctrl-C.
+    let save = |choices: &TuningChoices| -> Result<()> {
+        path.iter().try_for_each(|_| Ok(reopen(&device, choices.clone())?.save_tuning().map(drop)?))
+    };
+    save(&sweep.best)?;
     let mut attempts = Vec::new();
     for TuningParameter { name, work, candidates, .. } in parameters.iter().take_while(|_| has_time()) {
-        // A saved value must earn its place again, against the built-in one.
+        // A saved value must earn its place again, against the built-in one, and is the first to try.
         let saved = sweep.best.clone();
         sweep.best = saved.clone().without(name);
         let (mut holders, before) = (sweep.enter(work, sweep.best.clone())?, attempts.len());
-        for &value in candidates.iter().take_while(|_| has_time()) {
+        let mut in_order = candidates.to_vec();
+        in_order.sort_by_key(|&value| !saved.iter().any(|choice| choice == (*name, value)));
+        for value in in_order.into_iter().take_while(|_| has_time()) {
             let outcome = sweep.challenge(work, sweep.best.clone().with(name, value), &mut holders);
             let (speedup, error) = (outcome.as_ref().ok().copied(), outcome.err().map(|error| format!("{error:#}")));
             attempts.push(Attempt { parameter: name, value, speedup, kept: speedup >= Some(LEAST_GAIN), error });
@@ -182,12 +189,10 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
         if attempts.len() - before < candidates.len() && !attempts[before..].iter().any(|attempt| attempt.kept) {
             sweep.best = saved;
         }
+        save(&sweep.best)?;
     }
 
     let untried = parameters.iter().map(|parameter| parameter.candidates.len()).sum::<usize>() - attempts.len();
-    if path.is_some() {
-        reopen(&device, sweep.best.clone())?.save_tuning()?;
-    }
     if as_json {
         let choices: HashMap<_, _> = sweep.best.iter().collect();
         let report = json!({

@@ -16,6 +16,15 @@ fn a_product_is_saved_or_printed() {
 }
 
 #[test]
+fn labels_may_be_lists_and_an_operand_a_number() {
+    let folder = square();
+    folder.prints(&["einsum", "[0, 70], [70, ...], [] -> [0, ...]", "a.npy", "a.npy", "-0.5", "-o", "c.npy"]);
+    assert_eq!(folder.load("c.npy").to_vec::<f64>().unwrap()[..3], [-15.0, -18.0, -21.0]);
+    assert_eq!(folder.prints(&["einsum", "[3,3]", "a.npy"]), folder.prints(&["einsum", "ii", "a.npy"]));
+    folder.refuses(&["einsum", "[0,i]", "a.npy"], &["lists of labels"]);
+}
+
+#[test]
 fn the_output_may_replace_an_input() {
     let folder = square();
     folder.prints(&["einsum", "ii->i", "a.npy", "-o", "a.npy"]);

@@ -40,6 +40,8 @@ fn an_array_that_is_never_read_is_pointed_out() {
         (Some(0), vec!["ndgpu: warning: the stencil does not read v".into()])
     );
     folder.refuses(&["stencil", "u[1]", "v=x.npy", "u=x.npy", "--steps", "2"], &["updates v"]);
+    let folder = folder.with("w.npy", &[1.0, 2.0, 1.0], &[3]);
+    assert!(run(&mut folder.command(&["stencil", "correlate(u, w)", "u=x.npy", "w=w.npy"])).messages.is_empty());
 }
 
 #[test]
