@@ -1,8 +1,11 @@
+import { apply } from "./apply.js";
 import { type Device, deviceOver } from "./device.js";
-import { classOf, type DataOf, type DType, type Nested, type Scalar, type Shape } from "./dtypes.js";
+import { classOf, type DataOf, type DType, type Nested, partsOf, type Scalar, type Shape } from "./dtypes.js";
+import type { Destination } from "./elementwise.js";
 import { engine } from "./engine.js";
 import { NdgpuError } from "./errors.js";
 import { nest } from "./lists.js";
+import { known } from "./options.js";
 import { Resource } from "./resource.js";
 
 export type Operand = NDArray | Scalar;
@@ -80,6 +83,9 @@ export class NDArray extends Resource {
   /** The elements in C order, as they are at the call. With a dtype, they are converted to it first. */
   async data<D extends DType = DType>(dtype?: D): Promise<DataOf[D]> {
     const Data = classOf(dtype ?? this.dtype);
+    if (partsOf(dtype ?? this.dtype) < partsOf(this.dtype)) {
+      throw new NdgpuError("dtype", `data: cannot convert ${this.dtype} to ${dtype}; use real or abs`);
+    }
     const bytes: Uint8Array = await engine().data(this, dtype);
     return new Data(bytes.buffer) as DataOf[D];
   }
@@ -151,13 +157,13 @@ export class NDArray extends Resource {
   }
 
   /** The same elements under another shape, in which one length may be -1. It is a view where strides allow. */
-  reshape(shape: Shape): NDArray {
-    return engine().reshape(this, shape);
+  reshape(...shape: [Shape] | Shape): NDArray {
+    return engine().reshape(this, shape.flat());
   }
 
   /** A read-only view that repeats the elements to fill `shape`. */
-  broadcastTo(shape: Shape): NDArray {
-    return engine().broadcast_to(this, shape);
+  broadcastTo(...shape: [Shape] | Shape): NDArray {
+    return engine().broadcast_to(this, shape.flat());
   }
 
   /** A view of the same bytes as another dtype. */
@@ -175,70 +181,74 @@ export class NDArray extends Resource {
     return engine().copy(this);
   }
 
-  add(other: Operand): NDArray {
-    return engine().apply("add", [this, other], undefined);
+  add(other: Operand, options?: Destination): NDArray {
+    return apply("add", [this, other], options);
   }
 
-  subtract(other: Operand): NDArray {
-    return engine().apply("subtract", [this, other], undefined);
+  subtract(other: Operand, options?: Destination): NDArray {
+    return apply("subtract", [this, other], options);
   }
 
-  multiply(other: Operand): NDArray {
-    return engine().apply("multiply", [this, other], undefined);
+  multiply(other: Operand, options?: Destination): NDArray {
+    return apply("multiply", [this, other], options);
   }
 
-  divide(other: Operand): NDArray {
-    return engine().apply("divide", [this, other], undefined);
+  divide(other: Operand, options?: Destination): NDArray {
+    return apply("divide", [this, other], options);
   }
 
-  pow(other: Operand): NDArray {
-    return engine().apply("pow", [this, other], undefined);
+  pow(other: Operand, options?: Destination): NDArray {
+    return apply("pow", [this, other], options);
   }
 
   sum(axes?: Axes, options: ReduceOptions & { dtype?: DType } = {}): NDArray {
-    return engine().sum(this, axes, options.keepdims, options.dtype);
+    const { keepdims, dtype } = known(options, "keepdims", "dtype");
+    return engine().sum(this, axes, keepdims, dtype);
   }
 
   prod(axes?: Axes, options: ReduceOptions & { dtype?: DType } = {}): NDArray {
-    return engine().prod(this, axes, options.keepdims, options.dtype);
+    const { keepdims, dtype } = known(options, "keepdims", "dtype");
+    return engine().prod(this, axes, keepdims, dtype);
   }
 
   mean(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("mean", this, axes, options.keepdims);
+    return engine().reduce("mean", this, axes, known(options, "keepdims").keepdims);
   }
 
   min(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("min", this, axes, options.keepdims);
+    return engine().reduce("min", this, axes, known(options, "keepdims").keepdims);
   }
 
   max(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("max", this, axes, options.keepdims);
+    return engine().reduce("max", this, axes, known(options, "keepdims").keepdims);
   }
 
   argmin(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("argmin", this, axes, options.keepdims);
+    return engine().reduce("argmin", this, axes, known(options, "keepdims").keepdims);
   }
 
   argmax(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("argmax", this, axes, options.keepdims);
+    return engine().reduce("argmax", this, axes, known(options, "keepdims").keepdims);
   }
 
   any(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("any", this, axes, options.keepdims);
+    return engine().reduce("any", this, axes, known(options, "keepdims").keepdims);
   }
 
   all(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("all", this, axes, options.keepdims);
+    return engine().reduce("all", this, axes, known(options, "keepdims").keepdims);
   }
 
   /** The variance. The count is lowered by `correction`, NumPy's `ddof`. */
   var(axes?: Axes, options: ReduceOptions & { correction?: number } = {}): NDArray {
-    return engine().variance(this, axes, options.keepdims, options.correction ?? 0);
+    const { keepdims, correction = 0 } = known(options, "keepdims", "correction");
+    return engine().variance(this, axes, keepdims, correction);
   }
 
   /** The standard deviation. The count is lowered by `correction`, NumPy's `ddof`. */
   std(axes?: Axes, options: ReduceOptions & { correction?: number } = {}): NDArray {
-    return engine().deviation(this, axes, options.keepdims, options.correction ?? 0);
+    const { keepdims, correction = 0 } = known(options, "keepdims", "correction");
+    return engine().deviation(this, axes, keepdims, correction);
   }
 
   /** Describes the array without reading it. */

@@ -4,6 +4,7 @@ import { bytesOf, type DType, dtypeOf, type Nested, partsOf, type Scalar, type S
 import { engine, loadEngine, type WasmSource } from "./engine.js";
 import { NdgpuError } from "./errors.js";
 import { commonDtype, encode, flatten } from "./lists.js";
+import { known } from "./options.js";
 import { Generator } from "./random.js";
 import { Resource, unscoped } from "./resource.js";
 
@@ -70,8 +71,16 @@ export async function openDevice(options: DeviceOptions = {}): Promise<Device> {
         : "this browser lacks it or has it turned off";
     throw new NdgpuError("unsupported", `ndgpu needs WebGPU, and ${cause}`);
   }
-  await init(options.wasm);
-  const { profile, powerPreference, fusion, limits = {} } = options;
+  const { profile, powerPreference, fusion, wasm } = known(
+    options,
+    "profile",
+    "powerPreference",
+    "fusion",
+    "limits",
+    "wasm",
+  );
+  const limits = known(options.limits, "maxBufferSize", "maxBindingSize", "maxWorkgroups");
+  await init(wasm);
   const caps = [limits.maxBufferSize, limits.maxBindingSize, limits.maxWorkgroups];
   const handle = await engine().open_device(profile, powerPreference, fusion, caps);
   return unscoped(() => new Device(handle));
@@ -108,7 +117,7 @@ export class Device extends Resource {
 
   /**
    * Copies a typed array, nested lists or a number to a new array. A typed array keeps its dtype unless another is
-   * given. In lists, numbers are float64 and bigints are int64.
+   * given, and for a complex dtype it holds pairs. In lists, numbers are float64 and bigints are int64.
    */
   array(data: TypedArray | Nested, shape?: Shape, dtype?: DType): NDArray {
     if (!ArrayBuffer.isView(data)) {
@@ -116,9 +125,9 @@ export class Device extends Resource {
       const stored = dtype ?? commonDtype(list.values);
       return engine().array(this, bytesOf(encode(list.values, stored)), stored, shape ?? list.shape);
     }
-    const own = dtypeOf(data, dtype);
-    const stored = dtype ?? own;
-    const typed = stored === own && stored !== "bool" ? data : encode(data, stored);
+    const stored = dtype ?? dtypeOf(data);
+    const part = stored === "complex64" ? "float32" : stored === "complex128" ? "float64" : stored;
+    const typed = dtypeOf(data, part) === part && part !== "bool" ? data : encode(data, part);
     return engine().array(this, bytesOf(typed), stored, shape ?? [Math.ceil(typed.length / partsOf(stored))]);
   }
 
@@ -137,7 +146,8 @@ export class Device extends Resource {
   /** The numbers from `start` up to `stop`, or from 0 up to the only argument. */
   arange(start: number | bigint, stop?: number | bigint, step: number | bigint = 1, dtype?: DType): NDArray {
     const [from, to] = stop === undefined ? [0, start] : [start, stop];
-    return engine().arange(this, from, to, step, dtype ?? commonDtype([start]));
+    const fractions = [to, step].filter((end) => typeof end === "number" && !Number.isInteger(end));
+    return engine().arange(this, from, to, step, dtype ?? commonDtype([start, ...fractions]));
   }
 
   /** `count` evenly spaced numbers from `start` to `stop`, both included. */
@@ -169,7 +179,7 @@ export class Device extends Resource {
     return engine().synchronize(this);
   }
 
-  /** Destroys the GPUDevice, which frees every array on it. */
+  /** Destroys the GPUDevice, which frees every array on it. The garbage collector never frees a device. */
   override dispose(): void {
     this.gpuDevice.destroy();
     super.dispose();

@@ -1,6 +1,7 @@
 import type { NDArray } from "./array.js";
 import type { Scalar, Shape } from "./dtypes.js";
 import { engine } from "./engine.js";
+import { known } from "./options.js";
 import { Resource, scope } from "./resource.js";
 import { GpuView } from "./view.js";
 
@@ -27,7 +28,8 @@ export function einsum(
   operands: readonly NDArray[],
   options: EinsumOptions & { out?: NDArray } = {},
 ): NDArray {
-  return engine().einsum(subscripts, operands, options.optimize, options.memoryLimit, options.out) ?? options.out;
+  const { optimize, memoryLimit, out } = known(options, "optimize", "memoryLimit", "out");
+  return engine().einsum(subscripts, operands, optimize, memoryLimit, out) ?? out;
 }
 
 /** The plan that `einsum` would follow for these arrays, or for arrays of these shapes. */
@@ -36,7 +38,8 @@ export function einsumPath(
   operands: readonly NDArray[] | readonly Shape[],
   options: EinsumOptions = {},
 ): EinsumPlan {
-  return new EinsumPlan(engine().einsum_path(subscripts, operands, options.optimize, options.memoryLimit));
+  const { optimize, memoryLimit } = known(options, "optimize", "memoryLimit");
+  return new EinsumPlan(engine().einsum_path(subscripts, operands, optimize, memoryLimit));
 }
 
 /** The steps that evaluate an einsum for operands of certain shapes. It serves any dtype and strides. */
@@ -59,7 +62,7 @@ export class EinsumPlan extends Resource {
   }
 
   run(operands: readonly NDArray[], options: { out?: NDArray } = {}): NDArray {
-    return engine().run_plan(this, operands, options.out) ?? options.out;
+    return engine().run_plan(this, operands, known(options, "out").out) ?? options.out;
   }
 
   /** A line for each step. */

@@ -1,7 +1,7 @@
 // NumPy's elementwise functions. They are deferred, and fuse into whatever consumes them.
 
+import { apply } from "./apply.js";
 import type { NDArray, Operand } from "./array.js";
-import { engine } from "./engine.js";
 
 /** With `out`, the result is stored there, as with NumPy's `out=`. */
 export interface Destination {
@@ -12,17 +12,12 @@ export type Unary = (x: Operand, options?: Destination) => NDArray;
 export type Binary = (a: Operand, b: Operand, options?: Destination) => NDArray;
 export type Ternary = (a: Operand, b: Operand, c: Operand, options?: Destination) => NDArray;
 
-function apply(name: string, operands: Operand[], options?: Destination): NDArray {
-  const out = typeof options === "object" ? options?.out : undefined;
-  return engine().apply(name, operands, out) ?? out;
-}
-
 function unary(name: string): Unary {
-  return (x, options) => apply(name, [x], options);
+  return (x, options, list?: unknown) => apply(name, [x], options, list);
 }
 
 function binary(name: string): Binary {
-  return (a, b, options) => apply(name, [a, b], options);
+  return (a, b, options, list?: unknown) => apply(name, [a, b], options, list);
 }
 
 function ternary(name: string): Ternary {

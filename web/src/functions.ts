@@ -3,11 +3,12 @@
 import type { Axes, NDArray, Operand, ReduceOptions } from "./array.js";
 import type { DType } from "./dtypes.js";
 import { engine } from "./engine.js";
+import { known } from "./options.js";
 
 export type Reduction = (x: NDArray, axes?: Axes, options?: ReduceOptions) => NDArray;
 
 function reduction(name: string): Reduction {
-  return (x, axes, options) => engine().reduce(name, x, axes, options?.keepdims);
+  return (x, axes, options) => engine().reduce(name, x, axes, known(options, "keepdims").keepdims);
 }
 
 export const countNonzero = reduction("count_nonzero");
@@ -29,17 +30,18 @@ export function cumprod(x: NDArray, axis?: number, dtype?: DType): NDArray {
   return engine().cumprod(x, axis, dtype);
 }
 
-export function matmul(a: NDArray, b: NDArray): NDArray {
+export function matmul(a: NDArray, b: NDArray, options?: Record<string, never>): NDArray {
+  known(options);
   return engine().matmul(a, b);
 }
 
 /** A stable sort. NaN comes last. */
 export function sort(x: NDArray, axis = -1, options: { descending?: boolean } = {}): NDArray {
-  return engine().sort(x, axis, options.descending);
+  return engine().sort(x, axis, known(options, "descending").descending);
 }
 
 export function argsort(x: NDArray, axis = -1, options: { descending?: boolean } = {}): NDArray {
-  return engine().argsort(x, axis, options.descending);
+  return engine().argsort(x, axis, known(options, "descending").descending);
 }
 
 export function searchsorted(sorted: NDArray, values: Operand, side: "left" | "right" = "left"): NDArray {

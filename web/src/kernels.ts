@@ -3,6 +3,7 @@
 import type { Axes, NDArray, Operand, ReduceOptions } from "./array.js";
 import type { DType, Scalar } from "./dtypes.js";
 import { engine } from "./engine.js";
+import { known } from "./options.js";
 import { Resource } from "./resource.js";
 
 /** Arrays and numbers, by the names that a text gives them. */
@@ -16,7 +17,7 @@ export class ElementwiseKernel extends Resource {
 
   /** Gives an array for each result: those in `out`, or new ones. */
   run(names: Arguments, options: { out?: readonly NDArray[] } = {}): NDArray[] {
-    return engine().run_elementwise(this, names, options.out) ?? options.out;
+    return engine().run_elementwise(this, names, known(options, "out").out) ?? options.out;
   }
 }
 
@@ -32,11 +33,11 @@ export type Combine = "sum" | "product" | "max" | "min" | "any" | "all" | Rule |
 /** Expressions that are computed and folded in the same pass. A list of texts gives one result for each. */
 export class MapReduceKernel extends Resource {
   constructor(text: string | readonly string[], combine: Combine = "sum", options: { accumulator?: DType } = {}) {
-    super(engine().map_reduce_kernel(text, combine, options.accumulator));
+    super(engine().map_reduce_kernel(text, combine, known(options, "accumulator").accumulator));
   }
 
   run(names: Arguments, axes?: Axes, options: ReduceOptions = {}): NDArray[] {
-    return engine().run_map_reduce(this, names, axes, options.keepdims);
+    return engine().run_map_reduce(this, names, axes, known(options, "keepdims").keepdims);
   }
 }
 
@@ -60,6 +61,7 @@ export interface RawKernelOptions {
 /** A WGSL function, `fn kernel(id: vec3u)`, that runs once for each index of a launch. */
 export class RawKernel extends Resource {
   constructor(source: string, options: RawKernelOptions) {
+    known(options, "inputs", "outputs", "atomics", "parameters", "contiguous", "workgroup", "workPerInvocation");
     const { inputs = [], outputs = [], atomics = [], parameters = {}, contiguous, workgroup } = options;
     const arrays = [inputs, outputs, atomics];
     super(engine().raw_kernel(source, arrays, parameters, contiguous, workgroup, options.workPerInvocation));

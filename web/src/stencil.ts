@@ -3,6 +3,7 @@ import { type Device, deviceOver } from "./device.js";
 import type { Scalar } from "./dtypes.js";
 import { engine } from "./engine.js";
 import type { Arguments } from "./kernels.js";
+import { known } from "./options.js";
 import { Resource } from "./resource.js";
 
 export interface BoundaryOptions {
@@ -28,7 +29,8 @@ export async function createStencil(
   names: Arguments,
   options: BoundaryOptions & { out?: NDArray } = {},
 ): Promise<Stencil> {
-  return new Stencil(await engine().create_stencil(text, names, options.boundary, options.cval, options.out));
+  const { boundary, cval, out } = known(options, "boundary", "cval", "out");
+  return new Stencil(await engine().create_stencil(text, names, boundary, cval, out));
 }
 
 export class Stencil extends Resource {
@@ -47,7 +49,8 @@ export async function createStepper(
   names: Arguments,
   options: BoundaryOptions & { fuse?: boolean } = {},
 ): Promise<Stepper> {
-  const [handle, gpu] = await engine().create_stepper(text, names, options.boundary, options.cval, options.fuse);
+  const { boundary, cval, fuse } = known(options, "boundary", "cval", "fuse");
+  const [handle, gpu] = await engine().create_stepper(text, names, boundary, cval, fuse);
   return new Stepper(handle, deviceOver(gpu));
 }
 
@@ -76,7 +79,8 @@ export class Stepper extends Resource {
   }
 
   /** Takes `steps` steps, and resolves when the device has done them. The queue stays short and the page alive. */
-  async run(steps: number, { signal, progress }: RunOptions = {}): Promise<void> {
+  async run(steps: number, options: RunOptions = {}): Promise<void> {
+    const { signal, progress } = known(options, "signal", "progress");
     let running: Promise<void> | undefined;
     let queued = 0;
     do {

@@ -3,6 +3,7 @@ import type { Device } from "./device.js";
 import { classOf, type DType, dtypeOf, partsOf, type Shape, type TypedArray } from "./dtypes.js";
 import { engine } from "./engine.js";
 import { NdgpuError } from "./errors.js";
+import { known } from "./options.js";
 import { Resource, scope, unscoped } from "./resource.js";
 
 /** The view uploads at creation, and afterwards transfers only on `updateH2D` and `updateD2H`. */
@@ -37,7 +38,7 @@ export class GpuView<Host extends TypedArray = TypedArray> extends Resource {
 
   constructor(device: Device, host: Host, mode: ViewMode, options: ViewOptions = {}) {
     if (mode !== COPY && mode !== MAP) throw new NdgpuError("value", `a view's mode is COPY or MAP, not ${mode}`);
-    const dtype = dtypeOf(host, options.dtype);
+    const dtype = dtypeOf(host, known(options, "shape", "offset", "strides", "dtype").dtype);
     if (dtype !== (options.dtype ?? dtype)) {
       throw new NdgpuError("dtype", `the host memory holds ${dtype}, not ${options.dtype}`);
     }
@@ -58,9 +59,9 @@ export class GpuView<Host extends TypedArray = TypedArray> extends Resource {
 
   /** The elements on the device. Under MAP it is a snapshot: change them through `write`. */
   array(): NDArray {
-    if (this.mode === COPY) return engine().slice(this, []);
+    if (this.mode === COPY) return this.#stored();
     if (this.#writes === 0) this.updateH2D();
-    return engine().copy(this);
+    return scope(() => this.#stored().copy());
   }
 
   /**
@@ -72,7 +73,7 @@ export class GpuView<Host extends TypedArray = TypedArray> extends Resource {
     const target = unscoped(() => this.array());
     try {
       if (work(target) instanceof Promise) throw new NdgpuError("value", "write: the function cannot be async");
-      if (this.mode === MAP) engine().assign(this, target);
+      if (this.mode === MAP) scope(() => void this.#stored().assign(target));
     } finally {
       target.dispose();
     }
@@ -85,13 +86,17 @@ export class GpuView<Host extends TypedArray = TypedArray> extends Resource {
   updateH2D(): void {
     const packed = new (classOf(this.dtype))(this.shape.reduce((a, b) => a * b, partsOf(this.dtype)));
     this.#forEachRun((hostAt, packedAt, length) => copy(this.host, hostAt, packed, packedAt, length));
-    scope(() => engine().assign(this, this.device.array(packed, this.shape, this.dtype)));
+    scope(() => void this.#stored().assign(this.device.array(packed, this.shape, this.dtype)));
   }
 
   /** Copies the device's elements to the host, and leaves the gaps of a strided view alone. */
   async updateD2H(): Promise<void> {
     this.#ensureWritable();
     await (this.mode === COPY ? this.#download() : this.#landed);
+  }
+
+  #stored(): NDArray {
+    return engine().view_array(this);
   }
 
   #ensureWritable(): void {
@@ -104,7 +109,7 @@ export class GpuView<Host extends TypedArray = TypedArray> extends Resource {
   }
 
   async #download(): Promise<void> {
-    const reading: Promise<TypedArray> = scope(() => engine().slice(this, []).data());
+    const reading: Promise<TypedArray> = scope(() => this.#stored().data());
     const landing = Promise.allSettled([reading, this.#landed]).then(async () => {
       const packed = await reading;
       this.#forEachRun((hostAt, packedAt, length) => copy(packed, packedAt, this.host, hostAt, length));

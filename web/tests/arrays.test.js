@@ -28,6 +28,13 @@ inPage("lists, numbers and conversions", async () => {
   await assert.holds(gpu.array(Float32Array.of(1, 2), undefined, "complex64").multiply({ re: 0, im: 1 }), [
     { re: -2, im: 1 },
   ]);
+  await assert.holds(gpu.array(Float32Array.of(1, 2), undefined, "complex128"), [{ re: 1, im: 2 }]);
+  await assert.holds(gpu.arange(0n, 1n, 0.5), [0, 0.5]);
+  const pair = gpu.array([1, -2]);
+  await assert.holds(pair.reshape(-1, 1), [[1], [-2]]);
+  await assert.holds([pair, pair].map(nd.abs).reduce(nd.add), [2, 4]);
+  pair.add(1, { out: pair });
+  await assert.holds(pair, [2, -1]);
   await assert.holds(gpu.array([2n ** 62n]).add(1n), [2n ** 62n + 1n]);
   assert.equal(await gpu.array([0.1]).data("float32"), [Math.fround(0.1)]);
   assert.equal(
@@ -118,6 +125,14 @@ inPage("bad arguments are errors that name the cause, and nothing is lost", asyn
     [() => x.slice([0, 1]), "value"],
     [() => x.slice(2 ** 32), "index"],
     [() => x.sum(1), "axis"],
+    [() => x.sum(0, 1), "value", /options/],
+    [() => x.std(0, { ddof: 1 }), "value", /"ddof".*correction/],
+    [() => nd.add(x, 1, x), "value", /options/],
+    [() => nd.round(x, 2), "value", /options/],
+    [() => nd.matmul(x, x, { out: x }), "value", /"out"/],
+    [() => nd.createStepper("u", { u: x }, { mode: "wrap" }), "value", /"mode"/],
+    [() => nd.add(new nd.GpuView(gpu, Float32Array.of(1), nd.MAP), 1), "value", /GpuView/],
+    [() => x.astype("complex64").data("float32"), "dtype"],
     [() => x.item(), "shape"],
     [() => x.astype("float128"), "dtype", /float128/],
     [() => x.data("single"), "dtype"],

@@ -8,7 +8,7 @@ use ndgpu::{DType, Device, DeviceKind, Endpoint, Error, ErrorKind, Generator, Li
 use wasm_bindgen::prelude::*;
 
 use crate::from_js::{FromJs, Several, expected};
-use crate::handles::{Held, hold};
+use crate::handles::{Held, ViewStorage, hold};
 use crate::to_js::{ToJs, make_error, promise};
 
 type Shape = Several<usize>;
@@ -47,7 +47,8 @@ exports! {
         device.array_from_bytes(&bytes.to_vec(), dtype, &shape.0, Order::C)
     };
     full(device: Held<Device>, shape: Shape, value: Scalar, dtype: DType) => device.full(&shape.0, value, dtype);
-    view_storage(device: Held<Device>, shape: Shape, dtype: DType) => device.zeros(&shape.0, dtype).map(hold);
+    view_storage(device: Held<Device>, shape: Shape, dtype: DType) => device.zeros(&shape.0, dtype).map(ViewStorage).map(hold);
+    view_array(view: Held<ViewStorage>) => Ok(view.0.clone());
     arange(device: Held<Device>, start: Scalar, stop: Scalar, step: Scalar, dtype: DType) =>
         device.arange(start, stop, step, dtype);
     linspace(device: Held<Device>, start: Scalar, stop: Scalar, count: usize, dtype: Option<DType>) =>

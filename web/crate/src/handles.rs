@@ -16,23 +16,28 @@ thread_local! {
 }
 
 /// An object to hand out, or one that was handed back.
-pub struct Held<T>(Rc<T>);
+pub struct Held<T> {
+    object: Rc<T>,
+}
+
+/// A view's array. It has a type of its own, since a view that passed for an array would not be kept in step.
+pub struct ViewStorage(pub Array);
 
 pub fn hold<T>(object: T) -> Held<T> {
-    Held(Rc::new(object))
+    Held { object: Rc::new(object) }
 }
 
 impl<T> std::ops::Deref for Held<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        &self.0
+        &self.object
     }
 }
 
 impl<T: 'static> ToJs for Held<T> {
     fn to_js(self) -> JsValue {
-        HELD.with_borrow_mut(|held| held.insert(self.0)).to_js()
+        HELD.with_borrow_mut(|held| held.insert(self.object)).to_js()
     }
 }
 
@@ -42,7 +47,7 @@ pub fn find<T: 'static>(value: &JsValue) -> Result<Option<Held<T>>> {
     if handle < 0.0 {
         return Err(Error::new(ErrorKind::Destroyed, "it has been disposed of"));
     }
-    Ok(HELD.with_borrow(|held| held.get(handle as usize)?.clone().downcast().ok()).map(Held))
+    Ok(HELD.with_borrow(|held| held.get(handle as usize)?.clone().downcast().ok()).map(|object| Held { object }))
 }
 
 impl<T: 'static> FromJs for Held<T> {
@@ -54,7 +59,10 @@ impl<T: 'static> FromJs for Held<T> {
 #[wasm_bindgen]
 pub fn release(handle: usize) {
     let object = HELD.with_borrow_mut(|held| held.try_remove(handle));
-    let device = object.as_ref().and_then(|object| Some(object.downcast_ref::<Array>()?.device().clone()));
+    let array = object.as_ref().and_then(|object| {
+        object.downcast_ref::<Array>().or_else(|| object.downcast_ref().map(|ViewStorage(array)| array))
+    });
+    let device = array.map(|array| array.device().clone());
     let reserved = || device.as_ref().map(Device::stats).map(|stats| stats.bytes_in_use + stats.bytes_pooled);
     let before = reserved();
     drop(object);
