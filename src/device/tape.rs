@@ -226,6 +226,7 @@ impl Recorder<'_> {
     }
 
     pub fn replay(&mut self, tape: &Tape) -> Result<()> {
+        self.ensure_not_taping_elsewhere()?;
         self.compute_deferred()?;
         for (number, step) in tape.steps.iter().enumerate() {
             self.take_step(tape, step).inspect_err(|error| poison_targets(tape, &tape.steps[number..], error))?;

@@ -124,14 +124,16 @@ fn what_a_replay_could_not_repeat_is_refused() {
 
 #[test]
 fn another_device_and_a_mapped_view_are_refused() {
-    let (device, elsewhere, mut host) = (own_device(), vector(&[1, 2]), [1, 2]);
+    let (device, elsewhere, mut host) = (own_device(), own_device().array(&[1, 2], &[2]).unwrap(), [1, 2]);
     let refused = |work: &dyn Fn() -> Result<Array>, cause| assert_error(device.capture(work), ErrorKind::Value, cause);
     refused(&|| ndgpu::add(&elsewhere, 1), &["another device"]);
     refused(&|| elsewhere.sum(..), &["another device"]);
     refused(&|| elsewhere.to_device(&device), &["another device"]);
     let view = GpuView::new(&device, HostView::new(&mut host, &[2]).unwrap(), ViewMode::Map).unwrap();
     refused(&|| view.array(), &["MAP view"]);
-    assert_eq!(values(&(&elsewhere + 1)), [2.0, 3.0]);
+    let (increment, ()) = elsewhere.device().capture(|| elsewhere.update(Op::Add, 1)).unwrap();
+    assert_error(device.capture(|| increment.replay()), ErrorKind::Value, &["another device"]);
+    assert_eq!(values(&elsewhere), [2.0, 3.0]);
 }
 
 #[test]

@@ -30,8 +30,9 @@ export function cumprod(x: NDArray, axis?: number, dtype?: DType): NDArray {
   return engine().cumprod(x, axis, dtype);
 }
 
-export function matmul(a: NDArray, b: NDArray, options?: Record<string, never>): NDArray {
-  known(options);
+export function matmul(a: NDArray, b: NDArray, ...rest: never[]): NDArray {
+  // `reduce` passes an index and its list.
+  if (!Array.isArray(rest[1])) known(rest[0]);
   return engine().matmul(a, b);
 }
 

@@ -39,8 +39,10 @@ impl PyArray {
     /// The array, except that `c[0]` is the element in `c` and not its value, for a stencil to read at each run.
     /// If either has changed since the indexing, it is the value after all.
     pub fn in_place(&self, py: Python) -> PyResult<Array> {
+        let bytes =
+            |array: &Array| array.to_bytes(Order::C).map_err(|error| error.during("c[i] in place of c[i, ...]"));
         run(py, || match self.origin.get().and_then(WeakArray::upgrade) {
-            Some(element) if element.to_bytes(Order::C)? == self.array.to_bytes(Order::C)? => Ok(element),
+            Some(element) if bytes(&element)? == bytes(&self.array)? => Ok(element),
             _ => Ok(self.array.clone()),
         })
     }

@@ -355,10 +355,10 @@ fn step_number(py: Python<'_>) -> PyResult<Object<'_>> {
 #[pyfunction]
 fn parse_stencils<'py>(py: Python<'py>, text: &str, names: Vec<(String, Object<'py>)>) -> PyResult<Vec<Object<'py>>> {
     let arrays = || names.iter().filter_map(|(_, value)| our_array(value));
-    let has_floats = arrays().any(|array| array.dtype().is_inexact());
+    let has_integers = arrays().any(|array| !array.dtype().is_inexact());
     let operand = |value: &Object| match value.cast::<PyArray>() {
         Ok(array) => array.get().in_place(py).map(Into::into),
-        Err(_) if !has_floats && numpy_integer(value)?.is_some() => {
+        Err(_) if has_integers && numpy_integer(value)?.is_some() => {
             as_array(value, arrays().next().map(|array| array.device())).map(Into::into)
         }
         Err(_) => value.extract().map(|Number(number)| number.into()),

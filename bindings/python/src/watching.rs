@@ -43,9 +43,10 @@ impl PyRecording {
 impl PyRecording {
     /// Queues the operations again, and returns `result`.
     fn replay(&self, py: Python) -> PyResult<Py<PyAny>> {
-        // An element of a simple kernel takes about this many operations.
-        let elements = usize::try_from(self.recording.work() / 16).unwrap_or(usize::MAX);
-        run_long(py, elements, || self.recording.replay()).map(|()| self.result.clone_ref(py))
+        // Stopping midway poisons a simulation's state, so Ctrl-C waits for any replay that takes only seconds.
+        let is_long = self.recording.work() / 64 > self.recording.device().limits().max_submission_work;
+        run_long(py, if is_long { usize::MAX } else { 0 }, || self.recording.replay())
+            .map(|()| self.result.clone_ref(py))
     }
 
     /// The dispatches in one replay.

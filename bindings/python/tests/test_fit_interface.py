@@ -102,6 +102,7 @@ MISTAKES = {
     "`mean` has no value": lambda: uml(gaussian(None)),
     "ueml needs yields": lambda: uml(gaussian(), fcn="ueml"),
     "chi2 needs binned data": lambda: uml(gaussian(), fcn="chi2"),
+    "use bml or beml": lambda: fit.minimize("chi2", gaussian()[0], fit.DataSet({X: [4, 5]}, [1, 2]).make_binned(5)),
     "unknown cost": lambda: uml(gaussian(), fcn="nll"),
     'no range named "signal"': lambda: uml(gaussian(), range="signal"),
     "no observable `x`": lambda: uml((gaussian()[0], P("y"))),

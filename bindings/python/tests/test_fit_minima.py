@@ -86,18 +86,10 @@ def test_binned_fits(fcn):
     assert result.fval == pytest.approx(found.fval, abs=1e-4)
 
 
-def test_a_weighted_chi2_divides_by_each_bins_variance():
-    (pdf, mass), edges, rng = model(), np.linspace(LOW, HIGH, 31), np.random.default_rng(2)
-    # Sideband subtraction: flat events of both signs.
-    x = np.append(sample(), rng.uniform(LOW, HIGH, 6000))
-    weights = np.append(np.ones(8000), -np.ones(3000))
-    n, variances = (np.histogram(x, edges, weights=w)[0] for w in (weights, weights**2))
-
-    def cost(p):
-        return np.sum((n - np.diff(coefficients(p) @ shapes(p, edges)[1])) ** 2 / variances)
-
-    result = fit.minimize("echi2", pdf, fit.DataSet.from_array(x, mass, weights).make_binned(30))
-    assert_agrees(result, minuit(cost, result))
+def test_a_convolution_may_span_a_hundred_widths():
+    x, points = P("x", bounds=(-50, 50)), np.linspace(-12, 12, 9)
+    pdf = fit.ConvPDFs("wide", fit.Gaussian("shape", x, 0, 1), fit.Gaussian("blur", x, 0, 0.5))
+    np.testing.assert_allclose(pdf(points), stats.norm.pdf(points, 0, np.hypot(1, 0.5)), rtol=1e-8)
 
 
 def test_float32_keeps_events_near_zero_in_a_wide_range():

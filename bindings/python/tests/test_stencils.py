@@ -230,7 +230,7 @@ def test_an_element_is_live_through_any_view_unless_it_has_changed():
 def test_numpys_integers_keep_their_dtype_beside_integers():
     small, two = nd.asarray([100], "i1"), np.int64(2)
     assert sca.create_kernel(sca.create_descriptor(small) * two).execute().tolist() == [200]
-    assert sca.create_kernel(sca.parse("u * k", u=small, k=two)).execute().tolist() == [200]
+    assert sca.create_kernel(sca.parse("u * k + f", u=small, k=two, f=nd.zeros(1, "f4"))).execute().tolist() == [200]
     assert nd.ElementwiseKernel(nd.Expr.variable("x") * two)(x=small).tolist() == [200]
     assert sca.create_kernel(sca.create_descriptor(nd.ones(1, "f4")) * two).execute().dtype == np.float32
 

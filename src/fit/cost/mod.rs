@@ -150,9 +150,9 @@ impl Cost {
         self.terms.iter().try_for_each(|term| term.ensure_not_negative(point))
     }
 
-    /// The same without the categories whose errors need the sandwich. `None` if that leaves nothing.
+    /// The same without the categories that have weights. `None` if that leaves nothing.
     pub(super) fn unweighted(&self) -> Option<Self> {
-        let terms: Vec<_> = self.terms.iter().filter(|term| !term.needs_sandwich()).cloned().collect();
+        let terms: Vec<_> = self.terms.iter().filter(|term| !term.is_weighted).cloned().collect();
         (terms.len() + self.constraints.len() > 0).then(|| Self { terms, latest: Arc::default(), ..self.clone() })
     }
 }

@@ -60,6 +60,9 @@ impl Sample {
             }
             Data::Binned(data) => {
                 require!(fcn.is_binned(), "{fcn} needs unbinned data; for a histogram use bml or beml");
+                // Dividing by μ is biased where weights have both signs, and by a bin's own variance where it is sparse.
+                let is_biased = matches!(fcn, Fcn::Chi2 | Fcn::Echi2) && data.variances.is_some();
+                require!(!is_biased, "{fcn} is biased for a weighted histogram; use bml or beml");
                 let (contents, variances) = data.inside(axes)?;
                 require!(sum_of(&contents, "abs(x)")? > 0.0, "the histogram is empty in the fit range");
                 let used = sum_of(&contents, "x")?;
@@ -111,11 +114,7 @@ impl Term {
             Sample::Bins(contents, variances) => {
                 variance = variances.as_ref().map(|variances| sum_of(variances, "x")).transpose()?;
                 fixed.extend([("content".into(), contents.into()), ("total".into(), total.into())]);
-                let own_variances = variances.as_ref().zip(variance).filter(|_| is_chi2(fcn));
-                if let Some((variances, sum)) = own_variances {
-                    fixed.extend([("variance".into(), variances.into()), ("weight".into(), (sum / total).into())]);
-                }
-                bin_cost(fcn, &model, own_variances.is_some())?
+                bin_cost(fcn, &model)?
             }
         };
         require!(total > 0.0, "the weights in the fit range must have a positive sum, not {total}");
@@ -147,14 +146,9 @@ impl Term {
         self.dtype == DType::F32
     }
 
-    /// Whether the cost's curvature alone would give wrong errors. A weighted χ² has each bin's variance in it.
-    pub fn needs_sandwich(&self) -> bool {
-        self.is_weighted && !is_chi2(self.fcn)
-    }
-
     /// Scales weighted data to the information that they hold.
     fn weight_scale(&self) -> f64 {
-        if self.needs_sandwich() { self.total / self.variance } else { 1.0 }
+        self.total / self.variance
     }
 
     pub fn ensure_not_negative(&self, point: &[f64]) -> Result<()> {
@@ -243,27 +237,17 @@ impl Term {
     }
 }
 
-fn is_chi2(fcn: Fcn) -> bool {
-    matches!(fcn, Fcn::Chi2 | Fcn::Echi2)
-}
-
 /// One bin's cost. With weights a content may be negative.
-fn bin_cost(fcn: Fcn, model: &Model, has_own_variance: bool) -> Result<Differentiated> {
+fn bin_cost(fcn: Fcn, model: &Model) -> Result<Differentiated> {
     let (n, density) = (Expr::variable("content"), &model.density);
     let scale = if fcn.is_extended() { density.scale.expr() } else { density.scale.expr() * Expr::variable("total") };
     let expected = density.differentiate(&(scale * density.body()), &model.varying)?;
     let (mu, is_empty) = (&expected.value, n.equal(0.0));
     let ratio = is_empty.r#where(0.0, &n / mu);
-    let (mut cost, mut slope) = match is_chi2(fcn) {
-        true => ((&n - mu) * (&ratio - 1.0), 1.0 - ratio.square()),
-        false => (2.0 * (is_empty.r#where(0.0, &n * ratio.abs().log()) + (mu - &n)), 2.0 - 2.0 * &ratio),
+    let (cost, slope) = match fcn {
+        Fcn::Chi2 | Fcn::Echi2 => ((&n - mu) * (&ratio - 1.0), 1.0 - ratio.square()),
+        _ => (2.0 * (is_empty.r#where(0.0, &n * ratio.abs().log()) + (mu - &n)), 2.0 - 2.0 * &ratio),
     };
-    if has_own_variance {
-        // A bin with no events has none to go by, so it gets the variance that events of the usual weight would give.
-        let (variance, weight) = (Expr::variable("variance"), Expr::variable("weight"));
-        cost = variance.equal(0.0).r#where(cost / &weight, (&n - mu).square() / &variance);
-        slope = variance.equal(0.0).r#where(slope / &weight, 2.0 * (mu - &n) / &variance);
-    }
     let slopes = expected.slopes.iter().map(|inner| &slope * inner).collect();
     Ok(Differentiated { value: mu.less(0.0).r#where(f64::NAN, cost), slots: expected.slots.clone(), slopes })
 }

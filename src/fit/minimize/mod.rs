@@ -163,7 +163,7 @@ impl Cost {
         // The covariance of the lengths along the directions.
         let unit = |a: usize| (0..directions.len()).map(|b| if a == b { 2.0 } else { 0.0 }).collect();
         let mut filling: Vec<Vec<f64>> = (0..directions.len()).map(unit).collect();
-        if self.terms.iter().any(|term| term.needs_sandwich()) {
+        if self.terms.iter().any(|term| term.is_weighted) {
             filling.iter_mut().for_each(|row| row.fill(0.0));
             if let Some(rest) = self.unweighted() {
                 let objective = Objective::new(&rest);
@@ -174,7 +174,7 @@ impl Cost {
                     row.iter_mut().enumerate().for_each(|(b, entry)| *entry = rows[a][b] + rows[b][a]);
                 }
             }
-            for term in self.terms.iter().filter(|term| term.needs_sandwich()) {
+            for term in self.terms.iter().filter(|term| term.is_weighted) {
                 let scores = term.gradient_covariance(&point.values)?;
                 for (row, a) in filling.iter_mut().zip(directions) {
                     row.iter_mut().zip(directions).for_each(|(entry, b)| *entry += 4.0 * between(&scores, a, b));

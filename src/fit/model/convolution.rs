@@ -44,10 +44,13 @@ impl Builder<'_> {
             let log_at = |x: f64| {
                 let marks = source_marks.iter().copied().chain(offset_marks.iter().map(|offset| x - offset));
                 let totals = integrate(&edges_within((first, last), marks), &|t| {
-                    sampler.run(state, &[t, &t.iter().map(|t| x - t).collect::<Vec<_>>()])
+                    let mut outputs = sampler.run(state, &[t, &t.iter().map(|t| x - t).collect::<Vec<_>>()])?;
+                    // Under the integral, so that no precision is asked of what lies far below it.
+                    outputs[0].iter_mut().for_each(|value| *value += FLOOR / width / (last - first) / scale);
+                    Ok(outputs)
                 })?;
                 let found = sampler.join(state, &totals);
-                let value = scale * found.value + FLOOR / width;
+                let value = scale * found.value;
                 require!(value > 0.0, "the density is negative: it is {value} at {x}");
                 require!(found.is_finite(), "the density or its gradient is not finite at {x}");
                 Ok([value.ln()].into_iter().chain(sloped.iter().map(|s| scale * found.gradient[s.0] / value)).collect())

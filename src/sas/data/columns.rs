@@ -27,6 +27,10 @@ impl Role {
     }
 
     fn of_name(name: &str) -> Option<Self> {
+        Self::suggested_by(name).filter(|role| matches!(role, Self::Q | Self::Intensity) || !is_derived(name))
+    }
+
+    fn suggested_by(name: &str) -> Option<Self> {
         const Q: [&str; 7] = ["q", "x", "modq", "qvalue", "scatteringvector", "momentumtransfer", "wavevector"];
         const INTENSITY: [&str; 10] =
             ["i", "y", "iq", "int", "iexp", "iobs", "counts", "signal", "crosssection", "dσdω"];
@@ -45,9 +49,6 @@ impl Role {
             || key.contains("resol")
             || key.starts_with('x')
             || key.ends_with('x');
-        if (is_doubt || ["dq", "dx", "di", "dy"].contains(&&*key)) && is_derived(name) {
-            return None;
-        }
         match key.as_str() {
             "dql" | "dxl" | "slitlength" => Some(Self::SlitLength),
             "dqw" | "dxw" | "slitwidth" => Some(Self::SlitWidth),
@@ -68,10 +69,11 @@ fn is_derived(name: &str) -> bool {
     let (text, quantity) = (simplified(name), name.split(['(', '[']).next().unwrap_or(name));
     let is_relative = |(before, word, after): (&str, &str, &str)| {
         before.trim_end().ends_with('/') && ["q", "i"].contains(&word)
+            || ["percent", "pct", "fractional"].contains(&word)
             || ["rel", "relative"].contains(&word) && !after.trim_start_matches(['.', ' ']).starts_with('u')
     };
     name.contains('%')
-        || ["^2", "**2", "²"].iter().any(|square| quantity.contains(square))
+        || ["^2", "**2", "²"].iter().any(|square| quantity.contains(square) || name.contains(&format!("){square}")))
         || words(&text).any(is_relative)
 }
 
@@ -131,7 +133,7 @@ pub(super) struct Header {
 impl Header {
     /// Looks among the last few of the lines above a table, whose columns are the cells at `places`.
     pub fn find(above: &[Line], delimiter: char, places: &[usize]) -> Option<Self> {
-        let known = |names: &[String]| names.iter().filter(|name| Role::of_name(name).is_some()).count();
+        let known = |names: &[String]| names.iter().filter(|name| Role::suggested_by(name).is_some()).count();
         let candidates = above.iter().enumerate().rev().take(4).flat_map(|(index, line)| {
             let spellings = names(line.text, delimiter, places).into_iter();
             spellings
@@ -198,7 +200,8 @@ impl Header {
     fn untransformed(&self, columns: Columns) -> Result<Columns> {
         let is_transformed = |name: &&str| {
             let bare = name.to_lowercase().replace(' ', "");
-            let is_scaled = ["*q", "q*", "·q", "q·"].iter().any(|product| bare.contains(product));
+            let is_scaled = ["*q", "q*", "·q", "q·", "×q", "q×"].iter().any(|product| bare.contains(product))
+                || bare.starts_with("i^");
             let name = simplified(name);
             is_scaled
                 || words(&name).any(|(before, word, after)| {
@@ -207,7 +210,7 @@ impl Header {
                         || ["ln", "lni", "lg"].contains(&word)
                         || word.ends_with('q') && after.starts_with(['²', '⁴'])
                 })
-                || ["q2", "q3", "q4"].iter().any(|power| name.contains(power))
+                || ["q2", "q4", "iq3"].iter().any(|power| name.contains(power))
         };
         match [Role::Q, Role::Intensity].map(|role| self.name(columns.find(role))).into_iter().find(is_transformed) {
             Some(name) => refuse(format!(
@@ -273,7 +276,9 @@ fn names(line: &str, delimiter: char, places: &[usize]) -> Vec<Vec<String>> {
             || word == "in"
             || !word.starts_with(['q', 'Q', 'I', 'd']) && word.parse::<QUnit>().is_ok();
         match joined.last_mut() {
-            Some(name) if is_open(name) || is_unit && Role::of_name(name).is_some() => *name = format!("{name} {word}"),
+            Some(name) if is_open(name) || is_unit && Role::suggested_by(name).is_some() => {
+                *name = format!("{name} {word}")
+            }
             _ => joined.push(word.into()),
         }
     }

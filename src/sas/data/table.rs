@@ -21,6 +21,8 @@ pub(super) struct Table<'a> {
     /// Which cells of a row are the table's columns.
     pub places: Vec<usize>,
     pub header: Option<&'a Header>,
+    /// Otherwise any header is that of an earlier table.
+    pub has_own_header: bool,
     /// The unit of q that the text between it and the table before states.
     pub stated_above: Option<QUnit>,
     pub context: &'a Context<'a>,
@@ -46,7 +48,7 @@ impl Table<'_> {
         let is_packed = self.context.delimiter == '\t' && is_even(&self.rows);
         let rows: Vec<_> = self.rows.iter().map(|row| self.cells(row, is_packed, &columns)).collect();
         let decimal = self.decimal(&rows)?;
-        let q_unit = self.q_unit(&columns)?;
+        let q_unit = self.q_unit(&columns, file)?;
         let is_fwhm = self.name(&columns, Role::Dq).to_lowercase().contains("fwhm");
         let read = |cells: Cells| {
             let mut point = point(&cells, decimal)?;
@@ -181,7 +183,7 @@ impl Table<'_> {
         refuse(format!("{problem}; set `decimal` to point or comma"))
     }
 
-    fn q_unit(&self, columns: &Columns) -> Result<Option<QUnit>> {
+    fn q_unit(&self, columns: &Columns, file: &mut DataFile) -> Result<Option<QUnit>> {
         let name = self.name(columns, Role::Q);
         let named = QUnit::in_name(name);
         let line = self.header.map_or(0, |header| header.line);
@@ -196,7 +198,16 @@ impl Table<'_> {
                 "q and dq have different units".into()
             }
             (None, Some(unit)) if self.stated_above.is_some_and(|other| other != unit) => {
-                format!("{:?} and the text above line {} differ in the unit of q", excerpt(name), self.rows[0].number)
+                let doubt = format!(
+                    "{:?} and the text above line {} differ in the unit of q",
+                    excerpt(name),
+                    self.rows[0].number
+                );
+                if self.has_own_header {
+                    file.note(format!("{doubt}; the name counts, unless `q_unit` says otherwise"));
+                    return Ok(named);
+                }
+                doubt
             }
             (None, named) => return Ok(named),
         };

@@ -68,9 +68,12 @@ pub(super) fn read(text: &str, options: &ReadOptions) -> Result<DataFile> {
             account_for(&lines[span.end..], "below the table", places.len(), rows.last().copied(), &mut file);
         }
         let name = if spans.len() > 1 { format!("line {}", rows[0].number) } else { String::new() };
+        let above = &lines[done..span.start];
         let is_header = |line: &Line| header.as_ref().is_some_and(|header| header.line == line.number);
-        let stated_above = stated_unit(lines[done..span.start].iter().filter(|line| !is_header(line))).ok().flatten();
-        Table { rows, places, header: header.as_ref(), stated_above, context: &context }.read(name, &mut file)?;
+        let about_q = above.iter().filter(|line| !is_header(line) && has_word(line.text, "q"));
+        let (stated_above, has_own_header) = (stated_unit(about_q).ok().flatten(), above.iter().any(is_header));
+        Table { rows, places, header: header.as_ref(), has_own_header, stated_above, context: &context }
+            .read(name, &mut file)?;
         done = span.end;
     }
     Ok(file)
@@ -114,7 +117,8 @@ fn stated_unit<'a>(prose: impl Iterator<Item = &'a Line<'a>>) -> Result<Option<Q
     let (mut stated, mut stray): (Option<(usize, QUnit)>, _) = (None, None);
     for line in prose {
         let mut units = QUnit::mentioned(line.text);
-        units.retain(|unit| unit.is_only_for_q());
+        let is_usual = |unit: &QUnit| [QUnit::PER_ANGSTROM, QUnit::PER_NANOMETRE].contains(unit);
+        units.retain(|unit| is_usual(unit) || unit.is_only_for_q() && has_word(line.text, "q"));
         let is_about_q = || ["q", "s", "unit", "units", "vector"].iter().any(|word| has_word(line.text, word));
         for unit in units {
             if !is_about_q() {

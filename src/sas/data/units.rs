@@ -47,10 +47,11 @@ impl QUnit {
             // As in `Qnm-1`.
             let word = word.strip_prefix('q').unwrap_or(word);
             let fused = ["inv", "inverse", "per"].iter().find_map(|prefix| Self::of_length(word.strip_prefix(prefix)?));
-            let (before, after) =
-                (before.trim_end_matches([' ', '.', '(', '[']), after.trim_start_matches([' ', '(', ')', ']']));
-            let power =
-                after.strip_prefix("-1").is_some_and(|rest| !rest.starts_with(|next: char| next.is_ascii_digit()));
+            let after = after.strip_prefix([')', ']']).filter(|rest| rest.starts_with("-1")).unwrap_or(after);
+            let (before, after) = (before.trim_end_matches([' ', '.', '(', '[']), after.trim_start_matches([' ', '(']));
+            let goes_on =
+                |rest: &str| rest.strip_prefix('.').unwrap_or(rest).starts_with(|next: char| next.is_ascii_digit());
+            let power = after.strip_prefix("-1").is_some_and(|rest| !goes_on(rest));
             let slash = before
                 .strip_suffix('/')
                 .is_some_and(|rest| !rest.ends_with(|last: char| last.is_alphabetic() && last != 'q'));

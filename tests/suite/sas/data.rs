@@ -77,6 +77,7 @@ fn spellings() -> Vec<String> {
         format!("\u{feff}Silica, 25 °C\n 5 0 0 0 1 5 0\n0 0 0 0\n 3 (F12.5,2E16.6)\n{plain}\nEnd of run 7\n\x1a"),
         format!("<X> <Y> <dY> <dX>\n--- --- --- ---\n{plain}"),
         format!("# q in 1/nm\n{}", table("Q i e R\n")),
+        format!("# x (um) -1.5, z (nm) -1.5\n# absorption 0.003 1/um, exposure 10 s\n{plain}"),
         format!("# q in (nm)^-1\n{}", table("Q i e R\n")),
         format!("q I dI dq\n[nm] [a.u.] [a.u.] [nm]\n{}", table("Q i e R\n")),
         format!("q I dI(rel.units) dq\n{plain}"),
@@ -132,7 +133,9 @@ fn every_line_is_accounted_for() {
 #[test]
 fn what_may_be_misread_gets_a_warning() {
     let warning = |text: String| read(&text).unwrap().warnings().join("\n");
-    for name in ["dI(%)", "dI[rel]", "I_err/I", "sigma^2", "dq(%)", "sigma_q/q", "Resolution(dq/q)"] {
+    for name in
+        ["dI(%)", "SD(%)", "sigma(I)^2", "dI[rel]", "I_err/I", "sigma^2", "dq(%)", "sigma_q/q", "Resolution(dq/q)"]
+    {
         let file = read(format!("q I {name}\n{}", table("q i r\n"))).unwrap();
         assert!(file.sets[0].error.is_none() && file.sets[0].dq.is_none(), "{name}");
         assert!(file.warnings()[0].contains("is not used"), "{name}");
@@ -140,6 +143,9 @@ fn what_may_be_misread_gets_a_warning() {
     let (plain, falling) = (table("q i e\n"), table("q i e\n").lines().rev().collect::<Vec<_>>().join("\n"));
     assert!(warning(format!("d(nm) I dI\n{plain}")).contains("\"d(nm)\" is taken for q"));
     assert!(warning(format!("{falling}\n\n{falling}")).contains("starts again at line 7"));
+    assert!(warning(format!("# q in 1/nm\nq(1/A) I dI\n{plain}")).contains("differ in the unit"));
+    let second = read(format!("q(1/nm) I dI\n{plain}\n# second, q in 1/A\n{plain}"));
+    assert!(second.unwrap_err().to_string().contains("above line 9 differ in the unit"));
     assert!(warning(plain.repeat(2)).contains("starts again at line 6"));
     assert!(warning(format!("{plain}high q\n0.06 1\n0.07 2\n")).contains("line 8 is left out"));
 
@@ -162,7 +168,6 @@ fn an_ambiguous_file_names_the_option_that_settles_it() {
         (table("q i r e\n"), "larger than q", "`columns`", columns("q,I,dq,dI")),
         (format!("q I1 I2 dI dq\n{}", table("q 1 i e r\n")), "line 1", "`columns`", columns("q,-,I,dI,dq")),
         (format!("q in 1/A\nor q in 1/nm\n{}", table("Q i e R\n")), "lines 1 and 2", "`q_unit`", nanometres()),
-        (format!("# q in 1/nm\nq(1/A) I dI dq\n{}", table("Q i e R\n")), "line 2", "`q_unit`", nanometres()),
         (format!("binned to 0.1 nm-1\n{}", table("Q i e R\n")), "line 1", "`q_unit`", nanometres()),
         (format!("q (1/pixel),I,dI,dq\n{}", table("Q,i,e,R\n")), "line 1", "`q_unit`", nanometres()),
         (xml(&xml_points("degrees")), "line 3", "`q_unit`", nanometres()),
