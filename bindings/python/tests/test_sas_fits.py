@@ -196,7 +196,8 @@ def test_a_fit_can_be_stopped():
     with pytest.raises(ZeroDivisionError):
         fit(lambda iterations, chi2: 1 / 0)
     with pytest.raises(KeyboardInterrupt):
-        fit(lambda iterations, chi2: signal.raise_signal(signal.SIGINT))
+        # Only once: a second signal could arrive after the fit has ended.
+        fit(lambda iterations, chi2: iterations == 1 and signal.raise_signal(signal.SIGINT))
 
 
 def test_the_manuals_example_runs(tmp_path, monkeypatch, capsys):
