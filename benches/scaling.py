@@ -13,7 +13,7 @@ from typing import Any
 import ndgpu as nd
 
 # The usual array is already larger than a processor's cache, which would otherwise flatter it.
-ROWS, COLUMNS, ROUNDS = 4096, 1024, 3
+ROWS, COLUMNS, ROUNDS = 4096, 1024, 9
 # Tenfold, with room for noise.
 GROWTH_TARGET, SUBMISSION_TARGET_MS = 12, 500
 
@@ -62,6 +62,8 @@ def longest_submission(subscripts: str, dtype: str, shapes: list[tuple[int, ...]
     device = nd.Device()
     operands = [nd.ones(shape, dtype=dtype, device=device) for shape in shapes]
     nd.eval(*operands)
+    # A driver may finish compiling a shader in its first dispatch.
+    nd.eval(nd.einsum(subscripts, *operands))
     timings = device.time_kernels(lambda: nd.eval(nd.einsum(subscripts, *operands)))
     seconds = sum(kernel["total"] for kernel in timings.kernels)
     longest = 1e3 * float(max(kernel["longest"] for kernel in timings.kernels))
