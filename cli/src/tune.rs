@@ -167,7 +167,10 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
     let mut sweep = Sweep { built_in, yardsticks: HashMap::new(), best: device.tuning_choices().clone() };
     // Before the sweep too, so that a folder that can't be written shows at once, and all along, for Ctrl-C.
     let save = |choices: &TuningChoices| -> Result<()> {
-        path.iter().try_for_each(|_| Ok(reopen(&device, choices.clone())?.save_tuning().map(drop)?))
+        if path.is_some() {
+            reopen(&device, choices.clone())?.save_tuning()?;
+        }
+        Ok(())
     };
     save(&sweep.best)?;
     let mut attempts = Vec::new();

@@ -153,15 +153,12 @@ impl<'a> GpuView<'a> {
     }
 
     fn catch_up(&self) -> Result<()> {
-        if self.mode == ViewMode::Map {
-            self.array.device().record().ensure_untaped("using a MAP view")?;
+        if self.mode != ViewMode::Map {
+            return Ok(());
         }
+        self.array.device().record().ensure_untaped("using a MAP view")?;
         let may_differ = |host: &HostView| self.stale.load(Ordering::Acquire) || !host.is_exclusive();
-        if self.mode == ViewMode::Map && self.host.as_ref().is_some_and(may_differ) {
-            self.update_h2d()
-        } else {
-            Ok(())
-        }
+        if self.host.as_ref().is_some_and(may_differ) { self.update_h2d() } else { Ok(()) }
     }
 
     /// The elements on the device. Under `Map` it is a snapshot: use [`write`](Self::write) to change them.

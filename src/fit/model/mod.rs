@@ -149,7 +149,7 @@ impl Model {
     pub fn ensure_not_negative(&self, state: &State) -> Result<()> {
         let count = SEARCHED_POINTS.powf(1.0 / self.axes.len() as f64) as usize;
         let searched: Vec<_> = self.axes.iter().map(|axis| self.finite_part(axis, state)).collect();
-        if searched.iter().any(|axis| axis.cells.is_some() || axis.intervals.is_empty()) || count < 2 {
+        if searched.iter().any(|axis| axis.intervals.is_empty()) || count < 2 {
             return Ok(());
         }
         let along = |axis: &Axis| {

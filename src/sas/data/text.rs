@@ -57,9 +57,10 @@ pub(super) fn read(text: &str, options: &ReadOptions) -> Result<DataFile> {
     for span in &spans {
         let rows = rows(&lines[span.clone()]);
         let places = places(&rows, delimiter);
+        let above = &lines[done..span.start];
         let inherited = header.filter(|header: &Header| header.names.len() == places.len());
-        header = Header::find(&lines[done..span.start], delimiter, &places).or(inherited);
-        account_for(&lines[done..span.start], "above the table", places.len(), lines[..done].last(), &mut file);
+        header = Header::find(above, delimiter, &places).or(inherited);
+        account_for(above, "above the table", places.len(), lines[..done].last(), &mut file);
         for line in lines[span.clone()].iter().filter(|line| line.kind != Kind::Row) {
             let is_text = line.kind == Kind::Text;
             file.skip(line.number, line.text, if is_text { "it is text among the rows" } else { "a comment" }, is_text);
@@ -68,7 +69,6 @@ pub(super) fn read(text: &str, options: &ReadOptions) -> Result<DataFile> {
             account_for(&lines[span.end..], "below the table", places.len(), rows.last().copied(), &mut file);
         }
         let name = if spans.len() > 1 { format!("line {}", rows[0].number) } else { String::new() };
-        let above = &lines[done..span.start];
         let is_header = |line: &Line| header.as_ref().is_some_and(|header| header.line == line.number);
         let about_q = above.iter().filter(|line| !is_header(line) && has_word(line.text, "q"));
         let (stated_above, has_own_header) = (stated_unit(about_q).ok().flatten(), above.iter().any(is_header));
