@@ -46,6 +46,7 @@ pub struct Error {
     message: Arc<str>,
     /// A byte offset in a user's text, and the message as it was before it showed that place.
     place: Option<Arc<(usize, Arc<str>)>>,
+    spoils: bool,
 }
 
 /// The result of anything in ndgpu that can fail.
@@ -54,7 +55,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     /// Makes an error, for code that builds on ndgpu and reports in its terms.
     pub fn new(kind: ErrorKind, message: impl Into<Arc<str>>) -> Self {
-        Self { kind, message: message.into(), place: None }
+        Self { kind, message: message.into(), place: None, spoils: true }
     }
 
     #[cold]
@@ -78,6 +79,20 @@ impl Error {
     /// Takes a message that shows the place, and keeps the old one as the cause.
     pub(crate) fn placed(self, offset: usize, message: String) -> Self {
         Self { message: message.into(), place: Some(Arc::new((offset, self.message))), ..self }
+    }
+
+    /// For a fault on the device that leaves its destination as it was. It is reported once, and poisons nothing.
+    pub(crate) fn harmless(self) -> Self {
+        Self { spoils: false, ..self }
+    }
+
+    pub(crate) fn is_harmless(&self) -> bool {
+        !self.spoils
+    }
+
+    /// Whether both are clones of one error, and not just equal.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.message, &other.message)
     }
 
     /// Puts the name of an operation or a file in front of the message.

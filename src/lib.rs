@@ -46,6 +46,7 @@ pub use custom::{Combine, ElementwiseKernel, MapReduceKernel, RawKernel};
 pub use device::{
     Backend, Device, DeviceInfo, DeviceKind, DeviceOptions, GeneratedShader, Interrupt, KernelTime, Limits, Profile,
     Stats, Timings, TunedWork, TuningChoices, TuningParameter, capture_shaders, default_device, devices,
+    ensure_not_forked, is_forked,
 };
 pub use dtype::{DType, DTypeKind, Element, Scalar};
 pub use einsum::{

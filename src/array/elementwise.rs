@@ -6,7 +6,7 @@ use super::fused::Fused;
 use super::{Array, Input, Operand};
 use crate::device::Device;
 use crate::dtype::{DType, Scalar};
-use crate::error::Result;
+use crate::error::{Error, Result, error};
 use crate::expr::{Formula, NodeId, Op, Value};
 use crate::layout::{Dims, Layout, Order, checked_size, memory_order};
 
@@ -15,6 +15,26 @@ pub(crate) fn elementwise(
     device: &Device,
     (inputs, order): (&mut [Input], Option<Order>),
     build: &dyn Fn(&mut Formula, &[Value]) -> Result<NodeId>,
+) -> Result<Array> {
+    defer(device, (inputs, order), build, &|_| {})
+}
+
+/// `value`, which reads as the error `fault` unless the bool `condition` holds everywhere.
+/// The check fuses into whatever consumes the result, so something must.
+pub(crate) fn require(value: &Array, condition: &Array, fault: Error) -> Result<Array> {
+    let build = |formula: &mut Formula, values: &[Value]| {
+        let passed = formula.convert(values[0], value.dtype())?;
+        let holds = formula.convert(values[1], DType::Bool)?;
+        Ok(formula.require(passed, holds, &fault))
+    };
+    defer(value.device(), (&mut [value.into(), condition.into()], None), &build, &|fused| fused.must_run = false)
+}
+
+fn defer(
+    device: &Device,
+    (inputs, order): (&mut [Input], Option<Order>),
+    build: &dyn Fn(&mut Formula, &[Value]) -> Result<NodeId>,
+    adjust: &dyn Fn(&mut Fused),
 ) -> Result<Array> {
     let shape = Input::broadcast(inputs)?;
     let axes = match order {
@@ -25,8 +45,9 @@ pub(crate) fn elementwise(
     let stored_shape: Dims = axes.iter().map(|&axis| shape[axis]).collect();
 
     let recorder = &mut device.record();
-    let fused =
+    let mut fused =
         Fused::new(recorder, (inputs, &stored_shape), 1, &|formula, values| Ok(smallvec![build(formula, values)?]))?;
+    adjust(&mut fused);
     Ok(Array { layout: Layout::dense(&shape, &axes), ..fused.defer(recorder)? })
 }
 
@@ -70,6 +91,26 @@ impl Array {
         self.converted(dtype, None).map_err(|error| error.during("astype"))
     }
 
+    /// Like [`astype`](Self::astype), but a number that an integer `dtype` can't hold is an error, as it is for a
+    /// Python number. The error comes when the result is read.
+    pub fn astype_checked(&self, dtype: DType) -> Result<Array> {
+        let Some((least, greatest)) = dtype.integer_range() else { return self.astype(dtype) };
+        let exact = if self.dtype.is_inexact() { DType::F64 } else { self.dtype };
+        let build = |formula: &mut Formula, values: &[Value]| {
+            let number = formula.convert(values[0], exact)?;
+            let number = formula.apply(Op::Trunc, &[number.into()])?;
+            let is_number = formula.apply(Op::Equal, &[number.into(), number.into()])?;
+            let above = formula.apply(Op::GreaterEqual, &[number.into(), Value::Constant(Scalar::Int(least))])?;
+            let below = formula.apply(Op::Less, &[number.into(), Value::Constant(Scalar::Int(greatest + 1))])?;
+            let fits = formula.apply(Op::LogicalAnd, &[above.into(), below.into()])?;
+            // Of two faults, the later is reported.
+            let number = formula.require(number, fits, &error!(Overflow, "a number is out of bounds for {dtype}"));
+            let number = formula.require(number, is_number, &error!(Value, "cannot convert NaN to {dtype}"));
+            formula.convert(number, dtype)
+        };
+        elementwise(self.device(), (&mut [self.into()], None), &build)
+    }
+
     /// A copy whose axes lie in memory as this array's do. It costs nothing until one of the two is written or read.
     pub fn copy(&self) -> Result<Array> {
         self.converted(self.dtype, None).map_err(|error| error.during("copy"))
@@ -84,6 +125,12 @@ impl Array {
     #[doc(alias("ascontiguousarray", "asfortranarray"))]
     pub fn as_contiguous(&self, order: Order) -> Result<Array> {
         if self.is_contiguous(order) { Ok(self.clone()) } else { self.copy_in(order) }
+    }
+
+    /// The array itself if its axes lie in memory in this order, slowest first, and otherwise a copy whose do.
+    pub(crate) fn laid_out(self, axes: &[usize]) -> Result<Array> {
+        let (dense, permuted) = (Layout::dense(self.shape(), axes), self.with_layout(self.layout.select_axes(axes)));
+        if permuted.is_contiguous(Order::C) { Ok(self) } else { Ok(permuted.copy_in(Order::C)?.with_layout(dense)) }
     }
 
     fn converted(&self, dtype: DType, order: Option<Order>) -> Result<Array> {

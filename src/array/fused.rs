@@ -6,10 +6,10 @@ use smallvec::SmallVec;
 
 use super::storage::{State, Storage};
 use super::{Array, Input};
-use crate::device::{Device, Recorder};
+use crate::device::{Buffer, Device, Recorder};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::expr::{Formula, NodeId, Value};
+use crate::expr::{Cost, Formula, NodeId, Value};
 use crate::kernel::{Region, bindings_needed, map};
 use crate::layout::{Dims, Layout, Order, checked_size, compose};
 
@@ -27,8 +27,12 @@ pub(crate) struct Fused {
     /// Each has the shape `shape`.
     pub inputs: Vec<Region>,
     pub shape: Dims,
-    /// The storage whose buffers are read, and the deferred storage that was inlined.
+    /// The deferred storage that was inlined.
     sources: SmallVec<[Weak<Storage>; 4]>,
+    /// Whether the last operation can fault. It must then run even if nobody reads it, or its error would be lost.
+    pub must_run: bool,
+    /// For one element.
+    pub instructions: usize,
 }
 
 /// Makes a formula's outputs from the values of its operands.
@@ -53,8 +57,12 @@ impl Fused {
                     Input::Positions(layout) => fused.add_input(Region::positions(layout.clone())).into(),
                 });
             }
+            let faults = fused.formula.faults.len();
             fused.formula.program.outputs = build(&mut fused.formula, &values)?;
-            if fused.fits(outputs, recorder.device()) {
+            fused.must_run = fused.formula.faults.len() > faults;
+            let cost = fused.formula.program.cost(recorder.device().has_native_f64());
+            fused.instructions = cost.instructions;
+            if fused.fits(outputs, cost, recorder.device()) {
                 return Ok(fused);
             }
             let deferred = operands.iter().filter_map(|operand| {
@@ -69,9 +77,8 @@ impl Fused {
         }
     }
 
-    fn fits(&self, outputs: usize, device: &Device) -> bool {
+    fn fits(&self, outputs: usize, cost: Cost, device: &Device) -> bool {
         let program = &self.formula.program;
-        let cost = program.cost(device.has_native_f64());
         let bindings = bindings_needed(&self.inputs, device) + outputs + usize::from(program.may_fault());
         bindings <= device.limits().max_bindings as usize
             && self.inputs.len() <= MAX_INPUTS
@@ -83,7 +90,6 @@ impl Fused {
     /// The node that holds an element of `array`.
     fn read(&mut self, recorder: &mut Recorder, array: &Array) -> Result<NodeId> {
         recorder.device().ensure_same(array.device())?;
-        self.add_source(&Arc::downgrade(&array.storage));
         let state = array.storage.state.lock().clone();
         if let State::Deferred { fused, computed, tape } = state
             // A replay reads an older array's own buffer, and not what that was computed from.
@@ -93,7 +99,7 @@ impl Fused {
             && let Some(layouts) =
                 compose(&array.layout, fused.inputs.iter().map(|input| input.layout.clone()).collect())
         {
-            fused.sources.iter().for_each(|source| self.add_source(source));
+            fused.sources.iter().chain([&Arc::downgrade(&array.storage)]).for_each(|source| self.add_source(source));
             let inputs = fused.inputs.iter().zip(layouts).map(|(input, layout)| input.with_layout(layout));
             if self.formula.program.node_count() == 0 {
                 // The common case of a chain, in which nothing needs renumbering.
@@ -115,10 +121,7 @@ impl Fused {
             return false;
         }
         let repeats = view.is_broadcast() && view.size() >= (4 * size).max(1 << 16);
-        let is_trivial = || {
-            let cost = self.formula.program.cost(device.has_native_f64());
-            cost.instructions <= TRIVIAL_INSTRUCTIONS && bindings_needed(&self.inputs, device) <= 1
-        };
+        let is_trivial = || self.instructions <= TRIVIAL_INSTRUCTIONS && bindings_needed(&self.inputs, device) <= 1;
         !(repeats || computed) || is_trivial()
     }
 
@@ -139,6 +142,10 @@ impl Fused {
 
     pub fn dtype(&self) -> DType {
         self.formula.dtype(self.formula.program.outputs[0])
+    }
+
+    pub fn buffers(&self) -> impl Iterator<Item = &Arc<Buffer>> {
+        self.inputs.iter().filter_map(Region::buffer)
     }
 
     /// Runs it as an elementwise kernel.
@@ -163,23 +170,18 @@ impl Fused {
         let bytes = checked_size(&self.shape)? * dtype.itemsize();
         device.ensure_fits(bytes as u64)?;
         let layout = Layout::contiguous(&self.shape, Order::C);
-        let reads_shared = self.inputs.iter().filter_map(Region::buffer).any(|buffer| buffer.is_shared());
-        let reads_pinned = self.inputs.iter().filter_map(Region::buffer).any(|buffer| buffer.is_pinned());
+        let reads_shared = self.buffers().any(|buffer| buffer.is_shared());
+        let reads_pinned = self.buffers().any(|buffer| buffer.is_pinned());
         let (fused, tape) = (Arc::new(self), recorder.tape());
         let storage = Storage::new(device, bytes, State::Deferred { fused: fused.clone(), computed: false, tape });
-        if reads_shared || !device.fuses() {
+        if reads_shared || fused.must_run || !device.fuses() {
             storage.evaluate(recorder)?;
         } else {
             if reads_pinned || tape.is_some() {
                 recorder.note_deferred(Arc::<Storage>::downgrade(&storage));
             }
-            for source in fused.sources.iter().filter_map(Weak::upgrade) {
-                let is_buffer = matches!(*source.state.lock(), State::Ready(_));
-                if is_buffer {
-                    source.add_reader(&storage);
-                }
-            }
+            fused.buffers().for_each(|buffer| buffer.add_reader(Arc::<Storage>::downgrade(&storage)));
         }
-        Ok(Array { storage, dtype, layout })
+        Ok(Array { storage, dtype, layout, is_read_only: false })
     }
 }

@@ -161,10 +161,10 @@ impl<'a> GpuView<'a> {
         if self.host.as_ref().is_some_and(may_differ) { self.update_h2d() } else { Ok(()) }
     }
 
-    /// The elements on the device. Under `Map` it is a snapshot: use [`write`](Self::write) to change them.
+    /// The elements on the device. Under `Map` it is a read-only snapshot: use [`write`](Self::write) to change them.
     pub fn array(&self) -> Result<Array> {
         self.catch_up()?;
-        if self.mode == ViewMode::Map { self.array.copy() } else { Ok(self.array.clone()) }
+        if self.mode == ViewMode::Map { self.array.copy().map(Array::read_only) } else { Ok(self.array.clone()) }
     }
 
     /// Lets `work` change the elements on the device. Under `Map` they are on the host when this returns, unless it

@@ -90,6 +90,7 @@ pub(crate) fn scan(
     let (device, mut shape) = (inputs[0].device(), Dims::from(inputs[0].shape()));
     let order: Dims = (0..shape.len()).filter(|&other| other != axis).chain([axis]).collect();
     let ordered_shape: Dims = order.iter().map(|&axis| shape[axis]).collect();
+    let stored = inputs[0].axis_order();
     let reorder = |input: &&Array| Input::from(input.with_layout(input.layout.select_axes(&order)));
     let inputs: Vec<_> = inputs.iter().map(reorder).collect();
     let (length, lead) = (shape[axis], usize::from(initial.is_some()));
@@ -102,7 +103,7 @@ pub(crate) fn scan(
         fused.inputs.push(Region::positions(Layout::contiguous(&[], Order::C).broadcast_to(&ordered_shape)?));
     }
     let dtypes = || combine.program.output_dtypes().take(kept);
-    let allocated = dtypes().map(|dtype| Array::allocate(recorder, dtype, &shape));
+    let allocated = dtypes().map(|dtype| Array::allocate_along(recorder, dtype, (&shape, &stored)));
     let (results, outputs): (Vec<_>, Vec<_>) = allocated.collect::<Result<_>>()?;
     let parts = |start, length| -> Vec<_> {
         let part = |output: &Region| output.with_layout(output.layout.narrow(axis, start, length).select_axes(&order));

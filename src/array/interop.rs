@@ -6,7 +6,7 @@ use super::Array;
 use crate::device::{Buffer, Device};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
-use crate::layout::Layout;
+use crate::layout::{ByteSet, Layout};
 
 /// Where an array's elements lie in a wgpu buffer. See [`Array::share_buffer`].
 #[derive(Clone, Debug)]
@@ -30,8 +30,13 @@ impl Array {
         let buffer = self.storage.settle(recorder)?;
         // A refusal matters only if it poisoned this buffer, which `share` reports.
         let _ = recorder.submit();
+        let bytes = ByteSet::new(&self.layout, self.dtype.itemsize());
         let byte_offset = if self.size() == 0 { 0 } else { self.layout.offset as u64 * self.dtype.itemsize() as u64 };
-        Ok(SharedBuffer { buffer: buffer.share()?, byte_offset, byte_strides: self.byte_strides() })
+        Ok(SharedBuffer {
+            buffer: buffer.share(&bytes, self.device())?,
+            byte_offset,
+            byte_strides: self.byte_strides(),
+        })
     }
 }
 

@@ -25,8 +25,8 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use assign::apply_into;
-pub(crate) use elementwise::elementwise;
 pub use elementwise::{apply, functions};
+pub(crate) use elementwise::{elementwise, require};
 pub use gpu_view::{GpuView, Readable, ViewMode, Writable};
 pub use host::HostView;
 pub(crate) use indexed::scan;
@@ -44,8 +44,8 @@ pub use weak::WeakArray;
 
 use crate::device::Device;
 use crate::dtype::DType;
-use crate::error::Result;
-use crate::layout::{Layout, Order, Tuple};
+use crate::error::{Result, ensure};
+use crate::layout::{Dims, Layout, Order, Tuple, memory_order};
 use storage::Storage;
 
 /// An n-dimensional array on a device, with NumPy's meanings.
@@ -58,6 +58,7 @@ pub struct Array {
     storage: Arc<Storage>,
     dtype: DType,
     layout: Layout,
+    is_read_only: bool,
 }
 
 impl Array {
@@ -106,9 +107,40 @@ impl Array {
         self.layout.is_contiguous(order)
     }
 
-    /// Whether it can be written. A broadcast view can't, since its elements repeat.
+    /// Its axes from slowest to fastest in memory, which is the order that elementwise results keep.
+    pub fn memory_order(&self) -> Vec<usize> {
+        self.axis_order().to_vec()
+    }
+
+    /// Whether it can be written. As in NumPy, a broadcast view and a diagonal can't, nor any view of those.
     pub fn is_writable(&self) -> bool {
-        !self.layout.may_overlap_itself()
+        !self.is_read_only && !self.layout.may_overlap_itself()
+    }
+
+    /// A view of the same elements that can't be written.
+    #[must_use]
+    pub fn read_only(self) -> Array {
+        Array { is_read_only: true, ..self }
+    }
+
+    /// `role` is what the operation calls this array.
+    pub(crate) fn ensure_writable(&self, role: &str) -> Result<()> {
+        let cause = if self.layout.may_overlap_itself() { ", since its elements repeat" } else { "" };
+        ensure!(
+            self.is_writable(),
+            Value,
+            "{role} is read-only{cause}; write to a copy, or to the array that it views"
+        );
+        Ok(())
+    }
+
+    /// Roughly how many arithmetic operations are still needed to compute it, in the unit of
+    /// [`Limits`](crate::Limits)' work. It is zero unless the array is deferred.
+    pub fn deferred_work(&self) -> u64 {
+        self.storage.formula().map_or(0, |fused| {
+            let elements = fused.shape.iter().product::<usize>().max(self.size());
+            (elements as u64).saturating_mul(fused.instructions as u64)
+        })
     }
 
     /// Whether a write to one might show in the other. It may say yes wrongly, but never no.
@@ -126,9 +158,14 @@ impl Array {
         &self.layout
     }
 
+    /// Its axes from slowest to fastest in memory: NumPy's `order='K'`.
+    pub(crate) fn axis_order(&self) -> Dims {
+        memory_order(self.ndim(), &[&self.layout])
+    }
+
     /// Another view of the same storage, which the layout must stay inside.
     pub(crate) fn with_layout(&self, layout: Layout) -> Array {
-        Array { storage: self.storage.clone(), dtype: self.dtype, layout }
+        Array { storage: self.storage.clone(), dtype: self.dtype, layout, is_read_only: self.is_read_only }
     }
 
     /// Whether both are the same view of the same storage.

@@ -78,6 +78,25 @@ impl Array {
         recorder.download(&buffer, start..start + self.nbytes() as u64)
     }
 
+    /// Gives the error that reading it would, without computing it. It waits only if some fault is still possible.
+    pub(crate) async fn verify(&self) -> Result<()> {
+        let download = {
+            let recorder = &mut self.device().record();
+            let regions = match self.storage.formula() {
+                _ if recorder.tape().is_some() => Vec::new(),
+                Some(fused) if self.nbytes() == self.storage.bytes => fused.inputs.clone(),
+                _ => vec![self.region(recorder)?],
+            };
+            let operands: Vec<_> =
+                regions.iter().filter_map(|region| Some((region.buffer()?, region.bytes()))).collect();
+            recorder.verify(&operands)
+        };
+        if download.is_some() {
+            Readback::<u8> { download, size: 0, waker: None, element: PhantomData }.await?;
+        }
+        Ok(())
+    }
+
     fn ensure_dtype(&self, dtype: DType) -> Result<()> {
         ensure!(self.dtype == dtype, DType, "cannot read a {} array as {dtype}; convert it with astype", self.dtype);
         Ok(())

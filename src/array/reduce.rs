@@ -5,7 +5,7 @@ use super::{Array, Input};
 use crate::error::Result;
 use crate::kernel::Region;
 use crate::kernel::reduce::{self, Combiner};
-use crate::layout::{Axes, Dims, sort_axes};
+use crate::layout::{Axes, Dims, Layout, memory_order, sort_axes};
 
 /// Folds what `build` makes of the broadcast inputs, and gives an array for each of the combiner's accumulators.
 pub(crate) fn reduce(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, build: Build) -> Result<Vec<Array>> {
@@ -23,6 +23,10 @@ fn fold(inputs: &mut [Input], axes: &Axes, (combiner, stacks): (&Combiner, bool)
     let reduced = axes.resolve(shape.len())?;
     let mut order: Dims = (0..shape.len()).collect();
     sort_axes(&mut order, |axis| reduced.contains(&axis));
+    // As in NumPy, the kept axes lie in the result as they do in the inputs.
+    let kept = |layout: &Layout| layout.select_axes(&order[..shape.len() - reduced.len()]);
+    let layouts: Vec<_> = inputs.iter().filter_map(Input::layout).map(kept).collect();
+    let stored = memory_order(shape.len() - reduced.len(), &layouts.iter().collect::<Vec<_>>());
     Input::relayout(inputs, &|layout| Ok(layout.select_axes(&order)))?;
     let ordered_shape: Dims = order.iter().map(|&axis| shape[axis]).collect();
 
@@ -36,8 +40,8 @@ fn fold(inputs: &mut [Input], axes: &Axes, (combiner, stacks): (&Combiner, bool)
         let row = |row: usize| region.with_layout(region.layout.narrow(0, row, 1).select_axes(&kept_axes));
         (vec![stack], (0..count).map(row).collect())
     } else {
-        let allocated = fused.formula.program.output_dtypes().map(|dtype| Array::allocate(recorder, dtype, kept_shape));
-        allocated.collect::<Result<_>>()?
+        let allocate = |dtype| Array::allocate_along(recorder, dtype, (kept_shape, &stored));
+        fused.formula.program.output_dtypes().map(allocate).collect::<Result<_>>()?
     };
     fused.note_computed();
     reduce::run(recorder, &fused.formula, combiner, (&fused.inputs, &ordered_shape), &outputs)?;

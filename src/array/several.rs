@@ -10,7 +10,7 @@ use crate::kernel::Region;
 pub(crate) fn ensure_separate_targets(targets: &[&Array]) -> Result<()> {
     for (number, target) in targets.iter().enumerate() {
         targets[0].device().ensure_same(target.device())?;
-        ensure!(target.is_writable(), Value, "output {number} is read-only, since its elements repeat");
+        target.ensure_writable("an output")?;
         let overlaps = targets[..number].iter().any(|earlier| earlier.may_share_memory(target));
         ensure!(!overlaps, Value, "output {number} may overlap an earlier one");
     }

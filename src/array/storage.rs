@@ -2,7 +2,7 @@
 //!
 //! All of it happens under the device's lock, which a `Recorder` stands for.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
@@ -10,9 +10,9 @@ use super::Array;
 use super::fused::Fused;
 use crate::device::{Buffer, Deferred, Device, Recorder, TapeId};
 use crate::dtype::DType;
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::kernel::{Region, Source, map};
-use crate::layout::{Layout, Order, Tuple, checked_size};
+use crate::layout::{ByteSet, Layout, Order, checked_size};
 
 #[derive(Clone)]
 pub(super) enum State {
@@ -30,8 +30,6 @@ pub(super) struct Storage {
     pub device: Device,
     pub bytes: usize,
     pub state: Mutex<State>,
-    /// Deferred storage that reads this buffer.
-    readers: Mutex<Vec<Weak<Storage>>>,
 }
 
 /// What a kernel does to the elements of the view that it writes.
@@ -45,7 +43,7 @@ pub(crate) enum Write {
 
 impl Storage {
     pub fn new(device: &Device, bytes: usize, state: State) -> Arc<Self> {
-        Arc::new(Self { device: device.clone(), bytes, state: Mutex::new(state), readers: Mutex::default() })
+        Arc::new(Self { device: device.clone(), bytes, state: Mutex::new(state) })
     }
 
     fn buffer(&self) -> Option<Arc<Buffer>> {
@@ -74,55 +72,73 @@ impl Storage {
         })
     }
 
-    pub fn add_reader(&self, reader: &Arc<Storage>) {
-        let mut readers = self.readers.lock();
-        if readers.len() == readers.capacity() {
-            readers.retain(|reader| Self::still_deferred(reader).is_some());
-            let kept = readers.len();
-            readers.reserve(kept);
-        }
-        readers.push(Arc::downgrade(reader));
-    }
-
-    fn still_deferred(reader: &Weak<Storage>) -> Option<Arc<Storage>> {
-        reader.upgrade().filter(|reader| reader.is_deferred())
-    }
-
-    fn live_readers(&self) -> Vec<Arc<Storage>> {
-        self.readers.lock().iter().filter_map(Self::still_deferred).collect()
-    }
-
     /// Gives a buffer that may be changed in place, since nothing deferred reads it any more.
     pub fn settle(&self, recorder: &mut Recorder) -> Result<Arc<Buffer>> {
-        for reader in self.live_readers() {
-            reader.evaluate(recorder)?;
+        let buffer = self.evaluate(recorder)?;
+        buffer.compute_readers(recorder)?;
+        Ok(buffer)
+    }
+
+    /// What it is computed from, if it is deferred.
+    pub fn formula(&self) -> Option<Arc<Fused>> {
+        match &*self.state.lock() {
+            State::Ready(_) => None,
+            State::Deferred { fused, .. } => Some(fused.clone()),
         }
-        self.readers.lock().clear();
-        self.evaluate(recorder)
+    }
+
+    fn leave(&self, old: &State) {
+        if let State::Ready(buffer) = old {
+            self.device.orphan(buffer);
+        }
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        self.leave(&self.state.lock());
     }
 }
 
 impl Deferred for Storage {
     fn is_deferred(&self) -> bool {
-        self.buffer().is_none()
+        matches!(*self.state.lock(), State::Deferred { .. })
     }
 
     fn compute(&self, recorder: &mut Recorder) -> Result<()> {
         self.evaluate(recorder).map(drop)
+    }
+
+    fn bytes(&self) -> u64 {
+        self.bytes as u64
+    }
+
+    fn orphaned_bytes(&self) -> u64 {
+        self.formula().map_or(0, |fused| fused.buffers().map(Buffer::orphan_share).sum())
     }
 }
 
 impl Array {
     /// A new C-ordered array, for a kernel to fill through the region.
     pub(crate) fn allocate(recorder: &mut Recorder, dtype: DType, shape: &[usize]) -> Result<(Array, Region)> {
+        Self::allocate_along(recorder, dtype, (shape, &Order::C.axes(shape.len())))
+    }
+
+    /// The same, with its axes in memory in this order, slowest first.
+    pub(crate) fn allocate_along(
+        recorder: &mut Recorder,
+        dtype: DType,
+        (shape, axes): (&[usize], &[usize]),
+    ) -> Result<(Array, Region)> {
         let buffer = recorder.allocate((checked_size(shape)? * dtype.itemsize()) as u64)?;
-        let array = Array::from_buffer(recorder.device(), buffer.clone(), dtype, Layout::contiguous(shape, Order::C));
+        let array = Array::from_buffer(recorder.device(), buffer.clone(), dtype, Layout::dense(shape, axes));
         let region = array.over(buffer);
         Ok((array, region))
     }
 
     pub(super) fn from_buffer(device: &Device, buffer: Arc<Buffer>, dtype: DType, layout: Layout) -> Array {
-        Array { storage: Storage::new(device, buffer.bytes() as usize, State::Ready(buffer)), dtype, layout }
+        let storage = Storage::new(device, buffer.bytes() as usize, State::Ready(buffer));
+        Array { storage, dtype, layout, is_read_only: false }
     }
 
     pub(super) fn over(&self, buffer: Arc<Buffer>) -> Region {
@@ -146,13 +162,7 @@ impl Array {
         kernel: &mut dyn FnMut(&mut Recorder, &Region) -> Result<()>,
     ) -> Result<()> {
         recorder.device().ensure_same(self.device())?;
-        ensure!(
-            self.is_writable(),
-            Value,
-            "the destination is read-only: with shape {} and strides {}, its elements repeat",
-            Tuple(self.shape()),
-            Tuple(self.strides())
-        );
+        self.ensure_writable("the destination")?;
         if self.size() == 0 {
             return Ok(());
         }
@@ -161,28 +171,29 @@ impl Array {
         let replaces_all = how == Write::Overwrite && self.nbytes() == storage.bytes;
         let is_needed_as_it_is = |buffer: Arc<Buffer>| {
             let may_move = !buffer.is_shared() && !buffer.is_pinned() && !recorder.is_taping();
-            may_move && (collides(&self.over(buffer)) || !storage.live_readers().is_empty())
+            may_move && (buffer.is_worth_leaving_to_readers() || collides(&self.over(buffer)))
         };
         if replaces_all && storage.buffer().is_none_or(is_needed_as_it_is) {
             // Whoever needs the old contents keeps the old buffer, and nothing is evaluated or copied for them.
             let fresh = recorder.allocate(storage.bytes as u64)?;
             kernel(recorder, &self.over(fresh.clone()))?;
-            *storage.state.lock() = State::Ready(fresh);
-            storage.readers.lock().clear();
+            let old = std::mem::replace(&mut *storage.state.lock(), State::Ready(fresh));
+            storage.leave(&old);
             return Ok(());
         }
 
         let buffer = storage.settle(recorder)?;
         let target = self.over(buffer.clone());
+        let written = (&buffer, &if self.nbytes() == storage.bytes { ByteSet::all() } else { target.bytes() });
         if collides(&target) {
             let scratch = Region::allocate(recorder, self.dtype, self.shape())?;
             if how == Write::Update {
                 map::copy(recorder, &target, &scratch)?;
             }
             kernel(recorder, &scratch)?;
-            map::copy(recorder, &scratch, &target)
-        } else if replaces_all && !inputs.iter().any(|input| input.shares_memory(&target)) {
-            recorder.healing(&buffer, |recorder| kernel(recorder, &target))
+            recorder.healing(written, &mut |recorder| map::copy(recorder, &scratch, &target))
+        } else if how == Write::Overwrite && !inputs.iter().any(|input| input.same_elements(&target)) {
+            recorder.healing(written, &mut |recorder| kernel(recorder, &target))
         } else {
             kernel(recorder, &target)
         }

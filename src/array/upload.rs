@@ -53,8 +53,9 @@ impl Array {
             return Ok(self.clone());
         }
         device.ensure_fits(self.nbytes() as u64)?;
-        let order = if self.is_contiguous(Order::F) && !self.is_contiguous(Order::C) { Order::F } else { Order::C };
-        device.array_from_bytes(&self.to_bytes(order)?, self.dtype, self.shape(), order)
+        let axes = self.axis_order();
+        let bytes = self.with_layout(self.layout.select_axes(&axes)).to_bytes(Order::C)?;
+        device.upload_dense(&bytes, self.dtype, Layout::dense(self.shape(), &axes))
     }
 
     /// Replaces the whole storage of an array that has no gaps.

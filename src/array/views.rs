@@ -36,7 +36,7 @@ impl Array {
     /// A read-only view that repeats the elements to fill `shape`.
     pub fn broadcast_to(&self, shape: &[usize]) -> Result<Array> {
         let layout = checked_size(shape).and_then(|_| self.layout.broadcast_to(shape));
-        layout.map(|layout| self.with_layout(layout)).map_err(|error| error.during("broadcast_to"))
+        layout.map(|layout| self.with_layout(layout).read_only()).map_err(|error| error.during("broadcast_to"))
     }
 
     /// The same elements in C order under another shape, in which one length may be -1.
@@ -87,7 +87,7 @@ impl Array {
             (layout.shape[last], layout.strides[last]) = (rescale(layout.shape[last] as isize)? as usize, 1);
             layout.offset = rescale(layout.offset)?;
         }
-        Ok(Array { dtype, layout, storage: self.storage.clone() })
+        Ok(Array { dtype, ..self.with_layout(layout) })
     }
 
     /// A view of the real parts: the array itself, unless it is complex.
@@ -95,12 +95,16 @@ impl Array {
         if self.dtype.is_complex() { self.complex_part(0) } else { self.clone() }
     }
 
-    /// A view of the imaginary parts, or new zeros if the array is not complex.
+    /// A view of the imaginary parts, or read-only zeros if the array is not complex.
     pub fn imag(&self) -> Result<Array> {
-        if self.dtype.is_complex() { Ok(self.complex_part(1)) } else { super::functions::imag(self) }
+        if self.dtype.is_complex() {
+            Ok(self.complex_part(1))
+        } else {
+            super::functions::imag(self).map(Array::read_only)
+        }
     }
 
     fn complex_part(&self, part: isize) -> Array {
-        Array { dtype: self.dtype.real(), layout: self.layout.complex_part(part), storage: self.storage.clone() }
+        Array { dtype: self.dtype.real(), ..self.with_layout(self.layout.complex_part(part)) }
     }
 }

@@ -13,6 +13,7 @@ pub struct WeakArray {
     storage: Weak<Storage>,
     dtype: DType,
     layout: Layout,
+    is_read_only: bool,
 }
 
 impl Array {
@@ -27,13 +28,15 @@ impl Array {
     /// # Ok::<(), ndgpu::Error>(())
     /// ```
     pub fn downgrade(&self) -> WeakArray {
-        WeakArray { storage: Arc::downgrade(&self.storage), dtype: self.dtype, layout: self.layout.clone() }
+        let Array { storage, dtype, layout, is_read_only } = self.clone();
+        WeakArray { storage: Arc::downgrade(&storage), dtype, layout, is_read_only }
     }
 }
 
 impl WeakArray {
     /// The view, unless its elements have been freed.
     pub fn upgrade(&self) -> Option<Array> {
-        Some(Array { storage: self.storage.upgrade()?, dtype: self.dtype, layout: self.layout.clone() })
+        let WeakArray { storage, dtype, layout, is_read_only } = self.clone();
+        Some(Array { storage: storage.upgrade()?, dtype, layout, is_read_only })
     }
 }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::OnceLock;
 
 use super::gpu::serialize;
+use super::process;
 use crate::error::{Error, Result, error};
 
 /// A graphics API, or a way of choosing among them.
@@ -181,12 +182,15 @@ fn enumerate(backends: wgpu::Backends) -> Vec<Adapter> {
         return Vec::new();
     }
     let _turn = serialize(backends == wgpu::Backends::GL);
+    process::before_loading_drivers();
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         backends,
         flags: wgpu::InstanceFlags::empty().with_env(),
         ..wgpu::InstanceDescriptor::new_without_display_handle_from_env()
     });
-    pollster::block_on(instance.enumerate_adapters(backends))
+    let listed = pollster::block_on(instance.enumerate_adapters(backends));
+    process::after_loading_drivers(None);
+    listed
         .into_iter()
         .filter(|raw| raw.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS))
         .map(|raw| Adapter { info: DeviceInfo::new(&raw.get_info(), raw.features()), raw })

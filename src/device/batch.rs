@@ -10,6 +10,7 @@ use parking_lot::MutexGuard;
 use super::encode::{BoundRange, Command, FaultCheck, Scratch};
 use super::gpu::{Gpu, Turn, serialize};
 use super::pipeline::{Pipeline, PipelineCache};
+use super::poison::{self, Touch, Usage};
 use super::stopwatch::{Stamps, Stopwatch};
 use super::tape::{TapeId, Taping};
 use super::verdict::{Doubts, Promise, Verdict};
@@ -31,6 +32,7 @@ pub(crate) struct Dispatch<'a> {
     /// The uniform parameters, less the two words that the batch puts first: a zero, and the fault slot.
     pub parameters: &'a [u32],
     pub bindings: &'a [Binding<'a>],
+    pub touches: &'a [Touch<&'a Arc<Buffer>>],
     pub workgroups: [u32; 3],
     pub work: u64,
     /// What each fault number means. If there are any, the fault slots are bound after `bindings`.
@@ -43,6 +45,8 @@ pub(super) struct Batch {
     pub parameters: Vec<u32>,
     pub checks: Vec<FaultCheck>,
     pub verdict: Verdict,
+    /// What it would be refused for, in a browser: its shaders and buffers.
+    causes: Doubts,
     /// For a batch of one dispatch that is being timed.
     pub stamps: Option<Stamps>,
     work: u64,
@@ -56,6 +60,8 @@ pub(super) struct Engine {
     pub pipelines: PipelineCache,
     pub taping: Taping,
     pub stopwatch: Option<Stopwatch>,
+    /// What may yet be allocated before the next sweep for orphans.
+    pub bytes_until_sweep: u64,
     scratch: Scratch,
     /// Whether work on shared buffers may wait for the end of a longer call.
     gathers: bool,
@@ -70,6 +76,7 @@ impl Engine {
             pipelines: PipelineCache::default(),
             taping: Taping::default(),
             stopwatch: None,
+            bytes_until_sweep: 0,
             scratch,
             gathers: false,
             in_flight: VecDeque::new(),
@@ -88,6 +95,12 @@ pub(crate) struct Recorder<'a> {
 impl Device {
     /// Takes the lock. It is not reentrant: call nothing public while it is held.
     pub(crate) fn record(&self) -> Recorder<'_> {
+        let mut recorder = self.lock();
+        recorder.sweep_if_due();
+        recorder
+    }
+
+    pub(super) fn lock(&self) -> Recorder<'_> {
         let turn = serialize(self.0.gpu.is_gl);
         let engine = self.0.engine.lock();
         Recorder { device: self, tape: engine.taping.of_this_thread(), engine, _turn: turn }
@@ -142,18 +155,21 @@ impl<'a> Recorder<'a> {
 
         let mut doubts: Doubts = dispatch.pipeline.0.doubts.clone();
         for binding in dispatch.bindings {
-            doubts.extend(&binding.buffer.doubts.lock());
+            doubts.extend(binding.buffer.creation());
             batch.touches_shared |= binding.buffer.is_shared();
         }
+        batch.causes.extend(&doubts);
         doubts.add(&batch.verdict);
+        poison::inherit(dispatch.touches, Usage::Reads, &mut doubts);
         if !dispatch.faults.is_empty() {
-            let verdict = Verdict::default();
+            // Bad input may raise a fault of its own, and the cause is the one to report.
+            poison::inherit(dispatch.touches, Usage::ReadsInStep, &mut doubts);
+            let verdict = Verdict::new(dispatch.faults.iter().all(Error::is_harmless));
+            self.device.0.unreported.lock().watch(&verdict, doubts.clone());
             doubts.add(&verdict);
             batch.checks.push(FaultCheck { promise: Promise(verdict), faults: dispatch.faults.to_vec() });
         }
-        for binding in dispatch.bindings.iter().filter(|binding| binding.writes) {
-            *binding.buffer.doubts.lock() = doubts.clone();
-        }
+        poison::spread(dispatch.touches, &doubts);
 
         let bound =
             |binding: &Binding| BoundRange { buffer: binding.buffer.raw().clone(), bytes: binding.bytes.clone() };
@@ -199,7 +215,8 @@ impl<'a> Recorder<'a> {
             shared.pool.destroy_evicted();
             return shared.gpu.ensure_alive();
         }
-        let batch = std::mem::take(&mut self.engine.batch);
+        let mut batch = std::mem::take(&mut self.engine.batch);
+        shared.unreported.lock().watch(&batch.verdict, std::mem::take(&mut batch.causes));
         shared.counters.submissions.fetch_add(1, Ordering::Relaxed);
         let submission = batch.submit(shared, &self.engine.scratch)?;
         shared.pool.destroy_evicted();
@@ -215,11 +232,11 @@ impl<'a> Recorder<'a> {
         self.engine.in_flight.back().cloned()
     }
 
-    /// Notes that the batch writes `buffer` from the host.
+    /// Notes that the batch writes all of `buffer` from the host.
     #[cfg(not(target_family = "wasm"))]
     pub(super) fn note_upload(&mut self, buffer: &Buffer) {
         let batch = &mut self.engine.batch;
-        buffer.doubts.lock().extend(&Doubts::from(&batch.verdict));
+        buffer.poison().mark(&crate::layout::ByteSet::all(), &Doubts::from(&batch.verdict));
         batch.touches_shared |= buffer.is_shared();
     }
 }

@@ -1,15 +1,18 @@
-//! Storage buffers, and the pool that they return to.
+//! Storage buffers.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::gpu::{Gpu, Serialized};
-use super::verdict::{Doubts, Verdict};
+use super::poison::Poison;
+use super::pool::{Pool, size_class};
+use super::readers::DeferredList;
+use super::verdict::Doubts;
 use super::{Device, Recorder};
-use crate::error::{Error, ErrorKind, Result, ensure};
+use crate::error::{ErrorKind, Result, ensure};
+use crate::layout::ByteSet;
 
 /// Our buffers end on a multiple of this many bytes, so that a kernel may load and store whole vectors.
 pub(crate) const BUFFER_PADDING: u64 = 32;
@@ -21,10 +24,17 @@ const NEEDED_USAGES: wgpu::BufferUsages =
 const STORAGE_USAGES: wgpu::BufferUsages =
     NEEDED_USAGES.union(wgpu::BufferUsages::VERTEX).union(wgpu::BufferUsages::INDEX);
 
-struct Allocation {
+pub(super) struct Allocation {
     buffer: Serialized<wgpu::Buffer>,
     /// A browser tells only later whether there was room for it.
-    doubts: Doubts,
+    pub doubts: Doubts,
+    poison: Mutex<Poison>,
+}
+
+impl Allocation {
+    fn new((buffer, doubts): (wgpu::Buffer, Doubts), device: &Device) -> Arc<Self> {
+        Arc::new(Self { buffer: Serialized::new(buffer, device.0.gpu.is_gl), doubts, poison: Mutex::default() })
+    }
 }
 
 impl std::ops::Deref for Allocation {
@@ -35,10 +45,8 @@ impl std::ops::Deref for Allocation {
     }
 }
 
-type Raw = Arc<Allocation>;
-
 pub(crate) struct Buffer {
-    raw: Raw,
+    raw: Arc<Allocation>,
     /// The bytes that hold elements.
     bytes: u64,
     /// `None` for an application's buffer.
@@ -47,10 +55,17 @@ pub(crate) struct Buffer {
     shared: AtomicBool,
     /// How many tapes use it.
     pins: AtomicUsize,
-    pub(super) doubts: Mutex<Doubts>,
+    pub(super) readers: Mutex<DeferredList>,
+    /// Whether no array is left in it.
+    pub(super) is_orphan: AtomicBool,
 }
 
 impl Buffer {
+    fn new(raw: Arc<Allocation>, bytes: u64, pool: Option<Arc<Pool>>) -> Self {
+        let shared = pool.is_none().into();
+        Self { raw, bytes, pool, shared, pins: 0.into(), readers: Mutex::default(), is_orphan: false.into() }
+    }
+
     /// Wraps an application's buffer.
     pub fn foreign(device: &Device, raw: wgpu::Buffer) -> Result<Self> {
         ensure!(
@@ -61,8 +76,17 @@ impl Buffer {
         );
         let bytes = raw.size();
         ensure!(bytes.is_multiple_of(4), Value, "the buffer's size, {bytes} bytes, is not a multiple of 4");
-        let raw = Arc::new(Allocation { buffer: Serialized::new(raw, device.0.gpu.is_gl), doubts: Doubts::default() });
-        Ok(Self { raw, bytes, pool: None, shared: true.into(), pins: 0.into(), doubts: Mutex::default() })
+        let known = device.0.shared_buffers.lock().iter().filter_map(std::sync::Weak::upgrade).find(|k| ***k == raw);
+        let buffer = Self::new(known.unwrap_or_else(|| Allocation::new((raw, Doubts::default()), device)), bytes, None);
+        buffer.list_as_shared(device);
+        Ok(buffer)
+    }
+
+    /// So that all arrays over one wgpu buffer share its poison.
+    fn list_as_shared(&self, device: &Device) {
+        let mut listed = device.0.shared_buffers.lock();
+        listed.retain(|known| known.strong_count() > 0 && known.as_ptr() != Arc::as_ptr(&self.raw));
+        listed.push(Arc::downgrade(&self.raw));
     }
 
     pub(super) fn raw(&self) -> &wgpu::Buffer {
@@ -85,16 +109,18 @@ impl Buffer {
 
     /// An application may wrap one wgpu buffer twice.
     pub fn is_same_memory(&self, other: &Buffer) -> bool {
-        std::ptr::eq(self, other) || (self.is_shared() && self.raw() == other.raw())
+        Arc::ptr_eq(&self.raw, &other.raw)
     }
 
     pub fn is_shared(&self) -> bool {
         self.shared.load(Ordering::Relaxed)
     }
 
-    /// Hands the wgpu buffer out, unless its contents are known to be bad. It will never be reused.
-    pub fn share(&self) -> Result<wgpu::Buffer> {
-        self.doubts.lock().failure().map_or(Ok(()), Err)?;
+    /// Hands the wgpu buffer out, unless these of its bytes are known to be bad. It will never be reused.
+    pub fn share(&self, bytes: &ByteSet, device: &Device) -> Result<wgpu::Buffer> {
+        device.reporting(self.doubts_about(bytes).report())?;
+        device.0.gpu.expose();
+        self.list_as_shared(device);
         self.shared.store(true, Ordering::Relaxed);
         Ok(self.raw().clone())
     }
@@ -112,10 +138,20 @@ impl Buffer {
         self.pins.fetch_sub(1, Ordering::Relaxed);
     }
 
-    pub(super) fn poison(&self, cause: &Error) {
-        let verdict = Verdict::default();
-        verdict.settle(Err(cause.clone()));
-        self.doubts.lock().extend(&Doubts::from(&verdict));
+    pub(super) fn poison(&self) -> MutexGuard<'_, Poison> {
+        self.raw.poison.lock()
+    }
+
+    /// Whether it exists at all.
+    pub(super) fn creation(&self) -> &Doubts {
+        &self.raw.doubts
+    }
+
+    /// All that the contents of these bytes depend on.
+    pub(super) fn doubts_about(&self, bytes: &ByteSet) -> Doubts {
+        let mut doubts = self.creation().clone();
+        self.poison().inherit(bytes, &mut doubts);
+        doubts
     }
 }
 
@@ -125,104 +161,6 @@ impl Drop for Buffer {
             pool.release(self.raw.clone(), !self.is_shared());
         }
     }
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Usage {
-    pub created: u64,
-    pub in_use: u64,
-    pub pooled: u64,
-    pub peak: u64,
-}
-
-impl Usage {
-    fn take(&mut self, bytes: u64) {
-        self.in_use += bytes;
-        self.peak = self.peak.max(self.in_use);
-    }
-}
-
-#[derive(Default)]
-struct PoolState {
-    /// Oldest first.
-    free: VecDeque<Raw>,
-    /// In a browser, those to destroy once no recorded command can name them.
-    evicted: Vec<Raw>,
-    usage: Usage,
-}
-
-/// Whole buffers, kept by size class. The queue runs in order, so one can be reused while work on it is in flight.
-pub(super) struct Pool {
-    state: Mutex<PoolState>,
-    max_bytes: u64,
-    is_gl: bool,
-}
-
-impl Pool {
-    const MAX_BUFFERS: usize = 512;
-
-    pub fn new(max_buffer_size: u64, is_gl: bool) -> Self {
-        Self { state: Mutex::default(), max_bytes: (max_buffer_size / 2).clamp(256 << 20, 4 << 30), is_gl }
-    }
-
-    pub fn usage(&self) -> Usage {
-        self.state.lock().usage
-    }
-
-    fn reuse(&self, size: u64) -> Option<Raw> {
-        let mut state = self.state.lock();
-        let newest = state.free.iter().rposition(|raw| raw.size() == size && raw.doubts.failure().is_none())?;
-        state.usage.pooled -= size;
-        state.usage.take(size);
-        state.free.remove(newest)
-    }
-
-    fn adopt(&self, (raw, doubts): (wgpu::Buffer, Doubts)) -> Raw {
-        let usage = &mut self.state.lock().usage;
-        usage.created += 1;
-        usage.take(raw.size());
-        Arc::new(Allocation { buffer: Serialized::new(raw, self.is_gl), doubts })
-    }
-
-    fn release(&self, raw: Raw, reusable: bool) {
-        let mut state = self.state.lock();
-        state.usage.in_use -= raw.size();
-        if reusable && raw.size() <= self.max_bytes {
-            state.usage.pooled += raw.size();
-            state.free.push_back(raw);
-        } else if reusable && cfg!(target_family = "wasm") {
-            state.evicted.push(raw);
-        }
-        drop(state);
-        self.trim(self.max_bytes);
-    }
-
-    fn trim(&self, max_bytes: u64) {
-        // Declared before the lock is taken, so that the buffers are dropped after it is released.
-        let mut evicted = Vec::new();
-        let mut state = self.state.lock();
-        while (state.usage.pooled > max_bytes || state.free.len() > Self::MAX_BUFFERS)
-            && let Some(oldest) = state.free.pop_front()
-        {
-            state.usage.pooled -= oldest.size();
-            evicted.push(oldest);
-        }
-        if cfg!(target_family = "wasm") {
-            state.evicted.append(&mut evicted);
-        }
-    }
-
-    /// A browser would free a dropped buffer only when it collects garbage. All work must have been submitted.
-    pub fn destroy_evicted(&self) {
-        if cfg!(target_family = "wasm") {
-            self.state.lock().evicted.drain(..).for_each(|raw| raw.destroy());
-        }
-    }
-}
-
-/// Rounds up by at most a sixteenth.
-fn size_class(bytes: u64) -> u64 {
-    bytes.max(1).next_multiple_of((bytes.next_power_of_two() / 32).max(256))
 }
 
 impl Device {
@@ -239,35 +177,41 @@ impl Recorder<'_> {
         let device = self.device();
         device.ensure_fits(bytes)?;
         if let Some(spare) = self.spare_taped_buffer(bytes) {
+            spare.is_orphan.store(false, Ordering::Relaxed);
             return Ok(spare);
         }
         let (pool, size) = (&device.0.pool, size_class(bytes).min(device.limits().max_buffer_size));
         let raw = match pool.reuse(size) {
             Some(raw) => raw,
-            None => pool.adopt(self.create_storage(size)?),
+            None => pool.adopt(Allocation::new(self.create_storage(size)?, device)),
         };
-        let (pool, doubts) = (Some(pool.clone()), Mutex::new(raw.doubts.clone()));
-        let buffer = Arc::new(Buffer { raw, bytes, pool, shared: false.into(), pins: 0.into(), doubts });
+        *raw.poison.lock() = Poison::default();
+        self.engine.bytes_until_sweep = self.engine.bytes_until_sweep.saturating_sub(size);
+        let buffer = Arc::new(Buffer::new(raw, bytes, Some(pool.clone())));
         self.tape_allocation(&buffer);
         Ok(buffer)
     }
 
     /// Ends any poison in a buffer of which all that will be read is about to be written.
     pub fn heal(&mut self, buffer: &Arc<Buffer>) {
-        *buffer.doubts.lock() = buffer.raw.doubts.clone();
-        self.tape_healing(buffer);
+        *buffer.poison() = Poison::default();
+        self.tape_healing(buffer, &ByteSet::all());
     }
 
-    /// Runs `overwrite`, which replaces every element of `buffer` and so ends any poison, unless it fails.
-    pub fn healing(&mut self, buffer: &Arc<Buffer>, overwrite: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let old = buffer.doubts.lock().clone();
-        self.heal(buffer);
-        overwrite(self).inspect_err(|_| buffer.doubts.lock().extend(&old))
+    /// Runs `overwrite`, which replaces all of `bytes` and so ends their poison, unless it fails.
+    pub fn healing(
+        &mut self,
+        (buffer, bytes): (&Arc<Buffer>, &ByteSet),
+        overwrite: &mut dyn FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let before = buffer.poison().heal(bytes);
+        self.tape_healing(buffer, bytes);
+        overwrite(self).inspect_err(|_| buffer.poison().merge(before))
     }
 
     #[cfg(target_family = "wasm")]
     fn create_storage(&mut self, size: u64) -> Result<(wgpu::Buffer, Doubts)> {
-        let (gpu, created) = (&self.device().0.gpu, Verdict::default());
+        let (gpu, created) = (&self.device().0.gpu, super::verdict::Verdict::default());
         Ok((gpu.judged(&created, || gpu.create_buffer(size, STORAGE_USAGES))??, Doubts::from(&created)))
     }
 
@@ -294,6 +238,7 @@ impl Recorder<'_> {
         let is_short = |created: &Result<T>| created.as_ref().is_err_and(|e| e.kind() == ErrorKind::OutOfMemory);
         let mut created = create(&shared.gpu);
         if is_short(&created) {
+            self.sweep();
             shared.pool.trim(0);
             self.submit()?;
             shared.gpu.wait(None)?;
@@ -301,7 +246,7 @@ impl Recorder<'_> {
             shared.gpu.poll()?;
             created = create(&shared.gpu);
         }
-        let in_use = || shared.pool.usage().in_use;
+        let in_use = || shared.pool.totals().in_use;
         ensure!(
             !is_short(&created),
             OutOfMemory,

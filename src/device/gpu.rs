@@ -2,11 +2,13 @@
 
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
-use crate::error::{Error, Result, error};
+use super::process;
+use crate::error::{Error, Result, ensure, error};
 
 pub(super) type Turn = Option<ReentrantMutexGuard<'static, ()>>;
 
@@ -39,6 +41,9 @@ impl<T> Deref for Serialized<T> {
 
 impl<T> Drop for Serialized<T> {
     fn drop(&mut self) {
+        if process::is_forked() {
+            return std::mem::forget(self.value.take());
+        }
         let _turn = serialize(self.is_gl);
         self.value = None;
     }
@@ -49,6 +54,17 @@ pub(super) struct Gpu {
     pub queue: wgpu::Queue,
     pub is_gl: bool,
     lost: Arc<OnceLock<Error>>,
+    /// Whether nothing outside ndgpu has seen the device or its buffers.
+    is_private: AtomicBool,
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // This empties wgpu's list of buffers, which it would otherwise go through as each one is dropped.
+        if cfg!(not(target_family = "wasm")) && *self.is_private.get_mut() && self.wait(None).is_ok() {
+            let _ = self.unwinding(|| self.device.destroy());
+        }
+    }
 }
 
 fn lost(cause: &str) -> Error {
@@ -73,18 +89,28 @@ pub(super) fn refusal(cause: &wgpu::Error) -> Error {
 
 impl Gpu {
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { is_gl: device.adapter_info().backend == wgpu::Backend::Gl, device, queue, lost: Arc::default() }
+        let is_gl = device.adapter_info().backend == wgpu::Backend::Gl;
+        Self { is_gl, device, queue, lost: Arc::default(), is_private: false.into() }
     }
 
     /// Only for a device of our own. On an application's, the loss shows when a readback fails.
-    pub fn watch_for_loss(&self) {
+    pub fn take_charge(&self) {
+        self.is_private.store(true, Ordering::Relaxed);
         let loss = self.lost.clone();
         self.device.set_device_lost_callback(move |reason, message| {
             loss.get_or_init(|| lost(format!("{reason:?} {message}").trim()));
         });
     }
 
+    /// Notes that the application is given the device, or something that needs it.
+    pub fn expose(&self) -> &Self {
+        self.is_private.store(false, Ordering::Relaxed);
+        self
+    }
+
     pub fn ensure_alive(&self) -> Result<()> {
+        process::ensure_not_forked()?;
+        ensure!(!process::is_exiting(), DeviceLost, "the process is exiting");
         self.lost.get().cloned().map_or(Ok(()), Err)
     }
 

@@ -13,18 +13,23 @@ mod interrupt;
 mod mistake;
 mod options;
 mod pipeline;
+mod poison;
+mod pool;
+mod process;
 mod profile;
+mod readers;
 mod stopwatch;
 mod tape;
 mod transfer;
 mod tuning_file;
+mod unreported;
 mod verdict;
 #[cfg(target_family = "wasm")]
 mod web;
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
@@ -36,12 +41,15 @@ pub use choices::{TunedWork, TuningChoices, TuningParameter};
 pub use interrupt::Interrupt;
 pub use options::DeviceOptions;
 pub(crate) use pipeline::{Explain, Pipeline, Shader};
+pub(crate) use poison::{Touch, Usage};
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use pollster::block_on;
+pub use process::{ensure_not_forked, is_forked};
 pub use profile::{Limits, Profile};
 pub(crate) use profile::{Tile, Tuning};
+pub(crate) use readers::Deferred;
 pub use stopwatch::{KernelTime, Timings};
-pub(crate) use tape::{Deferred, Tape, TapeId};
+pub(crate) use tape::{Tape, TapeId};
 pub(crate) use transfer::Download;
 #[cfg(target_family = "wasm")]
 pub(crate) use web::block_on;
@@ -66,7 +74,12 @@ struct Shared {
     native_wide: bool,
     fusion: bool,
     engine: Mutex<Engine>,
-    pool: Arc<buffer::Pool>,
+    pool: Arc<pool::Pool>,
+    /// Buffers that only deferred arrays may still hold.
+    orphans: Mutex<Vec<Weak<Buffer>>>,
+    /// Buffers that the application knows.
+    shared_buffers: Mutex<Vec<Weak<buffer::Allocation>>>,
+    unreported: Mutex<unreported::Unreported>,
     staging: Arc<transfer::Staging>,
     counters: Counters,
 }
@@ -118,6 +131,7 @@ impl Stats {
 /// does the first after it is lost.
 pub fn default_device() -> Result<Device> {
     static DEFAULT: Mutex<Option<Device>> = Mutex::new(None);
+    ensure_not_forked()?;
     let mut default = DEFAULT.lock();
     match &*default {
         Some(device) if device.0.gpu.ensure_alive().is_ok() => Ok(device.clone()),
@@ -160,12 +174,12 @@ impl Device {
 
     /// The wgpu device underneath.
     pub fn wgpu_device(&self) -> &wgpu::Device {
-        &self.0.gpu.device
+        &self.0.gpu.expose().device
     }
 
     /// The wgpu queue underneath.
     pub fn wgpu_queue(&self) -> &wgpu::Queue {
-        &self.0.gpu.queue
+        &self.0.gpu.expose().queue
     }
 
     /// The adapter's name, backend, kind and subgroup size.
@@ -190,7 +204,10 @@ impl Device {
 
     /// Counts of the work done so far, and of the memory held.
     pub fn stats(&self) -> Stats {
-        let (counters, memory) = (&self.0.counters, self.0.pool.usage());
+        if !self.0.orphans.lock().is_empty() {
+            self.lock().sweep();
+        }
+        let (counters, memory) = (&self.0.counters, self.0.pool.totals());
         Stats {
             shaders_compiled: counters.shaders.load(Ordering::Relaxed),
             dispatches: counters.dispatches.load(Ordering::Relaxed),
@@ -206,17 +223,25 @@ impl Device {
     ///
     /// [`Array::eval`]: crate::Array::eval
     pub fn flush(&self) -> Result<()> {
-        self.record().submit()
+        let mut recorder = self.lock();
+        recorder.sweep();
+        self.reporting(recorder.submit())
     }
 
     /// Sends the recorded work to the queue, and waits until it is done. A browser has `synchronize_async`.
+    ///
+    /// It returns the first failure on the device that no read has reported, such as a bad index, and forgets the others.
     pub fn synchronize(&self) -> Result<()> {
         ensure!(cfg!(not(target_family = "wasm")), Device, "a browser cannot wait; use synchronize_async");
-        let mut recorder = self.record();
-        recorder.submit()?;
-        let latest = recorder.latest_submission();
+        let mut recorder = self.lock();
+        recorder.sweep();
+        // A refusal is among the unreported.
+        let _ = recorder.submit();
+        let (latest, unreported) = (recorder.latest_submission(), std::mem::take(&mut *self.0.unreported.lock()));
         drop(recorder);
-        self.0.gpu.wait(latest)
+        self.0.gpu.wait(latest.clone())?;
+        unreported.doubts().try_for_each(|doubts| transfer::settle(self, latest.clone(), doubts))?;
+        unreported.report()
     }
 
     pub(crate) fn tuning(&self) -> &Tuning {

@@ -8,11 +8,11 @@ use parking_lot::Mutex;
 
 use super::adapter::{adapters, devices};
 use super::batch::Engine;
-use super::buffer::Pool;
 use super::choose::{Terminal, Wanted, choose, none_found};
 use super::gpu::{Gpu, Serialized, serialize};
+use super::pool::Pool;
 use super::profile::WIDE_FEATURES;
-use super::{Backend, Device, DeviceInfo, Limits, Profile, Shared, TuningChoices, tuning_file};
+use super::{Backend, Device, DeviceInfo, Limits, Profile, Shared, TuningChoices, process, tuning_file};
 use crate::error::{Error, Result, ensure, error};
 
 /// How to choose and configure a device. What is left unset comes from the environment.
@@ -110,6 +110,7 @@ impl DeviceOptions {
     /// Opens a new device. Its arrays don't mix with another's, even on the same adapter.
     pub fn open(&self) -> Result<Device> {
         ensure!(cfg!(not(target_family = "wasm")), Device, "a browser cannot wait for a device; use open_async");
+        process::ensure_not_forked()?;
         let backend = setting(self.backend, "NDGPU_BACKEND")?;
         let listed = devices(backend);
         if listed.is_empty() {
@@ -129,7 +130,7 @@ impl DeviceOptions {
         let (device, queue) = pollster::block_on(adapter.raw.request_device(&descriptor))
             .map_err(|cause| error!(Device, "cannot open {}: {cause}", adapter.info))?;
         let gpu = Gpu::new(device, queue);
-        gpu.watch_for_loss();
+        gpu.take_charge();
         self.finish(gpu, adapter.info.clone())
     }
 
@@ -168,7 +169,10 @@ impl DeviceOptions {
             native_wide: profile != Profile::Portable && gpu.device.features().contains(WIDE_FEATURES),
             fusion: self.fusion.map_or_else(fusion_from_environment, Ok)?,
             engine: Mutex::new(Engine::new(&gpu)?),
-            pool: Arc::new(Pool::new(limits.max_buffer_size, is_gl)),
+            pool: Arc::new(Pool::new(limits.max_buffer_size)),
+            orphans: Mutex::default(),
+            shared_buffers: Mutex::default(),
+            unreported: Mutex::default(),
             staging: Arc::default(),
             counters: Default::default(),
             gpu,
@@ -176,6 +180,8 @@ impl DeviceOptions {
             profile,
             limits,
         };
-        Ok(Device(Arc::new(Serialized::new(shared, is_gl))))
+        let device = Device(Arc::new(Serialized::new(shared, is_gl)));
+        process::after_loading_drivers(Some(&device));
+        Ok(device)
     }
 }

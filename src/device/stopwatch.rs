@@ -127,7 +127,7 @@ impl Recorder<'_> {
         let gpu = &self.device().0.gpu;
         let has_clock = gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         let stamps = has_clock.then(|| Stamps::new(gpu)).transpose()?;
-        let peak_bytes = self.device().stats().bytes_in_use;
+        let peak_bytes = self.device().0.pool.totals().in_use;
         let timings = Timings { kernels: Vec::new(), by_device_clock: has_clock, peak_bytes };
         self.engine.stopwatch = Some(Stopwatch { stamps, timings });
         Ok(())
@@ -148,7 +148,7 @@ impl Recorder<'_> {
         let by_host = start.elapsed();
         let by_device = stamps.map(|stamps| stamps.read(gpu)).transpose()?.flatten();
 
-        let in_use = self.device().stats().bytes_in_use;
+        let in_use = self.device().0.pool.totals().in_use;
         let Some(Stopwatch { timings, .. }) = &mut self.engine.stopwatch else { return Ok(()) };
         timings.by_device_clock &= by_device.is_some();
         timings.peak_bytes = timings.peak_bytes.max(in_use);

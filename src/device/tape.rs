@@ -9,14 +9,11 @@ use std::thread::ThreadId;
 
 use smallvec::SmallVec;
 
-use super::{Binding, Buffer, Dispatch, Pipeline, Recorder};
+use super::readers::DeferredList;
+use super::verdict::{Doubts, Verdict};
+use super::{Binding, Buffer, Deferred, Dispatch, Pipeline, Recorder, Touch, Usage};
 use crate::error::{Error, Result, ensure};
-
-/// An array whose values are still to be computed.
-pub(crate) trait Deferred: wgpu::WasmNotSendSync {
-    fn is_deferred(&self) -> bool;
-    fn compute(&self, recorder: &mut Recorder) -> Result<()>;
-}
+use crate::layout::ByteSet;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct TapeId(u64);
@@ -25,14 +22,15 @@ pub(crate) struct TapeId(u64);
 enum Step {
     Dispatch(Box<SavedDispatch>),
     Upload(usize, Vec<u8>),
-    /// The buffer is about to be overwritten whole, which ends its poison.
-    Heal(usize),
+    /// These bytes are about to be overwritten, which ends their poison.
+    Heal(usize, ByteSet),
 }
 
 struct SavedDispatch {
     pipeline: Pipeline,
     parameters: Vec<u32>,
     bindings: SmallVec<[(usize, Range<u64>, bool); 4]>,
+    touches: Vec<Touch<usize>>,
     workgroups: [u32; 3],
     work: u64,
     faults: Vec<Error>,
@@ -83,7 +81,7 @@ impl OpenTape {
 pub(super) struct Taping {
     open: Option<OpenTape>,
     /// Those that belong to the open tape, or that read a buffer which a replay may overwrite.
-    deferred: Vec<Weak<dyn Deferred>>,
+    deferred: DeferredList,
 }
 
 /// A browser's download leaves taping out.
@@ -166,19 +164,14 @@ impl Recorder<'_> {
 
     /// Notes an array for [`compute_deferred`](Self::compute_deferred).
     pub fn note_deferred(&mut self, array: Weak<dyn Deferred>) {
-        let deferred = &mut self.engine.taping.deferred;
-        if deferred.len() == deferred.capacity() {
-            deferred.retain(|array| array.upgrade().is_some_and(|array| array.is_deferred()));
-            deferred.reserve(deferred.len());
-        }
-        deferred.push(array);
+        self.engine.taping.deferred.push(array);
     }
 
     pub fn compute_deferred(&mut self) -> Result<()> {
         // One that fails stays listed, so that no later replay can change what it reads.
-        while let Some(last) = self.engine.taping.deferred.last() {
+        while let Some(last) = self.engine.taping.deferred.0.last().cloned() {
             last.upgrade().map_or(Ok(()), |array| array.compute(self))?;
-            self.engine.taping.deferred.pop();
+            self.engine.taping.deferred.0.pop();
         }
         Ok(())
     }
@@ -190,6 +183,7 @@ impl Recorder<'_> {
             pipeline: dispatch.pipeline.clone(),
             parameters: dispatch.parameters.into(),
             bindings: dispatch.bindings.iter().map(save).collect(),
+            touches: dispatch.touches.iter().map(|touch| touch.with(open.place(touch.buffer))).collect(),
             workgroups: dispatch.workgroups,
             work: dispatch.work,
             faults: dispatch.faults.into(),
@@ -203,14 +197,14 @@ impl Recorder<'_> {
         open.tape.steps.push(Step::Upload(place, data.into()));
     }
 
-    pub(super) fn tape_healing(&mut self, buffer: &Arc<Buffer>) {
+    pub(super) fn tape_healing(&mut self, buffer: &Arc<Buffer>, bytes: &ByteSet) {
         let Some(open) = self.current_tape() else { return };
         let place = open.place(buffer);
-        open.tape.steps.push(Step::Heal(place));
+        open.tape.steps.push(Step::Heal(place, bytes.clone()));
     }
 
     pub(super) fn tape_allocation(&mut self, buffer: &Arc<Buffer>) {
-        self.tape_healing(buffer);
+        self.tape_healing(buffer, &ByteSet::all());
         let Some(open) = self.current_tape() else { return };
         let place = open.place(buffer);
         open.allocated.entry(buffer.bytes()).or_default().push(place);
@@ -237,20 +231,19 @@ impl Recorder<'_> {
     fn take_step(&mut self, tape: &Tape, step: &Step) -> Result<()> {
         match step {
             Step::Upload(place, data) => self.upload(&tape.buffers[*place], data),
-            Step::Heal(place) => {
-                self.heal(&tape.buffers[*place]);
-                Ok(())
-            }
+            Step::Heal(place, bytes) => self.healing((&tape.buffers[*place], bytes), &mut |_| Ok(())),
             Step::Dispatch(saved) => {
                 let bind = |(place, bytes, writes): &(usize, Range<u64>, bool)| Binding {
                     buffer: &tape.buffers[*place],
                     bytes: bytes.clone(),
                     writes: *writes,
                 };
+                let touches = saved.touches.iter().map(|touch| touch.with(&tape.buffers[touch.buffer]));
                 self.dispatch(&Dispatch {
                     pipeline: &saved.pipeline,
                     parameters: &saved.parameters,
                     bindings: &saved.bindings.iter().map(bind).collect::<SmallVec<[_; 8]>>(),
+                    touches: &touches.collect::<SmallVec<[_; 8]>>(),
                     workgroups: saved.workgroups,
                     work: saved.work,
                     faults: &saved.faults,
@@ -262,11 +255,15 @@ impl Recorder<'_> {
 
 /// A replay that stops midway must not leave old results, or temporaries, to pass for new ones.
 fn poison_targets(tape: &Tape, steps: &[Step], error: &Error) {
+    let failed = Verdict::default();
+    failed.settle(Err(error.clone()));
+    let poison = |place: usize, bytes: &ByteSet| tape.buffers[place].poison().mark(bytes, &Doubts::from(&failed));
     for step in steps {
         match step {
-            Step::Upload(place, _) | Step::Heal(place) => tape.buffers[*place].poison(error),
-            Step::Dispatch(saved) => (saved.bindings.iter().filter(|(.., writes)| *writes))
-                .for_each(|(place, ..)| tape.buffers[*place].poison(error)),
+            Step::Upload(place, _) => poison(*place, &ByteSet::all()),
+            Step::Heal(place, bytes) => poison(*place, bytes),
+            Step::Dispatch(saved) => (saved.touches.iter().filter(|touch| touch.usage == Usage::Writes))
+                .for_each(|touch| poison(touch.buffer, &touch.bytes)),
         }
     }
 }

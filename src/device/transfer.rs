@@ -11,6 +11,7 @@ use super::gpu::{Gpu, serialize};
 use super::verdict::{Doubts, Promise, Verdict};
 use super::{Buffer, Device, Recorder};
 use crate::error::{Result, error};
+use crate::layout::ByteSet;
 
 /// The size of the largest staging buffer. It is a multiple of every element's size.
 const CHUNK_BYTES: u64 = 8 << 20;
@@ -120,9 +121,11 @@ impl Recorder<'_> {
             let size = words.end - words.start;
             Ok((self.with_room(size, |gpu| device.0.staging.for_download(gpu, size))?, words, chunk))
         };
+        let mut doubts = buffer.doubts_about(&ByteSet::range(bytes.start as usize..bytes.end as usize));
         let staged = chunks(bytes).map(stage).collect::<Result<Vec<_>>>()?;
-        let mut doubts = buffer.doubts.lock().clone();
-        doubts.add(&self.engine.batch.verdict);
+        if !staged.is_empty() {
+            doubts.add(&self.engine.batch.verdict);
+        }
         let mut parts = Vec::new();
         for (staging, words, chunk) in staged {
             let mapped = Verdict::default();
@@ -131,12 +134,26 @@ impl Recorder<'_> {
             let from = BoundRange { buffer: buffer.raw().clone(), bytes: words };
             self.engine.batch.commands.push(Command::Download { from, staging, mapped: Promise(mapped) });
         }
-        if parts.is_empty() {
-            doubts = buffer.doubts.lock().clone();
-        }
         // The batch's verdict carries any refusal to the reader.
         let _ = self.submit();
         Ok(Download { device: device.clone(), submission: self.latest_submission(), doubts, parts })
+    }
+
+    /// A download of no bytes that fails if any of these are poisoned. There is none if they depend on nothing but
+    /// the current batch.
+    pub fn verify(&mut self, operands: &[(&Arc<Buffer>, ByteSet)]) -> Option<Download> {
+        let mut doubts = Doubts::default();
+        operands.iter().for_each(|(buffer, bytes)| doubts.extend(&buffer.doubts_about(bytes)));
+        if Doubts::from(&self.engine.batch.verdict).includes(&doubts) {
+            return None;
+        }
+        let _ = self.submit();
+        Some(Download {
+            device: self.device().clone(),
+            submission: self.latest_submission(),
+            doubts,
+            parts: Vec::new(),
+        })
     }
 }
 
@@ -177,6 +194,7 @@ impl Download {
     /// Waits, and hands the bytes to `take` in order, in parts that hold whole elements. On an error it hands none.
     pub fn finish(mut self, mut take: impl FnMut(&[u8])) -> Result<()> {
         settle(&self.device, self.submission.clone(), &self.doubts)?;
+        self.device.reporting(self.doubts.report())?;
         let shared = &self.device.0;
         let _turn = serialize(shared.gpu.is_gl);
         let views = self.parts.iter().map(|(staging, _)| staging.get_mapped_range(..).map_err(unmapped));
@@ -198,7 +216,8 @@ impl Drop for Download {
     }
 }
 
-fn settle(device: &Device, submission: Option<wgpu::SubmissionIndex>, doubts: &Doubts) -> Result<()> {
+/// Waits until the outcome is known.
+pub(super) fn settle(device: &Device, submission: Option<wgpu::SubmissionIndex>, doubts: &Doubts) -> Result<()> {
     #[cfg(target_family = "wasm")]
     if !doubts.are_settled() {
         return device.0.gpu.ensure_alive().and(Err(super::web::cannot_wait()));
@@ -210,6 +229,5 @@ fn settle(device: &Device, submission: Option<wgpu::SubmissionIndex>, doubts: &D
             std::thread::yield_now();
         }
     }
-    device.0.gpu.ensure_alive()?;
-    doubts.failure().map_or(Ok(()), Err)
+    device.0.gpu.ensure_alive()
 }

@@ -1,5 +1,6 @@
-//! Poison: whether the work behind a buffer's contents succeeded.
+//! Whether work succeeded, which is known only some time after it is recorded.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
@@ -13,11 +14,18 @@ pub(super) struct Verdict(Arc<State>);
 #[derive(Default)]
 struct State {
     outcome: OnceLock<Result<()>>,
+    /// Whether a failure is [harmless](Error::harmless), and so counts as a success once it has been reported.
+    is_harmless: bool,
+    is_excused: AtomicBool,
     #[cfg(target_family = "wasm")]
     waiting: parking_lot::Mutex<Vec<std::task::Waker>>,
 }
 
 impl Verdict {
+    pub fn new(is_harmless: bool) -> Self {
+        Self(Arc::new(State { is_harmless, ..State::default() }))
+    }
+
     /// The first outcome stands.
     pub fn settle(&self, outcome: Result<()>) {
         self.0.outcome.get_or_init(|| outcome);
@@ -26,7 +34,7 @@ impl Verdict {
     }
 
     pub fn outcome(&self) -> Option<&Result<()>> {
-        self.0.outcome.get()
+        if self.0.is_excused.load(Ordering::Relaxed) { Some(&Ok(())) } else { self.0.outcome.get() }
     }
 }
 
@@ -52,31 +60,55 @@ impl From<&Verdict> for Doubts {
 }
 
 impl Doubts {
+    fn has(&self, verdict: &Verdict) -> bool {
+        self.0.iter().any(|known| Arc::ptr_eq(&known.0, &verdict.0))
+    }
+
     pub fn add(&mut self, verdict: &Verdict) {
-        if !self.0.iter().any(|known| Arc::ptr_eq(&known.0, &verdict.0)) {
+        if !self.has(verdict) {
             self.0.push(verdict.clone());
         }
     }
 
+    /// Whether `other` would add nothing.
+    pub fn includes(&self, other: &Doubts) -> bool {
+        other.0.iter().all(|verdict| matches!(verdict.outcome(), Some(Ok(()))) || self.has(verdict))
+    }
+
     pub fn extend(&mut self, other: &Doubts) {
         other.0.iter().for_each(|verdict| self.add(verdict));
-        // One failure is enough, so the list stays short however long poison spreads.
-        let mut failed = false;
+        // One failure is enough, so the list stays short however long poison spreads. A harmless one will be excused,
+        // and must not stand for any other kind.
+        let mut failed = [false; 2];
         self.0.retain(|verdict| match verdict.outcome() {
-            None => !failed,
+            None => !failed[0],
             Some(Ok(())) => false,
-            Some(Err(_)) => !std::mem::replace(&mut failed, true),
+            Some(Err(_)) => !std::mem::replace(&mut failed[usize::from(verdict.0.is_harmless)], true),
         });
         // A browser settles nothing while a script runs, so a long loop would make the list ever longer.
         #[cfg(target_family = "wasm")]
         if self.0.len() > 16 {
-            let all = Verdict::default();
-            all.settle_later(std::mem::replace(self, Self::from(&all)).outcome());
+            let all = std::mem::take(self);
+            for is_harmless in [false, true] {
+                let (joint, mut parts) = (Verdict::new(is_harmless), all.clone());
+                parts.0.retain(|verdict| verdict.0.is_harmless == is_harmless);
+                joint.settle_later(parts.outcome());
+                self.0.push(joint);
+            }
         }
     }
 
     pub fn failure(&self) -> Option<Error> {
         self.0.iter().find_map(|verdict| verdict.outcome()?.clone().err())
+    }
+
+    /// The first failure, for a user to see. If it is harmless, that is the end of it.
+    pub fn report(&self) -> Result<()> {
+        let Some(failure) = self.failure() else { return Ok(()) };
+        for verdict in self.0.iter().filter(|verdict| verdict.0.is_harmless && failure.is_harmless()) {
+            verdict.0.is_excused.fetch_or(verdict.outcome().is_some(), Ordering::Relaxed);
+        }
+        Err(failure)
     }
 
     pub fn are_cleared(&self) -> bool {
@@ -106,6 +138,6 @@ impl Doubts {
             let first_bad = self.0.iter().map(Verdict::outcome).find(|outcome| !matches!(outcome, Some(Ok(()))));
             return !matches!(first_bad, Some(None));
         }
-        self.failure().is_some() || self.0.iter().all(|verdict| verdict.outcome().is_some())
+        self.0.iter().all(|verdict| verdict.outcome().is_some())
     }
 }

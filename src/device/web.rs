@@ -103,28 +103,27 @@ impl DeviceOptions {
         let request = adapter.request_device(&self.descriptor(&adapter)?);
         let (device, queue) = request.await.map_err(|cause| error!(Device, "cannot open {info}: {cause}"))?;
         let gpu = Gpu::new(device, queue);
-        gpu.watch_for_loss();
+        gpu.take_charge();
         self.finish(gpu, info)
     }
 }
 
 impl Device {
-    /// Sends the recorded work to the queue at the call. The future is ready when that work is done.
+    /// Sends the recorded work to the queue at the call. The future is ready when that work is done, and gives
+    /// the first failure that no read has reported.
     ///
     /// Recording never waits in a browser, so a long loop awaits this for back-pressure.
     pub fn synchronize_async(&self) -> impl Future<Output = Result<()>> + use<> {
-        let (device, mut recorder, mut doubts) = (self.clone(), self.record(), Doubts::default());
-        if !recorder.engine.batch.commands.is_empty() {
-            doubts.add(&recorder.engine.batch.verdict);
-        }
-        let submitted = recorder.submit();
-        let done = Promise(Verdict::default());
-        doubts.add(&done.0);
+        let (device, submitted, done) = (self.clone(), self.flush(), Promise(Verdict::default()));
+        let (unreported, finished) = (std::mem::take(&mut *self.0.unreported.lock()), Doubts::from(&done.0));
         self.0.gpu.queue.on_submitted_work_done(move || done.0.settle(Ok(())));
         async move {
             submitted?;
-            let outcome = doubts.outcome().await;
-            device.0.gpu.ensure_alive().and(outcome)
+            for doubts in unreported.doubts() {
+                let _ = doubts.clone().outcome().await;
+            }
+            let outcome = finished.outcome().await;
+            device.0.gpu.ensure_alive().and(outcome).and_then(|()| unreported.report())
         }
     }
 }
@@ -145,7 +144,8 @@ impl Recorder<'_> {
                 gpu.queue.write_buffer(buffer.raw(), words.len() as u64, &last);
             }
         })?;
-        buffer.doubts.lock().extend(&Doubts::from(&verdict));
+        buffer.poison().mark(&crate::layout::ByteSet::all(), &Doubts::from(&verdict));
+        self.device().0.unreported.lock().watch(&verdict, buffer.creation().clone());
         self.tape_upload(buffer, data);
         Ok(())
     }

@@ -89,7 +89,7 @@ impl Planned {
         };
         let inputs: Vec<_> =
             (0..operands.len()).map(|n| varying(operands[n], &network.input_axes[n], &network.inputs[n])).collect();
-        ensure!(out.is_writable(), Value, "out is read-only, since its elements repeat");
+        out.ensure_writable("out")?;
         let output = varying(out, &network.output_axes, &network.output);
         let granules = vec![1; network.sizes.len()];
         let labels = SplitBox { extents: &network.sizes, granules: &granules, parallel_rank: 0 };

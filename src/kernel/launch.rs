@@ -2,15 +2,16 @@
 
 use std::hash::Hash;
 use std::ops::Range;
+use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
 use super::interface::{AccessKey, Interface, Slot};
 use super::{Region, wgsl};
-use crate::device::{BUFFER_PADDING, Binding, Device, Dispatch, Pipeline, Recorder, Shader};
+use crate::device::{BUFFER_PADDING, Binding, Buffer, Device, Dispatch, Pipeline, Recorder, Shader, Touch, Usage};
 use crate::error::{Error, Result, ensure, error};
 use crate::expr::{RunScalar, library};
-use crate::layout::{Dims, Excess, Footprint, Piece, SplitBox, Tuple, reach};
+use crate::layout::{ByteSet, Dims, Excess, Footprint, Piece, SplitBox, Tuple, reach};
 
 /// What one dispatch over a piece would ask of the device.
 pub(crate) struct Demand {
@@ -24,6 +25,8 @@ pub(crate) struct Demand {
 /// A generator's choices. Together with the [`Interface`] they are the shader's cache key.
 pub(crate) trait Kernel: Hash {
     const NAME: &'static str;
+    /// Whether each element of an output depends only on the inputs at its own index.
+    const IS_ELEMENTWISE: bool = false;
 
     fn demand(&self, extents: &[usize]) -> Demand;
 
@@ -40,15 +43,29 @@ pub(crate) struct Access {
     pub vector: bool,
     /// How many elements below and above those of a piece the kernel also touches.
     pub halo: (isize, isize),
+    /// The elements that it may touch, where the region and the halo would take in too many.
+    pub within: Option<ByteSet>,
 }
 
 impl Access {
     pub fn read(region: Region) -> Self {
-        Self { region, writes: false, vector: false, halo: (0, 0) }
+        Self { region, writes: false, vector: false, halo: (0, 0), within: None }
     }
 
     pub fn write(region: Region) -> Self {
         Self { writes: true, ..Self::read(region) }
+    }
+
+    /// All that the whole launch may touch of it.
+    fn bytes(&self) -> ByteSet {
+        match (&self.within, self.halo) {
+            (Some(bytes), _) => bytes.clone(),
+            (None, (0, 0)) => self.region.bytes(),
+            (None, (below, above)) => {
+                let ((low, high), itemsize) = (self.region.layout.bounds(), self.region.dtype.itemsize());
+                ByteSet::range((low + below).max(0) as usize * itemsize..(high + above + 1) as usize * itemsize)
+            }
+        }
     }
 
     pub fn footprint(&self, device: &Device) -> Footprint<'_> {
@@ -163,13 +180,30 @@ impl Launch<'_> {
                 writes: interface.writes(),
             })
         })?;
-        self.dispatch(recorder, (&pipeline, &interface), &size, &|extents| kernel.demand(extents))
+        let touches = self.touches(K::IS_ELEMENTWISE);
+        self.dispatch(recorder, (&pipeline, &interface, &touches), &size, &|extents| kernel.demand(extents))
+    }
+
+    /// Every piece is given those of the whole launch, so that what a failure poisons doesn't depend on the limits.
+    fn touches(&self, is_elementwise: bool) -> SmallVec<[Touch<&Arc<Buffer>>; 4]> {
+        let mut outputs = self.accesses.iter().filter(|access| access.writes);
+        let only_output = outputs.next().filter(|_| is_elementwise && outputs.next().is_none());
+        let mut touches = SmallVec::new();
+        for access in &self.accesses {
+            let usage = match only_output {
+                _ if access.writes => Usage::Writes,
+                Some(output) if access.region.is_in_step_with(&output.region) => Usage::ReadsInStep,
+                _ => Usage::Reads,
+            };
+            touches.extend(access.region.buffer().map(|buffer| Touch { buffer, bytes: access.bytes(), usage }));
+        }
+        touches
     }
 
     fn dispatch(
         &self,
         recorder: &mut Recorder,
-        (pipeline, interface): (&Pipeline, &Interface),
+        (pipeline, interface, touches): (&Pipeline, &Interface, &[Touch<&Arc<Buffer>>]),
         piece_size: &[usize],
         demand: &dyn Fn(&[usize]) -> Demand,
     ) -> Result<()> {
@@ -180,6 +214,7 @@ impl Launch<'_> {
                 pipeline,
                 parameters: &parameters,
                 bindings: &bindings,
+                touches,
                 workgroups: [demand.workgroups as u32, 1, 1],
                 work: demand.work as u64,
                 faults: self.faults,
@@ -200,7 +235,7 @@ impl Launch<'_> {
             may_fault: !self.faults.is_empty(),
         };
         for access in &self.accesses {
-            let Access { region, writes, vector, halo } = access;
+            let Access { region, writes, vector, halo, .. } = access;
             let shares = |other: &Access| {
                 let same_window = other.halo == *halo || region.binds_whole(device);
                 other.vector == *vector && same_window && other.region.can_share_binding(region, device)

@@ -213,6 +213,7 @@ impl Map<'_> {
 
 impl Kernel for Map<'_> {
     const NAME: &'static str = "map";
+    const IS_ELEMENTWISE: bool = true;
 
     fn demand(&self, extents: &[usize]) -> Demand {
         let per_group = self.run.0 * if self.tile.is_some() { 1 } else { self.workgroup_size };

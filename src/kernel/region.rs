@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::device::{BUFFER_PADDING, Buffer, Device, Recorder};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::layout::{Layout, Order, checked_size};
+use crate::layout::{ByteSet, Layout, Order, checked_size};
 
 #[derive(Clone)]
 pub(crate) enum Source {
@@ -50,6 +50,18 @@ impl Region {
             Source::Buffer(buffer) => Some(buffer),
             Source::Positions => None,
         }
+    }
+
+    pub fn bytes(&self) -> ByteSet {
+        ByteSet::new(&self.layout, self.dtype.itemsize())
+    }
+
+    /// Whether each element has the same bytes as `output`'s: in one buffer, or in another that `output` fills.
+    pub fn is_in_step_with(&self, output: &Region) -> bool {
+        let fills = |buffer: &Arc<Buffer>| (output.layout.size() * output.dtype.itemsize()) as u64 == buffer.bytes();
+        self.dtype.itemsize() == output.dtype.itemsize()
+            && self.layout.same_elements(&output.layout)
+            && (self.shares_memory(output) || output.buffer().is_some_and(fills))
     }
 
     pub fn shares_memory(&self, other: &Region) -> bool {

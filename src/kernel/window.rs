@@ -30,12 +30,14 @@ pub(super) fn windows(table: &Region, most: usize, device: &Device) -> impl Iter
 /// An operand of which each index of the box may touch the whole window. Its offset is the window's start.
 pub(super) fn window_access(table: &Region, window: &Range<usize>, shape: &[usize], writes: bool) -> Access {
     let layout = Layout { offset: window.start as isize, shape: shape.into(), strides: smallvec![0; shape.len()] };
-    Access { writes, halo: (0, window.len() as isize - 1), ..Access::read(table.with_layout(layout)) }
+    let (halo, within) = ((0, window.len() as isize - 1), Some(table.bytes()));
+    Access { writes, halo, within, ..Access::read(table.with_layout(layout)) }
 }
 
 /// A writable window of uint32 elements, for [`atomic_word`]. It is bound as bytes, whose words are atomic.
 pub(super) fn atomic_access(table: &Region, window: &Range<usize>, shape: &[usize]) -> Access {
-    window_access(&Region { dtype: DType::U8, ..table.clone() }, &(4 * window.start..4 * window.end), shape, true)
+    let (bytes, window) = (Region { dtype: DType::U8, ..table.clone() }, 4 * window.start..4 * window.end);
+    Access { within: Some(table.bytes()), ..window_access(&bytes, &window, shape, true) }
 }
 
 /// A pointer to the word at `place` in an [`atomic_access`].

@@ -1,6 +1,7 @@
 //! Shape and stride arithmetic. Nothing here needs a device.
 
 mod axes;
+mod bytes;
 mod compose;
 mod index;
 mod merge;
@@ -14,6 +15,7 @@ use smallvec::{SmallVec, smallvec};
 
 pub use axes::Axes;
 pub(crate) use axes::{normalize_axes, normalize_axis, sort_axes};
+pub(crate) use bytes::ByteSet;
 pub(crate) use compose::compose;
 pub use index::{Index, Slice};
 pub(crate) use merge::{memory_order, merge_axes};

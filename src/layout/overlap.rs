@@ -15,17 +15,22 @@ impl Layout {
         axes.filter(|(extent, _)| **extent > 1).map(|(&extent, stride)| (extent, stride.unsigned_abs()))
     }
 
-    /// Whether two indices may name one element, which makes a write ambiguous.
-    pub fn may_overlap_itself(&self) -> bool {
+    /// The same, fastest first.
+    pub(super) fn axes_by_stride(&self) -> SmallVec<[(usize, usize); 6]> {
         let mut axes: SmallVec<[_; 6]> = self.moving_axes().collect();
         axes.sort_unstable_by_key(|&(_, stride)| stride);
+        axes
+    }
+
+    /// Whether two indices may name one element, which makes a write ambiguous.
+    pub fn may_overlap_itself(&self) -> bool {
         let mut reached = 0;
         let steps_back = |(extent, stride): (usize, usize)| {
             let inside = stride <= reached;
             reached += (extent - 1) * stride;
             inside
         };
-        self.size() > 0 && axes.into_iter().any(steps_back)
+        self.size() > 0 && self.axes_by_stride().into_iter().any(steps_back)
     }
 
     /// Whether two layouts over one storage, with elements of one size, may share an element.

@@ -1,10 +1,11 @@
 //! What the families share.
 
+pub(super) use crate::array::require;
 use crate::array::{Array, Input, elementwise};
 use crate::device::Device;
 use crate::dtype::DType;
-use crate::error::{Error, Result};
-use crate::layout::{Layout, Order, checked_size};
+use crate::error::Result;
+use crate::layout::{Dims, Layout, Order, checked_size, memory_order};
 
 /// Adds an operation to a formula, and returns from the caller on an error. Operands are nodes or values.
 macro_rules! op {
@@ -26,9 +27,15 @@ pub(super) fn positions_along(shape: &[usize], axes: &[usize]) -> Input {
     Input::Positions(Layout::dense(shape, axes))
 }
 
-/// A C-ordered array of arbitrary contents, all of which the caller must write.
-pub(super) fn unwritten(device: &Device, shape: &[usize], dtype: DType) -> Result<Array> {
-    Ok(Array::allocate(&mut device.record(), dtype, shape)?.0)
+/// An array of arbitrary contents, all of which the caller must write. Its axes lie in memory in this order.
+pub(super) fn unwritten(device: &Device, (shape, axes): (&[usize], &[usize]), dtype: DType) -> Result<Array> {
+    Ok(Array::allocate_along(&mut device.record(), dtype, (shape, axes))?.0)
+}
+
+/// The order of axes in memory that layouts agree on, once they are broadcast to `shape`.
+pub(super) fn common_order(shape: &[usize], layouts: &[&Layout]) -> Result<Dims> {
+    let broadcast = layouts.iter().map(|layout| layout.broadcast_to(shape)).collect::<Result<Vec<_>>>()?;
+    Ok(memory_order(shape.len(), &broadcast.iter().collect::<Vec<_>>()))
 }
 
 /// A view of `length` indices from `start` along one axis. The caller has checked the range.
@@ -62,15 +69,6 @@ pub(super) fn count_up(device: &Device, length: usize) -> Result<Array> {
 /// The elements in C order, along one axis.
 pub(super) fn flat(array: &Array) -> Result<Array> {
     array.reshape(&[array.size()])
-}
-
-/// `value`, which reads as the error `fault` unless the bool `condition` holds everywhere.
-pub(super) fn require(value: &Array, condition: &Array, fault: Error) -> Result<Array> {
-    elementwise(value.device(), (&mut [value.into(), condition.into()], None), &|formula, values| {
-        let passed = formula.convert(values[0], value.dtype())?;
-        let holds = formula.convert(values[1], DType::Bool)?;
-        Ok(formula.require(passed, holds, &fault))
-    })
 }
 
 /// The last element of a vector of counts, or 0 if it is empty.

@@ -1,12 +1,12 @@
 //! New arrays. All are deferred, so [`Array::as_contiguous`] gives any of them another order at no cost.
 
-use super::common::{named, op, positions_along};
+use super::common::{common_order, named, op, positions_along};
 use crate::array::{Array, Input, elementwise};
 use crate::device::Device;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Op, Value, result_type};
-use crate::layout::{Dims, Layout, Order, Tuple, checked_size, memory_order};
+use crate::layout::{Dims, Layout, Order, Tuple, checked_size};
 
 /// Whether [`Device::linspace`] ends on its `stop`, or one step before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -199,18 +199,25 @@ impl Array {
     }
 
     fn fill_like(&self, value: Scalar, dtype: Option<DType>) -> Result<Array> {
-        let axes = memory_order(self.ndim(), &[self.layout()]);
-        self.device().fill_along((self.shape(), &axes), value, dtype.unwrap_or(self.dtype()))
+        self.device().fill_along((self.shape(), &self.axis_order()), value, dtype.unwrap_or(self.dtype()))
     }
 
     /// A copy with zeros above diagonal `k` of the last two axes.
     pub fn tril(&self, k: isize) -> Result<Array> {
-        named("tril", || self.keep_diagonals(Op::LessEqual, k))
+        named("tril", || self.triangle(Op::LessEqual, k))
     }
 
     /// A copy with zeros below diagonal `k` of the last two axes.
     pub fn triu(&self, k: isize) -> Result<Array> {
-        named("triu", || self.keep_diagonals(Op::GreaterEqual, k))
+        named("triu", || self.triangle(Op::GreaterEqual, k))
+    }
+
+    /// NumPy selects with a C-ordered mask, which has its say in the result's order.
+    fn triangle(&self, comparison: Op, k: isize) -> Result<Array> {
+        let kept = self.keep_diagonals(comparison, k)?;
+        let mask = Layout::contiguous(&kept.shape()[kept.ndim() - 2..], Order::C);
+        let axes = common_order(kept.shape(), &[self.layout(), &mask])?;
+        kept.laid_out(&axes)
     }
 
     /// Zeroes the diagonals whose number fails the comparison with `k`. A vector stands for each row of a square.

@@ -10,7 +10,7 @@ use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Formula, Op, Value};
 use crate::kernel::reduce::Combiner;
-use crate::layout::{Axes, Dims, Tuple};
+use crate::layout::{Axes, Dims, Order, Tuple};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum End {
@@ -145,7 +145,7 @@ impl Array {
                 let (is_nan, loser) = (op!(formula, IsNan, value), Value::Constant(end.opposite(dtype)));
                 Ok(smallvec![op!(formula, Where, is_nan, loser, value), op!(formula, Where, is_nan, nowhere, place)])
             })?;
-            elementwise(self.device(), (&mut [found.remove(1).into()], None), &|formula, values| {
+            elementwise(self.device(), (&mut [found.remove(1).into()], Some(Order::C)), &|formula, values| {
                 let place = formula.convert(values[0], DType::I64)?;
                 if !skips {
                     return Ok(place);

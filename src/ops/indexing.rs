@@ -1,6 +1,6 @@
 //! NumPy's advanced indexing: masks and integer arrays among the items of a basic index.
 
-use super::common::{flat, named, require};
+use super::common::{common_order, flat, named, require};
 use crate::array::functions::{add, greater_equal, less, logical_and, multiply, r#where};
 use crate::array::{Array, Input, Operand};
 use crate::device::block_on;
@@ -69,6 +69,19 @@ macro_rules! ix {
     }};
 }
 
+/// What becomes of an index that is out of range.
+#[derive(Clone, Copy)]
+enum Check<'a> {
+    /// It came from a mask, so it isn't.
+    None,
+    /// The result of the operation with this name is poisoned.
+    Poison(&'a str),
+    /// No index of that array leads anywhere, and the error is reported once.
+    Skip,
+    /// The same, for a caller that waits for the error and names the operation itself.
+    SkipAndWait,
+}
+
 /// An array that selects along an axis of a view, or if it is a mask along several from there.
 struct Pick {
     array: Array,
@@ -82,9 +95,8 @@ impl Pick {
         self.array.dtype() == DType::Bool
     }
 
-    /// How far each of its integers moves through the view's buffer. The error for one out of range names `operation`,
-    /// which is needed if it comes after the call has returned.
-    fn offsets(&self, view: &Array, operation: Option<&str>) -> Result<Array> {
+    /// How far each of its integers moves through the view's buffer.
+    fn offsets(&self, view: &Array, check: Check) -> Result<Array> {
         let (dtype, extent, axis) = (self.array.dtype(), view.shape()[self.axis] as i64, self.source_axis);
         ensure!(dtype.is_integer(), Index, "an array of indices must hold integers, not {dtype}");
         let fault = error!(Index, "an index is out of bounds for axis {axis} with size {extent}");
@@ -96,12 +108,16 @@ impl Pick {
         let least = if dtype.kind() == DTypeKind::Signed { -extent } else { 0 };
         let is_inside = logical_and(greater_equal(&index, least)?, less(&index, extent)?)?;
         let from_start = r#where(less(&index, 0)?, add(&index, extent)?, &index)?;
-        let offsets = r#where(&is_inside, multiply(from_start, view.strides()[self.axis])?, NOWHERE)?;
-        require(
-            &offsets,
-            &is_inside,
-            operation.map_or_else(|| fault.clone(), |operation| fault.clone().during(operation)),
-        )
+        let steps = multiply(from_start, view.strides()[self.axis])?;
+        let are_inside = match check {
+            Check::None => return Ok(steps),
+            Check::Poison(operation) => {
+                return require(&r#where(&is_inside, steps, NOWHERE)?, &is_inside, fault.during(operation));
+            }
+            Check::Skip | Check::SkipAndWait => is_inside.all(..)?,
+        };
+        let fault = if let Check::Skip = check { fault.during("set") } else { fault };
+        r#where(require(&are_inside, &are_inside, fault.harmless())?.eval()?, steps, NOWHERE)
     }
 }
 
@@ -195,7 +211,7 @@ impl Picks {
     }
 
     /// There is at least one pick, and none is a mask.
-    fn select(&self, operation: Option<&str>) -> Result<Selection> {
+    fn select(&self, check: Check) -> Result<Selection> {
         let shapes: Vec<_> = self.picks.iter().map(|pick| pick.array.shape()).collect();
         let picked = broadcast_shapes(&shapes).map_err(|cause| error!(Index, "the indices' {cause}"))?;
         let others: Dims =
@@ -207,12 +223,22 @@ impl Picks {
         let offsets = if picked.contains(&0) && self.picks.iter().all(|pick| pick.array.dtype().is_integer()) {
             self.view.device().zeros(&picked, DType::I64)?
         } else {
-            let first = self.picks[0].offsets(&self.view, operation);
-            self.picks[1..].iter().try_fold(first?, |sum, pick| add(sum, pick.offsets(&self.view, operation)?))?
+            let first = self.picks[0].offsets(&self.view, check);
+            self.picks[1..].iter().try_fold(first?, |sum, pick| add(sum, pick.offsets(&self.view, check)?))?
         };
         let mut layout = offsets.layout().clone();
         (self.place..others.len()).for_each(|_| layout.insert_axis(layout.rank(), 1, 0));
         Ok(Selection { base, offsets: offsets.with_layout(layout) })
+    }
+
+    /// How NumPy lays out what is selected: the picks' axes are the slowest, and the others keep their order.
+    fn result_order(&self, base: &Layout) -> Result<Dims> {
+        let picked = self.place..self.place + base.rank() + self.picks.len() - self.view.ndim();
+        if picked.len() == base.rank() {
+            return common_order(&base.shape, &self.picks.iter().map(|pick| pick.array.layout()).collect::<Vec<_>>());
+        }
+        let others = common_order(&base.shape, &[base])?.into_iter().filter(|axis| !picked.contains(axis));
+        Ok(picked.clone().chain(others).collect())
     }
 
     /// Stores one value wherever the only pick, a mask, is true.
@@ -257,8 +283,8 @@ impl Array {
                 return Ok(picks.view);
             }
             picks.unmask().await?;
-            let Selection { base, offsets } = picks.select(Some("get"))?;
-            picks.view.gather(&base, &offsets)
+            let Selection { base, offsets } = picks.select(Check::Poison("get"))?;
+            picks.view.gather(&base, &offsets)?.laid_out(&picks.result_order(&base)?)
         };
         result.await.map_err(|error| error.during("get"))
     }
@@ -266,8 +292,8 @@ impl Array {
     /// NumPy's `self[index] = value`. The value is broadcast and cast, and may overlap this array. Where an index
     /// repeats, the last value stays. It waits only to count a mask, and not even then for one value through one mask.
     ///
-    /// If an array of indices is out of range, this array reads as that error until all of it is overwritten.
-    /// Use [`set_checked`](Self::set_checked) for indices that you don't trust.
+    /// If an array of indices is out of range, nothing is written. The error comes once, from the next
+    /// `synchronize` or read of this array. [`set_checked`](Self::set_checked) gives it at the call.
     pub fn set(&self, index: impl AsRef<[Selector]>, value: impl Into<Operand>) -> Result<()> {
         block_on(self.set_async(index.as_ref(), value.into()))
     }
@@ -277,8 +303,8 @@ impl Array {
         self.put(index, value, false).await.map_err(|error| error.during("set"))
     }
 
-    /// Like [`set`](Self::set), but it first waits for the device to check any arrays of indices. If one is out of
-    /// range, the error comes at the call and this array is untouched.
+    /// Like [`set`](Self::set), but with arrays in the index it first waits for the device to check them. If one is out
+    /// of range, or it or the value is poisoned, the error comes at the call and this array is untouched.
     pub fn set_checked(&self, index: impl AsRef<[Selector]>, value: impl Into<Operand>) -> Result<()> {
         block_on(self.set_checked_async(index.as_ref(), value.into()))
     }
@@ -294,6 +320,13 @@ impl Array {
             Operand::Array(value) => value.size() == 1,
             Operand::Scalar(_) => true,
         };
+        // Where the write goes depends on data, so its poison would take in all of the view.
+        if checks_first && !picks.picks.is_empty() {
+            let values = if let Operand::Array(value) = &value { Some(value) } else { None };
+            for operand in picks.picks.iter().map(|pick| &pick.array).chain(values) {
+                operand.verify().await?;
+            }
+        }
         match picks.picks.as_slice() {
             [] => return picks.view.assign(value),
             [pick] if pick.is_mask() && is_one_value && pick.array.size() > 0 => return picks.fill_masked(value),
@@ -301,9 +334,14 @@ impl Array {
         }
         let only_masks = picks.picks.iter().all(Pick::is_mask);
         picks.unmask().await?;
-        let Selection { base, offsets } = picks.select((!checks_first).then_some("set"))?;
+        let check = match (only_masks, checks_first) {
+            (true, _) => Check::None,
+            (false, true) => Check::SkipAndWait,
+            (false, false) => Check::Skip,
+        };
+        let Selection { base, offsets } = picks.select(check)?;
         if checks_first && !only_masks {
-            offsets.sum(..)?.read::<i64>()?.await?;
+            offsets.verify().await?;
         }
         // An election is needed only where different values may meet.
         let deposit = if only_masks || is_one_value { Deposit::Store } else { Deposit::StoreLast };
@@ -318,7 +356,7 @@ impl Array {
             let axis = normalize_axis(axis.unwrap_or(0), view.ndim())?;
             let picks =
                 Picks { view, picks: vec![Pick { array: indices.clone(), axis, source_axis: axis }], place: axis };
-            let Selection { base, offsets } = picks.select(Some("take"))?;
+            let Selection { base, offsets } = picks.select(Check::Poison("take"))?;
             picks.view.gather(&base, &offsets)
         })
     }
@@ -338,8 +376,8 @@ impl Array {
             let lines = view.layout().narrow(axis, 0, 1);
             let shape = broadcast_shapes(&[&lines.shape, indices.shape()])
                 .map_err(|_| error!(Index, "indices of shape {theirs} don't fit shape {ours} beside axis {axis}"))?;
-            let offsets =
-                Pick { array: indices.clone(), axis, source_axis: axis }.offsets(&view, Some("take_along_axis"))?;
+            let offsets = Pick { array: indices.clone(), axis, source_axis: axis }
+                .offsets(&view, Check::Poison("take_along_axis"))?;
             view.gather(&lines.broadcast_to(&shape)?, &offsets)
         })
     }

@@ -5,7 +5,7 @@ use crate::array::{Array, apply};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::expr::Op;
-use crate::layout::{Dims, Tuple, checked_size, normalize_axis};
+use crate::layout::{Dims, Tuple, checked_size, memory_order, normalize_axis};
 
 /// Joins arrays along an axis that they have, in their common dtype. With no axis they are flattened first.
 #[doc(alias = "concatenate")]
@@ -44,7 +44,9 @@ fn join(parts: &[Array], axis: isize) -> Result<Array> {
         );
         shape[axis] = shape[axis].saturating_add(part.shape()[axis]);
     }
-    let whole = unwritten(first.device(), &shape, DType::common(&parts.iter().map(Array::dtype).collect::<Vec<_>>()))?;
+    let axes = memory_order(shape.len(), &parts.iter().map(Array::layout).collect::<Vec<_>>());
+    let dtype = DType::common(&parts.iter().map(Array::dtype).collect::<Vec<_>>());
+    let whole = unwritten(first.device(), (&shape, &axes), dtype)?;
     let mut start = 0;
     for part in parts {
         narrow(&whole, axis, start, part.shape()[axis]).assign(part)?;
@@ -77,12 +79,15 @@ impl Array {
             let rest = self.shape()[axis] - shift;
             rolled = join(&[narrow(&rolled, axis, rest, shift), narrow(&rolled, axis, 0, rest)], axis as isize)?;
         }
-        Ok(rolled)
+        rolled.laid_out(&self.axis_order())
     }
 
     /// The whole array repeated this many times along each axis. Both are aligned at their last axis.
     pub fn tile(&self, counts: &[usize]) -> Result<Array> {
         let rank = self.ndim().max(counts.len());
+        if counts.iter().all(|&count| count == 1) {
+            return named("tile", || self.copy()?.with_rank(rank));
+        }
         let counts = std::iter::repeat_n(1, rank - counts.len()).chain(counts.iter().copied());
         named("tile", || self.with_rank(rank)?.repeating(counts.map(|count| (count, 1))))
     }

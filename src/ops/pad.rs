@@ -4,7 +4,7 @@ use super::common::{named, narrow, unwritten};
 use crate::array::Array;
 use crate::dtype::Scalar;
 use crate::error::{Result, ensure};
-use crate::layout::{Dims, Tuple};
+use crate::layout::{Dims, Order, Tuple};
 
 /// What [`Array::pad`] puts in the margins. The examples pad `1 2 3` by two on each side.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +36,9 @@ impl Array {
                 ensure!(has_source, Value, "axis {axis} is empty, so only a constant can extend it");
                 padded_shape.push(extent.saturating_add(before).saturating_add(after));
             }
-            let padded = unwritten(self.device(), &padded_shape, self.dtype())?;
+            let is_fortran = self.is_contiguous(Order::F) && !self.is_contiguous(Order::C);
+            let axes = if is_fortran { Order::F } else { Order::C }.axes(self.ndim());
+            let padded = unwritten(self.device(), (&padded_shape, &axes), self.dtype())?;
             // The part that is whole along the first `done` axes, and has no margins along the others.
             let part = |done: usize| {
                 (done..self.ndim()).fold(padded.clone(), |part, axis| narrow(&part, axis, widths[axis].0, shape[axis]))

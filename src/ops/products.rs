@@ -1,12 +1,12 @@
 //! Products of vectors, matrices and tensors.
 
-use super::common::{copy_as, named, restrided};
+use super::common::{common_order, copy_as, named, restrided};
 use crate::array::Array;
 use crate::array::functions::{conj, multiply};
 use crate::einsum::einsum;
 use crate::error::{Result, ensure, error};
 use crate::expr::Op;
-use crate::layout::{Dims, Tuple, broadcast_shapes, checked_size, normalize_axes, normalize_axis};
+use crate::layout::{Dims, Order, Tuple, broadcast_shapes, checked_size, normalize_axes, normalize_axis};
 
 /// Einsum would stretch a length of 1, which no product here may do along an axis that it sums.
 fn ensure_aligned((a, a_axis): (&Array, usize), (b, b_axis): (&Array, usize)) -> Result<()> {
@@ -18,6 +18,19 @@ fn ensure_aligned((a, a_axis): (&Array, usize), (b, b_axis): (&Array, usize)) ->
         Tuple(b.shape())
     );
     Ok(())
+}
+
+/// As in NumPy, a result's stacking axes lie in memory as those of the operands do. Each of those comes with the
+/// number of its last axes that are not for stacking.
+fn stacked_like(result: Array, operands: [(&Array, usize); 2]) -> Result<Array> {
+    let stacks = operands.map(|(x, core)| x.layout().select_axes(&Order::C.axes(x.ndim() - core)));
+    let rank = stacks[0].rank().max(stacks[1].rank());
+    if rank < 2 {
+        return Ok(result);
+    }
+    let mut axes = common_order(&result.shape()[..rank], &stacks.each_ref())?;
+    axes.extend(rank..result.ndim());
+    result.laid_out(&axes)
 }
 
 /// The matrix product: NumPy's `@`. Leading axes are broadcast, and a vector stands for one row or column.
@@ -40,7 +53,8 @@ pub fn matmul(a: &Array, b: &Array) -> Result<Array> {
         ensure_aligned((a, a.ndim() - 1), (b, b.ndim().saturating_sub(2)))?;
         broadcast_shapes(&[a, b].map(|x| &x.shape()[..x.ndim().saturating_sub(2)]))
             .map_err(|_| error!(Shape, "the leading axes of {} cannot be broadcast together", shapes()))?;
-        einsum(subscripts, &[a, b])
+        let core = |x: &Array| x.ndim().min(2);
+        stacked_like(einsum(subscripts, &[a, b])?, [(a, core(a)), (b, core(b))])
     })
 }
 
@@ -85,7 +99,7 @@ pub fn vecdot(a: &Array, b: &Array, axis: isize) -> Result<Array> {
         let a = if a.dtype().is_complex() { conj(a)? } else { a.clone() };
         let (a, b) = (a.moveaxis(&[axis], &[-1])?, b.moveaxis(&[axis], &[-1])?);
         broadcast_shapes(&[a.shape(), b.shape()])?;
-        einsum("...k,...k->...", &[&a, &b])
+        stacked_like(einsum("...k,...k->...", &[&a, &b])?, [(&a, 1), (&b, 1)])
     })
 }
 
@@ -124,10 +138,10 @@ impl Array {
         named("trace", || self.diagonal_view(k, axes)?.sum(-1))
     }
 
-    /// A view of diagonal `k` of a matrix, or a new square matrix with a vector on that diagonal.
+    /// A read-only view of diagonal `k` of a matrix, or a new square matrix with a vector on that diagonal.
     pub fn diag(&self, k: isize) -> Result<Array> {
         named("diag", || match *self.shape() {
-            [_, _] => self.diagonal_view(k, [0, 1]),
+            [_, _] => self.diagonal_view(k, [0, 1]).map(Array::read_only),
             [length] if k == 0 => self.broadcast_to(&[length; 2])?.keep_diagonals(Op::Equal, 0),
             [length] => {
                 let side = length.saturating_add(k.unsigned_abs());

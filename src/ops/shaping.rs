@@ -14,7 +14,7 @@ pub fn broadcast_shapes(shapes: &[&[usize]]) -> Result<Vec<usize>> {
 pub fn broadcast_arrays(arrays: &[&Array]) -> Result<Vec<Array>> {
     named("broadcast_arrays", || {
         let shape = layout::broadcast_shapes(&arrays.iter().map(|array| array.shape()).collect::<Vec<_>>())?;
-        arrays.iter().map(|array| array.broadcast_to(&shape)).collect()
+        arrays.iter().map(|array| Ok(array.with_layout(array.layout().broadcast_to(&shape)?))).collect()
     })
 }
 
@@ -118,9 +118,10 @@ impl Array {
         Ok(parts)
     }
 
-    /// A view whose last axis runs along diagonal `k` of two axes. A positive `k` starts further along the second.
+    /// A read-only view whose last axis runs along diagonal `k` of two axes. A positive `k` starts further along the
+    /// second. As in NumPy, `einsum("ii->i")` gives a diagonal that can be written.
     pub fn diagonal(&self, k: isize, axes: [isize; 2]) -> Result<Array> {
-        named("diagonal", || self.diagonal_view(k, axes))
+        named("diagonal", || self.diagonal_view(k, axes).map(Array::read_only))
     }
 
     pub(super) fn diagonal_view(&self, k: isize, axes: [isize; 2]) -> Result<Array> {

@@ -63,14 +63,17 @@ impl Array {
     /// # Ok::<(), ndgpu::Error>(())
     /// ```
     pub fn sort(&self, how: impl Into<Sorting>) -> Result<Array> {
-        named("sort", || Ok(self.sorted(how.into(), false)?.remove(0)))
+        named("sort", || {
+            let sorted = self.sorted(how.into(), false)?.remove(0);
+            if sorted.ndim() > 1 { sorted.laid_out(&self.axis_order()) } else { Ok(sorted) }
+        })
     }
 
     /// The int64 indices that sort it.
     pub fn argsort(&self, how: impl Into<Sorting>) -> Result<Array> {
         named("argsort", || {
             let array = if self.ndim() == 0 { flat(self)? } else { self.clone() };
-            array.sorted(how.into(), true)?[1].astype(DType::I64)
+            array.sorted(how.into(), true)?[1].astype(DType::I64)?.as_contiguous(Order::C)
         })
     }
 

@@ -66,7 +66,7 @@ fn resolve_output(description: &Description, output: &Description, grid: &Grid) 
         .ok_or_else(|| error!(Value, "the output must be one term: a descriptor at an offset"))?;
     description.traits.clone().join(&output.traits)?;
     let array = source.array();
-    ensure!(array.is_writable(), Value, "the output is read-only, since its elements repeat");
+    array.ensure_writable("the output")?;
     for (axis, (&length, &offset)) in array.shape().iter().zip(offset).enumerate() {
         let (shape, needed) = (Tuple(array.shape()), Tuple(&grid.lengths));
         ensure!(length >= grid.lengths[axis], Shape, "the output has shape {shape}, but needs at least {needed}");

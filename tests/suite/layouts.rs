@@ -128,3 +128,15 @@ fn ndarray_views_go_there_and_back() {
     let view = host.slice(ndarray::s![..;-2, 1.., ..;3]).reversed_axes();
     assert_eq!(device().array_from_ndarray(&view).unwrap().to_ndarray::<f64>().unwrap(), view.into_dyn());
 }
+
+#[test]
+fn numpys_read_only_views_are_read_only() {
+    let matrix = vector(&[1, 2, 3, 4]).reshape(&[2, 2]).unwrap();
+    for view in [matrix.diag(0), matrix.diagonal(1, [0, 1]), matrix.broadcast_to(&[2, 2]), matrix.imag()] {
+        let view = view.unwrap().t();
+        assert_error(view.assign(0), ndgpu::ErrorKind::Value, &["read-only"]);
+        assert!(view.copy().unwrap().is_writable());
+    }
+    ndgpu::einsum("ii->i", &[&matrix]).unwrap().assign(0).unwrap();
+    assert_eq!(values(&matrix), [0.0, 2.0, 3.0, 0.0]);
+}

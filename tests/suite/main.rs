@@ -17,6 +17,7 @@ mod indexing;
 mod kernels;
 mod large;
 mod layouts;
+mod memory;
 mod mp2;
 mod npy;
 #[cfg(feature = "plot")]

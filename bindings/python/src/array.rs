@@ -1,50 +1,31 @@
 //! The array type. Its methods with NumPy's long signatures are added from Python.
 
-use std::sync::OnceLock;
-
-use ndgpu::{Array, Order, WeakArray};
+use ndgpu::{Array, Order};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::convert::{Arr, Dt, Number};
 use crate::device::PyDevice;
-use crate::elementwise::{Arithmetic, operate};
-use crate::engine::{Held, run};
+use crate::elementwise::{Arithmetic, compare};
+use crate::engine::{Held, effort, run_long};
 
 /// An N-dimensional array on a device, with NumPy's meanings. Make one with `asarray`, `zeros` and the like.
-#[pyclass(name = "Array", module = "ndgpu", frozen, weakref, extends = Arithmetic)]
+#[pyclass(name = "Array", module = "ndgpu", frozen, weakref, subclass, extends = Arithmetic)]
 pub struct PyArray {
     array: Held<Array>,
-    /// Whether NumPy would have a scalar here, which `+=` replaces and doesn't change.
-    #[pyo3(get, name = "_is_scalar")]
-    pub is_scalar: bool,
-    /// If it is the value of one element, that element where it lies.
-    origin: OnceLock<WeakArray>,
 }
 
 impl PyArray {
-    pub fn wrap(py: Python<'_>, array: Array, is_scalar: bool) -> PyResult<Bound<'_, PyAny>> {
-        let object = Self { array: Held::new(array), is_scalar, origin: OnceLock::new() };
-        Ok(Bound::new(py, PyClassInitializer::from(Arithmetic).add_subclass(object))?.into_any())
+    pub fn initializer(array: Array) -> PyClassInitializer<Self> {
+        PyClassInitializer::from(Arithmetic).add_subclass(Self { array: Held::new(array) })
+    }
+
+    pub fn wrap(py: Python<'_>, array: Array) -> PyResult<Bound<'_, PyAny>> {
+        Ok(Bound::new(py, Self::initializer(array))?.into_any())
     }
 
     pub fn array(&self) -> &Array {
         &self.array
-    }
-
-    pub fn set_origin(&self, element: WeakArray) {
-        self.origin.get_or_init(|| element);
-    }
-
-    /// The array, except that `c[0]` is the element in `c` and not its value, for a stencil to read at each run.
-    /// If either has changed since the indexing, it is the value after all.
-    pub fn in_place(&self, py: Python) -> PyResult<Array> {
-        let bytes =
-            |array: &Array| array.to_bytes(Order::C).map_err(|error| error.during("c[i] in place of c[i, ...]"));
-        run(py, || match self.origin.get().and_then(WeakArray::upgrade) {
-            Some(element) if bytes(&element)? == bytes(&self.array)? => Ok(element),
-            _ => Ok(self.array.clone()),
-        })
     }
 }
 
@@ -109,8 +90,13 @@ impl PyArray {
         (self.array.is_contiguous(Order::C), self.array.is_contiguous(Order::F), self.array.is_writable())
     }
 
+    /// Its axes from slowest to fastest in memory.
+    fn _memory_order(&self) -> Vec<usize> {
+        self.array.memory_order()
+    }
+
     fn _item(&self, py: Python) -> PyResult<Number> {
-        run(py, || self.array.to_scalar()).map(Number)
+        run_long(py, effort(&self.array), || self.array.to_scalar()).map(Number)
     }
 
     fn __getitem__<'py>(this: &Bound<'py, Self>, index: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
@@ -126,7 +112,7 @@ impl PyArray {
         other: Bound<'py, PyAny>,
         comparison: pyo3::basic::CompareOp,
     ) -> PyResult<Bound<'py, PyAny>> {
-        operate(crate::elementwise::comparison(comparison), &[this.into_any(), other])
+        compare(comparison, this.into_any(), other)
     }
 }
 

@@ -9,10 +9,12 @@ use pyo3::{IntoPyObjectExt, intern};
 
 use crate::array::PyArray;
 use crate::device::PyDevice;
+use crate::engine::run;
+use crate::scalar::{self, Origin, is_weak};
 
 /// An array. As an argument, anything else goes through `asarray`.
 pub struct Arr(pub Array);
-/// A computed array, which at rank 0 stands for one of NumPy's immutable scalars.
+/// A new array, which at rank 0 becomes a `Scalar`.
 pub struct Computed(pub Array);
 /// A dtype: NumPy's object, or anything that `numpy.dtype` takes.
 #[derive(Clone, Copy)]
@@ -53,10 +55,10 @@ macro_rules! into_python {
 }
 
 from_python!(Arr, |object| as_array(&object, None).map(Arr));
-into_python!(Arr, |array, py| PyArray::wrap(py, array, false));
-into_python!(Computed, |array, py| {
-    let is_scalar = array.ndim() == 0;
-    PyArray::wrap(py, array, is_scalar)
+into_python!(Arr, |array, py| PyArray::wrap(py, array));
+into_python!(Computed, |array, py| match array.ndim() {
+    0 => scalar::wrap(py, array, Origin::Result),
+    _ => PyArray::wrap(py, array),
 });
 
 from_python!(Dt, |object| {
@@ -160,12 +162,33 @@ pub fn as_array(object: &Bound<PyAny>, device: Option<&Device>) -> PyResult<Arra
 /// The operands of one operation. Host data goes to the device of the first array among them.
 pub fn operands(objects: &[Bound<PyAny>], device: Option<&Device>) -> PyResult<Vec<Operand>> {
     let arrays = || objects.iter().filter_map(our_array);
-    let device = device.or_else(|| arrays().next().map(Array::device));
+    let mut strong = objects.iter().filter(|object| !is_weak(object)).filter_map(our_array);
+    let device = device.or_else(|| strong.next().or_else(|| arrays().next()).map(Array::device));
     let convert = |object| match weak_scalar(object, || arrays().any(|array| array.dtype().is_inexact()))? {
         Some(scalar) => Ok(Operand::Scalar(scalar)),
         None => as_array(object, device).map(Operand::Array),
     };
-    objects.iter().map(convert).collect()
+    let mut operands = objects.iter().map(convert).collect::<PyResult<Vec<_>>>()?;
+    if objects.iter().any(is_weak) {
+        weaken(objects, &mut operands, device)?;
+    }
+    Ok(operands)
+}
+
+/// Gives each weak `Scalar` the dtype and the device that a Python number in its place would take.
+fn weaken(objects: &[Bound<PyAny>], operands: &mut [Operand], device: Option<&Device>) -> PyResult<()> {
+    let strong_dtype = |(object, operand): (&Bound<PyAny>, &Operand)| match operand {
+        Operand::Array(array) if !is_weak(object) => Some(array.dtype()),
+        _ => None,
+    };
+    let common = objects.iter().zip(&*operands).filter_map(strong_dtype).reduce(DType::promote);
+    for (object, operand) in objects.iter().zip(operands).filter(|(object, _)| is_weak(object)) {
+        let Operand::Array(value) = operand else { continue };
+        let kind = if value.dtype().is_complex() { Scalar::Complex(Complex64::I) } else { Scalar::Float(0.5) };
+        let dtype = common.map_or(value.dtype(), |common| common.promote_scalar(kind));
+        *value = run(object.py(), || value.to_device(device.unwrap_or(value.device()))?.astype(dtype))?;
+    }
+    Ok(())
 }
 
 /// The axes of a reduction, where `None` means all.

@@ -170,6 +170,8 @@ impl PyDevice {
     }
 
     /// Waits until the recorded work is done. Deferred arrays stay deferred: see `eval`.
+    ///
+    /// It raises the first error on the device that no read has raised, such as a bad index in `take`.
     fn synchronize(&self, py: Python) -> PyResult<()> {
         run(py, || self.0.synchronize())
     }

@@ -58,7 +58,7 @@ impl PyEinsum {
 
     fn run(&self, py: Python, operands: Vec<Arr>) -> PyResult<Computed> {
         let operands = borrowed(&operands);
-        run_long(py, most_terms(&operands), || self.0.run(&operands)).map(Computed)
+        run_long(py, most_terms(&operands), || self.0.run(&operands).and_then(detached))
     }
 
     fn run_into(&self, py: Python, operands: Vec<Arr>, out: Arr) -> PyResult<()> {
@@ -76,6 +76,11 @@ impl PyEinsum {
     }
 }
 
+/// With nothing to sum, a result is a view, which a scalar must not be.
+fn detached(result: Array) -> ndgpu::Result<Computed> {
+    if result.ndim() == 0 { result.copy() } else { Ok(result) }.map(Computed)
+}
+
 /// An order of contractions for operands of certain shapes.
 #[pyclass(name = "Schedule", module = "ndgpu._ndgpu", frozen)]
 struct PyEinsumPlan(EinsumPlan);
@@ -83,7 +88,7 @@ struct PyEinsumPlan(EinsumPlan);
 #[pymethods]
 impl PyEinsumPlan {
     fn run(&self, py: Python, operands: Vec<Arr>) -> PyResult<Computed> {
-        run_long(py, self.0.flops() as usize / 32, || self.0.run(&borrowed(&operands))).map(Computed)
+        run_long(py, self.0.flops() as usize / 32, || self.0.run(&borrowed(&operands)).and_then(detached))
     }
 
     fn run_into(&self, py: Python, operands: Vec<Arr>, out: Arr) -> PyResult<()> {

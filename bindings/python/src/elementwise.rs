@@ -2,17 +2,18 @@
 
 #![allow(unsafe_op_in_unsafe_fn, reason = "it fires on pyo3's own code, where a macro names the methods")]
 
-use ndgpu::{Expr, Op};
+use ndgpu::{DType, Expr, Op};
 use pyo3::basic::CompareOp;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{PyComplex, PyDict, PyFloat, PyInt, PyList, PyTuple};
 
 use crate::array::PyArray;
 use crate::convert::{Computed, operands, our_array};
 use crate::engine::{exception, run};
 use crate::kernels::{PyExpr, expression};
+use crate::scalar::{self, Origin, PyScalar, is_weak};
 use crate::stencil::{self, PyDescription};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -34,12 +35,46 @@ fn apply<'py>(op: Op, objects: &[Object<'py>]) -> PyResult<Object<'py>> {
 pub fn operate<'py>(op: Op, objects: &[Object<'py>]) -> PyResult<Object<'py>> {
     static OPERAND_TYPES: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let py = objects[0].py();
+    // Python repeats a sequence once the scalar has declined.
+    let repeats = op == Op::Multiply && objects.iter().any(|object| object.is_instance_of::<PyScalar>());
     for object in objects.iter().filter(|object| !object.is_instance_of::<Arithmetic>()) {
-        if !object.is_instance(OPERAND_TYPES.import(py, "ndgpu._conversion", "OPERAND_TYPES")?)? {
+        let is_sequence = object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>();
+        if (repeats && is_sequence)
+            || !object.is_instance(OPERAND_TYPES.import(py, "ndgpu._conversion", "OPERAND_TYPES")?)?
+        {
             return Ok(py.NotImplemented().into_bound(py));
         }
     }
-    apply(op, objects)
+    let result = apply(op, objects)?;
+    match our_array(&result) {
+        Some(value) if are_pythons(objects) => match value.dtype() {
+            DType::Bool => result.call_method0("_item"),
+            _ => scalar::wrap(py, value.clone(), Origin::Weak),
+        },
+        _ => Ok(result),
+    }
+}
+
+/// Whether a NumPy program would have Python's own numbers here, and so get another.
+fn are_pythons(objects: &[Object]) -> bool {
+    let is_plain = |object: &Object| {
+        object.is_exact_instance_of::<PyFloat>()
+            || object.is_instance_of::<PyInt>()
+            || object.is_exact_instance_of::<PyComplex>()
+    };
+    objects.iter().all(|object| is_weak(object) || is_plain(object))
+}
+
+/// An array's comparison. Python would answer `==` by identity if both sides declined.
+pub fn compare<'py>(how: CompareOp, this: Object<'py>, other: Object<'py>) -> PyResult<Object<'py>> {
+    static EQUAL: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let (py, objects) = (this.py(), [this, other]);
+    let result = operate(comparison(how), &objects)?;
+    if !result.is(py.NotImplemented()) || !matches!(how, CompareOp::Eq | CompareOp::Ne) {
+        return Ok(result);
+    }
+    let [this, other] = objects;
+    EQUAL.import(py, "ndgpu._protocols", "compare_with_object")?.call1((this, other, matches!(how, CompareOp::Eq)))
 }
 
 pub fn comparison(comparison: CompareOp) -> Op {
@@ -62,7 +97,7 @@ macro_rules! operators {
         #[pymethods]
         impl Arithmetic {
             $(fn $unary<'py>(this: Bound<'py, Self>) -> PyResult<Object<'py>> {
-                apply(Op::$unary_op, &[this.into_any()])
+                operate(Op::$unary_op, &[this.into_any()])
             })*
 
             $(fn $forward<'py>(this: Bound<'py, Self>, other: Object<'py>) -> PyResult<Object<'py>> {

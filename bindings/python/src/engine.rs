@@ -1,19 +1,20 @@
 //! Calling the engine: without the GIL, never after a fork, and with its errors as Python's exceptions.
 
-use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use ndgpu::{ErrorKind, Interrupt};
+use ndgpu::{Array, ErrorKind, Interrupt};
 use pyo3::exceptions::{
     PyIndexError, PyKeyboardInterrupt, PyMemoryError, PyOSError, PyOverflowError, PyRuntimeError, PyTypeError,
     PyValueError,
 };
 use pyo3::prelude::*;
 use pyo3::{create_exception, import_exception};
+
+use crate::scalar::is_capturing;
+use crate::warnings;
 
 import_exception!(numpy.exceptions, AxisError);
 create_exception!(ndgpu, DeviceError, PyRuntimeError, "There is no such device, it refused some work, or it is gone.");
@@ -22,13 +23,6 @@ create_exception!(ndgpu, ShaderError, PyValueError, "A shader doesn't compile, o
 /// Work on fewer elements than this ends too soon to be worth a thread that Ctrl-C can stop.
 const LONG_WORK: usize = 1 << 20;
 pub const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
-
-static STARTED: AtomicBool = AtomicBool::new(false);
-static FORKED: AtomicBool = AtomicBool::new(false);
-
-thread_local! {
-    static STAYS: Cell<bool> = const { Cell::new(false) };
-}
 
 /// The exception that a NumPy user expects for an error.
 pub fn exception(error: ndgpu::Error) -> PyErr {
@@ -49,33 +43,35 @@ pub fn exception(error: ndgpu::Error) -> PyErr {
 }
 
 /// A forked child has the driver's locks but not its threads, so any call could hang.
+#[pyfunction]
 pub fn ensure_not_forked() -> PyResult<()> {
-    if FORKED.load(Ordering::Relaxed) {
-        return Err(DeviceError::new_err(
-            "ndgpu cannot be used in a process that was forked after a device was opened; \
-             use multiprocessing's 'spawn' or 'forkserver' start method",
-        ));
-    }
-    STARTED.store(true, Ordering::Relaxed);
-    Ok(())
+    ndgpu::ensure_not_forked().map_err(exception)
 }
 
 /// Runs anything that touches a device. Even a small op may wait for another thread's turn, so it lets go of the GIL.
 pub fn run<T: Send>(py: Python, work: impl Send + FnOnce() -> ndgpu::Result<T>) -> PyResult<T> {
     ensure_not_forked()?;
-    py.detach(work).map_err(exception)
+    let result = py.detach(work);
+    warnings::raise_pending(py)?;
+    result.map_err(exception)
+}
+
+/// What computing a deferred array counts for in [`run_long`]: long work if it takes more than one submission.
+pub fn effort(array: &Array) -> usize {
+    if array.deferred_work() > array.device().limits().max_submission_work { LONG_WORK } else { 0 }
 }
 
 /// Like [`run`], for one call that may last: if it goes over many `elements`, Ctrl-C stops it.
 ///
 /// Python runs signal handlers only on its main thread, so the work moves to another while this one looks out for them.
 pub fn run_long<T: Send>(py: Python, elements: usize, work: impl Send + FnOnce() -> ndgpu::Result<T>) -> PyResult<T> {
-    if elements < LONG_WORK || STAYS.get() {
+    // A capture would miss the work of another thread.
+    if elements < LONG_WORK || is_capturing() {
         return run(py, work);
     }
     ensure_not_forked()?;
     let interrupt = &Interrupt::default();
-    py.detach(|| {
+    let result = py.detach(|| {
         std::thread::scope(|scope| {
             let (alive, ended) = channel::<()>();
             let worker = std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, move || {
@@ -89,15 +85,8 @@ pub fn run_long<T: Send>(py: Python, elements: usize, work: impl Send + FnOnce()
             let result = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             signals.and(result.map_err(exception))
         })
-    })
-}
-
-/// Keeps [`run_long`] from moving any of `work` to another thread, where a capture would miss it.
-pub fn on_this_thread<T>(work: impl FnOnce() -> T) -> T {
-    let stayed = STAYS.replace(true);
-    let result = work();
-    STAYS.set(stayed);
-    result
+    });
+    warnings::raise_pending(py).and(result)
 }
 
 /// An engine object that Python owns. A forked child leaks it, since freeing it would call the driver.
@@ -119,7 +108,7 @@ impl<T> Deref for Held<T> {
 
 impl<T> Drop for Held<T> {
     fn drop(&mut self) {
-        if !FORKED.load(Ordering::Relaxed) {
+        if !ndgpu::is_forked() {
             // SAFETY: this is the only place that drops the value, and nothing uses it afterwards.
             unsafe { ManuallyDrop::drop(&mut self.0) }
         }
@@ -127,12 +116,13 @@ impl<T> Drop for Held<T> {
 }
 
 #[pyfunction]
-fn after_fork() {
-    FORKED.store(STARTED.load(Ordering::Relaxed), Ordering::Relaxed);
+fn is_forked() -> bool {
+    ndgpu::is_forked()
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("DeviceError", module.py().get_type::<DeviceError>())?;
     module.add("ShaderError", module.py().get_type::<ShaderError>())?;
-    module.add_function(wrap_pyfunction!(after_fork, module)?)
+    module.add_function(wrap_pyfunction!(ensure_not_forked, module)?)?;
+    module.add_function(wrap_pyfunction!(is_forked, module)?)
 }

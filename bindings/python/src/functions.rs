@@ -11,12 +11,44 @@ use pyo3::prelude::*;
 use crate::convert::{Arr, Computed, Dt, MemoryOrder, Number, Pair, axes, borrowed, listed};
 use crate::device::{PyDevice, chosen};
 use crate::einsum::most_terms;
-use crate::engine::run_long;
+use crate::engine::{effort, run_long};
 
 type Shape = Vec<usize>;
 type Numbers = Vec<isize>;
 type Spread = fn(&Array, ndgpu::Axes, f64) -> Result<Array>;
 type Axis = Option<isize>;
+
+/// An argument, which may bring deferred work with it.
+trait Effort {
+    fn effort(&self) -> usize {
+        0
+    }
+}
+
+impl Effort for Arr {
+    fn effort(&self) -> usize {
+        effort(&self.0)
+    }
+}
+
+impl<T: Effort> Effort for Option<T> {
+    fn effort(&self) -> usize {
+        self.as_ref().map_or(0, T::effort)
+    }
+}
+
+impl<T: Effort> Effort for Vec<T> {
+    fn effort(&self) -> usize {
+        self.iter().map(T::effort).max().unwrap_or(0)
+    }
+}
+
+macro_rules! effortless {
+    ($($type:ty),*) => { $(impl Effort for $type {})* };
+}
+
+effortless!(bool, usize, isize, f64, &str, PathBuf, (usize, usize), (f64, f64), [usize; 4]);
+effortless!(Number, Pair, Dt, MemoryOrder, &PyDevice);
 
 /// A row: the signature, for a call that may last the `[elements]` that it goes over, and the engine's call.
 macro_rules! functions {
@@ -24,7 +56,7 @@ macro_rules! functions {
         $(
             #[pyfunction]
             fn $name(py: Python, $($argument: $type),*) -> PyResult<$output> {
-                run_long(py, 0 $(+ $elements)?, || $body)
+                run_long(py, [$($argument.effort(),)* $($elements)?].into_iter().max().unwrap_or(0), || $body)
             }
         )*
 
@@ -38,7 +70,6 @@ macro_rules! functions {
 functions! {
     full(shape: Shape, value: Number, dtype: Dt, order: MemoryOrder, device: Option<&PyDevice>) -> Arr =>
         chosen(device)?.full_in(&shape, value.0, dtype.0, order.0).map(Arr);
-    full_like(x: Arr, value: Number, dtype: Dt) -> Arr => x.0.full_like(value.0, dtype.0).map(Arr);
     arange(start: Number, stop: Number, step: Number, dtype: Option<Dt>, device: Option<&PyDevice>) -> Arr =>
         chosen(device)?.arange(start.0, stop.0, step.0, dtype.map(|dtype| dtype.0)).map(Arr);
     linspace(start: Number, stop: Number, count: usize, closed: bool, dtype: Option<Dt>, device: Option<&PyDevice>) -> Arr => {
@@ -100,7 +131,6 @@ functions! {
         x.0.norm(order, axes(axis, keepdims)).map(Computed);
     vector_norm(x: Arr, order: f64, axis: Option<Numbers>, keepdims: bool) -> Computed =>
         x.0.vector_norm(order, axes(axis, keepdims)).map(Computed);
-    trace(x: Arr, k: isize, first: isize, second: isize) -> Computed => x.0.trace(k, [first, second]).map(Computed);
     cumulative_sum(x: Arr, axis: Axis, dtype: Option<Dt>, include_initial: bool) -> Arr [x.0.size() / 16] =>
         x.0.cumulative_sum(running(axis, dtype, include_initial)).map(Arr);
     cumulative_prod(x: Arr, axis: Axis, dtype: Option<Dt>, include_initial: bool) -> Arr [x.0.size() / 16] =>
@@ -142,7 +172,7 @@ functions! {
         ndgpu::tensordot_along(&a.0, &b.0, &a_axes, &b_axes).map(Arr);
     vecdot(a: Arr, b: Arr, axis: isize) -> Computed => ndgpu::vecdot(&a.0, &b.0, axis).map(Computed);
     outer(a: Arr, b: Arr) -> Arr => ndgpu::outer(&a.0, &b.0).map(Arr);
-    kron(a: Arr, b: Arr) -> Arr => ndgpu::kron(&a.0, &b.0).map(Arr);
+    kron(a: Arr, b: Arr) -> Computed => ndgpu::kron(&a.0, &b.0).map(Computed);
 
     // The baseline against which benches/python_overhead.py times `a + b`.
     add_repeatedly(a: Arr, b: Arr, count: usize, evaluates: bool) -> () => (0..count).try_for_each(|_| {

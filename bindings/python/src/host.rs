@@ -10,7 +10,7 @@ use pyo3::sync::PyOnceLock;
 
 use crate::convert::{Arr, Dt};
 use crate::device::{PyDevice, chosen};
-use crate::engine::{Held, exception, run};
+use crate::engine::{Held, effort, exception, run, run_long};
 
 /// A view of a NumPy array's memory, and the array that must outlive it.
 fn host_view(object: &Bound<PyAny>) -> PyResult<(HostView<'static>, Py<PyAny>)> {
@@ -43,7 +43,7 @@ fn upload(host: &Bound<PyAny>, device: Option<&PyDevice>) -> PyResult<Arr> {
 #[pyfunction]
 fn download(array: Arr, host: &Bound<PyAny>) -> PyResult<()> {
     let (mut view, _owner) = host_view(host)?;
-    run(host.py(), || array.0.copy_to_host(&mut view))
+    run_long(host.py(), effort(&array.0), || array.0.copy_to_host(&mut view))
 }
 
 /// A view's shape, strides, dtype, buffer format and device.

@@ -1,6 +1,6 @@
 //! `x[index]` and `x[index] = value`.
 
-use ndgpu::{Array, Device, Index, Operand, Selector, Slice};
+use ndgpu::{Array, DType, DTypeKind, Device, Index, Operand, Selector, Slice};
 use pyo3::exceptions::PyIndexError;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -10,7 +10,8 @@ use pyo3::types::{PyEllipsis, PyInt, PySlice, PyTuple};
 use crate::array::PyArray;
 use crate::convert::{Dt, as_array, our_array, weak_scalar};
 use crate::device::PyDevice;
-use crate::engine::run;
+use crate::engine::{effort, run, run_long};
+use crate::scalar::{self, IntegerScalar, Origin, PyScalar, is_capturing, is_weak};
 
 /// A slice's bound or step, which Python clips however large it is.
 fn bound(object: Bound<PyAny>) -> PyResult<Option<isize>> {
@@ -43,7 +44,7 @@ fn selector(item: &Bound<PyAny>, device: &Device) -> PyResult<Selector> {
             return Err(PyIndexError::new_err("arrays used as indices must be of integer or boolean type"));
         }
         // NumPy's integer scalars index as Python's do, and so give views.
-        let is_integer_scalar = array.dtype().is_integer() && item.cast::<PyArray>()?.get().is_scalar;
+        let is_integer_scalar = item.is_exact_instance_of::<IntegerScalar>();
         if is_integer_scalar { selector(&item.call_method0("_item")?, device)? } else { array.into() }
     } else {
         let as_index = AS_INDEX.import(py, "ndgpu._conversion", "as_index")?;
@@ -63,8 +64,13 @@ pub fn get<'py>(base: &Bound<PyArray>, index: &Bound<'py, PyAny>) -> PyResult<Bo
     let items = selectors(index, array.device())?;
     let has_ellipsis = items.iter().any(|item| matches!(item, Selector::Basic(Index::Ellipsis)));
     let gathers = items.iter().any(|item| matches!(item, Selector::Array(indices) if indices.dtype().is_integer()));
-    let (result, element) = run(index.py(), || {
-        let result = array.get(&items)?;
+    let work = |item: &Selector| match item {
+        Selector::Array(picker) => effort(array).max(effort(picker)).max(picker.size() / 16),
+        _ => 0,
+    };
+    let is_of_scalar = base.is_instance_of::<PyScalar>();
+    let (result, element) = run_long(index.py(), items.iter().map(work).max().unwrap_or(0), || {
+        let result = if is_of_scalar { array.copy()?.get(&items) } else { array.get(&items) }?;
         if gathers && result.size() > 0 {
             // A bad index spoils the whole result, so reading one element raises its IndexError here, as NumPy does.
             result.slice(vec![Index::At(0); result.ndim()])?.to_scalar()?;
@@ -73,22 +79,39 @@ pub fn get<'py>(base: &Bound<PyArray>, index: &Bound<'py, PyAny>) -> PyResult<Bo
         let is_scalar = result.ndim() == 0 && !has_ellipsis;
         Ok(if is_scalar { (result.copy()?, Some(result.downgrade())) } else { (result, None) })
     })?;
-    let result = PyArray::wrap(index.py(), result, element.is_some())?;
-    if let Some(element) = element {
-        result.cast::<PyArray>()?.get().set_origin(element);
+    match element {
+        Some(element) => scalar::wrap(index.py(), result, Origin::Element(element)),
+        None => PyArray::wrap(index.py(), result),
     }
-    Ok(result)
+}
+
+/// Whether NumPy refuses a scalar that `dtype` can't hold, where it would wrap an array's element.
+fn checks_range(value: &Bound<PyAny>, dtype: DType, items: &[Selector]) -> bool {
+    let is_basic = items.iter().all(|item| matches!(item, Selector::Basic(_)));
+    if is_weak(value) { dtype.is_integer() } else { is_basic && dtype.kind() == DTypeKind::Signed }
 }
 
 pub fn set(array: &Array, index: &Bound<PyAny>, value: Bound<PyAny>) -> PyResult<()> {
-    let py = index.py();
+    let (py, dtype) = (index.py(), array.dtype());
     let items = selectors(index, array.device())?;
-    let value = match weak_scalar(&value, || array.dtype().is_inexact())? {
-        Some(scalar) => Operand::Scalar(scalar),
-        None if our_array(&value).is_some() => as_array(&value, None)?.into(),
-        None => {
-            let host = py.import("numpy")?.call_method1("asarray", (value, Dt(array.dtype())))?;
-            as_array(&host, Some(array.device()))?.into()
+    let value = match (weak_scalar(&value, || dtype.is_inexact())?, our_array(&value)) {
+        (Some(scalar), _) => Operand::Scalar(scalar),
+        (None, Some(number)) if value.is_instance_of::<PyScalar>() => {
+            let is_checked = !number.dtype().can_cast(dtype) && checks_range(&value, dtype, &items);
+            let (device, waits) = (if is_weak(&value) { array.device() } else { number.device() }, !is_capturing());
+            run(py, || match number.to_device(device)? {
+                number if !is_checked => Ok(number.into()),
+                number if waits => Ok(number.real().to_scalar()?.into()),
+                number => Ok(number.astype_checked(dtype)?.into()),
+            })?
+        }
+        (None, Some(given)) => given.into(),
+        (None, None) => {
+            let numpy = py.import("numpy")?;
+            let is_checked = value.is_instance(&numpy.getattr("generic")?)? && checks_range(&value, dtype, &items);
+            // NumPy checks the items of a list, but not a scalar by itself.
+            let value = if is_checked { PyTuple::new(py, [value])?.into_any() } else { value };
+            as_array(&numpy.call_method1("asarray", (value, Dt(dtype)))?, Some(array.device()))?.into()
         }
     };
     run(py, || array.set_checked(&items, value))

@@ -15,7 +15,9 @@ mod kernels;
 mod random;
 mod sas;
 mod sas_fit;
+mod scalar;
 mod stencil;
+mod warnings;
 mod watching;
 
 use pyo3::prelude::*;
@@ -24,7 +26,9 @@ use pyo3::prelude::*;
 fn _ndgpu(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("MAX_RANK", ndgpu::MAX_RANK)?;
+    warnings::collect();
     array::register(module)?;
+    scalar::register(module)?;
     watching::register(module)?;
     capsule::register(module)?;
     device::register(module)?;

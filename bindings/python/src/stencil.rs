@@ -16,6 +16,7 @@ use crate::convert::{Arr, Dt, Number, as_array, our_array, own_dtype};
 use crate::device::{PyDevice, chosen};
 use crate::elementwise::{Arithmetic, comparison, operate};
 use crate::engine::{Held, SIGNAL_INTERVAL, exception, run, run_long};
+use crate::scalar::in_place;
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -44,7 +45,7 @@ fn description(object: &Object) -> PyResult<Description> {
         return Ok(known.get().description.clone());
     }
     if let Ok(array) = object.cast::<PyArray>() {
-        return Ok((&array.get().in_place(object.py())?).into());
+        return Ok((&in_place(array)?).into());
     }
     if object.py().import("numpy")?.call_method1("ndim", (object,))?.is_truthy()? {
         return Err(PyTypeError::new_err("a stencil's coefficients must be an ndgpu array; use ndgpu.asarray"));
@@ -230,7 +231,7 @@ impl PyKernel {
         let kernel = run(py, || stencil::create_kernel_with(description, cell, Boundary::parse(boundary, cval.0)?))?;
         let array = match output.and_then(|output| output.array.as_ref()) {
             Some(array) => array.clone_ref(py).into_any(),
-            None => PyArray::wrap(py, kernel.output().map_err(exception)?, false)?.unbind(),
+            None => PyArray::wrap(py, kernel.output().map_err(exception)?)?.unbind(),
         };
         Ok(Self { kernel: Held::new(kernel), output: Mutex::new(Some(array)) })
     }
@@ -357,7 +358,7 @@ fn parse_stencils<'py>(py: Python<'py>, text: &str, names: Vec<(String, Object<'
     let arrays = || names.iter().filter_map(|(_, value)| our_array(value));
     let has_integers = arrays().any(|array| !array.dtype().is_inexact());
     let operand = |value: &Object| match value.cast::<PyArray>() {
-        Ok(array) => array.get().in_place(py).map(Into::into),
+        Ok(array) => in_place(array).map(Into::into),
         Err(_) if has_integers && numpy_integer(value)?.is_some() => {
             as_array(value, arrays().next().map(|array| array.device())).map(Into::into)
         }

@@ -2,9 +2,11 @@
 
 use ndgpu::{Device, Error, ErrorKind, Recording, Timings};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::PyDict;
 
-use crate::engine::{Held, on_this_thread, run, run_long};
+use crate::engine::{Held, run, run_long};
+use crate::scalar::capturing;
 
 /// Lets `watch` call `function`, whose own exception is raised in place of any of the engine's.
 fn watch<T: Send>(
@@ -34,19 +36,20 @@ pub struct PyRecording {
 
 impl PyRecording {
     pub fn capture(device: &Device, function: &Bound<PyAny>) -> PyResult<Self> {
-        let (recording, result) = on_this_thread(|| watch(function, |call| device.capture(call)))?;
+        let (recording, result) = capturing(|| watch(function, |call| device.capture(call)))?;
         Ok(Self { recording: Held::new(recording), result })
     }
 }
 
 #[pymethods]
 impl PyRecording {
-    /// Queues the operations again, and returns `result`.
+    /// Queues the operations again, and returns `result`, with the new values of the scalars in it to keep.
     fn replay(&self, py: Python) -> PyResult<Py<PyAny>> {
+        static SNAPSHOT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         // Stopping midway poisons a simulation's state, so Ctrl-C waits for any replay that takes only seconds.
         let is_long = self.recording.work() / 64 > self.recording.device().limits().max_submission_work;
-        run_long(py, if is_long { usize::MAX } else { 0 }, || self.recording.replay())
-            .map(|()| self.result.clone_ref(py))
+        run_long(py, if is_long { usize::MAX } else { 0 }, || self.recording.replay())?;
+        Ok(SNAPSHOT.import(py, "ndgpu._scalars", "snapshot")?.call1((&self.result,))?.unbind())
     }
 
     /// The dispatches in one replay.

@@ -33,4 +33,4 @@ def assert_matches(ours, expected, ulps=0, scale=0):
 def run_python(source, *arguments):
     """What a script prints, in a process of its own."""
     command = [sys.executable, "-c", textwrap.dedent(source), *map(str, arguments)]
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, timeout=300).stdout
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, timeout=120).stdout

@@ -75,10 +75,8 @@ UFUNCS = sorted(
 
 
 @pytest.mark.parametrize("name", [name for name in UFUNCS if hasattr(np, name)])
-@settings(max_examples=20 if IS_FULL_RUN else 1)
-@given(data=st.data())
-def test_ufuncs_agree_on_special_values(name, data):
-    dtype = data.draw(st.sampled_from(["f4", "f8", "i4", "u1", "f2", "i8"]))
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "u1", "i4", "i8"])
+def test_ufuncs_agree_on_special_values(name, dtype):
     floats = [-np.inf, -2.5, -1, -0.0, 0, 0.5, 1, 3, 20, np.inf, np.nan]
     # NumPy's reciprocal of an integer zero is whatever the processor's cast of infinity gives.
     integers = [1, 2, 7, 100] if name == "reciprocal" else [0, 1, 2, 7, 100]

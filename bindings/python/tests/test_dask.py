@@ -31,7 +31,8 @@ def chunked(host):
 def assert_computes(lazy, expected):
     """Every chunk is an ndgpu array on its worker, and so is the whole."""
     kinds = dask.compute(*(dask.delayed(type)(chunk) for chunk in lazy.to_delayed().ravel()))
-    assert set(kinds) == {nd.Array}
+    assert kinds
+    assert all(issubclass(kind, nd.Array) for kind in kinds)
     assert_matches(lazy.compute(), expected, 4)
 
 

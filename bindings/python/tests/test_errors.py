@@ -79,3 +79,20 @@ def test_devices_do_not_mix():
     assert_matches(x.to_device(nd.default_device()) + nd.ones(2), np.full(2, 2.0))
     with pytest.raises(ValueError, match="auto"):
         nd.Device("cuda")
+
+
+def test_a_list_that_contains_itself_is_refused():
+    alone, after_array = [], [nd.ones(1)]
+    alone += [alone, alone]
+    after_array += [after_array, after_array]
+    for endless in (alone, after_array):
+        for use in (nd.asarray, nd.ones(2).__add__, nd.ones(2).__getitem__):
+            with pytest.raises(ValueError, match="contains itself"):
+                use(endless)
+
+
+def test_the_engines_warnings_are_pythons(capfd):
+    with pytest.warns(RuntimeWarning, match="no such adapter") as caught:
+        nd.Device(name="no such adapter")
+    assert caught[0].filename == __file__
+    assert capfd.readouterr().err == ""

@@ -1,8 +1,12 @@
-"""Threads, Ctrl-C and fork."""
+"""Threads, Ctrl-C, fork and exit."""
 
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from support import run_python
+import pytest
+from support import IS_FULL_RUN, run_python
 
 import ndgpu as nd
 
@@ -56,6 +60,94 @@ def test_use_after_fork_is_an_error_and_fork_before_use_is_not():
     print(arrays[0])
     """
     assert run_python(script) == "2.0\nTrue\nTrue\n[0 1 3]\n"
+
+
+@pytest.mark.parametrize("read", ["numpy.asarray(y)", "nd.save(sys.argv[1], y)", "nd.eval(y)", "y[y > 9]"])
+def test_ctrl_c_stops_a_heavy_deferred_array(read, tmp_path):
+    script = f"""
+    import os, signal, sys, threading, numpy
+    import ndgpu as nd
+    # Very many short dispatches, so that even a GPU takes seconds.
+    device = nd.Device(limits={{"max_submission_work": 4096}})
+    x = nd.arange(1 << 24, dtype="f4", device=device)
+    y = nd.sin(nd.exp(nd.cos(x)))
+
+    def interrupt():
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    threading.Timer(0.3, interrupt).start()
+    try:
+        {read}
+    except KeyboardInterrupt:
+        print(device.stats()["dispatches"] < 1 << 17, f"{{y[0]:.3f}}")
+    """
+    assert run_python(script, tmp_path / "y.npy") == "True 0.411\n"
+    assert not list(tmp_path.iterdir())
+
+
+EXITS = {
+    "main": "work()",
+    "thread": "thread = threading.Thread(target=work); thread.start(); thread.join()",
+    "daemon": "threading.Thread(target=lambda: [work() for _ in range(999)], daemon=True).start(); time.sleep(0.3)",
+}
+
+
+@pytest.mark.parametrize("ending", EXITS)
+def test_exit_waits_for_a_driver_that_is_still_compiling(ending, monkeypatch):
+    monkeypatch.setenv("MESA_SHADER_CACHE_DISABLE", "true")
+    script = f"""
+    import threading, time
+    import ndgpu as nd
+
+    def work():
+        x = nd.ones(10**5, "f4")
+        for _ in range(60):
+            x += nd.sin(x)
+
+    {EXITS[ending]}
+    print("done")
+    """
+    for _ in range(200 if IS_FULL_RUN and ending == "main" else 3):
+        assert run_python(script) == "done\n"
+
+
+def test_a_forked_child_exits_with_its_own_status():
+    script = """
+    import os, sys
+    import ndgpu as nd
+    x = nd.arange(3).cumsum()
+    print(x, flush=True)
+    for status in (0, 3):
+        if os.fork() == 0:
+            print("child")
+            sys.exit(status)
+        print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+    """
+    assert run_python(script) == "[0 1 3]\nchild\n0\nchild\n3\n"
+
+
+def test_a_forked_pool_reports_its_error():
+    script = """
+    import multiprocessing, operator
+    import ndgpu as nd
+    x = nd.arange(3)
+    tasks = [(nd.sum, x), (operator.neg, x), (float, x.sum()), (nd.random.Generator.random, nd.random.default_rng())]
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        for function, argument in tasks:
+            try:
+                pool.apply_async(function, [argument]).get(60)
+            except nd.DeviceError as error:
+                print("spawn" in str(error))
+        print(pool.apply(tuple, [[x]]))
+    """
+    assert run_python(script) == "True\n" * 4 + "(array([0, 1, 2]),)\n"
+
+
+def test_the_first_array_prints_nothing():
+    environment = {name: value for name, value in os.environ.items() if name != "XDG_RUNTIME_DIR"}
+    command = [sys.executable, "-c", "import ndgpu; print(ndgpu.ones(1))"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("[1.]\n", "")
 
 
 def test_threads_share_a_device():

@@ -15,7 +15,7 @@ def test_a_replay_follows_its_inputs_even_for_work_that_ctrl_c_could_stop():
     before = device.stats()
     results = recording.replay()
     assert device.stats()["dispatches"] - before["dispatches"] == recording.dispatches
-    assert results is recording.result
+    assert results[0] is recording.result[0]
     assert_matches(results, ((host * host).sum(1), np.sort(host[:, 0]), host.max()))
 
 

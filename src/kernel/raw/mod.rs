@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::wgsl::volume;
 use super::{Region, map};
-use crate::device::{Binding, Device, Dispatch, Pipeline, Recorder};
+use crate::device::{Binding, Device, Dispatch, Pipeline, Recorder, Touch, Usage};
 use crate::dtype::DType;
 use crate::error::{Error, Result, ensure, error};
 use crate::expr::RunScalar;
@@ -132,7 +132,7 @@ pub(crate) fn run(
         return Ok(());
     }
 
-    let (mut bindings, mut words) = (Vec::new(), size.to_vec());
+    let (mut bindings, mut touches, mut words) = (Vec::new(), Vec::new(), size.to_vec());
     for ((_, role), region) in signature.arrays.iter().zip(&bound) {
         let (layout, itemsize) = (&region.layout, region.dtype.itemsize() as u64);
         let bytes = if layout.size() == 0 { 0..itemsize.max(4) } else { window(region, device) };
@@ -141,6 +141,10 @@ pub(crate) fn run(
         words
             .extend(layout.shape.iter().zip(&layout.strides).flat_map(|(&extent, &step)| [extent as u32, step as u32]));
         bindings.extend(region.buffer().map(|buffer| Binding { buffer, bytes, writes: *role != Role::Input }));
+        // The user's code may read its outputs too.
+        for &usage in &[Usage::Reads, Usage::Writes][..1 + usize::from(*role != Role::Input)] {
+            touches.extend(region.buffer().map(|buffer| Touch { buffer, bytes: region.bytes(), usage }));
+        }
     }
     words.extend(scalars.iter().flat_map(|scalar| &scalar.bits[..scalar.dtype.itemsize().div_ceil(4)]));
 
@@ -164,6 +168,7 @@ pub(crate) fn run(
             pipeline: &pipeline,
             parameters: &place.chain(words.iter().copied()).collect::<Vec<_>>(),
             bindings: &bindings,
+            touches: &touches,
             workgroups: [workgroups(&piece.extents) as u32, 1, 1],
             work: work(&piece.extents) as u64,
             faults: &faults,

@@ -56,6 +56,8 @@ impl Arranged {
         let reorder =
             |tap: &Tap| Tap { field: tap.field, offset: order.iter().map(|&axis| tap.offset[axis]).collect() };
         let mut taps: Vec<_> = problem.taps.iter().map(reorder).collect();
+        // Rows are widened later, to align them.
+        accesses.iter_mut().for_each(|access| access.within = Some(access.region.bytes()));
         for _ in order.len()..2 {
             accesses.iter_mut().for_each(|access| access.region.layout.insert_axis(0, 1, 0));
             taps.iter_mut().for_each(|tap| tap.offset.insert(0, 0));
@@ -77,6 +79,14 @@ impl Arranged {
             };
             let (own, any, earlier) = (span(true), span(false), steps as isize - 1);
             access.halo = (own.0 + earlier * any.0, own.1 + earlier * any.1);
+            let mut reached = access.region.clone();
+            for axis in 0..reached.layout.rank() {
+                let offsets = self.taps.iter().filter(|tap| tap.field == field).map(|tap| tap.offset[axis]);
+                let (low, high) = offsets.fold((0, 0), |(low, high), offset| (offset.min(low), offset.max(high)));
+                reached.layout.offset += low * reached.layout.strides[axis];
+                reached.layout.shape[axis] += (high - low) as usize;
+            }
+            access.within = (steps == 1).then(|| reached.bytes());
         }
         self
     }

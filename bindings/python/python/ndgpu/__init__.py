@@ -22,7 +22,6 @@ from numpy import (
     double,
     dtype,
     e,
-    errstate,
     euler_gamma,
     float16,
     float32,
@@ -41,7 +40,6 @@ from numpy import (
     integer,
     intp,
     isdtype,
-    isscalar,
     issubdtype,
     nan,
     newaxis,
@@ -69,6 +67,7 @@ from ndgpu._conversion import (
     asarray,
     ascontiguousarray,
     asfortranarray,
+    asnumpy,
     astype,
     copy,
     eval,
@@ -106,6 +105,7 @@ from ndgpu._elementwise import (
     deg2rad,
     degrees,
     divmod,
+    errstate,
     fabs,
     imag,
     isclose,
@@ -127,6 +127,7 @@ from ndgpu._ndgpu import (
     DeviceInfo,
     Expr,
     Recording,
+    Scalar,
     ShaderError,
     Timings,
     __version__,
@@ -178,6 +179,10 @@ from ndgpu._reductions import (
     sum,
     var,
 )
+from ndgpu._scalars import IntegerMethods as _IntegerMethods
+from ndgpu._scalars import ScalarMethods as _ScalarMethods
+from ndgpu._scalars import isscalar
+from ndgpu._scalars import register_as_numbers as _register_as_numbers
 from ndgpu._searching import (
     argsort,
     argwhere,
@@ -348,10 +353,11 @@ def _extend(compiled: type, *additions: type) -> None:
 
 
 _extend(Array, _ArrayMethods, _ArrayProtocols)
+_extend(Scalar, _ScalarMethods)
+_extend(_ndgpu.IntegerScalar, _IntegerMethods)
 _extend(ufunc, _UfuncMethods)
 _describe_ufuncs()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_ndgpu.after_fork)
+_register_as_numbers()
 
 
 def get_include() -> str:
@@ -368,7 +374,7 @@ __all__ = [  # noqa: RUF022
     "Array", "COPY", "DEVICE_TENSOR", "Device", "DeviceError", "DeviceInfo", "EinsumDirectProductPlan", "EinsumDotPlan",
     "EinsumGemmPlan", "EinsumGemvPlan", "EinsumGenericPlan", "EinsumGerPlan", "EinsumPlan", "EinsumStep",
     "ElementwiseKernel", "Expr", "GPUView", "GPUViewMode", "MAP", "MapReduceKernel", "RawKernel", "Recording",
-    "ShaderError", "Timings",
+    "Scalar", "ShaderError", "Timings", "asnumpy",
     "__array_namespace_info__", "__version__", "abs", "absolute", "acos", "acosh", "add", "all", "allclose", "amax",
     "amin", "angle", "any", "append", "arange", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2",
     "arctanh", "argmax", "argmin", "argsort", "argwhere", "around", "array", "array_equal", "array_split", "asanyarray",

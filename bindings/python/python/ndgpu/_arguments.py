@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
-from ndgpu._ndgpu import Array
+from ndgpu._ndgpu import Array, WeakComplex, WeakFloat
 
 # An array, or whatever `asarray` takes.
 ArrayLike: TypeAlias = Any
@@ -12,6 +12,8 @@ DTypeLike: TypeAlias = Any
 Ints: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Axes: TypeAlias = Ints | None
 Number: TypeAlias = complex
+# The scalars that stand for Python's numbers.
+WEAK = (WeakFloat, WeakComplex)
 
 
 def integers(value: Any) -> list[int]:
@@ -54,15 +56,16 @@ def destination(operation: str, out: object) -> Array:
     return out
 
 
-def deliver(operation: str, result: Array, out: Array | None) -> Array:
-    """The result, stored in `out` if there is one."""
+def deliver(operation: str, result: Array, out: Array | None, *, casts_freely: bool = False) -> Array:
+    """The result, stored in `out` if there is one. NumPy's reductions cast freely, and the rest within a kind."""
     if out is None:
         return result
     if destination(operation, out).shape != result.shape:
         raise ValueError(f"{operation}: out has shape {out.shape}, not {result.shape}")
-    if "buifc".index(result.dtype.kind) > "buifc".index(out.dtype.kind):
+    if not casts_freely and "buifc".index(result.dtype.kind) > "buifc".index(out.dtype.kind):
         raise TypeError(f"{operation}: cannot store a {result.dtype} result in a {out.dtype} array")
-    out[...] = result
+    # As an array, since a scalar would be checked against the range of `out`.
+    out[...] = result[...]
     return out
 
 

@@ -1,22 +1,30 @@
 """Moving data between the host and a device."""
 
 import operator
-from typing import Any, cast
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
 
 import numpy
 from numpy.typing import NDArray
 
 from ndgpu import _ndgpu
 from ndgpu._arguments import ArrayLike, DTypeLike, order_of
-from ndgpu._ndgpu import Array, Device
+from ndgpu._ndgpu import Array, Device, Scalar
 
 # What an operator takes. Anything else gets the chance to use its own.
 OPERAND_TYPES = (float, int, complex, numpy.ndarray, numpy.generic, list, tuple, range)
 
+_Made = TypeVar("_Made", Array, NDArray[Any])
 
-def upload(data: Any, device: Device | None = None, dtype: DTypeLike = None) -> Array:
-    if isinstance(data, list | tuple) and _starts_with_array(data):
-        return _ndgpu.stack(together(*(item if dtype is None else asarray(item, dtype) for item in data)), 0)
+
+def upload(data: Any, device: Device | None = None, dtype: DTypeLike = None, depth: int = 0) -> Array:
+    if isinstance(data, list | tuple) and _starts_with_array(data, depth):
+        parts: list[Array] = []
+        for item in data:
+            beside = parts[0].device if parts else device
+            part = item if isinstance(item, Array) else upload(item, beside, dtype, depth + 1)
+            parts.append(asarray(part, dtype, device=device) if dtype is not None or device is not None else part)
+        return asarray(_ndgpu.stack(parts, 0), order="C")
     if isinstance(data, numpy.ma.MaskedArray):
         raise TypeError("asarray: a masked array would lose its mask; pass its filled() or its data")
     host = numpy.asarray(data, dtype)
@@ -25,14 +33,27 @@ def upload(data: Any, device: Device | None = None, dtype: DTypeLike = None) -> 
     return _ndgpu.upload(host, device)
 
 
-def _starts_with_array(data: Any) -> bool:
+def _starts_with_array(data: Any, depth: int = 0) -> bool:
     while isinstance(data, list | tuple) and data:
-        data = data[0]
+        data, depth = data[0], depth + 1
+        if depth > _ndgpu.MAX_RANK:
+            raise ValueError(f"asarray: the lists nest over {_ndgpu.MAX_RANK} deep, or one contains itself")
     return isinstance(data, Array)
 
 
-def download(x: Array) -> NDArray[Any]:
-    host = numpy.empty(x.shape, x.dtype, order_of(x, "A"))
+def laid_out(make: Callable[[list[int]], _Made], shape: Sequence[int], axes: list[int]) -> _Made:
+    """What `make` gives for a shape in C order, with its axes in memory in the order `axes`, slowest first."""
+    if axes == sorted(axes):
+        return make(list(shape))
+    made: _Made = make([shape[axis] for axis in axes]).transpose([axes.index(axis) for axis in range(len(axes))])
+    return made
+
+
+def asnumpy(x: ArrayLike, /) -> NDArray[Any]:
+    """A copy on the host that can be written. What is on the host already goes to `numpy.asarray`."""
+    if not isinstance(x, Array):
+        return numpy.asarray(x)
+    host = laid_out(lambda shape: numpy.empty(shape, x.dtype), x.shape, x._memory_order())
     _ndgpu.download(x, host)
     return host
 
@@ -82,9 +103,11 @@ def asarray(
         x = _ndgpu.astype(x, dtype)
     if order not in (None, "K", "A") and not x._flags()[order_of(x, order) == "F"]:
         x = _ndgpu.copy_in(x, order_of(x, order))
+    if x is obj and (copy or isinstance(x, Scalar)):
+        x = _ndgpu.astype(x, x.dtype)
     if x is not obj and copy is False:
-        raise ValueError("asarray: another dtype, order or device needs a copy")
-    return _ndgpu.astype(x, x.dtype) if x is obj and (copy or (x._is_scalar and copy is None)) else x
+        raise ValueError("asarray: a scalar, or another dtype, order or device, needs a copy")
+    return x
 
 
 asanyarray = asarray
@@ -124,7 +147,8 @@ def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Devi
     formula: Any = x
     if isinstance(formula, _ndgpu.Description | _ndgpu.Expr):
         return cast(Array, formula.astype(dtype))
-    return asarray(asarray(x), numpy.dtype(dtype), device=device, copy=copy or None)
+    cast_x = asarray(asarray(x), numpy.dtype(dtype), device=device, copy=copy or None)
+    return _ndgpu.scalar(cast_x) if isinstance(x, Scalar | numpy.generic) else cast_x
 
 
 def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> Array:

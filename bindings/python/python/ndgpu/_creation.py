@@ -5,8 +5,9 @@ from typing import Any
 import numpy
 
 from ndgpu import _ndgpu
-from ndgpu._arguments import ArrayLike, DTypeLike, Ints, Number, count, counts, order_of
-from ndgpu._conversion import asarray, together
+from ndgpu._arguments import WEAK, ArrayLike, DTypeLike, Ints, Number, count, counts, order_of
+from ndgpu._conversion import asarray, laid_out, together
+from ndgpu._dtypes import iscomplexobj
 from ndgpu._ndgpu import Array, Device
 
 
@@ -50,9 +51,13 @@ def full_like(
     """An array of one value, by default with the shape, dtype, order and device of `x`."""
     x = asarray(x)
     dtype = x.dtype if dtype is None else dtype
-    if order == "K" and shape is None and device is None and isinstance(fill_value, int | float | complex):
-        return _ndgpu.full_like(x, fill_value, dtype)
-    return full(x.shape if shape is None else shape, fill_value, dtype, order_of(x, order), device=device or x.device)
+    lengths, device = x.shape if shape is None else counts("full_like", shape), device or x.device
+    if order != "K":
+        return full(lengths, fill_value, dtype, order_of(x, order), device=device)
+    axes = x._memory_order() if len(lengths) == x.ndim else list(range(len(lengths)))
+    if not isinstance(fill_value, int | float | complex | numpy.generic):
+        fill_value = _ndgpu.transpose(_ndgpu.broadcast_to(asarray(fill_value, device=device), lengths), axes)
+    return laid_out(lambda stored: full(stored, fill_value, dtype, device=device), lengths, axes)
 
 
 def zeros_like(
@@ -101,6 +106,10 @@ def linspace(
     device: Device | None = None,
 ) -> Array:
     """`num` evenly spaced numbers from `start` to `stop`."""
+    if dtype is None:
+        ends = [end.dtype for end in (start, stop) if hasattr(end, "dtype") and not isinstance(end, WEAK)]
+        kind = 1j if iscomplexobj(start) or iscomplexobj(stop) else 1.0
+        dtype = numpy.result_type(*ends, kind)
     return _ndgpu.linspace(start, stop, count("linspace", num), endpoint, dtype, device)
 
 
@@ -141,7 +150,7 @@ def triu(x: ArrayLike, /, k: int = 0) -> Array:
 
 
 def diag(x: ArrayLike, /, k: int = 0) -> Array:
-    """A view of diagonal `k` of a matrix, or a square matrix with a vector on that diagonal."""
+    """A read-only view of diagonal `k` of a matrix, or a square matrix with a vector on that diagonal."""
     return _ndgpu.diag(x, k)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy
 
-from ndgpu._arguments import DTypeLike
+from ndgpu._arguments import WEAK, DTypeLike
 from ndgpu._ndgpu import MAX_RANK, Array, Device, default_device
 
 NAMES = (
@@ -49,7 +49,8 @@ def iinfo(type: DTypeLike | Array, /) -> "numpy.iinfo[Any]":
 
 def result_type(*arrays_and_dtypes: Any) -> numpy.dtype[Any]:
     """The dtype that these arrays, dtypes and Python numbers promote to."""
-    return numpy.result_type(*map(_dtype_of, arrays_and_dtypes))
+    operands = (x.dtype.type().item() if isinstance(x, WEAK) else _dtype_of(x) for x in arrays_and_dtypes)
+    return numpy.result_type(*operands)
 
 
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, /, casting: Any = "safe") -> bool:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy
 
 from ndgpu import _ndgpu, _reductions
-from ndgpu._arguments import ArrayLike, Axes, DTypeLike, deliver, destination, lacking
+from ndgpu._arguments import ArrayLike, Axes, DTypeLike, deliver, destination, lacking, order_of
 from ndgpu._conversion import asarray, together
 from ndgpu._ndgpu import UFUNCS, Array, Description, Expr, ufunc
+from ndgpu._scalars import computed, viewing
 
 _REDUCTIONS = {
     "add": "sum",
@@ -56,7 +57,7 @@ class UfuncMethods:
             return result
         if not numpy.can_cast(result.dtype, destination(name, out).dtype, casting):
             raise TypeError(f"{name}: cannot store a {result.dtype} result in a {out.dtype} array")
-        out[...] = result if where is True else UFUNCS["where"](where, result.astype(out.dtype), out)
+        out[...] = result[...] if where is True else UFUNCS["where"](where, result.astype(out.dtype), out)
         return out
 
     def reduce(self: Any, x: ArrayLike, /, axis: Axes = 0, **options: Any) -> Array:
@@ -108,7 +109,9 @@ def where(condition: ArrayLike, x1: ArrayLike = None, x2: ArrayLike = None, /) -
         return tuple(_ndgpu.nonzero(condition))
     if x1 is None or x2 is None:
         raise ValueError("where: give both of x1 and x2, or neither")
-    return UFUNCS["where"](condition, x1, x2)
+    chosen = UFUNCS["where"](condition, x1, x2)
+    # NumPy's is no ufunc, and gives no scalar.
+    return asarray(chosen) if isinstance(chosen, Array) else chosen
 
 
 def clip(
@@ -129,7 +132,7 @@ def clip(
         low = None if type(low) is int and low <= limits.min else low
         high = None if type(high) is int and high >= limits.max else high
     if low is None and high is None:
-        return deliver("clip", asarray(x, copy=True), out)
+        return deliver("clip", computed(asarray(x, copy=True)), out)
     if low is None or high is None:
         return UFUNCS["minimum"](x, high, out=out) if low is None else UFUNCS["maximum"](x, low, out=out)
     return UFUNCS["clip"](x, low, high, out=out)
@@ -141,10 +144,12 @@ def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Any:
         return UFUNCS["round"](x, out=out)
     x, scale = asarray(x), 10.0 ** abs(decimals)
     if x.dtype.kind == "c":
-        return UFUNCS["complex"](round(x.real, decimals), round(x.imag, decimals), out=out)
-    if decimals < 0:
-        return deliver("round", asarray(round(x / scale) * scale, x.dtype), out)
-    return deliver("round", round(x * scale) / scale if x.dtype.kind == "f" else x.copy(), out)
+        rounded = UFUNCS["complex"](round(x.real, decimals), round(x.imag, decimals))
+    elif decimals < 0:
+        rounded = round(x / scale) * scale
+    else:
+        rounded = round(x * scale) / scale if x.dtype.kind == "f" else x.copy()
+    return deliver("round", computed(asarray(rounded, x.dtype, order_of(x, "A"))), out)
 
 
 around = round
@@ -161,19 +166,40 @@ def fabs(x: ArrayLike, /, out: Array | None = None) -> Any:
     return UFUNCS["copysign"](x, True, out=out)
 
 
+class errstate(numpy.errstate):
+    """NumPy's `errstate`, for the settings that a device can keep to: it never raises or calls on an overflow."""
+
+    __slots__ = ()
+
+    def __init__(self, **settings: Any) -> None:
+        for kind, action in settings.items():
+            if action in ("raise", "call", "print", "log"):
+                raise ValueError(
+                    f"errstate: ndgpu cannot {action} on {kind} errors, since a device doesn't report them; "
+                    "test the result with isfinite"
+                )
+        super().__init__(**settings)
+
+
 def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[Array, Array]:
     """`floor_divide` and `remainder`."""
     return UFUNCS["floor_divide"](x1, x2), UFUNCS["remainder"](x1, x2)
 
 
+def _part(name: str, x: ArrayLike) -> Any:
+    if type(x) in (bool, int, float, complex):
+        return getattr(x, name)
+    return UFUNCS[name](x) if isinstance(x, Expr | Description) else viewing(getattr(_ndgpu, name), x)
+
+
 def real(x: ArrayLike, /) -> Any:
     """A view of the real parts."""
-    return UFUNCS["real"](x) if isinstance(x, Expr | Description) else _ndgpu.real(x)
+    return _part("real", x)
 
 
 def imag(x: ArrayLike, /) -> Any:
-    """A view of the imaginary parts, or zeros if `x` is not complex."""
-    return UFUNCS["imag"](x) if isinstance(x, Expr | Description) else _ndgpu.imag(x)
+    """A view of the imaginary parts, or read-only zeros if `x` is not complex."""
+    return _part("imag", x)
 
 
 def angle(x: ArrayLike, /) -> Any:

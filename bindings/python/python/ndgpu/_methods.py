@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy
+from numpy.typing import NDArray
 
 from ndgpu import _elementwise, _ndgpu, _products, _reductions, _searching, _shaping
 from ndgpu._arguments import ArrayLike, DTypeLike, order_of
-from ndgpu._conversion import OPERAND_TYPES, asarray, download
+from ndgpu._conversion import OPERAND_TYPES, asarray, asnumpy
 from ndgpu._files import text
 from ndgpu._ndgpu import UFUNCS, Array, Device
+from ndgpu._scalars import viewing
 
 
 class Flags(NamedTuple):
@@ -31,8 +33,7 @@ def _in_place(name: str) -> Callable[[Any, ArrayLike], Array]:
     function = UFUNCS[name]
 
     def update(self: Array, other: ArrayLike, /) -> Any:
-        # For one of NumPy's scalars, Python falls back on the plain operator.
-        return NotImplemented if self._is_scalar else function(self, other, out=self)
+        return function(self, other, out=self)
 
     return update
 
@@ -109,7 +110,7 @@ class ArrayMethods:
     @property
     def real(self: Any) -> Array:
         """A view of the real parts."""
-        return _ndgpu.real(self)
+        return viewing(_ndgpu.real, self)
 
     @real.setter
     def real(self: Any, value: ArrayLike) -> None:
@@ -117,8 +118,8 @@ class ArrayMethods:
 
     @property
     def imag(self: Any) -> Array:
-        """A view of the imaginary parts, or zeros if it is not complex."""
-        return _ndgpu.imag(self)
+        """A view of the imaginary parts, or read-only zeros if it is not complex."""
+        return viewing(_ndgpu.imag, self)
 
     @imag.setter
     def imag(self: Any, value: ArrayLike) -> None:
@@ -169,7 +170,7 @@ class ArrayMethods:
 
     def view(self: Any, dtype: DTypeLike = None) -> Array:
         """A view of the same bytes, as another dtype."""
-        return _ndgpu.view(self, self.dtype if dtype is None else dtype)
+        return viewing(_ndgpu.view, self, self.dtype if dtype is None else dtype)
 
     def to_device(self: Any, device: Device, /, *, stream: None = None) -> Array:
         """The array on a device: itself if it is there, and otherwise a copy made through the host."""
@@ -183,13 +184,20 @@ class ArrayMethods:
             return (self if isinstance(index[0], tuple) else self.ravel())[index[0]]._item()
         return (self[index] if index else self)._item()
 
+    def get(self: Any) -> NDArray[Any]:
+        """A copy on the host that can be written."""
+        return asnumpy(self)
+
+    # The name that matplotlib and xarray look for.
+    to_numpy = get
+
     def tolist(self: Any) -> Any:
         """The elements as nested lists of Python numbers."""
-        return download(self).tolist()
+        return asnumpy(self).tolist()
 
     def tobytes(self: Any, order: Any = "C") -> bytes:
         """The elements' bytes."""
-        return download(self).tobytes(order)
+        return asnumpy(self).tobytes(order_of(self, order) if order == "A" else order)
 
     def __len__(self: Any) -> int:
         if not self.ndim:
@@ -227,7 +235,7 @@ class ArrayMethods:
     def __format__(self: Any, spec: str) -> str:
         if spec and self.ndim:
             raise TypeError(f"the format {spec!r} needs an array of rank 0, not one of shape {self.shape}")
-        return str(self) if self.ndim else format(download(self)[()], spec)
+        return str(self) if self.ndim else format(asnumpy(self)[()], spec)
 
     def __str__(self: Any) -> str:
         return text(self, False)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ndgpu import _ndgpu
-from ndgpu._arguments import ArrayLike, Ints, count, deliver, integers
+from ndgpu import _ndgpu, _reductions
+from ndgpu._arguments import ArrayLike, DTypeLike, Ints, count, deliver, integers
 from ndgpu._conversion import together
 from ndgpu._ndgpu import Array
 
@@ -55,6 +55,8 @@ def kron(a: ArrayLike, b: ArrayLike) -> Array:
     return _ndgpu.kron(*together(a, b))
 
 
-def trace(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+def trace(
+    x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike = None, out: Array | None = None
+) -> Array:
     """The sum along a diagonal of two axes."""
-    return _ndgpu.trace(x, offset, axis1, axis2)
+    return _reductions.sum(_ndgpu.diagonal(x, offset, axis1, axis2), -1, dtype, out)

@@ -7,20 +7,45 @@ from typing import Any
 import numpy
 from numpy.typing import NDArray
 
+from ndgpu import _ndgpu
 from ndgpu._arguments import DTypeLike, lacking
-from ndgpu._conversion import OPERAND_TYPES, asarray, download, upload
-from ndgpu._ndgpu import Array
+from ndgpu._conversion import OPERAND_TYPES, asarray, asnumpy, upload
+from ndgpu._creation import full_like
+from ndgpu._ndgpu import Array, Scalar
+from ndgpu._scalars import computed, on_host
+from ndgpu._stranded import Stranded
 
 PICKLE_FORMAT = 1
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
 DLPACK_CPU = 1
 
 
-def unpickle(version: int, *contents: Any) -> Array:
-    """Pickles name this function, so it keeps its name and module for good."""
+def unpickle(version: int, *contents: Any) -> Array | Stranded:
+    """Pickles name this function, so it keeps its name and module for good. They hold NumPy's array or scalar."""
     if version != PICKLE_FORMAT:
         raise ValueError(f"the pickled array has format {version}, and this ndgpu reads only format {PICKLE_FORMAT}")
-    return upload(contents[0])
+    if _ndgpu.is_forked():
+        return Stranded((unpickle, (version, *contents)))
+    host = contents[0]
+    return (
+        upload(host) if isinstance(host, numpy.ndarray) else _ndgpu.scalar(upload(host), type(host) in (float, complex))
+    )
+
+
+def compare_with_object(x: Array, other: Any, is_equal: bool) -> Any:
+    """`x == other` or `x != other`, for what no operator takes."""
+    if hasattr(other, "__array_ufunc__") or hasattr(other, "__array_priority__"):
+        return NotImplemented
+    if isinstance(other, str | bytes) or type(other).__eq__ is object.__eq__:
+        return computed(full_like(x, not is_equal, bool))
+    # Only Python can ask an object, such as a Fraction, about each element.
+    return computed(upload(asnumpy(x) == other if is_equal else asnumpy(x) != other, x.device))
+
+
+def _guarded(x: Array, host: NDArray[Any], copy: bool | None) -> NDArray[Any]:
+    """Whoever didn't ask for a copy may write to it and expect `x` to change, so that is refused."""
+    host.flags.writeable = bool(copy) or isinstance(x, Scalar)
+    return host
 
 
 def _counterpart(module: str | None, name: str) -> Any:
@@ -46,7 +71,8 @@ class ArrayProtocols:
     def __array__(self: Any, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("an ndgpu array cannot reach the host without a copy")
-        return numpy.asarray(download(self), dtype)
+        host = numpy.asarray(asnumpy(self), dtype)
+        return _guarded(self, host, copy or host.dtype != self.dtype)
 
     def __array_ufunc__(self: Any, ufunc: numpy.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
         outputs = options.pop("out", ())
@@ -62,7 +88,7 @@ class ArrayProtocols:
         if isinstance(out := outputs[0], Array):
             return function(*inputs, out=out, **options)
         # `host += x`: the result belongs in NumPy's array.
-        out[...] = download(function(*inputs, out=asarray(out, device=self.device), **options))
+        out[...] = asnumpy(function(*inputs, out=asarray(out, device=self.device), **options))
         return out
 
     def __array_function__(
@@ -84,7 +110,8 @@ class ArrayProtocols:
         """A capsule of a copy on the host."""
         if copy is False:
             raise BufferError("an ndgpu array is exported through a copy on the host, which copy=False forbids")
-        host: Any = download(self)
+        # Before version 1, DLPack could not say that memory is read-only.
+        host: Any = _guarded(self, asnumpy(self), copy or max_version is None or max_version[0] < 1)
         return host.__dlpack__(stream=stream, max_version=max_version, dl_device=dl_device, copy=copy)
 
     def __dlpack_device__(self: Any) -> tuple[int, int]:
@@ -92,7 +119,7 @@ class ArrayProtocols:
         return DLPACK_CPU, 0
 
     def __reduce__(self: Any) -> tuple[Any, ...]:
-        return unpickle, (PICKLE_FORMAT, download(self))
+        return unpickle, (PICKLE_FORMAT, on_host(self) if isinstance(self, Scalar) else asnumpy(self))
 
     def __copy__(self: Any) -> Array:
         return asarray(self, copy=True)

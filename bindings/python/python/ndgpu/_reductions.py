@@ -3,34 +3,86 @@
 from collections.abc import Sized
 from typing import Any
 
+import numpy
+
 from ndgpu import _ndgpu
-from ndgpu._arguments import ArrayLike, Axes, DTypeLike, axis_list, count, deliver
+from ndgpu._arguments import ArrayLike, Axes, DTypeLike, axis_list, count, deliver, destination
 from ndgpu._conversion import asarray, beside
 from ndgpu._ndgpu import UFUNCS, Array
+from ndgpu._scalars import computed
+from ndgpu._shaping import ndim
 
 
 def _masked(x: ArrayLike, where: ArrayLike, identity: bool) -> ArrayLike:
     return x if where is True else UFUNCS["where"](where, asarray(x), identity)
 
 
+def _dtype(x: ArrayLike) -> numpy.dtype[Any]:
+    dtype: numpy.dtype[Any] = x.dtype if hasattr(x, "dtype") else asarray(x).dtype
+    return dtype
+
+
+def _accumulator(x: ArrayLike, dtype: DTypeLike, out: Array | None) -> DTypeLike:
+    """As in NumPy, an `out` that is wider than `x` is not only filled but computed in."""
+    if dtype is not None or out is None:
+        return dtype
+    return numpy.promote_types(_dtype(x), destination("reduction", out).dtype)
+
+
+def _axes(x: ArrayLike, axis: Axes) -> list[int] | None:
+    """NumPy's ufuncs let what has no axes be reduced along the first or the last."""
+    return None if type(axis) is int and axis in (0, -1) and ndim(x) == 0 else axis_list(axis)
+
+
+def _reduce(name: str, x: ArrayLike, axis: Axes, out: Array | None, keepdims: bool) -> Array:
+    return deliver(name, _ndgpu.reduce(name, x, _axes(x, axis), keepdims), out, casts_freely=True)
+
+
 def _total(
-    name: str, x: ArrayLike, axis: Axes, dtype: DTypeLike, keepdims: bool, initial: ArrayLike, where: ArrayLike
+    name: str,
+    x: ArrayLike,
+    axis: Axes,
+    dtype: DTypeLike,
+    out: Array | None,
+    keepdims: bool,
+    initial: ArrayLike,
+    where: ArrayLike,
 ) -> Array:
     is_sum = name.endswith("sum")
     x = _masked(x, where, not is_sum)
-    if dtype is None:
-        total = _ndgpu.reduce(name, x, axis_list(axis), keepdims)
+    if (dtype := _accumulator(x, dtype, out)) is None:
+        total = _ndgpu.reduce(name, x, _axes(x, axis), keepdims)
     else:
         if name.startswith("nan"):
             x = _masked(x, ~UFUNCS["isnan"](x), not is_sum)
-        total = (_ndgpu.sum_as if is_sum else _ndgpu.prod_as)(x, axis_list(axis), keepdims, dtype)
-    if initial is None:
-        return total
-    return UFUNCS["add" if is_sum else "multiply"](total, asarray(initial, total.dtype, device=total.device))
+        total = (_ndgpu.sum_as if is_sum else _ndgpu.prod_as)(x, _axes(x, axis), keepdims, dtype)
+    if initial is not None:
+        total = UFUNCS["add" if is_sum else "multiply"](total, asarray(initial, total.dtype, device=total.device))
+    return deliver(name, total, out, casts_freely=True)
 
 
 def _cast(x: ArrayLike, dtype: DTypeLike) -> ArrayLike:
-    return x if dtype is None else asarray(x, dtype)
+    return x if dtype is None or _dtype(x) == dtype else computed(asarray(x, dtype))
+
+
+def _widened(x: ArrayLike, dtype: DTypeLike, out: Array | None) -> ArrayLike:
+    """`x` in a dtype that holds it, and is as precise as `dtype` or else `out`. Integers are left to the engine."""
+    wanted = _accumulator(x, dtype, out)
+    return x if wanted is None or _dtype(x).kind in "biu" else _cast(x, numpy.promote_types(_dtype(x), wanted))
+
+
+def _mean(name: str, x: ArrayLike, axis: Axes, dtype: DTypeLike, out: Array | None, keepdims: bool) -> Array:
+    # With an integer dtype, NumPy truncates each element before it adds them.
+    truncates = dtype is not None and numpy.dtype(dtype).kind in "biu"
+    result = _ndgpu.reduce(name, _cast(x, dtype) if truncates else _widened(x, dtype, out), axis_list(axis), keepdims)
+    return deliver(name, _cast(result, dtype), out, casts_freely=True)
+
+
+def _spread(
+    name: str, x: ArrayLike, axis: Axes, dtype: DTypeLike, out: Array | None, keepdims: bool, correction: float
+) -> Array:
+    result = _ndgpu.spread(name, _widened(x, dtype, out), axis_list(axis), keepdims, correction)
+    return deliver(name, _cast(result, dtype), out, casts_freely=True)
 
 
 def _correction(ddof: float, correction: float | None) -> float:
@@ -50,7 +102,7 @@ def sum(
     where: ArrayLike = True,
 ) -> Array:
     """The pairwise sum. Integers and bool are summed in 64 bits."""
-    return deliver("sum", _total("sum", x, axis, dtype, keepdims, initial, where), out)
+    return _total("sum", x, axis, dtype, out, keepdims, initial, where)
 
 
 def prod(
@@ -64,7 +116,7 @@ def prod(
     where: ArrayLike = True,
 ) -> Array:
     """The product, in the dtype that `sum` would give."""
-    return deliver("prod", _total("prod", x, axis, dtype, keepdims, initial, where), out)
+    return _total("prod", x, axis, dtype, out, keepdims, initial, where)
 
 
 def nansum(
@@ -78,7 +130,7 @@ def nansum(
     where: ArrayLike = True,
 ) -> Array:
     """The sum of the elements that are not NaN."""
-    return deliver("nansum", _total("nansum", x, axis, dtype, keepdims, initial, where), out)
+    return _total("nansum", x, axis, dtype, out, keepdims, initial, where)
 
 
 def nanprod(
@@ -92,21 +144,21 @@ def nanprod(
     where: ArrayLike = True,
 ) -> Array:
     """The product of the elements that are not NaN."""
-    return deliver("nanprod", _total("nanprod", x, axis, dtype, keepdims, initial, where), out)
+    return _total("nanprod", x, axis, dtype, out, keepdims, initial, where)
 
 
 def mean(
     x: ArrayLike, /, axis: Axes = None, dtype: DTypeLike = None, out: Array | None = None, keepdims: bool = False
 ) -> Array:
     """The mean: float64 for integers and bool."""
-    return deliver("mean", _cast(_ndgpu.reduce("mean", _cast(x, dtype), axis_list(axis), keepdims), dtype), out)
+    return _mean("mean", x, axis, dtype, out, keepdims)
 
 
 def nanmean(
     x: ArrayLike, /, axis: Axes = None, dtype: DTypeLike = None, out: Array | None = None, keepdims: bool = False
 ) -> Array:
     """The mean of the elements that are not NaN."""
-    return deliver("nanmean", _cast(_ndgpu.reduce("nanmean", _cast(x, dtype), axis_list(axis), keepdims), dtype), out)
+    return _mean("nanmean", x, axis, dtype, out, keepdims)
 
 
 def var(
@@ -121,8 +173,7 @@ def var(
     correction: float | None = None,
 ) -> Array:
     """The variance: the sum of squared distances from the mean, over the count less `ddof`."""
-    result = _ndgpu.spread("var", _cast(x, dtype), axis_list(axis), keepdims, _correction(ddof, correction))
-    return deliver("var", result, out)
+    return _spread("var", x, axis, dtype, out, keepdims, _correction(ddof, correction))
 
 
 def std(
@@ -137,8 +188,7 @@ def std(
     correction: float | None = None,
 ) -> Array:
     """The standard deviation: the square root of `var`."""
-    result = _ndgpu.spread("std", _cast(x, dtype), axis_list(axis), keepdims, _correction(ddof, correction))
-    return deliver("std", result, out)
+    return _spread("std", x, axis, dtype, out, keepdims, _correction(ddof, correction))
 
 
 def nanvar(
@@ -153,8 +203,7 @@ def nanvar(
     correction: float | None = None,
 ) -> Array:
     """The variance of the elements that are not NaN."""
-    result = _ndgpu.spread("nanvar", _cast(x, dtype), axis_list(axis), keepdims, _correction(ddof, correction))
-    return deliver("nanvar", result, out)
+    return _spread("nanvar", x, axis, dtype, out, keepdims, _correction(ddof, correction))
 
 
 def nanstd(
@@ -169,58 +218,57 @@ def nanstd(
     correction: float | None = None,
 ) -> Array:
     """The standard deviation of the elements that are not NaN."""
-    result = _ndgpu.spread("nanstd", _cast(x, dtype), axis_list(axis), keepdims, _correction(ddof, correction))
-    return deliver("nanstd", result, out)
+    return _spread("nanstd", x, axis, dtype, out, keepdims, _correction(ddof, correction))
 
 
 def min(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The least element, or NaN if there is one."""
-    return deliver("min", _ndgpu.reduce("min", x, axis_list(axis), keepdims), out)
+    return _reduce("min", x, axis, out, keepdims)
 
 
 def max(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The greatest element, or NaN if there is one."""
-    return deliver("max", _ndgpu.reduce("max", x, axis_list(axis), keepdims), out)
+    return _reduce("max", x, axis, out, keepdims)
 
 
 def nanmin(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The least element that is not NaN."""
-    return deliver("nanmin", _ndgpu.reduce("nanmin", x, axis_list(axis), keepdims), out)
+    return _reduce("nanmin", x, axis, out, keepdims)
 
 
 def nanmax(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The greatest element that is not NaN."""
-    return deliver("nanmax", _ndgpu.reduce("nanmax", x, axis_list(axis), keepdims), out)
+    return _reduce("nanmax", x, axis, out, keepdims)
 
 
 def any(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """Whether any element is nonzero."""
-    return deliver("any", _ndgpu.reduce("any", x, axis_list(axis), keepdims), out)
+    return _reduce("any", x, axis, out, keepdims)
 
 
 def all(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """Whether every element is nonzero."""
-    return deliver("all", _ndgpu.reduce("all", x, axis_list(axis), keepdims), out)
+    return _reduce("all", x, axis, out, keepdims)
 
 
 def argmin(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The index of the first NaN, or else of the first least element."""
-    return deliver("argmin", _ndgpu.reduce("argmin", x, axis_list(axis), keepdims), out)
+    return _reduce("argmin", x, axis, out, keepdims)
 
 
 def argmax(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The index of the first NaN, or else of the first greatest element."""
-    return deliver("argmax", _ndgpu.reduce("argmax", x, axis_list(axis), keepdims), out)
+    return _reduce("argmax", x, axis, out, keepdims)
 
 
 def nanargmin(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The index of the first least element that is not NaN."""
-    return deliver("nanargmin", _ndgpu.reduce("nanargmin", x, axis_list(axis), keepdims), out)
+    return _reduce("nanargmin", x, axis, out, keepdims)
 
 
 def nanargmax(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The index of the first greatest element that is not NaN."""
-    return deliver("nanargmax", _ndgpu.reduce("nanargmax", x, axis_list(axis), keepdims), out)
+    return _reduce("nanargmax", x, axis, out, keepdims)
 
 
 amin = min
@@ -229,6 +277,7 @@ amax = max
 
 def ptp(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The greatest element less the least."""
+    x = _cast(x, _accumulator(x, None, out))
     return deliver("ptp", max(x, axis, keepdims=keepdims) - min(x, axis, keepdims=keepdims), out)
 
 
@@ -247,7 +296,8 @@ def cumulative_sum(
     include_initial: bool = False,
 ) -> Array:
     """The running sums along an axis."""
-    return deliver("cumulative_sum", _ndgpu.cumulative_sum(x, axis, dtype, include_initial), out)
+    totals = _ndgpu.cumulative_sum(x, axis, _accumulator(x, dtype, out), include_initial)
+    return deliver("cumulative_sum", totals, out, casts_freely=True)
 
 
 def cumsum(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None) -> Array:
@@ -265,7 +315,8 @@ def cumulative_prod(
     include_initial: bool = False,
 ) -> Array:
     """The running products along an axis."""
-    return deliver("cumulative_prod", _ndgpu.cumulative_prod(x, axis, dtype, include_initial), out)
+    totals = _ndgpu.cumulative_prod(x, axis, _accumulator(x, dtype, out), include_initial)
+    return deliver("cumulative_prod", totals, out, casts_freely=True)
 
 
 def cumprod(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None) -> Array:
@@ -275,6 +326,8 @@ def cumprod(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike = None, o
 
 def diff(x: ArrayLike, /, n: int = 1, axis: int = -1, prepend: ArrayLike = None, append: ArrayLike = None) -> Array:
     """The differences of neighbours along an axis, taken `n` times, after joining `prepend` and `append`."""
+    if n == 0 and isinstance(x, Array):
+        return x
     x = asarray(x)
     return _ndgpu.diff(x, count("diff", n), axis, beside(x, prepend), beside(x, append))
 

@@ -42,7 +42,7 @@ def flatnonzero(x: ArrayLike, /) -> Array:
 
 def argwhere(x: ArrayLike, /) -> Array:
     """The indices of the nonzero elements, one to a row."""
-    return _ndgpu.stack(_ndgpu.nonzero(x), 1)
+    return _ndgpu.stack(_ndgpu.nonzero(x), 0).T
 
 
 def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None, out: Array | None = None) -> Array:

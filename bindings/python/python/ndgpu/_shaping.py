@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy
 from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import NDArray
 
 from ndgpu import _ndgpu
 from ndgpu._arguments import ArrayLike, Axes, DTypeLike, Ints, axis_list, count, counts, deliver, integers, order_of
-from ndgpu._conversion import asarray, together
-from ndgpu._ndgpu import Array
+from ndgpu._conversion import asarray, asnumpy, together
+from ndgpu._ndgpu import Array, Scalar
+from ndgpu._scalars import computed, on_host, viewing
 
 
 def shape(x: ArrayLike, /) -> tuple[int, ...]:
@@ -35,6 +37,8 @@ def may_share_memory(a: ArrayLike, b: ArrayLike, /) -> bool:
 
 def reshape(x: ArrayLike, /, shape: Ints, order: str = "C", *, copy: bool | None = None) -> Array:
     """The same elements under another shape, in which one length may be -1. It is a view where strides allow."""
+    if isinstance(x, Scalar | numpy.generic):
+        return viewing(reshape, x, shape)
     x = asarray(x)
     result = _ndgpu.reshape(x, integers(shape), order_of(x, order))
     if copy is False and result.size and not may_share_memory(x, result):
@@ -48,13 +52,13 @@ def ravel(x: ArrayLike, /, order: str = "C") -> Array:
     """The elements as a contiguous vector: a view if they already lie that way."""
     x = asarray(x)
     if order == "K":
-        x = transpose(x, sorted(range(x.ndim), key=lambda axis: -abs(x.strides[axis])))
+        x = transpose(x, x._memory_order())
     return _ndgpu.ravel(x, order_of(x, order))
 
 
 def permute_dims(x: ArrayLike, /, axes: Ints | None = None) -> Array:
     """A view with the axes in this order, or reversed."""
-    return asarray(x).T if axes is None else _ndgpu.transpose(x, integers(axes))
+    return viewing(_ndgpu.transpose, x, range(ndim(x))[::-1] if axes is None else integers(axes))
 
 
 transpose = permute_dims
@@ -67,7 +71,7 @@ def matrix_transpose(x: ArrayLike, /) -> Array:
 
 def moveaxis(x: ArrayLike, source: Ints, destination: Ints) -> Array:
     """A view with some axes in new places, and the others in their old order."""
-    return _ndgpu.moveaxis(x, integers(source), integers(destination))
+    return viewing(_ndgpu.moveaxis, x, integers(source), integers(destination))
 
 
 def swapaxes(x: ArrayLike, /, axis1: int, axis2: int) -> Array:
@@ -77,17 +81,18 @@ def swapaxes(x: ArrayLike, /, axis1: int, axis2: int) -> Array:
 
 def expand_dims(x: ArrayLike, /, axis: Ints = 0) -> Array:
     """A view with new axes of length 1."""
-    return _ndgpu.expand_dims(x, integers(axis))
+    return viewing(_ndgpu.expand_dims, x, integers(axis))
 
 
 def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
     """A view without these axes of length 1, or without all of them."""
-    return _ndgpu.squeeze(x, axis_list(axis))
+    return viewing(_ndgpu.squeeze, x, axis_list(axis))
 
 
 def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
     """A view with the elements reversed along these axes, or along all."""
-    return _ndgpu.flip(x, axis_list(axis))
+    flipped: Array = computed(_ndgpu.flip(x, axis_list(axis)))
+    return flipped
 
 
 def flipud(x: ArrayLike, /) -> Array:
@@ -101,7 +106,7 @@ def fliplr(x: ArrayLike, /) -> Array:
 
 
 def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    """A view whose last axis runs along a diagonal of two axes."""
+    """A read-only view whose last axis runs along a diagonal of two axes."""
     return _ndgpu.diagonal(x, offset, axis1, axis2)
 
 
@@ -112,7 +117,7 @@ def broadcast_to(x: ArrayLike, /, shape: Ints) -> Array:
 
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
     """Views of the arrays with one common shape."""
-    return tuple(_ndgpu.broadcast_arrays(together(*arrays)))
+    return tuple(_ndgpu.broadcast_arrays([asarray(x) for x in together(*arrays)]))
 
 
 def atleast_1d(x: ArrayLike, /) -> Array:
@@ -128,8 +133,8 @@ def atleast_2d(x: ArrayLike, /) -> Array:
 
 
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
-    """A view for each index along an axis."""
-    return tuple(_ndgpu.unstack(x, axis))
+    """A view for each index along an axis, or a scalar for each element of a vector."""
+    return tuple(map(computed, _ndgpu.unstack(x, axis)))
 
 
 def array_split(x: ArrayLike, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
@@ -218,8 +223,17 @@ def pad(x: ArrayLike, pad_width: Any, mode: str = "constant", *, constant_values
     return _ndgpu.pad(x, [(count("pad", low), count("pad", high)) for low, high in pairs], mode, constant_values)
 
 
-def copyto(dst: Array, src: ArrayLike, casting: Any = "same_kind", where: ArrayLike = True) -> None:
-    """Stores `src` in `dst`, where the mask holds."""
+def _for_numpy(operand: ArrayLike) -> ArrayLike:
+    return (
+        on_host(operand) if isinstance(operand, Scalar) else asnumpy(operand) if isinstance(operand, Array) else operand
+    )
+
+
+def copyto(dst: Array | NDArray[Any], src: ArrayLike, casting: Any = "same_kind", where: ArrayLike = True) -> None:
+    """Stores `src` in `dst`, where the mask holds. `dst` may be on the host."""
+    if not isinstance(dst, Array):
+        numpy.copyto(dst, _for_numpy(src), casting, _for_numpy(where))
+        return
     value = src if type(src) in (bool, int, float, complex) else asarray(src, device=dst.device)
     dtype = value.dtype if isinstance(value, Array) else numpy.result_type(value, dst.dtype)
     if not numpy.can_cast(dtype, dst.dtype, casting):
@@ -229,8 +243,12 @@ def copyto(dst: Array, src: ArrayLike, casting: Any = "same_kind", where: ArrayL
     )
 
 
-def fill_diagonal(x: Array, value: ArrayLike) -> None:
-    """Stores a value, or a vector of them, on the main diagonal of a matrix."""
-    if x.ndim != 2:
+def fill_diagonal(x: Array | NDArray[Any], value: ArrayLike) -> None:
+    """Stores a value, or a vector of them, on the main diagonal of a matrix, which may be on the host."""
+    if not isinstance(x, Array):
+        numpy.fill_diagonal(x, _for_numpy(value))
+    elif x.ndim != 2:
         raise ValueError(f"fill_diagonal: the array must be a matrix, not of shape {x.shape}")
-    diagonal(x)[...] = value
+    else:
+        side = min(x.shape)
+        _ndgpu.Einsum("ii->i", "auto", None).run([x[:side, :side]])[...] = value

@@ -1,7 +1,9 @@
 """Random arrays, made on the device. The interface is NumPy's, but the numbers are not."""
 
+import numbers
+import operator
 import secrets
-from typing import Any
+from typing import Any, cast
 
 import numpy
 
@@ -9,10 +11,18 @@ from ndgpu import _ndgpu
 from ndgpu._arguments import ArrayLike, DTypeLike, Ints, counts, lacking
 from ndgpu._conversion import asarray, together
 from ndgpu._ndgpu import Array, Device
+from ndgpu._stranded import Stranded
 
 
 def _shape(size: Ints | None) -> list[int]:
     return [] if size is None else counts("random", size)
+
+
+def _drawn(x: Array, size: Ints | None) -> Array:
+    """With no size, NumPy gives one of Python's floats, or one of its own integers."""
+    if size is not None or x.ndim:
+        return x
+    return _ndgpu.scalar(x.astype(numpy.float64), True) if x.dtype.kind == "f" else _ndgpu.scalar(x)
 
 
 def _are_numbers(*values: Any) -> bool:
@@ -23,6 +33,7 @@ class Generator:
     """A counter-based source of random arrays. Streams of one seed never overlap, so each worker can have its own."""
 
     def __init__(self, seed: int | None = None, *, stream: int = 0, device: Device | None = None) -> None:
+        seed = None if seed is None else operator.index(seed)
         if seed is not None and not 0 <= seed < 1 << 64:
             raise ValueError(f"a seed must be from 0 to 2**64 - 1, not {seed}")
         self._origin = secrets.randbits(64) if seed is None else seed, stream
@@ -44,40 +55,43 @@ class Generator:
         if state[0] != 1:
             raise ValueError(f"the pickled generator has format {state[0]}, and this ndgpu reads only format 1")
         self._origin = state[1:3]
+        if _ndgpu.is_forked():
+            self._stream = cast(_ndgpu.Stream, Stranded(()))
+            return
         self._stream = _ndgpu.Stream(*self._origin, None)
         self.position = state[3]
 
     def bits(self, size: Ints | None = None) -> Array:
         """Random uint64."""
-        return self._stream.bits(_shape(size))
+        return _drawn(self._stream.bits(_shape(size)), size)
 
     def random(self, size: Ints | None = None, dtype: DTypeLike = None) -> Array:
         """Floats from 0 up to but not including 1."""
-        return self._stream.random(_shape(size), dtype)
+        return _drawn(self._stream.random(_shape(size), dtype), size)
 
     def uniform(
         self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = None
     ) -> Array:
         """Floats spread evenly from `low` to `high`."""
         if _are_numbers(low, high):
-            return self._stream.uniform(low, high, _shape(size), dtype)
+            return _drawn(self._stream.uniform(low, high, _shape(size), dtype), size)
         unit, lows, highs = self._with_parameters(self.random, low, high, size, dtype)
-        return lows + (highs - lows) * unit
+        return _drawn(asarray(lows + (highs - lows) * unit), size)
 
     def standard_normal(self, size: Ints | None = None, dtype: DTypeLike = None) -> Array:
         """Normally distributed floats, with mean 0 and deviation 1."""
-        return self._stream.normal(0.0, 1.0, _shape(size), dtype)
+        return _drawn(self._stream.normal(0.0, 1.0, _shape(size), dtype), size)
 
     def normal(
         self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = None
     ) -> Array:
         """Normally distributed floats."""
         if _are_numbers(loc, scale):
-            return self._stream.normal(loc, scale, _shape(size), dtype)
+            return _drawn(self._stream.normal(loc, scale, _shape(size), dtype), size)
         unit, means, scales = self._with_parameters(self.standard_normal, loc, scale, size, dtype)
-        if (scales < 0).any():
+        if scale < 0 if _are_numbers(scale) else (scales < 0).any():
             raise ValueError("normal: the scale cannot be negative")
-        return means + scales * unit
+        return _drawn(asarray(means + scales * unit), size)
 
     @staticmethod
     def _with_parameters(draw: Any, a: ArrayLike, b: ArrayLike, size: Ints | None, dtype: DTypeLike) -> list[Array]:
@@ -94,17 +108,24 @@ class Generator:
     ) -> Array:
         """Integers from `low` up to but not including `high`. One argument is the `high`."""
         low, high = (0, low) if high is None else (low, high)
-        return self._stream.integers(low, int(high) + endpoint, _shape(size), dtype)
+        return _drawn(self._stream.integers(low, int(high) + endpoint, _shape(size), dtype), size)
 
     def permutation(self, x: ArrayLike) -> Array:
         """A copy shuffled along its first axis, or the integers below `x` in a random order."""
-        is_length = isinstance(x, int | numpy.integer)
-        order = self.bits(x if is_length else len(x)).argsort()
-        return order if is_length else _ndgpu.take(together(order, x)[1], order, 0)
+        is_length = isinstance(x, numbers.Integral)
+        order = self.bits(int(x) if is_length else len(x)).argsort()
+        if is_length:
+            return order
+        x = together(order, x)[1]
+        return _ndgpu.take(x, order.to_device(x.device), 0)
 
-    def shuffle(self, x: Array) -> None:
-        """Shuffles an array along its first axis, in place."""
-        x[...] = self.permutation(x)
+    def shuffle(self, x: Any) -> None:
+        """Shuffles an array along its first axis, or a list, in place. An array may be on any device or the host."""
+        if isinstance(x, Array):
+            x[...] = self.permutation(x)
+            return
+        order = self.permutation(len(x)).tolist()
+        x[:] = x[order] if isinstance(x, numpy.ndarray) else [x[place] for place in order]
 
 
 def default_rng(seed: int | Generator | None = None, *, device: Device | None = None) -> Generator:
@@ -130,12 +151,12 @@ def seed(seed: int | None = None) -> None:
 
 def rand(*shape: int, dtype: DTypeLike = None) -> Array:
     """Floats from 0 up to but not including 1."""
-    return _generator().random(shape, dtype)
+    return _generator().random(shape or None, dtype)
 
 
 def randn(*shape: int, dtype: DTypeLike = None) -> Array:
     """Normally distributed floats, with mean 0 and deviation 1."""
-    return _generator().standard_normal(shape, dtype)
+    return _generator().standard_normal(shape or None, dtype)
 
 
 def random(size: Ints | None = None) -> Array:
@@ -158,9 +179,11 @@ def normal(loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Ints | None = Non
     return _generator().normal(loc, scale, size)
 
 
-def randint(low: int, high: int | None = None, size: Ints | None = None, dtype: DTypeLike = numpy.int64) -> Array:
+def randint(low: int, high: int | None = None, size: Ints | None = None, dtype: DTypeLike = int) -> Any:
     """Integers from `low` up to but not including `high`. One argument is the `high`."""
-    return _generator().integers(low, high, size, dtype)
+    drawn = _generator().integers(low, high, size, dtype)
+    # Python's integers never wrap, which nothing on a device could stand for.
+    return int(drawn) if size is None and dtype is int else drawn
 
 
 def permutation(x: ArrayLike) -> Array:
@@ -168,8 +191,8 @@ def permutation(x: ArrayLike) -> Array:
     return _generator().permutation(x)
 
 
-def shuffle(x: Array) -> None:
-    """Shuffles an array along its first axis, in place."""
+def shuffle(x: Any) -> None:
+    """Shuffles an array along its first axis, or a list, in place."""
     _generator().shuffle(x)
 
 

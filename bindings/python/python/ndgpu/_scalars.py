@@ -1,0 +1,150 @@
+"""What makes a `Scalar` a value: whatever is made from one is another scalar, or an array of its own."""
+
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy
+
+from ndgpu import _ndgpu
+from ndgpu._arguments import WEAK, DTypeLike
+from ndgpu._conversion import asarray, asnumpy
+from ndgpu._ndgpu import Array, Device, Scalar
+
+
+def isscalar(x: Any, /) -> bool:
+    """Whether it is a scalar: Python's, NumPy's or ndgpu's. An array of rank 0 is not."""
+    return isinstance(x, Scalar) or numpy.isscalar(x)
+
+
+def computed(result: Any) -> Any:
+    """A result for which NumPy has a scalar if its rank is 0."""
+    return _ndgpu.scalar(result) if type(result) is Array and not result.ndim else result
+
+
+def viewing(view: Callable[..., Array], x: Any, *arguments: Any) -> Array:
+    """`view(x, *arguments)`. For a scalar, that is a scalar again or a view of a copy."""
+    if not isinstance(x, Scalar | numpy.generic):
+        return view(x, *arguments)
+    result = view(asarray(x), *arguments)
+    return result if result.ndim else _ndgpu.scalar(result, isinstance(x, WEAK))
+
+
+def on_host(x: Scalar) -> Any:
+    """The scalar that NumPy would have in its place."""
+    return x._item() if isinstance(x, WEAK) else asnumpy(x)[()]
+
+
+def snapshot(result: Any) -> Any:
+    """`result` with the present values of the scalars in it. If there are none, it is the same object."""
+    if isinstance(result, Scalar):
+        return result.copy()
+    if type(result) not in (tuple, list, dict):
+        return result
+    items = list(result.values() if isinstance(result, dict) else result)
+    copies = [snapshot(item) for item in items]
+    if all(copy is item for copy, item in zip(copies, items, strict=True)):
+        return result
+    return dict(zip(result, copies, strict=True)) if isinstance(result, dict) else type(result)(copies)
+
+
+class ScalarMethods:
+    """Where a scalar's methods differ from an array's."""
+
+    def _rebind(self: Any, other: Any, /) -> Any:
+        self._ensure_can_rebind()
+        # Python then falls back on the plain operator.
+        return NotImplemented
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = __imod__ = __ipow__ = _rebind
+    __iand__ = __ior__ = __ixor__ = __ilshift__ = __irshift__ = __imatmul__ = _rebind
+
+    def __hash__(self: Any) -> int:
+        # Python hashes a NaN by its address, which differs at each read.
+        return hash(value) if (value := self._item()) == value else 0
+
+    def __setitem__(self: Any, index: Any, value: Any, /) -> None:
+        raise TypeError("a scalar does not support item assignment; ndgpu.array(scalar) gives an array that does")
+
+    def __divmod__(self: Any, other: Any, /) -> Any:
+        return self // other, self % other
+
+    def __rdivmod__(self: Any, other: Any, /) -> Any:
+        return other // self, other % self
+
+    @property
+    def T(self: Any) -> Any:
+        """The scalar itself."""
+        return self
+
+    def copy(self: Any, order: str = "C") -> Array:
+        """Its value, which stays as it is when a recording that made the scalar is replayed."""
+        return _ndgpu.scalar(self, isinstance(self, WEAK))
+
+    def __copy__(self: Any) -> Any:
+        return self.copy()
+
+    def __deepcopy__(self: Any, memo: Any) -> Any:
+        return self.copy()
+
+    def astype(self: Any, dtype: DTypeLike, *arguments: Any, **options: Any) -> Array:
+        """The scalar cast to a dtype."""
+        return _ndgpu.scalar(asarray(self).astype(dtype, *arguments, **options))
+
+    def conj(self: Any) -> Array:
+        """The complex conjugate."""
+        return _ndgpu.scalar(_ndgpu.UFUNCS["conj"](self), isinstance(self, WEAK))
+
+    conjugate = conj
+
+    def to_device(self: Any, device: Device, /, *, stream: None = None) -> Array:
+        """The scalar on a device."""
+        return _ndgpu.scalar(asarray(self).to_device(device, stream=stream), isinstance(self, WEAK))
+
+    def is_integer(self: Any) -> bool:
+        """Whether it is a whole number."""
+        return float(self).is_integer()
+
+    def as_integer_ratio(self: Any) -> tuple[int, int]:
+        """The numerator and denominator of its exact value."""
+        numerator, denominator = self._item().as_integer_ratio()
+        return numerator, denominator
+
+    def __trunc__(self: Any) -> int:
+        return int(math.trunc(self._item()))
+
+    def __floor__(self: Any) -> int:
+        return int(math.floor(self._item()))  # noqa: RUF046
+
+    def __ceil__(self: Any) -> int:
+        return int(math.ceil(self._item()))  # noqa: RUF046
+
+    def __round__(self: Any, ndigits: int | None = None) -> Any:
+        return round(self._item(), ndigits) if ndigits is None or isinstance(self, WEAK) else self.round(ndigits)
+
+    def __repr__(self: Any) -> str:
+        return repr(on_host(self))
+
+
+class IntegerMethods:
+    """What `numbers.Integral` asks for besides."""
+
+    @property
+    def numerator(self: Any) -> int:
+        """Its value."""
+        return int(self)
+
+    @property
+    def denominator(self: Any) -> int:
+        """One."""
+        return 1
+
+
+def register_as_numbers() -> None:
+    """Other libraries then take them for numbers, as they do NumPy's."""
+    numbers.Integral.register(_ndgpu.IntegerScalar)
+    for real in (_ndgpu.FloatScalar, _ndgpu.WeakFloat):
+        numbers.Real.register(real)
+    for kind in (_ndgpu.ComplexScalar, _ndgpu.WeakComplex):
+        numbers.Complex.register(kind)
