@@ -5,9 +5,6 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 target=${CARGO_TARGET_DIR:-$root/target}
 [[ $target == /* ]] || target=$PWD/$target
 
-# Mesa looks for a Wayland display, and prints a harmless "error" on servers where this variable is unset.
-export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-/nonexistent}
-
 say() { printf '==> %s\n' "$*" >&2; }
 
 fail() {

@@ -134,7 +134,7 @@ export class NDArray extends Resource {
     return engine().set(this, index, value);
   }
 
-  /** Like `set` without a mask, and without waiting. After a bad index, this array reads as that error. */
+  /** Like `set` without a mask, and without waiting. A bad index writes nothing, and fails the next read once. */
   put(index: readonly (Index | NDArray)[], value: Operand): this {
     engine().put(this, index, value);
     return this;

@@ -578,7 +578,7 @@ ndgpu_status ndgpu_broadcast_to(struct ndgpu_array *array, const size_t *shape, 
 // The same memory without these axes of length 1. NDGPU_ALL_AXES drops every such axis.
 ndgpu_status ndgpu_squeeze(struct ndgpu_array *array, const ptrdiff_t *axes, size_t count, struct ndgpu_array **out);
 
-// The `k`-th diagonal of two axes, as NumPy's `diagonal`.
+// A read-only view of the `k`-th diagonal of two axes, as NumPy's `diagonal`.
 ndgpu_status ndgpu_diagonal(struct ndgpu_array *array,
                             ptrdiff_t k,
                             ptrdiff_t axis1,

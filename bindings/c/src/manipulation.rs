@@ -103,7 +103,7 @@ pub unsafe extern "C" fn ndgpu_squeeze(
     create(out, || get(array, "array")?.squeeze(to_axes(axes, count)?))
 }
 
-/// The `k`-th diagonal of two axes, as NumPy's `diagonal`.
+/// A read-only view of the `k`-th diagonal of two axes, as NumPy's `diagonal`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_diagonal(
     array: *mut ndgpu_array,

@@ -11,7 +11,7 @@ use pyo3::types::{PyComplex, PyDict, PyFloat, PyInt, PyList, PyTuple};
 
 use crate::array::PyArray;
 use crate::convert::{Computed, operands, our_array};
-use crate::engine::{exception, run};
+use crate::engine::{effort, exception, run, run_long};
 use crate::kernels::{PyExpr, expression};
 use crate::scalar::{self, Origin, PyScalar, is_weak};
 use crate::stencil::{self, PyDescription};
@@ -28,7 +28,9 @@ fn apply<'py>(op: Op, objects: &[Object<'py>]) -> PyResult<Object<'py>> {
         return stencil::apply(op, objects);
     }
     let operands = operands(objects, None)?;
-    Computed(run(py, || ndgpu::apply(op, operands))?).into_pyobject(py)
+    // An operand that is not worth fusing is computed here.
+    let work = objects.iter().filter_map(our_array).map(effort).max().unwrap_or(0);
+    Computed(run_long(py, work, || ndgpu::apply(op, operands))?).into_pyobject(py)
 }
 
 /// An operator, which leaves an operand of an unknown type, such as a Dask array, to that type's own operator.

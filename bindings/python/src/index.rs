@@ -65,11 +65,11 @@ pub fn get<'py>(base: &Bound<PyArray>, index: &Bound<'py, PyAny>) -> PyResult<Bo
     let has_ellipsis = items.iter().any(|item| matches!(item, Selector::Basic(Index::Ellipsis)));
     let gathers = items.iter().any(|item| matches!(item, Selector::Array(indices) if indices.dtype().is_integer()));
     let work = |item: &Selector| match item {
-        Selector::Array(picker) => effort(array).max(effort(picker)).max(picker.size() / 16),
+        Selector::Array(picker) => effort(picker).max(picker.size() / 16),
         _ => 0,
     };
     let is_of_scalar = base.is_instance_of::<PyScalar>();
-    let (result, element) = run_long(index.py(), items.iter().map(work).max().unwrap_or(0), || {
+    let (result, element) = run_long(index.py(), items.iter().map(work).fold(effort(array), usize::max), || {
         let result = if is_of_scalar { array.copy()?.get(&items) } else { array.get(&items) }?;
         if gathers && result.size() > 0 {
             // A bad index spoils the whole result, so reading one element raises its IndexError here, as NumPy does.

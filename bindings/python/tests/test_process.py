@@ -79,9 +79,9 @@ def test_ctrl_c_stops_a_heavy_deferred_array(read, tmp_path):
     try:
         {read}
     except KeyboardInterrupt:
-        print(device.stats()["dispatches"] < 1 << 17, f"{{y[0]:.3f}}")
+        print(device.stats()["dispatches"] < 1 << 17, x[5])
     """
-    assert run_python(script, tmp_path / "y.npy") == "True 0.411\n"
+    assert run_python(script, tmp_path / "y.npy") == "True 5.0\n"
     assert not list(tmp_path.iterdir())
 
 

@@ -37,7 +37,8 @@ xp.asarray({0: 5, 1: 6, 2: 7}[X]); xp.asarray(X == None); X[xp.asarray([0, 9])];
 STATEMENTS = """
 X = V; X = V; X = V; X = V; X O= N; X O= Y; X O= V; X[I] = V; X[I] = N; X[I] O= N; X.ravel()[0] = N; X[...] = Y
 kept.append(V); kept.append(X); kept[-1] O= N; X, Y = Y, X; X[0], X[-1] = X[-1], X[0]; xp.add(X, N, out=Y)
-X[X > 2] = N; X[xp.asarray([0, 9])] = N; X.sort(); xp.copyto(X, Y * 1); X[I] = xp.asarray([xp.nan])[0] if X.dtype == "i4" else N
+X[X > 2] = N; X[xp.asarray([0, 9])] = N; X.sort(); xp.copyto(X, Y * 1)
+X[I] = xp.asarray([xp.nan])[0] if X.dtype == "i4" else N
 fail_to_write(X, np.s_[I]); fail_to_write(X, np.s_[I])
 """
 CHOICES = {

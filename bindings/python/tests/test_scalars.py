@@ -17,8 +17,10 @@ SCALARS = """
 x.sum(); x[1]; x.mean(dtype="f4"); x.std(dtype="f4"); x.var(dtype="f8"); x.sum(initial=1); xp.ptp(x)
 s.real; s.imag; s.astype("f4"); s.copy(); s.T; s.conj(); s.squeeze(); s.reshape(()); s.view("i8"); s[()]; s.round(1)
 s.clip(0, 9); xp.real(s); xp.transpose(s); xp.astype(s, "f4"); xp.moveaxis(s, [], []); xp.clip(s, None, None)
-copy.copy(s); copy.deepcopy(s); pickle.loads(pickle.dumps(s)); round(s, 1); divmod(s, 4)[0]; abs(s); x @ x; xp.kron(s, s)
-xp.flip(z); z + 1; z[()]; xp.round(z, 1); xp.einsum("", z); xp.unstack(x)[1]; next(iter(x)); xp.diag(x).trace(); x.take(1)
+copy.copy(s); copy.deepcopy(s); pickle.loads(pickle.dumps(s)); round(s, 1); divmod(s, 4)[0]; abs(s); x @ x
+xp.kron(s, s)
+xp.flip(z); z + 1; z[()]; xp.round(z, 1); xp.einsum("", z); xp.unstack(x)[1]; next(iter(x)); xp.diag(x).trace()
+x.take(1)
 xp.linalg.norm(x); xp.searchsorted(x, 1); xp.count_nonzero(x); xp.random.default_rng().integers(1); xp.diff(s, 0)
 """
 ARRAYS = """

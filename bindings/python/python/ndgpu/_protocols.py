@@ -32,11 +32,15 @@ def unpickle(version: int, *contents: Any) -> Array | Stranded:
     )
 
 
+def _has_no_equality(other: Any) -> bool:
+    return not any("__eq__" in vars(kind) for kind in type(other).__mro__[:-1])
+
+
 def compare_with_object(x: Array, other: Any, is_equal: bool) -> Any:
     """`x == other` or `x != other`, for what no operator takes."""
     if hasattr(other, "__array_ufunc__") or hasattr(other, "__array_priority__"):
         return NotImplemented
-    if isinstance(other, str | bytes) or type(other).__eq__ is object.__eq__:
+    if isinstance(other, str | bytes) or _has_no_equality(other):
         return computed(full_like(x, not is_equal, bool))
     # Only Python can ask an object, such as a Fraction, about each element.
     return computed(upload(asnumpy(x) == other if is_equal else asnumpy(x) != other, x.device))

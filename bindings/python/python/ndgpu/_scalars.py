@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy
 
@@ -62,7 +62,8 @@ class ScalarMethods:
 
     def __hash__(self: Any) -> int:
         # Python hashes a NaN by its address, which differs at each read.
-        return hash(value) if (value := self._item()) == value else 0
+        value = on_host(cast(Scalar, self))
+        return hash(value) if value == value else 0
 
     def __setitem__(self: Any, index: Any, value: Any, /) -> None:
         raise TypeError("a scalar does not support item assignment; ndgpu.array(scalar) gives an array that does")
@@ -112,13 +113,15 @@ class ScalarMethods:
         return numerator, denominator
 
     def __trunc__(self: Any) -> int:
-        return int(math.trunc(self._item()))
+        return int(self)
 
     def __floor__(self: Any) -> int:
-        return int(math.floor(self._item()))  # noqa: RUF046
+        whole: int = math.floor(self._item())
+        return whole
 
     def __ceil__(self: Any) -> int:
-        return int(math.ceil(self._item()))  # noqa: RUF046
+        whole: int = math.ceil(self._item())
+        return whole
 
     def __round__(self: Any, ndigits: int | None = None) -> Any:
         return round(self._item(), ndigits) if ndigits is None or isinstance(self, WEAK) else self.round(ndigits)
