@@ -61,7 +61,7 @@ pub use layout::{Axes, Index, MAX_RANK, Order, Slice};
 pub use num_complex::{Complex32, Complex64};
 pub use ops::*;
 pub use wgpu;
-pub use whole_file::write_whole;
+pub use whole_file::{abandon_writes, ensure_writable, write_together, write_whole};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

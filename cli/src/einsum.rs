@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use clap::{ArgMatches, Command, arg, value_parser};
 use ndgpu::{Array, Device, Einsum, EinsumPlan, Optimize, Subscript};
 
-use crate::files::{Input, Output, blame, number};
+use crate::files::{Input, Output, blame, number, save_all};
 use crate::{devices, print, timings};
 
 pub fn command() -> Command {
@@ -40,7 +40,7 @@ pub fn command() -> Command {
 pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
     let subscripts = arguments.get_one::<String>("SUBSCRIPTS").expect("it is required");
     let files = arguments.get_many::<PathBuf>("FILE").expect("it is required");
-    let (output, device) = (Output::chosen(arguments)?, devices::open(arguments)?);
+    let (outputs, device) = (Output::chosen(arguments)?, devices::open(arguments)?);
     let load = |(number, path)| operand(&device, format!("operand {number}"), path);
     let inputs = files.map(PathBuf::as_path).enumerate().map(load).collect::<Result<Vec<_>>>()?;
 
@@ -52,10 +52,12 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
     }
     let plan = einsum.plan(&operands).map_err(|error| blame(error, &inputs))?;
     let result = timings::if_asked(arguments, &device, || plan.run(&operands)?.eval().cloned())?;
-    if arguments.get_flag("explain") {
-        explain(&plan, &inputs, &result, out)?;
-    }
-    output.write(&result, out)
+    save_all(out, |report| {
+        if arguments.get_flag("explain") {
+            explain(&plan, &inputs, &result, report)?;
+        }
+        outputs.first().unwrap_or(&Output::Print).write(&result, report)
+    })
 }
 
 fn operand<'a>(device: &Device, name: String, path: &'a Path) -> Result<Input<'a>> {

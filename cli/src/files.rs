@@ -1,11 +1,15 @@
 //! The arrays that a subcommand reads, and where its result goes.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use clap::{Arg, ArgMatches, arg, value_parser};
 use ndgpu::{Array, Device, ErrorKind, Expr, Scalar};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::print;
 
@@ -41,13 +45,38 @@ pub fn blame(error: ndgpu::Error, inputs: &[Input]) -> anyhow::Error {
     }
 }
 
-/// Refuses a path that is a folder, or is in none.
-pub fn ensure_writable(path: &Path) -> Result<()> {
-    let shown = path.display();
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    ensure!(folder.is_dir(), "cannot write {shown}: there is no folder {}", folder.display());
-    ensure!(!path.is_dir(), "cannot write {shown}: it is a folder");
-    Ok(())
+/// Runs `saves`, and prints what they put in their report. Their files appear only if all of that succeeds, and a signal
+/// that ends the process meanwhile leaves no draft.
+pub fn save_all(out: &mut dyn Write, saves: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
+    end_cleanly_on_signals()?;
+    ndgpu::write_together(|| {
+        let mut report = Vec::new();
+        saves(&mut report)?;
+        Ok(print_all(out, &report)?)
+    })
+}
+
+/// A reader that has gone, such as `head`, is no reason to lose the files.
+pub fn print_all(out: &mut dyn Write, text: &[u8]) -> io::Result<()> {
+    match out.write_all(text).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        printed => printed,
+    }
+}
+
+fn end_cleanly_on_signals() -> io::Result<()> {
+    let received = Arc::new(AtomicUsize::new(0));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_usize(signal, received.clone(), signal as usize)?;
+    }
+    // A handler may not take locks, and the main thread may be in a long write.
+    let watch = move || loop {
+        match received.load(Ordering::Relaxed) {
+            0 => std::thread::sleep(Duration::from_millis(10)),
+            signal => drop(ndgpu::abandon_writes(|| signal_hook::low_level::emulate_default_handler(signal as i32))),
+        }
+    };
+    std::thread::Builder::new().spawn(watch).map(drop)
 }
 
 pub enum Output<'a> {
@@ -64,13 +93,14 @@ impl<'a> Output<'a> {
     }
 
     /// Refuses what it can now, so that a long computation is not lost to a mistyped path.
-    pub fn chosen(arguments: &'a ArgMatches) -> Result<Self> {
-        arguments.get_one::<PathBuf>("output").map_or(Ok(Self::Print), |path| Self::file(path))
+    pub fn chosen(arguments: &'a ArgMatches) -> Result<Vec<Self>> {
+        let paths: Vec<&PathBuf> = arguments.get_many("output").unwrap_or_default().collect();
+        ndgpu::ensure_writable(&paths)?;
+        paths.into_iter().map(|path| Self::file(path)).collect()
     }
 
-    pub fn file(path: &'a Path) -> Result<Self> {
+    fn file(path: &'a Path) -> Result<Self> {
         let shown = path.display();
-        ensure_writable(path)?;
         match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
             Some("png") => Ok(Self::Png(path)),
             Some("npy") | None => Ok(Self::Npy(path)),

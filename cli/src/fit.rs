@@ -1,5 +1,6 @@
 //! `ndgpu fit`.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -48,12 +49,10 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
     result.warnings.iter().for_each(|warning| log::warn!("{warning}"));
     result.warnings.splice(..0, warnings);
 
-    // Neither a closed pipe nor one file that can't be written loses the rest of a long fit.
-    let printed =
-        if arguments.get_flag("json") { write!(out, "{}", result.to_json()) } else { writeln!(out, "{result}") };
-    let saved: Vec<_> = outputs.iter().map(|path| result.save(path)).collect();
-    saved.into_iter().collect::<Result<(), _>>()?;
-    printed?;
+    // It is printed first, so that a file that can't be written does not lose a long fit.
+    let printed = if arguments.get_flag("json") { result.to_json() } else { format!("{result}\n") };
+    files::print_all(out, printed.as_bytes())?;
+    files::save_all(out, |_| Ok(outputs.iter().try_for_each(|path| result.save(path))?))?;
     Ok(match result.status {
         FitStatus::Stopped => INTERRUPTED.into(),
         status if status.is_minimum() => ExitCode::SUCCESS,
@@ -65,12 +64,15 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
 fn outputs(arguments: &ArgMatches, inputs: &[&PathBuf]) -> Result<Vec<PathBuf>> {
     let mut outputs = Vec::new();
     for path in arguments.get_many::<PathBuf>("output").unwrap_or_default() {
-        files::ensure_writable(path)?;
+        ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
         match path.extension() {
             Some(_) => outputs.push(path.clone()),
             None => outputs.extend(["json", "csv", "png"].map(|extension| path.with_extension(extension))),
         }
     }
+    let mut named = HashSet::new();
+    outputs.retain(|path| named.insert(path.clone()));
+    ndgpu::ensure_writable(&outputs)?;
     for path in &outputs {
         FitFile::of(path)?;
         let is_input = |real: PathBuf| inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real));
@@ -106,6 +108,7 @@ fn fit_with_progress(model: &Model, sets: &[&DataSet], options: &FitOptions) -> 
         if is_interrupted.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     spinner.finish_and_clear();
+    is_interrupted.store(false, Ordering::Relaxed);
     Ok(result?)
 }
 

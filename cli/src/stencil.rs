@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use clap::{ArgAction, ArgMatches, Command, arg, value_parser};
@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use ndgpu::stencil::{Boundary, Description, create_kernel_with, create_stepper, parse_all, parse_updates};
 use ndgpu::{Array, Device, Error, Operand};
 
-use crate::files::{Input, Output, blame};
+use crate::files::{Input, Output, blame, save_all};
 use crate::{devices, timings};
 
 pub fn command() -> Command {
@@ -33,7 +33,7 @@ pub fn command() -> Command {
 pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
     let text = arguments.get_one::<String>("STENCIL").expect("it is required");
     let boundary: Boundary = arguments.get_one::<String>("boundary").expect("it has a default").parse()?;
-    let files = output_files(arguments)?;
+    let files = Output::chosen(arguments)?;
     let device = devices::open(arguments)?;
     let Names { operands, inputs } = load(arguments.get_many("ARRAY").expect("it is required"), &device)?;
     // An error is one line here, so the excerpt under it is left off.
@@ -51,15 +51,8 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<()> {
         Some(steps) => step(text, &operands, &boundary, steps),
     });
     let outputs = if files.is_empty() { (0..count).map(|_| Output::Print).collect() } else { files };
-    outputs.iter().zip(results.map_err(blame)?).try_for_each(|(output, result)| output.write(&result, out))
-}
-
-fn output_files(arguments: &ArgMatches) -> Result<Vec<Output<'_>>> {
-    let paths: Vec<&PathBuf> = arguments.get_many("output").unwrap_or_default().collect();
-    for (number, path) in paths.iter().enumerate() {
-        ensure!(!paths[..number].contains(path), "the output {} is given twice", path.display());
-    }
-    paths.into_iter().map(|path| Output::file(path)).collect()
+    let results = results.map_err(blame)?;
+    save_all(out, |report| outputs.iter().zip(results).try_for_each(|(output, result)| output.write(&result, report)))
 }
 
 #[derive(Default)]

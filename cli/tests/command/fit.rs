@@ -77,3 +77,16 @@ fn trouble_shows_in_the_messages_and_the_status() {
     assert!(outcome.status == Some(3) && outcome.stdout.contains("status: not converged"), "{}", outcome.stdout);
     assert!(outcome.messages[0].contains("line 7 is left out") && outcome.messages[1].contains("did not converge"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_that_cannot_be_saved_leaves_the_others_as_they_were() {
+    let (folder, elsewhere) = (folder(&guinier(8.0)), Folder::new());
+    folder.refuses(&words("fit data.csv -m guinier -o out -o ./out.json"), &["out.json", "twice"]);
+    fs::write(folder.path("out.json"), "an earlier fit").unwrap();
+    std::os::unix::fs::symlink("/dev/full", elsewhere.path("full.csv")).unwrap();
+    let before = folder.contents();
+    let outcome = run(folder.command(&words("fit data.csv -m guinier -o out.json -o")).arg(elsewhere.path("full.csv")));
+    assert!(outcome.status == Some(1) && outcome.stdout.contains("status: converged"), "{:?}", outcome.messages);
+    assert_eq!(folder.contents(), before);
+}

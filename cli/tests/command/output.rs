@@ -3,7 +3,7 @@ use std::io::Cursor;
 
 use ndgpu::Complex32;
 
-use crate::{Folder, count};
+use crate::{Folder, count, run};
 
 #[test]
 fn values_print_as_numpy_lays_them_out() {
@@ -42,4 +42,67 @@ fn an_output_that_cannot_be_written_is_refused() {
     folder.refuses(&["einsum", "i", "x.npy", "-o", "y.csv"], &["y.csv", ".npy and .png"]);
     folder.refuses(&["einsum", "i", "x.npy", "-o", "absent/y.npy"], &["no folder absent"]);
     folder.refuses(&["einsum", "i", "x.npy", "-o", "."], &["is a folder"]);
+}
+
+fn two_fields() -> Folder {
+    Folder::new().with("u.npy", &count(40_000), &[40_000]).with("v.npy", &count(40_000), &[40_000])
+}
+
+fn stepping<'a>(first: &'a str, second: &'a str) -> [&'a str; 10] {
+    ["stencil", "u+v,u", "u=u.npy", "v=v.npy", "--steps", "2", "-o", first, "-o", second]
+}
+
+#[test]
+fn a_failed_command_leaves_every_earlier_file_as_it_was() {
+    let folder = two_fields();
+    folder.refuses(&stepping("u.npy", "v.png"), &["v.png", "(40000,)"]);
+    folder.refuses(&stepping("new.npy", "v.png"), &["v.png"]);
+    if cfg!(target_os = "linux") {
+        folder.refuses(&stepping("u.npy", "/dev/full"), &["/dev/full"]);
+        let before = folder.contents();
+        let mut unprintable = folder.command(&["einsum", "i->", "u.npy", "--explain", "-o", "v.npy"]);
+        assert_eq!(run(unprintable.stdout(fs::File::create("/dev/full").unwrap())).status, Some(1));
+        assert_eq!(folder.contents(), before);
+    }
+}
+
+#[test]
+fn two_paths_to_one_file_are_refused() {
+    let folder = two_fields();
+    folder.refuses(&stepping("o.npy", "./o.npy"), &["./o.npy", "twice"]);
+    folder.refuses(&stepping("u.npy", folder.path("u.npy").to_str().unwrap()), &["twice"]);
+    #[cfg(unix)]
+    for (target, inside) in [(folder.path("o.npy"), ""), (folder.path(""), "/o.npy")] {
+        let elsewhere = Folder::new();
+        std::os::unix::fs::symlink(target, elsewhere.path("link")).unwrap();
+        folder.refuses(&stepping("o.npy", &format!("{}{inside}", elsewhere.path("link").display())), &["twice"]);
+    }
+}
+
+#[test]
+fn a_reader_that_has_gone_loses_no_file() {
+    let (folder, (reader, writer)) = (two_fields(), std::io::pipe().unwrap());
+    drop(reader);
+    let outcome = run(folder.command(&["einsum", "i->", "u.npy", "--explain", "-o", "sum.npy"]).stdout(writer));
+    assert_eq!((outcome.status, folder.load("sum.npy").item::<f64>().unwrap()), (Some(0), 799_980_000.0));
+}
+
+/// The second output is a pipe that fills up, so the signal comes while the first is a finished draft.
+#[cfg(unix)]
+#[test]
+fn a_signal_while_saving_leaves_no_file_behind() {
+    use std::io::Read;
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::{Command, Stdio};
+
+    let folder = two_fields();
+    let before = folder.contents();
+    for signal in [2, 15] {
+        let mut child = folder.command(&stepping("u.npy", "/dev/stdout")).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdout.as_mut().unwrap().read_exact(&mut [0; 6]).unwrap();
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert_eq!(child.wait().unwrap().signal(), Some(signal));
+        assert_eq!(folder.contents(), before);
+    }
 }
