@@ -155,8 +155,8 @@ impl RawKernel {
     fn check_names(&self, arguments: Arguments) -> Result<()> {
         let Signature { source, arrays, parameters, .. } = &self.signature;
         let (length, limit) = (source.len(), Self::MAX_SOURCE_LENGTH);
-        ensure!(length <= limit, Limit, "the source has {length} bytes, but the limit is {limit}");
-        ensure!(parameters.len() <= 512, Limit, "there are {} parameters, but the limit is 512", parameters.len());
+        ensure!(length <= limit, Value, "the source has {length} bytes, but the limit is {limit}");
+        ensure!(parameters.len() <= 512, Value, "there are {} parameters, but the limit is 512", parameters.len());
         let names: Vec<&str> =
             arrays.iter().map(|(name, _)| &**name).chain(parameters.iter().map(|(name, _)| &**name)).collect();
         for (place, name) in names.iter().enumerate() {

@@ -30,7 +30,7 @@ impl Shader {
 }
 
 /// Makes a user's error from a compiler's message and the byte offsets that it concerns, the most telling first.
-pub(crate) type Explain = Box<dyn FnOnce(&str, &[usize]) -> Error>;
+pub(crate) type Explain = Box<dyn FnOnce(&str, &[usize]) -> Error + Send>;
 
 type Generate<'a> = &'a dyn Fn() -> Result<(Shader, Option<Explain>)>;
 

@@ -124,7 +124,7 @@ impl Expression {
         let named = |(number, term): (usize, Result<Term>)| term.map_err(|e| e.during(&format!("operand {number}")));
         let (inputs, output): (Result<Vec<_>>, _) = match self {
             Self::Text(text) => {
-                ensure!(text.len() <= MAX_TEXT_BYTES, Limit, "the subscripts are longer than {MAX_TEXT_BYTES} bytes");
+                ensure!(text.len() <= MAX_TEXT_BYTES, Value, "the subscripts are longer than {MAX_TEXT_BYTES} bytes");
                 let (left, right) = text.split_once("->").map_or((&**text, None), |(left, right)| (left, Some(right)));
                 counted(left.split(',').count())?;
                 (left.split(',').map(Term::from_text).enumerate().map(named).collect(), right.map(Term::from_text))

@@ -52,7 +52,7 @@ pub(super) fn parse(expression: &str, load: impl Fn(&str) -> Result<Program>) ->
         let (name, after) = rest.split_at(name_length(rest));
         ensure!(!name.trim().is_empty(), Value, "a model's name is missing in {expression:?}");
         count += usize::from(operator != '@');
-        ensure!(count <= MAX_FACTORS, Limit, "a model can combine at most {MAX_FACTORS} others");
+        ensure!(count <= MAX_FACTORS, Value, "a model can combine at most {MAX_FACTORS} others");
         let program = load(name.trim())?;
         match (operator, sum.last_mut()) {
             ('*', Some(term)) => term.push((program, None)),

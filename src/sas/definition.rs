@@ -121,7 +121,7 @@ impl Definition {
 }
 
 fn ensure_short(text: &str) -> Result<()> {
-    ensure!(text.len() <= MAX_BYTES, Limit, "a model can have at most {MAX_BYTES} bytes");
+    ensure!(text.len() <= MAX_BYTES, Value, "a model can have at most {MAX_BYTES} bytes");
     Ok(())
 }
 

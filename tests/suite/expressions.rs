@@ -89,11 +89,11 @@ fn text_has_limits() {
     parse(&nested(Expr::MAX_TEXT_NESTING));
     for text in [nested(Expr::MAX_TEXT_NESTING + 1), "(".repeat(60_000), "-".repeat(60_000), "x**".repeat(20_000)] {
         let error = Expr::parse(&text).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Limit);
+        assert_eq!(error.kind(), ErrorKind::Value);
         assert!(error.to_string().contains("64 deep") && error.to_string().len() < 400, "{error}");
     }
     parse(&("x+".repeat(Expr::MAX_TEXT_LENGTH / 2 - 1) + "x "));
-    assert_error(Expr::parse(&" ".repeat(Expr::MAX_TEXT_LENGTH + 1)), ErrorKind::Limit, &["65537", "65536"]);
+    assert_error(Expr::parse(&" ".repeat(Expr::MAX_TEXT_LENGTH + 1)), ErrorKind::Value, &["65537", "65536"]);
 }
 
 #[test]

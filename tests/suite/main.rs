@@ -4,6 +4,7 @@
 
 mod accuracy;
 mod contractions;
+mod deep_input;
 mod devices;
 mod edge_cases;
 mod einsums;

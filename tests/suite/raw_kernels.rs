@@ -150,7 +150,7 @@ fn a_chain_of_operators_has_a_limit() {
         let source = format!("fn kernel(id: vec3u) {{ y_set(0, 0u{}); }}", " + max(id.x, 1u)".repeat(operators));
         RawKernel::new(source).output("y").launch(&[1], args![y = &y])
     };
-    assert_error(launch(10_000), ErrorKind::Limit, &["line 1", "256 operators"]);
+    assert_error(launch(10_000), ErrorKind::Value, &["line 1", "256 operators"]);
     launch(256).unwrap();
     assert_eq!(values(&y), [256.0]);
 }

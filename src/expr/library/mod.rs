@@ -17,6 +17,7 @@
 //!
 //! In the library, `lit_f32(0.5)` and `lit_f64(0.5)` become constant expressions of those types.
 
+mod depth;
 mod linker;
 mod scan;
 mod template;
@@ -26,6 +27,7 @@ mod user;
 
 use std::sync::LazyLock;
 
+pub(crate) use depth::Nesting;
 use linker::Library;
 pub(crate) use user::link_user;
 

@@ -14,7 +14,7 @@ impl Token<'_> {
         self.start + self.text.len()
     }
 
-    fn is_word(&self) -> bool {
+    pub(super) fn is_word(&self) -> bool {
         self.text.starts_with(is_word_character)
     }
 }

@@ -79,7 +79,7 @@ impl Expr {
     /// Reads text whose free names mean what `scope` says.
     pub(crate) fn parse_with(text: &str, scope: &mut dyn Scope) -> Result<Vec<Expr>> {
         let (length, limit) = (text.len(), Self::MAX_TEXT_LENGTH);
-        ensure!(length <= limit, Limit, "the expression has {length} bytes, but the limit is {limit}");
+        ensure!(length <= limit, Value, "the expression has {length} bytes, but the limit is {limit}");
         Parser { text: text.into(), tokens: tokenize(text)?, next: 0, depth: 0, named: HashMap::new(), scope }.program()
     }
 }
@@ -206,7 +206,7 @@ impl<'a> Parser<'a, '_> {
     /// Every recursion that can repeat passes through here.
     fn prefixed(&mut self) -> Result<Expr> {
         if self.depth > Expr::MAX_TEXT_NESTING {
-            let error = error!(Limit, "the expression is nested more than {} deep", Expr::MAX_TEXT_NESTING);
+            let error = error!(Value, "the expression is nested more than {} deep", Expr::MAX_TEXT_NESTING);
             return Err(self.blame(self.peek(0), error));
         }
         self.depth += 1;

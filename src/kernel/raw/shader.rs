@@ -1,7 +1,7 @@
 //! The module around a user's WGSL: bindings, accessors and the entry point. Our own names there start with `nd_`.
 
 use super::{Role, Signature};
-use crate::device::{Explain, Pipeline, Recorder, Shader};
+use crate::device::{Backend, Explain, Pipeline, Recorder, Shader};
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::expr::{library, locate, value_type};
@@ -28,8 +28,10 @@ impl Raw<'_> {
     /// The pipeline, or an error that shows the line of the user's mistake.
     pub fn compile(&self, recorder: &mut Recorder) -> Result<Pipeline> {
         let native_wide = recorder.device().has_native_f64();
+        let info = recorder.device().info();
         recorder.users_pipeline(&(NAME, self), &|| {
-            let source = library::link_user(&self.signature.source, &self.prelude(), native_wide)?;
+            let nesting = library::Nesting::on_adapter(&info.name, info.backend == Backend::Gl);
+            let source = library::link_user(&self.signature.source, &self.prelude(), native_wide, nesting)?;
             let writes = self.signature.arrays.iter().map(|(_, role)| *role != Role::Input).chain([true]).collect();
             let explain = self.explain(source.len());
             Ok((Shader { name: NAME, source, writes }, Some(explain)))

@@ -50,6 +50,6 @@ fn mistakes_point_at_their_columns() {
     assert_error(read("laplacian()"), ErrorKind::Value, &["name of an array"]);
     assert_error(read("u[9]"), ErrorKind::Index, &["no cell"]);
     assert_error(read("1 + 2"), ErrorKind::Value, &["no array"]);
-    assert_error(read(&"(".repeat(5000)), ErrorKind::Limit, &["nested"]);
-    assert_error(read(&"u+".repeat(40_000)), ErrorKind::Limit, &["65536"]);
+    assert_error(read(&"(".repeat(5000)), ErrorKind::Value, &["nested"]);
+    assert_error(read(&"u+".repeat(40_000)), ErrorKind::Value, &["65536"]);
 }
