@@ -65,8 +65,14 @@ fn awkward_data_stays_on_the_page() {
     let pairs = columns.iter().flat_map(|x| columns.iter().map(move |y| (*x, *y))).chain([(&[][..], &[][..])]);
     for figure in pairs.flat_map(|(x, y)| [figure(x, y, false), figure(x, y, true)]).chain([Figure::default()]) {
         let svg = figure.to_svg().unwrap();
+        let can_show = |value: &f64| value.abs() < 1e300 && (*value > 1e-300 || !figure.x.is_log);
+        let points = figure.series.iter().flat_map(|series| series.x.iter().zip(&series.y));
+        // Each point has a dot, and each axis has its label.
+        let (dots, labels) = (points.filter(|(x, y)| can_show(x) && can_show(y)).count(), 2);
         for (tag, name, end) in [("circle", "cx", 2100.0), ("circle", "cy", 1680.0), ("text", "x", 2100.0)] {
-            assert!(attributes(&svg, tag, name).iter().all(|at| (1.0..end).contains(at)), "{figure:?}");
+            let places = attributes(&svg, tag, name);
+            assert!(places.len() >= if tag == "text" { labels } else { dots }, "{} of {tag}: {figure:?}", places.len());
+            assert!(places.iter().all(|at| (1.0..end).contains(at)), "{figure:?}");
         }
         assert!(!svg.contains("NaN") && !svg.contains("inf"), "{figure:?}");
     }

@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use fastrand::Rng;
 use ndgpu::stencil::{create_kernel, parse};
-use ndgpu::{Array, Backend, DType, Device, DeviceKind, ErrorKind, Op, Order, Result, s};
+use ndgpu::{Array, Backend, DType, Device, DeviceKind, ErrorKind, Op, Order, RawKernel, Result, args, s};
 
 use crate::support::*;
 
@@ -144,8 +144,8 @@ fn long_contractions_are_cut_into_submissions_that_no_watchdog_ends() {
 }
 
 #[test]
-fn ten_thousand_shapes_and_expressions_leave_memory_bounded() {
-    if !is_alone("stress::ten_thousand_shapes_and_expressions_leave_memory_bounded") {
+fn ten_thousand_shapes_and_many_expressions_leave_memory_bounded() {
+    if !is_alone("stress::ten_thousand_shapes_and_many_expressions_leave_memory_bounded") {
         return;
     }
     // Every expression is a shader of its own, so only the full run has as many of them as of shapes.
@@ -175,6 +175,37 @@ fn ten_thousand_shapes_and_expressions_leave_memory_bounded() {
         println!("{} MiB halfway, and {} MiB at the end", halfway >> 20, end >> 20);
         assert!(end < halfway + (64 << 20));
     }
+}
+
+/// A kernel that is only checked fills a place in the cache, and a driver spends little on it.
+#[test]
+fn the_pipeline_cache_drops_the_shader_that_was_used_longest_ago() {
+    const CAPACITY: u64 = 1024;
+    let device = own_device();
+    let x = device.array(&[1u32, 2], &[2]).unwrap();
+    let compiled = || device.stats().shaders_compiled;
+    let square = || assert_eq!((&x * &x).to_vec::<u32>().unwrap(), [1, 4]);
+    let double = || assert_eq!((&x + &x).to_vec::<u32>().unwrap(), [2, 4]);
+    let total = device.array(&[0i32], &[1]).unwrap();
+    let (recording, ()) = device.capture(|| total.update(Op::Subtract, 1)).unwrap();
+    square();
+    double();
+
+    let before = compiled();
+    for number in 0..CAPACITY {
+        let kernel = RawKernel::new(format!("fn kernel(id: vec3u) {{}} // {number}")).output("x");
+        pollster::block_on(kernel.check(args![x = &x])).unwrap();
+        if number == CAPACITY / 2 {
+            double();
+        }
+    }
+    double();
+    assert_eq!(compiled(), before + CAPACITY);
+    square();
+    assert_eq!(compiled(), before + CAPACITY + 1);
+    // A recording keeps the pipelines that the cache has dropped.
+    recording.replay().unwrap();
+    assert_eq!((total.to_vec::<i32>().unwrap(), compiled()), (vec![-2], before + CAPACITY + 1));
 }
 
 /// Dispatches stand for time, which the benchmark measures.
