@@ -29,7 +29,7 @@ impl Buffers {
             let own_halo = grid.halo(&scheme.reach(|field| field == number));
             let pass_halo = wide.unwrap_or(&own_halo);
             let mut new_array = |halo: &Margins| {
-                let array = allocate(device, home.dtype(), &grid.lengths, halo)?;
+                let array = allocate(device, scheme.stored[number], &grid.lengths, halo)?;
                 buffers.scratch.push(array.clone());
                 Ok::<_, crate::Error>(array)
             };

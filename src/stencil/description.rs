@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::boundary::Boundary;
 use super::grid::Grid;
 use super::scheme::Scheme;
+use super::widening::Accumulator;
 use crate::array::{Array, Operand};
 use crate::device::Device;
 use crate::dtype::{DType, Scalar};
@@ -27,18 +28,20 @@ pub(super) fn unique_name() -> Arc<str> {
 pub(super) enum Source {
     /// Read at offsets from the centre.
     Field(Array),
+    /// A field in a weighted sum.
+    Summand(Array, Accumulator),
     /// One value for each computed cell, or one for all.
     Coefficient(Array),
 }
 
 impl Source {
     pub fn array(&self) -> &Array {
-        let (Self::Field(array) | Self::Coefficient(array)) = self;
+        let (Self::Field(array) | Self::Summand(array, _) | Self::Coefficient(array)) = self;
         array
     }
 
     pub fn is_field(&self) -> bool {
-        matches!(self, Self::Field(_))
+        !matches!(self, Self::Coefficient(_))
     }
 
     pub fn is_scalar(&self) -> bool {

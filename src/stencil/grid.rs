@@ -79,7 +79,7 @@ impl Grid {
                 -(low as isize)
             );
             let (furthest, limit) = (low.max(high), length.max(MAX_HALO));
-            ensure!(furthest <= limit, Limit, "a tap is {furthest} cells away along axis {axis}; the limit is {limit}");
+            ensure!(furthest <= limit, Value, "a tap is {furthest} cells away along axis {axis}; the limit is {limit}");
             cells = cells.along(axis, skipped[0] as isize, length - skipped[0] - skipped[1]);
         }
         Ok(Self { lengths, modes, reach, cells })

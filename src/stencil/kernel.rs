@@ -10,6 +10,7 @@ use super::grid::{Cells, Grid, Margins, is_nothing, shifted};
 use super::padded::{Move, allocate, create_optimized_array, halo_moves, recycle};
 use super::scheme::{Lowered, Scheme};
 use crate::array::Array;
+use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::layout::Tuple;
 
@@ -60,12 +61,19 @@ pub fn batch_run(kernels: &[&Kernel], count: usize) -> Result<Array> {
 }
 
 /// The output array, and the view of it in which each centre names the cell that its result goes to.
-fn resolve_output(description: &Description, output: &Description, grid: &Grid) -> Result<(Array, Array)> {
+fn resolve_output(
+    description: &Description,
+    scheme: &Scheme,
+    output: &Description,
+    grid: &Grid,
+) -> Result<(Array, Array)> {
     let cell = output.expr.as_variable().and_then(|cell| Some((output.sources.get(&cell.name)?, &cell.subscripts)));
     let (source, offset) = (cell.filter(|(source, _)| source.is_field()))
         .ok_or_else(|| error!(Value, "the output must be one term: a descriptor at an offset"))?;
-    description.traits.clone().join(&output.traits)?;
     let array = source.array();
+    let is_wider = description.precision().is_some_and(|precision| precision.can_cast(array.dtype()));
+    let is_widened = is_wider && scheme.is_weighted_sum();
+    if is_widened { description.traits.of_any_precision() } else { description.traits.clone() }.join(&output.traits)?;
     array.ensure_writable("the output")?;
     for (axis, (&length, &offset)) in array.shape().iter().zip(offset).enumerate() {
         let (shape, needed) = (Tuple(array.shape()), Tuple(&grid.lengths));
@@ -84,24 +92,33 @@ fn resolve_output(description: &Description, output: &Description, grid: &Grid) 
 
 impl Bound {
     fn new(description: &Description, output: Option<&Description>, boundary: &Boundary) -> Result<Self> {
-        let scheme = Scheme::new(&[description], &[])?;
+        let mut scheme = Scheme::new(&[description], &[])?;
         ensure!(!scheme.depends_on_step(), Value, "only a stepper has a step number");
         let grid = Grid::new(&scheme, boundary)?;
         let inputs = grid.align(&scheme.inputs)?;
-        let given = output.map(|output| resolve_output(description, output, &grid)).transpose()?;
-        let lowered = scheme.lower(0, given.as_ref().map(|(array, _)| array.dtype()).as_slice())?;
+        let given = output.map(|output| resolve_output(description, &scheme, output, &grid)).transpose()?;
+        scheme.widen(&grid.modes, given.as_ref().map(|(array, _)| array.dtype()));
         let (output, target) = match given {
             Some(given) => given,
             None => {
-                let dtype = lowered.formula.dtype(lowered.formula.program.outputs[0]);
+                let dtype = scheme.result_dtype()?;
                 create_optimized_array(scheme.device(), &grid.lengths, dtype).map(|array| (array.clone(), array))?
             }
         };
+        let lowered = scheme.lower(0, &[[output.dtype(); 2]])?;
 
         let halos: Vec<_> = (0..inputs.len()).map(|input| grid.halo(&scheme.reach(|field| field == input))).collect();
         let overlaps = scheme.inputs.iter().any(|input| input.array().may_share_memory(&output));
-        let mut planner = Planner { grid: &grid, inputs: &inputs, halos: &halos, target, work: Work::default() };
-        if !overlaps && planner.rim_is_thin() { planner.pad_rim_only() } else { planner.pad_whole() }?;
+        let needs_copy = overlaps || (0..inputs.len()).any(|input| scheme.is_widened(input));
+        let mut planner = Planner {
+            grid: &grid,
+            inputs: &inputs,
+            halos: &halos,
+            stored: &scheme.stored,
+            target,
+            work: Work::default(),
+        };
+        if !needs_copy && planner.rim_is_thin() { planner.pad_rim_only() } else { planner.pad_whole() }?;
         Ok(Self { work: planner.work, scheme, lowered, output })
     }
 
@@ -120,6 +137,8 @@ struct Planner<'a> {
     inputs: &'a [Array],
     /// How far each input is read beyond its edges.
     halos: &'a [Margins],
+    /// The dtype of each input's copy.
+    stored: &'a [DType],
     target: Array,
     work: Work,
 }
@@ -132,8 +151,9 @@ impl Planner<'_> {
     /// Replaces each input that needs a halo by scratch of `shape` that has one, and that `load` fills from it.
     fn pad(&mut self, shape: &[usize], load: impl Fn(&Array, &Array) -> Vec<Move>) -> Result<Vec<Array>> {
         let mut views = self.inputs.to_vec();
-        for (view, halo) in views.iter_mut().zip(self.halos).filter(|(_, halo)| !is_nothing(halo)) {
-            let padded = allocate(view.device(), view.dtype(), shape, halo)?;
+        for (input, halo) in self.halos.iter().enumerate().filter(|(_, halo)| !is_nothing(halo)) {
+            let view = &mut views[input];
+            let padded = allocate(view.device(), self.stored[input], shape, halo)?;
             self.work.moves.extend(load(&padded, view));
             self.work.moves.extend(halo_moves(&padded, halo, &self.grid.modes)?);
             self.work.scratch.push(padded.clone());

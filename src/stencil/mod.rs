@@ -30,6 +30,7 @@ mod scheme;
 mod stepper;
 mod text;
 mod weights;
+mod widening;
 
 pub use boundary::{Boundary, Mode};
 pub use description::{Description, empty_description, step_number};

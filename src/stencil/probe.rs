@@ -15,7 +15,7 @@ pub(super) struct Probe {
 }
 
 impl Probe {
-    pub fn new(sides: [&Array; 2], cells: &[impl AsRef<[isize]>], steps: usize) -> Result<Self> {
+    pub fn new(sides: [&Array; 2], dtype: DType, cells: &[impl AsRef<[isize]>], steps: usize) -> Result<Self> {
         let (device, shape) = (sides[0].device(), sides[0].shape());
         let position = |field: &Array, cell: &[isize]| {
             let is_inside =
@@ -29,7 +29,7 @@ impl Probe {
             let positions: Vec<_> = cells.iter().map(|cell| position(field, cell.as_ref())).collect::<Result<_>>()?;
             Ok((field.clone(), device.array(&positions, &[cells.len()])?))
         };
-        let trace = device.fill(&[steps, cells.len()], 0.into(), sides[0].dtype())?;
+        let trace = device.fill(&[steps, cells.len()], 0.into(), dtype)?;
         trace.eval()?;
         Ok(Self { sides: sides.into_iter().map(locate).collect::<Result<_>>()?, trace, recorded: 0 })
     }
@@ -42,12 +42,21 @@ impl Probe {
     pub fn record(&mut self, side: usize) -> Result<()> {
         let row = self.trace.with_layout(self.trace.layout().narrow(0, self.recorded, 1).select_axes(&[1]));
         let (field, positions) = &self.sides[side];
-        let recorder = &mut row.device().record();
-        let read = [field.region(recorder)?, positions.region(recorder)?];
-        row.write_with(recorder, (Write::Update, &read), &is_apart, &mut |recorder, row| {
-            gather::run(recorder, (&Formula::identity([DType::I64]), &read[1..]), &read[0], row)
-        })?;
+        if field.dtype() == row.dtype() {
+            gather_into(&row, field, positions)?;
+        } else {
+            let wide = Array::allocate(&mut row.device().record(), field.dtype(), row.shape())?.0;
+            gather_into(&wide, field, positions).and_then(|()| row.assign(&wide))?;
+        }
         self.recorded += 1;
         Ok(())
     }
+}
+
+fn gather_into(row: &Array, field: &Array, positions: &Array) -> Result<()> {
+    let recorder = &mut row.device().record();
+    let read = [field.region(recorder)?, positions.region(recorder)?];
+    row.write_with(recorder, (Write::Update, &read), &is_apart, &mut |recorder, row| {
+        gather::run(recorder, (&Formula::identity([DType::I64]), &read[1..]), &read[0], row)
+    })
 }

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use super::boundary::Mode;
 use super::description::{Description, Source};
 use super::grid::{Margins, shifted};
+use super::widening::{Accumulator, beside_constant, constants_met, holds};
 use crate::array::{Array, Input, Write, elementwise, is_apart, write_several};
 use crate::device::{Device, Recorder};
-use crate::dtype::DType;
+use crate::dtype::{DType, DTypeKind};
 use crate::error::{Result, ensure, error};
-use crate::expr::{Formula, Graph, Operation, Value, Variable};
+use crate::expr::{Formula, Graph, NodeId, Op, Operation, Part, Value, Variable};
 use crate::kernel::stencil::{Problem, Tap};
 use crate::kernel::{Region, bindings_needed, map};
 use crate::layout::Dims;
@@ -23,15 +25,24 @@ pub(super) struct Scheme {
     /// Each distinct array, with the updated ones first.
     pub inputs: Vec<Source>,
     pub taps: Vec<Tap>,
-    /// The tap of each variable but the step number.
-    tap_numbers: HashMap<Variable, usize>,
+    /// For each input, the dtype of the views that a kernel gets: its own, or one that holds the boundary's constants.
+    pub stored: Vec<DType>,
+    /// For each variable but the step number.
+    reads: HashMap<Variable, Read>,
     rank: usize,
+}
+
+struct Read {
+    tap: usize,
+    dtype: DType,
+    accumulator: Option<Accumulator>,
 }
 
 /// A scheme with its dtypes, at one step.
 pub(super) struct Lowered {
     pub formula: Formula,
     step: u64,
+    dtypes: Vec<[DType; 2]>,
 }
 
 impl Scheme {
@@ -45,7 +56,7 @@ impl Scheme {
         let field = updated.iter().chain(fields).next();
         let rank = field.ok_or_else(|| error!(Value, "the stencil reads no array at an offset"))?.ndim();
 
-        let (mut taps, mut tap_numbers, mut known) = (Vec::new(), HashMap::new(), HashMap::new());
+        let (mut taps, mut reads, mut known) = (Vec::new(), HashMap::new(), HashMap::new());
         let mut number_of = |field: usize, offset: &[isize]| {
             let tap = Tap { field, offset: (0..rank).map(|axis| offset.get(axis).copied().unwrap_or(0)).collect() };
             *known.entry(tap.clone()).or_insert_with(|| {
@@ -61,13 +72,75 @@ impl Scheme {
                 is_read.push(true);
             }
             is_read[field] = true;
-            tap_numbers.insert(variable.clone(), number_of(field, &variable.subscripts));
+            let (tap, dtype) = (number_of(field, &variable.subscripts), source.array().dtype());
+            let accumulator = if let Source::Summand(_, accumulator) = source { Some(*accumulator) } else { None };
+            reads.insert(variable.clone(), Read { tap, dtype, accumulator });
         }
         // A kernel knows a field only through its taps.
         for field in (0..inputs.len()).filter(|&field| !is_read[field]) {
             number_of(field, &[]);
         }
-        Ok(Self { graph, inputs, taps, tap_numbers, rank })
+        let stored = inputs.iter().map(|input| input.array().dtype()).collect();
+        Ok(Self { graph, inputs, taps, stored, reads, rank })
+    }
+
+    /// Whether it is arithmetic on weighted sums and numbers, which gives the same but for rounding in any wider dtype.
+    pub fn is_weighted_sum(&self) -> bool {
+        use Op::{Add, Divide, Multiply, Negative, Subtract, Where};
+        let is_arithmetic = self.graph.walk(|part, operands: Vec<bool>| {
+            Ok(match part {
+                Part::Variable(variable) => self.reads.get(variable).is_some_and(|read| read.accumulator.is_some()),
+                Part::Call(Add | Subtract | Multiply | Divide | Negative | Where) => !operands.contains(&false),
+                _ => matches!(part, Part::Constant(_)),
+            })
+        });
+        is_arithmetic.is_ok_and(|outputs| outputs == [true])
+    }
+
+    /// Decides the dtype in which each cell is read, once the boundary and any output are known.
+    pub fn widen(&mut self, modes: &[[Mode; 2]], output: Option<DType>) {
+        let output = output.filter(|_| self.is_weighted_sum());
+        let mut held: Vec<_> = self.stored.iter().map(|&own| vec![own]).collect();
+        for read in self.reads.values_mut() {
+            let Tap { field, offset } = &self.taps[read.tap];
+            let (own, constants) = (self.stored[*field], constants_met(offset, modes));
+            let cell = constants.iter().fold(own, |dtype, &value| beside_constant(dtype, value));
+            read.dtype = read.accumulator.map_or(cell, |accumulator| accumulator.dtype(own, cell, output));
+            let is_exact = constants.iter().all(|&value| holds(cell, value));
+            held[*field].push(if is_exact { cell } else { read.dtype });
+        }
+        self.stored = held.iter().map(|dtypes| DType::common(dtypes)).collect();
+    }
+
+    /// Whether this input needs a copy in a wider dtype.
+    pub fn is_widened(&self, input: usize) -> bool {
+        self.stored[input] != self.inputs[input].array().dtype()
+    }
+
+    /// The dtype of a new output. Like `sum`, it rounds a total of float16 back.
+    pub fn result_dtype(&self) -> Result<DType> {
+        let mut formula = Formula::default();
+        let results = self.graph.lower(&mut formula, |formula, variable| {
+            let read = &self.reads[variable];
+            let was_half = self.inputs[self.taps[read.tap].field].array().dtype() == DType::F16;
+            Ok(formula
+                .input(read.tap, if was_half && read.dtype == DType::F32 { DType::F16 } else { read.dtype })
+                .into())
+        })?;
+        Ok(formula.own_dtype(results[0]))
+    }
+
+    /// Casts a result to a target's `dtype`, and then to that of the view which stands for the target.
+    fn convert_result(&self, formula: &mut Formula, mut result: Value, [dtype, view]: [DType; 2]) -> Result<NodeId> {
+        // A weighted sum of unsigned cells is signed, and may go back among them.
+        if dtype.kind() == DTypeKind::Unsigned
+            && formula.own_dtype(result) == DType::I64
+            && self.reads.values().any(|read| read.accumulator.is_some())
+        {
+            result = formula.convert(result, dtype)?.into();
+        }
+        let result = formula.convert_for(result, dtype)?;
+        formula.convert(result, view)
     }
 
     pub fn device(&self) -> &Device {
@@ -75,11 +148,11 @@ impl Scheme {
     }
 
     pub fn tap_of(&self, variable: &Variable) -> Option<&Tap> {
-        self.tap_numbers.get(variable).map(|&number| &self.taps[number])
+        self.reads.get(variable).map(|read| &self.taps[read.tap])
     }
 
     pub fn depends_on_step(&self) -> bool {
-        self.graph.variables().count() > self.tap_numbers.len()
+        self.graph.variables().count() > self.reads.len()
     }
 
     /// The shortest field's length along each axis.
@@ -100,21 +173,19 @@ impl Scheme {
         reach
     }
 
-    /// Gives each output the dtype that is listed for it, or else its own.
-    pub fn lower(&self, step: u64, dtypes: &[DType]) -> Result<Lowered> {
+    /// For each output, `dtypes` has its own and that of the view which it is stored in.
+    pub fn lower(&self, step: u64, dtypes: &[[DType; 2]]) -> Result<Lowered> {
         let mut formula = Formula::default();
         let results = self.graph.lower(&mut formula, |formula, variable| {
-            Ok(match self.tap_numbers.get(variable) {
-                Some(&number) => formula.input(number, self.inputs[self.taps[number].field].array().dtype()).into(),
-                None => Value::Scalar(step.into()),
-            })
+            let Some(read) = self.reads.get(variable) else { return Ok(Value::Scalar(step.into())) };
+            let cell = formula.input(read.tap, self.stored[self.taps[read.tap].field]);
+            formula.convert(cell, read.dtype).map(Value::Node)
         })?;
-        for (number, result) in results.into_iter().enumerate() {
-            let dtype = dtypes.get(number).copied().unwrap_or_else(|| formula.own_dtype(result));
-            let output = formula.convert_for(result, dtype)?;
+        for (result, &dtypes) in results.into_iter().zip(dtypes) {
+            let output = self.convert_result(&mut formula, result, dtypes)?;
             formula.program.outputs.push(output);
         }
-        Ok(Lowered { formula, step })
+        Ok(Lowered { formula, step, dtypes: dtypes.to_vec() })
     }
 
     /// Shows `act` the problem over these views of the inputs, which are narrowed to the centres.
@@ -140,15 +211,16 @@ impl Scheme {
             write(recorder, problem, targets, |recorder, outputs| map::run(recorder, problem.formula, &taps, outputs))?;
             Ok(true)
         })?;
-        if is_done { Ok(()) } else { self.store_in_stages(lowered.step, fields, targets) }
+        if is_done { Ok(()) } else { self.store_in_stages(lowered, fields, targets) }
     }
 
     /// As array operations, which fuse into as many kernels as they need.
-    fn store_in_stages(&self, step: u64, fields: &[Array], targets: &[Array]) -> Result<()> {
+    fn store_in_stages(&self, lowered: &Lowered, fields: &[Array], targets: &[Array]) -> Result<()> {
         let resolve = |_: &mut (), variable: &Variable| {
-            let view =
-                |Tap { field, offset }: &Tap| fields[*field].with_layout(shifted(fields[*field].layout(), offset));
-            Ok(self.tap_of(variable).map_or(Value::Scalar(step.into()), |tap| Value::Node(view(tap))))
+            let Some(read) = self.reads.get(variable) else { return Ok(Value::Scalar(lowered.step.into())) };
+            let Tap { field, offset } = &self.taps[read.tap];
+            let view = fields[*field].with_layout(shifted(fields[*field].layout(), offset));
+            if view.dtype() == read.dtype { Ok(view) } else { view.astype(read.dtype) }.map(Value::Node)
         };
         let input = |operand: &Value<Array>| match operand {
             Value::Node(array) => Input::from(array),
@@ -159,10 +231,10 @@ impl Scheme {
         };
         let results = self.graph.evaluate(&mut (), resolve, |_, operands, operation| defer(operands, operation))?;
         // Each result keeps the values that the fields have now, whatever is stored before it.
-        let converted = |(result, target): (Value<Array>, &Array)| {
-            defer(&[result], &|formula, values| formula.convert_for(values[0], target.dtype()))
+        let converted = |(result, &dtypes): (Value<Array>, &[DType; 2])| {
+            defer(&[result], &|formula, values| self.convert_result(formula, values[0], dtypes))
         };
-        let results: Vec<_> = results.into_iter().zip(targets).map(converted).collect::<Result<_>>()?;
+        let results: Vec<_> = results.into_iter().zip(&lowered.dtypes).map(converted).collect::<Result<_>>()?;
         targets.iter().zip(results).try_for_each(|(target, result)| target.assign(result))
     }
 }

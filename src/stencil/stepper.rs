@@ -25,8 +25,8 @@ pub struct Stepper {
     scheme: Scheme,
     lowered: Lowered,
     grid: Grid,
-    /// Those of the updated fields, which are the scheme's first inputs.
-    dtypes: Vec<DType>,
+    /// Those of the updated fields, which are the scheme's first inputs, and of their buffers.
+    dtypes: Vec<[DType; 2]>,
     buffers: Buffers,
     fusion: Fusion,
     /// `None` until the user has said, or there has been enough work.
@@ -81,9 +81,11 @@ fn checked_scheme(fields: &[Array], descriptions: &[Description]) -> Result<Sche
 
 impl Stepper {
     fn new(fields: &[Array], descriptions: &[Description], boundary: &Boundary) -> Result<Self> {
-        let scheme = checked_scheme(fields, descriptions)?;
+        let mut scheme = checked_scheme(fields, descriptions)?;
         let grid = Grid::new(&scheme, boundary)?;
-        let dtypes: Vec<_> = fields.iter().map(Array::dtype).collect();
+        scheme.widen(&grid.modes, Some(fields[0].dtype()));
+        let dtypes: Vec<_> =
+            fields.iter().zip(&scheme.stored).map(|(field, &stored)| [field.dtype(), stored]).collect();
         let mut stepper = Self {
             lowered: scheme.lower(0, &dtypes)?,
             buffers: Buffers::new(&scheme, &grid, fields.len(), None)?,
@@ -211,7 +213,7 @@ impl Stepper {
         let number = (updated.iter().position(|input| input.array().is_same_view(field.array())))
             .ok_or_else(|| error!(Value, "probe: the stepper does not update this field"))?;
         let sides = self.buffers.views.each_ref().map(|views| &views[number]);
-        let probe = Probe::new(sides, cells, steps).map_err(|error| error.during("probe"))?;
+        let probe = Probe::new(sides, field.array().dtype(), cells, steps).map_err(|error| error.during("probe"))?;
         let trace = probe.trace.clone();
         self.probes.push(probe);
         Ok(trace)

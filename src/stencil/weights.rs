@@ -2,12 +2,14 @@
 
 use num_complex::Complex64;
 
-use super::description::{Description, empty_description};
-use super::descriptor::Descriptor;
+use super::description::{Description, Source, empty_description, unique_name};
+use super::descriptor::{Descriptor, MAX_STENCIL_RANK};
+use super::widening::Accumulator;
 use crate::array::Array;
 use crate::device::block_on;
 use crate::dtype::{DType, Element, Scalar};
 use crate::error::{Result, ensure};
+use crate::expr::Expr;
 use crate::layout::{Strides, Tuple, checked_size, normalize_axis};
 
 // Within these, no step in finding the weights overflows.
@@ -24,7 +26,7 @@ fn central_weights(derivative: usize, order: usize) -> Result<Vec<f64>> {
         Value,
         "the order of accuracy must be even and positive, not {order}"
     );
-    ensure!(order <= MAX_ORDER, Limit, "the order of accuracy is {order}, but the limit is {MAX_ORDER}");
+    ensure!(order <= MAX_ORDER, Value, "the order of accuracy is {order}, but the limit is {MAX_ORDER}");
     ensure!(
         (1..=MAX_DERIVATIVE).contains(&derivative),
         Value,
@@ -55,21 +57,26 @@ fn central_weights(derivative: usize, order: usize) -> Result<Vec<f64>> {
 impl Descriptor {
     /// The sum of cells times `weights`, which has `shape` in C order: `scipy.ndimage.correlate`.
     ///
-    /// The centre is at index `length / 2` along each axis. Cells with a weight of zero are not read.
+    /// The centre is at index `length / 2` along each axis. Cells with a weight of zero are not read, and complex
+    /// weights are conjugated. Integers are summed in 64 bits and float16 in float32, or in the precision of a wider
+    /// output.
     pub fn correlate(&self, weights: &[impl Copy + Into<Scalar>], shape: &[usize]) -> Result<Description> {
         let (rank, count) = (self.array().ndim(), weights.len());
         ensure!(shape.len() == rank, Shape, "correlate: weights of shape {} for an array of rank {rank}", Tuple(shape));
         let size = checked_size(shape)?;
         ensure!(size == count && size > 0, Shape, "correlate: {count} weights don't fill shape {}", Tuple(shape));
-        ensure!(count <= MAX_WEIGHTS, Limit, "correlate: there are {count} weights, but the limit is {MAX_WEIGHTS}");
+        ensure!(count <= MAX_WEIGHTS, Value, "correlate: there are {count} weights, but the limit is {MAX_WEIGHTS}");
         let tap = |(mut flat, &weight): (usize, &_)| {
             let mut offset: Strides = smallvec::smallvec![0; rank];
             for (distance, &length) in offset.iter_mut().zip(shape).rev() {
                 (*distance, flat) = ((flat % length) as isize - (length / 2) as isize, flat / length);
             }
-            (offset, Into::<Scalar>::into(weight))
+            match Into::<Scalar>::into(weight) {
+                Scalar::Complex(weight) => (offset, weight.conj().into()),
+                weight => (offset, weight),
+            }
         };
-        self.weighted_sum(weights.iter().enumerate().map(tap).collect())
+        self.weighted_sum(weights.iter().enumerate().map(tap).collect(), false)
     }
 
     /// [`correlate`](Self::correlate) with the values that an array has now. It waits to read them.
@@ -89,7 +96,7 @@ impl Descriptor {
         let taps = normalize_axis(axis, self.array().ndim())
             .and_then(|axis| self.difference_taps(axis, derivative, order, spacing))
             .map_err(|error| error.during("central_difference"))?;
-        self.weighted_sum(taps.into_iter().map(|(offset, weight)| (offset, weight.into())).collect())
+        self.weighted_sum(taps.into_iter().map(|(offset, weight)| (offset, weight.into())).collect(), true)
     }
 
     /// The sum of the second derivatives, by central differences of the even `order`.
@@ -104,7 +111,7 @@ impl Descriptor {
             taps.extend(along[1..].iter().map(|(offset, weight)| (offset.clone(), Scalar::from(*weight))));
         }
         taps.push((smallvec::smallvec![0; rank], centre.into()));
-        self.weighted_sum(taps)
+        self.weighted_sum(taps, true)
     }
 
     /// The centre comes first.
@@ -126,30 +133,34 @@ impl Descriptor {
         Ok(taps)
     }
 
-    /// Cells whose weights are equal in size share one multiplication, unless their sum might overflow.
-    fn weighted_sum(&self, mut taps: Vec<(Strides, Scalar)>) -> Result<Description> {
-        let dtype = self.array().dtype();
-        let shares = dtype.is_inexact() && dtype != DType::F16;
-        let zero = Description::from(self).multiply(taps[0].1);
-        taps.retain(|(_, weight)| !weight.is_zero());
+    /// Cells whose weights are equal in size share one multiplication. A difference has weights that add up to zero.
+    fn weighted_sum(&self, mut taps: Vec<(Strides, Scalar)>, is_difference: bool) -> Result<Description> {
+        let (array, name) = (self.array(), unique_name());
+        let source = Source::Summand(array.clone(), Accumulator::new(array.dtype(), taps.iter().map(|tap| tap.1)));
+        let cell = |offset: &[isize]| Description::leaf(Expr::subscripted(&name, offset), &name, source.clone());
+        let centre = cell(&[0; MAX_STENCIL_RANK][..array.ndim()]);
+        // With a fine spacing, what the rounded weights leave of a constant could be a large float16.
+        let is_relative = is_difference && array.dtype() == DType::F16;
+        taps.retain(|(offset, weight)| !weight.is_zero() && (!is_relative || offset.iter().any(|&step| step != 0)));
         let mut groups = Vec::<(Scalar, bool, Description)>::new();
         for (offset, weight) in taps {
-            // A sign apart from the size lets unsigned cells be subtracted.
             let (size, is_negative) = match weight {
                 Scalar::Int(value) => (Scalar::Int(value.saturating_abs()), value < 0),
                 Scalar::Float(value) => (Scalar::Float(value.abs()), value < 0.0),
                 other => (other, false),
             };
-            match groups.iter_mut().find(|(known, ..)| shares && *known == size) {
-                Some((_, negated, sum)) => *sum = signed_sum(sum, self.cell(&offset), *negated != is_negative)?,
-                None => groups.push((size, is_negative, self.cell(&offset))),
+            let term = if is_relative { cell(&offset).subtract(&centre)? } else { cell(&offset) };
+            match groups.iter_mut().find(|(known, ..)| *known == size) {
+                Some((_, negated, sum)) => *sum = signed_sum(sum, term, *negated != is_negative)?,
+                None => groups.push((size, is_negative, term)),
             }
         }
         if groups.is_empty() {
-            return zero;
+            // A product with zero would keep a NaN.
+            return Description::from(false).r#where(centre, 0);
         }
         groups.into_iter().try_fold(empty_description(), |total, (size, is_negative, sum)| {
-            let is_plain = shares && matches!(size, Scalar::Int(1) | Scalar::Float(1.0));
+            let is_plain = matches!(size, Scalar::Int(1) | Scalar::Float(1.0));
             signed_sum(&total, if is_plain { sum } else { sum.multiply(size)? }, is_negative)
         })
     }

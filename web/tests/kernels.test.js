@@ -84,6 +84,8 @@ inPage("stencils read weights from the device, and mistakes give their place", a
   const stencil = await nd.createStencil("correlate(u, w)", { u, w }, { boundary: "constant", cval: 7, out });
   stencil.execute();
   await assert.holds(out, [217, 421, 742]);
+  const fractional = await nd.createStencil("correlate(u, w)", { u, w }, { boundary: "constant", cval: 0.5 });
+  await assert.holds(fractional.execute(), [210.5, 421, 92]);
   await assert.fails(() => nd.createStepper("u +\n<b>", { u }), "value", /line \d/);
   await assert.fails(() => nd.createStepper("u", { u }, { boundary: "bounce" }), "value", /bounce/);
 });

@@ -20,6 +20,9 @@ use crate::scalar::in_place;
 
 type Object<'py> = Bound<'py, PyAny>;
 
+/// A run may copy its fields in and out, which costs about two passes: a twentieth of this many.
+const MIN_PASSES_IN_A_RUN: u64 = 40;
+
 /// A formula for one cell, in terms of the cells around it. It is immutable.
 ///
 /// Operators and ndgpu's elementwise functions build on it. A number is compiled in. An ndgpu array is read at each
@@ -174,6 +177,8 @@ impl PyDescriptor {
     }
 
     /// The sum of cells times an array of weights, centred as in `scipy.ndimage.correlate`. Zeros are left out.
+    ///
+    /// Integers are summed in 64 bits and float16 in float32, or in the precision of a wider output.
     fn correlate<'py>(&self, py: Python<'py>, weights: Arr) -> PyResult<Object<'py>> {
         wrap(py, Ok(run(py, || self.descriptor.correlate_with(&weights.0))?))
     }
@@ -290,25 +295,36 @@ impl PyStepper {
 
     /// Queues `steps` steps, and returns how many were taken.
     ///
-    /// `progress(done)` is called about 20 times a second, and at the end. It must leave the fields alone. If it
+    /// `progress(done)` is called up to 20 times a second, and at the end. It may read and write the fields. If it
     /// returns False or raises, or on Ctrl-C, the run ends early with every field at the same step.
     #[pyo3(signature = (steps = 1, progress = None))]
     fn run(&self, py: Python, steps: u64, progress: Option<Py<PyAny>>) -> PyResult<u64> {
-        let goes_on = |py: Python, done: u64| {
-            py.check_signals()?;
-            let answer = progress.as_ref().map(|progress| progress.call1(py, (done,))).transpose()?;
-            Ok(answer.is_none_or(|answer| !answer.is(PyBool::new(py, false))))
+        let tell = |py: Python, progress: &Py<PyAny>, done: u64| {
+            progress.call1(py, (done,)).map(|answer| !answer.is(PyBool::new(py, false)))
         };
-        let (mut reported, mut verdict): (_, PyResult<bool>) = (Instant::now(), Ok(true));
-        let report = |done: u64| {
-            if reported.elapsed() >= SIGNAL_INTERVAL || (done == steps && progress.is_some()) {
-                verdict = Python::attach(|py| goes_on(py, done));
-                reported = Instant::now();
+        let mut goes_on: PyResult<bool> = Ok(true);
+        let taken = self.with(py, |stepper| {
+            let mut done = 0;
+            // The fields are in the user's arrays only between runs, so `progress` is called there.
+            while done < steps && matches!(goes_on, Ok(true)) {
+                let (start, mut checked, mut passes) = (Instant::now(), Instant::now(), 0);
+                done += stepper.run_with(steps - done, |_| {
+                    if checked.elapsed() >= SIGNAL_INTERVAL {
+                        goes_on = Python::attach(|py| py.check_signals()).map(|()| true);
+                        checked = Instant::now();
+                    }
+                    passes += 1;
+                    let is_due =
+                        progress.is_some() && passes >= MIN_PASSES_IN_A_RUN && checked > start + SIGNAL_INTERVAL;
+                    if is_due || goes_on.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                })?;
+                if let (Some(progress), Ok(_)) = (&progress, &goes_on) {
+                    goes_on = Python::attach(|py| tell(py, progress, done));
+                }
             }
-            if matches!(verdict, Ok(true)) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        };
-        let taken = self.with(py, |stepper| stepper.run_with(steps, report));
-        verdict.and(taken)
+            Ok(done)
+        });
+        goes_on.and(taken)
     }
 
     /// Records `cells` of an updated field after each of the next `steps` steps.

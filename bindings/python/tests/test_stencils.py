@@ -209,6 +209,8 @@ def test_optimized_arrays_have_padded_rows():
         (ValueError, lambda d: sca.create_kernel(d[0], d[0] + d[1])),
         (ValueError, lambda d: sca.create_kernel(d[1], boundary="torus")),
         (ValueError, lambda d: sca.parse("u +", u=d.arr)),
+        (ValueError, lambda d: sca.parse("(" * 5000, u=d.arr)),
+        (ValueError, lambda d: sca.parse("u+" * 40_000, u=d.arr)),
         (ValueError, lambda d: sca.batch_run([], 1)),
         (ValueError, lambda d: sca.create_optimized_array(0)),
     ],
@@ -239,3 +241,50 @@ def test_numpys_functions_apply_to_descriptions():
     u = sca.create_descriptor(nd.asarray([-1.5, 0.5, 2.5]))
     result = sca.create_kernel(nd.astype(np.where(u > 0, np.clip(u, 1, 2), 7), "i4")).execute()
     assert result.dtype == np.int32 and result.tolist() == [7, 1, 2]
+
+
+DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
+CVALS = [0, 0.5, -1, 300, 1e5, 0.1, -(2**40), np.nan]
+PAIRS = [
+    (field, weight, CVALS[(row + column * 3) % len(CVALS)])
+    for row, field in enumerate(DTYPES)
+    for column, weight in enumerate(DTYPES)
+    if IS_FULL_RUN or (row - column) % 7 == 1
+]
+
+
+def far_and_wide(rng, dtype, count):
+    """Numbers that fill an integer dtype, and whose products overflow float16."""
+    dtype = np.dtype(dtype)
+    if dtype.kind in "iu":
+        return rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, count, dtype, endpoint=True)
+    values = rng.uniform(-1000, 1000, count) + (1j * rng.uniform(-9, 9, count) if dtype.kind == "c" else 0)
+    return values > 0 if dtype.kind == "b" else values.astype(dtype)
+
+
+@pytest.mark.parametrize(("field", "weight", "cval"), PAIRS)
+def test_correlate_equals_scipy_for_every_pair_of_dtypes(field, weight, cval):
+    rng = np.random.default_rng([DTYPES.index(field), DTYPES.index(weight)])
+    x, weights = far_and_wide(rng, field, 9), far_and_wide(rng, weight, 4)
+    wide = np.result_type(x, weights, "f8")
+    out = sca.create_descriptor(nd.zeros(9, wide))
+    ours = sca.create_kernel(sca.create_descriptor(nd.asarray(x)).correlate(weights), out, "constant", cval).execute()
+    # SciPy has no float16, and converts everything to double precision itself.
+    x, weights = (array.astype(np.result_type(array, "f8")) for array in (x, weights))
+    expected = ndimage.correlate(x, weights, output=wide, mode="constant", cval=cval)
+    sizes = ndimage.correlate(abs(x), abs(weights), mode="constant", cval=abs(cval))
+    assert np.array_equal(np.isnan(np.asarray(ours)), np.isnan(expected))
+    assert not (abs(np.asarray(ours) - expected) > 1e-15 * sizes).any()
+
+
+def test_progress_reads_and_writes_the_fields():
+    d, seen = sca.create_descriptor(nd.zeros(4, "i8")), []
+
+    def drain(done):
+        seen.append(int(d.arr[0]))
+        d.arr[...] = 0
+        assert sum(seen) == done
+        return len(seen) < 3
+
+    assert sca.create_stepper({d: d[1] + 1}, "wrap", fuse=False).run(10**12, drain) == sum(seen)
+    assert len(seen) == 3 and d.arr.tolist() == [0] * 4

@@ -77,3 +77,12 @@ fn mistakes_are_named() {
     refuses(&["u[1] + v[0,0]", "u=x.npy", "v=grid.npy"], &["grid.npy", "(2, 3)"]);
     refuses(&["u[1] + v[0]", "u=x.npy", "v=single.npy"], &["single.npy", "float32"]);
 }
+
+#[test]
+fn weights_and_constants_do_not_wrap_or_truncate() {
+    let folder = Folder::new().with("u.npy", &[200u8, 250, 10, 0, 255], &[5]).with("w.npy", &[-1i64, 0, 1], &[3]);
+    let prints =
+        |boundary| folder.prints(&["stencil", "correlate(u, w)", "u=u.npy", "w=w.npy", "--boundary", boundary]);
+    assert_eq!(prints("nearest"), "[  50 -190 -250  245  255]\n");
+    assert_eq!(prints("constant=0.5"), "[ 249.5 -190.0 -250.0  245.0    0.5]\n");
+}

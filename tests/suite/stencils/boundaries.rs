@@ -162,5 +162,4 @@ fn boundaries_are_read_from_text() {
 
     let kernel = |boundary: Boundary| create_kernel_with(&at(&vector(&[1u8, 2]), &[1]), None, boundary);
     assert_error(kernel([Mode::Wrap; 2].into()), ErrorKind::Shape, &["2 axes", "rank is 1"]);
-    assert_error(kernel(Mode::Constant(300.into()).into()), ErrorKind::Overflow, &["constant", "uint8"]);
 }

@@ -140,7 +140,7 @@ fn mistakes_are_named() {
     assert_error(d.at([isize::MIN]), ErrorKind::Index, &["from the centre"]);
     assert_error(create_kernel(&(at(&x, &[-2]) + at(&x, &[2])), None), ErrorKind::Index, &["-2 to 2", "4"]);
     assert_error(create_kernel(&at(&ramp(&[0]), &[0]), None), ErrorKind::Index, &["no cell"]);
-    assert_error(create_kernel_with(&at(&x, &[1 << 20]), None, Mode::Wrap), ErrorKind::Limit, &["4096"]);
+    assert_error(create_kernel_with(&at(&x, &[1 << 20]), None, Mode::Wrap), ErrorKind::Value, &["4096"]);
     assert_error(at(&x, &[0]).add(at(&grid, &[0])), ErrorKind::Shape, &["1 and 2"]);
     assert_error(at(&x, &[0]).add(at(&wide, &[0])), ErrorKind::DType, &["float64", "cast"]);
     assert_eq!(run(&(at(&x, &[0]) + at(&wide, &[0]).astype(DType::F32)), None), floats([0, 2, 4, 6]));

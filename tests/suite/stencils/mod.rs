@@ -2,6 +2,7 @@
 
 mod accelerator;
 mod boundaries;
+mod dtypes;
 mod kernels;
 mod steppers;
 mod text;

@@ -51,7 +51,7 @@ fn weights_are_centred_as_in_scipy() {
 fn mistakes_are_named() {
     let d = create_descriptor(&ramp(&[4, 4])).unwrap();
     assert_error(d.laplacian(3, &[1.0]), ErrorKind::Value, &["laplacian", "even", "3"]);
-    assert_error(d.laplacian(1000, &[1.0]), ErrorKind::Limit, &["256"]);
+    assert_error(d.laplacian(1000, &[1.0]), ErrorKind::Value, &["256"]);
     assert_error(d.laplacian(2, &[1.0; 3]), ErrorKind::Shape, &["3 spacings"]);
     assert_error(d.laplacian(2, &[0.0]), ErrorKind::Value, &["spacing"]);
     assert_error(d.central_difference(2, 1, 2, 1.0), ErrorKind::Axis, &["axis 2"]);
