@@ -45,8 +45,8 @@ pub fn blame(error: ndgpu::Error, inputs: &[Input]) -> anyhow::Error {
     }
 }
 
-/// Runs `saves`, and prints what they put in their report. Their files appear only if all of that succeeds, and a signal
-/// that ends the process meanwhile leaves no draft.
+/// Runs `saves`, and prints what they put in their report. Their files appear only if all of that succeeds, and a
+/// signal that ends the process meanwhile leaves no draft.
 pub fn save_all(out: &mut dyn Write, saves: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
     end_cleanly_on_signals()?;
     ndgpu::write_together(|| {

@@ -133,8 +133,18 @@ fn cast_f64_to_f16(x: F64) -> F16 {
 }
 
 //! only native
-fn cast_f32_to_f64(x: f32) -> f64 { return opaque_f64(f64(opaque_f32(x))); }
-fn cast_f64_to_f32(x: f64) -> f32 { return opaque_f32(f32(opaque_f64(x))); }
+fn cast_f32_to_f64(x: f32) -> f64 {
+    let wide = opaque_f64(f64(opaque_f32(select(x, count_of_faint_f32(x), is_faint_f32(x)))));
+    let places = select(0u, u32(SMALLEST_PLACE_f32), is_faint_f32(x) & !iszero_f32(x));
+    return bitcast<f64>(bitcast<u64>(wide) - (u64(places) << 52u));
+}
+
+fn cast_f64_to_f32(x: f64) -> f32 {
+    let plain = opaque_f32(f32(opaque_f64(x)));
+    // The sum's last place is the smallest f32, so it rounds once and leaves that f32's bits in its low word.
+    let size = to_bits_f64(add_f64(abs_f64(x), two_to_the_f64(FRACTION_BITS_f64 - SMALLEST_PLACE_f32))).x;
+    return select(plain, bitcast<f32>(size | (top_word_f64(x) & SIGN_BIT)), is_faint_f32(plain));
+}
 
 //! only emulated
 fn cast_f32_to_f64(x: f32) -> F64 {

@@ -1,4 +1,4 @@
-// f32. Sums, products and comparisons are the adapter's own, which may flush subnormals to zero.
+// f32. Sums and products are the adapter's own, which may flush subnormals to zero.
 
 fn from_bits_f32(bits: u32) -> f32 { return bitcast<f32>(bits); }
 fn to_bits_f32(x: f32) -> u32 { return bitcast<u32>(x); }
@@ -37,7 +37,7 @@ fn exponent_f32(x: f32) -> i32 { return binary32_unpack(binary32_magnitude(x)).e
 fn two_to_the_f32(n: i32) -> f32 { return bitcast<f32>(u32(n + 127) << 23u); }
 
 // Three factors span every exponent. Steps down stop 24 bits short, so that only the last product is rounded.
-fn ldexp_f32(x: f32, n: i32) -> f32 {
+fn in_three_steps_f32(x: f32, n: i32) -> f32 {
     let first = select(select(0, 127, n > 127), -102, n < -126);
     let second = select(select(0, 127, n > 254), -102, n < -228);
     let scaled = multiply_f32(multiply_f32(x, two_to_the_f32(first)), two_to_the_f32(second));
@@ -47,7 +47,7 @@ fn ldexp_f32(x: f32, n: i32) -> f32 {
 // The rest of a division by a tiny number may be subnormal though both operands are normal. Scaling by 2^24, where
 // the divisor calls for it, keeps that from being flushed in the middle of `remainder` or `floor_divide`.
 fn lift_places_f32(divisor: f32) -> i32 { return select(0, 24, binary32_magnitude(divisor) < (25u << 23u)); }
-fn lowered_f32(x: f32, divisor: f32) -> f32 { return multiply_f32(x, two_to_the_f32(-lift_places_f32(divisor))); }
+fn lowered_f32(x: f32, divisor: f32) -> f32 { return rescale_f32(x, -lift_places_f32(divisor)); }
 
 fn lifted_f32(x: f32, divisor: f32) -> f32 {
     let places = lift_places_f32(divisor);
@@ -58,15 +58,17 @@ fn lifted_f32(x: f32, divisor: f32) -> f32 {
 
 //! for OP in equal less less_equal; SYMBOL in == < <=
 fn OP_f32(a: f32, b: f32) -> bool {
-    return (a SYMBOL b) & (max(binary32_magnitude(a), binary32_magnitude(b)) <= BINARY32_INF);
+    let holds = select((a SYMBOL b), (ordinal_f32(a) SYMBOL ordinal_f32(b)), MAY_FLUSH);
+    return holds & (max(binary32_magnitude(a), binary32_magnitude(b)) <= BINARY32_INF);
 }
 
 //! for OP in maximum minimum; SYMBOL in > <
 // If either is NaN, so is the larger magnitude.
 fn OP_f32(a: f32, b: f32) -> f32 {
     let larger = max(binary32_magnitude(a), binary32_magnitude(b));
-    return select(select(b, a, (a SYMBOL b)), bitcast<f32>(larger), larger > BINARY32_INF);
+    let wins = select((a SYMBOL b), (ordinal_f32(a) SYMBOL ordinal_f32(b)), MAY_FLUSH);
+    return select(select(b, a, wins), bitcast<f32>(larger), larger > BINARY32_INF);
 }
 
 //! for OP in floor ceil trunc round
-fn OP_f32(x: f32) -> f32 { return select(x, copysign_f32(OP(x), x), isfinite_f32(x)); }
+fn OP_f32(x: f32) -> f32 { return select(x, copysign_f32(OP(visible_f32(x)), x), isfinite_f32(x)); }

@@ -39,7 +39,7 @@ fn tanh_T(x: T) -> T {
     let near_zero = mul_add_T(magnitude, multiply_T(z, tanh_poly_T(z)), magnitude);
     let growth = exp_T(add_T(magnitude, magnitude));
     let near_one = subtract_T(lit_T(1.0), divide_T(lit_T(2.0), add_T(growth, lit_T(1.0))));
-    return copysign_T(select(near_one, near_zero, is_below_T(x, lit_T(0.625))), x);
+    return unless_faint_T(x, copysign_T(select(near_one, near_zero, is_below_T(x, lit_T(0.625))), x));
 }
 
 // asinh(x * 2^shift), for x >= 0. The shift is 0 unless x is vast.
@@ -53,7 +53,7 @@ fn asinh_shifted_T(x: T, shift: i32) -> T {
 }
 
 fn asinh_T(x: T) -> T {
-    return copysign_T(asinh_shifted_T(abs_T(x), 0), x);
+    return unless_faint_T(x, copysign_T(asinh_shifted_T(abs_T(x), 0), x));
 }
 
 fn acosh_T(x: T) -> T {
@@ -73,5 +73,5 @@ fn atanh_T(x: T) -> T {
     let is_small = is_below_T(x, lit_T(0.5));
     let sum = ordered_sum_T(select(excess, doubled, is_small), select(doubled, excess, is_small));
     let result = multiply_T(lit_T(0.5), log1p_shifted_T(sum.high, sum.low, 0));
-    return copysign_T(select(result, nan_T(), greater_T(magnitude, lit_T(1.0))), x);
+    return unless_faint_T(x, copysign_T(select(result, nan_T(), greater_T(magnitude, lit_T(1.0))), x));
 }

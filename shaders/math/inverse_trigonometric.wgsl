@@ -21,7 +21,8 @@ fn asin_T(x: T) -> T {
     let angle = asin_or_acos_T(x);
     let is_large = !is_below_T(x, lit_T(0.5));
     let leading = negate_if_T(angle.high, is_large);
-    return copysign_T(add_quarter_turns_T(f32(is_large), leading, negate_if_T(angle.low, is_large)), x);
+    let size = add_quarter_turns_T(f32(is_large), leading, negate_if_T(angle.low, is_large));
+    return unless_faint_T(x, copysign_T(size, x));
 }
 
 fn acos_T(x: T) -> T {
@@ -45,7 +46,8 @@ fn angle_of_point_T(smaller: T, larger: T, is_steep: bool, is_left: bool) -> T {
     quarter_turns = select(quarter_turns, 2.0f - quarter_turns, is_left);
     let leading = negate_if_T(t, is_steep != is_left);
     let z = multiply_T(t, t);
-    return add_quarter_turns_T(quarter_turns, leading, multiply_T(leading, multiply_T(z, atan_poly_T(z))));
+    let angle = add_quarter_turns_T(quarter_turns, leading, multiply_T(leading, multiply_T(z, atan_poly_T(z))));
+    return select(angle, t, is_faint_T(angle));
 }
 
 fn atan_T(x: T) -> T {

@@ -72,5 +72,6 @@ fn logaddexp_T(a: T, b: T) -> T {
     let gap = ordered_sum_T(select(lowered, smaller, in_order), select(smaller, lowered, in_order));
     let ratio = exp_T(gap.high);
     let correction = multiply_T(ratio, select(lit_T(0.0), gap.low, is_below_T(gap.high, EXP_LIMIT_T)));
-    return select(larger, add_T(larger, log1p_shifted_T(ratio, correction, 0)), isfinite_T(larger));
+    let excess = unless_faint_T(ratio, log1p_shifted_T(ratio, correction, 0));
+    return select(larger, gradual_add_T(larger, excess), isfinite_T(larger));
 }

@@ -47,15 +47,21 @@ fn two_to_the_f64(n: i32) -> F64 {
 //! once
 // ldexp for an x within a few binades of 1. In f32 two multiplications are the cheapest way.
 fn rescale_f32(x: F32, n: i32) -> F32 {
-    let bounded = clamp(n, -250, 250);
-    let half = bounded >> 1u;
-    return multiply_f32(multiply_f32(x, two_to_the_f32(half)), two_to_the_f32(bounded - half));
+    let count = in_two_steps_f32(x, clamp(n, -250, 0) + SMALLEST_PLACE_f32);
+    return unflushed_f32(in_two_steps_f32(x, clamp(n, -250, 250)), count);
 }
 
+//! only native
+fn rescale_f64(x: F64, n: i32) -> F64 {
+    return unflushed_f64(in_three_steps_f64(x, n), in_two_steps_f64(x, clamp(n, -3000, 0) + SMALLEST_PLACE_f64));
+}
+
+//! only emulated
 fn rescale_f64(x: F64, n: i32) -> F64 {
     return ldexp_f64(x, n);
 }
 
+//! once
 // The integer n, from ROUNDING_SHIFT + n.
 fn shifted_integer_f32(shifted: F32) -> i32 {
     return bitcast<i32>(shifted) - 0x4b400000;

@@ -3,9 +3,9 @@
 
 fn erf_T(x: T) -> T {
     let magnitude = abs_T(x);
-    // The lift keeps the product from being flushed where x is barely normal.
-    let lifted = multiply_T(magnitude, two_to_the_T(30));
-    let near_zero = multiply_T(mul_add_T(lifted, erf_poly_T(multiply_T(x, x)), lifted), two_to_the_T(-30));
+    // The lift keeps the product from being flushed where x is barely normal, or less.
+    let lifted = ldexp_T(magnitude, 60);
+    let near_zero = rescale_T(mul_add_T(lifted, erf_poly_T(multiply_T(x, x)), lifted), -60);
     let beyond_one = subtract_T(saturate_T(magnitude, ERF_LIMIT_T), lit_T(1.0));
     let near_one = subtract_T(lit_T(1.0), exp_T(erfc_poly_T(beyond_one)));
     return copysign_T(select(near_one, near_zero, is_below_T(x, lit_T(1.0))), x);
@@ -23,7 +23,7 @@ fn lgamma_positive_T(x: T) -> T {
     for (var i = min(n.integer, 2); i < max(n.integer, 2); i++) {
         product = multiply_T(product, add_T(t, from_integer_T(i)));
     }
-    let logarithm = log_T(select(x, product, is_small));
+    let logarithm = log_T(select(x, product, is_small & !is_faint_T(x)));
     let stepped = mul_add_T(t, lgamma_poly_T(t), negate_if_T(logarithm, n.integer < 2));
 
     let inverse = divide_T(lit_T(1.0), x);
@@ -74,7 +74,8 @@ fn j0_T(x: T) -> T {
 fn j1_positive_T(x: T) -> T {
     if is_below_T(x, lit_T(2.0)) {
         let z = multiply_T(x, x);
-        return multiply_T(x, mul_add_T(z, j1_near_poly_T(z), lit_T(0.5)));
+        let product = multiply_T(x, mul_add_T(z, j1_near_poly_T(z), lit_T(0.5)));
+        return select(product, ldexp_T(x, -1), is_faint_T(product));
     }
     if is_below_T(x, lit_T(6.0)) {
         return j1_middle_poly_T(subtract_T(x, lit_T(4.0)));

@@ -42,6 +42,11 @@ fn saturate_T(x: T, limit: T) -> T {
     return select(copysign_T(limit, x), x, is_below_T(x, limit) | isnan_T(x));
 }
 
+// `result`, for a function that is x itself near zero.
+fn unless_faint_T(x: T, result: T) -> T {
+    return select(result, x, is_faint_T(x));
+}
+
 fn negate_if_T(x: T, condition: bool) -> T {
     return select(x, negative_T(x), condition);
 }

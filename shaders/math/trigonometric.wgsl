@@ -44,7 +44,8 @@ fn sin_cos_T(x: T) -> SinCos_T {
     let angle = reduce_angle_T(x);
     let reduced = sin_cos_reduced_T(add_T(angle.high, angle.low));
     let half_turn = select(0u, 2u, signbit_T(x));
-    return SinCos_T(turned_sine_T(reduced, angle.quadrant + half_turn), turned_sine_T(reduced, angle.quadrant + 1u));
+    let sine = unless_faint_T(x, turned_sine_T(reduced, angle.quadrant + half_turn));
+    return SinCos_T(sine, turned_sine_T(reduced, angle.quadrant + 1u));
 }
 
 fn tan_T(x: T) -> T {
@@ -55,7 +56,8 @@ fn tan_T(x: T) -> T {
     let cosine = add_T(lit_T(1.0), mul_add_T(z, cos_poly_T(z), multiply_T(negative_T(r.high), r.low)));
     let sine = add_T(r.high, mul_add_T(r.high, multiply_T(z, sin_poly_T(z)), multiply_T(cosine, r.low)));
     let is_odd = (angle.quadrant & 1u) != 0u;
-    return negate_if_T(divide_T(select(sine, cosine, is_odd), select(cosine, sine, is_odd)), is_odd != signbit_T(x));
+    let size = divide_T(select(sine, cosine, is_odd), select(cosine, sine, is_odd));
+    return unless_faint_T(x, negate_if_T(size, is_odd != signbit_T(x)));
 }
 
 //! once
@@ -97,7 +99,7 @@ fn leading_sine_f32(x: F32, lead: u32) -> F32 {
 }
 
 fn sin_f32(x: F32) -> F32 {
-    return leading_sine_f32(x, (bitcast<u32>(x) >> 31u) << 1u);
+    return unless_faint_f32(x, leading_sine_f32(x, (bitcast<u32>(x) >> 31u) << 1u));
 }
 
 fn cos_f32(x: F32) -> F32 {

@@ -7,19 +7,23 @@ use crate::error::{Result, error};
 /// linker accepts. Only the pages that are touched cost memory.
 const COMPILER_STACK_BYTES: usize = 64 << 20;
 
+pub(super) fn with_compiler_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().name("ndgpu compiler".into()).stack_size(COMPILER_STACK_BYTES);
+        let compiler = builder
+            .spawn_scoped(scope, work)
+            .map_err(|cause| error!(OutOfMemory, "no thread can be started to compile a shader: {cause}"))?;
+        compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 /// Runs the calls that compile a shader, which leave its module in their argument.
 pub(super) fn compiling<T: Send>(
     shared: &Shared,
     shader: (&Shader, Option<Explain>),
     calls: impl FnOnce(&mut Option<wgpu::ShaderModule>) -> T + Send,
 ) -> Result<T> {
-    std::thread::scope(|scope| {
-        let builder = std::thread::Builder::new().name("ndgpu compiler".into()).stack_size(COMPILER_STACK_BYTES);
-        let compiler = builder
-            .spawn_scoped(scope, || compile_here(shared, shader, calls))
-            .map_err(|cause| error!(OutOfMemory, "no thread can be started to compile a shader: {cause}"))?;
-        compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    with_compiler_stack(|| compile_here(shared, shader, calls))
 }
 
 fn compile_here<T>(

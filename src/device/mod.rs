@@ -7,6 +7,8 @@ mod capture;
 mod choices;
 mod choose;
 mod encode;
+#[cfg(not(target_family = "wasm"))]
+mod flushing;
 mod gpu;
 mod interrupt;
 #[cfg(not(target_family = "wasm"))]
@@ -71,6 +73,8 @@ struct Shared {
     limits: Limits,
     tuning: Tuning,
     choices: TuningChoices,
+    #[cfg(not(target_family = "wasm"))]
+    keeps_subnormals: std::sync::OnceLock<bool>,
     native_wide: bool,
     fusion: bool,
     engine: Mutex<Engine>,

@@ -166,6 +166,8 @@ impl DeviceOptions {
         let shared = Shared {
             tuning,
             choices,
+            #[cfg(not(target_family = "wasm"))]
+            keeps_subnormals: Default::default(),
             native_wide: profile != Profile::Portable && gpu.device.features().contains(WIDE_FEATURES),
             fusion: self.fusion.map_or_else(fusion_from_environment, Ok)?,
             engine: Mutex::new(Engine::new(&gpu)?),

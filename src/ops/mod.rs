@@ -1,5 +1,6 @@
 //! The NumPy functions, a file for each family.
 
+mod centre;
 mod closeness;
 mod common;
 mod creation;

@@ -70,6 +70,10 @@ impl Array {
             _ if order.is_infinite() => return abs(self)?.extreme_size(order > 0.0, axes.clone()),
             _ => {}
         }
+        if order.abs() < 0.5 {
+            // Such powers stay in range, where a ratio of sizes might not, and would still count.
+            return pow(pow(abs(self)?, order)?.sum(axes.clone())?, 1.0 / order);
+        }
         // Sizes are taken relative to the one that dominates the sum.
         let kept = axes.clone().keepdims(true);
         let dominant = abs(self)?.extreme_size(order > 0.0 || self.size() == 0, kept.clone())?;

@@ -3,7 +3,7 @@
 use super::common::flat;
 use super::{Cumulative, Sorting};
 use crate::array::Array;
-use crate::array::functions::{bitwise_left_shift, bitwise_or, isnan, logical_and, logical_or, not_equal, subtract};
+use crate::array::functions::{not_equal, subtract};
 use crate::device::block_on;
 use crate::dtype::DType;
 use crate::error::Result;
@@ -25,21 +25,6 @@ pub struct Unique {
     pub counts: Array,
 }
 
-/// `a != b`, by the bits of floats, so that no driver takes a subnormal for zero.
-fn differs(a: &Array, b: &Array) -> Result<Array> {
-    let bits = match a.dtype() {
-        DType::C64 | DType::C128 => {
-            return logical_or(differs(&a.real(), &b.real())?, differs(&a.imag()?, &b.imag()?)?);
-        }
-        DType::F32 => DType::U32,
-        DType::F64 => DType::U64,
-        _ => return not_equal(a, b),
-    };
-    let (a_bits, b_bits) = (a.view(bits)?, b.view(bits)?);
-    let either_is_nonzero = bitwise_left_shift(bitwise_or(&a_bits, &b_bits)?, 1)?;
-    logical_or(logical_and(not_equal(a_bits, b_bits)?, either_is_nonzero)?, isnan(a)?)
-}
-
 /// The sorted elements, cut into runs of equal ones.
 struct Runs {
     /// The elements, and then if asked for the indices that they came from.
@@ -54,7 +39,7 @@ impl Runs {
     async fn of(array: &Array, with_indices: bool) -> Result<Self> {
         let sorted = array.sorted(Sorting::along(None), with_indices)?;
         let is_start = array.device().ones(&[array.size() + 1], DType::Bool)?;
-        is_start.slice(s![1..-1])?.assign(differs(&sorted[0].slice(s![1..])?, &sorted[0].slice(s![..-1])?)?)?;
+        is_start.slice(s![1..-1])?.assign(not_equal(&sorted[0].slice(s![1..])?, &sorted[0].slice(s![..-1])?)?)?;
         let bounds = is_start.true_places().await?;
         Ok(Self { sorted, is_start, bounds })
     }

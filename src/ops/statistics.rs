@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::centre::{Centre, scaled};
 use super::common::{named, op, with_dtype};
 use crate::array::{Array, Input, elementwise, reduce, reduce_product};
 use crate::dtype::{DType, DTypeKind, Scalar};
@@ -44,7 +45,7 @@ pub(super) fn inexact(dtype: DType) -> DType {
 }
 
 /// `value`, or `stand_in` where `element` is NaN.
-fn unless_nan(formula: &mut Formula, element: Value, value: Value, stand_in: bool) -> Result<NodeId> {
+pub(super) fn unless_nan(formula: &mut Formula, element: Value, value: Value, stand_in: bool) -> Result<NodeId> {
     Ok(op!(formula, Where, op!(formula, IsNan, element), Value::constant(stand_in), value))
 }
 
@@ -166,7 +167,7 @@ impl Array {
     }
 
     /// The mean in its accumulator's dtype, and how many elements went into it.
-    fn mean_and_count(&self, axes: &Axes, nans: Nans) -> Result<(Array, Input)> {
+    pub(super) fn mean_and_count(&self, axes: &Axes, nans: Nans) -> Result<(Array, Input)> {
         let dtype = accumulator_for(inexact(self.dtype()));
         let (total, count) = if nans.are_skipped_in(self) {
             let mut totals = reduce(&mut [self.into()], axes, &adding(&[dtype, DType::I64])?, &|formula, values| {
@@ -194,17 +195,19 @@ impl Array {
     /// but for its rounding error, so their sum takes that error out again.
     fn spread(&self, axes: Axes, correction: f64, nans: Nans, finish: Op) -> Result<Array> {
         let kept = axes.clone().keepdims(true);
-        let (mean, count) = self.mean_and_count(&kept, nans)?;
+        let Centre { mean, scale, count } = self.centre(&kept, nans)?;
         let (dtype, real, skips) = (mean.dtype(), mean.dtype().real(), nans.are_skipped_in(self));
-        let totals = reduce(&mut [self.into(), mean.into()], &kept, &adding(&[real, dtype])?, &|formula, values| {
-            let mut distance = op!(formula, Subtract, formula.convert(values[0], dtype)?, values[1]);
+        let inputs = &mut [self.into(), mean.into(), scale.clone()];
+        let totals = reduce(inputs, &kept, &adding(&[real, dtype])?, &|formula, values| {
+            let element = formula.convert(values[0], dtype)?;
+            let mut distance = op!(formula, Subtract, scaled(formula, element.into(), values[2])?, values[1]);
             if skips {
                 distance = unless_nan(formula, values[0], distance.into(), false)?;
             }
             Ok(smallvec![squared_size(formula, distance)?, distance])
         })?;
 
-        let mut inputs: SmallVec<[Input; 3]> = totals.into_iter().map(Input::from).chain([count]).collect();
+        let mut inputs: SmallVec<[Input; 4]> = totals.into_iter().map(Input::from).chain([count, scale]).collect();
         let result = elementwise(self.device(), (&mut inputs, None), &|formula, values| {
             let zero = Value::constant(0);
             let (drift, count) = (formula.convert(values[1], dtype)?, formula.convert(values[2], real)?);
@@ -216,7 +219,10 @@ impl Array {
             if skips {
                 variance = op!(formula, Where, freedom, variance, Value::constant(f64::NAN));
             }
-            let finished = formula.apply(finish, &[variance.into()])?;
+            let mut finished = op!(formula, Divide, formula.apply(finish, &[variance.into()])?, values[3]);
+            if finish != Op::Sqrt {
+                finished = op!(formula, Divide, finished, values[3]);
+            }
             formula.convert(finished, inexact(self.dtype()).real())
         })?;
         result.without_reduced(&axes)

@@ -36,5 +36,6 @@ mod scans;
 mod sorting;
 mod stencils;
 mod stress;
+mod subnormals;
 mod support;
 mod tuning;

@@ -41,6 +41,16 @@ TEST(a_stencil_is_described_and_its_mistakes_are_named) {
     FAILS(VALUE, "NDGPU_MAP", ndgpu_stencil_create("u", &u, 1, NULL, NULL, 0, NULL, &stencil));
 }
 
+TEST(weights_and_constants_do_not_wrap_or_truncate) {
+    ARRAY(bytes, ndgpu_astype, matrix(1, 3, (float[]){200, 250, 10}), NDGPU_UINT8);
+    ARRAY(weights, ndgpu_astype, matrix(1, 3, (float[]){-1, 0, 1}), NDGPU_INT64);
+    ndgpu_argument names[] = {{"u", ndgpu_of(bytes)}, {"w", ndgpu_of(weights)}};
+    MAKE(ndgpu_stencil, slope, ndgpu_stencil_create, "correlate(u, w)", names, 2, NULL, NULL, 0, "constant=0.5");
+    ARRAY(result, ndgpu_stencil_output, slope);
+    OK(ndgpu_stencil_execute(slope));
+    HOLDS(result, 249.5, -190, -249.5);
+}
+
 TEST(optimized_arrays_have_padded_rows) {
     ptrdiff_t strides[2];
     ARRAY(zeros, ndgpu_create_optimized_array, device, NDGPU_FLOAT32, LIST(size_t, 2, 5));

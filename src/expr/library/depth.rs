@@ -8,7 +8,7 @@ use crate::expr::locate;
 
 /// The operators of `a + b + c + ...`.
 const MAX_CHAIN: usize = 256;
-/// With every other symbol too: swizzles, indices, comparisons and `!`. It leaves room for a few in each term of a chain.
+/// With every other symbol too: swizzles, indices, comparisons and `!`. Each term of a chain may have a few.
 const MAX_SYMBOLS: usize = 1024;
 /// Functions, constants and types, each of which uses the next.
 const MAX_DEPENDENCIES: usize = 256;
@@ -42,6 +42,10 @@ pub(super) fn ensure_shallow(source: &str, nesting: Nesting) -> Result<()> {
     }
     if let Some(at) = too_tall(source, MAX_SYMBOLS, &|token| !token.is_word() && !"()]".contains(token.text)) {
         return refuse(at, error!(Value, "an expression is more than {MAX_SYMBOLS} symbols deep; {advice}"));
+    }
+    if cfg!(target_family = "wasm") {
+        // A browser has limits of its own on the rest, and compiles in another process.
+        return Ok(());
     }
     let items = scan::items(source);
     let places = items.iter().enumerate().filter_map(|(place, item)| Some((item.name?, place))).collect();

@@ -13,6 +13,7 @@
 //! | `for T in f32 f64` | Repeats the text: `add_T` becomes `add_f32`, and a lone `T` the alias `F32`. |
 //! | `for T in c64 c128; R in f32 f64` | Steps through the lists together. Separate `for` lines nest instead. |
 //! | `for OP in add subtract` | A value that is no dtype is inserted as it stands. |
+//! | `for native floats` | `T` is each float that is not emulated, and `U` and `I` are the integers of its width. |
 //! | `once` | Ends the directives before it. |
 //!
 //! In the library, `lit_f32(0.5)` and `lit_f64(0.5)` become constant expressions of those types.
@@ -89,6 +90,7 @@ const FILES: &[(&str, &str)] = files![
     #[cfg(not(target_family = "wasm"))]
     "f64_native.wgsl",
     "f64_emulated.wgsl",
+    "subnormal.wgsl",
     "float.wgsl",
     "complex.wgsl",
     "cast.wgsl",
@@ -128,4 +130,13 @@ fn parse(native_wide: bool) -> Library {
 /// and i64.
 pub(crate) fn link(kernel_source: &str, native_wide: bool) -> String {
     if native_wide { NATIVE.link(kernel_source) } else { EMULATED.link(kernel_source) }
+}
+
+/// Takes the care for subnormals out of a linked module, unless the adapter `may_flush`. It asks only if that matters.
+pub(crate) fn fit_to_adapter(mut module: String, may_flush: &dyn Fn() -> bool) -> String {
+    const CAREFUL: &str = "const MAY_FLUSH = true;";
+    if let Some(start) = module.find(CAREFUL).filter(|_| !may_flush()) {
+        module.replace_range(start..start + CAREFUL.len(), "const MAY_FLUSH = false;");
+    }
+    module
 }

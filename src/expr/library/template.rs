@@ -33,6 +33,14 @@ fn choices(directive: &str, native_wide: bool) -> Result<Vec<Bindings<'_>>, Stri
     match directive {
         "once" => once_if(true),
         "only native" => once_if(native_wide),
+        "for native floats" => choices(
+            if native_wide {
+                "for T in f32 f64; U in u32 u64; I in i32 i64"
+            } else {
+                "for T in f32; U in u32; I in i32"
+            },
+            native_wide,
+        ),
         "only emulated" => once_if(!native_wide),
         _ => directive.strip_prefix("for ").and_then(zip_lists).ok_or_else(|| format!("bad directive `{directive}`")),
     }

@@ -28,10 +28,12 @@ impl Raw<'_> {
     /// The pipeline, or an error that shows the line of the user's mistake.
     pub fn compile(&self, recorder: &mut Recorder) -> Result<Pipeline> {
         let native_wide = recorder.device().has_native_f64();
-        let info = recorder.device().info();
+        let device = recorder.device();
+        let info = device.info();
         recorder.users_pipeline(&(NAME, self), &|| {
             let nesting = library::Nesting::on_adapter(&info.name, info.backend == Backend::Gl);
             let source = library::link_user(&self.signature.source, &self.prelude(), native_wide, nesting)?;
+            let source = library::fit_to_adapter(source, &|| device.may_flush());
             let writes = self.signature.arrays.iter().map(|(_, role)| *role != Role::Input).chain([true]).collect();
             let explain = self.explain(source.len());
             Ok((Shader { name: NAME, source, writes }, Some(explain)))

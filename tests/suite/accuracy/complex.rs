@@ -39,7 +39,7 @@ fn check_against_mpmath(format: Format, doubt: f64) {
     let mut worst = Worst::default();
     for op in FUNCTIONS {
         let rows = reference::rows(op, "complex");
-        let held = rows.iter().filter(|row| row[..2 * op.arity()].iter().all(|&x| format.operand(x) == x));
+        let held = rows.iter().filter(|row| row[..2 * op.arity()].iter().all(|&x| format.round(x) == x));
         let cases: Vec<_> = held.map(|row| row.chunks(2).map(|z| c64(z[0], z[1])).collect()).collect();
         check(&mut worst, op, format, &cases, doubt);
     }
@@ -91,7 +91,7 @@ fn complex64_functions_keep_their_bounds_around_the_origin() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut draw = || {
         let z = Complex64::from_polar((7.0 * rng.f64() - 4.0).exp2(), std::f64::consts::TAU * rng.f64());
-        c64(Format::Single.operand(z.re), Format::Single.operand(z.im))
+        c64(Format::Single.round(z.re), Format::Single.round(z.im))
     };
     let mut worst = Worst::default();
     for op in FUNCTIONS {

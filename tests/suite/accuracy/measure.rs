@@ -34,32 +34,14 @@ impl Format {
         libm::ldexp(self.smallest_normal(), 1 - self.precision())
     }
 
-    /// Native arithmetic may flush subnormals to zero. Ours does not.
-    fn may_flush(self) -> bool {
-        match self {
-            Self::Half => false,
-            Self::Single => true,
-            Self::Double => device().has_native_f64(),
-        }
-    }
-
-    /// The smallest positive operand that is sure not to be flushed.
-    pub fn smallest_operand(self) -> f64 {
-        if self.may_flush() { self.smallest_normal() } else { self.smallest_subnormal() }
-    }
-
-    /// The least scale for a function whose intermediate terms may be flushed: its ulp is twice the smallest normal.
+    /// The least scale for a complex function, whose products may be flushed: its ulp is twice the smallest normal.
     pub fn flushing_floor(self) -> f64 {
-        if self.may_flush() { libm::ldexp(self.smallest_normal(), self.precision()) } else { 0.0 }
+        let may_flush = [false, true, device().has_native_f64()][self as usize];
+        if may_flush { libm::ldexp(self.smallest_normal(), self.precision()) } else { 0.0 }
     }
 
     pub fn round(self, x: f64) -> f64 {
         [f16::from_f64(x).into(), (x as f32).into(), x][self as usize]
-    }
-
-    /// The nearest value that the device takes as it is.
-    pub fn operand(self, x: f64) -> f64 {
-        if x.abs() < self.smallest_normal() && self.may_flush() { 0f64.copysign(x) } else { self.round(x) }
     }
 
     /// The error in ulp of `scale`. It is infinite unless a NaN or an infinity is where it belongs.
@@ -67,9 +49,6 @@ impl Format {
         if !actual.is_finite() || !expected.is_finite() {
             let is_right = actual == self.round(expected) || (actual.is_nan() && expected.is_nan());
             return if is_right { 0.0 } else { f64::INFINITY };
-        }
-        if actual == 0.0 && expected.abs() < self.smallest_normal() && self.may_flush() {
-            return 0.0;
         }
         let exponent = libm::ilogb(scale.abs().max(self.smallest_normal()).min(self.largest()));
         (actual - expected).abs() / libm::ldexp(1.0, exponent + 1 - self.precision())

@@ -70,10 +70,10 @@ fn bound(op: Op, format: Format) -> f64 {
 }
 
 /// The number whose ulp the bound counts. It is the result, but for functions that cancel near their zeros.
-fn scale(op: Op, format: Format, [x, y]: Operands, result: f64) -> f64 {
+fn scale(op: Op, [x, y]: Operands, result: f64) -> f64 {
     let envelope = FRAC_2_PI.sqrt() / x.abs().sqrt();
     match op {
-        Logaddexp => result.abs().max(x.max(y).abs()).max(format.flushing_floor()),
+        Logaddexp => result.abs().max(x.max(y).abs()),
         Lgamma if x < 0.0 => result.abs().max(libm::lgamma(-x).abs()).max(1.0),
         J0 => envelope.min(1.0),
         J1 => envelope.min(x.abs() / 2.0),
@@ -84,7 +84,7 @@ fn scale(op: Op, format: Format, [x, y]: Operands, result: f64) -> f64 {
 /// Zeros, infinities, NaN, the ends of the range, and where some function has a pole, a zero or a change of method.
 fn landmarks(format: Format) -> Vec<f64> {
     let moderate = [0.0, 0.5, 0.625, 1.0, 1.5, 2.0, 2.5, 3.0, 6.0, 8.0, 4096.0, f64::INFINITY];
-    let ends = [format.smallest_operand(), format.smallest_normal(), format.largest()];
+    let ends = [format.smallest_subnormal(), format.smallest_normal(), format.largest()];
     moderate.into_iter().chain(ends).flat_map(|x| [x, -x]).chain([f64::NAN]).collect()
 }
 
@@ -92,7 +92,7 @@ fn draw(rng: &mut fastrand::Rng, format: Format) -> f64 {
     let (unit, sign) = (rng.f64(), if rng.bool() { 1.0 } else { -1.0 });
     let between = |low: f64, high: f64| (low + unit * (high - low)).exp2();
     let magnitude = match rng.u8(..7) {
-        0 => between(format.smallest_operand().log2(), format.largest().log2()),
+        0 => between(format.smallest_subnormal().log2(), format.largest().log2()),
         1 => between(-30.0, 30.0),
         2 => 2.0 * unit,
         3 => 10.0 * unit,
@@ -101,7 +101,7 @@ fn draw(rng: &mut fastrand::Rng, format: Format) -> f64 {
         5 => 1.0 + between(-f64::from(format.precision()), 0.0) * if rng.bool() { 1.0 } else { -1.0 },
         _ => between(0.0, 30.0).round() * FRAC_PI_2,
     };
-    format.operand(sign * magnitude)
+    format.round(sign * magnitude)
 }
 
 fn samples(op: Op, format: Format) -> Vec<Operands> {
@@ -109,7 +109,7 @@ fn samples(op: Op, format: Format) -> Vec<Operands> {
     let marks = landmarks(format);
     if op.arity() == 1 {
         // The float32 that is nearest to a multiple of pi/2, for its size.
-        let hardest_angle = format.operand(16367173.0 * 2f64.powi(72));
+        let hardest_angle = format.round(16367173.0 * 2f64.powi(72));
         let drawn: Vec<f64> = match format {
             Format::Half => (0..=u16::MAX).map(|bits| half::f16::from_bits(bits).to_f64()).collect(),
             _ => (0..sample_count()).map(|_| draw(&mut rng, format)).collect(),
@@ -125,7 +125,7 @@ fn samples(op: Op, format: Format) -> Vec<Operands> {
             (Pow, _) => spread * format.largest().log2() / x.abs().log2(),
             _ => 3.0 * spread * x,
         };
-        [x, format.operand(y)]
+        [x, format.round(y)]
     });
     marks.iter().flat_map(|&x| marks.iter().map(move |&y| [x, y])).chain(drawn).collect()
 }
@@ -135,11 +135,8 @@ fn check(worst: &mut Worst, op: Op, format: Format, cases: &[(Operands, f64)], d
     let columns: Vec<Vec<f64>> = (0..op.arity()).map(|i| cases.iter().map(|case| case.0[i]).collect()).collect();
     for (&(operands, expected), actual) in cases.iter().zip(evaluate_real(op, format, &columns)) {
         let is_lost_zero = expected == 0.0 && actual == 0.0 && actual.to_bits() != expected.to_bits();
-        let error = if is_lost_zero {
-            f64::INFINITY
-        } else {
-            format.ulps(actual, expected, scale(op, format, operands, expected))
-        };
+        let error =
+            if is_lost_zero { f64::INFINITY } else { format.ulps(actual, expected, scale(op, operands, expected)) };
         worst.record(op, error + doubt, bound(op, format), || format!("{operands:?} gave {actual:e} for {expected:e}"));
     }
 }
@@ -180,9 +177,8 @@ fn float64_functions_keep_their_bounds_against_mpmath() {
     worst.assert_within_bounds();
 }
 
-/// Where the adapter flushes them, the result is the one for a zero, and nothing stranger.
 #[test]
-fn subnormal_operands_count_as_themselves_or_as_zero() {
+fn subnormal_operands_count_as_themselves() {
     for format in [Format::Single, Format::Double] {
         let tiny = [format.smallest_subnormal(), 0.75 * format.smallest_normal()];
         let values: Vec<f64> = tiny.into_iter().chain([0.0, 1.0, 2.5]).flat_map(|x| [x, -x]).collect();
@@ -191,12 +187,8 @@ fn subnormal_operands_count_as_themselves_or_as_zero() {
         let mut worst = Worst::default();
         for op in FUNCTIONS {
             for (&[x, y], actual) in cases.iter().zip(evaluate_real(op, format, &columns[..op.arity()])) {
-                let (flushed_x, flushed_y) = (format.operand(x), format.operand(y));
-                let errors = [[x, y], [flushed_x, y], [x, flushed_y], [flushed_x, flushed_y]].map(|operands| {
-                    let expected = oracle(op, operands);
-                    format.ulps(actual, expected, scale(op, format, operands, expected))
-                });
-                let error = errors.into_iter().fold(f64::INFINITY, f64::min);
+                let expected = oracle(op, [x, y]);
+                let error = format.ulps(actual, expected, scale(op, [x, y], expected));
                 worst.record(op, error, bound(op, format), || format!("{x:e} and {y:e} gave {actual:e}"));
             }
         }

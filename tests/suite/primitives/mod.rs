@@ -9,7 +9,7 @@ mod floats;
 mod integers;
 mod samples;
 
-use ndgpu::{Array, Op, Result};
+use ndgpu::{Array, DType, Op, Result};
 use samples::Sample;
 
 use crate::support::{is_full_run, vector};
@@ -52,7 +52,7 @@ impl<T: Sample> Cases<T> {
         self.check_by(what, result, oracle, R::is_identical);
     }
 
-    /// Where the adapter flushes a type's subnormals, each of them may count as zero.
+    /// Where the adapter flushes a type's subnormals, each of them may count as zero in its own arithmetic.
     fn check_by<R: Sample>(
         &self,
         what: &str,
@@ -62,6 +62,9 @@ impl<T: Sample> Cases<T> {
     ) {
         let result = result.unwrap();
         assert_eq!((result.dtype(), result.shape()), (R::DTYPE, &[self.pairs.len()][..]), "{what} of {}", T::DTYPE);
+        let arithmetic = ["add", "subtract", "multiply", "square"];
+        let is_division = ["divide", "reciprocal"].contains(&what) && (T::DTYPE.is_complex() || T::DTYPE == DType::F64);
+        let may_flush = arithmetic.contains(&what) || is_division;
         for (&(a, b), got) in self.pairs.iter().zip(result.to_vec::<R>().unwrap()) {
             let expected = oracle(a, b);
             let agrees_if_flushed = || {
@@ -69,7 +72,7 @@ impl<T: Sample> Cases<T> {
                 readings.into_iter().any(|(a, b)| agree(got.flushed(), oracle(a, b).flushed()))
             };
             assert!(
-                agree(got, expected) || agrees_if_flushed(),
+                agree(got, expected) || (may_flush && agrees_if_flushed()),
                 "{what} of {} {a:?} and {b:?} gave {got:?}, not {expected:?}",
                 T::DTYPE
             );

@@ -23,6 +23,7 @@ def copies(directives):
     """The placeholders' values in each copy of a section, on an adapter without 64-bit types."""
     if "only native" in directives:
         return []
+    directives = ["for T in f32; U in u32; I in i32" if line == "for native floats" else line for line in directives]
     loops = []
     for line in (line.removeprefix("for ") for line in directives if line.startswith("for ")):
         names, values = zip(*(part.strip().split(" in ") for part in line.split(";")), strict=True)

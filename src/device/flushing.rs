@@ -1,0 +1,59 @@
+//! Finds whether an adapter takes subnormal numbers for zero.
+
+use super::gpu::Gpu;
+use super::{Device, DeviceKind, Profile};
+use crate::error::Result;
+
+/// The workgroup's number is a zero that the driver can't fold, so the sum is made at run time.
+const PROBE: &str = "
+@group(0) @binding(0) var<storage, read_write> sum: f32;
+
+@compute @workgroup_size(1)
+fn main(@builtin(workgroup_id) group: vec3u) {
+    sum = bitcast<f32>(group.x + 1u) + bitcast<f32>(group.y + 2u);
+}";
+
+impl Device {
+    /// Whether shaders must take care of subnormals themselves. The first call may wait for the device.
+    ///
+    /// Only a software adapter is asked, since one flag of its processor decides for every instruction and precision.
+    /// A GPU may flush in some and not in others, and hides the few more operations behind its memory traffic.
+    pub(crate) fn may_flush(&self) -> bool {
+        let shared = &self.0;
+        let is_asked = shared.info.kind == DeviceKind::Software && shared.profile == Profile::Auto;
+        !is_asked || !shared.keeps_subnormals.get_or_init(|| probe(&shared.gpu) == Ok(true))
+    }
+}
+
+fn probe(gpu: &Gpu) -> Result<bool> {
+    use wgpu::BufferUsages as Usages;
+
+    let sum = gpu.create_buffer(4, Usages::STORAGE | Usages::COPY_SRC)?;
+    let staging = gpu.create_buffer(4, Usages::MAP_READ | Usages::COPY_DST)?;
+    let (device, label) = (&gpu.device, Some("ndgpu subnormal probe"));
+    let submit = || {
+        let source = wgpu::ShaderSource::Wgsl(PROBE.into());
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: None,
+            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        let entries = &[wgpu::BindGroupEntry { binding: 0, resource: sum.as_entire_binding() }];
+        let layout = &pipeline.get_bind_group_layout(0);
+        let mut encoder = device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&pipeline);
+        pass.set_bind_group(0, &device.create_bind_group(&wgpu::BindGroupDescriptor { label, layout, entries }), &[]);
+        pass.dispatch_workgroups(1, 1, 1);
+        drop(pass);
+        encoder.copy_buffer_to_buffer(&sum, 0, &staging, 0, 4);
+        let submission = gpu.queue.submit([encoder.finish()]);
+        staging.map_async(wgpu::MapMode::Read, .., drop);
+        submission
+    };
+    gpu.wait(super::mistake::with_compiler_stack(|| gpu.scoped(submit))?)?;
+    Ok(staging.get_mapped_range(..).is_ok_and(|bytes| *bytes == 3u32.to_le_bytes()))
+}
