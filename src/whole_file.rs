@@ -288,6 +288,16 @@ mod tests {
         assert_eq!(fs::read_to_string(&new).unwrap(), "alone");
     }
 
+    /// Elsewhere it would remove the drafts of other tests.
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn abandoning_removes_a_draft_that_has_a_name() {
+        let folder = temp_dir::TempDir::new().unwrap();
+        let _draft = Hidden::beside(&folder.path().join("x"), |name| File::create_new(name)).unwrap();
+        let count = || fs::read_dir(folder.path()).unwrap().count();
+        assert_eq!((count(), abandon_writes(count)), (1, 0));
+    }
+
     #[cfg(unix)]
     #[test]
     fn links_and_permissions_survive() {
