@@ -51,11 +51,6 @@ fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
-    // Mesa looks for a Wayland display, and prints a harmless "error" on servers where the first variable is unset.
-    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
-        // SAFETY: no other thread exists yet.
-        unsafe { std::env::set_var("WAYLAND_DISPLAY", "/nonexistent") };
-    }
     if log::set_logger(&Warnings).is_ok() {
         log::set_max_level(log::LevelFilter::Warn);
     }

@@ -26,12 +26,9 @@ impl Device {
 }
 
 fn probe(gpu: &Gpu) -> Result<bool> {
-    use wgpu::BufferUsages as Usages;
-
-    let sum = gpu.create_buffer(4, Usages::STORAGE | Usages::COPY_SRC)?;
-    let staging = gpu.create_buffer(4, Usages::MAP_READ | Usages::COPY_DST)?;
+    let sum = gpu.create_buffer(4, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC)?;
     let (device, label) = (&gpu.device, Some("ndgpu subnormal probe"));
-    let submit = || {
+    let add = |encoder: &mut wgpu::CommandEncoder| {
         let source = wgpu::ShaderSource::Wgsl(PROBE.into());
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
@@ -43,17 +40,10 @@ fn probe(gpu: &Gpu) -> Result<bool> {
         });
         let entries = &[wgpu::BindGroupEntry { binding: 0, resource: sum.as_entire_binding() }];
         let layout = &pipeline.get_bind_group_layout(0);
-        let mut encoder = device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&pipeline);
         pass.set_bind_group(0, &device.create_bind_group(&wgpu::BindGroupDescriptor { label, layout, entries }), &[]);
         pass.dispatch_workgroups(1, 1, 1);
-        drop(pass);
-        encoder.copy_buffer_to_buffer(&sum, 0, &staging, 0, 4);
-        let submission = gpu.queue.submit([encoder.finish()]);
-        staging.map_async(wgpu::MapMode::Read, .., drop);
-        submission
     };
-    gpu.wait(super::mistake::with_compiler_stack(|| gpu.scoped(submit))?)?;
-    Ok(staging.get_mapped_range(..).is_ok_and(|bytes| *bytes == 3u32.to_le_bytes()))
+    Ok(gpu.read_now((&sum, 0), add)? == 3u32.to_le_bytes())
 }

@@ -1,13 +1,19 @@
 //! Finds where a shader that failed to compile went wrong.
 
-use super::{Explain, Shader, Shared};
+use super::gpu::Gpu;
+use super::{Explain, Shader, Shared, process};
 use crate::error::{Result, error};
 
 /// Shader compilers recurse, and the caller's thread may have little stack. This much holds the deepest source that the
 /// linker accepts. Only the pages that are touched cost memory.
 const COMPILER_STACK_BYTES: usize = 64 << 20;
 
-pub(super) fn with_compiler_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+pub(super) fn with_compiler_stack<T: Send>(gpu: &Gpu, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    gpu.ensure_alive()?;
+    let work = || {
+        process::exempt_this_thread();
+        work()
+    };
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().name("ndgpu compiler".into()).stack_size(COMPILER_STACK_BYTES);
         let compiler = builder
@@ -23,7 +29,7 @@ pub(super) fn compiling<T: Send>(
     shader: (&Shader, Option<Explain>),
     calls: impl FnOnce(&mut Option<wgpu::ShaderModule>) -> T + Send,
 ) -> Result<T> {
-    with_compiler_stack(|| compile_here(shared, shader, calls))
+    with_compiler_stack(&shared.gpu, || compile_here(shared, shader, calls))
 }
 
 fn compile_here<T>(

@@ -137,3 +137,8 @@ extern "C" fn note_thread() {
 pub fn is_exiting() -> bool {
     EXITING.load(Ordering::Relaxed) && !IS_EXEMPT.get()
 }
+
+/// Lets this thread use devices during exit, for one that has the right to and waits for it.
+pub fn exempt_this_thread() {
+    IS_EXEMPT.set(true);
+}

@@ -53,6 +53,9 @@ mod elsewhere {
 
     pub fn watch_for_exit(_: Option<&crate::Device>) {}
 
+    #[cfg(not(target_family = "wasm"))]
+    pub fn exempt_this_thread() {}
+
     pub fn is_exiting() -> bool {
         false
     }
