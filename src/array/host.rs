@@ -152,6 +152,18 @@ impl<'a> HostView<'a> {
         packed
     }
 
+    /// Whether its elements lie side by side with the axes in this order, and any bytes make one.
+    pub(super) fn is_dense(&self, axes: &[usize]) -> bool {
+        self.writable && self.dtype != DType::Bool && self.bytes(axes).1.is_contiguous(Order::C)
+    }
+
+    /// Writes bytes at this distance from the first element of a view that [is dense](Self::is_dense).
+    pub(super) fn fill_dense(&mut self, at: usize, bytes: &[u8]) {
+        assert!(self.is_dense(&self.axes()) && at + bytes.len() <= self.layout.size() * self.dtype.itemsize());
+        // SAFETY: the assertion keeps them inside the elements of a writable view, and `bytes` is the device's memory.
+        unsafe { self.start.add(at).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    }
+
     /// The reverse of [`pack`](Self::pack). It leaves the gaps between elements alone.
     pub(super) fn unpack(&mut self, axes: &[usize], mut packed: Vec<u8>) -> Result<()> {
         self.ensure_writable()?;

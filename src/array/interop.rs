@@ -23,20 +23,15 @@ pub struct SharedBuffer {
 impl Array {
     /// Hands out the array's buffer, to draw from or to write.
     ///
-    /// The array keeps that buffer for good. From now on, work that touches it is never deferred and is submitted at
-    /// once, so it is in order with the application's own submissions. Nothing here waits for the device.
+    /// The first call moves the elements to a buffer that can be drawn from, which the array keeps for good. From
+    /// then on, work that touches it is never deferred and is submitted at once, so it is in order with the
+    /// application's own submissions. Nothing here waits for the device.
     pub fn share_buffer(&self) -> Result<SharedBuffer> {
         let recorder = &mut self.device().record();
         let buffer = self.storage.settle(recorder)?;
-        // A refusal matters only if it poisoned this buffer, which `share` reports.
-        let _ = recorder.submit();
         let bytes = ByteSet::new(&self.layout, self.dtype.itemsize());
         let byte_offset = if self.size() == 0 { 0 } else { self.layout.offset as u64 * self.dtype.itemsize() as u64 };
-        Ok(SharedBuffer {
-            buffer: buffer.share(&bytes, self.device())?,
-            byte_offset,
-            byte_strides: self.byte_strides(),
-        })
+        Ok(SharedBuffer { buffer: recorder.share(&buffer, &bytes)?, byte_offset, byte_strides: self.byte_strides() })
     }
 }
 

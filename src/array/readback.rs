@@ -1,83 +1,98 @@
 //! From a device to the host.
 
-use std::marker::PhantomData;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use parking_lot::Mutex;
 
+use super::stream::Stream;
 use super::{Array, HostView};
-use crate::device::Download;
 use crate::dtype::{DType, Element, Scalar};
 use crate::error::{Result, ensure, error};
 use crate::layout::{Order, Tuple};
 
 /// Elements on their way to the host, as they were when [`Array::read`] was called.
 ///
-/// Check [`is_ready`](Self::is_ready) once a frame, `.await` it on any executor, or [`wait`](Self::wait).
+/// Check [`is_ready`](Self::is_ready) once a frame, `.await` it on any executor, or [`wait`](Self::wait). A large
+/// array comes a few chunks at a time, and each of those moves it along.
 #[must_use]
 pub struct Readback<T> {
-    /// `None` once it has been awaited.
-    download: Option<Download>,
-    size: usize,
-    waker: Option<Arc<Mutex<Waker>>>,
-    element: PhantomData<fn() -> T>,
+    progress: Mutex<Progress>,
+    values: Mutex<Vec<T>>,
+}
+
+struct Progress {
+    stream: Result<Stream>,
+    /// Who is to be woken when the next chunk has come.
+    waker: Arc<Mutex<Option<Waker>>>,
+}
+
+impl Progress {
+    /// Tells whether the stream has ended, well or not.
+    fn pump(&mut self, waits: bool, take: &mut dyn FnMut(&[u8])) -> bool {
+        let Ok(stream) = &mut self.stream else { return true };
+        stream.pump(waits, take).unwrap_or_else(|error| {
+            self.stream = Err(error);
+            true
+        })
+    }
+
+    fn wake_later(&self, waker: &Waker) {
+        let is_first = self.waker.lock().replace(waker.clone()).is_none();
+        if let Some(chunk) = self.stream.as_ref().ok().and_then(Stream::next_chunk).filter(|_| is_first) {
+            let shared = self.waker.clone();
+            chunk.when_ready(move || {
+                let latest = shared.lock().take();
+                latest.into_iter().for_each(Waker::wake);
+            });
+        }
+    }
+
+    fn end(&mut self) -> Result<()> {
+        std::mem::replace(&mut self.stream, Err(error!(Destroyed, "this readback has already been awaited"))).map(drop)
+    }
 }
 
 impl<T: Element> Readback<T> {
-    /// Whether [`wait`](Self::wait) would return at once. It never blocks.
+    fn new(stream: Stream, size: usize) -> Self {
+        let progress = Progress { stream: Ok(stream), waker: Arc::default() };
+        Self { progress: Mutex::new(progress), values: Mutex::new(Vec::with_capacity(size)) }
+    }
+
+    fn pump(&self, waits: bool) -> bool {
+        self.progress.lock().pump(waits, &mut |bytes| T::extend_from_bytes(&mut self.values.lock(), bytes))
+    }
+
+    fn take(&self) -> Result<Vec<T>> {
+        self.progress.lock().end().map(|()| std::mem::take(&mut *self.values.lock()))
+    }
+
+    /// Whether [`wait`](Self::wait) would return at once. It never waits for the device.
     pub fn is_ready(&self) -> bool {
-        self.download.as_ref().is_none_or(Download::is_ready)
+        self.pump(false)
     }
 
     /// Blocks until the elements have arrived, and gives them in C order.
-    pub fn wait(mut self) -> Result<Vec<T>> {
+    pub fn wait(self) -> Result<Vec<T>> {
+        self.pump(true);
         self.take()
-    }
-
-    fn take(&mut self) -> Result<Vec<T>> {
-        let download =
-            self.download.take().ok_or_else(|| error!(Destroyed, "this readback has already been awaited"))?;
-        let mut values = Vec::with_capacity(self.size);
-        download.finish(|bytes| T::extend_from_bytes(&mut values, bytes))?;
-        Ok(values)
     }
 }
 
 impl<T: Element> Future for Readback<T> {
     type Output = Result<Vec<T>>;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        // The waker is stored before readiness is checked, so that no wake-up falls between the two.
-        if let Some(waker) = &self.waker {
-            waker.lock().clone_from(context.waker());
-        }
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         if self.is_ready() {
             return Poll::Ready(self.take());
         }
-        if let (None, Some(download)) = (&self.waker, &self.download) {
-            let waker = Arc::new(Mutex::new(context.waker().clone()));
-            let shared = waker.clone();
-            download.when_ready(move || {
-                let latest = shared.lock().clone();
-                latest.wake();
-            });
-            self.waker = Some(waker);
-        }
+        self.progress.lock().wake_later(context.waker());
         Poll::Pending
     }
 }
 
 impl Array {
-    fn download(&self) -> Result<Download> {
-        let dense = self.as_contiguous(Order::C)?;
-        let recorder = &mut self.device().record();
-        let buffer = dense.storage.evaluate(recorder)?;
-        let start = if self.size() == 0 { 0 } else { dense.layout.offset as u64 * self.dtype.itemsize() as u64 };
-        recorder.download(&buffer, start..start + self.nbytes() as u64)
-    }
-
     /// Gives the error that reading it would, without computing it. It waits only if some fault is still possible.
     pub(crate) async fn verify(&self) -> Result<()> {
         let download = {
@@ -91,10 +106,7 @@ impl Array {
                 regions.iter().filter_map(|region| Some((region.buffer()?, region.bytes()))).collect();
             recorder.verify(&operands)
         };
-        if download.is_some() {
-            Readback::<u8> { download, size: 0, waker: None, element: PhantomData }.await?;
-        }
-        Ok(())
+        Readback::<u8>::new(Stream::awaiting(download), 0).await.map(drop)
     }
 
     fn ensure_dtype(&self, dtype: DType) -> Result<()> {
@@ -105,7 +117,7 @@ impl Array {
     /// Starts copying the elements to the host, without waiting. `T` must be the array's dtype.
     pub fn read<T: Element>(&self) -> Result<Readback<T>> {
         self.ensure_dtype(T::DTYPE)?;
-        Ok(Readback { download: Some(self.download()?), size: self.size(), waker: None, element: PhantomData })
+        Ok(Readback::new(Stream::new(self)?, self.size()))
     }
 
     /// The elements in C order. `T` must be the array's dtype.
@@ -115,20 +127,30 @@ impl Array {
 
     /// The elements' little-endian bytes, in this order.
     pub fn to_bytes(&self, order: Order) -> Result<Vec<u8>> {
-        let download = if order == Order::C { self.download() } else { self.t().download() }?;
+        let mut stream = if order == Order::C { Stream::new(self) } else { Stream::new(&self.t()) }?;
         let mut all = Vec::with_capacity(self.nbytes());
-        download.finish(|bytes| all.extend_from_slice(bytes))?;
+        stream.pump(true, &mut |bytes| all.extend_from_slice(bytes))?;
         Ok(all)
     }
 
     /// Copies the elements into host memory of the same shape and dtype, and leaves its gaps alone.
+    /// An error leaves it as it was, unless the device is lost midway.
     pub fn copy_to_host(&self, host: &mut HostView) -> Result<()> {
         self.ensure_dtype(host.dtype())?;
         let (ours, theirs) = (Tuple(self.shape()), Tuple(host.shape()));
         ensure!(self.shape() == host.shape(), Shape, "cannot copy shape {ours} into host memory of shape {theirs}");
         host.ensure_writable()?;
         let axes = host.axes();
-        host.unpack(&axes, self.with_layout(self.layout.select_axes(&axes)).to_bytes(Order::C)?)
+        let ordered = self.with_layout(self.layout.select_axes(&axes));
+        if !host.is_dense(&axes) {
+            return host.unpack(&axes, ordered.to_bytes(Order::C)?);
+        }
+        let mut filled = 0;
+        Stream::new(&ordered)?.pump(true, &mut |bytes| {
+            host.fill_dense(filled, bytes);
+            filled += bytes.len();
+        })?;
+        Ok(())
     }
 
     /// The only element. `T` must be the array's dtype.

@@ -148,6 +148,7 @@ impl Array {
     /// Evaluates it, for a kernel to read. The region is current only while the lock is held.
     pub(crate) fn region(&self, recorder: &mut Recorder) -> Result<Region> {
         recorder.device().ensure_same(self.device())?;
+        self.ensure_usable()?;
         self.storage.evaluate(recorder).map(|buffer| self.over(buffer))
     }
 
@@ -163,6 +164,7 @@ impl Array {
     ) -> Result<()> {
         recorder.device().ensure_same(self.device())?;
         self.ensure_writable("the destination")?;
+        self.ensure_usable()?;
         if self.size() == 0 {
             return Ok(());
         }

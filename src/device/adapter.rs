@@ -109,6 +109,8 @@ pub struct DeviceInfo {
     pub subgroup_size: Option<(u32, u32)>,
     /// Whether it has 64-bit floats and integers. A profile may still emulate them.
     pub native_f64: bool,
+    /// The bytes of memory that it can use, if the driver tells.
+    pub memory: Option<u64>,
 }
 
 impl DeviceInfo {
@@ -135,6 +137,7 @@ impl DeviceInfo {
             driver: format!("{} {}", info.driver, info.driver_info).trim().into(),
             subgroup_size: knows_subgroups.then_some((info.subgroup_min_size, info.subgroup_max_size)),
             native_f64: features.contains(super::profile::WIDE_FEATURES),
+            memory: None,
         }
     }
 }
@@ -193,6 +196,9 @@ fn enumerate(backends: wgpu::Backends) -> Vec<Adapter> {
     listed
         .into_iter()
         .filter(|raw| raw.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS))
-        .map(|raw| Adapter { info: DeviceInfo::new(&raw.get_info(), raw.features()), raw })
+        .map(|raw| {
+            let memory = super::memory::of_adapter(&raw);
+            Adapter { info: DeviceInfo { memory, ..DeviceInfo::new(&raw.get_info(), raw.features()) }, raw }
+        })
         .collect()
 }

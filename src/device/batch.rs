@@ -7,10 +7,12 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::MutexGuard;
 
-use super::encode::{BoundRange, Command, FaultCheck, Scratch};
+use super::encode::{BoundRange, Command, FAULT_BYTES, FaultCheck, PARAMETER_BYTES, Scratch};
 use super::gpu::{Gpu, Turn, serialize};
+use super::pace::{self, Load};
 use super::pipeline::{Pipeline, PipelineCache};
 use super::poison::{self, Touch, Usage};
+use super::receipt::Receipts;
 use super::stopwatch::{Stamps, Stopwatch};
 use super::tape::{TapeId, Taping};
 use super::verdict::{Doubts, Promise, Verdict};
@@ -49,7 +51,10 @@ pub(super) struct Batch {
     causes: Doubts,
     /// For a batch of one dispatch that is being timed.
     pub stamps: Option<Stamps>,
-    work: u64,
+    /// The part that a test leaves out.
+    #[cfg(test)]
+    pub dropped: Option<usize>,
+    load: Load,
     /// Code outside ndgpu may submit at any time, so work on a buffer that it knows can't wait.
     touches_shared: bool,
 }
@@ -69,8 +74,12 @@ pub(super) struct Engine {
 }
 
 impl Engine {
-    pub fn new(gpu: &Gpu) -> Result<Self> {
-        let scratch = Scratch::new(gpu)?;
+    pub fn receipts(&self) -> Option<&Receipts> {
+        self.scratch.receipts()
+    }
+
+    pub fn new(gpu: &Gpu, receipts: Option<Receipts>) -> Result<Self> {
+        let scratch = Scratch::new(gpu, receipts)?;
         Ok(Self {
             batch: Batch::default(),
             pipelines: PipelineCache::default(),
@@ -145,9 +154,12 @@ impl<'a> Recorder<'a> {
         if is_on_trial {
             let _ = self.submit();
         }
-        self.make_room(dispatch.work, words)?;
+        let budget = &dispatch.pipeline.0.budget;
+        self.make_room(dispatch.work as f64 / budget.get() as f64, words)?;
+        self.reserve_staging(!dispatch.faults.is_empty())?;
 
         let Engine { batch, scratch, .. } = &mut *self.engine;
+        batch.load.add(budget, dispatch.work);
         let start = batch.parameters.len();
         batch.parameters.extend([0, batch.checks.len() as u32]);
         batch.parameters.extend(dispatch.parameters);
@@ -171,8 +183,7 @@ impl<'a> Recorder<'a> {
         }
         poison::spread(dispatch.touches, &doubts);
 
-        let bound =
-            |binding: &Binding| BoundRange { buffer: binding.buffer.raw().clone(), bytes: binding.bytes.clone() };
+        let bound = |binding: &Binding| BoundRange { buffer: binding.buffer.raw(), bytes: binding.bytes.clone() };
         batch.commands.push(Command::Dispatch {
             pipeline: dispatch.pipeline.clone(),
             parameters: 4 * start as u64..4 * (start + words) as u64,
@@ -184,18 +195,34 @@ impl<'a> Recorder<'a> {
         if is_on_trial { self.submit() } else { Ok(()) }
     }
 
-    /// Submits the batch if one more command would overfill it, and waits if too much is then in flight.
-    pub(super) fn make_room(&mut self, work: u64, parameter_words: usize) -> Result<()> {
+    /// Takes the staging buffers that submitting the batch will need. If memory is short, that may submit it.
+    pub(super) fn reserve_staging(&mut self, may_fault: bool) -> Result<()> {
+        let staging = &self.device.0.staging;
+        loop {
+            if may_fault && self.engine.scratch.report.is_none() {
+                let report = self.with_room(FAULT_BYTES, |gpu| staging.for_download(gpu, FAULT_BYTES))?;
+                self.engine.scratch.report = Some(report);
+            } else if cfg!(not(target_family = "wasm")) && self.engine.scratch.stage.is_none() {
+                self.engine.scratch.stage = Some(self.with_room(PARAMETER_BYTES, |gpu| staging.for_parameters(gpu))?);
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Submits the batch if one more command, which fills this share of a batch, would overfill it. Then it waits if
+    /// too much is in flight.
+    pub(super) fn make_room(&mut self, share: f64, parameter_words: usize) -> Result<()> {
         let batch = &self.engine.batch;
         if batch.commands.len() >= MAX_COMMANDS
-            || batch.work.saturating_add(work) > self.device.limits().max_submission_work
+            || batch.load.share + share > 1.0
             || batch.parameters.len() + parameter_words > Scratch::PARAMETER_WORDS
         {
             // A refused batch has poisoned its own outputs, and is no fault of the work that comes next.
             let _ = self.submit();
         }
         self.throttle()?;
-        self.engine.batch.work = self.engine.batch.work.saturating_add(work);
+        self.engine.batch.load.share += share;
         Ok(())
     }
 
@@ -218,7 +245,9 @@ impl<'a> Recorder<'a> {
         let mut batch = std::mem::take(&mut self.engine.batch);
         shared.unreported.lock().watch(&batch.verdict, std::mem::take(&mut batch.causes));
         shared.counters.submissions.fetch_add(1, Ordering::Relaxed);
-        let submission = batch.submit(shared, &self.engine.scratch)?;
+        let (load, start) = (std::mem::take(&mut batch.load), pace::now());
+        let submission = batch.submit(shared, &mut self.engine.scratch)?;
+        shared.gpu.pace.watch(&shared.gpu.queue, load, start);
         shared.pool.destroy_evicted();
         self.engine.in_flight.extend(submission);
         // Readbacks don't wait their turn, so a program of nothing else would grow this list.
@@ -232,9 +261,8 @@ impl<'a> Recorder<'a> {
         self.engine.in_flight.back().cloned()
     }
 
-    /// Notes that the batch writes all of `buffer` from the host.
-    #[cfg(not(target_family = "wasm"))]
-    pub(super) fn note_upload(&mut self, buffer: &Buffer) {
+    /// Notes that the batch copies into all of `buffer`.
+    pub(super) fn note_copy(&mut self, buffer: &Buffer) {
         let batch = &mut self.engine.batch;
         buffer.poison().mark(&crate::layout::ByteSet::all(), &Doubts::from(&batch.verdict));
         batch.touches_shared |= buffer.is_shared();

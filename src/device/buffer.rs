@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::encode::{BoundRange, Command};
 use super::gpu::{Gpu, Serialized};
 use super::poison::Poison;
 use super::pool::{Pool, size_class};
@@ -20,12 +21,15 @@ pub(crate) const BUFFER_PADDING: u64 = 32;
 /// What ndgpu itself does with a buffer.
 const NEEDED_USAGES: wgpu::BufferUsages =
     wgpu::BufferUsages::STORAGE.union(wgpu::BufferUsages::COPY_SRC).union(wgpu::BufferUsages::COPY_DST);
-/// What our own buffers allow, so that an application can draw from them.
-const STORAGE_USAGES: wgpu::BufferUsages =
+/// What a buffer that is handed out allows, so that an application can draw from it. For these, wgpu adds four bytes,
+/// after which two arrays whose size is a power of two no longer fit one block of memory.
+const DRAWING_USAGES: wgpu::BufferUsages =
     NEEDED_USAGES.union(wgpu::BufferUsages::VERTEX).union(wgpu::BufferUsages::INDEX);
 
 pub(super) struct Allocation {
-    buffer: Serialized<wgpu::Buffer>,
+    /// It is replaced when it is first handed out.
+    buffer: Mutex<Serialized<wgpu::Buffer>>,
+    pub size: u64,
     /// A browser tells only later whether there was room for it.
     pub doubts: Doubts,
     poison: Mutex<Poison>,
@@ -33,15 +37,12 @@ pub(super) struct Allocation {
 
 impl Allocation {
     fn new((buffer, doubts): (wgpu::Buffer, Doubts), device: &Device) -> Arc<Self> {
-        Arc::new(Self { buffer: Serialized::new(buffer, device.0.gpu.is_gl), doubts, poison: Mutex::default() })
+        let (size, buffer) = (buffer.size(), Mutex::new(Serialized::new(buffer, device.0.gpu.is_gl)));
+        Arc::new(Self { buffer, size, doubts, poison: Mutex::default() })
     }
-}
 
-impl std::ops::Deref for Allocation {
-    type Target = wgpu::Buffer;
-
-    fn deref(&self) -> &wgpu::Buffer {
-        &self.buffer
+    pub fn raw(&self) -> wgpu::Buffer {
+        self.buffer.lock().clone()
     }
 }
 
@@ -76,7 +77,7 @@ impl Buffer {
         );
         let bytes = raw.size();
         ensure!(bytes.is_multiple_of(4), Value, "the buffer's size, {bytes} bytes, is not a multiple of 4");
-        let known = device.0.shared_buffers.lock().iter().filter_map(std::sync::Weak::upgrade).find(|k| ***k == raw);
+        let known = device.0.shared_buffers.lock().iter().filter_map(std::sync::Weak::upgrade).find(|k| k.raw() == raw);
         let buffer = Self::new(known.unwrap_or_else(|| Allocation::new((raw, Doubts::default()), device)), bytes, None);
         buffer.list_as_shared(device);
         Ok(buffer)
@@ -89,8 +90,8 @@ impl Buffer {
         listed.push(Arc::downgrade(&self.raw));
     }
 
-    pub(super) fn raw(&self) -> &wgpu::Buffer {
-        &self.raw
+    pub(super) fn raw(&self) -> wgpu::Buffer {
+        self.raw.raw()
     }
 
     pub fn bytes(&self) -> u64 {
@@ -114,15 +115,6 @@ impl Buffer {
 
     pub fn is_shared(&self) -> bool {
         self.shared.load(Ordering::Relaxed)
-    }
-
-    /// Hands the wgpu buffer out, unless these of its bytes are known to be bad. It will never be reused.
-    pub fn share(&self, bytes: &ByteSet, device: &Device) -> Result<wgpu::Buffer> {
-        device.reporting(self.doubts_about(bytes).report())?;
-        device.0.gpu.expose();
-        self.list_as_shared(device);
-        self.shared.store(true, Ordering::Relaxed);
-        Ok(self.raw().clone())
     }
 
     /// Whether a replay may read or write it, so that its array must not move to another buffer.
@@ -183,13 +175,54 @@ impl Recorder<'_> {
         let (pool, size) = (&device.0.pool, size_class(bytes).min(device.limits().max_buffer_size));
         let raw = match pool.reuse(size) {
             Some(raw) => raw,
-            None => pool.adopt(Allocation::new(self.create_storage(size)?, device)),
+            None => pool.adopt(Allocation::new(self.create_storage(size, NEEDED_USAGES)?, device)),
         };
         *raw.poison.lock() = Poison::default();
         self.engine.bytes_until_sweep = self.engine.bytes_until_sweep.saturating_sub(size);
         let buffer = Arc::new(Buffer::new(raw, bytes, Some(pool.clone())));
         self.tape_allocation(&buffer);
         Ok(buffer)
+    }
+
+    /// Hands a wgpu buffer out, unless these of its bytes are known to be bad. It will never be reused.
+    pub fn share(&mut self, buffer: &Buffer, bytes: &ByteSet) -> Result<wgpu::Buffer> {
+        let device = self.device();
+        // A refusal matters only if it poisoned this buffer.
+        let _ = self.submit();
+        device.reporting(buffer.doubts_about(bytes).report())?;
+        if !buffer.is_shared() {
+            let (drawable, creation) = self.create_storage(buffer.raw.size, DRAWING_USAGES)?;
+            self.reserve_staging(false)?;
+            let to = BoundRange { buffer: drawable.clone(), bytes: 0..buffer.padded_bytes() };
+            self.engine.batch.commands.push(Command::Copy { from: buffer.raw(), to });
+            buffer.poison().mark(&ByteSet::all(), &creation);
+            self.note_copy(buffer);
+            let drawable = Serialized::new(drawable, device.0.gpu.is_gl);
+            let left = std::mem::replace(&mut *buffer.raw.buffer.lock(), drawable);
+            buffer.shared.store(true, Ordering::Relaxed);
+            buffer.list_as_shared(device);
+            device.0.gpu.expose();
+            device.reporting(self.submit())?;
+            // A browser would free it only when it collects garbage.
+            if cfg!(target_family = "wasm") {
+                left.destroy();
+            }
+        }
+        Ok(buffer.raw())
+    }
+
+    /// Frees the buffers that wait to be used again.
+    pub(super) fn free_unused(&mut self) -> Result<()> {
+        let shared = &self.device().0;
+        self.sweep();
+        shared.pool.trim(0);
+        // A refusal has poisoned its own outputs.
+        let _ = self.submit();
+        if cfg!(not(target_family = "wasm")) {
+            shared.gpu.wait(None)?;
+        }
+        shared.staging.clear();
+        shared.gpu.poll()
     }
 
     /// Ends any poison in a buffer of which all that will be read is about to be written.
@@ -210,16 +243,16 @@ impl Recorder<'_> {
     }
 
     #[cfg(target_family = "wasm")]
-    fn create_storage(&mut self, size: u64) -> Result<(wgpu::Buffer, Doubts)> {
+    fn create_storage(&mut self, size: u64, usages: wgpu::BufferUsages) -> Result<(wgpu::Buffer, Doubts)> {
         let (gpu, created) = (&self.device().0.gpu, super::verdict::Verdict::default());
-        Ok((gpu.judged(&created, || gpu.create_buffer(size, STORAGE_USAGES))??, Doubts::from(&created)))
+        Ok((gpu.judged(&created, || gpu.create_buffer(size, usages))??, Doubts::from(&created)))
     }
 
     #[cfg(not(target_family = "wasm"))]
-    fn create_storage(&mut self, size: u64) -> Result<(wgpu::Buffer, Doubts)> {
+    fn create_storage(&mut self, size: u64, usages: wgpu::BufferUsages) -> Result<(wgpu::Buffer, Doubts)> {
         const MARK: [u8; 4] = *b"ndgp";
         let create = |gpu: &Gpu| {
-            let buffer = gpu.create_buffer(size, STORAGE_USAGES)?;
+            let buffer = gpu.create_buffer(size, usages)?;
             // On GL, wgpu misses a failed allocation, which would then read as zeros.
             if gpu.is_gl {
                 let read = gpu.read_now((&buffer, size - 4), |_| gpu.queue.write_buffer(&buffer, size - 4, &MARK))?;
@@ -238,12 +271,7 @@ impl Recorder<'_> {
         let is_short = |created: &Result<T>| created.as_ref().is_err_and(|e| e.kind() == ErrorKind::OutOfMemory);
         let mut created = create(&shared.gpu);
         if is_short(&created) {
-            self.sweep();
-            shared.pool.trim(0);
-            self.submit()?;
-            shared.gpu.wait(None)?;
-            shared.staging.clear();
-            shared.gpu.poll()?;
+            self.free_unused()?;
             created = create(&shared.gpu);
         }
         let in_use = || shared.pool.totals().in_use;

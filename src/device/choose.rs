@@ -106,6 +106,7 @@ mod tests {
             driver: String::new(),
             subgroup_size: None,
             native_f64: true,
+            memory: None,
         })
     }
 

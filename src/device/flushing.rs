@@ -27,22 +27,11 @@ impl Device {
 
 fn probe(gpu: &Gpu) -> Result<bool> {
     let sum = gpu.create_buffer(4, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC)?;
-    let (device, label) = (&gpu.device, Some("ndgpu subnormal probe"));
     let add = |encoder: &mut wgpu::CommandEncoder| {
-        let source = wgpu::ShaderSource::Wgsl(PROBE.into());
-        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label,
-            layout: None,
-            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        });
-        let entries = &[wgpu::BindGroupEntry { binding: 0, resource: sum.as_entire_binding() }];
-        let layout = &pipeline.get_bind_group_layout(0);
+        let (pipeline, bind_group) = gpu.small_kernel("ndgpu subnormal probe", PROBE, &sum);
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&pipeline);
-        pass.set_bind_group(0, &device.create_bind_group(&wgpu::BindGroupDescriptor { label, layout, entries }), &[]);
+        pass.set_bind_group(0, &bind_group, &[]);
         pass.dispatch_workgroups(1, 1, 1);
     };
     Ok(gpu.read_now((&sum, 0), add)? == 3u32.to_le_bytes())

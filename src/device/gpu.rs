@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
+use super::pace::{self, Pace};
 use super::process;
 use crate::error::{Error, Result, ensure, error};
 
@@ -53,6 +54,7 @@ pub(super) struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub is_gl: bool,
+    pub pace: Pace,
     lost: Arc<OnceLock<Error>>,
     /// Whether nothing outside ndgpu has seen the device or its buffers.
     is_private: AtomicBool,
@@ -90,7 +92,7 @@ pub(super) fn refusal(cause: &wgpu::Error) -> Error {
 impl Gpu {
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let is_gl = device.adapter_info().backend == wgpu::Backend::Gl;
-        Self { is_gl, device, queue, lost: Arc::default(), is_private: false.into() }
+        Self { is_gl, device, queue, pace: Pace::default(), lost: Arc::default(), is_private: false.into() }
     }
 
     /// Only for a device of our own. On an application's, the loss shows when a readback fails.
@@ -137,8 +139,35 @@ impl Gpu {
         catch_unwind(AssertUnwindSafe(calls)).map_err(|panic| {
             let formatted = panic.downcast_ref::<String>().map(String::as_str);
             let cause = formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("wgpu panicked");
-            self.lost.get_or_init(|| lost(cause)).clone()
+            self.lose(cause)
         })
+    }
+
+    /// Fails all further use, and gives the error.
+    pub fn lose(&self, cause: &str) -> Error {
+        self.lost.get_or_init(|| lost(cause)).clone()
+    }
+
+    /// A shader of our own over one storage buffer, outside the cache and the counts.
+    pub fn small_kernel(
+        &self,
+        label: &str,
+        source: &str,
+        buffer: &wgpu::Buffer,
+    ) -> (wgpu::ComputePipeline, wgpu::BindGroup) {
+        let (device, label, source) = (&self.device, Some(label), wgpu::ShaderSource::Wgsl(source.into()));
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: None,
+            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        let entries = &[wgpu::BindGroupEntry { binding: 0, resource: buffer.as_entire_binding() }];
+        let layout = &pipeline.get_bind_group_layout(0);
+        let bind_group = device.create_bind_group(&wgpu::BindGroupDescriptor { label, layout, entries });
+        (pipeline, bind_group)
     }
 
     /// Runs the callbacks of finished work, without waiting.
@@ -154,7 +183,11 @@ impl Gpu {
     fn drive(&self, how: wgpu::PollType) -> Result<()> {
         let _turn = serialize(self.is_gl);
         self.ensure_alive()?;
+        let start = pace::now();
         let status = self.unwinding(|| self.device.poll(how))?;
+        if cfg!(not(target_family = "wasm")) {
+            self.pace.waited(pace::now() - start);
+        }
         self.ensure_alive()?;
         status.map(drop).map_err(|cause| error!(Device, "waiting for the device failed: {cause}"))
     }

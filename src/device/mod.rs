@@ -11,15 +11,18 @@ mod encode;
 mod flushing;
 mod gpu;
 mod interrupt;
+mod memory;
 #[cfg(not(target_family = "wasm"))]
 mod mistake;
 mod options;
+mod pace;
 mod pipeline;
 mod poison;
 mod pool;
 mod process;
 mod profile;
 mod readers;
+mod receipt;
 mod stopwatch;
 mod tape;
 mod transfer;
@@ -52,7 +55,7 @@ pub(crate) use profile::{Tile, Tuning};
 pub(crate) use readers::Deferred;
 pub use stopwatch::{KernelTime, Timings};
 pub(crate) use tape::{Tape, TapeId};
-pub(crate) use transfer::Download;
+pub(crate) use transfer::{CHUNK_BYTES, Download};
 #[cfg(target_family = "wasm")]
 pub(crate) use web::block_on;
 
@@ -240,12 +243,18 @@ impl Device {
         let mut recorder = self.lock();
         recorder.sweep();
         // A refusal is among the unreported.
-        let _ = recorder.submit();
+        let receipt = recorder.fetch(None, Default::default())?;
         let (latest, unreported) = (recorder.latest_submission(), std::mem::take(&mut *self.0.unreported.lock()));
         drop(recorder);
         self.0.gpu.wait(latest.clone())?;
         unreported.doubts().try_for_each(|doubts| transfer::settle(self, latest.clone(), doubts))?;
-        unreported.report()
+        receipt.finish(&mut |_| {}).and(unreported.report())
+    }
+
+    /// Gives the driver back the buffers that are kept for reuse, as before another library needs the memory.
+    /// It waits for the work that may use them, except in a browser.
+    pub fn free_unused_memory(&self) -> Result<()> {
+        self.lock().free_unused()
     }
 
     pub(crate) fn tuning(&self) -> &Tuning {

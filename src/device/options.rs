@@ -12,6 +12,7 @@ use super::choose::{Terminal, Wanted, choose, none_found};
 use super::gpu::{Gpu, Serialized, serialize};
 use super::pool::Pool;
 use super::profile::WIDE_FEATURES;
+use super::receipt::Receipts;
 use super::{Backend, Device, DeviceInfo, Limits, Profile, Shared, TuningChoices, process, tuning_file};
 use crate::error::{Error, Result, ensure, error};
 
@@ -170,8 +171,8 @@ impl DeviceOptions {
             keeps_subnormals: Default::default(),
             native_wide: profile != Profile::Portable && gpu.device.features().contains(WIDE_FEATURES),
             fusion: self.fusion.map_or_else(fusion_from_environment, Ok)?,
-            engine: Mutex::new(Engine::new(&gpu)?),
-            pool: Arc::new(Pool::new(limits.max_buffer_size)),
+            engine: Mutex::new(Engine::new(&gpu, Receipts::if_needed(&gpu, &info, profile)?)?),
+            pool: Arc::new(Pool::new(&info, limits.max_buffer_size)),
             orphans: Mutex::default(),
             shared_buffers: Mutex::default(),
             unreported: Mutex::default(),

@@ -10,6 +10,7 @@ use lru::LruCache;
 
 use super::gpu::Serialized;
 use super::options::variable;
+use super::pace::Budget;
 use super::verdict::Doubts;
 use super::{Recorder, Shared, capture};
 use crate::error::{Error, Result, warn};
@@ -41,6 +42,7 @@ pub(super) struct Compiled {
     pub name: String,
     pub pipeline: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
+    pub budget: Arc<Budget>,
     is_users: bool,
     /// A browser tells only later whether it compiles.
     pub doubts: Doubts,
@@ -70,6 +72,13 @@ pub(super) struct PipelineCache(LruCache<Vec<u8>, Pipeline>);
 impl Default for PipelineCache {
     fn default() -> Self {
         Self(LruCache::new(const { NonZeroUsize::new(1024).unwrap() }))
+    }
+}
+
+#[cfg(test)]
+impl PipelineCache {
+    pub fn all(&self) -> impl Iterator<Item = &Pipeline> {
+        self.0.iter().map(|(_, pipeline)| pipeline)
     }
 }
 
@@ -167,5 +176,6 @@ fn compile(shared: &Shared, shader: &Shader, explain: Option<Explain>) -> Result
     #[cfg(not(target_family = "wasm"))]
     let ((pipeline, layout), doubts) =
         (super::mistake::compiling(shared, (shader, explain), create)?, Doubts::default());
-    Ok(Compiled { name: shader.full_name(), pipeline, layout, is_users, doubts })
+    let budget = Budget::new(shared.info.kind, shared.limits.max_submission_work);
+    Ok(Compiled { name: shader.full_name(), pipeline, layout, budget, is_users, doubts })
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::buffer::Allocation;
+use super::{DeviceInfo, DeviceKind};
 
 /// Every size class is a multiple of this many bytes.
 pub(super) const SMALLEST_BUFFER: u64 = 256;
@@ -58,10 +59,14 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub fn new(max_buffer_size: u64) -> Self {
+    pub fn new(info: &DeviceInfo, max_buffer_size: u64) -> Self {
+        // Where the memory is unknown, the largest buffer hints at it: on Metal that is about half.
+        let memory = info.memory.unwrap_or(max_buffer_size.max(1 << 30));
+        // An integrated GPU's memory is also the host's.
+        let max_bytes = memory / if info.kind == DeviceKind::Integrated { 8 } else { 4 };
         let shelves = (0..=LARGE_SHELF).map(|_| Shelf::new()).collect();
         let state = Mutex::new(State { shelves, evicted: Vec::new(), totals: Totals::default() });
-        Self { state, max_bytes: (max_buffer_size / 2).clamp(256 << 20, 4 << 30) }
+        Self { state, max_bytes }
     }
 
     pub fn totals(&self) -> Totals {
@@ -71,7 +76,7 @@ impl Pool {
     pub fn reuse(&self, size: u64) -> Option<Arc<Allocation>> {
         let State { shelves, totals, .. } = &mut *self.state.lock();
         let shelf = &mut shelves[shelf_for(size)];
-        let newest = shelf.iter().rposition(|raw| raw.size() == size && raw.doubts.failure().is_none())?;
+        let newest = shelf.iter().rposition(|raw| raw.size == size && raw.doubts.failure().is_none())?;
         totals.pooled -= size;
         totals.take(size);
         shelf.remove(newest)
@@ -80,16 +85,16 @@ impl Pool {
     pub fn adopt(&self, raw: Arc<Allocation>) -> Arc<Allocation> {
         let totals = &mut self.state.lock().totals;
         totals.created += 1;
-        totals.take(raw.size());
+        totals.take(raw.size);
         raw
     }
 
     pub fn release(&self, raw: Arc<Allocation>, reusable: bool) {
         let mut state = self.state.lock();
-        state.totals.in_use -= raw.size();
-        if reusable && raw.size() <= self.max_bytes {
-            state.totals.pooled += raw.size();
-            state.shelves[shelf_for(raw.size())].push_back(raw);
+        state.totals.in_use -= raw.size;
+        if reusable && raw.size <= self.max_bytes {
+            state.totals.pooled += raw.size;
+            state.shelves[shelf_for(raw.size)].push_back(raw);
         } else if reusable && cfg!(target_family = "wasm") {
             state.evicted.push(raw);
         }
@@ -105,7 +110,7 @@ impl Pool {
         while (state.totals.pooled > max_bytes || state.shelves[LARGE_SHELF].len() > MAX_LARGE_BUFFERS)
             && let Some(oldest) = state.shelves.iter_mut().rev().find_map(Shelf::pop_front)
         {
-            state.totals.pooled -= oldest.size();
+            state.totals.pooled -= oldest.size;
             evicted.push(oldest);
         }
         if cfg!(target_family = "wasm") {
@@ -116,7 +121,7 @@ impl Pool {
     /// A browser would free a dropped buffer only when it collects garbage. All work must have been submitted.
     pub fn destroy_evicted(&self) {
         if cfg!(target_family = "wasm") {
-            self.state.lock().evicted.drain(..).for_each(|raw| raw.destroy());
+            self.state.lock().evicted.drain(..).for_each(|raw| raw.raw().destroy());
         }
     }
 }

@@ -75,7 +75,7 @@ pub struct Limits {
     pub max_workgroup_memory: u32,
     /// The most loop iterations of one invocation. Some drivers silently end loops after 65,535.
     pub max_loop_iterations: u32,
-    /// The most work in one submission, roughly in arithmetic operations, so that no watchdog ends it.
+    /// The most work in one submission, roughly in arithmetic operations. There is less if it is measured to take long.
     pub max_submission_work: u64,
     /// What the start of a binding is a multiple of, in bytes.
     pub(crate) binding_alignment: u64,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use wgpu::BufferUsages;
 
-use super::encode::{BoundRange, Command};
+use super::encode::{BoundRange, Command, PARAMETER_BYTES};
 use super::gpu::{Gpu, serialize};
 use super::verdict::{Doubts, Promise, Verdict};
 use super::{Buffer, Device, Recorder};
@@ -14,13 +14,15 @@ use crate::error::{Result, error};
 use crate::layout::ByteSet;
 
 /// The size of the largest staging buffer. It is a multiple of every element's size.
-const CHUNK_BYTES: u64 = 8 << 20;
+pub(crate) const CHUNK_BYTES: u64 = 8 << 20;
 
 /// Staging buffers kept for reuse: those for uploads stay mapped, ready to be written.
 #[derive(Default)]
 pub(super) struct Staging {
     uploads: Shelf,
     downloads: Shelf,
+    /// Those for batches' parameters are never let go, so that work can go on when memory is full.
+    parameters: Shelf,
 }
 
 #[derive(Default)]
@@ -52,6 +54,10 @@ impl Staging {
         self.downloads.take(gpu, bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
     }
 
+    pub fn for_parameters(&self, gpu: &Gpu) -> Result<wgpu::Buffer> {
+        self.parameters.take(gpu, PARAMETER_BYTES, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC)
+    }
+
     pub fn clear(&self) {
         [&self.uploads, &self.downloads].into_iter().for_each(|shelf| shelf.0.lock().clear());
     }
@@ -61,16 +67,17 @@ impl Staging {
         self.downloads.put(mapped);
     }
 
-    pub fn recycle_upload(self: &Arc<Self>, submitted: wgpu::Buffer) {
+    pub fn recycle_upload(self: &Arc<Self>, submitted: wgpu::Buffer, holds_parameters: bool) {
         let staging = Arc::downgrade(self);
         submitted.clone().map_async(wgpu::MapMode::Write, .., move |result| {
             if let (Ok(()), Some(staging)) = (result, staging.upgrade()) {
-                staging.uploads.put(submitted);
+                if holds_parameters { &staging.parameters } else { &staging.uploads }.put(submitted);
             }
         });
     }
 }
 
+#[cfg(not(target_family = "wasm"))]
 fn chunks(bytes: Range<u64>) -> impl Iterator<Item = Range<u64>> {
     let end = bytes.end;
     bytes.step_by(CHUNK_BYTES as usize).map(move |start| start..end.min(start + CHUNK_BYTES))
@@ -78,6 +85,13 @@ fn chunks(bytes: Range<u64>) -> impl Iterator<Item = Range<u64>> {
 
 fn unmapped(cause: impl std::fmt::Display) -> crate::Error {
     error!(DeviceLost, "the device was lost, and a staging buffer could not be mapped: {cause}")
+}
+
+/// Writes the start of a staging buffer, and unmaps it.
+pub(super) fn fill(staging: &wgpu::Buffer, bytes: &[u8]) -> Result<()> {
+    staging.get_mapped_range_mut(..).map_err(unmapped)?.slice(..bytes.len()).copy_from_slice(bytes);
+    staging.unmap();
+    Ok(())
 }
 
 impl Recorder<'_> {
@@ -88,55 +102,55 @@ impl Recorder<'_> {
         for chunk in chunks(0..data.len() as u64) {
             let length = chunk.end - chunk.start;
             // Counted as work, so that a batch holds only a few chunks and those in flight stay bounded.
-            let share = (self.device().limits().max_submission_work / 2) as f64 * length as f64 / CHUNK_BYTES as f64;
-            self.make_room(share as u64, 0)?;
+            self.make_room(0.5 * length as f64 / CHUNK_BYTES as f64, 0)?;
             let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
             let staging = self.with_room(length, |gpu| shared.staging.uploads.take(gpu, length, usage))?;
-            let fill = || -> Result<()> {
-                let mut mapped = staging.get_mapped_range_mut(..).map_err(unmapped)?;
-                mapped.slice(..length as usize).copy_from_slice(&data[chunk.start as usize..chunk.end as usize]);
-                drop(mapped);
-                staging.unmap();
-                Ok(())
-            };
-            shared.gpu.scoped(fill)??;
-            let to = BoundRange { buffer: buffer.raw().clone(), bytes: chunk.start..chunk.end.next_multiple_of(4) };
+            self.reserve_staging(false)?;
+            shared.gpu.scoped(|| fill(&staging, &data[chunk.start as usize..chunk.end as usize]))??;
+            let to = BoundRange { buffer: buffer.raw(), bytes: chunk.start..chunk.end.next_multiple_of(4) };
             self.engine.batch.commands.push(Command::Upload { staging, to });
-            self.note_upload(buffer);
+            self.note_copy(buffer);
         }
         self.tape_upload(buffer, data);
         Ok(())
     }
 
-    /// Starts reading some bytes of `buffer`, as they are at this point in the program. It doesn't wait.
-    pub fn download(&mut self, buffer: &Buffer, bytes: Range<u64>) -> Result<Download> {
+    /// Starts reading up to a chunk of `buffer`, as it is at this point in the program. It doesn't wait.
+    /// It fails if any of the bytes `checked` are poisoned.
+    pub fn download(&mut self, buffer: &Buffer, bytes: Range<u64>, checked: &ByteSet) -> Result<Download> {
         self.ensure_untaped("reading an array")?;
-        let device = self.device();
         // Earlier work goes first if it could be refused for a fault of this buffer's, or the other way round.
         if buffer.is_shared() {
             let _ = self.submit();
         }
-        let stage = |chunk: Range<u64>| {
-            let words = chunk.start - chunk.start % 4..chunk.end.next_multiple_of(4);
-            let size = words.end - words.start;
-            Ok((self.with_room(size, |gpu| device.0.staging.for_download(gpu, size))?, words, chunk))
-        };
-        let mut doubts = buffer.doubts_about(&ByteSet::range(bytes.start as usize..bytes.end as usize));
-        let staged = chunks(bytes).map(stage).collect::<Result<Vec<_>>>()?;
-        if !staged.is_empty() {
-            doubts.add(&self.engine.batch.verdict);
+        let wanted = (!bytes.is_empty()).then(|| BoundRange { buffer: buffer.raw(), bytes });
+        self.fetch(wanted, buffer.doubts_about(checked))
+    }
+
+    /// Submits the batch. Where the device keeps receipts, the download fails unless all work so far has run.
+    pub(super) fn fetch(&mut self, wanted: Option<BoundRange>, mut doubts: Doubts) -> Result<Download> {
+        let device = self.device();
+        let counter = self.engine.receipts().map(|receipts| BoundRange { buffer: receipts.tally.clone(), bytes: 0..4 });
+        let mut staged = Vec::new();
+        for BoundRange { buffer, bytes } in counter.into_iter().chain(wanted) {
+            let from = BoundRange { buffer, bytes: bytes.start - bytes.start % 4..bytes.end.next_multiple_of(4) };
+            let staging = self.with_room(from.length(), |gpu| device.0.staging.for_download(gpu, from.length()))?;
+            let [start, end] = [bytes.start, bytes.end].map(|byte| (byte - from.bytes.start) as usize);
+            staged.push((staging, start..end, from));
         }
+        self.reserve_staging(false)?;
         let mut parts = Vec::new();
-        for (staging, words, chunk) in staged {
+        for (staging, part, from) in staged {
             let mapped = Verdict::default();
+            doubts.add(&self.engine.batch.verdict);
             doubts.add(&mapped);
-            parts.push((staging.clone(), (chunk.start - words.start) as usize..(chunk.end - words.start) as usize));
-            let from = BoundRange { buffer: buffer.raw().clone(), bytes: words };
+            parts.push((staging.clone(), part));
             self.engine.batch.commands.push(Command::Download { from, staging, mapped: Promise(mapped) });
         }
         // The batch's verdict carries any refusal to the reader.
         let _ = self.submit();
-        Ok(Download { device: device.clone(), submission: self.latest_submission(), doubts, parts })
+        let receipt = self.engine.receipts().map(|receipts| receipts.expected);
+        Ok(Download { device: device.clone(), submission: self.latest_submission(), doubts, parts, receipt })
     }
 
     /// A download of no bytes that fails if any of these are poisoned. There is none if they depend on nothing but
@@ -153,6 +167,7 @@ impl Recorder<'_> {
             submission: self.latest_submission(),
             doubts,
             parts: Vec::new(),
+            receipt: None,
         })
     }
 }
@@ -163,6 +178,8 @@ pub(crate) struct Download {
     submission: Option<wgpu::SubmissionIndex>,
     doubts: Doubts,
     parts: Vec<(wgpu::Buffer, Range<usize>)>,
+    /// If the first part is the counter of [`Receipts`](super::receipt::Receipts), what it must be.
+    receipt: Option<u32>,
 }
 
 impl Download {
@@ -191,8 +208,8 @@ impl Download {
         });
     }
 
-    /// Waits, and hands the bytes to `take` in order, in parts that hold whole elements. On an error it hands none.
-    pub fn finish(mut self, mut take: impl FnMut(&[u8])) -> Result<()> {
+    /// Waits, and hands the bytes to `take`. On an error it hands none.
+    pub fn finish(mut self, take: &mut dyn FnMut(&[u8])) -> Result<()> {
         settle(&self.device, self.submission.clone(), &self.doubts)?;
         self.device.reporting(self.doubts.report())?;
         let shared = &self.device.0;
@@ -200,7 +217,13 @@ impl Download {
         let views = self.parts.iter().map(|(staging, _)| staging.get_mapped_range(..).map_err(unmapped));
         let views = views.collect::<Result<Vec<_>>>()?;
         for (view, (staging, wanted)) in views.into_iter().zip(self.parts.drain(..)) {
-            take(&view[wanted]);
+            match self.receipt.take() {
+                Some(expected) if view[wanted.clone()] != expected.to_le_bytes() => {
+                    return Err(shared.gpu.lose("the system ended some work before it was done"));
+                }
+                Some(_) => {}
+                None => take(&view[wanted]),
+            }
             drop(view);
             // The bytes are safe by now, and a device lost meanwhile fails the next call.
             let _ = shared.gpu.scoped(|| shared.staging.recycle_download(staging));

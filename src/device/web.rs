@@ -138,10 +138,10 @@ impl Recorder<'_> {
         let (gpu, verdict) = (&self.device().0.gpu, Verdict::default());
         let (words, rest) = data.split_at(data.len() - data.len() % 4);
         gpu.judged(&verdict, || {
-            gpu.queue.write_buffer(buffer.raw(), 0, words);
+            gpu.queue.write_buffer(&buffer.raw(), 0, words);
             if !rest.is_empty() {
                 let last: [u8; 4] = std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
-                gpu.queue.write_buffer(buffer.raw(), words.len() as u64, &last);
+                gpu.queue.write_buffer(&buffer.raw(), words.len() as u64, &last);
             }
         })?;
         buffer.poison().mark(&crate::layout::ByteSet::all(), &Doubts::from(&verdict));

@@ -180,15 +180,26 @@ impl Launch<'_> {
                 writes: interface.writes(),
             })
         })?;
+        let size = self.paced(size, &pipeline, &|extents| kernel.demand(extents), device);
         let touches = self.touches(K::IS_ELEMENTWISE);
         self.dispatch(recorder, (&pipeline, &interface, &touches), &size, &|extents| kernel.demand(extents))
+    }
+
+    /// Cuts a piece down to the time that its shader is measured to take. Cutting a sum would round it differently, so
+    /// only the parallel axes are cut, and results don't depend on the clock.
+    fn paced(&self, size: Dims, pipeline: &Pipeline, demand: &dyn Fn(&[usize]) -> Demand, device: &Device) -> Dims {
+        let excess = |extents: &[usize]| {
+            let Demand { work, workgroups, .. } = demand(extents);
+            device.would_overrun(pipeline, work, workgroups).then_some(Excess::Workgroups)
+        };
+        SplitBox { extents: &size, ..self.split_box() }.fit(&[], &excess).unwrap_or_else(|| size.clone())
     }
 
     /// Every piece is given those of the whole launch, so that what a failure poisons doesn't depend on the limits.
     fn touches(&self, is_elementwise: bool) -> SmallVec<[Touch<&Arc<Buffer>>; 4]> {
         let mut outputs = self.accesses.iter().filter(|access| access.writes);
         let only_output = outputs.next().filter(|_| is_elementwise && outputs.next().is_none());
-        let mut touches = SmallVec::new();
+        let mut touches = SmallVec::<[_; 4]>::new();
         for access in &self.accesses {
             let usage = match only_output {
                 _ if access.writes => Usage::Writes,

@@ -17,7 +17,7 @@ pub(crate) struct ByteSet {
 
 impl ByteSet {
     pub fn range(bytes: Range<usize>) -> Self {
-        Self { start: bytes.start, run: bytes.len(), axes: SmallVec::new() }
+        Self { start: bytes.start, run: bytes.len(), axes: Default::default() }
     }
 
     /// All of any buffer.

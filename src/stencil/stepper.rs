@@ -149,7 +149,7 @@ impl Stepper {
     /// The queue is short, so the device is never far behind.
     ///
     /// If `progress` breaks, the run ends there with every field at that step. It returns the number of steps taken.
-    /// `progress` must leave the stencil's arrays alone: they are up to date only once the run has ended.
+    /// The fields are up to date only once the run has ended, so using one in `progress` is an error.
     pub fn run_with(&mut self, steps: u64, mut progress: impl FnMut(u64) -> ControlFlow<()>) -> Result<u64> {
         self.scheme.device().clone().gathering(|| self.take_steps(steps, &mut progress))
     }
@@ -167,10 +167,12 @@ impl Stepper {
         let work = (start + steps) as f64 * self.grid.cells.counts.iter().product::<usize>() as f64;
         self.fuses = self.fuses.or((work >= MIN_FUSED_WORK).then_some(true));
         self.buffers.load().map_err(|error| error.during("stepper"))?;
+        let fields: Vec<_> =
+            self.scheme.inputs[..self.dtypes.len()].iter().map(|field| field.array().clone()).collect();
         let mut outcome = Ok(());
         while outcome.is_ok() && self.step - start < steps {
             outcome = self.pass(&mut side, start + steps - self.step);
-            if outcome.is_ok() && progress(self.step - start).is_break() {
+            if outcome.is_ok() && crate::array::without(&fields, || progress(self.step - start)).is_break() {
                 break;
             }
         }

@@ -125,6 +125,7 @@ fn a_shared_buffer_is_never_read_late() {
     let before_sharing = &x * 10;
     let shared = x.slice(s![..;-1, 1]).unwrap().share_buffer().unwrap();
     assert_eq!((shared.byte_offset, shared.byte_strides.as_slice()), (12, &[-8][..]));
+    assert!(shared.buffer.usage().contains(wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::INDEX));
     let after_sharing = &x * 100;
     device.wgpu_queue().write_buffer(&shared.buffer, 12, bytemuck::bytes_of(&7.0f32));
     assert_eq!(values(&x), [1.0, 2.0, 3.0, 7.0]);

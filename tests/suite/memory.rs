@@ -13,7 +13,8 @@ fn field(device: &Device) -> Array {
 
 #[test]
 fn probes_keep_no_old_fields() {
-    let steps: [(fn(&mut Array), u64); 3] = [
+    type Step = fn(&mut Array);
+    let steps: [(Step, u64); 3] = [
         (|u| *u += 1, 1),
         (|u| *u = (&*u + 1).eval().unwrap().clone(), 3),
         // The array moves to a new buffer, and the probe is taken from the old one.

@@ -178,3 +178,13 @@ fn each_kernel_is_timed() {
     assert_eq!(values(&sum), vec![256.0; 1 << 14]);
     assert_error(device.time_kernels(|| device.time_kernels(|| Ok(()))), ErrorKind::Value, &["already"]);
 }
+
+#[test]
+fn a_replay_writes_a_buffer_that_was_shared_after_the_capture() {
+    let device = own_device();
+    let x = device.array(&[1.0f32, 2.0], &[2]).unwrap();
+    let (recording, ()) = device.capture(|| x.update(ndgpu::Op::Add, 1)).unwrap();
+    let seen = device.array_from_wgpu(x.share_buffer().unwrap().buffer, ndgpu::DType::F32, 0, &[2], &[4]).unwrap();
+    recording.replay().unwrap();
+    assert_eq!(values(&seen), [3.0, 4.0]);
+}

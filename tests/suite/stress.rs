@@ -59,42 +59,105 @@ fn eight_threads_share_a_device_and_its_arrays() {
     }
 }
 
-/// A software adapter's memory is the process's, which can be capped on Linux. A real GPU is simply filled.
+/// Caps a software adapter's memory, which is the process's, and gives the most that filling the device may take.
+/// An integrated GPU would take the host's memory until the system gave out, so it is not filled.
+#[cfg(target_os = "linux")]
+fn room_to_fill(device: &Device) -> Option<u64> {
+    match device.info().kind {
+        DeviceKind::Discrete => device.info().memory.map(|memory| memory + (1 << 30)),
+        DeviceKind::Software => {
+            let cap = format!("--as={}", process_memory("VmSize:").unwrap() + (1 << 30));
+            let process = format!("--pid={}", std::process::id());
+            assert!(Command::new("prlimit").args([&cap, &process]).status().unwrap().success());
+            Some(2 << 30)
+        }
+        _ => None,
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn running_out_of_memory_empties_the_pool_and_then_is_an_error() {
     if !is_alone("stress::running_out_of_memory_empties_the_pool_and_then_is_an_error") {
         return;
     }
-    const BLOCK: usize = 32 << 20;
+    const BLOCK: usize = 16 << 20;
     let device = own_device();
     let block = |length: usize| device.ones(&[length], DType::F32)?.eval().cloned();
     let last_of = |array: &Array| array.slice(s![-1])?.item::<f32>();
     let small = block(1024).unwrap();
-    assert_eq!((last_of(&block(BLOCK).unwrap()), last_of(&(&small + 1))), (Ok(1.0), Ok(2.0)));
-    if device.info().kind == DeviceKind::Software {
-        let cap = format!("--as={}", process_memory("VmSize:").unwrap() + (1 << 30));
-        assert!(
-            Command::new("prlimit").args([&cap, &format!("--pid={}", std::process::id())]).status().unwrap().success()
-        );
-    }
+    let add_one = || small.update(Op::Add, 1).and_then(|()| last_of(&small));
+    assert_eq!((last_of(&block(BLOCK).unwrap()), add_one()), (Ok(1.0), Ok(2.0)));
+    let Some(room) = room_to_fill(&device) else { return println!("{device} is not filled") };
 
     let mut held = Vec::new();
     let refusal = loop {
         match block(BLOCK) {
-            Ok(array) if held.len() < 4096 => held.push(array),
+            // A discrete GPU's driver may go on into the host's memory.
+            Ok(_) if device.stats().bytes_in_use > room => return assert_eq!(device.info().kind, DeviceKind::Discrete),
+            Ok(array) => held.push(array),
             refusal => break refusal,
         }
     };
-    assert_error(refusal, ErrorKind::OutOfMemory, &["no room for 134217728 more bytes"]);
-    assert_eq!((last_of(&held[0]), last_of(&(&small + 1))), (Ok(1.0), Ok(2.0)));
+    assert_error(refusal, ErrorKind::OutOfMemory, &["no room for 67108864 more bytes"]);
+    assert_eq!((last_of(&held[0]), add_one()), (Ok(1.0), Ok(3.0)));
+
+    // With no room even for a batch's parameters, work on existing arrays goes on, or fails and loses nothing.
+    let mut crumbs = Vec::new();
+    for length in (4..20).rev().filter(|_| device.info().backend == Backend::Vulkan) {
+        crumbs.extend((0..256).map_while(|_| block(1 << length).ok()));
+    }
+    let added = (0..200).filter(|_| small.update(Op::Add, 1).is_ok()).count();
+    drop(crumbs);
+    assert_eq!((last_of(&small), added), (Ok(203.0), 200));
 
     // The freed memory waits in the pool, as far as its cap allows, in the wrong size.
-    held.truncate(held.len() - 4);
+    held.truncate(held.len() - 8);
     assert!(device.stats().bytes_pooled >= 4 * BLOCK as u64);
     let larger: Vec<_> = (0..16).map_while(|_| block(BLOCK / 4 * 5).ok()).collect();
     assert_eq!(last_of(&larger[0]), Ok(1.0));
     assert!(device.stats().bytes_pooled < BLOCK as u64);
+}
+
+/// What wgpu has taken from the driver, where it tells.
+fn reserved(device: &Device) -> Option<u64> {
+    device.wgpu_device().generate_allocator_report().map(|report| report.total_reserved_bytes)
+}
+
+#[test]
+fn arrays_take_little_more_than_their_size_and_can_be_given_back() {
+    const BYTES: u64 = 64 << 20;
+    let device = own_device();
+    let new = |_| device.ones(&[BYTES as usize / 4], DType::F32).unwrap().eval().unwrap().clone();
+    let Some(before) = reserved(&device) else { return };
+    let arrays: Vec<_> = (0..12).map(new).collect();
+    assert!(reserved(&device).unwrap() <= before + 15 * BYTES, "{:?}", reserved(&device));
+
+    drop(arrays);
+    let (pooled, memory) = (device.stats().bytes_pooled, device.info().memory.unwrap());
+    assert!(pooled >= BYTES && pooled <= memory / 4, "{pooled} of {memory}");
+    device.free_unused_memory().unwrap();
+    assert_eq!(device.stats().bytes_pooled, 0);
+    assert!(reserved(&device).unwrap() <= before + 4 * BYTES, "{:?}", reserved(&device));
+}
+
+#[test]
+fn a_large_readback_stages_a_few_chunks_of_the_values_at_its_call() {
+    const LENGTH: usize = 25 << 20;
+    let device = own_device();
+    let allocated = || device.wgpu_device().generate_allocator_report().map_or(0, |r| r.total_allocated_bytes);
+    let x = device.arange(0, LENGTH + 3, 1, DType::U32).unwrap().eval().unwrap().slice(s![3..]).unwrap();
+    let before = allocated();
+    let (polled, awaited) = (x.read::<u32>().unwrap(), x.read::<u32>().unwrap());
+    assert!(allocated() <= before + (49 << 20));
+    let mut host = vec![0u32; LENGTH];
+    x.copy_to_host(&mut ndgpu::HostView::new(&mut host, &[LENGTH]).unwrap()).unwrap();
+    x.slice(s![-1]).unwrap().assign(0).unwrap();
+    while !polled.is_ready() {
+        std::thread::yield_now();
+    }
+    let expected: Vec<u32> = (3..).take(LENGTH).collect();
+    assert!([host, polled.wait().unwrap(), pollster::block_on(awaited).unwrap()].iter().all(|read| *read == expected));
 }
 
 #[test]

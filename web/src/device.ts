@@ -3,6 +3,7 @@ import type { TypedArray } from "./dtypes.js";
 import { bytesOf, type DType, dtypeOf, type Nested, partsOf, type Scalar, type Shape } from "./dtypes.js";
 import { engine, loadEngine, type WasmSource } from "./engine.js";
 import { NdgpuError } from "./errors.js";
+import { withKnownLimits } from "./known-limits.js";
 import { commonDtype, encode, flatten } from "./lists.js";
 import { known } from "./options.js";
 import { Generator } from "./random.js";
@@ -82,7 +83,7 @@ export async function openDevice(options: DeviceOptions = {}): Promise<Device> {
   const limits = known(options.limits, "maxBufferSize", "maxBindingSize", "maxWorkgroups");
   await init(wasm);
   const caps = [limits.maxBufferSize, limits.maxBindingSize, limits.maxWorkgroups];
-  const handle = await engine().open_device(profile, powerPreference, fusion, caps);
+  const handle = await withKnownLimits<number>(() => engine().open_device(profile, powerPreference, fusion, caps));
   return unscoped(() => new Device(handle));
 }
 
@@ -177,6 +178,11 @@ export class Device extends Resource {
   /** Sends the recorded work to the queue, and resolves when it is done. Await it in a long loop, for back-pressure. */
   async synchronize(): Promise<void> {
     return engine().synchronize(this);
+  }
+
+  /** Destroys the buffers that are kept for reuse. */
+  freeUnusedMemory(): void {
+    engine().free_unused_memory(this);
   }
 
   /** Destroys the GPUDevice, which frees every array on it. The garbage collector never frees a device. */

@@ -108,3 +108,54 @@ test("without WebGPU, an adapter or the module, opening says why", async (contex
   assert.match(webgpu, /^unsupported: ndgpu needs WebGPU/);
   assert.equal(flops, 16);
 });
+
+inPage("a device opens where the browser knows fewer limits than wgpu", async () => {
+  const unknown = "maxStorageBuffersInVertexStage";
+  const [limit, { requestDevice }] = [
+    Object.getOwnPropertyDescriptor(GPUSupportedLimits.prototype, unknown),
+    GPUAdapter.prototype,
+  ];
+  delete GPUSupportedLimits.prototype[unknown];
+  function strict(descriptor) {
+    const refusal = new DOMException(`unknown limit ${unknown}`, "OperationError");
+    return unknown in descriptor.requiredLimits ? Promise.reject(refusal) : requestDevice.call(this, descriptor);
+  }
+  GPUAdapter.prototype.requestDevice = strict;
+  try {
+    const devices = await Promise.all([nd.openDevice(), nd.openDevice()]);
+    await assert.holds(devices[1].ones([1], "float32"), [1]);
+    assert.equal(GPUAdapter.prototype.requestDevice === strict, true);
+  } finally {
+    GPUAdapter.prototype.requestDevice = requestDevice;
+    Object.defineProperty(GPUSupportedLimits.prototype, unknown, limit);
+  }
+});
+
+inPage("a failure spoils only what it wrote, and synchronize reports one that nobody reads", async () => {
+  const x = gpu.array(Int32Array.of(1, 2, 3));
+  const bad = gpu.array(Int32Array.of(9));
+  x.slice(":1").assign(nd.take(x, bad, 0));
+  await assert.holds(x.slice("1:").multiply(2), [4, 6]);
+  await assert.fails(() => x.data(), "index");
+  x.slice(0).assign(0);
+  x.put([bad], 7);
+  await assert.fails(() => x.data(), "index");
+  await assert.holds(x, [0, 2, 3]);
+  await gpu.synchronize();
+  nd.take(x, bad, 0);
+  await assert.fails(() => gpu.synchronize(), "index");
+  await gpu.synchronize();
+});
+
+inPage("a large array is read in chunks, and unused memory is freed on request", async () => {
+  const x = gpu.arange(0, 9e6, 1, "int32");
+  const reading = x.data();
+  x.slice(-1).assign(0);
+  assert.equal(
+    (await reading).every((value, place) => value === place),
+    true,
+  );
+  x.dispose();
+  gpu.freeUnusedMemory();
+  assert.equal(gpu.stats().bytesPooled, 0);
+});

@@ -10,7 +10,7 @@
 #include "ndgpu.h"
 
 // How many functions this header knows. Later versions only append.
-#define NDGPU_API_FUNCTION_COUNT 119
+#define NDGPU_API_FUNCTION_COUNT 120
 
 #ifdef __cplusplus
 extern "C" {
@@ -197,6 +197,7 @@ struct ndgpu_api {
     ndgpu_status (*ndgpu_device_time_kernels)(struct ndgpu_device *device, ndgpu_work work, void *context, char *buffer,
         size_t capacity, size_t *length);
     ndgpu_status (*ndgpu_device_stat)(struct ndgpu_device *device, const char *key, uint64_t *out);
+    ndgpu_status (*ndgpu_device_free_unused_memory)(struct ndgpu_device *device);
 };
 
 #ifdef __cplusplus
@@ -328,6 +329,7 @@ static inline bool ndgpu_api_is_compatible(const ndgpu_api *api) {
 #define ndgpu_recording_replay (NDGPU_API->ndgpu_recording_replay)
 #define ndgpu_device_time_kernels (NDGPU_API->ndgpu_device_time_kernels)
 #define ndgpu_device_stat (NDGPU_API->ndgpu_device_stat)
+#define ndgpu_device_free_unused_memory (NDGPU_API->ndgpu_device_free_unused_memory)
 #endif
 
 #endif  // NDGPU_API_H

@@ -54,8 +54,8 @@ pub unsafe extern "C" fn ndgpu_device_count(backend: *const c_char, out: *mut us
 /// unless it is NULL, receives the whole length without the zero.
 ///
 /// The keys are "name", "backend", "kind", "driver" and "profile"; and, as decimal numbers, "native_f64" (0 or 1),
-/// "subgroup_size" (the greatest, or 0 if unknown), "max_buffer_size", "max_binding_size", "max_bindings",
-/// "max_workgroups", "max_workgroup_size" and "max_workgroup_memory".
+/// "subgroup_size" (the greatest, or 0 if unknown), "memory" (in bytes, or 0 if unknown), "max_buffer_size",
+/// "max_binding_size", "max_bindings", "max_workgroups", "max_workgroup_size" and "max_workgroup_memory".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_device_info(
     device: *mut ndgpu_device,
@@ -67,7 +67,7 @@ pub unsafe extern "C" fn ndgpu_device_info(
     guard(|| {
         let device = get(device, "device")?;
         let (key, info, limits) = (text(key, "key")?, device.info(), device.limits());
-        let facts: [(&str, &dyn Display); 13] = [
+        let facts: [(&str, &dyn Display); 14] = [
             ("name", &info.name),
             ("backend", &info.backend.name()),
             ("kind", &info.kind),
@@ -75,6 +75,7 @@ pub unsafe extern "C" fn ndgpu_device_info(
             ("profile", &device.profile().name()),
             ("native_f64", &u8::from(device.has_native_f64())),
             ("subgroup_size", &info.subgroup_size.map_or(0, |(_, greatest)| greatest)),
+            ("memory", &info.memory.unwrap_or(0)),
             ("max_buffer_size", &limits.max_buffer_size),
             ("max_binding_size", &limits.max_binding_size),
             ("max_bindings", &limits.max_bindings),
@@ -94,7 +95,13 @@ pub extern "C" fn ndgpu_device_flush(device: *mut ndgpu_device) -> ndgpu_status 
     guard(|| get(device, "device")?.flush())
 }
 
-/// Waits for the queued work.
+/// Gives the driver back the buffers that are kept for reuse.
+#[unsafe(no_mangle)]
+pub extern "C" fn ndgpu_device_free_unused_memory(device: *mut ndgpu_device) -> ndgpu_status {
+    guard(|| get(device, "device")?.free_unused_memory())
+}
+
+/// Waits for the queued work, and returns the first fault on the device that no read has reported.
 #[unsafe(no_mangle)]
 pub extern "C" fn ndgpu_device_synchronize(device: *mut ndgpu_device) -> ndgpu_status {
     guard(|| get(device, "device")?.synchronize())

@@ -18,6 +18,7 @@ struct PyDeviceInfo {
     driver: String,
     subgroup_size: Option<(u32, u32)>,
     native_f64: bool,
+    memory: Option<u64>,
 }
 
 impl From<&DeviceInfo> for PyDeviceInfo {
@@ -29,6 +30,7 @@ impl From<&DeviceInfo> for PyDeviceInfo {
             driver: info.driver.clone(),
             subgroup_size: info.subgroup_size,
             native_f64: info.native_f64,
+            memory: info.memory,
         }
     }
 }
@@ -174,6 +176,11 @@ impl PyDevice {
     /// It raises the first error on the device that no read has raised, such as a bad index in `take`.
     fn synchronize(&self, py: Python) -> PyResult<()> {
         run(py, || self.0.synchronize())
+    }
+
+    /// Gives the driver back the buffers that are kept for reuse, as before another library needs the memory.
+    fn free_unused_memory(&self, py: Python) -> PyResult<()> {
+        run(py, || self.0.free_unused_memory())
     }
 
     fn __eq__(&self, other: &Self) -> bool {

@@ -79,7 +79,7 @@ def test_ctrl_c_stops_a_heavy_deferred_array(read, tmp_path):
     try:
         {read}
     except KeyboardInterrupt:
-        print(device.stats()["dispatches"] < 1 << 17, x[5])
+        print(device.stats()["dispatches"] < 1 << 17, nd.arange(6.0, device=device)[5])
     """
     assert run_python(script, tmp_path / "y.npy") == "True 5.0\n"
     assert not list(tmp_path.iterdir())

@@ -157,6 +157,7 @@ pub(crate) fn run(
     let limits = device.limits();
     let excess = |extents: &[usize]| match workgroups(extents) {
         count if count > limits.max_workgroups.into() => Some(Excess::Workgroups),
+        count if device.would_overrun(&pipeline, work(extents), count as usize) => Some(Excess::Work),
         count => (count > 1.0 && work(extents) > limits.max_submission_work as f64).then_some(Excess::Work),
     };
     let split = SplitBox { extents: &[cells[2], cells[1], cells[0]], granules: &[1; 3], parallel_rank: 3 };

@@ -192,3 +192,19 @@ fn mistakes_are_named() {
     assert_error(stepper.probe(&u, &[[4, 0]], 1), ErrorKind::Index, &["(4, 0)", "(4, 4)"]);
     assert_error(stepper.probe(&line, &[[0]], 1), ErrorKind::Value, &["does not update"]);
 }
+
+#[test]
+fn a_progress_function_cannot_use_a_field_that_is_out_of_date() {
+    let whole = vector(&[1.0f32; 6]);
+    let (field, beside) = (whole.slice(ndgpu::s![..4]).unwrap(), whole.slice(ndgpu::s![4..]).unwrap());
+    let u = ndgpu::stencil::create_descriptor(&field).unwrap();
+    let mut stepper = create_stepper([(&u, &u + 1)], Mode::Interior).unwrap();
+    let progress = |_| {
+        assert_error(field.assign(0), ndgpu::ErrorKind::Value, &["end the run"]);
+        assert_error(field.to_vec::<f32>(), ndgpu::ErrorKind::Value, &["end the run"]);
+        beside.assign(7).unwrap();
+        std::ops::ControlFlow::Continue(())
+    };
+    stepper.run_with(3, progress).unwrap();
+    assert_eq!(values(&whole), [4.0, 4.0, 4.0, 4.0, 7.0, 7.0]);
+}

@@ -35,6 +35,7 @@ exports! {
         Ok((now.shaders_compiled, now.dispatches, now.submissions, now.buffers_created, now.bytes_in_use, now.bytes_pooled))
     };
     flush(device: Held<Device>) => device.flush();
+    free_unused_memory(device: Held<Device>) => device.free_unused_memory();
     synchronize(device: Held<Device>) => promise(device.synchronize_async());
 
     array(device: Held<Device>, bytes: Uint8Array, dtype: DType, shape: Shape) => {
