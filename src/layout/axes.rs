@@ -45,7 +45,7 @@ impl Axes {
     /// The axes of an array of this rank, in rising order.
     pub(crate) fn resolve(&self, rank: usize) -> Result<Dims> {
         let mut axes = self.as_listed(rank)?;
-        axes.sort_unstable();
+        sort_axes(&mut axes, |axis| axis);
         Ok(axes)
     }
 }

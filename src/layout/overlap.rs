@@ -1,8 +1,6 @@
 //! Whether layouts touch the same elements. The answers err towards "they may".
 
-use smallvec::SmallVec;
-
-use super::Layout;
+use super::{Dims, Layout, sort_axes};
 
 fn gcd(a: usize, b: usize) -> usize {
     if b == 0 { a } else { gcd(b, a % b) }
@@ -16,10 +14,10 @@ impl Layout {
     }
 
     /// The same, fastest first.
-    pub(super) fn axes_by_stride(&self) -> SmallVec<[(usize, usize); 6]> {
-        let mut axes: SmallVec<[_; 6]> = self.moving_axes().collect();
-        axes.sort_unstable_by_key(|&(_, stride)| stride);
-        axes
+    pub(super) fn axes_by_stride(&self) -> impl Iterator<Item = (usize, usize)> {
+        let mut axes: Dims = (0..self.rank()).filter(|&axis| self.shape[axis] > 1).collect();
+        sort_axes(&mut axes, |axis| self.strides[axis].unsigned_abs());
+        axes.into_iter().map(|axis| (self.shape[axis], self.strides[axis].unsigned_abs()))
     }
 
     /// Whether two indices may name one element, which makes a write ambiguous.
@@ -30,7 +28,7 @@ impl Layout {
             reached += (extent - 1) * stride;
             inside
         };
-        self.size() > 0 && self.axes_by_stride().into_iter().any(steps_back)
+        self.size() > 0 && self.axes_by_stride().any(steps_back)
     }
 
     /// Whether two layouts over one storage, with elements of one size, may share an element.

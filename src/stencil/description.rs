@@ -138,7 +138,9 @@ pub fn step_number() -> Description {
 
 impl Description {
     pub(super) fn leaf(expr: Expr, name: &Arc<str>, source: Source) -> Self {
-        Self { expr, traits: Traits::of(&source), sources: Arc::new([(name.clone(), source)].into()), is_empty: false }
+        let (traits, mut sources) = (Traits::of(&source), BTreeMap::new());
+        sources.insert(name.clone(), source);
+        Self { expr, traits, sources: Arc::new(sources), is_empty: false }
     }
 
     /// Checks an expression as [`apply`](Self::apply) would have, step by step.

@@ -39,17 +39,18 @@ impl Eq for Candidate {}
 pub(super) fn order(mut tree: Tree, weight: f64) -> Tree {
     let mut holders = vec![Vec::new(); tree.sizes.len()];
     let (mut is_live, mut candidates) = (Vec::new(), BinaryHeap::new());
+    let mut last_paired_with = Vec::new();
     loop {
         for new in is_live.len()..tree.nodes.len() {
             is_live.push(true);
-            let mut neighbours = Vec::new();
+            last_paired_with.push(new);
+            let mut neighbours = Vec::<usize>::new();
             for &(label, _) in &tree.nodes[new].legs {
                 holders[label].retain(|&holder: &usize| is_live[holder]);
                 neighbours.extend(holders[label].iter().rev().take(MAX_NEIGHBOURS));
                 holders[label].push(new);
             }
-            neighbours.sort_unstable();
-            neighbours.dedup();
+            neighbours.retain(|&other| std::mem::replace(&mut last_paired_with[other], new) != new);
             candidates.extend(neighbours.into_iter().map(|other: usize| {
                 let joined = tree.joined(other, new);
                 let score = joined.size - weight * (tree.nodes[other].size + tree.nodes[new].size);

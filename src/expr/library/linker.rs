@@ -1,6 +1,6 @@
 //! Picks the library items that a kernel needs.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::{scan, template};
 
@@ -77,17 +77,17 @@ impl Library {
         module + &source
     }
 
-    fn needed_by(&self, items: &[scan::Item]) -> BTreeSet<usize> {
+    fn needed_by(&self, items: &[scan::Item]) -> impl Iterator<Item = usize> + use<> {
         let find = |name: &str| self.index_of.get(name).copied();
         let replaced: HashSet<usize> = items.iter().filter_map(|item| find(item.name?)).collect();
         let mut pending: Vec<usize> =
             items.iter().flat_map(|item| &item.mentions).filter_map(|name| find(name)).collect();
-        let mut needed = BTreeSet::new();
+        let mut needed = vec![false; self.definitions.len()];
         while let Some(index) = pending.pop() {
-            if !replaced.contains(&index) && needed.insert(index) {
+            if !replaced.contains(&index) && !std::mem::replace(&mut needed[index], true) {
                 pending.extend(&self.definitions[index].uses);
             }
         }
-        needed
+        (0..needed.len()).filter(move |&index| needed[index])
     }
 }

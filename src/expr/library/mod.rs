@@ -39,13 +39,13 @@ macro_rules! text {
     };
 }
 
-/// The linker never shows the comments between items, so a browser doesn't download them.
+/// A browser doesn't download the comments.
 #[cfg(target_family = "wasm")]
 macro_rules! text {
     ($name:literal) => {{
         const WHOLE: &[u8] = include_bytes!(concat!("../../../shaders/math/", $name));
-        const LEAN: [u8; WHOLE.len()] = blank_outer_comments(WHOLE);
-        match str::from_utf8(&LEAN) {
+        const LEAN: &([u8; WHOLE.len()], usize) = &without_comments(WHOLE);
+        match str::from_utf8(LEAN.0.split_at(LEAN.1).0) {
             Ok(text) => text,
             Err(_) => panic!("a shader is not UTF-8"),
         }
@@ -53,18 +53,19 @@ macro_rules! text {
 }
 
 #[cfg(target_family = "wasm")]
-const fn blank_outer_comments<const LENGTH: usize>(text: &[u8]) -> [u8; LENGTH] {
-    let (mut lean, mut at, mut is_comment) = ([b' '; LENGTH], 0, false);
+const fn without_comments<const LENGTH: usize>(text: &[u8]) -> ([u8; LENGTH], usize) {
+    let (mut lean, mut kept, mut at, mut is_comment) = ([0; LENGTH], 0, 0, false);
     while at < LENGTH {
         if at == 0 || text[at - 1] == b'\n' {
-            is_comment = matches!(text.split_at(at).1, [b'/', b'/', b' ', ..]);
+            is_comment = matches!(text.split_at(at).1.trim_ascii_start(), [b'/', b'/', b' ', ..]);
         }
-        if !is_comment || text[at] == b'\n' {
-            lean[at] = text[at];
+        if !is_comment {
+            lean[kept] = text[at];
+            kept += 1;
         }
         at += 1;
     }
-    lean
+    (lean, kept)
 }
 
 macro_rules! files {

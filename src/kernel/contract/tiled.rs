@@ -4,7 +4,6 @@
 //! output in registers. On a GPU the workgroup shares its blocks through workgroup memory; on a software adapter each
 //! invocation loads its own.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::device::Tile;
@@ -299,7 +298,10 @@ impl Tiled {
         // If no invocation has two shares, one set of registers serves them all.
         let blocks: usize = self.sides().iter().map(|side| side.workgroup_blocks() * stage_blocks).sum();
         let next = |share: &str| if blocks <= self.workgroup_size { "next".into() } else { format!("{share}_next") };
-        let registers: BTreeSet<String> = shares.iter().map(|(_, share, _)| next(share)).collect();
+        let mut registers: Vec<String> = Vec::new();
+        for register in shares.iter().map(|(_, share, _)| next(share)) {
+            registers.extend((!registers.contains(&register)).then_some(register));
+        }
         registers.iter().for_each(|register| emit!(code, "var {register} = Block();"));
         for (Side { name, .. }, share, _) in &shares {
             emit!(code, "if {share}_is_mine && block + {share}_depth < depth_blocks() {{");

@@ -106,7 +106,7 @@ impl Patch {
         let mut longest = 0;
         for (column, aheads) in self.columns.iter_mut().filter(|(column, _)| column.level == level) {
             let (last, lead) = (aheads.iter().copied().fold(isize::MAX, isize::min), leads[&column.place]);
-            *aheads = (last..=lead).collect();
+            aheads.extend(last..=lead);
             longest = longest.max(lead.abs_diff(last));
         }
         self.warm_up += longest;
