@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { launch } from "./browser.js";
+import { IN_FIREFOX, launch } from "./browser.js";
 import { openSession } from "./session.js";
 
 const { inPage, server } = await openSession();
@@ -64,7 +64,7 @@ inPage("a lost device fails pending and later work, and a new one opens", async 
   await assert.holds((await nd.openDevice()).ones([1]), [1]);
 });
 
-test("a crash of the GPU process is a lost device", async (context) => {
+test("a crash of the GPU process is a lost device", { skip: IN_FIREFOX }, async (context) => {
   const browser = await launch();
   context.after(() => browser.close());
   const page = await browser.newPage();
@@ -79,7 +79,7 @@ test("a crash of the GPU process is a lost device", async (context) => {
   assert.equal(await page.evaluate(read), "deviceLost");
 });
 
-test("without WebGPU, an adapter or the module, opening says why", async (context) => {
+test("without WebGPU, an adapter or the module, opening says why", { skip: IN_FIREFOX }, async (context) => {
   const browser = await launch({ webgpu: false });
   context.after(() => browser.close());
   const page = await browser.newPage();

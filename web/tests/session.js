@@ -1,12 +1,12 @@
-// One Chromium for a test file, with a page in which the package is loaded.
+// One browser for a test file, with a page in which the package is loaded.
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { launch, serve } from "./browser.js";
+import { IN_FIREFOX, launch, launchFirefox, serve } from "./browser.js";
 
 /** In the page, `nd` is the package, `gpu` a device and `assert` the module page/assert.js. */
 export async function openSession(options) {
-  const [server, browser] = await Promise.all([serve(), launch(options)]);
+  const [server, browser] = await Promise.all([serve(), IN_FIREFOX ? launchFirefox() : launch(options)]);
   after(() => Promise.all([browser.close(), server.close()]));
   const page = await browser.newPage();
   await page.goto(`${server.url}blank`);
