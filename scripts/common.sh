@@ -40,6 +40,14 @@ need_rust() {
     has cc || install_packages "Rust needs a linker" gcc libc6-dev
 }
 
+need_rust_target() {
+    need_rust
+    if [[ ! -d $(rustc --print target-libdir --target "$1") ]]; then
+        has rustup || fail "Rust's $1 target is missing, and there is no rustup to add it"
+        rustup target add "$1"
+    fi
+}
+
 # Sets `venv` to a virtual environment with the tools in scripts/requirements.txt.
 need_python_tools() {
     venv=$target/venv
@@ -54,11 +62,7 @@ need_python_tools() {
 
 # The wasm target, Node.js, and the packages in web/package-lock.json.
 need_web_tools() {
-    need_rust
-    if [[ ! -d $(rustc --print target-libdir --target wasm32-unknown-unknown) ]]; then
-        has rustup || fail "Rust's wasm32-unknown-unknown target is missing, and there is no rustup to add it"
-        rustup target add wasm32-unknown-unknown
-    fi
+    need_rust_target wasm32-unknown-unknown
     has npm || install_packages "the npm package is built with Node.js" nodejs npm
     if ! cmp -s "$root/web/package-lock.json" "$root/web/node_modules/.installed"; then
         say "installing the JavaScript tools in web/node_modules"
@@ -76,5 +80,6 @@ need_python_package() {
     built=$target/debug/lib_ndgpu.so
     [[ $OSTYPE != darwin* ]] || built=${built%.so}.dylib
     install "$built" bindings/python/python/ndgpu/_ndgpu.abi3.so
+    install -m 644 bindings/c/include/*.h bindings/python/python/ndgpu/include/
     export PYTHONPATH=$root/bindings/python/python
 }

@@ -1,1 +1,0 @@
-../../../../c/include/ndgpu.h
