@@ -1,6 +1,8 @@
 //! Devices. This folder alone calls wgpu.
 
 mod adapter;
+#[cfg(windows)]
+mod aliases;
 mod batch;
 mod buffer;
 mod capture;

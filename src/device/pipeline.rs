@@ -150,6 +150,11 @@ fn compile(shared: &Shared, shader: &Shader, explain: Option<Explain>) -> Result
     let is_users = explain.is_some();
     let create = |module: &mut Option<wgpu::ShaderModule>| {
         let source = wgpu::ShaderSource::Wgsl(shader.source.as_str().into());
+        // Source that doesn't parse goes on as it is, for wgpu to refuse.
+        #[cfg(windows)]
+        let source = wgpu::naga::front::wgsl::parse_str(&shader.source).map_or(source, |module| {
+            wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(super::aliases::merge_aliases(module)))
+        });
         let module = module.insert(device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }));
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
