@@ -7,7 +7,7 @@ const BINARY32_NAN = 0x7fc00000u;
 // The magnitude significand * 2^(exponent - 23), with bit 23 of the significand set.
 struct Binary32Parts { significand: u32, exponent: i32 }
 
-fn binary32_magnitude(x: f32) -> u32 { return bitcast<u32>(x) & ~SIGN_BIT; }
+fn binary32_magnitude(x: f32) -> u32 { return to_bits_f32(x) & ~SIGN_BIT; }
 
 // Zero reads as a number far below the smallest subnormal.
 fn binary32_unpack(magnitude: u32) -> Binary32Parts {

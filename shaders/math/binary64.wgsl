@@ -44,7 +44,7 @@ fn binary64_pack(significand: vec2u, exponent: i32) -> vec2u {
 fn binary64_from_integer(magnitude: vec2u, scale: i32) -> vec2u {
     let zeros = pair_leading_zeros(magnitude);
     let significand = pair_shift_right_sticky(pair_shift_left(magnitude, zeros), 1u);
-    return select(binary64_pack(significand, scale + 63 - i32(zeros)), vec2u(), significand.y == 0u);
+    return select(binary64_pack(significand, scale + 63 - i32(zeros)), vec2u(0u), significand.y == 0u);
 }
 
 // A long division, whose divisor has bit 60 as its highest. `rest` is signed.
@@ -71,7 +71,7 @@ fn binary64_fmod(a: vec2u, b: vec2u) -> vec2u {
     let y = binary64_unpack(b);
     let divisor = pair_shift_right(y.significand, 2u);
     let inverse = 1.0 / f32(i32(divisor.y));
-    var state = Binary64Division(vec2u(), pair_shift_right(x.significand, 2u));
+    var state = Binary64Division(vec2u(0u), pair_shift_right(x.significand, 2u));
     var places = u32(x.exponent - y.exponent);
     loop {
         let count = min(places, 18u);

@@ -11,7 +11,7 @@ fn cast_T_to_T(x: T) -> T { return x; }
 
 //! for T in i8 i16 i32 i64 u8 u16 u32 u64
 fn cast_bool_to_T(x: bool) -> T { return cast_u32_to_T(u32(x)); }
-fn cast_T_to_bool(x: T) -> bool { return !equal_T(x, T()); }
+fn cast_T_to_bool(x: T) -> bool { return !equal_T(x, T(0)); }
 
 //! for T in f16 f32 f64; R in f32 f32 f64
 fn cast_bool_to_T(x: bool) -> T { return select(lit_R(0), lit_R(1), x); }
@@ -46,7 +46,7 @@ fn cast_u32_to_f32(x: u32) -> f32 { return add_f32(f32(i32(x >> 16u)) * 65536.0,
 //! for T in i64 u64
 fn cast_T_to_f32(x: T) -> f32 {
     let magnitude = binary32_from_integer(to_bits_T(abs_T(x)), 0);
-    return bitcast<f32>(magnitude | select(0u, SIGN_BIT, less_T(x, T())));
+    return bitcast<f32>(magnitude | select(0u, SIGN_BIT, less_T(x, T(0))));
 }
 
 //! for T in i8 i16 i32 i64 u8 u16 u32 u64
@@ -60,7 +60,7 @@ fn cast_T_to_f64(x: T) -> f64 { return opaque_f64(f64(x)); }
 //! only emulated
 //! for T in i8 i16 i32 u8 u16 u32
 fn cast_T_to_f64(x: T) -> F64 {
-    let is_negative = x < T();
+    let is_negative = x < T(0);
     let magnitude = select(u32(x), 0u - u32(x), is_negative);
     let top = firstLeadingBit(magnitude | 1u);
     let significand = magnitude << (31u - top);
@@ -71,7 +71,7 @@ fn cast_T_to_f64(x: T) -> F64 {
 //! only emulated
 //! for T in i64 u64
 fn cast_T_to_f64(x: T) -> F64 {
-    return binary64_from_integer(abs_T(x), 0) | vec2u(0u, select(0u, SIGN_BIT, less_T(x, T())));
+    return binary64_from_integer(abs_T(x), 0) | vec2u(0u, select(0u, SIGN_BIT, less_T(x, T(0))));
 }
 
 // From floats to integers.
@@ -81,16 +81,16 @@ fn cast_f32_to_i32(x: f32) -> i32 { return select(i32(SIGN_BIT), i32(x), binary3
 
 // The integer part of a magnitude below 2^64.
 fn integer_part_f32(x: f32) -> vec2u {
-    let bits = bitcast<u32>(x);
+    let bits = to_bits_f32(x);
     let field = (bits >> 23u) & 0xffu;
-    return select(pair_shift_right(vec2u(0u, SIGN_BIT | (bits << 8u)), (190u - field) & 63u), vec2u(), field < 127u);
+    return select(pair_shift_right(vec2u(0u, SIGN_BIT | (bits << 8u)), (190u - field) & 63u), vec2u(0u), field < 127u);
 }
 
 fn integer_part_f64(x: F64) -> vec2u {
     let bits = to_bits_f64(x);
     let significand = vec2u(bits.x << 11u, SIGN_BIT | (bits.y << 11u) | (bits.x >> 21u));
     let field = binary64_field(bits);
-    return select(pair_shift_right(significand, (1086u - field) & 63u), vec2u(), field < 1023u);
+    return select(pair_shift_right(significand, (1086u - field) & 63u), vec2u(0u), field < 1023u);
 }
 
 //! only native
@@ -109,7 +109,7 @@ fn cast_T_to_i64(x: T) -> I64 {
 }
 
 fn cast_T_to_u64(x: T) -> U64 {
-    let large = select(vec2u(), integer_part_T(x), less_T(x, lit_T(18446744073709551616)));
+    let large = select(vec2u(0u), integer_part_T(x), less_T(x, lit_T(18446744073709551616)));
     return select(U64(cast_T_to_i64(x)), from_bits_u64(large), less_equal_T(lit_T(9223372036854775808), x));
 }
 
@@ -165,7 +165,7 @@ fn cast_f64_to_f32(x: F64) -> f32 {
 
 //! for A in bool i8 i16 i32 i64 u8 u16 u32 u64 f16 f32 f64
 //! for T in c64 c128; R in f32 f64
-fn cast_A_to_T(x: A) -> T { return T(cast_A_to_R(x), R()); }
+fn cast_A_to_T(x: A) -> T { return T(cast_A_to_R(x), R(0)); }
 
 //! for T in c64 c128; R in f32 f64
 //! for B in i8 i16 i32 i64 u8 u16 u32 u64 f16 f32 f64

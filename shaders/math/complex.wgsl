@@ -3,7 +3,7 @@
 fn real_c64(z: C64) -> F32 { return z.x; }
 fn imag_c64(z: C64) -> F32 { return z.y; }
 fn from_bits_c64(bits: vec2u) -> C64 { return bitcast<vec2f>(bits); }
-fn to_bits_c64(z: C64) -> vec2u { return bitcast<vec2u>(z); }
+fn to_bits_c64(z: C64) -> vec2u { return vec2u(to_bits_f32(z.x), to_bits_f32(z.y)); }
 
 fn real_c128(z: C128) -> F64 { return z.re; }
 fn imag_c128(z: C128) -> F64 { return z.im; }

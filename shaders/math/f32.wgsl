@@ -1,7 +1,7 @@
 // f32. Sums and products are the adapter's own, which may flush subnormals to zero.
 
 fn from_bits_f32(bits: u32) -> f32 { return bitcast<f32>(bits); }
-fn to_bits_f32(x: f32) -> u32 { return bitcast<u32>(x); }
+fn to_bits_f32(x: f32) -> u32 { return bitcast<u32>(x) | select(0u, opaque_zero, MAY_FOLD); }
 
 // Hides where a value came from. With `|`, two barriers in a row merge into one; with `^` they would cancel.
 fn opaque_f32(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | opaque_zero); }
@@ -16,19 +16,19 @@ fn add_f32(a: f32, b: f32) -> f32 { return opaque_f32(opaque_f32(a) + opaque_f32
 fn subtract_f32(a: f32, b: f32) -> f32 { return opaque_f32(opaque_f32(a) - disguised_f32(bitcast<u32>(b))); }
 fn multiply_f32(a: f32, b: f32) -> f32 { return opaque_f32(opaque_f32(a) * opaque_f32(b)); }
 fn fma_loose_f32(a: f32, b: f32, c: f32) -> f32 { return a * b + c; }
-fn divide_f32(a: f32, b: f32) -> f32 { return bitcast<f32>(binary32_divide(bitcast<u32>(a), bitcast<u32>(b))); }
-fn fmod_f32(a: f32, b: f32) -> f32 { return bitcast<f32>(binary32_fmod(bitcast<u32>(a), bitcast<u32>(b))); }
-fn sqrt_f32(x: f32) -> f32 { return bitcast<f32>(binary32_sqrt(bitcast<u32>(x))); }
+fn divide_f32(a: f32, b: f32) -> f32 { return bitcast<f32>(binary32_divide(to_bits_f32(a), to_bits_f32(b))); }
+fn fmod_f32(a: f32, b: f32) -> f32 { return bitcast<f32>(binary32_fmod(to_bits_f32(a), to_bits_f32(b))); }
+fn sqrt_f32(x: f32) -> f32 { return bitcast<f32>(binary32_sqrt(to_bits_f32(x))); }
 
 fn isnan_f32(x: f32) -> bool { return binary32_magnitude(x) > BINARY32_INF; }
 fn isinf_f32(x: f32) -> bool { return binary32_magnitude(x) == BINARY32_INF; }
 fn isfinite_f32(x: f32) -> bool { return binary32_magnitude(x) < BINARY32_INF; }
 fn iszero_f32(x: f32) -> bool { return binary32_magnitude(x) == 0u; }
-fn signbit_f32(x: f32) -> bool { return bitcast<u32>(x) >= SIGN_BIT; }
+fn signbit_f32(x: f32) -> bool { return to_bits_f32(x) >= SIGN_BIT; }
 
 fn negative_f32(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) ^ SIGN_BIT); }
 fn abs_f32(x: f32) -> f32 { return bitcast<f32>(binary32_magnitude(x)); }
-fn copysign_f32(a: f32, b: f32) -> f32 { return bitcast<f32>(binary32_magnitude(a) | (bitcast<u32>(b) & SIGN_BIT)); }
+fn copysign_f32(a: f32, b: f32) -> f32 { return bitcast<f32>(binary32_magnitude(a) | (to_bits_f32(b) & SIGN_BIT)); }
 
 // floor(log2 |x|), for a finite x that is not zero.
 fn exponent_f32(x: f32) -> i32 { return binary32_unpack(binary32_magnitude(x)).exponent; }

@@ -101,7 +101,7 @@ fn divide_f64(a: F64, b: F64) -> F64 {
     let doubling = u32(pair_less(x.significand, y.significand));
     let divisor = pair_shift_right(y.significand, 2u);
     let inverse = 1.0 / f32(i32(divisor.y | 0x10000000u));
-    let start = Binary64Division(vec2u(), pair_shift_right(x.significand, 2u - doubling));
+    let start = Binary64Division(vec2u(0u), pair_shift_right(x.significand, 2u - doubling));
     let first = binary64_divide_step(start, divisor, inverse, 18u);
     let second = binary64_divide_step(first, divisor, inverse, 18u);
     let third = binary64_divide_step(second, divisor, inverse, 18u);
@@ -154,11 +154,11 @@ fn to_integral_f64(x: F64, bias: vec2u, to_one: bool) -> F64 {
     return select(pair_add(x, bias) & ~fraction_mask_f64(x), small, binary64_field(x) < 1023u);
 }
 
-fn trunc_f64(x: F64) -> F64 { return to_integral_f64(x, vec2u(), false); }
+fn trunc_f64(x: F64) -> F64 { return to_integral_f64(x, vec2u(0u), false); }
 
 fn floor_f64(x: F64) -> F64 {
     let outwards = signbit_f64(x) & !iszero_f64(x);
-    return to_integral_f64(x, select(vec2u(), fraction_mask_f64(x), outwards), outwards);
+    return to_integral_f64(x, select(vec2u(0u), fraction_mask_f64(x), outwards), outwards);
 }
 
 fn ceil_f64(x: F64) -> F64 { return negative_f64(floor_f64(negative_f64(x))); }

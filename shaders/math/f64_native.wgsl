@@ -5,8 +5,9 @@ const F64_SIGN_BIT = 0x8000000000000000lu;
 const F64_INF_BITS = 0x7ff0000000000000lu;
 
 fn from_bits_f64(bits: vec2u) -> f64 { return bitcast<f64>(from_bits_u64(bits)); }
-fn to_bits_f64(x: f64) -> vec2u { return to_bits_u64(bitcast<u64>(x)); }
-fn magnitude_bits_f64(x: f64) -> u64 { return bitcast<u64>(x) & ~F64_SIGN_BIT; }
+fn hidden_bits_f64(x: f64) -> u64 { return bitcast<u64>(x) | select(0lu, opaque_zero_u64(), MAY_FOLD); }
+fn to_bits_f64(x: f64) -> vec2u { return to_bits_u64(hidden_bits_f64(x)); }
+fn magnitude_bits_f64(x: f64) -> u64 { return hidden_bits_f64(x) & ~F64_SIGN_BIT; }
 
 fn opaque_zero_u64() -> u64 { return (u64(opaque_zero) << 32u) | u64(opaque_zero); }
 fn opaque_f64(x: f64) -> f64 { return bitcast<f64>(bitcast<u64>(x) | opaque_zero_u64()); }
@@ -21,13 +22,15 @@ fn multiply_f64(a: f64, b: f64) -> f64 { return opaque_f64(opaque_f64(a) * opaqu
 fn fma_loose_f64(a: f64, b: f64, c: f64) -> f64 { return a * b + c; }
 
 fn sqrt_f64(x: f64) -> f64 {
-    let root = opaque_f64(sqrt(opaque_f64(select(x, count_of_faint_f64(x), is_faint_f64(x)))));
+    if MAY_MISROUND { return corrected_sqrt_f64(x); }
+    let root = opaque_f64(driver_sqrt_f64(opaque_f64(select(x, count_of_faint_f64(x), is_faint_f64(x)))));
     return select(root, multiply_f64(root, two_to_the_f64(-SMALLEST_PLACE_f64 / 2)), is_faint_f64(x));
 }
 
 // A subnormal quotient is rounded twice on the slow path, which therefore serves only an adapter that is seen to flush.
 fn divide_f64(a: f64, b: f64) -> f64 {
-    var quotient = opaque_f64(opaque_f64(a) / disguised_f64(bitcast<u64>(b)));
+    if MAY_MISROUND { return corrected_divide_f64(a, b); }
+    var quotient = opaque_f64(driver_divide_f64(opaque_f64(a), disguised_f64(bitcast<u64>(b))));
     if is_faint_f64(b) | (is_faint_f64(quotient) & !iszero_f64(a)) {
         // Both are raised by 2^54 if the divisor is faint, and otherwise the dividend alone. From 2^900 on, a dividend
         // has no subnormal quotient, and with a faint divisor it overflows anyway.
@@ -51,7 +54,7 @@ fn isnan_f64(x: f64) -> bool { return magnitude_bits_f64(x) > F64_INF_BITS; }
 fn isinf_f64(x: f64) -> bool { return magnitude_bits_f64(x) == F64_INF_BITS; }
 fn isfinite_f64(x: f64) -> bool { return magnitude_bits_f64(x) < F64_INF_BITS; }
 fn iszero_f64(x: f64) -> bool { return magnitude_bits_f64(x) == 0lu; }
-fn signbit_f64(x: f64) -> bool { return bitcast<u64>(x) >= F64_SIGN_BIT; }
+fn signbit_f64(x: f64) -> bool { return hidden_bits_f64(x) >= F64_SIGN_BIT; }
 
 fn negative_f64(x: f64) -> f64 { return bitcast<f64>(bitcast<u64>(x) ^ F64_SIGN_BIT); }
 fn abs_f64(x: f64) -> f64 { return bitcast<f64>(magnitude_bits_f64(x)); }

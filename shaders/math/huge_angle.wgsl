@@ -14,7 +14,7 @@ struct Turns {
 
 // Some software adapters run this for every argument, under a mask, so it has no loop and no run-time index.
 fn turns_in_f32(x: F32) -> Turns {
-    let bits = bitcast<u32>(x);
+    let bits = to_bits_f32(x);
     let m = (bits & 0x7fffffu) | 0x800000u;
     // The exponent's two high bits count words, and its five low bits count bits.
     let skips_two = (bits & 0x20000000u) != 0u;

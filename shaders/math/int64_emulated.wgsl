@@ -21,7 +21,7 @@ fn long_divide_u64(a: U64, b: U64) -> Division_u64 {
     }
     let places = max(i32(pair_leading_zeros(b)) - i32(pair_leading_zeros(a)), 0);
     var divisor = pair_shift_left(b, u32(places));
-    var quotient = vec2u();
+    var quotient = vec2u(0u);
     var rest = a;
     for (var place = places; place >= 0; place--) {
         let fits = !pair_less(rest, divisor);
@@ -45,10 +45,10 @@ fn less_equal_T(a: T, b: T) -> bool { return !less_T(b, a); }
 
 // A negative count reads as a huge one, and shifts everything out.
 fn bitwise_left_shift_T(x: T, count: T) -> T {
-    return select(vec2u(), pair_shift_left(x, count.x), (count.y | (count.x >> 6u)) == 0u);
+    return select(vec2u(0u), pair_shift_left(x, count.x), (count.y | (count.x >> 6u)) == 0u);
 }
 
 fn bitwise_right_shift_T(x: T, count: T) -> T {
     let fill = vec2u(u32((HIGH(x.y) >> 31u) >> 1u));
-    return select(vec2u(), pair_shift_right(x ^ fill, count.x), (count.y | (count.x >> 6u)) == 0u) ^ fill;
+    return select(vec2u(0u), pair_shift_right(x ^ fill, count.x), (count.y | (count.x >> 6u)) == 0u) ^ fill;
 }

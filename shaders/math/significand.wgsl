@@ -2,7 +2,7 @@
 
 // The word that holds the sign, the exponent and the start of the significand.
 fn top_word_f32(x: F32) -> u32 {
-    return bitcast<u32>(x);
+    return to_bits_f32(x);
 }
 
 fn top_word_f64(x: F64) -> u32 {
@@ -73,7 +73,7 @@ fn shifted_integer_f64(shifted: F64) -> i32 {
 
 // A finite |x| > 0 as value * 2^exponent, with the value between sqrt(1/2) and sqrt(2).
 fn split_near_one_f32(x: F32) -> Scaled_f32 {
-    let magnitude = bitcast<i32>(x) & 0x7fffffff;
+    let magnitude = i32(binary32_magnitude(x));
     let subnormal = magnitude < 0x800000;
     let bits = select(magnitude, bitcast<i32>(f32(magnitude)), subnormal);
     let exponent = (bits - 0x3f3504f3) >> 23u;

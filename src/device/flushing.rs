@@ -1,4 +1,4 @@
-//! Finds whether an adapter takes subnormal numbers for zero.
+//! Finds whether an adapter takes subnormal numbers for zero, and tells what other care its arithmetic needs.
 
 use super::gpu::Gpu;
 use super::{Device, DeviceKind, Profile};
@@ -22,6 +22,12 @@ impl Device {
         let shared = &self.0;
         let is_asked = shared.info.kind == DeviceKind::Software && shared.profile == Profile::Auto;
         !is_asked || !shared.keeps_subnormals.get_or_init(|| probe(&shared.gpu) == Ok(true))
+    }
+
+    /// Whether the driver may fold tests of a float's bits, or misround a float64 quotient or root. No probe can rule
+    /// that out. Only llvmpipe is trusted, which uses the processor's own instructions and which the tests run on.
+    pub(crate) fn may_cut_corners(&self) -> bool {
+        !(self.0.info.name.starts_with("llvmpipe") && self.0.profile == Profile::Auto)
     }
 }
 

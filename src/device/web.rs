@@ -150,10 +150,3 @@ impl Recorder<'_> {
         Ok(())
     }
 }
-
-impl super::Device {
-    /// A browser can't wait to find out.
-    pub(crate) fn may_flush(&self) -> bool {
-        true
-    }
-}

@@ -176,7 +176,7 @@ impl Launch<'_> {
             let source = wgsl::indent(&(interface.declarations() + &kernel.source(&interface)));
             Ok(Shader {
                 name: K::NAME,
-                source: library::fit_to_adapter(library::link(&source, interface.native_wide), &|| device.may_flush()),
+                source: library::fit_to_adapter(library::link(&source, interface.native_wide), device),
                 writes: interface.writes(),
             })
         })?;

@@ -18,6 +18,8 @@
 //!
 //! In the library, `lit_f32(0.5)` and `lit_f64(0.5)` become constant expressions of those types.
 
+#[cfg(test)]
+mod correction_tests;
 mod depth;
 mod linker;
 mod scan;
@@ -31,6 +33,8 @@ use std::sync::LazyLock;
 pub(crate) use depth::Nesting;
 use linker::Library;
 pub(crate) use user::link_user;
+
+use crate::device::Device;
 
 #[cfg(not(target_family = "wasm"))]
 macro_rules! text {
@@ -90,6 +94,8 @@ const FILES: &[(&str, &str)] = files![
     "f32.wgsl",
     #[cfg(not(target_family = "wasm"))]
     "f64_native.wgsl",
+    #[cfg(not(target_family = "wasm"))]
+    "f64_corrected.wgsl",
     "f64_emulated.wgsl",
     "subnormal.wgsl",
     "float.wgsl",
@@ -133,11 +139,23 @@ pub(crate) fn link(kernel_source: &str, native_wide: bool) -> String {
     if native_wide { NATIVE.link(kernel_source) } else { EMULATED.link(kernel_source) }
 }
 
-/// Takes the care for subnormals out of a linked module, unless the adapter `may_flush`. It asks only if that matters.
-pub(crate) fn fit_to_adapter(mut module: String, may_flush: &dyn Fn() -> bool) -> String {
-    const CAREFUL: &str = "const MAY_FLUSH = true;";
-    if let Some(start) = module.find(CAREFUL).filter(|_| !may_flush()) {
-        module.replace_range(start..start + CAREFUL.len(), "const MAY_FLUSH = false;");
-    }
+/// Takes out of a linked module the care that this adapter is known not to need. It asks only what matters.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn fit_to_adapter(mut module: String, device: &Device) -> String {
+    let mut settle = |name: &str, is_needed: fn(&Device) -> bool| {
+        let careful = format!("const {name} = true;");
+        if let Some(start) = module.find(&careful).filter(|_| !is_needed(device)) {
+            module.replace_range(start..start + careful.len(), &format!("const {name} = false;"));
+        }
+    };
+    settle("MAY_FLUSH", Device::may_flush);
+    settle("MAY_FOLD", Device::may_cut_corners);
+    settle("MAY_MISROUND", Device::may_cut_corners);
+    module
+}
+
+/// A browser doesn't tell enough about its adapter, and can't wait to find out.
+#[cfg(target_family = "wasm")]
+pub(crate) fn fit_to_adapter(module: String, _: &Device) -> String {
     module
 }

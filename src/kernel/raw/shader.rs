@@ -33,7 +33,7 @@ impl Raw<'_> {
         recorder.users_pipeline(&(NAME, self), &|| {
             let nesting = library::Nesting::on_adapter(&info.name, info.backend == Backend::Gl);
             let source = library::link_user(&self.signature.source, &self.prelude(), native_wide, nesting)?;
-            let source = library::fit_to_adapter(source, &|| device.may_flush());
+            let source = library::fit_to_adapter(source, device);
             let writes = self.signature.arrays.iter().map(|(_, role)| *role != Role::Input).chain([true]).collect();
             let explain = self.explain(source.len());
             Ok((Shader { name: NAME, source, writes }, Some(explain)))
