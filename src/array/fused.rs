@@ -32,7 +32,7 @@ pub(crate) struct Fused {
     /// Whether the last operation can fault. It must then run even if nobody reads it, or its error would be lost.
     pub must_run: bool,
     /// For one element.
-    pub instructions: usize,
+    pub cost: Cost,
 }
 
 /// Makes a formula's outputs from the values of its operands.
@@ -61,7 +61,7 @@ impl Fused {
             fused.formula.program.outputs = build(&mut fused.formula, &values)?;
             fused.must_run = fused.formula.faults.len() > faults;
             let cost = fused.formula.program.cost(recorder.device().has_native_f64());
-            fused.instructions = cost.instructions;
+            fused.cost = cost;
             if fused.fits(outputs, cost, recorder.device()) {
                 return Ok(fused);
             }
@@ -121,7 +121,8 @@ impl Fused {
             return false;
         }
         let repeats = view.is_broadcast() && view.size() >= (4 * size).max(1 << 16);
-        let is_trivial = || self.instructions <= TRIVIAL_INSTRUCTIONS && bindings_needed(&self.inputs, device) <= 1;
+        let is_trivial =
+            || self.cost.instructions <= TRIVIAL_INSTRUCTIONS && bindings_needed(&self.inputs, device) <= 1;
         !(repeats || computed) || is_trivial()
     }
 

@@ -142,7 +142,7 @@ impl Array {
     pub fn deferred_work(&self) -> u64 {
         self.storage.formula().map_or(0, |fused| {
             let elements = fused.shape.iter().product::<usize>().max(self.size());
-            (elements as u64).saturating_mul(fused.instructions as u64)
+            (elements as u64).saturating_mul(fused.cost.work as u64)
         })
     }
 

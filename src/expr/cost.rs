@@ -9,8 +9,10 @@ use crate::dtype::DType;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Cost {
-    /// About how many instructions it inlines to, which decides compile time and stands in for run time.
+    /// About how many instructions it inlines to, which decides compile time.
     pub instructions: usize,
+    /// About how many it runs, which decides how much fits one submission. Loops make this the larger.
+    pub work: usize,
     /// At most this many loop iterations. The shader library keeps to these bounds.
     pub iterations: usize,
 }
@@ -19,7 +21,11 @@ impl Add for Cost {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { instructions: self.instructions + other.instructions, iterations: self.iterations + other.iterations }
+        Self {
+            instructions: self.instructions + other.instructions,
+            work: self.work + other.work,
+            iterations: self.iterations + other.iterations,
+        }
     }
 }
 
@@ -27,6 +33,23 @@ impl Sum for Cost {
     fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
         costs.fold(Self::default(), Add::add)
     }
+}
+
+/// The instructions that the dearest operation of a kind runs in software. In Direct3D's bytecode an emulated sum runs
+/// 139, `exp` 3,568 and `log` 5,931. The others are scaled from those, by their counts when compiled for x86.
+fn call_work(effort: Effort, dtype: DType, emulated: bool) -> usize {
+    let (real, complex_factor) = match (effort, emulated) {
+        // A correctly rounded quotient is made in integers at any precision.
+        (Effort::Division, false) => (140, 4),
+        (_, false) => (0, 0),
+        (Effort::Bitwise | Effort::Basic, true) if dtype.is_integer() => (0, 0),
+        (Effort::Bitwise, true) => (40, 4),
+        (Effort::Basic, true) => (190, 6),
+        (Effort::Division, true) => (300, 6),
+        (Effort::Function, true) => (8000, 2),
+        (Effort::Special, true) => (22_000, 1),
+    };
+    if dtype.is_complex() { real * complex_factor } else { real }
 }
 
 fn call_cost(effort: Effort, dtype: DType, native_wide: bool) -> Cost {
@@ -54,7 +77,11 @@ fn call_cost(effort: Effort, dtype: DType, native_wide: bool) -> Cost {
         DType::C64 | DType::C128 | DType::F16 => 4,
         _ => 1,
     };
-    Cost { instructions: instructions * factor, iterations }
+    Cost {
+        instructions: instructions * factor,
+        work: call_work(effort, dtype, emulated).max(instructions * factor),
+        iterations,
+    }
 }
 
 /// A tight bound for the commonest functions of real floats, so that a reduction of them can take long runs.

@@ -282,7 +282,7 @@ pub(crate) fn run(recorder: &mut Recorder, formula: &Formula, inputs: &[Region],
 
     let (axis, operands) = (launch.extents.len() - 1, launch.accesses.len());
     let mut cost = formula.program.cost(device.has_native_f64());
-    let element_work = cost.instructions + ACCESS_WORK * operands;
+    let element_work = cost.work + ACCESS_WORK * operands;
     cost.instructions += 4 * operands;
     // Spare lanes compute on padding, which must not raise a fault.
     let blocks = [Block { rows: 4, lanes: 4, axis }, Block { rows: 1, lanes: 4, axis }].into_iter().filter(|block| {

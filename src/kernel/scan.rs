@@ -215,7 +215,7 @@ impl Level<'_> {
             pass,
             block_axis,
             workgroup_size: device.tuning().workgroup_size,
-            element_work: Unhashed(self.cost(device).instructions + ACCESS_WORK * launch.accesses.len()),
+            element_work: Unhashed(self.cost(device).work + ACCESS_WORK * launch.accesses.len()),
         };
         launch.run(recorder, &kernel)
     }

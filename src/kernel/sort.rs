@@ -33,7 +33,7 @@ fn declare_order(dtype: DType) -> String {
         DType::F16 | DType::F32 => {
             code += "fn sort_key(x: f32) -> u32 {\n\
                      let size = binary32_magnitude(x);\n\
-                     let key = select(SIGN_BIT + size, SIGN_BIT - size, bitcast<u32>(x) >= SIGN_BIT);\n\
+                     let key = select(SIGN_BIT + size, SIGN_BIT - size, signbit_f32(x));\n\
                      return select(key, ~0u, size > BINARY32_INF);\n}\n\n";
             "less_u32"
         }
@@ -153,7 +153,7 @@ impl Sorter {
                 ..Access::read(region.with_layout(layout.clone()))
             });
             let iterations = chunk + width.ilog2() as usize + 1;
-            let cost = Cost { instructions: 4 * ACCESS_WORK * iterations, iterations };
+            let cost = Cost { work: 4 * ACCESS_WORK * iterations, iterations, ..Cost::default() };
             let kernel = Merge { descending: self.descending, chunk, walk: Walk::new(layout.size(), cost, device) };
             let mut launch = kernel.walk.launch(accesses.collect());
             launch.words.extend([("length", length as u32), ("width", width as u32)]);
@@ -235,7 +235,7 @@ pub(crate) fn search(
     let regions = merged([values, output].into_iter());
     for (number, window) in windows(sorted, usize::MAX, device).enumerate() {
         let iterations = window.len().ilog2() as usize + 1;
-        let cost = Cost { instructions: 2 * ACCESS_WORK * iterations, iterations };
+        let cost = Cost { work: 2 * ACCESS_WORK * iterations, iterations, ..Cost::default() };
         let kernel = Search { after_equals, walk: Walk::new(output.layout.size(), cost, device) };
         let table = window_access(sorted, &window, &regions[0].layout.shape, false);
         let accesses = vec![Access::read(regions[0].clone()), table, Access::write(regions[1].clone())];

@@ -71,7 +71,7 @@ impl Walk {
         let run = (size / tuning.busy_invocations)
             .min(device.limits().max_loop_iterations as usize / (1 + cost.iterations))
             .clamp(1, tuning.map_run);
-        let index_work = Unhashed(cost.instructions + 4 * ACCESS_WORK);
+        let index_work = Unhashed(cost.work + 4 * ACCESS_WORK);
         Self { workgroup_size: tuning.workgroup_size, run: Unhashed(run), index_work }
     }
 

@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use fastrand::Rng;
 use ndgpu::stencil::{create_kernel, parse};
-use ndgpu::{Array, Backend, DType, Device, DeviceKind, ErrorKind, Op, Order, RawKernel, Result, args, s};
+use ndgpu::{Array, Backend, DType, Device, ErrorKind, Op, Order, RawKernel, Result, args, s};
 
 use crate::support::*;
 
@@ -64,8 +64,8 @@ fn eight_threads_share_a_device_and_its_arrays() {
 #[cfg(target_os = "linux")]
 fn room_to_fill(device: &Device) -> Option<u64> {
     match device.info().kind {
-        DeviceKind::Discrete => device.info().memory.map(|memory| memory + (1 << 30)),
-        DeviceKind::Software => {
+        ndgpu::DeviceKind::Discrete => device.info().memory.map(|memory| memory + (1 << 30)),
+        ndgpu::DeviceKind::Software => {
             let cap = format!("--as={}", process_memory("VmSize:").unwrap() + (1 << 30));
             let process = format!("--pid={}", std::process::id());
             assert!(Command::new("prlimit").args([&cap, &process]).status().unwrap().success());
@@ -94,7 +94,9 @@ fn running_out_of_memory_empties_the_pool_and_then_is_an_error() {
     let refusal = loop {
         match block(BLOCK) {
             // A discrete GPU's driver may go on into the host's memory.
-            Ok(_) if device.stats().bytes_in_use > room => return assert_eq!(device.info().kind, DeviceKind::Discrete),
+            Ok(_) if device.stats().bytes_in_use > room => {
+                return assert_eq!(device.info().kind, ndgpu::DeviceKind::Discrete);
+            }
             Ok(array) => held.push(array),
             refusal => break refusal,
         }
@@ -187,6 +189,21 @@ fn a_lost_default_device_is_replaced() {
         lost.wgpu_device().destroy();
         assert_error(lost.synchronize(), ErrorKind::DeviceLost, &["lost"]);
         assert_eq!(values(&vector(&[1.0f32])), [1.0]);
+    }
+}
+
+/// Direct3D's bytecode runs this many instructions for each.
+#[test]
+fn emulated_functions_count_for_what_they_run() {
+    let (mut limits, size) = (ndgpu::Limits::UNLIMITED, 20_000);
+    limits.max_submission_work = 4_000_000;
+    let device = Device::options().profile(ndgpu::Profile::Portable).cap_limits(limits).open().unwrap();
+    let ones = device.array(&vec![1f64; size], &[size]).unwrap();
+    for (op, instructions, expected) in [(Op::Exp, 3568, std::f64::consts::E), (Op::Log, 5931, 0.0)] {
+        let (before, result) = (device.stats().submissions, ndgpu::apply(op, [(&ones).into()]).unwrap());
+        assert!(result.deferred_work() >= size as u64 * instructions, "{op}");
+        assert_close(&values(&result), &vec![expected; size], 1e-15, op.name());
+        assert!(device.stats().submissions - before >= size as u64 * instructions / limits.max_submission_work, "{op}");
     }
 }
 

@@ -335,7 +335,7 @@ impl Pass<'_> {
             team: self.sharing.team,
             levels: if self.sharing.along_memory { device.tuning().reduce_levels as usize } else { 2 },
             workgroup_size: self.combiner.workgroup_size(device),
-            element_work: Unhashed(self.cost.instructions + ACCESS_WORK * self.wholes.len()),
+            element_work: Unhashed(self.cost.work + ACCESS_WORK * self.wholes.len()),
         };
         launch.run(recorder, &kernel)
     }

@@ -252,7 +252,7 @@ impl Problem<'_> {
         };
         let budget = device.limits().max_loop_iterations as usize / (1 + patch.computed_cells() * cost.iterations);
         let turns = wanted.min(budget.saturating_sub(patch.warm_up)).max(1);
-        let work = (patch.computed_cells() * cost.instructions + patch.loaded_cells() * ACCESS_WORK) / patch.cells();
+        let work = (patch.computed_cells() * cost.work + patch.loaded_cells() * ACCESS_WORK) / patch.cells();
         launch.words.truncate(if patch.keeps_rim { usize::MAX } else { 1 });
         let (program, workgroup_size) = (&self.formula.program, tuning.workgroup_size);
         launch
