@@ -13,6 +13,7 @@ mod expressions;
 mod fits;
 mod functions;
 mod fusion;
+mod generators;
 mod gpu_views;
 mod indexing;
 mod kernels;

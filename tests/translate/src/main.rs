@@ -1,66 +1,69 @@
-//! Translates the shaders in a folder of `NDGPU_DUMP` for Vulkan, Metal and Direct3D: `ndgpu-translate FOLDER`.
+//! Checks ndgpu's shaders for the platforms that this machine lacks.
+//!
+//! - `ndgpu-translate dump FOLDER` translates the library and a folder of `NDGPU_DUMP` for Vulkan, Metal and Direct3D.
+//!   It leaves each shader's HLSL beside it, for those who have a compiler.
+//! - `ndgpu-translate fast-math CLANG SCRATCH` checks that the library computes the same under fast-math.
 
-use std::collections::BTreeMap;
+// `aliases.rs` finds naga as `wgpu::naga`.
+extern crate naga;
+extern crate self as wgpu;
+
+#[path = "../../../src/device/aliases.rs"]
+mod aliases;
+mod dump;
+mod fast_math;
+mod hlsl;
+#[path = "../../../src/expr/library/linker.rs"]
+mod linker;
+#[path = "../../../src/expr/library/scan.rs"]
+#[allow(dead_code)]
+mod scan;
+#[path = "../../../src/expr/library/template.rs"]
+mod template;
+
 use std::error::Error;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use naga::Module;
-use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const GENERATORS: [&str; 10] =
-    ["contraction", "gather", "map", "merge", "raw", "reduce", "scan", "scatter", "search", "stencil"];
-
-/// Also tells whether it is portable. One with native 64-bit types is only ever generated for Vulkan.
-fn check(path: &Path) -> Result<(Module, ModuleInfo, bool)> {
-    let module = naga::front::wgsl::parse_str(&std::fs::read_to_string(path)?)?;
-    let validate = |capabilities| {
-        Validator::new(ValidationFlags::all(), capabilities).validate(&module).map_err(|cause| format!("{cause:?}"))
-    };
-    let portable = validate(Capabilities::default());
-    let (is_portable, wide) = (portable.is_ok(), Capabilities::FLOAT64 | Capabilities::SHADER_INT64);
-    let info = portable.or_else(|_| validate(Capabilities::default() | wide))?;
-    Ok((module, info, is_portable))
+fn validate(module: &Module, capabilities: Capabilities) -> Result<ModuleInfo> {
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::default() | capabilities);
+    Ok(validator.validate(module).map_err(|cause| format!("{cause:?}"))?)
 }
 
-/// Tells whether it went to all three.
-fn translate(path: &Path) -> Result<bool> {
-    let (module, info, is_portable) = check(path)?;
-    spv::write_vec(&module, &info, &Default::default(), None)?;
-    if is_portable {
-        let options = msl::Options { lang_version: (2, 1), ..Default::default() };
-        let (_, metal) = msl::write_string(&module, &info, &options, &Default::default())?;
-        let (options, pipeline) = Default::default();
-        let direct3d = hlsl::Writer::new(String::new(), &options, &pipeline).write(&module, &info, None)?;
-        // A failure in an entry point is reported apart from the module's.
-        metal.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
-        direct3d.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
+/// The shader library with emulated 64-bit types, as Metal and Direct3D get it.
+fn library() -> Result<linker::Library> {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders/math"))?;
+    let mut files = Vec::new();
+    for entry in folder {
+        let path = entry?.path();
+        files.push((path.display().to_string(), std::fs::read_to_string(path)?));
     }
-    Ok(is_portable)
+    files.sort();
+    let files: Vec<_> = files.iter().map(|(name, text)| (&**name, &**text)).collect();
+    Ok(linker::Library::parse(&files, false)?)
+}
+
+/// Every item of the library, and so whatever a kernel may link.
+fn whole_library() -> Result<Module> {
+    let library = library()?;
+    let mentions = library.vocabulary().collect::<Vec<_>>().join(" ");
+    let linked = library.link(&mentions);
+    Ok(naga::front::wgsl::parse_str(&linked[..linked.len() - mentions.len()])?)
 }
 
 fn main() -> Result<()> {
-    let folder = std::env::args_os().nth(1).ok_or("usage: ndgpu-translate FOLDER")?;
-    let mut by_generator: BTreeMap<String, Vec<PathBuf>> = GENERATORS.map(|name| (name.into(), Vec::new())).into();
-    for entry in std::fs::read_dir(folder)? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let (generator, _fingerprint) = name.rsplit_once('-').ok_or_else(|| format!("{name} is not a shader"))?;
-        by_generator.entry(generator.into()).or_default().push(entry.path());
-    }
-    for (generator, mut paths) in by_generator {
-        // The tests of raw kernels make mistakes on purpose.
-        paths.retain(|path| generator != "raw" || check(path).is_ok());
-        let mut everywhere = 0;
-        for path in &paths {
-            everywhere += usize::from(translate(path).map_err(|cause| format!("{}: {cause}", path.display()))?);
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["dump", folder] => {
+            hlsl::check_aliases()?;
+            hlsl::write(&whole_library()?).map_err(|cause| format!("the library: {cause}"))?;
+            dump::check(Path::new(folder))
         }
-        println!("{generator}: {} shaders to SPIR-V, and {everywhere} of them to MSL and HLSL", paths.len());
-        if everywhere == 0 {
-            return Err(format!("no {generator} shader without 64-bit types was dumped").into());
-        }
+        ["fast-math", clang, scratch] => fast_math::check(clang, Path::new(scratch)),
+        _ => Err("usage: ndgpu-translate dump FOLDER | fast-math CLANG SCRATCH".into()),
     }
-    Ok(())
 }

@@ -1,0 +1,50 @@
+//! Every generator in every dtype.
+
+use ndgpu::stencil::{Mode, create_kernel_with, parse};
+use ndgpu::{Array, DType, RawKernel, Result, Side, args, capture_shaders, ix, s};
+
+use crate::support::*;
+
+fn check(dtype: DType) -> Result<()> {
+    let new = |data: &[f64], shape: &[usize]| upload(&device(), data, shape, dtype);
+    let expect = |what: &str, result: Array, expected: &[u8]| {
+        let cast = |&count: &u8| f64::from(if result.dtype() == DType::Bool { count.min(1) } else { count });
+        assert_eq!(values(&result), expected.iter().map(cast).collect::<Vec<_>>(), "{what} of {dtype}");
+    };
+    let (x, places) = (new(&[1.0, 0.0, 1.0, 1.0], &[4]), vector(&[1i64, 3]));
+    expect("map", ndgpu::add(&x, &x)?, &[2, 0, 2, 2]);
+    expect("reduce", x.sum(..)?, &[3]);
+    expect("argmin", x.argmin(..)?, &[1]);
+    expect("scan", x.cumulative_sum(0)?, &[1, 1, 2, 3]);
+    expect("merge", x.sort(0)?, &[0, 1, 1, 1]);
+    expect("search", x.sort(0)?.searchsorted(&x, Side::Left, None)?, &[1, 0, 1, 1]);
+    expect("gather", x.take(&places, 0)?, &[0, 1]);
+    let y = new(&[0.0; 4], &[4]);
+    y.set(ix![&places], x.slice(s![2..])?)?;
+    expect("scatter", y.clone(), &[0, 1, 0, 1]);
+    let copy = RawKernel::new("fn kernel(id: vec3u) { y_set(id.x, x_get(id.x)); }").input("x").output("y");
+    copy.launch(&[4], args![x = &x, y = &y])?;
+    expect("raw", y, &[1, 0, 1, 1]);
+
+    let ones = new(&[1.0; 64 * 64], &[64, 64]);
+    expect("contraction", ndgpu::matmul(&ones, &ones)?, &[64; 64 * 64]);
+    let sum = parse("u[-1, 0] + u[0, 1]", args![u = &ones])?;
+    expect("stencil", create_kernel_with(&sum, None, Mode::Wrap)?.execute()?, &[2; 64 * 64]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "scripts/test-platforms runs it once, for its shaders"]
+fn every_generator_serves_every_dtype() {
+    for &dtype in DType::ALL {
+        let (outcome, shaders) = capture_shaders(|| check(dtype));
+        outcome.unwrap();
+        let is_used = |generator: &str| shaders.iter().any(|shader| shader.name.starts_with(generator));
+        for generator in ["gather", "map", "merge", "raw", "reduce", "scan", "scatter", "search", "stencil"] {
+            assert!(is_used(generator), "no {generator} of {dtype}");
+        }
+        // Products of bools, and of emulated types, are reductions.
+        let is_wide = matches!(dtype, DType::I64 | DType::U64 | DType::F64 | DType::C128);
+        assert!(is_used("contraction") || is_wide || dtype == DType::Bool, "no contraction of {dtype}");
+    }
+}

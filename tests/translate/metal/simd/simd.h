@@ -1,0 +1,1 @@
+// naga's MSL includes this, and uses nothing from it.
