@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { openSession } from "./session.js";
 
-const { inPage } = await openSession({ args: ["--js-flags=--expose-gc"] });
+const { inPage, inChromium } = await openSession({ args: ["--js-flags=--expose-gc"] });
 
 inPage("every typed array comes back as it went in", async () => {
   const signed = [Int8Array, Int16Array, Int32Array, Float16Array, Float32Array, Float64Array];
@@ -181,7 +181,7 @@ inPage("dispose, using and scope free at once, and views stay valid", async () =
   await assert.holds(await nd.scope(() => make().get(0)), 2);
 });
 
-inPage("the garbage collector frees arrays", async () => {
+inChromium("the garbage collector frees arrays", async () => {
   for (let count = 0; count < 50; count++) gpu.array(new Float32Array(1024));
   assert.equal(gpu.stats().bytesInUse, 50 * 4096);
   for (let round = 0; round < 100 && gpu.stats().bytesInUse > 0; round++) {
@@ -198,13 +198,15 @@ inPage("buffers that leave the pool are destroyed, after the work that reads the
     destroyed++;
     destroy.call(this);
   };
-  const total = gpu.zeros([1], "float32");
-  const parts = Array.from({ length: 600 }, () => gpu.array(Float32Array.of(1)));
+  // The pool takes back any number of smaller ones.
+  const ones = new Float32Array(20_000).fill(1);
+  const total = gpu.zeros([ones.length], "float32");
+  const parts = Array.from({ length: 600 }, () => gpu.array(ones));
   for (const part of parts) nd.add(total, part, { out: total });
   for (const part of parts) part.dispose();
   GPUBuffer.prototype.destroy = destroy;
   assert.ok(destroyed >= 600 - 512, `${destroyed} were destroyed`);
-  await assert.holds(total, [600]);
+  await assert.holds(total.min(), 600);
 });
 
 inPage("small limits split the work", async () => {

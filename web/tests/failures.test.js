@@ -56,7 +56,10 @@ inPage("a lost device fails pending and later work, and a new one opens", async 
   gpu.gpuDevice.destroy();
   // These start before the page is told of the loss.
   pending.push(u.multiply(2).data(), gpu.array([1]).data(), gpu.synchronize(), nd.nonzero(u));
-  await Promise.all(pending.map((promise) => assert.fails(() => promise, "deviceLost", /lost/)));
+  const failures = await Promise.all(pending.map((promise) => promise.then(String, (error) => error)));
+  // Firefox refuses the work before it tells of the loss.
+  const kinds = navigator.userAgent.includes("Firefox") ? ["deviceLost", "device"] : ["deviceLost"];
+  for (const { kind, message } of failures) assert.ok(kinds.includes(kind) && /lost|refused/.test(message), message);
   assert.equal((await gpu.lost).kind, "deviceLost");
   for (const work of [() => u.data(), () => u.sum(), () => gpu.array([1]), () => stepper.run(1)]) {
     await assert.fails(work, "deviceLost");

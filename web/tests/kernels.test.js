@@ -164,7 +164,8 @@ inPage("a mistake in WGSL shows the user's line, and loses no other work", async
   await assert.fails(() => kernel.launch(2, { y: other }), "shader", place);
 
   const mixed = new nd.RawKernel("fn kernel(id: vec3u) {\n  y_set(id.x & 1u | 2u, 0.0);\n}", { outputs: ["y"] });
-  await assert.fails(() => mixed.check({ y: other }), "shader", /line 2/);
+  // Firefox's compiler accepts it.
+  if (!navigator.userAgent.includes("Firefox")) await assert.fails(() => mixed.check({ y: other }), "shader", /line 2/);
   await assert.fails(() => new nd.RawKernel("", { outputs: ["y"] }).check({ y: other }), "shader", /must define/);
   await assert.holds(other, [20, 30]);
   await assert.holds(y.assign(0), [0, 0]);

@@ -27,5 +27,6 @@ export async function openSession(options) {
       await page.evaluate(body, argument);
       assert.deepEqual(uncaught.splice(0), []);
     });
-  return { page, server, browser, inPage };
+  const inChromium = IN_FIREFOX ? (name) => test.skip(name) : inPage;
+  return { page, server, browser, inPage, inChromium };
 }
