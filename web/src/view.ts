@@ -57,8 +57,17 @@ export class GpuView<Host extends TypedArray = TypedArray> extends Resource {
     this.updateH2D();
   }
 
-  /** The elements on the device. Under MAP it is a snapshot: change them through `write`. */
+  /** The elements on the device. Under MAP it is a read-only snapshot: change them through `write`. */
   array(): NDArray {
+    if (this.mode === COPY) return this.#stored();
+    return scope(() => {
+      const snapshot = this.#current();
+      return snapshot.broadcastTo(snapshot.shape);
+    });
+  }
+
+  /** What a write works on: the stored array under COPY, and a copy of it under MAP. */
+  #current(): NDArray {
     if (this.mode === COPY) return this.#stored();
     if (this.#writes === 0) this.updateH2D();
     return scope(() => this.#stored().copy());
@@ -70,7 +79,7 @@ export class GpuView<Host extends TypedArray = TypedArray> extends Resource {
    */
   async write(work: (array: NDArray) => unknown): Promise<void> {
     this.#ensureWritable();
-    const target = unscoped(() => this.array());
+    const target = unscoped(() => this.#current());
     try {
       if (work(target) instanceof Promise) throw new NdgpuError("value", "write: the function cannot be async");
       if (this.mode === MAP) scope(() => void this.#stored().assign(target));

@@ -198,6 +198,7 @@ inPage("a MAP view keeps itself in step, and a failed write leaves the host as i
   const view = new nd.GpuView(gpu, host, nd.MAP);
   host[0] = 3;
   await assert.holds(view.array(), [3, 2]);
+  await assert.fails(() => view.array().assign(0), "value", /read-only/);
   await Promise.all([1, 10].map((term) => view.write((array) => array.assign(array.add(term)))));
   assert.equal(host, [14, 13]);
   await assert.fails(() => view.write((array) => array.assign(nd.take(array, gpu.array([5n])))), "index");

@@ -98,7 +98,7 @@ class GPUView:
         self._view.update_d2h()
 
     def array(self) -> Array:
-        """The elements on the device, with no copy. Under MAP it is a snapshot."""
+        """The elements on the device, with no copy. Under MAP it is a read-only snapshot."""
         return self._view.array()
 
     def __repr__(self) -> str:
