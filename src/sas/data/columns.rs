@@ -4,7 +4,8 @@ use std::str::FromStr;
 
 use super::cells::split;
 use super::lines::Line;
-use super::units::{QUnit, simplified, words};
+use super::spread::{RELATIVE, Spread};
+use super::units::{QUnit, simplified, without_unit_products, words};
 use super::{excerpt, refuse};
 use crate::{Error, ErrorKind, Result};
 
@@ -27,19 +28,17 @@ impl Role {
     }
 
     fn of_name(name: &str) -> Option<Self> {
-        Self::suggested_by(name).filter(|role| matches!(role, Self::Q | Self::Intensity) || !is_derived(name))
-    }
-
-    fn suggested_by(name: &str) -> Option<Self> {
         const Q: [&str; 7] = ["q", "x", "modq", "qvalue", "scatteringvector", "momentumtransfer", "wavevector"];
-        const INTENSITY: [&str; 10] =
-            ["i", "y", "iq", "int", "iexp", "iobs", "counts", "signal", "crosssection", "dσdω"];
+        const INTENSITY: [&str; 11] =
+            ["i", "iabs", "y", "iq", "int", "iexp", "iobs", "counts", "signal", "crosssection", "dσdω"];
         const DOUBT: [&str; 13] =
             ["err", "sig", "σ", "dev", "std", "unc", "delta", "δ", "∆", "resol", "fehler", "incert", "fwhm"];
         let text = simplified(name);
 
         let is_unit = |word: &str| {
-            QUnit::in_name(word).is_some() || ["in", "inv", "per", "u", "au", "arb", "units"].contains(&word)
+            QUnit::in_name(word).is_some()
+                || ["in", "inv", "per", "u", "au", "arb", "units", "sr"].contains(&word)
+                || RELATIVE.contains(&word)
         };
         let outside = |before: &str| before.matches(['(', '[']).count() <= before.matches([')', ']']).count();
         let kept = words(&text).filter(|&(before, word, _)| outside(before) && !is_unit(word));
@@ -52,29 +51,14 @@ impl Role {
         match key.as_str() {
             "dql" | "dxl" | "slitlength" => Some(Self::SlitLength),
             "dqw" | "dxw" | "slitwidth" => Some(Self::SlitWidth),
-            "dq" | "dx" => Some(Self::Dq),
-            "dqq" => None,
-            "di" | "dy" | "e" | "sd" | "esd" | "ei" => Some(Self::Error),
-            _ if is_doubt && key.contains("rel") => None,
+            "dq" | "dx" | "dqq" => Some(Self::Dq),
+            "di" | "dy" | "e" | "sd" | "esd" | "ei" | "dii" | "var" | "vari" | "variance" => Some(Self::Error),
             _ if is_doubt => Some(if is_about_q { Self::Dq } else { Self::Error }),
             key if Q.contains(&key) => Some(Self::Q),
             key if INTENSITY.contains(&key) || key.contains("intens") => Some(Self::Intensity),
             _ => None,
         }
     }
-}
-
-/// Whether the name is of a relative error or a variance, which is not what the column would be taken for.
-fn is_derived(name: &str) -> bool {
-    let (text, quantity) = (simplified(name), name.split(['(', '[']).next().unwrap_or(name));
-    let is_relative = |(before, word, after): (&str, &str, &str)| {
-        before.trim_end().ends_with('/') && ["q", "i"].contains(&word)
-            || ["percent", "pct", "fractional"].contains(&word)
-            || ["rel", "relative"].contains(&word) && !after.trim_start_matches(['.', ' ']).starts_with('u')
-    };
-    name.contains('%')
-        || ["^2", "**2", "²"].iter().any(|square| quantity.contains(square) || name.contains(&format!("){square}")))
-        || words(&text).any(is_relative)
 }
 
 /// What each column holds. It parses from a list of `q`, `I`, `dI`, `dq`, `dql` (slit length), `dqw` (slit width) and
@@ -133,7 +117,7 @@ pub(super) struct Header {
 impl Header {
     /// Looks among the last few of the lines above a table, whose columns are the cells at `places`.
     pub fn find(above: &[Line], delimiter: char, places: &[usize]) -> Option<Self> {
-        let known = |names: &[String]| names.iter().filter(|name| Role::suggested_by(name).is_some()).count();
+        let known = |names: &[String]| names.iter().filter(|name| Role::of_name(name).is_some()).count();
         let candidates = above.iter().enumerate().rev().take(4).flat_map(|(index, line)| {
             let spellings = names(line.text, delimiter, places).into_iter();
             spellings
@@ -145,6 +129,8 @@ impl Header {
             let has_q = header.names.iter().any(|name| Role::of_name(name) == Some(Role::Q));
             match header.is_aligned {
                 true => is_foreign || has_q || known(&header.names) >= 2.min(places.len() - 1),
+                // "q in 1/nm, I in 1/m" only tells of units.
+                false if header.names.iter().all(|name| name.contains(" in ")) => false,
                 false => has_q && 2 * known(&header.names) > header.names.len().max(2),
             }
         };
@@ -172,6 +158,12 @@ impl Header {
     pub fn columns(&self, width: usize) -> Result<Columns> {
         let line = self.line;
         let mut named = Columns(self.names.iter().map(|name| Role::of_name(name)).collect());
+        // Beside a plain error or width, a relative one only repeats it.
+        for role in [Role::Error, Role::Dq] {
+            let columns = (0..self.names.len()).filter(|&column| named.0[column] == Some(role));
+            let (derived, plain): (Vec<_>, Vec<_>) = columns.partition(|&at| Spread::of(&self.names[at]).is_derived());
+            derived.into_iter().filter(|_| !plain.is_empty()).for_each(|column| named.0[column] = None);
+        }
         // "σ(q)" is the error of I at q, unless another column is that already.
         let last_error = named.0.iter().rposition(|&role| role == Some(Role::Error));
         if let Some(last) = last_error.filter(|&last| Some(last) != named.find(Role::Error))
@@ -199,7 +191,7 @@ impl Header {
     /// Refuses the columns of a Guinier, Kratky or Porod plot.
     fn untransformed(&self, columns: Columns) -> Result<Columns> {
         let is_transformed = |name: &&str| {
-            let bare = name.to_lowercase().replace(' ', "");
+            let bare = without_unit_products(name).to_lowercase().replace(' ', "");
             let is_scaled = ["*q", "q*", "·q", "q·", "×q", "q×"].iter().any(|product| bare.contains(product))
                 || bare.starts_with("i^");
             let name = simplified(name);
@@ -239,11 +231,31 @@ fn foreign_quantity(name: &str) -> Option<&'static str> {
     let name = simplified(name);
     let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
     match () {
-        () if has(&["theta", "θ", "tth", "2th", "angle"]) => Some("an angle"),
+        () if has(&["theta", "θ", "tth", "2th", "angle"]) && !has(&["small angle", "small-angle"])
+            || names_an_angle(&name) =>
+        {
+            Some("an angle")
+        }
         () if has(&["lag time", "tau"]) => Some("a time"),
         () if has(&["spinecho", "spin echo"]) => Some("a spin-echo length (SESANS)"),
         () => None,
     }
+}
+
+/// Whether a line speaks of an angle as of a column, and not as of a setting with its value, or of the technique.
+pub(super) fn names_an_angle(line: &str) -> bool {
+    let text = simplified(line).replace('-', " ");
+    let is_angle = |(before, word, after): (&str, &str, &str)| match word {
+        "angle" | "angles" => {
+            !["small", "wide", "low", "high", "multi"].iter().any(|kind| before.trim_end().ends_with(kind))
+        }
+        "deg" | "degree" | "degrees" => !matches!(words(after).next(), Some((_, "c" | "k" | "celsius" | "of", _))),
+        "th" | "theta" | "θ" => before.trim_end().ends_with('2') || before.ends_with("two "),
+        _ => ["tth", "twotheta", "mrad", "radians", "arcsec"].contains(&word),
+    };
+    // The digits of a name or a unit are no value.
+    let rest = ["2 th", "2th", "2 θ", "2θ", "m 1", "1/"].iter().fold(text.clone(), |rest, part| rest.replace(part, ""));
+    words(&text).any(is_angle) && !rest.contains(|mark: char| mark.is_ascii_digit())
 }
 
 /// The ways to cut a line into names.
@@ -276,9 +288,7 @@ fn names(line: &str, delimiter: char, places: &[usize]) -> Vec<Vec<String>> {
             || word == "in"
             || !word.starts_with(['q', 'Q', 'I', 'd']) && word.parse::<QUnit>().is_ok();
         match joined.last_mut() {
-            Some(name) if is_open(name) || is_unit && Role::suggested_by(name).is_some() => {
-                *name = format!("{name} {word}")
-            }
+            Some(name) if is_open(name) || is_unit && Role::of_name(name).is_some() => *name = format!("{name} {word}"),
             _ => joined.push(word.into()),
         }
     }

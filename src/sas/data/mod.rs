@@ -4,6 +4,7 @@ mod cells;
 mod columns;
 mod lines;
 mod points;
+mod spread;
 mod table;
 mod text;
 mod units;
@@ -34,7 +35,7 @@ pub struct DataSet {
     pub title: String,
     /// In 1/Å.
     pub q: Vec<f64>,
-    /// In the file's own unit.
+    /// In 1/cm if the file gives an absolute unit, and else in its own.
     pub intensity: Vec<f64>,
     /// That unit, or empty if the file does not say.
     pub intensity_unit: String,
@@ -46,6 +47,16 @@ pub struct DataSet {
     pub slit_length: Option<Vec<f64>>,
     /// A slit's width, in 1/Å.
     pub slit_width: Option<Vec<f64>>,
+}
+
+impl DataSet {
+    /// Turns an absolute unit of the intensity into the models' own, 1/cm.
+    pub(super) fn convert_intensity(&mut self) {
+        let Some(unit) = QUnit::of_intensity(&self.intensity_unit) else { return };
+        let values = self.intensity.iter_mut().chain(self.error.iter_mut().flatten());
+        values.for_each(|value| *value *= unit.per_centimetre());
+        self.intensity_unit = "1/cm".into();
+    }
 }
 
 /// The curves in a file, and an account of all else that it held.

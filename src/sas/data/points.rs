@@ -32,7 +32,7 @@ pub(super) fn add_sets(file: &mut DataFile, mut points: Vec<Point>, template: &D
     for (points, kind) in [(pinhole, "pinhole"), (slit, "slit")].into_iter().filter(|(points, _)| !points.is_empty()) {
         let column = |role: Role| points.iter().map(|point| point[role as usize]).collect::<Vec<_>>();
         let optional = |role| Some(column(role)).filter(|values| values.iter().any(|&value| value != 0.0));
-        file.sets.push(DataSet {
+        let mut set = DataSet {
             name: if is_mixed { format!("{} {kind}", template.name).trim().into() } else { template.name.clone() },
             q: column(Role::Q),
             intensity: column(Role::Intensity),
@@ -41,7 +41,9 @@ pub(super) fn add_sets(file: &mut DataFile, mut points: Vec<Point>, template: &D
             slit_length: optional(Role::SlitLength),
             slit_width: optional(Role::SlitWidth),
             ..template.clone()
-        });
+        };
+        set.convert_intensity();
+        file.sets.push(set);
     }
     if file.sets.len() > MOST_SETS {
         return refuse(format!("it has more than {MOST_SETS} data sets"));

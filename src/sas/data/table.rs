@@ -1,17 +1,17 @@
 //! Reads the rows of one table of text.
 
-use std::f64::consts::LN_2;
-
 use super::cells::{Cell, DecimalMark, MOST_COLUMNS};
 use super::columns::{Columns, Header, Role};
 use super::lines::Line;
 use super::points::{Point, add_sets, flaw};
-use super::text::Context;
+use super::spread::Spread;
+use super::text::{Context, has_word};
+use super::units::intensity_unit_in;
 use super::{DataFile, DataSet, QUnit, excerpt, refuse};
 use crate::Result;
 
 /// So many rows at each end may be a header's or a footer's numbers, or be cut short, without a refusal.
-const LOOSE_ENDS: usize = 3;
+pub(super) const LOOSE_ENDS: usize = 3;
 /// In 1/Å. Small-angle instruments stop well short of it.
 const LARGE_Q: f64 = 3.0;
 const SAY_COLUMNS: &str = "say what each column holds with `columns`, such as q,I,-,dI";
@@ -49,13 +49,16 @@ impl Table<'_> {
         let rows: Vec<_> = self.rows.iter().map(|row| self.cells(row, is_packed, &columns)).collect();
         let decimal = self.decimal(&rows)?;
         let q_unit = self.q_unit(&columns, file)?;
-        let is_fwhm = self.name(&columns, Role::Dq).to_lowercase().contains("fwhm");
+        let [error, dq] = [Role::Error, Role::Dq].map(|role| Spread::of(self.name(&columns, role)));
+        let (intensity_unit, error_factor) = self.intensity_unit(&columns, file);
         let read = |cells: Cells| {
             let mut point = point(&cells, decimal)?;
+            let [q, intensity, own_error, own_dq, ..] = &mut point;
+            *own_error = error.deviation(*own_error, *intensity) * if error.is_relative() { 1.0 } else { error_factor };
+            *own_dq = dq.deviation(*own_dq, *q);
             for role in [Role::Q, Role::Dq, Role::SlitLength, Role::SlitWidth] {
                 point[role as usize] = q_unit.unwrap_or(QUnit::PER_ANGSTROM).to_per_angstrom(point[role as usize]);
             }
-            point[Role::Dq as usize] /= if is_fwhm { (8.0 * LN_2).sqrt() } else { 1.0 };
             Ok(point)
         };
         let rows: Vec<Result<Point, String>> = rows.into_iter().map(|cells| cells.and_then(read)).collect();
@@ -87,12 +90,30 @@ impl Table<'_> {
             }
         }
         self.check(&points, q_unit, file)?;
+        let is_huge = |point: &&Point| point[Role::Error as usize] > point[Role::Intensity as usize].abs();
+        if error.is_fraction() && 2 * points.iter().filter(is_huge).count() > points.len() {
+            let name = excerpt(self.name(&columns, Role::Error));
+            return refuse(format!("{name:?} is mostly over 1; if it is a percentage, add (%) to its name"));
+        }
         if let Some(place) = restart(&points) {
             file.note(format!("q starts again at line {}, but the rows are read as one curve", lines[place]));
         }
-        let unit = self.name(&columns, Role::Intensity).rsplit_once(['(', '[']).map_or("", |(_, unit)| unit);
-        let unit = Some(unit.trim_end_matches([')', ']'])).filter(|unit| !["q", "Q", "s"].contains(unit));
-        add_sets(file, points, &DataSet { name, intensity_unit: excerpt(unit.unwrap_or("")), ..DataSet::default() })
+        add_sets(file, points, &DataSet { name, intensity_unit, ..DataSet::default() })
+    }
+
+    /// The unit of I, and what turns dI into it.
+    fn intensity_unit(&self, columns: &Columns, file: &mut DataFile) -> (String, f64) {
+        let [name, error_name] = [Role::Intensity, Role::Error].map(|role| self.name(columns, role));
+        let absolute = |name: &str| QUnit::of_intensity(bracketed(name)).or_else(|| intensity_unit_in(name));
+        let stated = self.context.intensity_unit.filter(|_| bracketed(name).is_empty());
+        let Some(unit) = absolute(name).or(stated) else {
+            if !QUnit::mentioned(name).is_empty() {
+                file.note(format!("the unit of {:?} is not converted to 1/cm, so `scale` includes it", excerpt(name)));
+            }
+            return (excerpt(bracketed(name)), 1.0);
+        };
+        let own = absolute(error_name).unwrap_or(unit);
+        (unit.name(), own.per_centimetre() / unit.per_centimetre())
     }
 
     fn name(&self, columns: &Columns, role: Role) -> &str {
@@ -115,6 +136,15 @@ impl Table<'_> {
                 }
                 None => Ok(columns.clone()),
             };
+        }
+        let names_q = self.header.is_some_and(|header| header.names.iter().any(|name| has_word(name, "q")));
+        let is_q = names_q || self.context.options.q_unit.is_some() || matches!(self.context.q_unit, Ok(Some(_)));
+        if let Some(Line { number, text, .. }) = self.context.angles.filter(|_| !is_q && !self.context.is_nist) {
+            return refuse(format!(
+                "line {number} ({}): the first column seems to be an angle, not q; convert it by q = 4π sin(θ)/λ, or \
+                 if it is q, say so with `q_unit`",
+                excerpt(text)
+            ));
         }
         if self.context.is_nist && width == 6 {
             return if self.context.has_mean_q { "-,I,dI,dq,q" } else { "q,I,dI,dq" }.parse();
@@ -232,6 +262,18 @@ impl Table<'_> {
         }
         Ok(())
     }
+}
+
+/// The unit in the last brackets of a name, which may have brackets of its own. The q of `I(q)` is none.
+fn bracketed(name: &str) -> &str {
+    let (name, mut depth) = (name.trim_end(), 0);
+    let opens = |&(_, mark): &(usize, char)| {
+        depth += i32::from(")]".contains(mark)) - i32::from("([".contains(mark));
+        depth == 0
+    };
+    let start = name.char_indices().rev().find(opens).filter(|(_, mark)| "([".contains(*mark));
+    let unit = start.map_or("", |(start, _)| name[start + 1..name.len() - 1].trim());
+    if ["q", "Q", "s"].contains(&unit) { "" } else { unit }
 }
 
 /// Where q first goes back to near its start. The ranges of one sample's detector distances overlap by less.

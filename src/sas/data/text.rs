@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::columns::Header;
+use super::columns::{Header, names_an_angle};
 use super::lines::{Kind, Line, classify};
-use super::table::{Table, places};
-use super::units::{QUnit, simplified, words};
+use super::table::{LOOSE_ENDS, Table, places};
+use super::units::{QUnit, intensity_unit_in, simplified, words};
 use super::{DataFile, MOST_SETS, ReadOptions, excerpt, refuse};
 use crate::Result;
 
@@ -19,6 +19,10 @@ pub(super) struct Context<'a> {
     pub options: &'a ReadOptions,
     /// An error counts only if the columns' names and the options leave the unit open.
     pub q_unit: Result<Option<QUnit>>,
+    /// The absolute unit of the intensity, unless a column's name gives its own.
+    pub intensity_unit: Option<QUnit>,
+    /// A line that speaks of angles. It counts only if nothing names q.
+    pub angles: Option<&'a Line<'a>>,
     /// NIST's six columns: q, I, dI, dq, the mean q and the beam stop's shadow.
     pub is_nist: bool,
     /// Whether those are headed so, and are not from the USANS instrument, whose fifth column is something else.
@@ -47,6 +51,10 @@ pub(super) fn read(text: &str, options: &ReadOptions) -> Result<DataFile> {
             }
             stated => stated,
         },
+        intensity_unit: prose()
+            .filter(|line| !has_word(line.text, "error"))
+            .find_map(|line| intensity_unit_in(line.text)),
+        angles: prose().find(|line| names_an_angle(line.text)),
         is_nist: says("MON CNT") || says("The 6 columns") || says("EMP LEVEL"),
         has_mean_q: says("The 6 columns") && !says(".bt5"),
     };
@@ -55,8 +63,16 @@ pub(super) fn read(text: &str, options: &ReadOptions) -> Result<DataFile> {
     let mut file = DataFile::default();
     let (mut done, mut header) = (0, None);
     for span in &spans {
-        let rows = rows(&lines[span.clone()]);
+        let mut rows = rows(&lines[span.clone()]);
         let places = places(&rows, delimiter);
+        for stray in remove_strays(&mut rows) {
+            file.skip(
+                stray.number,
+                stray.text,
+                "its numbers do not carry on the table's q, as a line of counts does not",
+                true,
+            );
+        }
         let above = &lines[done..span.start];
         let inherited = header.filter(|header: &Header| header.names.len() == places.len());
         header = Header::find(above, delimiter, &places).or(inherited);
@@ -81,6 +97,36 @@ pub(super) fn read(text: &str, options: &ReadOptions) -> Result<DataFile> {
 
 fn rows<'a, 'b>(lines: &'a [Line<'b>]) -> Vec<&'a Line<'b>> {
     lines.iter().filter(|line| line.kind == Kind::Row).collect()
+}
+
+/// Takes out the lines at a table's ends that have its number of cells, but hold counts or settings.
+fn remove_strays<'a, 'b>(rows: &mut Vec<&'a Line<'b>>) -> Vec<&'a Line<'b>> {
+    /// No instrument's next q is this many times its last.
+    const LEAP: f64 = 3.0;
+    let q = |row: &Line| row.first_number().unwrap_or(f64::NAN);
+    let is_whole = |row: &Line| row.filled().all(|cell| cell.roughly().is_some_and(|number| number.fract() == 0.0));
+    let mut strays = Vec::new();
+    for is_first in [true, false] {
+        // From this end inwards.
+        let inwards = |rows: &[&'a Line<'b>], depth: usize| rows[if is_first { depth } else { rows.len() - 1 - depth }];
+        for depth in (0..LOOSE_ENDS).rev() {
+            if rows.len() < depth + 1 + SHORTEST_TABLE {
+                continue;
+            }
+            let [own, next, third] = [0, 1, SHORTEST_TABLE].map(|more| q(inwards(rows, depth + more)));
+            let is_out_of_line = (next - own) * (third - next) < 0.0 || own > LEAP * next;
+            let inner = (depth + 1..rows.len()).map(|depth| inwards(rows, depth));
+            let is_count = is_whole(inwards(rows, depth)) && own > 0.0 && is_out_of_line;
+            let tops_all = is_first && next < third && inner.clone().all(|row| own > q(row));
+            let is_orderly =
+                inner.clone().zip(inner.skip(1)).take(LOOSE_ENDS).all(|(a, b)| (q(b) - q(a)) * (third - next) >= 0.0);
+            if (is_count || tops_all) && is_orderly && next.fract() != 0.0 {
+                strays.extend(rows.drain(if is_first { 0..depth + 1 } else { rows.len() - 1 - depth..rows.len() }));
+                break;
+            }
+        }
+    }
+    strays
 }
 
 fn account_for(lines: &[Line], place: &str, width: usize, last_row: Option<&Line>, file: &mut DataFile) {
@@ -108,7 +154,7 @@ fn mark_pdh_header(lines: &mut [Line]) -> bool {
     is_pdh
 }
 
-fn has_word(text: &str, word: &str) -> bool {
+pub(super) fn has_word(text: &str, word: &str) -> bool {
     words(&simplified(text)).any(|(_, other, _)| other == word)
 }
 
@@ -117,9 +163,12 @@ fn stated_unit<'a>(prose: impl Iterator<Item = &'a Line<'a>>) -> Result<Option<Q
     let (mut stated, mut stray): (Option<(usize, QUnit)>, _) = (None, None);
     for line in prose {
         let mut units = QUnit::mentioned(line.text);
+        let bare = QUnit::bare_in(line.text).filter(|_| units.is_empty());
+        units.extend(bare);
         let is_usual = |unit: &QUnit| [QUnit::PER_ANGSTROM, QUnit::PER_NANOMETRE].contains(unit);
         units.retain(|unit| is_usual(unit) || unit.is_only_for_q() && has_word(line.text, "q"));
-        let is_about_q = || ["q", "s", "unit", "units", "vector"].iter().any(|word| has_word(line.text, word));
+        let is_about_q =
+            || ["q", "s", "unit", "units", "vector", "angular"].iter().any(|word| has_word(line.text, word));
         for unit in units {
             if !is_about_q() {
                 stray = stray.or((unit == QUnit::PER_NANOMETRE).then_some(line));

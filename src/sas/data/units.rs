@@ -1,4 +1,4 @@
-//! The unit of q, as files spell it.
+//! The units of q and of the intensity, as files spell it.
 
 use std::str::FromStr;
 
@@ -34,6 +34,39 @@ impl QUnit {
     /// Intensities are per millimetre at the least.
     pub(super) fn is_only_for_q(self) -> bool {
         self.length <= 1e4
+    }
+
+    pub(super) fn name(self) -> String {
+        LENGTHS
+            .iter()
+            .find(|(_, length)| *length == self.length)
+            .map_or(String::new(), |(names, _)| format!("1/{}", names[0]))
+    }
+
+    /// What turns an intensity in this unit into 1/cm.
+    pub(super) fn per_centimetre(self) -> f64 {
+        1e8 / self.length
+    }
+
+    /// The unit of an absolute intensity, such as `1/m` or `cm^-1 sr^-1`, if the text is nothing more.
+    pub(super) fn of_intensity(unit: &str) -> Option<Self> {
+        let text = simplified(unit);
+        let is_part = |word: &str| ["sr", "ster", "per"].contains(&word) || Self::in_name(word).is_some();
+        let is_plain = words(&text).all(|(_, word, _)| is_part(word) || ["inv", "inverse"].contains(&word))
+            && !text.replace("-1", "").replace("1/", "").contains(|mark: char| mark.is_numeric());
+        match Self::mentioned(unit)[..] {
+            [unit] if is_plain => Some(unit),
+            _ => None,
+        }
+    }
+
+    /// The unit in a line such as `q unit: nm`, where a bare length can only mean its inverse.
+    pub(super) fn bare_in(line: &str) -> Option<Self> {
+        let text = simplified(line);
+        let stated = stated_after(&text, &["q", "angular"])?;
+        let word = Some(stated.trim_matches(|mark: char| !mark.is_alphanumeric()))
+            .filter(|word| word.len() > 2 || *word == "nm");
+        Self::of_length(word?).filter(|unit| unit.is_only_for_q())
     }
 
     fn of_length(word: &str) -> Option<Self> {
@@ -81,9 +114,50 @@ impl FromStr for QUnit {
     }
 }
 
+/// The absolute unit that a name or a line gives the intensity, as `I_cm^-1` and `# q in 1/nm, I(q) in 1/m` do.
+pub(super) fn intensity_unit_in(line: &str) -> Option<QUnit> {
+    let text = simplified(line);
+    let stated = stated_after(&text, &["i", "intensity", "intensities", "iq", "dσ", "di", "error", "err", "sigma"])?;
+    let end = stated.find([')', ']']).filter(|&end| !stated[end + 1..].starts_with("-1")).unwrap_or(stated.len());
+    QUnit::of_intensity(&stated[..end])
+}
+
+/// The rest of the clause after one of the `subjects`, and after any words that only lead to its unit.
+fn stated_after<'a>(text: &'a str, subjects: &[&str]) -> Option<&'a str> {
+    const LEADING: [&str; 11] = ["q", "in", "is", "are", "of", "unit", "units", "abs", "absolute", "scale", "dω"];
+    let (.., mut rest) = words(text).find(|(_, word, _)| subjects.contains(word))?;
+    while let Some((before, word, after)) = words(rest).next()
+        && LEADING.contains(&word)
+        && !before.contains(|mark: char| mark.is_numeric() || ",;".contains(mark))
+    {
+        rest = after;
+    }
+    let clause = rest.split([',', ';', '|']).next()?.split(" and ").next()?;
+    Some(clause.trim_start_matches([' ', '\t', ':', '=', ')', '(', '[', '"']))
+}
+
+/// A quantity times a length is a number in the inverse of that length: `q*nm` becomes `q (nm-1)`.
+pub(super) fn without_unit_products(text: &str) -> String {
+    let mut pieces = text.split_inclusive(['*', '·', '×']);
+    let mut plain = String::from(pieces.next().unwrap_or(""));
+    for piece in pieces {
+        let rest = piece.trim_start();
+        let (word, after) = rest.split_at(rest.find(|next: char| !next.is_alphabetic()).unwrap_or(rest.len()));
+        let quantity = plain.trim_end_matches(['*', '·', '×', ' ']);
+        let is_product = quantity.ends_with(['q', 'Q', 'I', 's'])
+            && QUnit::of_length(&word.to_lowercase().replace('å', "a")).is_some()
+            && !after.starts_with(['^', '-', '⁻', '*']);
+        plain = if is_product { format!("{quantity}({word}-1){after}") } else { plain + piece };
+    }
+    plain
+}
+
 /// Lower case, without the marks of TeX and of Origin, and with plain letters for Å and µ.
 pub(super) fn simplified(text: &str) -> String {
-    let text = text.chars().take(1000).collect::<String>().to_lowercase().replace("n_m", "nm").replace("\\+", "");
+    let text = without_unit_products(&text.chars().take(1000).collect::<String>())
+        .to_lowercase()
+        .replace("n_m", "nm")
+        .replace("\\+", "");
     let plain = text.chars().filter_map(|character| match character {
         '^' | '{' | '}' | '$' | '*' | '\u{30a}' => None,
         '_' | '\\' | '\u{a0}' => Some(' '),

@@ -112,19 +112,22 @@ impl Reader<'_> {
             // SasView 4 wrote a label and a bar before the unit.
             let unit = node.attribute("unit").and_then(|unit| unit.rsplit('|').next()).unwrap_or("").trim();
             let (line, shown) = (self.line(node), excerpt(unit));
-            point[role as usize] = if matches!(role, Role::Intensity | Role::Error) {
+            point[role as usize] = if unit == "%" && matches!(role, Role::Error | Role::Dq) {
+                let quantity = if role == Role::Error { Role::Intensity } else { Role::Q };
+                value / 100.0 * point[quantity as usize].abs()
+            } else if matches!(role, Role::Intensity | Role::Error) {
                 if intensity_unit.is_empty() {
-                    *intensity_unit = shown;
-                } else if !shown.is_empty()
-                    && shown != *intensity_unit
-                    && value != 0.0
-                    && !is_same_unit(unit, intensity_unit)
-                {
-                    return refuse(format!(
-                        "line {line}: <{tag}> is in {shown}, but earlier intensities are in {intensity_unit}"
-                    ));
+                    intensity_unit.clone_from(&shown);
                 }
-                value
+                match (QUnit::of_intensity(unit), QUnit::of_intensity(intensity_unit)) {
+                    (Some(own), Some(first)) => value * (own.per_centimetre() / first.per_centimetre()),
+                    _ if shown.is_empty() || shown == *intensity_unit || value == 0.0 => value,
+                    _ => {
+                        return refuse(format!(
+                            "line {line}: <{tag}> is in {shown}, but earlier intensities are in {intensity_unit}"
+                        ));
+                    }
+                }
             } else {
                 let own = match unit.parse() {
                     _ if self.options.q_unit.is_some() || unit.is_empty() => q_unit,
@@ -139,8 +142,4 @@ impl Reader<'_> {
         }
         Ok(Ok(point))
     }
-}
-
-fn is_same_unit(a: &str, b: &str) -> bool {
-    a.parse::<QUnit>().is_ok_and(|unit| b.parse() == Ok(unit))
 }

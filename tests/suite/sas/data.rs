@@ -95,6 +95,11 @@ fn spellings() -> Vec<String> {
             "Title\nSAXS\n5 0 0 0 0 0 0 0\n0 1 0 1 0.15\n25 1 0 0 0\n{}<value key=\"unit\">n_m^-1</value>",
             table("Q i e R\n")
         ),
+        format!("# q*nm I_abs stddev dq\n{}", table("Q i e R\n")),
+        format!("q·nm,I·cm,dI,dq\n{}", table("Q,i,e,R\n")),
+        format!("{}angular-unit: nm\n", table("Q i e R\n")),
+        format!("# q [nm]\n# wavelength unit: angstrom\n{}", table("Q i e R\n")),
+        format!("Small-angle scattering, in degrees C\nSample angle: 15 deg\n{plain}"),
         xml(&xml_points("1/nm")),
     ]
 }
@@ -133,13 +138,6 @@ fn every_line_is_accounted_for() {
 #[test]
 fn what_may_be_misread_gets_a_warning() {
     let warning = |text: String| read(&text).unwrap().warnings().join("\n");
-    for name in
-        ["dI(%)", "SD(%)", "sigma(I)^2", "dI[rel]", "I_err/I", "sigma^2", "dq(%)", "sigma_q/q", "Resolution(dq/q)"]
-    {
-        let file = read(format!("q I {name}\n{}", table("q i r\n"))).unwrap();
-        assert!(file.sets[0].error.is_none() && file.sets[0].dq.is_none(), "{name}");
-        assert!(file.warnings()[0].contains("is not used"), "{name}");
-    }
     let (plain, falling) = (table("q i e\n"), table("q i e\n").lines().rev().collect::<Vec<_>>().join("\n"));
     assert!(warning(format!("d(nm) I dI\n{plain}")).contains("\"d(nm)\" is taken for q"));
     assert!(warning(format!("{falling}\n\n{falling}")).contains("starts again at line 7"));
@@ -151,6 +149,86 @@ fn what_may_be_misread_gets_a_warning() {
 
     for (header, first) in [("# q in 1/um", 1e-6), ("Qnm-1 I dI", 1e-3), ("qinvnm I dI", 1e-3)] {
         assert_eq!(read(format!("{header}\n{plain}")).unwrap().sets[0].q[0], first, "{header}");
+    }
+}
+
+/// The table under a header, with each row changed.
+fn changed(header: &str, change: impl Fn([f64; 4]) -> [f64; 4]) -> String {
+    let line = |row| change(row).map(|value| format!("{value:e}")).join(",") + "\n";
+    format!("{header}\n{}", ROWS.map(line).concat())
+}
+
+#[test]
+fn absolute_intensities_are_converted() {
+    let per_metre = |[q, i, e, r]: [f64; 4]| [q, 100.0 * i, 100.0 * e, r];
+    let headers = ["q,I (1/m),dI (1/m),dq", "q,I(q) [m^-1 sr^-1],dI,dq", "q,I_m-1,dI,dq", "# q in 1/A, I(q) in 1/m"];
+    let mut texts = headers.map(|header| changed(header, per_metre)).to_vec();
+    texts.push(changed("q,I,dI,dq\n1/A,1/m,1/m,1/A", per_metre));
+    texts.push(changed("q,I (1/(m sr)),dI,dq", per_metre));
+    texts.push(changed("q,I (mm-1),dI (1/m),dq", |[q, i, e, r]| [q, i / 10.0, 100.0 * e, r]));
+    let point = |[q, i, e, r]: [f64; 4]| {
+        let (i, e, r) = (100.0 * i, e / 10.0, 100.0 * r / q);
+        format!("<Idata><Q>{q}</Q><I unit='1/m'>{i}</I><Idev unit='1/mm'>{e}</Idev><Qdev unit='%'>{r}</Qdev></Idata>")
+    };
+    texts.push(xml(&ROWS.map(point).concat()));
+    for text in texts {
+        let file = read(&text).unwrap_or_else(|error| panic!("{text}: {error}"));
+        assert_is_the_table(&file, &text);
+        assert_eq!((&*file.sets[0].intensity_unit, file.warnings()), ("1/cm", vec![]), "{text}");
+    }
+    for unit in ["a.u.", "counts/s", "cm2/g", "1e-3/cm"] {
+        let file = read(changed(&format!("q,I ({unit}),dI,dq"), |row| row)).unwrap();
+        assert_is_the_table(&file, unit);
+        assert_eq!((&*file.sets[0].intensity_unit, file.warnings().len()), (unit, usize::from(unit == "1e-3/cm")));
+    }
+}
+
+#[test]
+fn relative_errors_and_widths_are_used() {
+    type Change = fn([f64; 4]) -> [f64; 4];
+    let cases: [(&[&str], Change); 6] = [
+        (&["dI (%),dq", "SD(%),dq", "dI/I (%),dq", "error percent,dq"], |[q, i, e, r]| [q, i, 100.0 * e / i.abs(), r]),
+        (&["dI[rel],dq", "I_err/I,dq", "dI/I,dq", "rel. error,dq"], |[q, i, e, r]| [q, i, e / i.abs(), r]),
+        (&["sigma^2,dq", "sigma(I)^2,dq", "variance,dq"], |[q, i, e, r]| [q, i, e * e, r]),
+        (&["dI,dq/q", "dI,sigma_q/q", "dI,Resolution(dq/q)", "dI,Δq/q"], |[q, i, e, r]| [q, i, e, r / q]),
+        (&["dI,dq(%)", "dI,dq/q [%]"], |[q, i, e, r]| [q, i, e, 100.0 * r / q]),
+        (&["dI,dq/q (FWHM)"], |[q, i, e, r]| [q, i, e, (8.0 * 2f64.ln()).sqrt() * r / q]),
+    ];
+    for (names, change) in cases {
+        for text in names.iter().map(|names| changed(&format!("q,I,{names}"), change)) {
+            let file = read(&text).unwrap_or_else(|error| panic!("{text}: {error}"));
+            assert_is_the_table(&file, &text);
+            assert_eq!(file.warnings(), [""; 0], "{text}");
+        }
+    }
+    assert_is_the_table(&read(format!("q,I,dI (%),dI,dq\n{}", table("q,i,7,e,r\n"))).unwrap(), "both kinds");
+    let percentages = read(format!("q,I,rel. error\n{}", table("q,i,5\n")));
+    assert!(percentages.unwrap_err().to_string().contains("add (%)"));
+}
+
+#[test]
+fn a_line_of_counts_is_no_point() {
+    let (rising, mut falling) = (table("q i e r\n"), table("q i e r\n").lines().rev().collect::<Vec<_>>().join("\n"));
+    falling += "\n";
+    for (above, rows, below) in [
+        ("10 1 1 0\n", &rising, ""),
+        ("5 1 1 0\n1.54 300 1 0\n", &rising, ""),
+        ("10 1 1 0\n", &falling, ""),
+        ("", &rising, "5 0 0 0\n"),
+    ] {
+        let file = read(format!("{above}{rows}{below}")).unwrap();
+        assert_is_the_table(&file, above);
+        assert_eq!(file.warnings().len(), above.lines().count() + below.lines().count());
+    }
+    assert_eq!(read("0.2 9\n0.4 7\n0.6 5\n0.8 3\n1 2\n").unwrap().sets[0].q.len(), 5);
+}
+
+#[test]
+fn a_table_of_angles_is_refused() {
+    let headers = ["2-Theta Angle (Degrees)", "2θ", "# 2th_deg I sigma", "Angle, Counts", "Two theta\nIntensity\n5"];
+    let texts = headers.map(|header| format!("{header}\n{}", table("Q i\n")));
+    for text in texts.into_iter().chain([format!("{}angular-unit: degrees\n", table("Q i\n"))]) {
+        assert!(read(&text).expect_err(&text).to_string().contains("an angle"), "{text}");
     }
 }
 
