@@ -103,8 +103,9 @@ fn fit_with_progress(model: &Model, sets: &[&DataSet], options: &FitOptions) -> 
     let spinner = ProgressBar::new_spinner().with_message("compiling the model");
     spinner.enable_steady_tick(Duration::from_millis(100));
     let result = fit_with(model, sets, options, |progress| {
-        spinner
-            .set_message(format!("iteration {}, χ² = {:.6e} (Ctrl-C keeps this)", progress.iterations, progress.chi2));
+        let stage =
+            if progress.iterations == 0 { "searching".into() } else { format!("iteration {}", progress.iterations) };
+        spinner.set_message(format!("{stage}, χ² = {:.6e} (Ctrl-C keeps this)", progress.chi2));
         if is_interrupted.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     spinner.finish_and_clear();

@@ -59,6 +59,7 @@ pub fn command() -> Command {
         )
         .arg(number(arg!(--cutoff <WEIGHT> "Leave out mesh points that weigh no more than this [default: 0]")))
         .arg(arg!(--"max-iterations" <N> "Give up after so many [default: 200]").value_parser(value_parser!(usize)))
+        .arg(arg!(--"no-search" "Only go downhill from the start, without scanning the sizes"))
         .after_help(
             "Example: ndgpu fit silica.txt --model sphere --start radius=120,radius_pd=0.1 --fix sld=3.5 -o fit",
         )
@@ -98,6 +99,7 @@ pub fn fitting(arguments: &ArgMatches) -> Result<FitOptions> {
         resolution: *arguments.get_one("resolution").expect("it has a default"),
         cutoff: number("cutoff", &usual.cutoff),
         max_iterations: arguments.get_one("max-iterations").copied().unwrap_or(usual.max_iterations),
+        search: !arguments.get_flag("no-search"),
     })
 }
 

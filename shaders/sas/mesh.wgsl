@@ -26,6 +26,7 @@ fn kernel(id: vec3u) {
     let column = id.y * SAS_TILE;
     var view = SasView();
     view.q = sas_load(column);
+    view.factor = sas_mesh[header + 3u];
     if SAS_IS_2D {
         view.qx = sas_load(padded + column);
         view.qy = sas_load(2u * padded + column);
@@ -62,8 +63,8 @@ fn kernel(id: vec3u) {
         }
         let last = results + columns - 4u;
         sas_partials[last] = totals.x;
-        sas_partials[last + 1u] = totals.y;
-        sas_partials[last + 2u] = totals.z;
+        sas_partials[last + 1u] = totals.y * view.factor * view.factor;
+        sas_partials[last + 2u] = totals.z * view.factor * view.factor;
         sas_partials[last + 3u] = totals.w;
     }
 }

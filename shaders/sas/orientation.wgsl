@@ -19,12 +19,14 @@ struct SasView {
     qy: SasTile,
     polar: SasSteps,
     azimuth: SasSteps,
+    // On amplitudes, to keep their squares within float32.
+    factor: real,
 }
 
-fn sas_term(a: SasTile, b: SasTile, c: SasTile, p: Parameters) -> SasSums {
+fn sas_term(factor: real, a: SasTile, b: SasTile, c: SasTile, p: Parameters) -> SasSums {
     let value = sas_model(a, b, c, p);
     if SAS_IS_AMPLITUDE {
-        return SasSums(sas_squares(value), value);
+        return SasSums(sas_squares(factor * value), factor * value);
     }
     return SasSums(value, SasTile());
 }
@@ -53,7 +55,7 @@ fn sas_azimuth_steps(phase: f32, part: u32) -> SasSteps {
 }
 
 fn sas_isotropic(view: SasView, row: u32, p: Parameters) -> SasSums {
-    return sas_term(view.q, view.q, view.q, p);
+    return sas_term(view.factor, view.q, view.q, view.q, p);
 }
 
 // The row holds the c axis. A cross product gives qab, since sqrt(q^2 - qc^2) would cancel.
@@ -63,7 +65,7 @@ fn sas_axial(view: SasView, row: u32, p: Parameters) -> SasSums {
     let beside = view.qx * y - view.qy * x;
     let above = view.q * sas_mesh[row + SAS_AXES + 2u];
     let qab = sas_lengths(beside, above);
-    return sas_term(qab, qab, view.qx * x + view.qy * y, p);
+    return sas_term(view.factor, qab, qab, view.qx * x + view.qy * y, p);
 }
 
 fn sas_along(view: SasView, axis: u32) -> SasTile {
@@ -73,7 +75,7 @@ fn sas_along(view: SasView, axis: u32) -> SasTile {
 // The row holds x and y of the a, b and c axes.
 fn sas_triaxial(view: SasView, row: u32, p: Parameters) -> SasSums {
     let axes = row + SAS_AXES;
-    return sas_term(sas_along(view, axes), sas_along(view, axes + 2u), sas_along(view, axes + 4u), p);
+    return sas_term(view.factor, sas_along(view, axes), sas_along(view, axes + 2u), sas_along(view, axes + 4u), p);
 }
 
 fn sas_axial_average(view: SasView, row: u32, p: Parameters) -> SasSums {
@@ -81,7 +83,7 @@ fn sas_axial_average(view: SasView, row: u32, p: Parameters) -> SasSums {
     for (var node = view.polar.first; node < view.polar.end; node += view.polar.stride) {
         let qab = view.q * sas_gauss_rules[3u * node + 1u];
         let qc = view.q * sas_gauss_rules[3u * node];
-        sums = sas_plus(sums, sas_gauss_rules[3u * node + 2u], sas_term(qab, qab, qc, p));
+        sums = sas_plus(sums, sas_gauss_rules[3u * node + 2u], sas_term(view.factor, qab, qab, qc, p));
     }
     return sums;
 }
@@ -97,7 +99,7 @@ fn sas_triaxial_average(view: SasView, row: u32, p: Parameters) -> SasSums {
         var ring = SasSums();
         for (var spoke = view.azimuth.first; spoke < view.azimuth.end; spoke += view.azimuth.stride) {
             let direction = sas_sin_cos((real(spoke) + 0.5) * turn);
-            ring = sas_plus(ring, 1.0, sas_term(qab * direction.y, qab * direction.x, qc, p));
+            ring = sas_plus(ring, 1.0, sas_term(view.factor, qab * direction.y, qab * direction.x, qc, p));
         }
         sums = sas_plus(sums, share * sas_gauss_rules[3u * node + 2u], ring);
     }

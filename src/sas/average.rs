@@ -6,7 +6,7 @@
 use super::composition::Form;
 use super::definition::Symmetry;
 use super::input::{Piece, room};
-use super::mesh::{Layout, Mesh};
+use super::mesh::{Layout, Mesh, Sampling};
 use super::quadrature::{self, LAST_RUNG, points_needed, rung_size};
 use super::shader::{Variant, quadrants};
 use super::shares::{Loops, Tuning};
@@ -139,11 +139,12 @@ impl<'a> Averager<'a> {
         self.piece.q.device()
     }
 
-    pub fn run(mut self, cutoff: f64) -> Result<Sums> {
+    pub fn run(mut self, sampling: Sampling) -> Result<Sums> {
         let (Layout { row, header }, room) = (self.layout, room(self.device()));
+        let is_isotropic = self.form.program.form_factor().symmetry == Symmetry::Isotropic;
         for (set, values) in self.sets.iter().enumerate() {
-            let mesh = Mesh::new(self.form, values, self.variant.is_2d, cutoff)?;
-            let extents = if self.variant.is_2d { [0.0; 2] } else { mesh.extents()? };
+            let mesh = Mesh::new(self.form, values, self.variant.is_2d, sampling)?;
+            let extents = if self.variant.is_2d || is_isotropic { [0.0; 2] } else { mesh.extents()? };
             if self.block.rows.len() + self.block.headers.len() + header + row > room && set > 0 {
                 self.flush(false)?;
             }

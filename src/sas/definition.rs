@@ -9,7 +9,7 @@ use toml::de::{DeTable, Deserializer};
 use super::spelling::unknown;
 use super::translate::{Outline, ensure_no_slip};
 use super::{Table, built_in_models, built_in_source};
-use crate::error::{ensure, error};
+use crate::error::{ensure, error, warn};
 use crate::{DType, ElementwiseKernel, Error, Expr, Result, Scalar};
 
 /// The newest format of model files.
@@ -56,7 +56,7 @@ pub(super) struct FormFactor {
     pub function: &'static str,
     pub symmetry: Symmetry,
     pub outline: Outline,
-    /// The diameter and the width of an oriented model.
+    /// The diameter and the width of a model that states them, as an oriented one must.
     pub extents: Option<[Expr; 2]>,
 }
 
@@ -195,7 +195,15 @@ fn form_factor(text: &str, table: &Table) -> Result<FormFactor> {
         checked.map_err(|error| blame_formula(text, key, formula, error))
     };
     let extents = match (symmetry, &table.diameter) {
-        (Symmetry::Isotropic, _) => None,
+        (Symmetry::Isotropic, None) => None,
+        // It can do without one.
+        (Symmetry::Isotropic, Some(diameter)) => match extent("diameter", diameter) {
+            Ok(diameter) => Some([diameter.clone(), diameter]),
+            Err(error) => {
+                warn(&format!("the `diameter` of {:?} is not used: {error}", table.name));
+                None
+            }
+        },
         (_, None) => return Err(error!(Value, "an oriented model needs a `diameter` in its table")),
         (_, Some(diameter)) => {
             Some([extent("diameter", diameter)?, extent("width", table.width.as_ref().unwrap_or(diameter))?])

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use super::coverage::{Fringes, Shape};
 use super::spelling::unknown;
 use super::{Parameter, ParameterKind};
 use crate::error::{ensure, error};
@@ -12,7 +13,7 @@ use crate::{Error, Result};
 pub(super) const MAX_POINTS: usize = 1 << 22;
 
 /// Where the distributions of positive numbers start.
-const LEAST_POSITIVE: f64 = 1e-8;
+pub(super) const LEAST_POSITIVE: f64 = 1e-8;
 
 /// The shape of a dispersity, with centre c and width σ.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -86,9 +87,15 @@ impl FromStr for Distribution {
 pub(super) struct Points {
     pub values: Vec<f64>,
     pub weights: Vec<f64>,
+    /// Whether their number was chosen to make the integral converge, and not by the user.
+    pub is_converged: bool,
 }
 
 impl Points {
+    pub fn single(value: f64) -> Self {
+        Self { values: vec![value], weights: vec![1.0], is_converged: false }
+    }
+
     pub fn checked(name: &str, values: Vec<f64>, weights: Vec<f64>) -> Result<Self> {
         let (count, other) = (values.len(), weights.len());
         ensure!(count == other, Shape, "`{name}` has {count} values but {other} weights");
@@ -97,44 +104,40 @@ impl Points {
         let total: f64 = weights.iter().sum();
         let are_valid = weights.iter().all(|&weight| weight >= 0.0) && total.is_finite() && total > 0.0;
         ensure!(are_valid, Value, "the weights of `{name}` must be finite, none negative and not all zero");
-        Ok(Self { values, weights })
+        Ok(Self { values, weights, is_converged: false })
     }
 
     fn normalised(pairs: impl Iterator<Item = (f64, f64)>) -> Self {
         let (values, mut weights): (_, Vec<f64>) = pairs.filter(|&(_, weight)| weight > 0.0).unzip();
         let total: f64 = weights.iter().sum();
         weights.iter_mut().for_each(|weight| *weight /= total);
-        Self { values, weights }
+        Self { values, weights, is_converged: false }
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Dispersity {
     pub distribution: Distribution,
     pub width: f64,
-    pub count: usize,
-    pub sigmas: f64,
+    /// These two are chosen for each call, unless the user gave them.
+    pub count: Option<usize>,
+    pub sigmas: Option<f64>,
     pub given: Option<Arc<Points>>,
 }
 
-impl Default for Dispersity {
-    fn default() -> Self {
-        Self { distribution: Distribution::Gaussian, width: 0.0, count: 0, sigmas: 3.0, given: None }
-    }
-}
-
 impl Dispersity {
-    pub fn most_points(&self) -> usize {
+    /// Where the number depends on q, a large one.
+    pub fn likely_points(&self) -> usize {
         match &self.given {
             Some(given) if self.distribution == Distribution::Array => given.values.len(),
-            _ if self.width > 0.0 => self.count.max(1),
+            _ if self.width > 0.0 => self.count.unwrap_or(200).max(1),
             _ => 1,
         }
     }
 
     /// The points within the parameter's limits, whose weights add up to 1. For an angle they are the jitter.
-    pub fn points(&self, parameter: &Parameter, value: f64) -> Result<Points> {
-        let (points, name) = (self.surviving_points(parameter, value)?, &parameter.name);
+    pub fn points(&self, parameter: &Parameter, value: f64, fringes: Fringes) -> Result<Points> {
+        let (points, name) = (self.surviving_points(parameter, value, fringes)?, &parameter.name);
         ensure!(
             !points.values.is_empty(),
             Value,
@@ -143,11 +146,11 @@ impl Dispersity {
         Ok(points)
     }
 
-    fn surviving_points(&self, parameter: &Parameter, value: f64) -> Result<Points> {
+    fn surviving_points(&self, parameter: &Parameter, value: f64, fringes: Fringes) -> Result<Points> {
         let (Parameter { name, limits: (low, high), .. }, distribution) = (parameter, self.distribution);
         if distribution == Distribution::Array {
             let missing = || error!(Value, "`{name}_pd_type` is array, but `{name}` was given no values and weights");
-            let Points { values, weights } = self.given.as_deref().ok_or_else(missing)?;
+            let Points { values, weights, .. } = self.given.as_deref().ok_or_else(missing)?;
             let pairs = values.iter().copied().zip(weights.iter().copied());
             return Ok(Points::normalised(pairs.filter(|&(x, _)| parameter.allows(x))));
         }
@@ -155,8 +158,10 @@ impl Dispersity {
         ensure!(is_angle || parameter.allows(value), Value, "`{name}` is {value}, outside its limits, {low} to {high}");
         let (centre, sigma) = if is_angle { (0.0, self.width) } else { (value, self.width * value.abs()) };
         // A width that rounding would swallow is none.
-        if sigma <= centre.abs() * f64::EPSILON || self.count < 2 {
-            return Ok(Points { values: vec![centre], weights: vec![1.0] });
+        let reach = if distribution == Distribution::Uniform { Some(sigma) } else { self.sigmas.map(|n| n * sigma) };
+        let is_swallowed = |length: f64| length <= centre.abs() * f64::EPSILON;
+        if is_swallowed(sigma) || reach.is_some_and(is_swallowed) || self.count.is_some_and(|count| count < 2) {
+            return Ok(Points::single(centre));
         }
         let needs_positive = matches!(distribution, Distribution::Lognormal | Distribution::Schulz);
         ensure!(
@@ -165,16 +170,32 @@ impl Dispersity {
             "`{name}` can't be {distribution}, which is for positive sizes"
         );
 
-        let reach = if distribution == Distribution::Uniform { sigma } else { self.sigmas * sigma };
-        ensure!((2.0 * reach).is_finite(), Value, "the distribution of `{name}` is too wide for float64");
-        let step = 2.0 * reach / (self.count - 1) as f64;
-        let grid = (0..self.count - 1).map(|place| place as f64 * step - reach).chain([reach]);
-        let logs: Vec<(f64, f64)> = grid
-            .map(|offset| centre + offset)
-            .filter(|&x| parameter.allows(x))
-            .filter_map(|x| Some((x, distribution.log_density(x, centre, sigma)?)))
+        let is_finite = (2.0 * reach.unwrap_or(sigma)).is_finite();
+        ensure!(is_finite, Value, "the distribution of `{name}` is too wide for float64");
+        let limits = reach.map_or((*low, *high), |reach| (low.max(centre - reach), high.min(centre + reach)));
+        let shape = Shape { distribution, centre, sigma, limits };
+        let too_many = || {
+            error!(
+                Limit,
+                "`{name}` = {value} with a width of {:?} needs over {MAX_POINTS} points at this q", self.width
+            )
+        };
+        let steps = match (self.count, reach) {
+            (Some(count), Some(reach)) => {
+                let step = 2.0 * reach / (count - 1) as f64;
+                let offsets = (0..count - 1).map(|place| place as f64 * step - reach).chain([reach]);
+                offsets.map(|offset| (centre + offset, 1.0)).collect()
+            }
+            (Some(count), None) => shape.spread(count),
+            (None, _) => shape.converged(fringes).ok_or_else(too_many)?,
+        };
+        let logs: Vec<(f64, f64, f64)> = steps
+            .into_iter()
+            .filter(|&(x, _)| parameter.allows(x))
+            .filter_map(|(x, step)| Some((x, step, distribution.log_density(x, centre, sigma)?)))
             .collect();
-        let peak = logs.iter().fold(f64::NEG_INFINITY, |peak, &(_, log)| peak.max(log));
-        Ok(Points::normalised(logs.into_iter().map(|(x, log)| (x, (log - peak).exp()))))
+        let peak = logs.iter().fold(f64::NEG_INFINITY, |peak, &(.., log)| peak.max(log));
+        let points = Points::normalised(logs.into_iter().map(|(x, step, log)| (x, step * (log - peak).exp())));
+        Ok(Points { is_converged: self.count.is_none(), ..points })
     }
 }

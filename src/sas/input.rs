@@ -4,9 +4,11 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::grid::{self, Row};
+use super::adaptive::Smearer;
 use super::releasable::Releasable;
+use super::rings::{Detector, Pixel, Rings};
 use super::smearing::Smearing;
+use super::window::Window;
 use super::{Precision, Resolution};
 use crate::error::{ensure, error};
 use crate::{Array, Device, Result};
@@ -30,7 +32,18 @@ pub struct Input {
     precision: Precision,
     size: usize,
     is_2d: bool,
-    pieces: Arc<Releasable<Vec<Piece>>>,
+    /// The greatest |q| that any point sees.
+    pub(super) largest_q: f64,
+    plan: Arc<Releasable<Plan>>,
+}
+
+/// Where a model is evaluated.
+pub(super) enum Plan {
+    /// At points that are on the device already.
+    Fixed(Vec<Piece>),
+    /// At points that each call chooses, so that the smearing of a curve or of a detector converges.
+    Curve(Smearer),
+    Detector(Detector),
 }
 
 /// As much of an input as is evaluated at once: usually all of it.
@@ -78,37 +91,46 @@ impl Input {
         };
         let names: &[&str] = if q.len() == 1 { &["q"] } else { &["qx", "qy"] };
         let q: Vec<_> = names.iter().zip(q).map(|(name, axis)| pick(name, axis, false)).collect::<Result<_>>()?;
-        let mut builder = Builder { device, precision, pieces: Vec::new() };
-        match (resolution, &q[..]) {
-            (None, _) => builder.exact(&q)?,
-            (Some(Resolution::Pinhole { dq }), [points]) => match pick("dq", dq, true)? {
-                dq if dq.iter().all(|&dq| dq == 0.0) => builder.exact(&q)?,
-                dq => {
-                    let grid = grid::Grid::for_pinhole(points, &dq)?;
-                    builder.smeared(&grid.points, points.iter().zip(&dq).map(|(&q, &dq)| grid.pinhole_row(q, dq)))?;
-                }
-            },
+        let builder = Builder::new(device, precision);
+        let smeared = |windows: Vec<Window>| match windows.iter().all(|window| window.is_sharp()) {
+            true => Builder::new(device, precision).exact(&q).map(Plan::Fixed),
+            false => Smearer::new(windows).map(Plan::Curve),
+        };
+        let plan = match (resolution, &q[..]) {
+            (None, _) => Plan::Fixed(builder.exact(&q)?),
+            (Some(Resolution::Pinhole { dq }), [points]) => {
+                smeared(points.iter().zip(pick("dq", dq, true)?).map(|(&q, dq)| Window::Pinhole { q, dq }).collect())?
+            }
             (Some(Resolution::Slit { length, width }), [points]) => {
                 let (lengths, widths) =
                     (pick("the slit's length", length, true)?, pick("the slit's width", width, true)?);
-                let slits: Vec<(f64, f64)> = lengths.into_iter().zip(widths).collect();
-                if slits.iter().all(|&slit| slit == (0.0, 0.0)) {
-                    builder.exact(&q)?;
-                } else {
-                    let grid = grid::Grid::for_slit(points, &slits)?;
-                    builder
-                        .smeared(&grid.points, points.iter().zip(&slits).map(|(&q, &slit)| grid.slit_row(q, slit)))?;
-                }
+                let slits = || lengths.iter().zip(&widths);
+                let has_length = slits().all(|(&length, &width)| length > 0.0 || width == 0.0);
+                ensure!(has_length, Value, "a slit with a width must have a length too");
+                smeared(
+                    points.iter().zip(slits()).map(|(&q, (&length, &width))| Window::slit(q, length, width)).collect(),
+                )?
             }
             (Some(Resolution::Pinhole2d { dq_par, dq_perp, accuracy, nsigma }), [qx, qy]) => {
-                let widths = [&pick("dq_par", dq_par, true)?[..], &pick("dq_perp", dq_perp, true)?];
-                builder.smeared_2d([qx, qy], widths, &grid::Rings::new(*accuracy, *nsigma)?)?;
+                let (along, across) = (pick("dq_par", dq_par, true)?, pick("dq_perp", dq_perp, true)?);
+                let pixel = |at: usize| Pixel { q: (qx[at], qy[at]), widths: (along[at], across[at]) };
+                let detector = Detector::new((0..qx.len()).map(pixel).collect(), *nsigma)?;
+                match accuracy.rings_and_spokes() {
+                    Some(pattern) => Plan::Fixed(builder.smeared(&detector.pixels, &detector.fixed_rings(pattern))?),
+                    None if qx.is_empty() => Plan::Fixed(Vec::new()),
+                    None => Plan::Detector(detector),
+                }
             }
             (Some(_), [_]) => return Err(error!(Value, "a 2-D resolution needs [qx, qy], but the input is [q]")),
             (Some(_), _) => return Err(error!(Value, "a 1-D resolution needs [q], but the input is [qx, qy]")),
-        }
-        let pieces = Arc::new(Releasable::new("input", builder.pieces));
-        Ok(Self { device: device.clone(), precision, size: places.len(), is_2d: q.len() == 2, pieces })
+        };
+        let largest_q = match &plan {
+            Plan::Fixed(pieces) => pieces.iter().map(|piece| piece.largest_q).fold(0.0, f64::max),
+            Plan::Curve(smearer) => smearer.largest_q(),
+            Plan::Detector(detector) => detector.largest_q(),
+        };
+        let plan = Arc::new(Releasable::new("input", plan));
+        Ok(Self { device: device.clone(), precision, size: places.len(), is_2d: q.len() == 2, largest_q, plan })
     }
 
     /// The number of active points, which is the length of a result.
@@ -133,11 +155,11 @@ impl Input {
 
     /// Frees its device memory now and not on drop. The kernels that use it then return errors.
     pub fn release(&self) {
-        self.pieces.release();
+        self.plan.release();
     }
 
-    pub(super) fn pieces(&self) -> Result<Arc<Vec<Piece>>> {
-        self.pieces.get()
+    pub(super) fn plan(&self) -> Result<Arc<Plan>> {
+        self.plan.get()
     }
 }
 
@@ -147,13 +169,18 @@ impl fmt::Debug for Input {
     }
 }
 
-struct Builder<'a> {
+/// Puts points on the device, in pieces that fit it.
+pub(super) struct Builder<'a> {
     device: &'a Device,
     precision: Precision,
     pieces: Vec<Piece>,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    pub fn new(device: &'a Device, precision: Precision) -> Self {
+        Self { device, precision, pieces: Vec::new() }
+    }
+
     /// The most points that a piece evaluates. It has up to three numbers for each.
     fn capacity(&self) -> usize {
         room(self.device) / 4 / BLOCK * BLOCK
@@ -175,58 +202,24 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn exact(&mut self, q: &[Vec<f64>]) -> Result<()> {
+    pub fn exact(mut self, q: &[Vec<f64>]) -> Result<Vec<Piece>> {
         let (total, capacity) = (q[0].len(), self.capacity());
         for first in (0..total).step_by(capacity) {
             let part: Vec<&[f64]> = q.iter().map(|axis| &axis[first..total.min(first + capacity)]).collect();
             self.push(&part, part[0].len(), None)?;
         }
-        Ok(())
+        Ok(self.pieces)
     }
 
-    fn ensure_row_fits(&self, length: usize) -> Result<()> {
-        let most = self.capacity().min(self.device.limits().max_loop_iterations as usize);
-        ensure!(length <= most, Limit, "the resolution of one point spans {length} others, but the limit is {most}");
-        Ok(())
-    }
-
-    fn smeared(&mut self, points: &[f64], rows: impl Iterator<Item = Row>) -> Result<()> {
-        let mut rows = rows.peekable();
-        while let Some(first) = rows.peek() {
-            self.ensure_row_fits(first.weights.len())?;
-            let (mut span, mut spans, mut weights) = (first.span(), Vec::new(), Vec::new());
-            while let Some(row) = rows.peek() {
-                self.ensure_row_fits(row.weights.len())?;
-                let joined = span.start.min(row.span().start)..span.end.max(row.span().end);
-                let fits = joined.len().max(spans.len() + 1) <= self.capacity()
-                    && weights.len() + row.weights.len() <= room(self.device);
-                if !fits {
-                    break;
-                }
-                span = joined;
-                spans.push([row.first, row.weights.len(), weights.len()]);
-                weights.extend(&row.weights);
-                rows.next();
-            }
-            spans.iter_mut().for_each(|[first, ..]| *first -= span.start);
-            let smearing = Smearing::new(self.device, self.precision, &spans, &weights)?;
-            self.push(&[&points[span]], spans.len(), Some(smearing))?;
+    pub fn smeared(mut self, pixels: &[Pixel], rings: &Rings) -> Result<Vec<Piece>> {
+        let (each, most) =
+            (rings.weights.len(), self.capacity().min(self.device.limits().max_loop_iterations as usize));
+        ensure!(each <= most, Limit, "the resolution of one pixel needs {each} samples, but the limit is {most}");
+        for pixels in pixels.chunks(self.capacity() / each) {
+            let (x, y): (Vec<f64>, Vec<f64>) = pixels.iter().flat_map(|&pixel| rings.around(pixel)).unzip();
+            let smearing = Smearing::new(self.device, self.precision, &rings.weights)?;
+            self.push(&[&x, &y], pixels.len(), Some(smearing))?;
         }
-        Ok(())
-    }
-
-    fn smeared_2d(&mut self, [qx, qy]: [&[f64]; 2], [along, across]: [&[f64]; 2], rings: &grid::Rings) -> Result<()> {
-        let each = rings.weights.len();
-        self.ensure_row_fits(each)?;
-        let step = self.capacity() / each;
-        for first in (0..qx.len()).step_by(step) {
-            let places = first..qx.len().min(first + step);
-            let around = |place: usize| rings.around((qx[place], qy[place]), (along[place], across[place]));
-            let (x, y): (Vec<f64>, Vec<f64>) = places.clone().flat_map(around).unzip();
-            let spans: Vec<_> = (0..places.len()).map(|row| [row * each, each, 0]).collect();
-            let smearing = Smearing::new(self.device, self.precision, &spans, &rings.weights)?;
-            self.push(&[&x, &y], places.len(), Some(smearing))?;
-        }
-        Ok(())
+        Ok(self.pieces)
     }
 }

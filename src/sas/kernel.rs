@@ -1,37 +1,31 @@
-//! A model bound to an input: structure factors, products, sums and smearing, all on the device.
+//! A model bound to an input.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::average::{Averager, Sums, Workspace};
-use super::composition::{BACKGROUND, Factor, Form, SCALE, Structure};
-use super::input::{Piece, room};
+use super::adaptive::{Aim, Grid};
+use super::average::{Sums, Workspace};
+use super::call::Call;
+use super::composition::{BACKGROUND, SCALE};
+use super::input::{Builder, Piece, Plan, room};
+use super::mesh::{Sampling, distances};
 use super::releasable::Releasable;
-use super::{Input, Model, Values};
+use super::{Input, Model, Precision, Values};
 use crate::error::ensure;
-use crate::{Array, DType, ElementwiseKernel, Op, Operand, Result, apply, args, s};
+use crate::{Array, DType, Result, s};
 
-/// An empty mesh and a volume of zero count as 1, so that they give the background.
-const DIVISORS: &str = "total = where(weight == 0, 1, weight); volume = where(shell == 0, total, shell)";
+/// So many sets share the points that their smearing needs.
+const SETS_TO_A_GRID: usize = 32;
 
-fn formula(text: &str) -> ElementwiseKernel {
-    ElementwiseKernel::parse(&format!("{DIVISORS}; {text}")).expect("the evaluator's formulas are well formed")
+/// How closely a curve is smeared.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Effort {
+    Converged,
+    /// To several percent and at a bounded cost, which is enough to rank the starts of a fit.
+    Rough,
 }
-
-static DILUTE: LazyLock<ElementwiseKernel> = LazyLock::new(|| formula("squares / volume"));
-
-/// The radius that a structure factor gets, and the volume fraction, hollows included.
-static EFFECTIVE: LazyLock<ElementwiseKernel> =
-    LazyLock::new(|| formula("where(mode > 0, radii / total, radius), fraction * where(shell == 0, 1, form / volume)"));
-
-static INTERACTING: LazyLock<ElementwiseKernel> = LazyLock::new(|| {
-    formula(
-        "coherent = where(beta > 0, amplitudes * (amplitudes / total), squares)
-         fraction * ((squares - coherent) + coherent * structure) / volume",
-    )
-});
 
 /// Computes a model's intensity at an input's points. Clones are handles to the same kernel.
 #[derive(Clone)]
@@ -45,7 +39,7 @@ pub struct Kernel {
 impl Kernel {
     pub(super) fn new(model: &Model, input: &Input) -> Result<Self> {
         let terms = model.0.terms.get()?;
-        input.pieces()?;
+        input.plan()?;
         for form in terms.iter().flat_map(|term| &term.factors).filter_map(|factor| factor.form.as_ref()) {
             form.program.compile(model.device(), input.is_2d())?;
         }
@@ -54,16 +48,88 @@ impl Kernel {
         Ok(Self { model: model.clone(), input: input.clone(), workspaces })
     }
 
-    /// Queues the intensity in 1/cm, as an array with a value for each active point.
+    /// The intensity in 1/cm, as an array with a value for each active point.
     ///
-    /// A point of the dispersity mesh counts only if its weight is above `cutoff`.
+    /// Of the points that `_pd_n` or `(values, weights)` give, only those whose joint weight is above `cutoff` count.
     pub fn call(&self, values: &Values, cutoff: f64) -> Result<Array> {
         self.call_many(std::slice::from_ref(values), cutoff)?.slice(s![0])
     }
 
     /// Like [`call`](Self::call), for many sets of values at once. The result has a row for each set.
     pub fn call_many(&self, sets: &[Values], cutoff: f64) -> Result<Array> {
-        let (workspaces, pieces) = (self.workspaces.get()?, self.input.pieces()?);
+        let plan = self.plan(sets, cutoff)?;
+        if let Plan::Fixed(pieces) = &*plan {
+            return self.evaluate(pieces, sets, cutoff, |call, shape| call.intensity(shape));
+        }
+        let (mut rows, size) = (self.shapes(sets, cutoff, Effort::Converged, None)?, self.input.size());
+        for (row, numbers) in rows.chunks_mut(size).zip(sets.iter().map(Values::numbers)) {
+            row.iter_mut().for_each(|value| *value = numbers[SCALE] * *value + numbers[BACKGROUND]);
+        }
+        self.model.precision().upload(self.model.device(), &rows, &[sets.len(), size])
+    }
+
+    /// The rows on the host, without the scale and the background. A curve's smearing starts from any `grid` that is
+    /// given, and leaves its own there.
+    pub(super) fn shapes(
+        &self,
+        sets: &[Values],
+        cutoff: f64,
+        effort: Effort,
+        mut grid: Option<&mut Grid>,
+    ) -> Result<Vec<f64>> {
+        let (plan, precision) = (self.plan(sets, cutoff)?, self.model.precision());
+        let builder = || Builder::new(self.model.device(), precision);
+        let read = |pieces: &[Piece], sets: &[Values]| {
+            let rows = self.evaluate(pieces, sets, cutoff, |_, shape| Ok(shape))?;
+            match rows.dtype() {
+                DType::F32 => Ok(rows.to_vec::<f32>()?.into_iter().map(f64::from).collect()),
+                _ => rows.to_vec(),
+            }
+        };
+        let mut rows = Vec::new();
+        for sets in sets.chunks(if let Plan::Fixed(_) = *plan { usize::MAX } else { SETS_TO_A_GRID }) {
+            rows.extend(match &*plan {
+                Plan::Fixed(pieces) => read(pieces, sets)?,
+                Plan::Curve(smearer) => {
+                    let mut own = Grid::default();
+                    let (aim, grid) = (self.aim(sets, effort)?, grid.as_deref_mut().unwrap_or(&mut own));
+                    smearer.run(sets.len(), aim, grid, &mut |q| read(&builder().exact(&[q])?, sets))?
+                }
+                Plan::Detector(detector) => detector
+                    .converge(sets.len(), &mut |pixels, rings| read(&builder().smeared(pixels, rings)?, sets))?,
+            });
+        }
+        Ok(rows)
+    }
+
+    fn aim(&self, sets: &[Values], effort: Effort) -> Result<Aim> {
+        let precision = self.model.precision();
+        // The true error is a fifth of the estimate or less. Float32's own noise must pass.
+        let tolerance = match (effort, precision) {
+            (Effort::Rough, _) => 5e-2,
+            (_, Precision::Single) => 2e-4,
+            (_, Precision::Double) => 5e-6,
+        };
+        // With 128 nodes to a first panel, fringes that they miss still average out to about 10%.
+        let most_parts = if effort == Effort::Rough { 4.0 } else { f64::INFINITY };
+        let mut aim = Aim { tolerance, precision, most_parts, likely_distance: 0.0, stated_distance: 0.0 };
+        let terms = self.model.0.terms.get()?;
+        for form in terms.iter().flat_map(|term| &term.factors).filter_map(|factor| factor.form.as_ref()) {
+            for values in sets {
+                let (likely, stated) = distances(form, values)?;
+                aim.likely_distance = aim.likely_distance.max(likely);
+                aim.stated_distance = aim.stated_distance.max(stated);
+            }
+        }
+        // A rough tolerance allows more phase to a panel.
+        aim.likely_distance /= if effort == Effort::Rough { 2.0 } else { 1.0 };
+        Ok(aim)
+    }
+
+    /// The input's plan, once all that a call is given has been checked.
+    fn plan(&self, sets: &[Values], cutoff: f64) -> Result<Arc<Plan>> {
+        self.workspaces.get()?;
+        let plan = self.input.plan()?;
         self.model.0.terms.get()?;
         ensure!(cutoff >= 0.0, Value, "the cutoff must be 0 or more, not {cutoff}");
         for values in sets {
@@ -71,17 +137,32 @@ impl Kernel {
             let name = self.model.name();
             ensure!(std::ptr::eq(ours, theirs) || ours == theirs, Value, "the values are not for the model {name:?}");
         }
-        let device = self.model.device();
+        Ok(plan)
+    }
+
+    fn evaluate(
+        &self,
+        pieces: &[Piece],
+        sets: &[Values],
+        cutoff: f64,
+        finish: fn(&Call, Array) -> Result<Array>,
+    ) -> Result<Array> {
+        let (device, sampling) = (self.model.device(), Sampling { cutoff, largest_q: self.input.largest_q });
         let group_size = |piece: &Piece| room(device) / Sums::columns(piece, true);
+        let workspaces = self.workspaces.get()?;
         let mut workspaces = workspaces.lock();
-        let mut evaluate = |piece, sets| Call { model: &self.model, piece, sets, cutoff }.intensity(&mut workspaces);
-        if let [piece] = &pieces[..]
+        let mut evaluate = |piece, sets| {
+            let call = Call { model: &self.model, piece, sets, sampling };
+            finish(&call, call.shape(&mut workspaces)?)
+        };
+        if let [piece] = pieces
             && (1..=group_size(piece)).contains(&sets.len())
         {
             return evaluate(piece, sets)?.eval().cloned();
         }
-        let result = device.empty(&[sets.len(), self.input.size()], self.model.dtype())?;
-        for piece in pieces.iter() {
+        let size = pieces.last().map_or(0, |piece| piece.results.end);
+        let result = device.empty(&[sets.len(), size], self.model.dtype())?;
+        for piece in pieces {
             let size = group_size(piece);
             for (group, first) in sets.chunks(size).zip((0..).step_by(size)) {
                 let target = result.slice(s![first..first + group.len(), piece.results.clone()])?;
@@ -111,120 +192,4 @@ impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Kernel({:?}, {:?})", self.model, self.input)
     }
-}
-
-/// As many sets and points as fit the device at once. Its arrays have a row for each set.
-struct Call<'a> {
-    model: &'a Model,
-    piece: &'a Piece,
-    sets: &'a [Values],
-    cutoff: f64,
-}
-
-impl Call<'_> {
-    fn intensity(&self, workspaces: &mut [Vec<Workspace>]) -> Result<Array> {
-        let combine = |op, so_far: Option<Array>, next: Array| match so_far {
-            Some(so_far) => apply(op, [so_far.into(), next.into()]),
-            None => Ok(next),
-        };
-        let mut sum = None;
-        for (term, workspaces) in self.model.0.terms.get()?.iter().zip(workspaces) {
-            let mut product = None;
-            for (factor, workspace) in term.factors.iter().zip(workspaces) {
-                product = Some(combine(Op::Multiply, product, self.factor(factor, workspace)?)?);
-            }
-            let mut product = product.expect("a term has a factor");
-            if let Some(scale) = term.scale {
-                product = self.apply(Op::Multiply, product, scale)?;
-            }
-            sum = Some(combine(Op::Add, sum, product)?);
-        }
-        let mut intensity = sum.expect("a model has a term");
-        if let Some(smearing) = &self.piece.smearing {
-            intensity = smearing.apply(&intensity)?;
-        }
-        self.apply(Op::Add, self.apply(Op::Multiply, intensity, SCALE)?, BACKGROUND)
-    }
-
-    fn apply(&self, op: Op, array: Array, parameter: usize) -> Result<Array> {
-        apply(op, [array.into(), self.column(Some(parameter), 0.0)?])
-    }
-
-    /// A parameter's value in each set, or `absent` if the model lacks it.
-    fn column(&self, parameter: Option<usize>, absent: f64) -> Result<Operand> {
-        let Some(place) = parameter else { return Ok(absent.into()) };
-        if let [values] = self.sets {
-            return Ok(values.numbers()[place].into());
-        }
-        let numbers: Vec<f64> = self.sets.iter().map(|values| values.numbers()[place]).collect();
-        self.model.precision().upload(self.model.device(), &numbers, &[numbers.len(), 1]).map(Operand::from)
-    }
-
-    fn factor(&self, factor: &Factor, workspace: &mut Workspace) -> Result<Array> {
-        let Some(form) = &factor.form else {
-            let structure = factor.structure.as_ref().expect("a factor has a form or a structure");
-            return self.structure(structure, &self.structure_values(structure)?);
-        };
-        let is_beta = |values: &Values| form.beta_mode.is_some_and(|place| values.numbers()[place] > 0.0);
-        let with_amplitudes = self.sets.iter().any(is_beta);
-        ensure!(
-            !(with_amplitudes && self.piece.is_2d),
-            Value,
-            "the beta approximation (structure_factor_mode = 1) is for 1-D data only"
-        );
-        let sums = Averager::new(form, self.piece, workspace, self.sets, with_amplitudes).run(self.cutoff)?;
-        match &factor.structure {
-            Some(structure) => self.interacting(form, structure, &sums),
-            None => first(DILUTE.run(args![squares = &sums.squares, weight = &sums.weight, shell = &sums.shell])),
-        }
-    }
-
-    fn interacting(&self, form: &Form, structure: &Structure, sums: &Sums) -> Result<Array> {
-        let table = self.structure_values(structure)?;
-        let (radius, fraction) = (table.slice(s![0])?, table.slice(s![1])?);
-        let Sums { squares, amplitudes, weight, shell, .. } = sums;
-        let mode = self.column(form.radius_mode, 0.0)?;
-        let arguments = args![
-            mode = mode,
-            radius = &radius,
-            fraction = &fraction,
-            radii = &sums.radii,
-            form = &sums.form,
-            weight = weight,
-            shell = shell,
-        ];
-        EFFECTIVE.run_into(arguments, &[&radius, &fraction])?;
-        first(INTERACTING.run(args![
-            structure = self.structure(structure, &table)?,
-            fraction = self.column(structure.leading_fraction, 1.0)?,
-            beta = self.column(form.beta_mode, 0.0)?,
-            squares = squares,
-            amplitudes = amplitudes,
-            weight = weight,
-            shell = shell,
-        ]))
-    }
-
-    /// A float64 column for each of a structure factor's parameters.
-    fn structure_values(&self, structure: &Structure) -> Result<Array> {
-        let column = |&place: &usize| self.sets.iter().map(move |values| values.numbers()[place]);
-        let numbers: Vec<f64> = structure.places.iter().flat_map(column).collect();
-        self.model.device().array(&numbers, &[structure.places.len(), self.sets.len(), 1])
-    }
-
-    fn structure(&self, structure: &Structure, table: &Array) -> Result<Array> {
-        let q = self.piece.q.slice(s![..1, ..self.piece.count])?.astype(DType::F64)?;
-        let mut arguments = vec![("q", Operand::from(q))];
-        for (place, parameter) in structure.program.table().parameters.iter().enumerate() {
-            arguments.push((&parameter.name, table.slice(s![place])?.into()));
-        }
-        // Stored by itself, since emulated float64 is too slow to compile again for everything that it could fuse with.
-        let result = self.model.device().empty(&[self.sets.len(), self.piece.count], self.model.dtype())?;
-        structure.program.structure_factor().run_into(&arguments, &[&result])?;
-        Ok(result)
-    }
-}
-
-fn first(results: Result<Vec<Array>>) -> Result<Array> {
-    results.map(|mut results| results.swap_remove(0))
 }

@@ -3,13 +3,22 @@
 //! The host does this in float64. So both precisions keep the same points, and the device never sees the others.
 
 use super::composition::Form;
+use super::coverage::Fringes;
 use super::definition::{FormFactor, Symmetry};
 use super::dispersity::Points;
 use super::{ParameterKind, Table, Values};
 use crate::error::ensure;
-use crate::{Result, Scalar};
+use crate::{Expr, Result, Scalar};
 
 const MAX_SIZE: f64 = 1e12;
+
+/// What decides a mesh, besides the values.
+#[derive(Clone, Copy)]
+pub(super) struct Sampling {
+    pub cutoff: f64,
+    /// Of the whole input, so that all its points share one mesh.
+    pub largest_q: f64,
+}
 
 /// How many numbers the shader reads for each point of a mesh, and for each set of values.
 #[derive(Clone, Copy)]
@@ -21,8 +30,8 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// A header's first row, its number of rows and its `radius_effective_mode`.
-    pub const COUNTS: usize = 3;
+    /// A header's first row, its number of rows, its `radius_effective_mode` and its factor on amplitudes.
+    pub const COUNTS: usize = 4;
 
     pub fn new(table: &Table, form: &FormFactor, is_2d: bool) -> Self {
         let sizes = table.parameters.iter().filter(|parameter| parameter.kind == ParameterKind::Volume).count();
@@ -49,6 +58,55 @@ fn turned(mut rotation: Rotation, turns: [(usize, f64); 3]) -> Rotation {
     rotation
 }
 
+/// The model's own parameters by name, for the formulas of its table.
+fn named<'a>(form: &'a Form, values: &Values) -> Vec<(&'a str, Scalar)> {
+    let own = form.program.table().parameters.iter().zip(&values.numbers()[form.first..]);
+    own.map(|(row, &number)| (&*row.name, number.into())).collect()
+}
+
+fn size_places(form: &Form) -> impl Iterator<Item = usize> {
+    let own = &form.program.table().parameters;
+    (0..own.len()).filter(|&place| own[place].kind == ParameterKind::Volume)
+}
+
+fn extent(form: &Form, formula: &Expr, named: &[(&str, Scalar)]) -> Result<f64> {
+    let extent = formula.evaluate(named)?.to_complex().norm();
+    ensure!(extent.is_finite(), Value, "{}: `{formula}` is {extent} for these values", form.program.table().name);
+    Ok(extent)
+}
+
+/// How fast distances within the particle grow with one of its sizes: 2 for a radius, and 1 for a length.
+fn growth(form: &Form, values: &Values, place: usize) -> Result<f64> {
+    let Some([diameter, _]) = &form.program.form_factor().extents else { return Ok(2.0) };
+    let mut named = named(form, values);
+    // Where it dwarfs the others, it alone sets the diameter.
+    let large = 1e3 * extent(form, diameter, &named)?.max(1.0);
+    named[place].1 = large.into();
+    let growth = extent(form, diameter, &named)? / large;
+    // A formula that leaves the size out says nothing of it.
+    Ok(if growth < 0.5 { 2.0 } else { growth })
+}
+
+/// For a curve, a distance whose fringes are likely to be strong, and one that an isotropic model states. Averages over
+/// orientation and size leave only faint fringes of the diameter.
+pub(super) fn distances(form: &Form, values: &Values) -> Result<(f64, f64)> {
+    let form_factor = form.program.form_factor();
+    let sizes = size_places(form).map(|place| form.first + place).filter(|&place| !values.is_dispersed(place));
+    let sizes = sizes.map(|place| 2.0 * values.numbers()[place].abs());
+    Ok(match (form_factor.symmetry, &form_factor.extents) {
+        (Symmetry::Isotropic, Some([diameter, _])) => (0.0, extent(form, diameter, &named(form, values))?),
+        (Symmetry::Isotropic, None) => (sizes.sum(), 0.0),
+        _ => (sizes.reduce(f64::min).unwrap_or(0.0), 0.0),
+    })
+}
+
+/// The weight of a point of the mesh, and the part of it that the cutoff judges.
+#[derive(Clone, Copy)]
+struct Weight {
+    whole: f64,
+    judged: f64,
+}
+
 pub(super) struct Mesh<'a> {
     form: &'a Form,
     values: &'a Values,
@@ -59,16 +117,24 @@ pub(super) struct Mesh<'a> {
 }
 
 impl<'a> Mesh<'a> {
-    pub fn new(form: &'a Form, values: &'a Values, is_2d: bool, cutoff: f64) -> Result<Self> {
-        let own = &form.program.table().parameters;
-        let sizes = (0..own.len()).filter(|&place| own[place].kind == ParameterKind::Volume);
-        let angles = if is_2d { form.program.form_factor().symmetry.angles().len() } else { 0 };
-        let points = |place: usize| values.points(form.first + place);
-        let sizes: Vec<_> = sizes.map(points).collect::<Result<_>>()?;
-        let jitter: Vec<_> = (own.len()..own.len() + angles).map(points).collect::<Result<_>>()?;
-        let size: f64 = sizes.iter().chain(&jitter).map(|points| points.values.len() as f64).product();
+    pub fn new(form: &'a Form, values: &'a Values, is_2d: bool, sampling: Sampling) -> Result<Self> {
+        let mut mesh = Self { form, values, sizes: Vec::new(), jitter: Vec::new(), cutoff: sampling.cutoff };
+        // Porod's law gives the area, but a face that is turned to a pixel gives the square of its own.
+        let power = if is_2d { 4.0 } else { 2.0 };
+        for place in size_places(form) {
+            let growth = if values.has_open_count(form.first + place) { growth(form, values, place)? } else { 0.0 };
+            let fringes = Fringes { frequency: growth * sampling.largest_q, power };
+            mesh.sizes.push(values.points(form.first + place, fringes)?);
+        }
+        let first = form.first + form.program.table().parameters.len();
+        for place in first..first + if is_2d { form.program.form_factor().symmetry.angles().len() } else { 0 } {
+            let diameter = if values.has_open_count(place) { mesh.extents()?[0] } else { 0.0 };
+            let fringes = Fringes { frequency: (diameter * sampling.largest_q).to_radians(), power: 0.0 };
+            mesh.jitter.push(values.points(place, fringes)?);
+        }
+        let size: f64 = mesh.sizes.iter().chain(&mesh.jitter).map(|points| points.values.len() as f64).product();
         ensure!(size <= MAX_SIZE, Limit, "the dispersity mesh has {size:e} points, but the limit is {MAX_SIZE:e}");
-        Ok(Self { form, values, sizes, jitter, cutoff })
+        Ok(mesh)
     }
 
     /// The model's own parameters, and then its angles.
@@ -81,21 +147,25 @@ impl<'a> Mesh<'a> {
         let mode = self.form.radius_mode.map_or(0.0, |place| self.values.numbers()[place]);
         let own = self.form.program.table().parameters.iter().zip(self.numbers());
         let fixed = own.filter(|(parameter, _)| parameter.kind != ParameterKind::Volume).map(|(_, &number)| number);
-        [mode].into_iter().chain(fixed)
+        [mode, self.amplitude_factor()].into_iter().chain(fixed)
+    }
+
+    /// F² overflows float32 from a radius of 4e6 Å, which a distribution's tail can reach. So the shader shrinks the
+    /// amplitudes of such a mesh by a power of two, and the volumes that divide F² by its square.
+    fn amplitude_factor(&self) -> f64 {
+        let is_large = self.sizes.iter().flat_map(|points| &points.values).any(|size| size.abs() > 1e6);
+        if is_large && self.form.program.form_factor().has_amplitude() { 0.5f64.powi(24) } else { 1.0 }
     }
 
     /// The greatest diameter and width at the corners of the mesh.
     pub fn extents(&self) -> Result<[f64; 2]> {
-        let (table, mut greatest) = (self.form.program.table(), [0.0f64; 2]);
+        let mut greatest = [0.0f64; 2];
         let Some(formulas) = &self.form.program.form_factor().extents else { return Ok(greatest) };
         if self.sizes.iter().any(|points| points.values.is_empty()) {
             return Ok(greatest);
         }
-        let named = table.parameters.iter().zip(self.numbers());
-        let mut corner: Vec<(&str, Scalar)> = named.map(|(row, &number)| (&*row.name, number.into())).collect();
-        let mut ends = Vec::new();
-        let places = (0..corner.len()).filter(|&place| table.parameters[place].kind == ParameterKind::Volume);
-        for (place, Points { values, .. }) in places.zip(&self.sizes) {
+        let (mut corner, mut ends) = (named(self.form, self.values), Vec::new());
+        for (place, Points { values, .. }) in size_places(self.form).zip(&self.sizes) {
             let (low, high) = values.iter().fold((values[0], values[0]), |(low, high), &x| (low.min(x), high.max(x)));
             corner[place].1 = high.into();
             ends.extend((low < high).then_some((place, [high, low])));
@@ -105,9 +175,7 @@ impl<'a> Mesh<'a> {
                 corner[*place].1 = pair[(choice >> bit) as usize & 1].into();
             }
             for (formula, greatest) in formulas.iter().zip(&mut greatest) {
-                let extent = formula.evaluate(&corner)?.to_complex().norm();
-                ensure!(extent.is_finite(), Value, "{}: `{formula}` is {extent} for these values", table.name);
-                *greatest = greatest.max(extent);
+                *greatest = greatest.max(extent(self.form, formula, &corner)?);
             }
         }
         Ok(greatest)
@@ -115,16 +183,17 @@ impl<'a> Mesh<'a> {
 
     pub fn for_each_row(&self, layout: Layout, visit: &mut dyn FnMut(&[f64]) -> Result<()>) -> Result<()> {
         let row = &mut vec![0.0; layout.row];
-        let [thetas, phis, rest @ ..] = &self.jitter[..] else { return self.walk(0, 1.0, row, visit) };
-        let steady = Points { values: vec![0.0], weights: vec![1.0] };
+        let one = Weight { whole: 1.0, judged: 1.0 };
+        let [thetas, phis, rest @ ..] = &self.jitter[..] else { return self.walk(0, one, row, visit) };
+        let steady = Points::single(0.0);
         let psis = rest.first().unwrap_or(&steady);
         let angles = &self.numbers()[self.form.program.table().parameters.len()..];
         let psi = if rest.is_empty() { 0.0 } else { angles[2] };
         let identity = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
         let view = turned(identity, [(2, angles[1]), (1, angles[0]), (2, psi)]);
-        for (theta, weight) in thetas.heavy(1.0, self.cutoff) {
+        for (theta, weight) in thetas.heavy(one, self.cutoff) {
             // Lines of latitude shrink towards the poles.
-            for (phi, weight) in phis.heavy(weight * theta.to_radians().cos().abs(), self.cutoff) {
+            for (phi, weight) in phis.heavy(thetas.scale(weight, theta.to_radians().cos().abs()), self.cutoff) {
                 for (psi, weight) in psis.heavy(weight, self.cutoff) {
                     let [x, y, z] = turned(view, [(0, phi), (1, theta), (2, psi)]);
                     let directions = &mut row[1 + self.sizes.len()..];
@@ -142,13 +211,13 @@ impl<'a> Mesh<'a> {
     fn walk(
         &self,
         axis: usize,
-        weight: f64,
+        weight: Weight,
         row: &mut [f64],
         visit: &mut dyn FnMut(&[f64]) -> Result<()>,
     ) -> Result<()> {
         let Some(points) = self.sizes.get(axis) else {
-            row[0] = weight;
-            return if weight > self.cutoff { visit(row) } else { Ok(()) };
+            row[0] = weight.whole;
+            return if weight.judged > self.cutoff { visit(row) } else { Ok(()) };
         };
         for (value, weight) in points.heavy(weight, self.cutoff) {
             row[1 + axis] = value;
@@ -159,9 +228,14 @@ impl<'a> Mesh<'a> {
 }
 
 impl Points {
+    /// The cutoff spares converged points. They may be so many that all are light, and the lightest are the largest.
+    fn scale(&self, weight: Weight, factor: f64) -> Weight {
+        Weight { whole: weight.whole * factor, judged: weight.judged * if self.is_converged { 1.0 } else { factor } }
+    }
+
     /// Multiplies the weights by `so_far`. No weight exceeds 1, so what is under the cutoff now stays there.
-    fn heavy(&self, so_far: f64, cutoff: f64) -> impl Iterator<Item = (f64, f64)> {
-        let pairs = self.values.iter().zip(&self.weights).map(move |(&value, weight)| (value, weight * so_far));
-        pairs.filter(move |&(_, weight)| weight > cutoff)
+    fn heavy(&self, so_far: Weight, cutoff: f64) -> impl Iterator<Item = (f64, Weight)> {
+        let pairs = self.values.iter().zip(&self.weights).map(move |(&x, &weight)| (x, self.scale(so_far, weight)));
+        pairs.filter(move |&(_, weight)| weight.judged > cutoff)
     }
 }

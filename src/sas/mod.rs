@@ -8,30 +8,34 @@
 //! let model = load_model("sphere", Precision::Single, None)?;
 //! let kernel = model.make_kernel(&model.make_input(&[&[0.001, 0.01, 0.1]], None)?)?;
 //! let mut values = model.defaults();
-//! values.set("radius", 120.0)?.set("radius_pd", 0.2)?.set("radius_pd_n", 35)?;
+//! values.set("radius", 120.0)?.set("radius_pd", 0.2)?;
 //! let intensity = kernel.call(&values, 0.0)?.to_vec::<f32>()?;
 //! assert!(intensity[0] > intensity[1] && intensity[1] > intensity[2]);
 //! # Ok::<(), ndgpu::Error>(())
 //! ```
 
+mod adaptive;
 mod average;
 mod built_in;
+mod call;
 mod composition;
+mod coverage;
 mod data;
 mod definition;
 mod dispersity;
 mod environment;
 mod fit;
-mod grid;
 mod input;
 mod kernel;
 mod mesh;
 mod model;
+mod panel;
 mod precision;
 mod program;
 mod quadrature;
 mod releasable;
 mod resolution;
+mod rings;
 mod shader;
 mod shares;
 mod smearing;
@@ -39,6 +43,7 @@ mod spelling;
 mod table;
 mod translate;
 mod values;
+mod window;
 
 pub use built_in::{built_in_models, built_in_source};
 pub use data::{Columns, DataFile, DataSet, DecimalMark, QUnit, ReadOptions, SkippedLine};

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 use std::f64::consts::PI;
+use std::sync::OnceLock;
 
 use super::Precision;
 
@@ -41,6 +42,15 @@ pub(super) fn table(own_rules: &BTreeSet<usize>, rungs: usize) -> Vec<f64> {
     });
     let ladder = (0..rungs).map(rung_size).flat_map(|size| (0..size).map(move |place| node(2 * size, place)));
     own.chain(ladder).flatten().collect()
+}
+
+pub(super) const LONGEST_UNIT_RULE: usize = 128;
+
+/// The points and weights of a rule on [0, 1], in rising order.
+pub(super) fn unit_rule(count: usize) -> &'static [(f64, f64)] {
+    static RULES: [OnceLock<Vec<(f64, f64)>>; LONGEST_UNIT_RULE] = [const { OnceLock::new() }; LONGEST_UNIT_RULE];
+    let nodes = || table(&[count].into(), 0).chunks(3).map(|node| ((1.0 + node[0]) / 2.0, node[2] / 2.0)).collect();
+    RULES[count - 1].get_or_init(nodes)
 }
 
 /// The node of a rule of `count` points that is `place` from the end at 1, up to the middle.

@@ -38,8 +38,10 @@ pub enum Resolution {
 /// How many points sample a 2-D resolution.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Accuracy {
-    /// `low`: 3 rings of 4.
+    /// `converged`: as many as each pixel needs to be within 0.1% of the integral.
     #[default]
+    Converged,
+    /// `low`: 3 rings of 4. This and the next three are sasmodels' fixed patterns.
     Low,
     /// `med`: 5 rings of 6.
     Medium,
@@ -50,12 +52,13 @@ pub enum Accuracy {
 }
 
 impl Accuracy {
-    pub(super) fn rings_and_spokes(self) -> (usize, usize) {
+    pub(super) fn rings_and_spokes(self) -> Option<(usize, usize)> {
         match self {
-            Self::Low => (3, 4),
-            Self::Medium => (5, 6),
-            Self::High => (5, 12),
-            Self::ExtraHigh => (10, 20),
+            Self::Converged => None,
+            Self::Low => Some((3, 4)),
+            Self::Medium => Some((5, 6)),
+            Self::High => Some((5, 12)),
+            Self::ExtraHigh => Some((10, 20)),
         }
     }
 }
@@ -64,7 +67,13 @@ impl FromStr for Accuracy {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let named = [("low", Self::Low), ("med", Self::Medium), ("high", Self::High), ("xhigh", Self::ExtraHigh)];
+        let named = [
+            ("converged", Self::Converged),
+            ("low", Self::Low),
+            ("med", Self::Medium),
+            ("high", Self::High),
+            ("xhigh", Self::ExtraHigh),
+        ];
         let found = named.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
         found.map(|&(_, accuracy)| accuracy).ok_or_else(|| unknown("accuracy", text, named.map(|(name, _)| name)))
     }

@@ -3,7 +3,11 @@
 use crate::Error;
 use crate::error::error;
 
-/// The error for a name that is none of the `known` ones. It suggests the nearest.
+/// Of a possible 2. Slips of a letter or two score above it, and so does a name's start, but unrelated names below.
+const ALIKE: f64 = 1.3;
+const MOST_LISTED: usize = 40;
+
+/// The error for a name that is none of the `known` ones. It suggests one that is near, or else lists them.
 pub(super) fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Error {
     let wanted: String = name.chars().take(100).flat_map(char::to_lowercase).collect();
     // The second measure favours a shared start, as in `len` for `length`.
@@ -11,8 +15,16 @@ pub(super) fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIte
         let other = other.as_ref().to_lowercase();
         strsim::normalized_damerau_levenshtein(&wanted, &other) + strsim::jaro_winkler(&wanted, &other)
     };
-    match known.into_iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a))) {
-        Some(nearest) => error!(Value, "unknown {what} {name:?}; did you mean {:?}?", nearest.as_ref()),
+    let known: Vec<S> = known.into_iter().collect();
+    match known.iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a))) {
+        Some(near) if likeness(near) >= ALIKE => {
+            error!(Value, "unknown {what} {name:?}; did you mean {:?}?", near.as_ref())
+        }
+        Some(_) => {
+            let more = (known.len() > MOST_LISTED).then_some("…");
+            let listed: Vec<&str> = known.iter().take(MOST_LISTED).map(S::as_ref).chain(more).collect();
+            error!(Value, "unknown {what} {name:?}; write one of {}", listed.join(", "))
+        }
         None => error!(Value, "unknown {what} {name:?}"),
     }
 }

@@ -120,7 +120,8 @@ pub struct Table {
     pub parameters: Vec<Parameter>,
     /// What each mode of the function `radius_effective` means, from mode 1 on.
     pub radius_effective_modes: Vec<String>,
-    /// For an oriented model, an [`Expr`](crate::Expr) of the parameters that no distance within the particle exceeds.
+    /// An [`Expr`](crate::Expr) of the parameters that no distance within the particle exceeds. An oriented model
+    /// needs one.
     pub diameter: Option<String>,
     /// The same for distances at right angles to the c axis. It saves work where they are much shorter.
     pub width: Option<String>,

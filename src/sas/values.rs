@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::coverage::Fringes;
 use super::dispersity::{Dispersity, MAX_POINTS, Points};
 use super::spelling::unknown;
 use super::{Distribution, Parameter, ParameterKind};
@@ -71,16 +72,21 @@ pub struct Values {
     parameters: Arc<[Parameter]>,
     numbers: Vec<f64>,
     dispersities: Vec<Dispersity>,
+    /// Which of the parameters are modes that have been set.
+    chosen_modes: Vec<bool>,
 }
 
 impl Values {
     pub(super) fn new(parameters: Arc<[Parameter]>) -> Self {
         let numbers = parameters.iter().map(|parameter| parameter.default).collect();
-        Self { numbers, dispersities: vec![Dispersity::default(); parameters.len()], parameters }
+        let count = parameters.len();
+        Self { numbers, dispersities: vec![Dispersity::default(); count], chosen_modes: vec![false; count], parameters }
     }
 
-    /// Sets a parameter `X`, or one of `X_pd` (the width), `X_pd_n` (the number of points, at first 0),
-    /// `X_pd_nsigma` (their reach in widths, at first 3) and `X_pd_type` (at first `gaussian`).
+    /// Sets a parameter `X`, or one of `X_pd` (the width), `X_pd_type` (at first `gaussian`), `X_pd_n` (the number of
+    /// points) and `X_pd_nsigma` (their reach in widths). Unless the last two are set, each call chooses them.
+    ///
+    /// Setting `radius_effective` makes `radius_effective_mode` 0, unless that is set too.
     ///
     /// The error for an unknown name suggests the nearest one.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<&mut Self> {
@@ -98,6 +104,10 @@ impl Values {
                     parameter.kind != ParameterKind::Mode || number.fract() == 0.0 && parameter.allows(number);
                 ensure!(is_valid, Value, "`{name}` must be a whole number from {low} to {high}, not {number}");
                 self.numbers[place] = number;
+                self.chosen_modes[place] = parameter.kind == ParameterKind::Mode;
+                if let Some(mode) = radius_mode(&self.parameters, name).filter(|&mode| !self.chosen_modes[mode]) {
+                    self.numbers[mode] = 0.0;
+                }
                 // An angle's own points are jitter about the number, but a size's would hide it.
                 if parameter.kind == ParameterKind::Volume
                     && dispersity.given.take().is_some()
@@ -110,11 +120,11 @@ impl Values {
                 return Err(error!(Value, "`{name}` can't be negative, but it is {number}"));
             }
             (Some(Setting::Width), Value::Number(number)) => dispersity.width = number,
-            (Some(Setting::Sigmas), Value::Number(number)) => dispersity.sigmas = number,
+            (Some(Setting::Sigmas), Value::Number(number)) => dispersity.sigmas = Some(number),
             (Some(Setting::Count), Value::Number(number)) => {
                 let is_valid = number.fract() == 0.0 && number <= MAX_POINTS as f64;
                 ensure!(is_valid, Value, "`{name}` must be a whole number up to {MAX_POINTS}, not {number}");
-                dispersity.count = number as usize;
+                dispersity.count = Some(number as usize);
             }
             (None, Value::Weighted(values, weights)) => {
                 ensure_dispersible(parameter)?;
@@ -126,15 +136,16 @@ impl Values {
         Ok(self)
     }
 
-    /// The number that a parameter, or its `_pd`, `_pd_n` or `_pd_nsigma`, is set to.
+    /// The number that a parameter, or its `_pd`, `_pd_n` or `_pd_nsigma`, is set to. It is NaN for one that each
+    /// call chooses.
     pub fn get(&self, name: &str) -> Result<f64> {
         let (place, setting) = self.find(name)?;
         let dispersity = &self.dispersities[place];
         match setting {
             None => Ok(self.numbers[place]),
             Some(Setting::Width) => Ok(dispersity.width),
-            Some(Setting::Count) => Ok(dispersity.count as f64),
-            Some(Setting::Sigmas) => Ok(dispersity.sigmas),
+            Some(Setting::Count) => Ok(dispersity.count.map_or(f64::NAN, |count| count as f64)),
+            Some(Setting::Sigmas) => Ok(dispersity.sigmas.unwrap_or(f64::NAN)),
             Some(Setting::Distribution) => Err(error!(Value, "`{name}` is a distribution's name, not a number")),
         }
     }
@@ -146,16 +157,17 @@ impl Values {
         Ok(self.dispersities[place].distribution)
     }
 
-    /// The values that a call would take for a parameter, or the jitter for an angle, and their weights.
+    /// The values that a call would take for a parameter, or the jitter for an angle, and their weights. Without a
+    /// `_pd_n` they are those for low q, and a call that reaches higher takes more.
     pub fn weighted(&self, parameter: &str) -> Result<(Vec<f64>, Vec<f64>)> {
         let (place, _) = self.find(parameter)?;
         ensure_dispersible(&self.parameters[place])?;
-        self.points(place).map(|points| (points.values, points.weights))
+        self.points(place, Fringes::default()).map(|points| (points.values, points.weights))
     }
 
-    /// At most how many points its mesh has, which tells how long a call may take.
+    /// Roughly how many points its mesh has, which tells how long a call may take.
     pub fn mesh_size(&self) -> usize {
-        self.dispersities.iter().map(Dispersity::most_points).fold(1, usize::saturating_mul)
+        self.dispersities.iter().map(Dispersity::likely_points).fold(1, usize::saturating_mul)
     }
 
     /// The table that it has a value for each row of.
@@ -167,8 +179,30 @@ impl Values {
         &self.numbers
     }
 
-    pub(super) fn points(&self, place: usize) -> Result<Points> {
-        self.dispersities[place].points(&self.parameters[place], self.numbers[place])
+    pub(super) fn points(&self, place: usize, fringes: Fringes) -> Result<Points> {
+        self.dispersities[place].points(&self.parameters[place], self.numbers[place], fringes)
+    }
+
+    pub(super) fn is_dispersed(&self, place: usize) -> bool {
+        self.dispersities[place].likely_points() > 1
+    }
+
+    /// Whether the number of its points depends on q.
+    pub(super) fn has_open_count(&self, place: usize) -> bool {
+        self.is_dispersed(place) && self.dispersities[place].count.is_none()
+    }
+
+    /// Thins the distributions of the sizes to about so many points in all, for a rough intensity.
+    pub(super) fn thin(&mut self, points: f64) {
+        let sizes = (0..self.numbers.len()).filter(|&place| self.parameters[place].kind == ParameterKind::Volume);
+        let sizes: Vec<usize> = sizes.filter(|&place| self.is_dispersed(place)).collect();
+        let each = (points.powf(1.0 / sizes.len().max(1) as f64).round() as usize).max(2);
+        for place in sizes {
+            let dispersity = &mut self.dispersities[place];
+            if dispersity.likely_points() > each {
+                (dispersity.count, dispersity.sigmas) = (Some(each), None);
+            }
+        }
     }
 
     fn find(&self, name: &str) -> Result<(usize, Option<Setting>)> {
@@ -188,6 +222,12 @@ impl Values {
         });
         Err(unknown("parameter", name, known))
     }
+}
+
+/// The place of the mode that decides whether this parameter is used, if it is a `radius_effective` that has one.
+pub(super) fn radius_mode(parameters: &[Parameter], name: &str) -> Option<usize> {
+    let is_its_mode = |row: &Parameter| row.kind == ParameterKind::Mode && row.name.strip_suffix("_mode") == Some(name);
+    name.ends_with("radius_effective").then(|| parameters.iter().position(is_its_mode)).flatten()
 }
 
 fn ensure_dispersible(Parameter { name, kind, .. }: &Parameter) -> Result<()> {

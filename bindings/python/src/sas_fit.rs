@@ -108,6 +108,7 @@ struct Options {
     resolution: String,
     cutoff: f64,
     max_iterations: usize,
+    search: bool,
 }
 
 #[pyclass(frozen, name = "SasFit", module = "ndgpu._ndgpu")]
@@ -132,6 +133,7 @@ impl PyFit {
             resolution: options.resolution.parse().map_err(exception)?,
             cutoff: options.cutoff,
             max_iterations: options.max_iterations,
+            search: options.search,
         };
         let data: Vec<DataSet> = data.into_iter().map(DataSet::from).collect();
         let mut stops: PyResult<bool> = Ok(false);

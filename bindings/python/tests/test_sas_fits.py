@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import warnings
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 import sasdata
 from sasdata.dataloader.loader import Loader
+from scattering_integrals import hard_spheres, pinhole, slit, spheres
 from scipy.optimize import curve_fit
 from support import IS_FULL_RUN, ROOT
 
@@ -83,19 +85,37 @@ def test_rows_that_are_left_out_are_reported():
 def test_the_usans_latex_gives_the_reference_fit(dtype):
     model = nd.sas.load_model("sphere", dtype=dtype)
     for radius in 1500, 2000, 2300, 2600, 3000:
-        result = nd.sas.fit(LATEX, model, dataset="usans", start={"radius": radius}, fixed=CONTRAST)
+        result = nd.sas.fit(LATEX, model, dataset="usans", start={"radius": radius}, fixed=CONTRAST, search=False)
         assert (result.status, result.degrees_of_freedom) == ("converged", 79)
-        assert result.values["radius"] == pytest.approx(2325.5, abs=0.05)
-        assert result.errors["radius"] == pytest.approx(3.1, abs=0.05)
-        assert result.chi2 == pytest.approx(95.71, abs=0.005)
+        assert result.values["radius"] == pytest.approx(2316.0, abs=0.05)
+        assert result.errors["radius"] == pytest.approx(3.0, abs=0.05)
+        assert result.chi2 == pytest.approx(103.775, abs=0.005)
+    (curve,), values = result.curves, result.values
+    shape = slit(partial(spheres, radii=values["radius"], contrast=4.9), curve.q, 0.117)
+    np.testing.assert_allclose(curve.fit, values["scale"] * shape + values["background"], rtol=1e-5)
 
 
 def test_both_latex_curves_give_the_reference_fit():
     with pytest.raises(ValueError, match=r"latex_sans.*latex_usans.*`joint`"):
         nd.sas.fit(LATEX, "sphere")
-    result = nd.sas.fit(LATEX, "sphere", joint=True, start={"radius": 2300, "radius_pd": 0.05}, fixed=CONTRAST)
-    assert [curve.smearing for curve in result.curves] == ["pinhole", "slit"]
-    assert (result.values["radius"], result.chi2) == pytest.approx((2306.4, 330.69), abs=0.05)
+    sans, usans = nd.sas.load_data(LATEX)
+
+    def residuals(scale, background, radius):
+        curve = partial(spheres, radii=radius, contrast=4.9)
+        shape = np.r_[pinhole(curve, sans.q, sans.dq), slit(curve, usans.q, 0.117)]
+        return (scale * shape + background - np.r_[sans.intensity, usans.intensity]) / np.r_[sans.error, usans.error]
+
+    for radius in range(2000, 2401, 100) if IS_FULL_RUN else (2000, 2400):
+        result = nd.sas.fit(LATEX, "sphere", joint=True, start={"radius": radius}, fixed=CONTRAST)
+        assert [curve.smearing for curve in result.curves] == ["pinhole", "slit"] and result.status == "converged"
+        assert (result.values["radius"], result.errors["radius"]) == pytest.approx((2328.0, 1.6), abs=0.06)
+    # By the plain integrals, χ² is the same there, and 1 higher at one error to either side.
+    best, step = (
+        np.array([result.values[name] for name in result.varied]),
+        result.covariance[2] / result.errors["radius"],
+    )
+    chi2 = [np.sum(residuals(*(best + side * step)) ** 2) for side in (-1, 0, 1)]
+    assert chi2 == pytest.approx(result.chi2 + np.array([1, 0, 1]), abs=0.03)
 
 
 def coil(q, background, i_zero, rg):
@@ -135,14 +155,11 @@ fn Fq(q: real, p: Parameters) -> real {
 
 def fuzzy_spheres(q, radius, width, fuzziness, fraction):
     """Gaussian sizes, times Percus and Yevick's structure factor by quadrature."""
-    steps, q = np.linspace(-3, 3, 35), q[..., None]
+    steps, q = np.linspace(-5, 6, 35), q[..., None]
     weights, radii = np.exp(-(steps**2) / 2), radius * (1 + width * steps)
     volumes, x = 4 / 3 * np.pi * radii**3, q * radii
     amplitudes = 2e-2 * volumes * 3 * (np.sin(x) - x * np.cos(x)) / x**3 * np.exp(-((q * fuzziness) ** 2) / 2)
-    nodes, shares = np.polynomial.legendre.leggauss(40)
-    r, alpha = (nodes + 1) / 2, (1 + 2 * fraction) ** 2
-    direct = (alpha - 6 * fraction * (1 + fraction / 2) ** 2 * r + fraction * alpha / 2 * r**3) / (1 - fraction) ** 4
-    structure = 1 / (1 + 12 * fraction * (direct * r**2 * np.sinc(2 * q * radius * r / np.pi)) @ shares)
+    structure = hard_spheres(q[..., 0], radius, fraction)
     return fraction * (amplitudes**2 @ weights) / (volumes @ weights) * structure
 
 
@@ -206,7 +223,7 @@ def test_the_manuals_example_runs(tmp_path, monkeypatch, capsys):
     names = {}
     for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/scattering-fits.md").read_text(), re.DOTALL):
         exec(example, names)
-    assert "2325." in capsys.readouterr().out and "latex_usans" in (tmp_path / "latex.svg").read_text()
+    assert "2315.9" in capsys.readouterr().out and "latex_usans" in (tmp_path / "latex.svg").read_text()
 
 
 def made_by(name, pars):
@@ -226,7 +243,7 @@ def test_the_scale_varies_where_nothing_else_can_do_its_job():
 def test_a_result_tells_what_was_really_used():
     points = ([40.0, 80.0], [0.25, 0.75])
     data = made_by("sphere@hardsphere", {"radius": points, "radius_pd_type": "gaussian"})
-    fixed = {"radius": points, "radius_effective": 65}
+    fixed = {"radius": points, "radius_effective": 65, "radius_effective_mode": 1}
     with warnings.catch_warnings(action="ignore"):
         result = nd.sas.fit(data, "sphere@hardsphere", fixed=fixed, bounds={"volfraction": (0, 0.9)})
     assert result.chi2 < 1e-3 and result.values["radius"] == points and re.search(r"radius +70 fixed", str(result))

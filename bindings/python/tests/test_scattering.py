@@ -18,7 +18,7 @@ def kernel_for(name, q, dtype="single", **options):
 
 
 @pytest.mark.parametrize("name", ["sphere@hardsphere/pinhole", "sphere/slit-with-width", "cylinder/2d-pinhole-high"])
-def test_each_resolution_agrees_with_sasmodels(name):
+def test_each_resolution_agrees_with_its_record(name):
     case = CASES[name]
     q = [case[axis] for axis in ("q", "qx", "qy") if axis in case]
     intensity = kernel_for(case["model"], q, resolution=case["resolution"])(case["pars"], cutoff=case["cutoff"])
@@ -85,6 +85,14 @@ def test_programs_and_files_make_models(tmp_path):
         (ValueError, "one of pinhole", lambda: kernel_for("sphere", [[0.1]], resolution={"dq": 1})),
         (ValueError, "needs 'length'", lambda: kernel_for("sphere", [[0.1]], resolution={"type": "slit"})),
         (ValueError, "no 'dx'", lambda: kernel_for("sphere", [[0.1]], resolution={"type": "pinhole", "dx": 1})),
+        (TypeError, '"type": "pinhole"', lambda: kernel_for("sphere", [[0.1]], resolution=0.05)),
+        (TypeError, '"5%"', lambda: nd.sas.fit(nd.sas.DataSet([1], [1]), "sphere", resolution=0.05)),
+        (TypeError, "in `bounds`", lambda: nd.sas.fit([], "sphere", start={"radius": (10, 90)})),
+        (TypeError, "as .low, high.", lambda: nd.sas.fit([], "sphere", bounds={"radius": 90})),
+        (TypeError, "DataSet.q, intensity", lambda: nd.sas.fit((np.ones(3), np.ones(3)), "sphere")),
+        (TypeError, r"model.make_input\(\[q\]\)", lambda: nd.sas.load_model("sphere").make_kernel([[0.1]])),
+        (ValueError, '"barbell"; write one of sphere, core_shell_sphere', lambda: nd.sas.load_model("barbell")),
+        (ValueError, 'did you mean "cylinder"', lambda: nd.sas.load_model("cilinder")),
         (nd.ShaderError, "line 2", lambda: nd.sas.Model("fn Iq(q: real) {\n? }", nd.sas.Table())),
     ],
 )

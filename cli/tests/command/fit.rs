@@ -50,6 +50,25 @@ fn a_fit_is_printed_saved_and_drawn() {
 }
 
 #[test]
+fn a_fit_searches_and_converts_units() {
+    let row = |step: u8| {
+        let x = 0.2 * f64::from(step);
+        let form = 3.0 * (x.sin() - x * x.cos()) / x.powi(3);
+        // Spheres of 100 Å at a volume fraction of 0.01, in 1/m.
+        format!("{},{},2\n", x / 10.0, 25e-4 * 4.0 / 3.0 * std::f64::consts::PI * 1e6 * form * form + 0.1)
+    };
+    let folder = folder(&format!("q (1/nm),I (1/m),dI (%)\n{}", (1..=100).map(row).collect::<String>()));
+    let fitted = |option: &str| {
+        let outcome = run(&mut folder.command(&words(&format!("fit data.csv -m sphere --json{option}"))));
+        let json: Value = serde_json::from_str(&outcome.stdout).unwrap();
+        ["radius", "scale"].map(|name| json["parameters"][name]["value"].as_f64().unwrap())
+    };
+    let [radius, scale] = fitted("");
+    assert!((radius - 100.0).abs() < 1e-2 && (scale - 0.01).abs() < 1e-5, "{radius}, {scale}");
+    assert!((fitted(" --no-search")[0] - 100.0).abs() > 10.0);
+}
+
+#[test]
 fn several_data_sets_need_a_choice() {
     let folder = folder(&(guinier(8.0) + &guinier(3.0)));
     folder.refuses(&words("fit data.csv -m guinier"), &["1: line 3 (40 points)", "--dataset", "--joint"]);

@@ -1,8 +1,10 @@
 //! The points of each data set that a fit uses, with a kernel for them.
 
+use std::cell::RefCell;
 use std::str::FromStr;
 
 use super::{FitOptions, invalid};
+use crate::sas::adaptive::Grid;
 use crate::sas::{DataSet, Kernel, Model, Resolution};
 use crate::{Error, ErrorKind, Result};
 
@@ -50,6 +52,10 @@ pub(super) struct Measured {
     /// `pinhole`, `slit` or `none`.
     pub smearing: &'static str,
     pub kernel: Kernel,
+    /// Where the smearing has evaluated the model so far.
+    pub grid: RefCell<Grid>,
+    /// How far each point is blurred along q.
+    blurs: Vec<f64>,
 }
 
 pub(super) fn prepare(
@@ -95,6 +101,11 @@ pub(super) fn prepare(
 }
 
 impl Measured {
+    /// Of the points that are blurred by no more than this.
+    pub fn largest_q_within(&self, blur: f64) -> f64 {
+        self.data.q.iter().zip(&self.blurs).rfind(|(_, own)| **own <= blur).map_or(0.0, |(&q, _)| q)
+    }
+
     fn new(
         model: &Model,
         set: &DataSet,
@@ -159,7 +170,11 @@ impl Measured {
             Some(_) => "pinhole",
         };
         let kernel = model.make_kernel(&model.make_input(&[&q], resolution.as_ref())?)?;
-        let data = DataSet {
+        let blurs = match &resolution {
+            Some(Resolution::Pinhole { dq }) => dq.clone(),
+            _ => vec![0.0; q.len()],
+        };
+        let mut data = DataSet {
             name: name.into(),
             q,
             intensity: pick(&set.intensity),
@@ -167,6 +182,7 @@ impl Measured {
             error: set.error.as_ref().map(pick),
             ..DataSet::default()
         };
-        Ok(Some(Self { data, smearing, kernel }))
+        data.convert_intensity();
+        Ok(Some(Self { data, smearing, kernel, grid: RefCell::default(), blurs }))
     }
 }

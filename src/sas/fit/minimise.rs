@@ -10,14 +10,14 @@ use basin::{
 
 use super::FitProgress;
 use super::curvature::{Curvature, Standing};
-use super::problem::{Linearised, Problem, dot};
+use super::problem::{Linearised, Problem, dot, is_refusal};
 use super::variables::Variable;
 use crate::{Error, ErrorKind, Result};
 
 /// The promised fall in χ² at which to stop: a thousandth of an error from the minimum.
 const DONE: f64 = 1e-6;
 /// The same for when no step gains anything: a seventh of an error.
-const NEAR_ENOUGH: f64 = 0.02;
+pub(super) const NEAR_ENOUGH: f64 = 0.02;
 /// The solver starts afresh this often, with units that suit where it has got to.
 const ROUND: usize = 12;
 
@@ -42,6 +42,7 @@ pub(super) fn run(
     most: usize,
     progress: &mut dyn FnMut(FitProgress) -> ControlFlow<()>,
 ) -> Result<Outcome> {
+    problem.forget_grids();
     let latest = RefCell::new(problem.linearise(&start)?);
     let curvature = || Curvature::new(problem, &latest.borrow());
     // The χ² that rounding alone would give.
@@ -103,9 +104,7 @@ fn onto_bounds(problem: &Problem, x: Vec<f64>, curvature: &Curvature) -> Result<
 /// Values that the model refuses are only a step too far.
 fn trial(problem: &Problem, x: &[f64]) -> Result<Vec<f64>> {
     match problem.residuals(x) {
-        Err(error) if matches!(error.kind(), ErrorKind::Value | ErrorKind::Limit) => {
-            Ok(vec![f64::NAN; problem.points().count()])
-        }
+        Err(error) if is_refusal(&error) => Ok(vec![f64::NAN; problem.points().count()]),
         outcome => outcome,
     }
 }

@@ -1,11 +1,14 @@
 //! Least-squares fits of a model to measured curves.
 
+mod contest;
 mod curvature;
 mod measured;
 mod minimise;
 mod problem;
 mod report;
 mod result;
+mod score;
+mod search;
 mod start;
 mod variables;
 
@@ -40,8 +43,10 @@ pub struct FitOptions {
     pub resolution: ResolutionChoice,
     /// As for [`Kernel::call`](super::Kernel::call).
     pub cutoff: f64,
-    /// With 0, the model is only compared with the data.
+    /// For each start. With 0, the model is only compared with the data.
     pub max_iterations: usize,
+    /// Whether to scan the sizes that vary for better starts. Without it, the fit only goes downhill from its own.
+    pub search: bool,
 }
 
 impl Default for FitOptions {
@@ -55,6 +60,7 @@ impl Default for FitOptions {
             resolution: ResolutionChoice::File,
             cutoff: 0.0,
             max_iterations: 200,
+            search: true,
         }
     }
 }
@@ -83,20 +89,20 @@ impl FitOptions {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FitProgress {
-    /// The iterations that are done.
+    /// The iterations that are done, from all the starts. It is 0 during the search.
     pub iterations: usize,
     /// The least χ² so far.
     pub chi2: f64,
 }
 
-/// Finds the least χ² that lies downhill from the start, over one data set or several at once.
+/// Finds the least χ² over one data set or several at once: it scans the sizes, and refines the best starts.
 ///
 /// A fit that runs but does not succeed is no error: see its [`status`](FitResult::status).
 pub fn fit(model: &Model, data: &[&DataSet], options: &FitOptions) -> Result<FitResult> {
     fit_with(model, data, options, |_| ControlFlow::Continue(()))
 }
 
-/// Like [`fit`], and calls `progress` before each iteration. A break gives the best values so far.
+/// Like [`fit`], and calls `progress` during the search and before each iteration. A break gives the best values so far.
 pub fn fit_with(
     model: &Model,
     data: &[&DataSet],
@@ -105,7 +111,7 @@ pub fn fit_with(
 ) -> Result<FitResult> {
     let mut warnings = Vec::new();
     let curves = measured::prepare(model, data, options, &mut warnings)?;
-    let (values, variables) = variables::choose(model, options, curves.len(), &mut warnings)?;
+    let (values, variables) = variables::choose(model, options, &curves, &mut warnings)?;
     let mut problem = Problem { model, curves, values, variables, unused: Vec::new(), cutoff: options.cutoff };
     (problem.variables, problem.unused) = start::trim(&problem)?;
     let (points, free) = (problem.points().count(), problem.variables.len());
@@ -115,7 +121,7 @@ pub fn fit_with(
         ));
     }
     let start = start::values(&problem)?;
-    let outcome = minimise::run(&problem, start, options.max_iterations, &mut progress)?;
+    let outcome = contest::run(&problem, start, options, &mut progress)?;
     FitResult::new(&problem, &outcome, warnings)
 }
 

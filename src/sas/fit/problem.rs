@@ -2,8 +2,28 @@
 
 use super::measured::Measured;
 use super::variables::Variable;
+use crate::sas::definition::Symmetry;
+use crate::sas::kernel::Effort;
 use crate::sas::{Model, Precision, Values};
-use crate::{DType, Result};
+use crate::{Error, ErrorKind, Result};
+
+/// The points of a rough dispersity mesh, and of one whose every point is averaged over orientation.
+const ROUGH_MESH: f64 = 48.0;
+const ROUGH_ORIENTED_MESH: f64 = 5.0;
+
+/// What an evaluation is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Search,
+    Trial,
+    /// A point that the fit has moved to. Later evaluations keep its smearing's grid, so that χ² is smooth.
+    Step,
+}
+
+/// Whether the model refuses these values, and nothing worse has happened.
+pub(super) fn is_refusal(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Value | ErrorKind::Limit)
+}
 
 pub(super) struct Problem<'a> {
     pub model: &'a Model,
@@ -70,24 +90,61 @@ impl Problem<'_> {
         Ok(values)
     }
 
-    /// For each `x`, the intensities with a scale of 1 and no background. It takes one call for each curve.
+    /// For each `x`, the intensities with a scale of 1 and no background. They are NaN where the model refuses an `x`
+    /// after the first.
     pub fn shapes(&self, xs: &[Vec<f64>]) -> Result<Vec<Vec<f64>>> {
-        let queue = |(index, curve): (usize, &Measured)| {
-            let mut sets = xs.iter().map(|x| self.values_at(x, index)).collect::<Result<Vec<_>>>()?;
-            for values in &mut sets {
-                values.set("scale", 1.0)?.set("background", 0.0)?;
+        self.shapes_for(xs, Purpose::Trial)
+    }
+
+    /// Like `shapes`, to a few percent, and the model may refuse any `x`.
+    pub fn rough_shapes(&self, xs: &[Vec<f64>]) -> Result<Vec<Vec<f64>>> {
+        self.shapes_for(xs, Purpose::Search)
+    }
+
+    pub fn forget_grids(&self) {
+        self.curves.iter().for_each(|curve| drop(curve.grid.take()));
+    }
+
+    fn shapes_for(&self, xs: &[Vec<f64>], purpose: Purpose) -> Result<Vec<Vec<f64>>> {
+        match self.all_shapes(xs, purpose) {
+            Err(error) if is_refusal(&error) && (xs.len() > 1 || purpose == Purpose::Search) => {}
+            shapes => return shapes,
+        }
+        let alone = |(place, x)| match self.all_shapes(std::slice::from_ref(x), purpose) {
+            Err(error) if is_refusal(&error) && (place > 0 || purpose == Purpose::Search) => {
+                Ok(vec![f64::NAN; self.points().count()])
             }
-            curve.kernel.call_many(&sets, self.cutoff)
+            shapes => Ok(shapes?.swap_remove(0)),
         };
+        xs.iter().enumerate().map(alone).collect()
+    }
+
+    /// It takes one call for each curve.
+    fn all_shapes(&self, xs: &[Vec<f64>], purpose: Purpose) -> Result<Vec<Vec<f64>>> {
         let mut shapes = vec![Vec::new(); xs.len()];
-        for rows in self.curves.iter().enumerate().map(queue).collect::<Result<Vec<_>>>()? {
-            let numbers: Vec<f64> = match rows.dtype() {
-                DType::F32 => rows.to_vec::<f32>()?.into_iter().map(f64::from).collect(),
-                _ => rows.to_vec()?,
+        for (index, curve) in self.curves.iter().enumerate() {
+            let mut sets = xs.iter().map(|x| self.values_at(x, index)).collect::<Result<Vec<_>>>()?;
+            let rows = if purpose == Purpose::Search {
+                let points = if self.is_oriented()? { ROUGH_ORIENTED_MESH } else { ROUGH_MESH };
+                sets.iter_mut().for_each(|values| values.thin(points));
+                curve.kernel.shapes(&sets, 0.0, Effort::Rough, None)?
+            } else {
+                let mut grid = curve.grid.borrow().clone();
+                let rows = curve.kernel.shapes(&sets, self.cutoff, Effort::Converged, Some(&mut grid))?;
+                if purpose == Purpose::Step {
+                    curve.grid.replace(grid);
+                }
+                rows
             };
-            shapes.iter_mut().zip(numbers.chunks(rows.shape()[1])).for_each(|(shape, row)| shape.extend(row));
+            shapes.iter_mut().zip(rows.chunks(curve.data.q.len())).for_each(|(shape, row)| shape.extend(row));
         }
         Ok(shapes)
+    }
+
+    fn is_oriented(&self) -> Result<bool> {
+        let terms = self.model.0.terms.get()?;
+        let mut forms = terms.iter().flat_map(|term| &term.factors).filter_map(|factor| factor.form.as_ref());
+        Ok(forms.any(|form| form.program.form_factor().symmetry != Symmetry::Isotropic))
     }
 
     /// Each curve's value of a parameter.
@@ -146,7 +203,7 @@ impl Problem<'_> {
                 let step = growth * step * x[index].abs().max(0.05 * variable.typical);
                 (pair[0][index], pair[1][index]) = (variable.clamp(x[index] - step), variable.clamp(x[index] + step));
             }
-            let mut shapes = self.shapes(&xs)?;
+            let mut shapes = self.shapes_for(&xs, Purpose::Step)?;
             let weighed: Vec<Vec<f64>> = shapes.iter().map(weigh).collect();
             let noise = self.rounding() * dot(&weighed[0], &weighed[0]).sqrt();
             let finite = |set: usize| if weighed[set].iter().all(|value| value.is_finite()) { set } else { 0 };

@@ -77,7 +77,7 @@ impl FitResult {
         format!("{document:#}\n")
     }
 
-    /// The settings that go with each width.
+    /// The settings that go with each width. A count or a reach that each call chooses is `null`.
     fn dispersity(&self) -> Map<String, Value> {
         let values = &self.curves[0].values;
         let settings = values.parameters().iter().filter_map(|parameter| {
@@ -86,7 +86,9 @@ impl FitResult {
                 let (points, weights) = values.weighted(name).ok()?;
                 return Some((name.clone(), json!({ "type": "array", "values": points, "weights": weights })));
             }
-            let points = values.get(&format!("{name}_pd_n")).ok().filter(|&points| points > 0.0)? as u64;
+            let width = |curve: &FittedCurve| curve.values.get(&format!("{name}_pd")).is_ok_and(|width| width > 0.0);
+            let points = values.get(&format!("{name}_pd_n")).ok().filter(|_| self.curves.iter().any(width))?;
+            let points = points.is_finite().then_some(points as u64);
             let (kind, sigmas) =
                 (values.distribution(name).ok()?.name(), values.get(&format!("{name}_pd_nsigma")).ok()?);
             Some((name.clone(), json!({ "type": kind, "n": points, "nsigma": sigmas })))

@@ -29,7 +29,7 @@ impl FitStatus {
         ["converged", "at_bound", "singular", "not_converged", "stopped"][self as usize]
     }
 
-    /// Whether the fit reached a minimum, which may be a local one.
+    /// Whether the fit reached a minimum.
     pub fn is_minimum(self) -> bool {
         matches!(self, Self::Converged | Self::AtBound | Self::Singular)
     }
@@ -85,7 +85,7 @@ pub struct FitResult {
     pub chi2: f64,
     /// The number of points, less the number of parameters that varied.
     pub degrees_of_freedom: usize,
-    /// How many steps it took.
+    /// How many steps it took from the start that won.
     pub iterations: usize,
     /// In the model's order, without the angles and the widths that are fixed at zero.
     pub parameters: Vec<FittedParameter>,
@@ -187,7 +187,13 @@ fn diagnose(problem: &Problem, outcome: &Outcome, warnings: &mut Vec<String>) ->
             Standing::Determined => {}
             Standing::Undetermined => undetermined.push(variable.label()),
             Standing::AtBound(bound) => {
-                warnings.push(format!("{} is at its bound, {bound}, and so has no error", variable.label()));
+                let name = variable.label();
+                warnings.push(match variable.is_open_ended && *bound == variable.upper {
+                    true => {
+                        format!("{name} is too large for the data's least q to measure, and was stopped at {bound:.0}")
+                    }
+                    false => format!("{name} is at its bound, {bound}, and so has no error"),
+                });
                 status = FitStatus::AtBound;
             }
         }
@@ -201,7 +207,7 @@ fn diagnose(problem: &Problem, outcome: &Outcome, warnings: &mut Vec<String>) ->
     let (status, warning) = match ending {
         Ending::Converged if problem.has_errors() && curvature.unit > POOR => (
             status,
-            "χ² is far too large for the data's errors: this may be a false minimum, or the wrong model".into(),
+            "χ² is far too large for the data's errors: this may be the wrong model, or a false minimum".into(),
         ),
         Ending::Converged => return status,
         Ending::Stalled => (

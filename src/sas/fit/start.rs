@@ -2,7 +2,7 @@
 
 use super::invalid;
 use super::problem::{Problem, dot};
-use super::variables::Variable;
+use super::variables::{Role, Variable};
 use crate::Result;
 
 /// A variable's effect: the model's shape at the start, and with that variable moved to `value`.
@@ -28,6 +28,14 @@ impl Probe<'_> {
         is_scale_of_term(&self.variable.name) || self.factor().is_some_and(is_proportional)
     }
 
+    fn role(&self) -> Role {
+        match self.factor() {
+            _ if self.is_amplitude() => Role::Amplitude,
+            Some(_) => Role::Factor,
+            None => Role::Shape,
+        }
+    }
+
     /// The amplitude that would best fit the data by itself.
     fn best_amplitude(&self, problem: &Problem) -> f64 {
         let slopes = self
@@ -44,7 +52,7 @@ impl Probe<'_> {
     }
 }
 
-fn is_scale_of_term(name: &str) -> bool {
+pub(super) fn is_scale_of_term(name: &str) -> bool {
     name.strip_suffix("_scale").is_some_and(|letters| letters.bytes().all(|letter| letter.is_ascii_uppercase()))
 }
 
@@ -95,7 +103,7 @@ pub(super) fn trim(problem: &Problem) -> Result<(Vec<Variable>, Vec<String>)> {
         }
         _ => probe.variable.clone(),
     };
-    Ok((probes.iter().map(started).collect(), unused))
+    Ok((probes.iter().map(|probe| Variable { role: probe.role(), ..started(probe) }).collect(), unused))
 }
 
 /// The starting values, with `scale` and `background` at their best unless the user gave them.

@@ -1,13 +1,28 @@
 //! Which parameters vary, from where, and within what bounds.
 
+use super::measured::Measured;
 use super::{FitOptions, invalid};
 use crate::Result;
+use crate::sas::values::radius_mode;
 use crate::sas::{Distribution, Model, Parameter, ParameterKind, Value, Values};
 
-/// For a width that is given without a number of points, which would otherwise have no effect.
-const DISPERSITY_POINTS: i32 = 35;
 /// A width of zero is a stationary point, so none starts there.
 const FIRST_WIDTH: f64 = 0.1;
+
+/// A size that nothing else bounds stops at this over the least q, or at so many times its start. The data can hardly
+/// tell it from infinity there, and would let it run on while each step costs more.
+const LARGEST_PHASE: f64 = 50.0;
+const LARGEST_GROWTH: f64 = 10.0;
+
+/// What a variable does to the intensity.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Role {
+    /// It, or a term of it, is proportional to the variable.
+    Amplitude,
+    /// It changes by a factor, as with a lone contrast.
+    Factor,
+    Shape,
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Variable {
@@ -22,6 +37,11 @@ pub(super) struct Variable {
     /// Whether the user asked for it to vary.
     pub is_asked_for: bool,
     pub has_start: bool,
+    /// Whether it is a length, which the search scans.
+    pub is_size: bool,
+    /// Whether its upper bound is only as far as the data can see.
+    pub is_open_ended: bool,
+    pub role: Role,
 }
 
 impl Variable {
@@ -56,12 +76,13 @@ pub(super) fn with_widths(model: &Model) -> impl Iterator<Item = (Parameter, boo
 pub(super) fn choose(
     model: &Model,
     options: &FitOptions,
-    curves: usize,
+    curves: &[Measured],
     warnings: &mut Vec<String>,
 ) -> Result<(Values, Vec<Variable>)> {
-    let mut values = given_values(model, options)?;
-    let mut variables = Vec::new();
-    for (Parameter { name, limits: (least, most), default, kind, .. }, is_width) in with_widths(model) {
+    let values = given_values(model, options)?;
+    let least_q = curves.iter().map(|curve| curve.data.q[0]).fold(f64::INFINITY, f64::min);
+    let (curves, mut variables) = (curves.len(), Vec::new());
+    for (Parameter { name, limits: (least, most), default, kind, units, .. }, is_width) in with_widths(model) {
         let (start, bounds) = (find(&options.start, &name), find(&options.bounds, &name));
         let (is_separate, value) = (options.separate.contains(&name), values.get(&name)?);
 
@@ -69,13 +90,6 @@ pub(super) fn choose(
         let is_usual = start.is_none() && !is_width && matches!(kind, ParameterKind::Plain | ParameterKind::Volume);
         let is_free =
             find(&options.fixed, &name).is_none() && kind != ParameterKind::Mode && (is_asked_for || is_usual);
-        let points = format!("{name}_n");
-        if is_width
-            && (is_free || value > 0.0)
-            && find(&options.start, &points).or(fixed_value(options, &points)).is_none()
-        {
-            values.set(&points, DISPERSITY_POINTS)?;
-        }
         if is_asked_for && is_free && has_own_points(&values, &name) {
             return invalid(format!("{name} is given as values and weights, so it cannot vary"));
         }
@@ -109,6 +123,9 @@ pub(super) fn choose(
         }
         let value = inside(if is_width && value == 0.0 { FIRST_WIDTH } else { value }, lower, upper);
         let typical = [value.abs(), default.abs(), 1.0].into_iter().find(|size| size.is_normal()).unwrap_or(1.0);
+        let is_size = kind == ParameterKind::Volume || ["Ang", "A", "Å"].contains(&&*units);
+        let is_open_ended = is_size && upper == f64::INFINITY;
+        let upper = if is_open_ended { (LARGEST_PHASE / least_q).max(LARGEST_GROWTH * value) } else { upper };
         let variable = Variable {
             name,
             curve: None,
@@ -118,6 +135,9 @@ pub(super) fn choose(
             typical,
             is_asked_for,
             has_start: start.is_some(),
+            is_size,
+            is_open_ended,
+            role: Role::Shape,
         };
         match is_separate && curves > 1 {
             true => variables.extend((0..curves).map(|curve| Variable { curve: Some(curve), ..variable.clone() })),
@@ -167,6 +187,13 @@ fn given_values(model: &Model, options: &FitOptions) -> Result<Values> {
         if !with_widths(model).any(|(parameter, _)| parameter.name == *name && parameter.kind != ParameterKind::Mode) {
             return invalid(format!("{name} is a setting, which cannot vary"));
         }
+        if radius_mode(model.parameters(), name).is_some() {
+            values.set(name, values.get(name)?)?;
+        }
+    }
+    // The modes are settled now, whatever the fit tries for a `radius_effective` that nobody gave.
+    for Parameter { name, .. } in model.parameters().iter().filter(|row| row.name.ends_with("radius_effective_mode")) {
+        values.set(name, values.get(name)?)?;
     }
     Ok(values)
 }

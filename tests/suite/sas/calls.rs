@@ -190,5 +190,5 @@ fn bad_inputs_are_refused() {
     assert_error(smeared(&[&q, &q], Resolution::Pinhole { dq: vec![0.1] }), ErrorKind::Value, &["1-D resolution"]);
     let slit = |length: f64| Resolution::Slit { length: vec![length], width: vec![0.01] };
     assert_error(smeared(&[&q], slit(0.0)), ErrorKind::Value, &["must have a length"]);
-    assert_error(smeared(&[&[0.0, 0.1]], slit(0.1)), ErrorKind::Value, &["positive"]);
+    assert_error(smeared(&[&[-0.1, 0.1]], slit(0.1)), ErrorKind::Value, &["negative"]);
 }

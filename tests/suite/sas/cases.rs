@@ -1,4 +1,4 @@
-//! The intensities that sasmodels computed.
+//! The intensities that sasmodels computed, and smeared curves from plain integrals.
 
 use std::f64::consts::PI;
 
@@ -64,7 +64,7 @@ fn mend_unconverged_point(case: &mut Json) {
 }
 
 #[test]
-fn all_cases_agree_with_sasmodels() {
+fn all_cases_agree_with_their_records() {
     let mut cases: Vec<Json> = serde_json::from_str(include_str!("../../data/scattering-cases.json")).unwrap();
     assert_eq!(cases.len(), 103);
     mend_unconverged_point(cases.iter_mut().find(|case| case["name"] == "core_shell_cylinder/uniform").unwrap());

@@ -88,10 +88,10 @@ fn the_status_says_how_it_ended() {
         );
         assert!(singular.warnings[0].contains("scale, sld") && (singular.chi2 - contrast.chi2).abs() < 0.05);
 
-        let short = run(FitOptions { max_iterations: 1, ..usual() });
+        let short = run(FitOptions { max_iterations: 1, search: false, ..usual() });
         assert_eq!((short.status, short.iterations, errors(&short)), (FitStatus::NotConverged, 1, vec![false; 3]));
         let mut seen = Vec::new();
-        let stopped = fit_with(&model, &[&data], &usual(), |progress| {
+        let stopped = fit_with(&model, &[&data], &FitOptions { search: false, ..usual() }, |progress| {
             seen.push(progress.chi2);
             if progress.iterations < 2 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
@@ -117,6 +117,20 @@ fn a_joint_fit_shares_what_is_not_separate() {
         }
         assert!(result.warnings[0].contains("data set 2") && result.warnings[0].contains("q = 0.016"));
     }
+}
+
+#[test]
+fn a_search_finds_what_going_downhill_does_not() {
+    let (data, model) = (measure([0.02, 0.003, 170.0]), model_on(&device(), "sphere", Precision::Single));
+    let found = fit(&model, &[&data], &FitOptions::default()).unwrap();
+    assert!(found.status == FitStatus::Converged && (values(&found)[2] - 170.0).abs() < 0.1, "{found}");
+    let local = fit(&model, &[&data], &FitOptions { search: false, ..FitOptions::default() }).unwrap();
+    assert!(local.chi2 > 10.0 * found.chi2, "{local}");
+    let bounded = fit(&model, &[&data], &FitOptions::default().bound("radius", 20.0..=100.0)).unwrap();
+    assert!(values(&bounded)[2] <= 100.0 && bounded.chi2 <= local.chi2 * 1.001, "{bounded}");
+
+    let stopped = fit_with(&model, &[&data], &FitOptions::default(), |_| ControlFlow::Break(())).unwrap();
+    assert_eq!((stopped.status, stopped.iterations), (FitStatus::Stopped, 0));
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod data;
 mod fits;
 mod model_files;
 mod objects;
+mod smearing;
 
 use ndgpu::Device;
 use ndgpu::sas::{Model, Precision, Resolution, Value, Values, compile_model, has_double, load_model};

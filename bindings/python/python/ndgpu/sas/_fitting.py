@@ -56,7 +56,9 @@ class FitResult:
             if settings["type"] == "array":
                 self.values[name] = (settings["values"], settings["weights"])
             else:
-                self.values |= {f"{name}_pd_{setting}": value for setting, value in settings.items()}
+                self.values |= {
+                    f"{name}_pd_{setting}": value for setting, value in settings.items() if value is not None
+                }
         self.covariance: Column = np.array(report["covariance"], dtype=float).reshape((len(self.varied),) * 2)
         self.errors: dict[str, float] = dict(zip(self.varied, map(math.sqrt, self.covariance.diagonal()), strict=True))
         self.curves = [
@@ -104,9 +106,10 @@ def fit(
     resolution: str | None = "file",
     cutoff: float = 0.0,
     max_iterations: int = 200,
+    search: bool = True,
     progress: Callable[[int, float], object] | None = None,
 ) -> FitResult:
-    """Finds the least χ² that lies downhill from the start, and warns unless it ends well.
+    """Finds the least χ², and warns unless it ends well.
 
     `data` is a file, a `DataSet`, or a list of them to fit jointly. From a file with several curves, name the
     `dataset` or ask for a `joint` fit. A `model` given as text or a path runs in float64 where that is native.
@@ -115,14 +118,30 @@ def fit(
     angles and widths such as `radius_pd`. `fixed` has values, or only names. The parameters that are `separate` take a
     value of their own in each curve. `resolution` is "file", None, a dq/q such as "5%", or "slit=0.117".
 
+    It scans the sizes that vary, and refines the best starts as well as yours. With `search=False` it only goes
+    downhill from yours.
+
     `progress` gets the number of iterations and χ². If it returns true, the fit stops with the best values so far.
     """
+    if not isinstance(resolution, str | None):
+        raise TypeError(
+            f'write the resolution as text, such as "5%" for dq/q or "slit=0.117", not {resolution!r:.60}; '
+            "for a dq at each point, give it to a DataSet"
+        )
+    for name, value in [*(start or {}).items(), *(fixed.items() if isinstance(fixed, Mapping) else ())]:
+        if isinstance(value, tuple | list) and any(np.ndim(item) == 0 for item in value):
+            raise TypeError(f"{name} must be a number or (values, weights); write its two ends in `bounds`")
+    for name, ends in (bounds or {}).items():
+        if np.array(ends, dtype=object).shape != (2,):
+            raise TypeError(f"write the bounds of {name} as (low, high), with None for an open end, not {ends!r}")
     items = [data] if isinstance(data, str | os.PathLike | DataFile | DataSet) else list(data)
     sets: list[DataSet] = []
     for item in items:
         if isinstance(item, DataSet):
             sets.append(item)
             continue
+        if not isinstance(item, str | os.PathLike | DataFile):
+            raise TypeError(f"data is a file or a DataSet(q, intensity, error, dq), not {type(item).__name__}")
         file = item if isinstance(item, DataFile) else read(item, None, None, None, False)
         which = _names(dataset) if len(file) > 1 or len(items) == 1 else []
         sets += [file[place] for place in file._handle.choose(which, joint)]
@@ -138,6 +157,7 @@ def fit(
         "resolution": resolution or "none",
         "cutoff": cutoff,
         "max_iterations": max_iterations,
+        "search": bool(search),
     }
     result = FitResult(_ndgpu.SasFit(model._handle, sets, options, progress))
     for warning in result.warnings:

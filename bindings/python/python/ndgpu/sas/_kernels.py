@@ -15,7 +15,7 @@ Values: TypeAlias = Mapping[str, Any]
 _RESOLUTIONS: dict[str, dict[str, Any]] = {
     "pinhole": {"dq": None},
     "slit": {"length": None, "width": 0.0},
-    "pinhole2d": {"dq_par": None, "dq_perp": None, "accuracy": "low", "nsigma": 3.0},
+    "pinhole2d": {"dq_par": None, "dq_perp": None, "accuracy": "converged", "nsigma": 3.0},
 }
 
 
@@ -26,6 +26,8 @@ def floats(values: Any) -> NDArray[np.float64]:
 
 def resolution_fields(resolution: Mapping[str, Any]) -> tuple[Any, ...]:
     """The tuple that the engine takes. A `q_calc` is ignored, since the grid follows from the rest."""
+    if not isinstance(resolution, Mapping):
+        raise TypeError(f'write a resolution as {{"type": "pinhole", "dq": 0.05 * q}}, not {resolution!r:.60}')
     kind = resolution.get("type")
     if kind not in _RESOLUTIONS:
         raise ValueError(f"a resolution's type must be one of {', '.join(_RESOLUTIONS)}, not {kind!r}")
@@ -83,8 +85,9 @@ class Kernel(Releasable):
     def __call__(self, pars: Values | Iterable[Values] | None = None, cutoff: float = 0.0) -> Array:
         """The intensity at each active point, as a device array. A list of dictionaries gives a row for each.
 
-        `pars` overrides the defaults. A size or an angle `X` is dispersed by `X_pd`, `X_pd_n`, `X_pd_nsigma` and
-        `X_pd_type`, or by giving `X` as `(values, weights)`. Only mesh points whose weight is above `cutoff` count.
+        `pars` overrides the defaults. A size or an angle `X` is dispersed by `X_pd` and `X_pd_type`, or by giving `X`
+        as `(values, weights)`. The points cover the distribution, unless `X_pd_n` and `X_pd_nsigma` set them. Of
+        points that you set, only those whose joint weight is above `cutoff` count.
         """
         if pars is None or isinstance(pars, Mapping):
             return self._handle.call(dict(pars or {}), cutoff)

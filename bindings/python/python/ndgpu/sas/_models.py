@@ -79,7 +79,10 @@ class Model(Releasable):
         return {row[0]: Parameter(*row) for row in self._handle.parameters()}
 
     def weights(self, name: str, pars: Values) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The values that a call with `pars` takes for a size, or the jitter for an angle, and their weights."""
+        """The values that a call with `pars` takes for a size, or the jitter for an angle, and their weights.
+
+        Without a `_pd_n` they are those for low q, and a call that reaches higher takes more.
+        """
         values, weights = self._handle.weighted(name, dict(pars))
         return np.array(values), np.array(weights)
 
@@ -91,7 +94,7 @@ class Model(Releasable):
 
             {"type": "pinhole", "dq": ...}
             {"type": "slit", "length": ..., "width": 0}
-            {"type": "pinhole2d", "dq_par": ..., "dq_perp": ..., "accuracy": "low", "nsigma": 3}
+            {"type": "pinhole2d", "dq_par": ..., "dq_perp": ..., "accuracy": "converged", "nsigma": 3}
         """
         if any(np.ndim(axis) == 0 for axis in q):
             raise ValueError("an input is a list of vectors, [q] or [qx, qy], and not q alone")
@@ -104,6 +107,8 @@ class Model(Releasable):
 
     def make_kernel(self, input: Input) -> Kernel:
         """Binds the model to an input."""
+        if not isinstance(input, Input):
+            raise TypeError(f"write make_kernel(model.make_input([q])): it takes an Input, not {type(input).__name__}")
         return Kernel(self._handle.make_kernel(input._handle))
 
     def __repr__(self) -> str:
