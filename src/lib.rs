@@ -53,7 +53,7 @@ pub use einsum::{
     Einsum, EinsumPlan, EinsumStep, Optimize, Plan, PlanKind, Subscript, compile_plan, einsum, einsum_path,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use expr::{Evaluator, Expr, Op};
+pub use expr::{Evaluator, Expr, Op, Subexpression};
 pub use half::f16;
 #[cfg(target_family = "wasm")]
 use heap_lists::{SmallVec, smallvec};

@@ -16,6 +16,7 @@ mod print;
 mod program;
 mod promote;
 mod text;
+mod walk;
 
 pub(crate) use cost::Cost;
 pub use evaluator::Evaluator;
@@ -31,3 +32,4 @@ pub(crate) use print::{literal, value_type};
 pub(crate) use program::{NodeId, Program};
 pub(crate) use promote::result_type;
 pub(crate) use text::Scope;
+pub use walk::Subexpression;
