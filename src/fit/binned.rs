@@ -11,6 +11,14 @@ use crate::{Array, Result, Selector};
 /// How far a bin may stick out of a range, for each unit of its width, so that rounded edges still count.
 const EDGE_TOLERANCE: f64 = 1e-6;
 
+/// Whether a bin of this width, with this edge, lies on the inner side of an end of a range. `excess` is how far it
+/// sticks out. Where either number came from float32, so did its rounding.
+fn is_within(excess: f64, (edge, end): (f64, f64), width: f64) -> bool {
+    let is_single = [edge, end].iter().any(|&x| f64::from(x as f32) == x);
+    let rounding = if is_single { 2.0 * f64::from(f32::EPSILON) * edge.abs() } else { 0.0 };
+    excess <= rounding.clamp(EDGE_TOLERANCE * width, width / 4.0)
+}
+
 /// The contents of bins in one or more observables, on a device. Cloning is cheap.
 #[derive(Clone)]
 pub struct BinnedDataSet {
@@ -97,8 +105,9 @@ impl BinnedDataSet {
             [Some(&self.contents), self.variances.as_ref()].into_iter().flatten().cloned().collect();
         for (axis, &place) in axes.iter_mut().zip(&order) {
             let is_inside = |&(_, (low, high)): &(isize, Interval)| {
-                let slack = EDGE_TOLERANCE * (high - low);
-                axis.intervals.iter().any(|interval| interval.0 <= low + slack && high - slack <= interval.1)
+                axis.intervals.iter().any(|&(first, last)| {
+                    is_within(first - low, (low, first), high - low) && is_within(high - last, (high, last), high - low)
+                })
             };
             let (kept, cells): (Vec<isize>, Vec<_>) = (0..).zip(between(&self.edges[place])).filter(is_inside).unzip();
             require!(!kept.is_empty(), "no bin of `{}` lies wholly in the range {:?}", axis.name, axis.intervals);

@@ -3,13 +3,15 @@
 use std::fmt;
 
 use super::model::Axis;
+use super::node::Node;
 use super::parameter::{ensure_distinct, names, owned};
 use super::{Backend, BinnedDataSet, Parameter, about, even_edges};
-use crate::{Array, Combine, DType, ElementwiseKernel, Expr, MapReduceKernel, Operand, Result, Side, args, ix};
+use crate::{Array, Combine, DType, ElementwiseKernel, Expr, MapReduceKernel, Operand, Result, Side, args, ix, s};
 
 /// Events in one or more observables, with optional weights. It holds its own float64 copy of them on a device.
 ///
-/// PDFs find their columns by the observables' names. Cloning is cheap.
+/// PDFs find their columns by the observables' names, and one that is named as a parameter stands for that.
+/// Cloning is cheap.
 #[derive(Clone)]
 pub struct DataSet {
     backend: Backend,
@@ -178,6 +180,17 @@ impl DataSet {
         let place = known.iter().position(|known| *known == name);
         let missing = || failure!(Value, "the data have no observable `{name}`, only ({})", known.join(", "));
         place.map(|place| &self.columns[place]).ok_or_else(missing)
+    }
+
+    /// The names of the columns that stand for parameters of a PDF.
+    pub(super) fn columns_for(&self, node: &Node) -> Vec<&str> {
+        names(&self.observables).into_iter().filter(|name| node.reads(name) && !node.is_of(name)).collect()
+    }
+
+    /// The axis for such a column.
+    pub(super) fn given_axis(&self, id: usize, name: &str) -> Result<Axis> {
+        let example = self.stored(name)?.slice(s![..1])?.to_vec()?.pop();
+        Ok(Axis::given(id, name, example.unwrap_or(1.0)))
     }
 
     pub(super) fn stored_weights(&self) -> Option<&Array> {

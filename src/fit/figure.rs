@@ -4,13 +4,16 @@ use std::path::Path;
 
 use super::cost::{Sample, Term};
 use super::model::{Axis, Density, Inputs, Model};
-use super::pdf::Kind;
+use super::node::Kind;
 use super::{FitResult, Interval, between};
 use crate::plot::{self, Curve, Figure, Series};
 use crate::{Array, Result};
 
 /// About how many points a curve has.
 const CURVE_POINTS: usize = 400;
+
+/// How many quantiles of a column a curve is averaged over. Each then stands for under 1% of the events.
+const TYPICAL_EVENTS: usize = 128;
 
 /// Which view of a fit to draw.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,8 +37,32 @@ impl Default for Projection {
 /// One category, seen along one axis at the fitted values.
 struct View<'a> {
     term: &'a Term,
-    inputs: Inputs,
+    /// Values for all the parameters, each with its share of the events. Several stand for columns of the data.
+    inputs: Vec<(Inputs, f64)>,
     place: usize,
+}
+
+/// The parameters at a point, with those that are columns at the values of typical events.
+fn typical_inputs(term: &Term, held: Inputs) -> Result<Vec<(Inputs, f64)>> {
+    let given = &term.model.axes[term.node.observables.len()..];
+    let (Sample::Events(data), false) = (&term.selection.sample, given.is_empty()) else {
+        return Ok(vec![(held, 1.0)]);
+    };
+    let columns: Vec<Vec<f64>> = given.iter().map(|axis| data.stored(&axis.name)?.to_vec()).collect::<Result<_>>()?;
+    let weights = data.stored_weights().map_or_else(|| Ok(vec![1.0; data.len()]), Array::to_vec::<f64>)?;
+    let row = |event: usize| columns.iter().map(move |column| column[event]);
+    let mut order: Vec<usize> = (0..data.len()).collect();
+    order.sort_by(|&a, &b| row(a).partial_cmp(row(b)).expect("a data set has no NaN"));
+    let parameters = term.node.parameters();
+    let group = |events: &[usize]| {
+        let mut inputs = held.clone();
+        for (axis, value) in given.iter().zip(row(events[events.len() / 2])) {
+            let namesakes = parameters.iter().filter(|parameter| parameter.name() == axis.name);
+            inputs.constants.splice(..0, namesakes.map(|parameter| (parameter.clone(), value)));
+        }
+        (inputs, events.iter().map(|&event| weights[event]).sum::<f64>() / term.total)
+    };
+    Ok(order.chunks(data.len().div_ceil(TYPICAL_EVENTS).max(1)).map(group).collect())
 }
 
 impl View<'_> {
@@ -55,7 +82,7 @@ impl View<'_> {
 
     /// The bins, their contents and their variances.
     fn observed(&self, count: usize) -> Result<(Vec<Interval>, Vec<f64>, Vec<f64>)> {
-        let data = match &self.term.sample {
+        let data = match &self.term.selection.sample {
             Sample::Events(data) => data,
             Sample::Bins(contents, variances) => {
                 let variances = self.project(variances.as_ref().unwrap_or(contents))?;
@@ -72,14 +99,27 @@ impl View<'_> {
 
     /// The events expected in each cell, from the whole PDF or from one part of a sum.
     fn expected(&self, cells: &[Interval], part: Option<usize>) -> Result<Vec<f64>> {
+        let mut totals = vec![0.0; cells.len()];
+        for (inputs, share) in &self.inputs {
+            totals
+                .iter_mut()
+                .zip(self.expected_at(inputs, cells, part)?)
+                .for_each(|(total, events)| *total += share * events);
+        }
+        Ok(totals)
+    }
+
+    fn expected_at(&self, inputs: &Inputs, cells: &[Interval], part: Option<usize>) -> Result<Vec<f64>> {
         let (term, node) = (self.term, &self.term.node);
-        let mut axes = term.model.axes.clone();
+        let mut axes = term.model.axes[..node.observables.len()].to_vec();
         axes.iter_mut().for_each(|axis| (axis.centre, axis.cells) = (0.0, Some(axis.intervals.clone())));
         axes[self.place].cells = Some(cells.to_vec());
-        let model = Model::with(node, axes, &self.inputs, |builder, axes| {
+        let model = Model::with(node, axes, inputs, |builder, axes| {
             let density = builder.lower(part.map_or(node, |part| &node.parts[part]), axes)?;
-            let events = if term.fcn.is_extended() { builder.total(node)?.expr() } else { term.total.into() };
-            let share = if let Some(part) = part { builder.fractions(node)?.swap_remove(part) } else { 1.0.into() };
+            let events =
+                if term.fcn.is_extended() { builder.total_yield(node, axes)?.expr() } else { term.total.into() };
+            let share =
+                if let Some(part) = part { builder.fractions(node, axes)?.swap_remove(part) } else { 1.0.into() };
             Ok((Density { scale: builder.derive(&(density.scale.expr() * events * share))?, ..density }, None))
         })?;
         self.project(&model.cell_contents(&term.device)?)
@@ -116,9 +156,9 @@ impl FitResult {
         require!((1..=100_000).contains(bins), "cannot draw {bins} bins");
         let term = &cost.terms[*category];
         let name = observable.as_ref().unwrap_or(&term.model.axes[0].name);
-        let place = term.model.axes.iter().position(|axis| axis.name == *name);
+        let place = term.model.axes.iter().position(|axis| axis.name == *name && term.node.is_of(name));
         let place = place.ok_or_else(|| failure!(Value, "`{}` has no observable `{name}`", term.model.name))?;
-        let view = View { term, inputs: cost.inputs.held_at(&self.point()), place };
+        let view = View { term, inputs: typical_inputs(term, cost.inputs.held_at(&self.point()))?, place };
         view.axis().ensure_bounded()?;
 
         let (bins, contents, variances) = view.observed(*bins)?;
@@ -127,8 +167,7 @@ impl FitResult {
             Series { label: "data".into(), fit: view.curve(&term.model.name, width, None)?, ..Series::default() };
         for (bin, expected) in view.expected(&bins, None)?.into_iter().enumerate() {
             let ((low, high), content, variance) = (bins[bin], contents[bin], variances[bin]);
-            let spread =
-                if term.is_weighted && variance > 0.0 { variance } else { expected * term.variance / term.total };
+            let spread = if term.is_weighted && variance > 0.0 { variance } else { expected / term.weight_scale() };
             series.x.push((low + high) / 2.0);
             series.y.push(content * width / (high - low));
             series.y_error.push(variance.sqrt() * width / (high - low));
@@ -142,7 +181,10 @@ impl FitResult {
 
         let chi2: f64 = series.residuals.iter().map(|pull| pull * pull).sum();
         let mut notes = vec![format!("χ² = {chi2:.1} in {} bins", bins.len())];
-        notes.extend((term.count.outside > 0.0).then(|| format!("{} events outside the range", term.count.outside)));
+        notes.extend(
+            (term.selection.count.outside > 0.0)
+                .then(|| format!("{} events outside the range", term.selection.count.outside)),
+        );
         notes.extend((!self.status.is_valid()).then(|| "the fit is not valid".into()));
         let rounded_width: f64 = format!("{width:.2e}").parse().unwrap_or(width);
         let y = plot::Axis { label: format!("events / {rounded_width}"), is_log: *is_log };

@@ -39,6 +39,8 @@ mod data;
 mod figure;
 mod minimize;
 mod model;
+mod node;
+mod outline;
 mod parameter;
 mod pdf;
 mod result;
@@ -59,6 +61,8 @@ pub use shape::Shape;
 
 /// The two ends of an interval.
 type Interval = (f64, f64);
+
+const WHOLE_LINE: Interval = (f64::NEG_INFINITY, f64::INFINITY);
 
 /// Says what an error is about.
 fn about(subject: &str, error: crate::Error) -> crate::Error {

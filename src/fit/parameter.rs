@@ -28,17 +28,23 @@ pub(super) enum Source {
     Formula(Expr, Vec<Parameter>),
 }
 
+/// The range that a yield or a fraction refers to: intervals, by the name of the observable.
+pub(super) type Reference = BTreeMap<String, Vec<Interval>>;
+
 struct Settings {
     value: Option<f64>,
     bounds: Interval,
     ranges: BTreeMap<String, Vec<Interval>>,
     is_constant: bool,
+    /// Of the fit that gave it its value.
+    reference: Reference,
 }
 
 impl Parameter {
     fn with_source(name: &str, value: Option<f64>, source: Source) -> Self {
         let (bounds, is_constant) = ((f64::NEG_INFINITY, f64::INFINITY), matches!(source, Source::Number));
-        let settings = Mutex::new(Settings { value, bounds, ranges: BTreeMap::new(), is_constant });
+        let settings =
+            Mutex::new(Settings { value, bounds, ranges: BTreeMap::new(), is_constant, reference: Reference::new() });
         Self(Arc::new(Shared { name: name.into(), source, settings }))
     }
 
@@ -105,9 +111,10 @@ impl Parameter {
         Ok(())
     }
 
-    /// Sets the value. It is checked against the bounds when a fit starts.
+    /// Sets the value. It is checked against the bounds when a fit starts. A yield or a fraction then refers to
+    /// whichever range is in use, and no longer to that of a fit.
     pub fn set_value(&self, value: f64) -> Result<()> {
-        self.change(|settings| settings.value = Some(value))
+        self.change(|settings| (settings.value, settings.reference) = (Some(value), Reference::new()))
     }
 
     /// Sets the bounds, of which either may be infinite.
@@ -130,6 +137,14 @@ impl Parameter {
         let are_apart = sorted.windows(2).all(|pair| pair[0].1 <= pair[1].0);
         require!(are_apart, "the range {name:?} of {self} has intervals that overlap: {intervals:?}");
         self.change(|settings| drop(settings.ranges.insert(name.into(), sorted)))
+    }
+
+    pub(super) fn reference(&self) -> Reference {
+        self.0.settings.lock().reference.clone()
+    }
+
+    pub(super) fn set_reference(&self, reference: &Reference) {
+        self.0.settings.lock().reference.clone_from(reference);
     }
 
     pub(super) fn source(&self) -> &Source {

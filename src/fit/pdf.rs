@@ -3,10 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::model::{Axis, Curve, Inputs, Interpolation, Model, Variable};
+use super::model::{Axis, Curve, Inputs, Interpolation, Model};
+use super::node::{Kind, Node};
 use super::parameter::{ensure_distinct, independent, intervals_of, names, owned, parse_formula};
-use super::{Backend, Interval, Parameter, Shape, about};
-use crate::{Array, DType, Expr, Result};
+use super::{Backend, DataSet, Parameter, Shape, about};
+use crate::{Array, DType, Result};
 
 /// The integral of a formula costs about a hundred times more for each further observable.
 const MOST_JOINT_OBSERVABLES: usize = 3;
@@ -18,45 +19,6 @@ const MOST_JOINT_OBSERVABLES: usize = 3;
 pub struct Pdf {
     pub(super) node: Arc<Node>,
     backend: Backend,
-}
-
-pub(super) struct Node {
-    pub name: String,
-    pub observables: Vec<Parameter>,
-    pub arguments: Vec<Parameter>,
-    pub parts: Vec<Arc<Node>>,
-    pub kind: Kind,
-}
-
-pub(super) enum Kind {
-    Shape(Shape),
-    Formula(Expr),
-    Points(Arc<Curve>),
-    /// The arguments are fractions, or yields if there is one for each part.
-    Sum,
-    Product,
-    /// With the interval in which the first part is not zero.
-    Convolution(Interval),
-}
-
-impl Node {
-    pub fn is_extended(&self) -> bool {
-        matches!(self.kind, Kind::Sum) && self.arguments.len() == self.parts.len()
-    }
-
-    /// Whether it is a product whose factors share no observable, and so needs no integral of its own.
-    pub fn factorises(&self) -> bool {
-        let count: usize = self.parts.iter().map(|part| part.observables.len()).sum();
-        matches!(self.kind, Kind::Product) && count == self.observables.len()
-    }
-
-    pub fn has_formula(&self) -> bool {
-        matches!(self.kind, Kind::Formula(_)) || self.parts.iter().any(|part| part.has_formula())
-    }
-
-    pub fn all_arguments(&self) -> Vec<Parameter> {
-        self.parts.iter().flat_map(|part| part.all_arguments()).chain(self.arguments.iter().cloned()).collect()
-    }
 }
 
 macro_rules! shapes {
@@ -85,9 +47,17 @@ impl Backend {
         self.shape(name, Shape::Polynomial, x, coefficients)
     }
 
-    /// [`Shape::Chebyshev`], with `domain` mapped to the interval from -1 to 1.
-    pub fn chebyshev(&self, name: &str, x: &Parameter, coefficients: &[&Parameter], domain: (f64, f64)) -> Result<Pdf> {
-        self.shape(name, Shape::Chebyshev { domain }, x, coefficients)
+    /// [`Shape::Chebyshev`], with `domain` mapped to the interval from -1 to 1. `None` stands for the bounds of `x`.
+    pub fn chebyshev(
+        &self,
+        name: &str,
+        x: &Parameter,
+        coefficients: &[&Parameter],
+        domain: impl Into<Option<(f64, f64)>>,
+    ) -> Result<Pdf> {
+        let (domain, (low, high)) = (domain.into(), x.bounds());
+        require!(domain.is_some() || (high - low).is_finite(), "`{name}`: {x} needs finite bounds");
+        self.shape(name, Shape::Chebyshev { domain: domain.unwrap_or((low, high)) }, x, coefficients)
     }
 
     /// [`Shape::ExpPoly`]: an exponential times a polynomial.
@@ -132,7 +102,8 @@ impl Backend {
     }
 
     /// A sum of PDFs of the same observables. With a coefficient for each it is extended, and they are yields. With
-    /// one fewer they are fractions, and the last PDF takes the rest. Either way they refer to the fit range.
+    /// one fewer they are fractions, and the last PDF takes the rest. Either way they refer to the fit range,
+    /// and after [`FitResult::apply`](super::FitResult::apply) they go on doing so.
     pub fn sum(&self, name: &str, parts: &[&Pdf], coefficients: &[&Parameter]) -> Result<Pdf> {
         self.assemble(name, parts, || {
             let (count, given) = (parts.len(), coefficients.len());
@@ -143,24 +114,46 @@ impl Backend {
         })
     }
 
-    /// A product of PDFs. If some share an observable, it is normalised numerically as a whole.
+    /// A product of PDFs. If some share an observable, it is normalised numerically as a whole. One may have another's
+    /// observable as an argument. If just one is extended, so is the product, whose events the yields then count.
     pub fn product(&self, name: &str, parts: &[&Pdf]) -> Result<Pdf> {
-        self.assemble(name, parts, || Ok((Kind::Product, all_observables(parts), Vec::new())))
+        self.spread(name, parts, |name, parts| {
+            self.assemble(name, parts, || Ok((Kind::Product, all_observables(parts), Vec::new())))
+        })
     }
 
-    /// `∫ shape(t) resolution(x - t) dt`, for PDFs of one observable. The resolution is a density of the difference, so
-    /// it is centred near zero.
+    /// `∫ shape(t) resolution(x - t) dt` over the whole line, for PDFs of one observable in either order. If just one
+    /// is extended, so is the convolution.
     ///
-    /// `t` runs over the observable's bounds and as far again on each side, but not beyond `support`. So a decay that
-    /// starts at zero needs `Some((0.0, f64::INFINITY))`.
+    /// A part that does not fall off on both sides, such as a decay, is zero outside `support`, and it is an error to
+    /// use it without one. If both fall off, a support is that of the first.
     pub fn convolution(&self, name: &str, shape: &Pdf, resolution: &Pdf, support: Option<(f64, f64)>) -> Result<Pdf> {
-        self.assemble(name, &[shape, resolution], || {
-            let observables = same_observables(&[shape, resolution])?;
-            require!(observables.len() == 1, "a convolution has one observable, not {}", observables.len());
-            let (low, high) = support.unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
-            require!(low < high, "the support must ascend, but is from {low} to {high}");
-            Ok((Kind::Convolution((low, high)), observables, Vec::new()))
+        self.spread(name, &[shape, resolution], |name, parts| {
+            self.assemble(name, parts, || {
+                let observables = same_observables(parts)?;
+                require!(observables.len() == 1, "a convolution has one observable, not {}", observables.len());
+                if let Some((low, high)) = support {
+                    require!(low < high, "the support must ascend, but is from {low} to {high}");
+                }
+                Ok((Kind::Convolution(support), observables, Vec::new()))
+            })
         })
+    }
+
+    /// Combines PDFs. If just one has yields, each of its terms is combined with the others, and keeps its yield.
+    fn spread(&self, name: &str, parts: &[&Pdf], combine: impl Fn(&str, &[&Pdf]) -> Result<Pdf>) -> Result<Pdf> {
+        let whole = combine(name, parts)?;
+        let [place] = (0..parts.len()).filter(|&place| parts[place].is_extended()).collect::<Vec<_>>()[..] else {
+            return Ok(whole);
+        };
+        let sum = &parts[place].node;
+        let term = |node: &Arc<Node>| {
+            let (term, mut parts) = (Pdf { node: node.clone(), backend: self.clone() }, parts.to_vec());
+            parts[place] = &term;
+            combine(&node.name, &parts).map(|pdf| pdf.node)
+        };
+        let (parts, arguments) = (sum.parts.iter().map(term).collect::<Result<_>>()?, sum.arguments.clone());
+        Ok(Pdf { node: Arc::new(Node { kind: Kind::Sum, parts, arguments, ..(*whole.node).clone() }), ..whole })
     }
 
     /// `describe` gives the kind, the observables and the arguments.
@@ -173,15 +166,17 @@ impl Backend {
         let assemble = || {
             parts.iter().try_for_each(|part| self.ensure_same(&part.backend, "its PDFs"))?;
             let (kind, observables, arguments) = describe()?;
+            let all_arguments =
+                parts.iter().flat_map(|part| &part.node.all_arguments).chain(&arguments).cloned().collect();
             let parts = parts.iter().map(|part| part.node.clone()).collect();
-            let node = Node { name: name.into(), observables, arguments, parts, kind };
+            let node = Node { name: name.into(), observables, arguments, all_arguments, parts, kind };
             let count = node.observables.len();
             require!(count > 0, "a PDF needs an observable");
             let is_integrable = count <= MOST_JOINT_OBSERVABLES || node.factorises() || matches!(node.kind, Kind::Sum);
             require!(is_integrable, "at most {MOST_JOINT_OBSERVABLES} observables are integrated jointly, not {count}");
             ensure_distinct(&node.observables)?;
-            for parameter in independent(&node.all_arguments()) {
-                require!(!node.observables.contains(&parameter), "{parameter} is both an observable and a parameter");
+            for parameter in independent(&node.arguments) {
+                require!(!node.is_of(parameter.name()), "{parameter} is both an observable and a parameter");
             }
             Ok(Pdf { node: Arc::new(node), backend: self.clone() })
         };
@@ -232,10 +227,10 @@ impl Pdf {
 
     /// The named parameters that it depends on, constant or not, through any formulas.
     pub fn parameters(&self) -> Vec<Parameter> {
-        independent(&self.node.all_arguments())
+        self.node.parameters()
     }
 
-    /// Whether it is a sum by yields, and so predicts the number of events.
+    /// Whether it has yields, and so predicts the number of events.
     pub fn is_extended(&self) -> bool {
         self.node.is_extended()
     }
@@ -254,6 +249,17 @@ impl Pdf {
         self.model(Axis::all(self.observables(), range)?)?.density_at(&coordinates)
     }
 
+    /// The density at each event. A column that is named as a parameter gives that its value for each event.
+    pub fn density_of(&self, data: &DataSet, range: Option<&str>) -> Result<Array> {
+        self.backend.ensure_same(data.backend(), "the PDF and the data")?;
+        let mut axes = Axis::all(self.observables(), range)?;
+        for name in data.columns_for(&self.node) {
+            axes.push(data.given_axis(axes.len(), name)?);
+        }
+        let coordinates: Vec<_> = axes.iter().map(|axis| data.stored(&axis.name).cloned()).collect::<Result<_>>()?;
+        self.model(axes)?.density_at(&coordinates)
+    }
+
     /// The probability of the range `over`, when it is normalised to 1 over `range`. `None` stands for the bounds.
     pub fn integral(&self, over: Option<&str>, range: Option<&str>) -> Result<f64> {
         let mut axes = Axis::all(self.observables(), range)?;
@@ -263,9 +269,18 @@ impl Pdf {
         Ok(self.model(axes)?.cell_contents(self.backend.device())?.to_vec::<f64>()?.iter().sum())
     }
 
-    /// The model with every parameter held at its value.
-    pub(super) fn model(&self, axes: Vec<Axis>) -> Result<Model> {
-        Model::new(&self.node, axes, &Inputs::gather(&self.node.all_arguments(), Variable::None)?, false)
+    /// The parameters that no axis stands for, held at their values.
+    pub(super) fn inputs(&self, axes: &[Axis]) -> Result<Inputs> {
+        let is_held = |parameter: &Parameter| axes.iter().all(|axis| axis.name != parameter.name());
+        let mut inputs = Inputs::gather(self.parameters().into_iter().filter(is_held).collect(), |_| false)?;
+        let coefficients = self.node.sums().flat_map(|sum| &sum.arguments);
+        inputs.references = coefficients.map(|coefficient| (coefficient.clone(), coefficient.reference())).collect();
+        Ok(inputs)
+    }
+
+    fn model(&self, axes: Vec<Axis>) -> Result<Model> {
+        let inputs = self.inputs(&axes)?;
+        Model::new(&self.node, axes, &inputs, false)
     }
 }
 

@@ -33,6 +33,9 @@ pub struct FitResult {
     pub events: Vec<EventCount>,
     #[serde(skip)]
     pub(super) cost: Option<Cost>,
+    /// The same fit with polynomials about the middle of the range, and the places of their coefficients.
+    #[serde(skip)]
+    pub(super) centred: Option<(Box<FitResult>, Vec<usize>)>,
 }
 
 /// How a fit ended.
@@ -62,7 +65,7 @@ pub struct Estimate {
     pub name: String,
     /// Its value at the minimum.
     pub value: f64,
-    /// Its standard deviation by the covariance, or NaN.
+    /// Its standard deviation by the covariance, or NaN. On a bound it is how far inward the cost rises by 1.
     #[serde(deserialize_with = "number_or_nan")]
     pub error: f64,
     /// Whether it lies on a bound, where a symmetric error says little.
@@ -146,9 +149,13 @@ impl FitResult {
         Ok((found.value, terms.sum::<f64>().abs().sqrt()))
     }
 
-    /// Gives the free parameters their fitted values, for further fits or toys.
+    /// Gives the free parameters their fitted values, for further fits or toys. Yields and fractions go on referring to
+    /// this fit's range, so the PDFs have the fitted shapes in any range.
     pub fn apply(&self) -> Result<()> {
-        self.cost()?.parameters().iter().zip(self.point()).try_for_each(|(parameter, value)| parameter.set_value(value))
+        let inputs = &self.cost()?.inputs;
+        inputs.free.iter().zip(self.point()).try_for_each(|(parameter, value)| parameter.set_value(value))?;
+        inputs.references.iter().for_each(|(coefficient, reference)| coefficient.set_reference(reference));
+        Ok(())
     }
 
     /// Gives a loaded result its cost again, so that it can be profiled, plotted and applied.
@@ -158,6 +165,7 @@ impl FitResult {
         let value = cost.evaluate(&self.point())?.0;
         let agrees = (value - self.fval).abs() <= 0.01 + 1e-7 * value.abs();
         require!(agrees, "the cost is {value} at the result's values, not {}: its model or data differ", self.fval);
+        self.centred = cost.fit_centred(&self.point())?.and_then(|again| again.centred);
         (self.fval, self.cost) = (value, Some(cost.clone()));
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Toy samples, drawn on the device by accepting and rejecting under a ceiling that follows the density.
 
-use super::model::{Axis, Inputs, Model, Variable};
+use super::model::{Axis, Model};
 use super::{DataSet, Interval, Pdf, about, between, combinations, even_edges};
 use crate::{Array, DType, Generator, Result, Side, ix, s};
 
@@ -9,6 +9,8 @@ const CELLS: f64 = 1024.0;
 const MOST_CELLS: usize = 1 << 21;
 /// About how many points are searched for a formula's peaks, where several observables leave few cells along each.
 const SEARCHED_POINTS: f64 = (1 << 20) as f64;
+/// Along one axis. A formula's cells are cut so that this many see its peaks.
+const MOST_POINTS_IN_A_CELL: usize = 32;
 const LARGEST_BATCH: usize = 1 << 21;
 /// How far the ceiling lies above what was found in a cell, in each attempt.
 const MARGINS: [f64; 5] = [1.1, 2.0, 8.0, 64.0, 1024.0];
@@ -22,8 +24,8 @@ struct Ceiling {
     volume: f64,
 }
 
-fn cells_along(model: &Model, axis: &Axis) -> Vec<Interval> {
-    let mut marks = model.density.landmarks_on(axis, &model.start).concat();
+fn cells_along(model: &Model, place: usize) -> Result<Vec<Interval>> {
+    let (axis, mut marks) = (model.axes[place].clone().clear_of_ends(), model.marks_on(place, &model.start)?);
     if model.axes.len() == 1 && marks.len() < 64 {
         // Cells shrink towards each landmark, so that they bound a narrow peak or a singularity.
         marks.extend(axis.intervals.iter().flat_map(|&(low, high)| [low, high]));
@@ -33,18 +35,18 @@ fn cells_along(model: &Model, axis: &Axis) -> Vec<Interval> {
         marks = ladder.chain(marks.iter().copied()).collect();
     }
     let count = CELLS.powf(1.0 / model.axes.len() as f64).ceil() as usize;
-    axis.intervals.iter().flat_map(|&ends| between(&axis.cut(ends, count, &marks)).collect::<Vec<_>>()).collect()
+    Ok(axis.intervals.iter().flat_map(|&ends| between(&axis.cut(ends, count, &marks)).collect::<Vec<_>>()).collect())
 }
 
 impl Ceiling {
     fn new(pdf: &Pdf, model: &Model) -> Result<Self> {
         let device = pdf.backend().device();
-        let cells: Vec<_> = model.axes.iter().map(|axis| cells_along(model, axis)).collect();
+        let cells: Vec<_> = (0..model.axes.len()).map(|place| cells_along(model, place)).collect::<Result<_>>()?;
         let corners = cells.iter().map(|cells| 2.0 * cells.len() as f64).product::<f64>();
         require!(corners <= 8.0 * MOST_CELLS as f64, "there are too many observables to draw from at once");
-        let hides_peaks = cells.len() > 1 && pdf.node.has_formula();
+        let hides_peaks = pdf.node.has_formula();
         let finer = if hides_peaks { (SEARCHED_POINTS / corners).powf(1.0 / cells.len() as f64) } else { 1.0 };
-        let each = ((2.0 * finer) as usize).max(2);
+        let each = ((2.0 * finer) as usize).clamp(2, MOST_POINTS_IN_A_CELL);
         let ends =
             |cells: &Vec<Interval>| cells.iter().flat_map(|&ends| even_edges(ends, each - 1)).collect::<Vec<_>>();
         let ends: Vec<_> =
@@ -144,9 +146,9 @@ impl Pdf {
         let (device, axes) = (self.backend().device(), Axis::all(self.observables(), range)?);
         axes.iter().try_for_each(Axis::ensure_bounded)?;
         require!(size.is_some() || self.is_extended(), "it has no yields, so the number of events must be given");
-        let inputs = Inputs::gather(&self.node.all_arguments(), Variable::None)?;
+        let inputs = self.inputs(&axes)?;
         let model = Model::with(&self.node, axes, &inputs, |builder, axes| {
-            Ok((builder.lower(&self.node, axes)?, size.is_none().then(|| builder.total(&self.node)).transpose()?))
+            Ok((builder.lower(&self.node, axes)?, size.is_none().then(|| builder.total(&self.node, axes)).transpose()?))
         })?;
         model.ensure_not_negative(&model.start)?;
         let mean = model.expected.map_or(size.unwrap_or(0) as f64, |total| model.start.slots[total.0].value);

@@ -75,8 +75,9 @@ def uml(pdf_and_x, events=EVENTS, fcn="uml", **keywords):
 X = P("x", bounds=(0, 10))
 
 
-def narrow_convolution():
-    return fit.ConvPDFs("far", fit.Gaussian("shape", X, P("mean", 5), 0.08), fit.Gaussian("blur", X, 0, 0.06))
+def boxes():
+    box = fit.FormulaPDF("box", "abs(x - 2) < 1", X)
+    return fit.ConvPDFs("far", box, box)
 
 
 def constrained():
@@ -93,7 +94,7 @@ MISTAKES = {
     "`line` is negative at x = 10, with slope = -0.12": lambda: uml(line(-0.12), [1, 2]),
     "`line`: the density is negative": lambda: uml(line(-0.5)),
     "is negative at x = 10": lambda: fit.minimize("bml", line(-0.12)[0], fit.DataSet({X: EVENTS}).make_binned(5)),
-    "`far` is zero at 1 of the 2 events": lambda: uml((narrow_convolution(), X), [5, 9]),
+    "`far` is zero at 1 of the 2 events": lambda: uml((boxes(), X), [5, 9]),
     "constraint `known` is negative, zero or NaN": lambda: constrained().evaluate(5, 1, 1.6e154),
     "cannot merge events of (x) and of (x, y)": lambda: fit.DataSet({X: [1]}).merge(fit.DataSet({X: [2], P("y"): [3]})),
     "`edge` is zero at 1 of the 2 events": lambda: uml((fit.Argus("edge", X, 5, 1, 0.5), X), [4, 6]),

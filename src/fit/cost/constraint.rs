@@ -1,10 +1,12 @@
 //! Constraints: densities of parameters, which the host computes.
 
 use crate::Result;
-use crate::fit::Pdf;
 use crate::fit::model::{Axis, Inputs, Model, Sampler, Slot, Varying};
+use crate::fit::parameter::independent;
+use crate::fit::{Parameter, Pdf};
 
 pub struct Constraint {
+    pub parameters: Vec<Parameter>,
     model: Model,
     /// The parameters that stand as its observables.
     places: Vec<Slot>,
@@ -13,6 +15,8 @@ pub struct Constraint {
 
 impl Constraint {
     pub fn new(pdf: &Pdf, inputs: &Inputs) -> Result<Self> {
+        let advice = "give its factors as constraints of their own";
+        require!(!pdf.node.is_conditional(), "a factor of `{}` depends on another's observable; {advice}", pdf.name());
         let mut places = Vec::new();
         let model = Model::with(&pdf.node, Axis::all(pdf.observables(), None)?, inputs, |builder, axes| {
             places = pdf.observables().iter().map(|parameter| builder.parameter(parameter)).collect::<Result<_>>()?;
@@ -25,7 +29,8 @@ impl Constraint {
             outputs.slots.push(place);
         }
         let sampler = Sampler::new(outputs, density, &model.axes)?;
-        Ok(Self { model, places, sampler })
+        let parameters = independent(&[&pdf.node.all_arguments, pdf.observables()].concat());
+        Ok(Self { parameters, model, places, sampler })
     }
 
     pub fn at(&self, point: &[f64]) -> Result<Varying> {

@@ -2,6 +2,8 @@
 
 mod category;
 mod constraint;
+mod inputs;
+mod selection;
 mod term;
 
 use std::fmt;
@@ -11,9 +13,12 @@ use parking_lot::Mutex;
 
 pub use category::{Category, Data, Fcn};
 use constraint::Constraint;
-pub(super) use term::{Sample, Term};
+pub(super) use selection::Sample;
+use selection::Selection;
+pub(super) use term::Term;
 
-use super::model::{Inputs, Variable, Varying};
+use super::model::{Inputs, Varying};
+use super::node::Node;
 use super::parameter::names;
 use super::{EventCount, Parameter, Pdf, about};
 use crate::{Error, ErrorKind, Result};
@@ -50,21 +55,25 @@ impl Cost {
     }
 
     /// The sum of categories that may share parameters. A constraint is a PDF whose observables are parameters, and
-    /// adds `-2 ln` of its density at their values.
+    /// adds `-2 ln` of its density at their values. A parameter that is in no PDF of a category, and has no constraint
+    /// of its own, is a measured value and stays constant. One that is named as a column of the data is that column.
     ///
     /// It is an error if the cost is not defined at the start values.
     pub fn simultaneous(categories: &[Category], constraints: &[&Pdf]) -> Result<Self> {
         require!(!categories.is_empty(), "a cost needs at least one category");
-        let pdfs = categories.iter().map(|category| &category.pdf).chain(constraints.iter().copied());
-        let mut arguments: Vec<_> = pdfs.flat_map(|pdf| pdf.node.all_arguments()).collect();
-        arguments.extend(constraints.iter().flat_map(|pdf| pdf.observables()).cloned());
-        let inputs = Inputs::gather(&arguments, Variable::Free)?;
-        let term = |(number, category): (usize, &Category)| match Term::new(category, &inputs) {
-            Err(error) if categories.len() > 1 => Err(about(&format!("category {number}"), error)),
-            term => term.map(Arc::new),
+        let numbered = |number: usize| {
+            move |error| if categories.len() > 1 { about(&format!("category {number}"), error) } else { error }
+        };
+        let select = |(number, category)| Selection::new(category).map_err(numbered(number));
+        let selections: Vec<_> = categories.iter().enumerate().map(select).collect::<Result<_>>()?;
+        let inputs = inputs::gather(categories, &selections, constraints)?;
+        let term = |(number, selection): (usize, Selection)| {
+            let Category { fcn, pdf, dtype, .. } = &categories[number];
+            let term = Term::new((*fcn, *dtype), pdf.node.clone(), selection, &inputs);
+            term.map(Arc::new).map_err(numbered(number))
         };
         let cost = Self {
-            terms: categories.iter().enumerate().map(term).collect::<Result<_>>()?,
+            terms: selections.into_iter().enumerate().map(term).collect::<Result<_>>()?,
             constraints: constraints.iter().map(|pdf| Constraint::new(pdf, &inputs)).collect::<Result<_>>()?,
             bounds: inputs.free.iter().map(Parameter::bounds).collect(),
             inputs: Arc::new(inputs),
@@ -93,7 +102,7 @@ impl Cost {
 
     /// For each category, how much of its data lies inside and outside the fit range.
     pub fn events(&self) -> Vec<EventCount> {
-        self.terms.iter().map(|term| term.count).collect()
+        self.terms.iter().map(|term| term.selection.count).collect()
     }
 
     /// The value and the gradient at a point. Where it is not defined, the error says why.
@@ -150,10 +159,31 @@ impl Cost {
         self.terms.iter().try_for_each(|term| term.ensure_not_negative(point))
     }
 
-    /// The same without the categories that have weights. `None` if that leaves nothing.
-    pub(super) fn unweighted(&self) -> Option<Self> {
-        let terms: Vec<_> = self.terms.iter().filter(|term| !term.is_weighted).cloned().collect();
+    /// The constraints, and the terms whose numbers pass. `None` if that leaves nothing.
+    pub(super) fn only(&self, keeps: impl Fn(usize) -> bool) -> Option<Self> {
+        let terms: Vec<_> =
+            (0..self.terms.len()).filter(|&number| keeps(number)).map(|n| self.terms[n].clone()).collect();
         (terms.len() + self.constraints.len() > 0).then(|| Self { terms, latest: Arc::default(), ..self.clone() })
+    }
+
+    /// The parameters that constraints depend on.
+    pub(super) fn constrained(&self) -> impl Iterator<Item = Parameter> {
+        self.constraints.iter().flat_map(|constraint| constraint.parameters.clone())
+    }
+
+    /// The cost of other PDFs for the same data. The parameters at `places` have a new meaning, and so no bounds.
+    pub(super) fn rewritten(
+        &self,
+        inputs: Inputs,
+        places: &[usize],
+        rewrite: impl Fn(&Node) -> Arc<Node>,
+    ) -> Result<Self> {
+        let term =
+            |old: &Arc<Term>| Term::new((old.fcn, old.dtype), rewrite(&old.node), old.selection.clone(), &inputs);
+        let terms = self.terms.iter().map(|old| term(old).map(Arc::new)).collect::<Result<_>>()?;
+        let mut cost = Self { terms, inputs: Arc::new(inputs), latest: Arc::default(), ..self.clone() };
+        places.iter().for_each(|&place| cost.bounds[place] = super::WHOLE_LINE);
+        Ok(cost)
     }
 }
 

@@ -2,18 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Category, Data, Fcn};
+use super::Fcn;
+use super::selection::{Sample, Selection, sum, sum_of};
 use crate::fit::model::{Axis, Differentiated, Inputs, Model, Slot, State, Varying};
-use crate::fit::pdf::Node;
-use crate::fit::{Arguments, DataSet, EventCount, borrowed};
-use crate::{Array, Combine, DType, Device, Error, Expr, MapReduceKernel, Result, args};
-
-/// The data that lie in the fit range.
-pub enum Sample {
-    Events(DataSet),
-    /// The contents and any variances, with an axis for each of the model's.
-    Bins(Array, Option<Array>),
-}
+use crate::fit::node::Node;
+use crate::fit::{Arguments, borrowed};
+use crate::{Array, DType, Device, Error, Expr, MapReduceKernel, Result};
 
 pub struct Term {
     pub fcn: Fcn,
@@ -21,14 +15,13 @@ pub struct Term {
     pub model: Model,
     /// Where `model` gives the contents of bins, the density itself.
     pointwise: Option<Model>,
-    pub sample: Sample,
-    pub count: EventCount,
+    pub selection: Selection,
     /// The sum of the weights, and that of their squares.
     pub total: f64,
     pub variance: f64,
     pub is_weighted: bool,
     pub device: Device,
-    dtype: DType,
+    pub dtype: DType,
     coordinates: Vec<Array>,
     /// The arguments that never change.
     fixed: Arguments,
@@ -37,66 +30,34 @@ pub struct Term {
     sloped: Vec<Slot>,
 }
 
-fn sum(outputs: impl IntoIterator<Item = Expr>) -> Result<MapReduceKernel> {
-    Ok(MapReduceKernel::new(outputs, Combine::Sum)?.accumulator(DType::F64))
-}
-
-fn sum_of(array: &Array, text: &str) -> Result<f64> {
-    sum([text.parse()?])?.run(args![x = array], ..)?[0].item()
-}
-
-impl Sample {
-    /// Leaves the axes as the model needs them.
-    fn select(category: &Category, axes: &mut [Axis]) -> Result<(Self, EventCount)> {
-        let fcn = category.fcn;
-        match &category.data {
-            Data::Unbinned(data) => {
-                require!(!fcn.is_binned(), "{fcn} needs binned data; make_binned gives that");
-                require!(!data.is_empty(), "the data set is empty");
-                let inside = data.inside(axes)?;
-                require!(!inside.is_empty(), "all {} events lie outside the fit range", data.len());
-                let count = EventCount { used: inside.len() as f64, outside: (data.len() - inside.len()) as f64 };
-                Ok((Self::Events(inside), count))
-            }
-            Data::Binned(data) => {
-                require!(fcn.is_binned(), "{fcn} needs unbinned data; for a histogram use bml or beml");
-                // Dividing by μ is biased where weights have both signs, and by a bin's own variance where it is sparse.
-                let is_biased = matches!(fcn, Fcn::Chi2 | Fcn::Echi2) && data.variances.is_some();
-                require!(!is_biased, "{fcn} is biased for a weighted histogram; use bml or beml");
-                let (contents, variances) = data.inside(axes)?;
-                require!(sum_of(&contents, "abs(x)")? > 0.0, "the histogram is empty in the fit range");
-                let used = sum_of(&contents, "x")?;
-                let left =
-                    if contents.size() == data.contents.size() { 0.0 } else { sum_of(&data.contents, "x")? - used };
-                Ok((Self::Bins(contents, variances), EventCount { used, outside: left + data.beyond_edges }))
-            }
-        }
-    }
-}
-
 impl Term {
-    pub fn new(category: &Category, inputs: &Inputs) -> Result<Self> {
-        let Category { fcn, pdf, data, range, dtype } = category;
-        pdf.backend().ensure_same(data.backend(), "the PDF and the data")?;
+    pub fn new((fcn, dtype): (Fcn, DType), node: Arc<Node>, selection: Selection, inputs: &Inputs) -> Result<Self> {
         if !matches!(dtype, DType::F32 | DType::F64) {
             return Err(failure!(DType, "events are computed in float32 or float64, not {dtype}"));
         }
-        let (fcn, dtype) = (*fcn, if fcn.is_binned() { DType::F64 } else { *dtype });
-        require!(pdf.is_extended() || !fcn.is_extended(), "{fcn} needs yields: a sum with a coefficient for each PDF");
-        let mut axes = Axis::all(pdf.observables(), range.as_deref())?;
-        let (sample, count) = Sample::select(category, &mut axes)?;
+        let dtype = if fcn.is_binned() { DType::F64 } else { dtype };
+        let Selection { sample, count, is_empty, .. } = &selection;
+        let mut axes = selection.axes.clone();
         for axis in axes.iter_mut().filter(|axis| dtype == DType::F32 && axis.ensure_bounded().is_ok()) {
             // Towards the middle only so far that no event is further from there than from zero, and so loses digits.
             let (low, high) = axis.span();
             axis.centre = low.midpoint(high).clamp(2.0 * high.min(0.0), 2.0 * low.max(0.0));
         }
         let unbinned = || axes.iter().map(|axis| Axis { cells: None, ..axis.clone() }).collect();
-        let pointwise = fcn.is_binned().then(|| Model::new(&pdf.node, unbinned(), inputs, false)).transpose()?;
-        let model = Model::new(&pdf.node, axes, inputs, fcn.is_extended())?;
+        let pointwise =
+            (fcn.is_binned() && !is_empty).then(|| Model::new(&node, unbinned(), inputs, false)).transpose()?;
+        let model = if *is_empty {
+            Model::with(&node, axes, inputs, |builder, axes| {
+                Ok((builder.uniform(), Some(builder.total_yield(&node, axes)?)))
+            })?
+        } else {
+            Model::new(&node, axes, inputs, fcn.is_extended())?
+        };
 
         let (mut fixed, mut coordinates) = (Arguments::new(), Vec::new());
         let (mut total, mut variance) = (count.used, None);
-        let outputs = match &sample {
+        let outputs = match sample {
+            _ if *is_empty => model.density.differentiate_log(&[])?,
             Sample::Events(data) => {
                 coordinates = model.axes.iter().map(|axis| data.stored(&axis.name).cloned()).collect::<Result<_>>()?;
                 fixed.extend(model.variables(&coordinates, dtype)?);
@@ -117,19 +78,21 @@ impl Term {
                 bin_cost(fcn, &model)?
             }
         };
-        require!(total > 0.0, "the weights in the fit range must have a positive sum, not {total}");
+        require!(total > 0.0 || *is_empty, "the weights in the fit range must have a positive sum, not {total}");
         require!(variance.is_none_or(|sum| sum > 0.0 && sum.is_finite()), "the squared weights sum to {variance:?}");
-        let device = pdf.backend().device().clone();
+        let device = match sample {
+            Sample::Events(data) => data.backend().device().clone(),
+            Sample::Bins(contents, _) => contents.device().clone(),
+        };
         fixed.extend(model.columns(&model.start, false, (&device, &coordinates, dtype))?);
         let (kernel, sloped) = (sum([vec![outputs.value], outputs.slopes].concat())?, outputs.slots);
-        let (node, is_weighted, variance) = (pdf.node.clone(), variance.is_some(), variance.unwrap_or(total));
+        let (is_weighted, variance) = (variance.is_some(), variance.unwrap_or(total));
         Ok(Self {
             fcn,
             node,
             model,
             pointwise,
-            sample,
-            count,
+            selection,
             total,
             variance,
             is_weighted,
@@ -147,8 +110,8 @@ impl Term {
     }
 
     /// Scales weighted data to the information that they hold.
-    fn weight_scale(&self) -> f64 {
-        self.total / self.variance
+    pub fn weight_scale(&self) -> f64 {
+        if self.is_weighted { self.total / self.variance } else { 1.0 }
     }
 
     pub fn ensure_not_negative(&self, point: &[f64]) -> Result<()> {
@@ -166,6 +129,11 @@ impl Term {
     /// It is not finite where the density is not positive: see [`explain`](Self::explain).
     pub fn at(&self, point: &[f64]) -> Result<Varying> {
         let state = self.model.state_at(point)?;
+        if let Some(expected) = self.model.expected.filter(|_| self.selection.is_empty) {
+            let expected = &state.slots[expected.0];
+            require!(expected.value >= 0.0, "the yields of `{}` have a negative sum", self.model.name);
+            return Ok(expected.through(2.0 * expected.value, 2.0));
+        }
         let totals = self.totals(&self.kernel, &state, Vec::new())?;
         let mut summed = state.chain(totals[0], &self.sloped, &totals[1..]);
         if self.is_single_precision() {
@@ -188,7 +156,7 @@ impl Term {
     pub fn explain(&self, point: &[f64]) -> Result<Error> {
         let density = &self.model.density;
         let (factor, log) = (density.factor.clone().unwrap_or(1.0.into()), density.log_body());
-        let (places, is_occupied) = match &self.sample {
+        let (places, is_occupied) = match &self.selection.sample {
             Sample::Events(data) => (format!("of the {} events", data.len()), Expr::from(true)),
             Sample::Bins(..) => ("bins".into(), Expr::variable("content").not_equal(0.0)),
         };
@@ -208,14 +176,25 @@ impl Term {
 
     /// The covariance of the gradient of half the cost, over repetitions of a weighted experiment.
     pub fn gradient_covariance(&self, point: &[f64]) -> Result<Vec<Vec<f64>>> {
-        let state = self.model.state_at(point)?;
-        let (variance, extra) = match &self.sample {
+        let (variance, extra) = match &self.selection.sample {
             Sample::Events(_) => (Expr::variable("weight").square(), Vec::new()),
             Sample::Bins(contents, variances) => {
                 let argument = ("variance".into(), variances.as_ref().unwrap_or(contents).into());
                 (Expr::variable("variance"), vec![argument])
             }
         };
+        self.score_moments(point, (variance, extra), self.weight_scale().powi(2))
+    }
+
+    /// The Hessian of an unbinned cost that is expected from the events' scores.
+    pub fn information(&self, point: &[f64]) -> Result<Vec<Vec<f64>>> {
+        let weight = if self.is_weighted { Expr::variable("weight") } else { 1.0.into() };
+        self.score_moments(point, (weight, Vec::new()), 2.0 * self.weight_scale())
+    }
+
+    /// `scale · Σ variance s sᵀ`, for the scores `s`.
+    fn score_moments(&self, point: &[f64], (variance, extra): (Expr, Arguments), scale: f64) -> Result<Vec<Vec<f64>>> {
+        let state = self.model.state_at(point)?;
         // An event's score is the sum of these times the gradients below.
         let logs = self.model.density.differentiate_log(&self.model.varying)?;
         let scores: Vec<Expr> = [1.0.into()].into_iter().chain(logs.slopes).collect();
@@ -231,7 +210,7 @@ impl Term {
                 let (first, second) = (&gradients[a].gradient, &gradients[b].gradient);
                 moment * (first[row] * second[column] + first[column] * second[row]) / if a == b { 2.0 } else { 1.0 }
             };
-            self.weight_scale().powi(2) * pairs.iter().zip(&moments).map(part).sum::<f64>()
+            scale * pairs.iter().zip(&moments).map(part).sum::<f64>()
         };
         Ok((0..point.len()).map(|row| (0..point.len()).map(|column| entry(row, column)).collect()).collect())
     }
@@ -241,13 +220,18 @@ impl Term {
 fn bin_cost(fcn: Fcn, model: &Model) -> Result<Differentiated> {
     let (n, density) = (Expr::variable("content"), &model.density);
     let scale = if fcn.is_extended() { density.scale.expr() } else { density.scale.expr() * Expr::variable("total") };
-    let expected = density.differentiate(&(scale * density.body()), &model.varying)?;
-    let (mu, is_empty) = (&expected.value, n.equal(0.0));
-    let ratio = is_empty.r#where(0.0, &n / mu);
+    // μ is `factor · exp(log)`, where only the factor has slopes. So a bin far out in a tail has a finite cost.
+    let factor = density.differentiate(&(scale * density.factor.clone().unwrap_or(1.0.into())), &model.varying)?;
+    let log = density.resolve(&density.log.clone().unwrap_or(0.0.into()));
+    let (unit, is_empty) = (log.exp(), n.equal(0.0));
+    let (mu, share) = (&factor.value * &unit, is_empty.r#where(0.0, &n / &factor.value));
     let (cost, slope) = match fcn {
-        Fcn::Chi2 | Fcn::Echi2 => ((&n - mu) * (&ratio - 1.0), 1.0 - ratio.square()),
-        _ => (2.0 * (is_empty.r#where(0.0, &n * ratio.abs().log()) + (mu - &n)), 2.0 - 2.0 * &ratio),
+        Fcn::Chi2 | Fcn::Echi2 => {
+            let ratio = is_empty.r#where(0.0, &n / &mu);
+            ((&n - &mu) * (&ratio - 1.0), &unit - ratio * share)
+        }
+        _ => (2.0 * (is_empty.r#where(0.0, &n * (share.abs().log() - log)) + (mu - &n)), 2.0 * (unit - share)),
     };
-    let slopes = expected.slopes.iter().map(|inner| &slope * inner).collect();
-    Ok(Differentiated { value: mu.less(0.0).r#where(f64::NAN, cost), slots: expected.slots.clone(), slopes })
+    let slopes = factor.slopes.iter().map(|inner| &slope * inner).collect();
+    Ok(Differentiated { value: factor.value.less(0.0).r#where(f64::NAN, cost), slots: factor.slots, slopes })
 }

@@ -14,8 +14,15 @@ const LEAST_INDEPENDENCE: f64 = 1e-12;
 /// Below this they may be.
 const SUSPECT_INDEPENDENCE: f64 = 5e-3;
 
+/// Far from the minimum a curvature may be small by chance, and would send the first step too far.
+const FIRST_FLOOR: f64 = 0.05;
+
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+pub fn between(matrix: &[Vec<f64>], left: &[f64], right: &[f64]) -> f64 {
+    matrix.iter().zip(left).map(|(row, part)| part * dot(row, right)).sum()
 }
 
 /// Directions along each of which the cost's second derivative has size 1, and between which it is zero.
@@ -65,6 +72,29 @@ impl Metric {
 
     /// The Hessian between its directions, which is nearly symmetric. `None` if the cost is not defined close by.
     pub fn hessian(&self, objective: &Objective, point: &Point, is_central: bool) -> Result<Option<Vec<Vec<f64>>>> {
+        let kinked = objective.kinked.borrow().clone();
+        if kinked.is_empty() {
+            return self.differences(objective, point, is_central);
+        }
+        // Across kinks a difference of gradients only counts the few events that it passes.
+        let mut rows = vec![vec![0.0; self.directions.len()]; self.directions.len()];
+        if let Some(rest) = objective.cost.only(|number| !kinked.contains(&number)) {
+            let smooth = Objective::new(&rest);
+            let Some(found) = self.differences(&smooth, &smooth.defined_at(&point.values)?, is_central)? else {
+                return Ok(None);
+            };
+            rows = found;
+        }
+        for number in kinked {
+            let information = objective.cost.terms[number].information(&point.values)?;
+            for (row, a) in rows.iter_mut().zip(&self.directions) {
+                row.iter_mut().zip(&self.directions).for_each(|(entry, b)| *entry += between(&information, a, b));
+            }
+        }
+        Ok(Some(rows))
+    }
+
+    fn differences(&self, objective: &Objective, point: &Point, is_central: bool) -> Result<Option<Vec<Vec<f64>>>> {
         let bounds = objective.cost.bounds();
         let usual = if objective.is_noisy { 0.1 } else { 1e-3 };
         for shrink in [1.0, 1e-2, 1e-4, 1e-7] {
@@ -99,19 +129,49 @@ impl Metric {
         Ok(None)
     }
 
-    /// Measures once. Curvatures below `floor` of the usual count as that. Also tells whether this metric was close
-    /// enough for the measurement to be accurate.
-    pub fn measure(&self, objective: &Objective, point: &Point, is_central: bool, floor: f64) -> Result<(Self, bool)> {
-        let failed = (Self { is_positive: false, ..self.clone() }, false);
-        let Some(rows) = self.hessian(objective, point, is_central || objective.is_noisy)? else { return Ok(failed) };
+    /// A rough measurement to descend by. Where the cost is nearly straight, as it is along a yield that has no events,
+    /// the bounds set the length of a step.
+    pub fn guide(&self, objective: &Objective, point: &Point) -> Result<Self> {
+        let Some(mut rows) = self.hessian(objective, point, objective.is_noisy)? else { return Ok(self.unsure()) };
+        for &place in &self.moved {
+            let room = 3.0 * objective.room(point, place);
+            for (row, a) in rows.iter_mut().zip(&self.directions) {
+                row.iter_mut()
+                    .zip(&self.directions)
+                    .for_each(|(entry, b)| *entry += (a[place] / room) * (b[place] / room));
+            }
+        }
+        Ok(self.whiten(&rows, FIRST_FLOOR).0)
+    }
+
+    fn unsure(&self) -> Self {
+        Self { is_positive: false, ..self.clone() }
+    }
+
+    /// Measures once. Also tells whether this metric was close enough for the measurement to be accurate.
+    fn measure(&self, objective: &Objective, point: &Point, is_central: bool) -> Result<(Self, bool)> {
+        let rows = self.hessian(objective, point, is_central || objective.is_noisy)?;
+        Ok(rows.map_or_else(|| (self.unsure(), false), |rows| self.whiten(&rows, 1e-8)))
+    }
+
+    /// The metric of a Hessian between its directions. Curvatures below `floor` of the usual count as that.
+    fn whiten(&self, rows: &[Vec<f64>], floor: f64) -> (Self, bool) {
+        let failed = (self.unsure(), false);
+        if rows.is_empty() {
+            return failed;
+        }
         let count = rows.len();
         // Along a direction that seems flat, the next steps are longer.
         let units: Vec<f64> =
             (0..count).map(|a| if rows[a][a] == 0.0 { 1e3 } else { rows[a][a].abs().powf(-0.5) }).collect();
-        let scaled = |a: usize, b: usize| rows[a][b] * units[a] * units[b];
+        // The diagonal is exact, or its rounding would choose between the eigenvectors' signs.
+        let scaled = |a: usize, b: usize| match rows[a][b] * units[a] * units[b] {
+            entry if a == b => entry.round(),
+            entry => entry,
+        };
         let symmetric = DenseMatrix::from_fn(count, count, |a, b| (scaled(a, b) + scaled(b, a)) / 2.0);
-        let Ok((vectors, values)) = SymmetricEigen::<Vec<f64>>::try_eigh(&symmetric) else { return Ok(failed) };
-        let origin = vec![0.0; point.values.len()];
+        let Ok((vectors, values)) = SymmetricEigen::<Vec<f64>>::try_eigh(&symmetric) else { return failed };
+        let origin = vec![0.0; self.directions[0].len()];
         let direction = |number: usize| {
             let size = values[number].abs().max(floor).sqrt();
             self.step(&origin, &(0..count).map(|a| vectors.get(a, number) * units[a] / size).collect::<Vec<_>>())
@@ -119,12 +179,12 @@ impl Metric {
         let (directions, least) = ((0..count).map(direction).collect(), values.iter().copied().fold(1.0, f64::min));
         let measured = Self { moved: self.moved.clone(), directions, is_positive: least > floor };
         if !self.moved.iter().all(|&place| measured.width(place).is_normal()) {
-            return Ok(failed);
+            return failed;
         }
         let skew =
             (0..count).flat_map(|a| (0..a).map(move |b| (scaled(a, b) - scaled(b, a)).abs())).fold(0.0, f64::max);
         let steps_suit = units.iter().all(|unit| (0.1..30.0).contains(unit));
-        Ok((measured, steps_suit && values.iter().all(|value| value.abs() > 0.02 && value.abs() > 20.0 * skew)))
+        (measured, steps_suit && values.iter().all(|value| value.abs() > 0.02 && value.abs() > 20.0 * skew))
     }
 
     /// Measures until that is accurate. If it never is, the result is not positive.
@@ -133,7 +193,7 @@ impl Metric {
             return Ok(Self { is_positive: true, ..self });
         }
         for number in 0..MOST_MEASUREMENTS {
-            let (measured, is_accurate) = self.measure(objective, point, number > 1, 1e-8)?;
+            let (measured, is_accurate) = self.measure(objective, point, number > 1)?;
             self = measured;
             if is_accurate {
                 self.is_positive &= self.least_independence() > LEAST_INDEPENDENCE;
@@ -152,7 +212,7 @@ impl Metric {
         let lower = objective.at(&self.step(&point.values, &self.newton(point)))?;
         let mut shorter = self.clone();
         shorter.directions.iter_mut().flatten().for_each(|part| *part *= 0.4);
-        let again = shorter.measure(objective, lower.as_ref().unwrap_or(point), true, 1e-8)?.0;
+        let again = shorter.measure(objective, lower.as_ref().unwrap_or(point), true)?.0;
         Ok(again.is_positive
             && self.moved.iter().all(|&place| (again.width(place) / self.width(place) - 1.0).abs() < 0.1))
     }

@@ -1,10 +1,15 @@
 //! Finding the minimum of a cost, and the covariance there.
 
+mod covariance;
+mod kinks;
 mod metric;
 mod objective;
+mod polynomials;
 mod profile;
+mod restarts;
 
-use metric::{Metric, dot};
+use covariance::Matrix;
+use metric::Metric;
 use objective::{Objective, Point};
 pub use profile::Profile;
 
@@ -14,8 +19,6 @@ use crate::{ErrorKind, Result};
 /// The estimated distance to the minimum at which a fit has converged: about 0.003 standard deviations.
 const EDM_GOAL: f64 = 1e-5;
 const MOST_ROUNDS: usize = 8;
-/// Far from the minimum a curvature may be small by chance, and would send the first step too far.
-const FIRST_FLOOR: f64 = 0.05;
 
 /// Fits a PDF to data over the observables' bounds. [`Cost`] has the further choices.
 pub fn minimize(fcn: Fcn, pdf: &Pdf, data: impl Into<Data>) -> Result<FitResult> {
@@ -28,6 +31,10 @@ struct Minimum {
     metric: Metric,
     /// The parameters that lie on a bound.
     at_bound: Vec<usize>,
+    /// Those of them beyond whose bounds the cost would fall.
+    held: Vec<usize>,
+    /// The parameters that have no effect while those are held, such as the shape of a part whose yield is zero.
+    idle: Vec<usize>,
 }
 
 impl Minimum {
@@ -41,18 +48,31 @@ fn search(objective: &Objective, mut point: Point, mut metric: Metric) -> Result
     let mut round = 0;
     loop {
         let before = point.cost.value;
-        point = objective.descend(&point, &metric)?;
+        point = objective.onto_bounds(objective.descend(&point, &metric)?, &metric)?;
+        objective.notice_kinks(&point.values)?;
         let side = |place: usize| objective.against_bound(&point, &metric, place);
-        let at_bound = metric.moved.iter().copied().filter(|&place| side(place).is_some()).collect();
-        let loose: Vec<_> = metric.moved.iter().copied().filter(|&place| side(place) != Some(true)).collect();
+        let those = |test: &dyn Fn(usize) -> bool| {
+            metric.moved.iter().copied().filter(|&place| test(place)).collect::<Vec<_>>()
+        };
+        let (at_bound, held) = (those(&|place| side(place).is_some()), those(&|place| side(place) == Some(true)));
+        let is_bounded = point.values.iter().zip(objective.cost.bounds()).any(|(x, (low, high))| x == low || x == high);
+        let mut idle = Vec::new();
+        for place in those(&|place| is_bounded && point.cost.gradient[place] == 0.0) {
+            idle.extend(objective.is_idle(&point, &metric, place)?.then_some(place));
+        }
+        let loose = those(&|place| !held.contains(&place) && !idle.contains(&place));
         let is_held = loose.len() < metric.moved.len();
         let guess =
             if is_held { Metric::diagonal(loose, point.values.len(), |p| metric.width(p)) } else { metric.clone() };
-        let mut minimum = Minimum { metric: guess.settle(objective, &point)?, point, at_bound };
+        let mut minimum = Minimum { metric: guess.settle(objective, &point)?, point, at_bound, held, idle };
+        let is_kinked = !objective.kinked.borrow().is_empty();
+        if is_kinked && minimum.metric.is_positive {
+            minimum.point = kinks::descend(objective, &minimum.metric, minimum.point)?;
+        }
 
         // Close to the minimum the gradient is a surer guide than the value, whose changes drown in rounding.
         let measured_at = minimum.metric.edm(&minimum.point);
-        for _ in 0..if minimum.metric.is_positive && measured_at < 1.0 { 4 } else { 0 } {
+        for _ in 0..if minimum.metric.is_positive && measured_at < 1.0 && !is_kinked { 4 } else { 0 } {
             let Minimum { point, metric, .. } = &mut minimum;
             let edm = metric.edm(point);
             let next = if edm < EDM_GOAL / 10.0 {
@@ -69,35 +89,46 @@ fn search(objective: &Objective, mut point: Point, mut metric: Metric) -> Result
             return Ok(minimum);
         }
         point = minimum.point;
-        let is_usable = minimum.metric.is_positive && !is_held;
-        metric = if is_usable { minimum.metric } else { metric.measure(objective, &point, false, FIRST_FLOOR)?.0 };
+        let newton = minimum.metric.step(&point.values, &minimum.metric.newton(&point));
+        let stays_inside = newton.iter().zip(objective.cost.bounds()).all(|(x, (low, high))| low <= x && x <= high);
+        let is_usable = minimum.metric.is_positive && !is_held && stays_inside;
+        metric = if is_usable { minimum.metric } else { metric.guide(objective, &point)? };
     }
 }
 
 impl Cost {
     /// Finds the minimum from the start values. A fit that fails is no error: look at the result's status.
     pub fn minimize(&self) -> Result<FitResult> {
+        self.fit_centred(self.start())?.map_or_else(|| Ok(self.fit()?.0), Ok)
+    }
+
+    /// The result, and the covariance that the Hessian alone would give.
+    fn fit(&self) -> Result<(FitResult, Matrix)> {
         let (objective, count) = (Objective::new(self), self.start().len());
         let start = objective.defined_at(self.start())?;
+        objective.notice_kinks(self.start())?;
         let guess = Metric::diagonal((0..count).collect(), count, |place| {
             let ((low, high), size) = (self.bounds()[place], self.start()[place].abs());
             let scale = if size > 0.0 { size.min(high - low) } else { (high - low).min(1.0) };
             scale * if objective.is_noisy { 1e-2 } else { 1e-3 }
         });
-        let metric = if count > 0 { guess.measure(&objective, &start, false, FIRST_FLOOR)?.0 } else { guess };
+        let metric = guess.guide(&objective, &start)?;
         let mut minimum = search(&objective, start, metric.clone())?;
+        for _ in 0..MOST_ROUNDS {
+            let before = minimum.point.cost.value;
+            for start in restarts::restarts(&objective, &minimum)? {
+                let other = search(&objective, start.clone(), guess.guide(&objective, &start)?)?;
+                minimum = if other.point.cost.value < minimum.point.cost.value - EDM_GOAL { other } else { minimum };
+            }
+            if minimum.point.cost.value == before {
+                break;
+            }
+        }
         if minimum.metric.is_positive {
             minimum.metric.is_positive = minimum.metric.is_confirmed(&objective, &minimum.point)?;
         }
         let Minimum { point, at_bound, .. } = &minimum;
-
-        // A parameter that a bound holds still gets an error, if the cost curves upward there.
-        let width =
-            |place: usize| if minimum.metric.moved.contains(&place) { &minimum.metric } else { &metric }.width(place);
-        let is_partial = minimum.metric.is_positive && minimum.metric.moved.len() < count;
-        let whole = is_partial.then(|| Metric::diagonal((0..count).collect(), count, width).settle(&objective, point));
-        let curvature = whole.transpose()?.filter(|whole| whole.is_positive).unwrap_or_else(|| minimum.metric.clone());
-        let covariance = self.covariance(point, &curvature)?;
+        let covariance = self.covariance(&objective, &minimum, &metric)?;
 
         let mut status = Status {
             converged: minimum.has_converged(),
@@ -108,26 +139,30 @@ impl Cost {
             problems: Vec::new(),
         };
         self.list_problems(&mut status, &objective, &minimum)?;
-        let covariance = covariance.unwrap_or_else(|| vec![vec![f64::NAN; count]; count]);
+        let [covariance, plain] = covariance.unwrap_or_else(|| [(); 2].map(|()| vec![vec![f64::NAN; count]; count]));
         let estimate = |place: usize| Estimate {
             name: self.parameters()[place].name().into(),
             value: point.values[place],
             error: covariance[place][place].sqrt(),
             at_bound: at_bound.contains(&place),
             asymmetric_error: None,
-            rise: covariance[place][place] / (2.0 * curvature.inverse(place, place)),
+            rise: covariance[place][place] / plain[place][place],
         };
         let constants = self.inputs.constants.iter().map(|(parameter, value)| (parameter.name().into(), *value));
         let (estimates, events, fval) = ((0..count).map(estimate).collect(), self.events(), point.cost.value);
-        Ok(FitResult {
-            status,
-            fval,
-            estimates,
-            constants: constants.collect(),
-            covariance,
-            events,
-            cost: Some(self.clone()),
-        })
+        Ok((
+            FitResult {
+                status,
+                fval,
+                estimates,
+                constants: constants.collect(),
+                covariance,
+                events,
+                cost: Some(self.clone()),
+                centred: None,
+            },
+            plain,
+        ))
     }
 
     fn list_problems(&self, status: &mut Status, objective: &Objective, minimum: &Minimum) -> Result<()> {
@@ -151,46 +186,11 @@ impl Cost {
         status
             .problems
             .extend(minimum.at_bound.iter().map(|&place| format!("{} is at a bound", self.parameters()[place])));
+        let idle = minimum
+            .idle
+            .iter()
+            .map(|&place| format!("{} has no effect there, and so no error", self.parameters()[place]));
+        status.problems.extend(idle);
         Ok(())
     }
-
-    /// Twice the inverse Hessian. With weights that is the bread of a sandwich, around the covariance of the gradient.
-    fn covariance(&self, point: &Point, curvature: &Metric) -> Result<Option<Vec<Vec<f64>>>> {
-        if !curvature.is_positive {
-            return Ok(None);
-        }
-        let (directions, count) = (&curvature.directions, point.values.len());
-        // The covariance of the lengths along the directions.
-        let unit = |a: usize| (0..directions.len()).map(|b| if a == b { 2.0 } else { 0.0 }).collect();
-        let mut filling: Vec<Vec<f64>> = (0..directions.len()).map(unit).collect();
-        if self.terms.iter().any(|term| term.is_weighted) {
-            filling.iter_mut().for_each(|row| row.fill(0.0));
-            if let Some(rest) = self.unweighted() {
-                let objective = Objective::new(&rest);
-                let Some(rows) = curvature.hessian(&objective, &objective.defined_at(&point.values)?, true)? else {
-                    return Ok(None);
-                };
-                for (a, row) in filling.iter_mut().enumerate() {
-                    row.iter_mut().enumerate().for_each(|(b, entry)| *entry = rows[a][b] + rows[b][a]);
-                }
-            }
-            for term in self.terms.iter().filter(|term| term.is_weighted) {
-                let scores = term.gradient_covariance(&point.values)?;
-                for (row, a) in filling.iter_mut().zip(directions) {
-                    row.iter_mut().zip(directions).for_each(|(entry, b)| *entry += 4.0 * between(&scores, a, b));
-                }
-            }
-        }
-        let along: Vec<Vec<f64>> = (0..count).map(|place| directions.iter().map(|d| d[place]).collect()).collect();
-        let entry = |a: usize, b: usize| {
-            let is_known = curvature.moved.contains(&a) && curvature.moved.contains(&b);
-            if is_known { between(&filling, &along[a.min(b)], &along[a.max(b)]) } else { f64::NAN }
-        };
-        let is_positive = curvature.moved.iter().all(|&place| entry(place, place) > 0.0);
-        Ok(is_positive.then(|| (0..count).map(|a| (0..count).map(|b| entry(a, b)).collect()).collect()))
-    }
-}
-
-fn between(matrix: &[Vec<f64>], left: &[f64], right: &[f64]) -> f64 {
-    matrix.iter().zip(left).map(|(row, part)| part * dot(row, right)).sum()
 }

@@ -1,6 +1,7 @@
 //! A cost in which some parameters may be held, and its descent by a library's minimiser.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 
 use basin::{
     ConstraintDescription, ConstraintSet, ConstraintSolveError, Constraints, CostFunction, DenseMatrix, Executor,
@@ -10,11 +11,13 @@ use basin::{
 use super::metric::{Metric, dot};
 use crate::fit::Cost;
 use crate::fit::cost::Undefined;
-use crate::fit::model::Varying;
+use crate::fit::model::{Roughness, Varying};
 use crate::{Error, Result};
 
 /// A point this close to a bound, in standard deviations, is on it.
 const AT_BOUND: f64 = 1e-6;
+/// A descent may stop this far short of one.
+const NEAR_BOUND: f64 = 1e-2;
 
 /// Values of all the free parameters, with the cost there.
 #[derive(Clone)]
@@ -30,12 +33,45 @@ pub struct Objective<'a> {
     pub refusal: RefCell<Option<(Vec<f64>, Undefined)>>,
     /// Whether the values have float32's noise.
     pub is_noisy: bool,
+    /// The numbers of the terms that have been seen to have a kink at each event.
+    pub kinked: RefCell<BTreeSet<usize>>,
+    /// The places of the parameters that move those kinks.
+    pub kink_movers: RefCell<BTreeSet<usize>>,
 }
 
 impl<'a> Objective<'a> {
     pub fn new(cost: &'a Cost) -> Self {
         let is_noisy = cost.terms.iter().any(|term| term.is_single_precision());
-        Self { cost, calls: Cell::new(0), refusal: RefCell::default(), is_noisy }
+        Self {
+            cost,
+            calls: Cell::new(0),
+            refusal: RefCell::default(),
+            is_noisy,
+            kinked: RefCell::default(),
+            kink_movers: RefCell::default(),
+        }
+    }
+
+    /// Looks at how smooth each term is at a point. A jump is an error, since no gradient leads across it.
+    pub fn notice_kinks(&self, values: &[f64]) -> Result<()> {
+        for (number, term) in self.cost.terms.iter().enumerate() {
+            match term.model.roughness(values)? {
+                Roughness::Kinks(movers) => {
+                    self.kinked.borrow_mut().extend((!movers.is_empty()).then_some(number));
+                    self.kink_movers.borrow_mut().extend(movers);
+                }
+                Roughness::Jump(place) => {
+                    return Err(failure!(
+                        Value,
+                        "{} moves a jump in `{}`, so the likelihood jumps at each event; make it constant, fit a \
+                         histogram, or convolve the density with a resolution",
+                        self.cost.parameters()[place],
+                        term.model.name
+                    ));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The nearest point within the bounds. `None` if the cost is not defined there.
@@ -69,6 +105,36 @@ impl<'a> Objective<'a> {
         let ((low, high), value) = (self.cost.bounds()[place], point.values[place]);
         let (slope, near) = (point.cost.gradient[place], AT_BOUND * metric.width(place).min(high - low));
         if value - low <= near { Some(slope > 0.0) } else { (high - value <= near).then_some(slope < 0.0) }
+    }
+
+    /// Puts the parameters that have all but reached a bound exactly on it, so that a yield there is zero.
+    pub fn onto_bounds(&self, point: Point, metric: &Metric) -> Result<Point> {
+        let mut values = point.values.clone();
+        for &place in &metric.moved {
+            let ((low, high), slope) = (self.cost.bounds()[place], point.cost.gradient[place]);
+            let bound = if slope > 0.0 { low } else { high };
+            if slope != 0.0 && (values[place] - bound).abs() < NEAR_BOUND * metric.width(place).min(high - low) {
+                values[place] = bound;
+            }
+        }
+        let moved = if values == point.values { None } else { self.at(&values)? };
+        let rounding = if self.is_noisy { 1e-3 } else { 1e-14 * point.cost.value.abs() };
+        Ok(moved.filter(|moved| moved.cost.value <= point.cost.value + rounding).unwrap_or(point))
+    }
+
+    /// Whether a parameter whose slope is exactly zero has none close by either.
+    pub fn is_idle(&self, point: &Point, metric: &Metric, place: usize) -> Result<bool> {
+        let (mut values, (low, high)) = (point.values.clone(), self.cost.bounds()[place]);
+        let step = 1e-3 * metric.width(place).min(high - low).min(1.0 + values[place].abs());
+        values[place] += if values[place] + step <= high { step } else { -step };
+        Ok(self.at(&values)?.is_some_and(|near| near.cost.gradient[place] == 0.0))
+    }
+
+    /// How far a parameter can usefully go in one step: to the bound that it heads for, or until its slope has changed
+    /// the cost by 1.
+    pub fn room(&self, point: &Point, place: usize) -> f64 {
+        let ((low, high), value, slope) = (self.cost.bounds()[place], point.values[place], point.cost.gradient[place]);
+        if slope > 0.0 { value - low } else { high - value }.max(slope.abs().recip()).min(high - low)
     }
 
     /// The lowest point that SLSQP finds along the metric's directions. Its quasi-Newton matrix starts from the metric,

@@ -20,7 +20,8 @@ const MOST_DOUBLINGS: usize = 30;
 pub struct Profile {
     /// The parameter's values.
     pub values: Vec<f64>,
-    /// How far the cost lies above the fit's minimum at each. It is infinite where the cost is not defined.
+    /// How far the cost lies above the fit's minimum at each, in units of [`rise`](crate::fit::Estimate::rise). So 1
+    /// is one standard deviation, with weights too. It is infinite where the cost is not defined.
     pub rises: Vec<f64>,
     /// Whether each minimisation converged.
     pub converged: Vec<bool>,
@@ -32,17 +33,31 @@ struct Profiler<'a> {
     place: usize,
     /// Of the other parameters.
     metric: Metric,
+    /// Whether the metric can tell that a point is a minimum.
+    is_measured: bool,
     /// The minima found so far.
     known: Vec<Point>,
 }
 
 impl<'a> Profiler<'a> {
     fn new(result: &'a FitResult, name: &str) -> Result<Self> {
-        let (place, objective, count) = (result.place(name)?, Objective::new(result.cost()?), result.estimates.len());
+        let place = result.place(name)?;
+        // Any other parameter's profile is the same in whichever coefficients a polynomial has.
+        let result = result
+            .centred
+            .as_ref()
+            .filter(|(_, places)| !places.contains(&place))
+            .map_or(result, |(centred, _)| centred);
+        let (objective, count) = (Objective::new(result.cost()?), result.estimates.len());
         let best = objective.defined_at(&result.point())?;
         let others = (0..count).filter(|&other| other != place).collect();
-        let metric = Metric::diagonal(others, count, |other| result.scale(other)).settle(&objective, &best)?;
-        Ok(Self { result, objective, place, metric, known: vec![best] })
+        objective.notice_kinks(&best.values)?;
+        let guess = Metric::diagonal(others, count, |other| result.scale(other));
+        let is_inside = result.estimates.iter().all(|estimate| !estimate.at_bound);
+        let measured =
+            is_inside.then(|| guess.clone().settle(&objective, &best)).transpose()?.filter(|m| m.is_positive);
+        let (is_measured, metric) = (measured.is_some(), measured.map_or_else(|| guess.guide(&objective, &best), Ok)?);
+        Ok(Self { result, objective, place, metric, is_measured, known: vec![best] })
     }
 
     /// The rise, and whether its minimisation converged.
@@ -64,32 +79,30 @@ impl<'a> Profiler<'a> {
         };
         let mut point = self.objective.descend(&start, &self.metric)?;
         let mut edm = self.metric.edm(&point);
-        if edm > VALUE_GOAL {
+        if edm > VALUE_GOAL || !self.is_measured {
             let minimum = search(&self.objective, point, self.metric.clone())?;
             (edm, point) = (minimum.metric.edm(&minimum.point), minimum.point);
         }
-        let rise = point.cost.value - self.result.fval;
+        let unit = Some(self.result.estimates[self.place].rise).filter(|rise| rise.is_finite()).unwrap_or(1.0);
+        let rise = (point.cost.value - self.result.fval) / unit;
         self.known.push(point);
         Ok((rise, edm <= VALUE_GOAL))
     }
 
-    /// The signed distance at which the cost has risen by `target`, and whether the parameter's limit came first.
-    fn crossing(&mut self, sign: f64, target: f64) -> Result<(f64, bool)> {
+    /// The signed distance at which the rise is 1, and whether the parameter's limit came first.
+    fn crossing(&mut self, sign: f64) -> Result<(f64, bool)> {
         let (estimate, scale) = (&self.result.estimates[self.place], self.result.scale(self.place));
         let (low, high) = self.objective.cost.bounds()[self.place];
         let room = if sign > 0.0 { high - estimate.value } else { estimate.value - low };
-        let noise = if self.objective.is_noisy { 0.1 } else { 1e-3 };
+        let noise = if self.objective.is_noisy || !self.objective.kinked.borrow().is_empty() { 0.1 } else { 1e-3 };
         // Nearly linear in the distance.
         let mut excess = |distance: f64| {
             let value = (estimate.value + sign * distance).clamp(low, high);
             let (rise, converged) = self.rise_at(value)?;
             let name = &estimate.name;
             require!(rise > -noise, "the cost is lower by {} where `{name}` is {value}; fit again from there", -rise);
-            require!(
-                converged || !(0.9..1.1).contains(&(rise / target)),
-                "no minimum is found where `{name}` is {value}"
-            );
-            Ok(((rise / target).max(0.0).sqrt() - 1.0).min(1e3))
+            require!(converged || !(0.9..1.1).contains(&rise), "no minimum is found where `{name}` is {value}");
+            Ok((rise.max(0.0).sqrt() - 1.0).min(1e3))
         };
         let (mut inner, mut outer) = (0.0, (1.05 * scale).min(room));
         for _ in 0..MOST_DOUBLINGS {
@@ -107,7 +120,7 @@ impl<'a> Profiler<'a> {
             }
             (inner, outer) = (outer, (2.0 * outer).min(room));
         }
-        Err(failure!(Value, "the cost does not rise by {target} along `{}`", estimate.name))
+        Err(failure!(Value, "the cost does not rise by 1 along `{}`", estimate.name))
     }
 }
 
@@ -137,15 +150,13 @@ impl FitResult {
         Ok(profile)
     }
 
-    /// Finds where a parameter's profile has risen by [`Estimate::rise`](crate::fit::Estimate::rise) on each side, as
-    /// MINOS does, and keeps that in its estimate.
+    /// Finds where a parameter's profile has risen by 1 on each side, as MINOS does, and keeps that in its estimate.
     pub fn minos(&mut self, name: &str) -> Result<AsymmetricError> {
         require!(self.status.is_valid(), "asymmetric errors need a valid fit: {}", self.status.problems.join("; "));
         let mut profiler = Profiler::new(self, name)?;
         let place = profiler.place;
-        let target = Some(self.estimates[place].rise).filter(|rise| rise.is_finite()).unwrap_or(1.0);
-        let (lower, lower_at_limit) = profiler.crossing(-1.0, target)?;
-        let (upper, upper_at_limit) = profiler.crossing(1.0, target)?;
+        let (lower, lower_at_limit) = profiler.crossing(-1.0)?;
+        let (upper, upper_at_limit) = profiler.crossing(1.0)?;
         let error = AsymmetricError { lower, upper, lower_at_limit, upper_at_limit };
         self.estimates[place].asymmetric_error = Some(error);
         Ok(error)

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::density::{Density, Link};
+use super::density::{Axis, Density, Link};
+use super::function::Function;
 use super::state::{Inputs, Slot, State, Table, Varying};
+use crate::fit::node::Node;
 use crate::fit::parameter::{Source, independent};
 use crate::fit::{Parameter, about};
 use crate::{Evaluator, Expr, Result};
@@ -11,14 +13,19 @@ use crate::{Evaluator, Expr, Result};
 pub type Step = Arc<dyn Fn(&mut State) -> Result<()> + Send + Sync>;
 
 /// Each step runs once as it is added, at the start values. Only those that depend on free parameters are kept.
+#[derive(Clone)]
 pub struct Builder<'a> {
-    inputs: &'a Inputs,
+    pub(super) inputs: &'a Inputs,
     pub state: State,
     pub steps: Vec<Step>,
     /// The slots that have gradients.
     pub varying: Vec<Slot>,
     /// What the steps that are being added belong to, for their errors.
     pub subject: String,
+    /// The axes that stand for the parameters of their names, which then have a value for each event.
+    pub(super) given: Vec<Axis>,
+    /// Whether coefficients may refer to other ranges than the one in use.
+    pub(super) heeds_references: bool,
     known: Vec<(Parameter, Slot)>,
     one: Slot,
     names: usize,
@@ -34,7 +41,18 @@ impl<'a> Builder<'a> {
         let varying: Vec<_> = (0..free).map(Slot).collect();
         let known = inputs.free.iter().cloned().zip(varying.clone()).collect();
         let state = State { free, slots, tables: Vec::new() };
-        Self { inputs, state, steps: Vec::new(), varying, subject: String::new(), known, one: Slot(free), names: axes }
+        Self {
+            inputs,
+            state,
+            steps: Vec::new(),
+            varying,
+            subject: String::new(),
+            given: Vec::new(),
+            heeds_references: true,
+            known,
+            one: Slot(free),
+            names: axes,
+        }
     }
 
     pub fn step(
@@ -82,9 +100,57 @@ impl<'a> Builder<'a> {
         Ok(table)
     }
 
+    /// A table for a function of some axes, with its slopes along `parameters`.
+    pub fn function(
+        &mut self,
+        parameters: &[Slot],
+        is_smooth: bool,
+        compute: impl Fn(&State, &[f64]) -> Result<Varying> + Send + Sync + 'static,
+    ) -> Result<usize> {
+        let shared = Arc::new((compute, parameters.to_vec(), self.subject.clone()));
+        self.table(!parameters.is_empty(), move |state| {
+            let (columns, shared, state) = (1 + shared.1.len(), shared.clone(), state.clone());
+            let row = move |values: &[f64]| {
+                let (compute, sloped, subject) = &*shared;
+                compute(&state, values).map(|found| found.row(sloped)).map_err(|error| about(subject, error))
+            };
+            Ok(Table::Function(Arc::new(Function::new(columns, is_smooth, Box::new(row)))))
+        })
+    }
+
+    /// The given axes that an expression reads.
+    pub fn read_by(&self, expr: &Expr) -> Vec<Axis> {
+        let read = expr.variables();
+        self.given.iter().filter(|axis| read.contains(&axis.variable_name())).cloned().collect()
+    }
+
+    /// The axes that a node is given from outside.
+    pub fn given_to(&self, node: &Node) -> Vec<Axis> {
+        self.given.iter().filter(|axis| node.reads(&axis.name) && !node.is_of(&axis.name)).cloned().collect()
+    }
+
+    /// The same value, which the host computes beforehand unless it differs from event to event.
+    pub fn early(&mut self, expr: Expr) -> Result<Expr> {
+        if self.read_by(&expr).is_empty() { self.derive(&expr).map(Slot::expr) } else { Ok(expr) }
+    }
+
+    /// A PDF's argument: a slot, or an expression of slots and given axes.
+    pub fn argument(&mut self, parameter: &Parameter) -> Result<Expr> {
+        let behind = independent(std::slice::from_ref(parameter));
+        let given = self.given.iter().find(|axis| behind.iter().any(|named| named.name() == axis.name));
+        match (given, parameter.source()) {
+            (None, _) => self.parameter(parameter).map(Slot::expr),
+            (Some(_), Source::Formula(expr, arguments)) => self.substitute(expr, arguments, Vec::new()),
+            (Some(axis), _) => Ok(axis.position()),
+        }
+    }
+
     /// A slot for an expression of other slots.
     pub fn derive(&mut self, expr: &Expr) -> Result<Slot> {
         let read = Slot::all_in(std::slice::from_ref(expr));
+        if let Some(&slot) = read.first().filter(|slot| slot.expr() == *expr) {
+            return Ok(slot);
+        }
         let sloped: Vec<_> = read.iter().copied().filter(|slot| self.varying.contains(slot)).collect();
         let outputs = [Ok(expr.clone())].into_iter().chain(sloped.iter().map(|slot| expr.derivative(&slot.name())));
         let names: Vec<_> = read.iter().map(|slot| slot.name()).collect();
@@ -123,7 +189,7 @@ impl<'a> Builder<'a> {
         mut others: Vec<(&'n str, Expr)>,
     ) -> Result<Expr> {
         for argument in arguments {
-            others.push((argument.name(), self.parameter(argument)?.expr()));
+            others.push((argument.name(), self.argument(argument)?));
         }
         // A truth value or an integer becomes a float.
         Ok(expr.substitute(&others).promote(&0.0.into()))
@@ -142,7 +208,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn uniform(&self) -> Density {
-        Density { scale: self.one, factor: None, log: None, links: Vec::new(), landmarks: Vec::new() }
+        Density { scale: self.one, factor: None, log: None, links: Vec::new(), landmarks: Vec::new(), formula: None }
     }
 
     /// The density whose logarithm is a long function of one argument.

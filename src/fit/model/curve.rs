@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
+use super::sum::LOWEST_LOG;
 use crate::fit::{Interval, between};
 use crate::{Array, DType, RawKernel, Result, args, s};
 
@@ -10,7 +11,8 @@ use crate::{Array, DType, RawKernel, Result, args, s};
 const DEGREE: usize = 16;
 /// For the last Chebyshev coefficients of a tabulated logarithm.
 const TOLERANCE: f64 = 1e-10;
-const MOST_LEVELS: usize = 26;
+/// A piece is then as narrow as the rounding of its ends allows.
+const MOST_LEVELS: usize = 40;
 const MOST_PIECES: usize = 4096;
 
 static LOOK_UP: LazyLock<RawKernel> = LazyLock::new(|| {
@@ -26,6 +28,15 @@ pub enum Interpolation {
     Linear,
     /// A cubic spline with not-a-knot ends, as in SciPy. Next to a steep step it may dip below zero.
     Spline,
+}
+
+/// What the first column of a table is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tabulated {
+    /// It has no singularity, so it is an error if polynomials cannot follow it.
+    Smooth,
+    /// The logarithm of a density, or `LOWEST_LOG` where that is zero. The table differs from it by a constant.
+    LogDensity,
 }
 
 /// Several functions over the same pieces, and zero beyond them. On each piece the variable runs from -1 to 1.
@@ -57,25 +68,47 @@ impl Curve {
         Ok(Self { edges: x.to_vec(), columns: 1, terms, powers })
     }
 
-    /// Tabulates the logarithm of a density, which `function` gives followed by any further columns. The pieces
-    /// between `edges` are halved until the logarithm is resolved.
-    pub fn tabulate(edges: &[f64], function: impl Fn(f64) -> Result<Vec<f64>>) -> Result<Self> {
-        let mut curve = Self { edges: vec![edges[0]], columns: 0, terms: DEGREE + 1, powers: Vec::new() };
-        let mut pending: Vec<(Interval, usize)> = between(edges).map(|ends| (ends, 0)).collect();
+    /// Tabulates the columns that `function` gives. The pieces between `edges` are halved until the first is resolved.
+    pub fn tabulate(edges: &[f64], kind: Tabulated, function: impl Fn(f64) -> Result<Vec<f64>>) -> Result<Self> {
+        let sample = |(low, high): Interval, level: usize| {
+            let node = |node: usize| low.midpoint(high) + (high - low) / 2.0 * (PI * node as f64 / DEGREE as f64).cos();
+            let rows = (0..=DEGREE).map(|number| function(node(number).clamp(low, high)));
+            Ok(((low, high), level, rows.collect::<Result<Vec<_>>>()?))
+        };
+        let highest = |rows: &[Vec<f64>]| rows.iter().map(|row| row[0]).fold(LOWEST_LOG, f64::max);
+        let mut pending: Vec<_> = between(edges).map(|ends| sample(ends, 0)).collect::<Result<_>>()?;
         pending.reverse();
-        while let Some(((low, high), level)) = pending.pop() {
-            let (middle, half) = ((low + high) / 2.0, (high - low) / 2.0);
-            let nodes = (0..=DEGREE).map(|node| function(middle + half * (PI * node as f64 / DEGREE as f64).cos()));
-            let rows: Vec<Vec<f64>> = nodes.collect::<Result<_>>()?;
-            let series: Vec<_> = (0..rows[0].len()).map(|column| chebyshev_series(|node| rows[node][column])).collect();
+        let top = pending.iter().map(|(.., rows)| highest(rows)).fold(LOWEST_LOG, f64::max);
+        let offset = if kind == Tabulated::LogDensity && top > LOWEST_LOG { top } else { 0.0 };
+        // About the density's integral, over its greatest value.
+        let mass = |(low, high): Interval, rows: &[Vec<f64>]| (high - low) * (highest(rows) - offset).exp();
+        let total = pending.iter().map(|(ends, _, rows)| mass(*ends, &rows[DEGREE / 2..][..1])).fold(0.0, f64::max);
+
+        let mut curve = Self { edges: vec![edges[0]], columns: 0, terms: DEGREE + 1, powers: Vec::new() };
+        while let Some(((low, high), level, mut rows)) = pending.pop() {
+            let probability = mass((low, high), &rows) / total;
+            let zeros = rows.iter().filter(|row| row[0] <= LOWEST_LOG).count();
+            let size = rows.iter().map(|row| row[0].abs()).fold(0.0, f64::max);
+            rows.iter_mut().for_each(|row| row[0] -= offset);
+            let mut series: Vec<_> =
+                (0..rows[0].len()).map(|column| chebyshev_series(|node| rows[node][column])).collect();
             let error = series[0][DEGREE - 1].abs() + series[0][DEGREE].abs();
+            // The values are rounded, and so are the nodes.
+            let noise =
+                1e-13 * size + 1e-15 * high.max(-low) * (series[0][1].abs() + series[0][2].abs()) / (high - low);
+            let is_resolved = zeros == 0 && error <= TOLERANCE + 10.0 * noise;
             // Where the density vanishes its logarithm is singular, and only the probability can be resolved.
-            let probability = half * rows.iter().map(|row| row[0]).fold(f64::MIN, f64::max).exp();
-            let is_negligible = level >= 10 && error * probability < 1e-14;
-            if error > TOLERANCE && !is_negligible && level < MOST_LEVELS {
-                require!(curve.edges.len() < MOST_PIECES, "the convolution is too rough to tabulate");
-                pending.extend([((middle, high), level + 1), ((low, middle), level + 1)]);
+            let is_negligible = kind == Tabulated::LogDensity && level >= 10 && error.min(1.0) * probability < 1e-13;
+            let is_last = level == MOST_LEVELS || high - low <= 1e-13 * high.max(-low);
+            if !(is_resolved || zeros == rows.len() || is_negligible || (is_last && kind == Tabulated::LogDensity)) {
+                require!(curve.edges.len() < MOST_PIECES && !is_last, "it is too rough to tabulate");
+                let middle = low.midpoint(high);
+                pending.extend([sample((middle, high), level + 1)?, sample((low, middle), level + 1)?]);
                 continue;
+            }
+            if zeros > 0 || error > 1.0 + 1e-13 * size {
+                let constant = |&value: &f64| std::array::from_fn(|order| if order == 0 { value } else { 0.0 });
+                series = rows[DEGREE / 2].iter().map(constant).collect();
             }
             curve.columns = series.len();
             curve.edges.push(high);

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::quadrature::edges_within;
-use super::state::{Slot, State, Varying};
+use super::state::{Slot, State};
+use crate::fit::node::Node;
+use crate::fit::outline::Outline;
 use crate::fit::parameter::intervals_of;
-use crate::fit::{Interval, Parameter, even_edges};
-use crate::{Evaluator, Expr, Result};
+use crate::fit::{Interval, Parameter, WHOLE_LINE, even_edges};
+use crate::{Expr, Result};
 
 /// An observable, as one model sees it.
 #[derive(Clone)]
@@ -20,15 +22,69 @@ pub struct Axis {
     pub cells: Option<Vec<Interval>>,
     /// Expressions see the distance from here, which keeps its precision in float32.
     pub centre: f64,
+    /// Whether some PDF has it as an argument.
+    pub is_argument: bool,
+    /// For the variable of a convolution's part, the bounds of the observable.
+    pub inner_to: Option<Interval>,
+    /// Outside it, that part is zero.
+    pub support: Interval,
 }
 
 impl Axis {
     pub fn all(observables: &[Parameter], range: Option<&str>) -> Result<Vec<Self>> {
         let axis = |(id, (observable, intervals)): (usize, (&Parameter, _))| {
             let (name, bounds) = (observable.name().into(), observable.bounds());
-            Self { id, name, bounds, intervals, cells: None, centre: 0.0 }
+            Self {
+                id,
+                name,
+                bounds,
+                intervals,
+                cells: None,
+                centre: 0.0,
+                is_argument: false,
+                inner_to: None,
+                support: WHOLE_LINE,
+            }
         };
         Ok(observables.iter().zip(intervals_of(observables, range)?).enumerate().map(axis).collect())
+    }
+
+    /// A column that stands for a parameter. Checks that need a value for it take `example`.
+    pub fn given(id: usize, name: &str, example: f64) -> Self {
+        let (bounds, intervals) = (WHOLE_LINE, vec![(example, example)]);
+        Self {
+            id,
+            name: name.into(),
+            bounds,
+            intervals,
+            cells: None,
+            centre: 0.0,
+            is_argument: true,
+            inner_to: None,
+            support: WHOLE_LINE,
+        }
+    }
+
+    /// Those of a node's observables, without cells.
+    pub fn own(scope: &[Axis], node: &Node) -> Vec<Self> {
+        scope.iter().filter(|axis| node.is_of(&axis.name)).map(|axis| Self { cells: None, ..axis.clone() }).collect()
+    }
+
+    /// With another range, which its bounds then take in. Only its share of the support counts, if it has one.
+    pub fn over(&self, intervals: &[Interval]) -> Self {
+        let bounds = (self.bounds.0.min(intervals[0].0), self.bounds.1.max(intervals[intervals.len() - 1].1));
+        let clipped = intervals.iter().map(|&(low, high)| (low.max(self.support.0), high.min(self.support.1)));
+        let clipped: Vec<_> = clipped.filter(|(low, high)| low < high).collect();
+        Self { bounds, intervals: if clipped.is_empty() { intervals.to_vec() } else { clipped }, ..self.clone() }
+    }
+
+    /// For a grid. An argument is kept off the ends of its range, where it may be a width of zero.
+    pub fn clear_of_ends(mut self) -> Self {
+        for (low, high) in self.intervals.iter_mut().filter(|_| self.is_argument) {
+            let margin = 1e-9 * (*high - *low);
+            (*low, *high) = (*low + margin, *high - margin);
+        }
+        self
     }
 
     pub fn variable_name(&self) -> String {
@@ -66,10 +122,10 @@ impl Axis {
 /// A variable that stands for a function whose slopes are known.
 #[derive(Clone)]
 pub enum Link {
-    /// An expression of one argument, whose long derivative is then computed once for all slots.
+    /// An expression of one argument, whose long derivative is then computed once for all slots. All may read earlier links.
     Function { name: String, argument: Expr, value: Expr, slope: Expr },
-    /// A table, whose columns after the first are the slopes along `parameters`. A curve has an axis.
-    Table { table: usize, axis: Option<usize>, parameters: Vec<Slot> },
+    /// A table, whose columns after the first are the slopes along `parameters`. Cells have no axes.
+    Table { table: usize, axes: Vec<usize>, parameters: Vec<Slot> },
 }
 
 pub fn column_name(table: usize, column: usize) -> String {
@@ -91,16 +147,6 @@ impl Link {
             Self::Table { table, .. } => column_name(*table, 0),
         }
     }
-
-    fn slope(&self, variable: &str) -> Result<Option<Expr>> {
-        Ok(match self {
-            Self::Function { argument, slope, .. } => unless_zero(argument.derivative(variable)?).map(|d| slope * d),
-            Self::Table { table, axis, parameters } => {
-                let mut names = parameters.iter().map(|slot| slot.name()).chain(axis.map(|id| format!("x{id}")));
-                names.position(|name| name == variable).map(|place| column(*table, place + 1))
-            }
-        })
-    }
 }
 
 /// Points of one axis where a part of a density peaks or has a kink. The first is its centre.
@@ -110,7 +156,8 @@ pub struct Landmarks {
     pub find: Arc<FindLandmarks>,
 }
 
-type FindLandmarks = dyn Fn(&State) -> Vec<f64> + Send + Sync;
+/// It also takes the ids and values of the axes that are held, and finds none if it needs another.
+type FindLandmarks = dyn Fn(&State, &[(usize, f64)]) -> Result<Vec<f64>> + Send + Sync;
 
 /// `scale · factor · exp(log)`. Without the scale, which kernels leave to the host, that is its body.
 #[derive(Clone)]
@@ -120,6 +167,8 @@ pub struct Density {
     pub log: Option<Expr>,
     pub links: Vec<Link>,
     pub landmarks: Vec<Landmarks>,
+    /// Has the peaks and edges that the landmarks don't tell.
+    pub formula: Option<Expr>,
 }
 
 /// An expression that is ready to compute, and its slopes along `slots`.
@@ -148,16 +197,21 @@ impl Density {
             log: self.log.into_iter().chain(other.log).reduce(|a, b| a + b),
             links: [self.links, other.links].concat(),
             landmarks: [self.landmarks, other.landmarks].concat(),
+            formula: self.formula.into_iter().chain(other.formula).reduce(|a, b| a * b),
         }
     }
 
-    pub fn landmarks_on(&self, axis: &Axis, state: &State) -> Vec<Vec<f64>> {
-        self.landmarks.iter().filter(|marks| marks.axis == axis.id).map(|marks| (marks.find)(state)).collect()
+    pub fn landmarks_on(&self, axis: &Axis, state: &State, held: &[(usize, f64)]) -> Result<Vec<Vec<f64>>> {
+        self.landmarks.iter().filter(|marks| marks.axis == axis.id).map(|marks| (marks.find)(state, held)).collect()
+    }
+
+    pub fn outline(&self, axes: &[Axis], varying: &[Slot]) -> Result<Option<Outline>> {
+        self.formula.as_ref().map(|formula| Outline::new(formula, axes, varying)).transpose()
     }
 
     /// Writes out the functions that `expr` links to.
     pub fn resolve(&self, expr: &Expr) -> Expr {
-        self.links.iter().fold(expr.clone(), |expr, link| match link {
+        self.links.iter().rev().fold(expr.clone(), |expr, link| match link {
             Link::Function { name, value, .. } => expr.substitute(&[(name, value.clone())]),
             Link::Table { .. } => expr,
         })
@@ -165,13 +219,28 @@ impl Density {
 
     /// The resolved derivative of `expr`, through its links too, unless it is zero everywhere.
     pub fn slope(&self, expr: &Expr, variable: &str) -> Result<Option<Expr>> {
-        let mut terms: Vec<_> = unless_zero(expr.derivative(variable)?).into_iter().collect();
-        for link in &self.links {
-            if let Some(slope) = link.slope(variable)? {
-                terms.extend(unless_zero(expr.derivative(&link.name())?).map(|outer| outer * slope));
+        Ok(self.linked_slope(expr, variable)?.map(|slope| self.resolve(&slope)))
+    }
+
+    fn linked_slope(&self, expr: &Expr, variable: &str) -> Result<Option<Expr>> {
+        let (read, mut terms) = (expr.variables(), Vec::new());
+        if read.iter().any(|name| name == variable) {
+            terms.extend(unless_zero(expr.derivative(variable)?));
+        }
+        for link in self.links.iter().filter(|link| read.contains(&link.name())) {
+            let inner = match link {
+                Link::Function { argument, slope, .. } => self.linked_slope(argument, variable)?.map(|d| slope * d),
+                Link::Table { table, axes, parameters } => {
+                    let along = axes.first().map(|id| format!("x{id}"));
+                    let mut names = parameters.iter().map(|slot| slot.name()).chain(along);
+                    names.position(|name| name == variable).map(|place| column(*table, place + 1))
+                }
+            };
+            if let Some(inner) = inner {
+                terms.extend(unless_zero(expr.derivative(&link.name())?).map(|outer| outer * inner));
             }
         }
-        Ok(terms.into_iter().reduce(|a, b| a + b).map(|slope| self.resolve(&slope)))
+        Ok(terms.into_iter().reduce(|a, b| a + b))
     }
 
     pub fn differentiate(&self, expr: &Expr, varying: &[Slot]) -> Result<Differentiated> {
@@ -199,46 +268,5 @@ impl Density {
             }
         }
         Ok(result)
-    }
-}
-
-/// Computes resolved expressions of a density on the host.
-pub struct Sampler {
-    evaluator: Evaluator,
-    centres: Vec<f64>,
-    slots: Vec<Slot>,
-    /// Each curve's table, and the place of its axis.
-    curves: Vec<(usize, usize)>,
-    /// The slots along which the outputs after the first are slopes.
-    pub sloped: Vec<Slot>,
-}
-
-impl Sampler {
-    pub fn new(outputs: Differentiated, density: &Density, axes: &[Axis]) -> Result<Self> {
-        let exprs = [vec![outputs.value], outputs.slopes].concat();
-        let (slots, mut curves) = (Slot::all_in(&exprs), Vec::new());
-        let mut names: Vec<_> = axes.iter().map(Axis::variable_name).chain(slots.iter().map(|s| s.name())).collect();
-        for link in &density.links {
-            if let Link::Table { table, axis, parameters } = link {
-                curves.extend(axes.iter().position(|known| Some(known.id) == *axis).map(|place| (*table, place)));
-                names.extend((0..parameters.len() + 2).map(|column| column_name(*table, column)));
-            }
-        }
-        let (evaluator, centres) = (Evaluator::new(&exprs, &names)?, axes.iter().map(|axis| axis.centre).collect());
-        Ok(Self { evaluator, centres, slots, curves, sloped: outputs.slots })
-    }
-
-    /// Each output at the points, for which each axis has one coordinate or as many as the others.
-    pub fn run(&self, state: &State, coordinates: &[&[f64]]) -> Result<Vec<Vec<f64>>> {
-        let centred = |(points, centre): (&&[f64], &f64)| points.iter().map(|x| x - centre).collect::<Vec<_>>();
-        let mut inputs: Vec<_> = coordinates.iter().zip(&self.centres).map(centred).collect();
-        inputs.extend(self.slots.iter().map(|slot| vec![state.slots[slot.0].value]));
-        inputs.extend(self.curves.iter().flat_map(|&(table, axis)| state.curve(table).at(coordinates[axis])));
-        self.evaluator.run(&inputs.iter().map(Vec::as_slice).collect::<Vec<_>>())
-    }
-
-    /// Joins a number for each output into a value with its gradient.
-    pub fn join(&self, state: &State, outputs: &[f64]) -> Varying {
-        state.chain(outputs[0], &self.sloped, &outputs[1..])
     }
 }

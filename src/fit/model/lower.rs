@@ -3,71 +3,41 @@
 use std::sync::Arc;
 
 use super::builder::Builder;
-use super::density::{Axis, Density, Landmarks, Link, Sampler, column};
-use super::quadrature::integrate;
+use super::density::{Axis, Density, Landmarks, Link, column};
+use super::integrator::{ClosedForm, Integrator};
 use super::state::{Slot, State, Table, Varying};
-use crate::fit::pdf::{Kind, Node};
-use crate::fit::shape::Dual;
+use crate::fit::node::{Kind, Node};
+use crate::fit::outline::is_flat;
 use crate::fit::{Interval, Shape, about, combinations};
-use crate::{Expr, Result};
+use crate::{Expr, Op, Result};
 
-/// The integral of a density's body over a box.
-type Integral = Arc<dyn Fn(&State, &[Interval]) -> Result<Varying> + Send + Sync>;
+/// The boxes that make up the range of some axes.
+fn boxes(axes: &[Axis]) -> Vec<Vec<Interval>> {
+    combinations(&axes.iter().map(|axis| &axis.intervals).collect::<Vec<_>>())
+}
+
+/// The logarithm of a normalisation.
+fn log_integral(integrator: &Integrator, state: &State, regions: &[Vec<Interval>]) -> Result<Varying> {
+    let (total, shift) = integrator.over(state, regions)?;
+    let value = total.value;
+    require!(value >= 0.0 || value.is_nan(), "the density is negative: its integral over the range is {value}");
+    require!(value > 0.0 && value.is_finite(), "its integral over the range is {value}");
+    Ok(total.through(value.ln() + shift, value.recip()))
+}
 
 impl Builder<'_> {
     /// `scope` has an axis for each of the node's observables.
     pub fn lower(&mut self, node: &Node, scope: &[Axis]) -> Result<Density> {
         let outer = std::mem::replace(&mut self.subject, format!("`{}`", node.name));
+        // Where one factor depends on another's observable, their cells don't multiply.
+        let are_entangled = node.is_conditional() && scope.iter().any(|axis| axis.cells.is_some());
         let density = match node.kind {
             Kind::Sum => self.sum(node, scope)?,
-            _ if node.factorises() => self.product(node, scope)?,
+            _ if node.factorises() && !are_entangled => self.product(node, scope)?,
             _ => self.normalised(node, scope)?,
         };
         self.subject = outer;
         Ok(density)
-    }
-
-    fn arguments(&mut self, node: &Node) -> Result<Vec<Slot>> {
-        node.arguments.iter().map(|argument| self.parameter(argument)).collect()
-    }
-
-    /// The sum of a node's coefficients, which for an extended one is the number of events that it expects.
-    pub fn total(&mut self, node: &Node) -> Result<Slot> {
-        let terms = self.arguments(node)?.into_iter().map(Slot::expr);
-        let total = self.derive(&terms.reduce(|a, b| a + b).unwrap_or(0.0.into()))?;
-        if node.is_extended() {
-            self.step(true, move |state| {
-                let total = state.slots[total.0].value;
-                require!(total > 0.0, "the yields must have a positive sum, not {total}");
-                Ok(())
-            })?;
-        }
-        Ok(total)
-    }
-
-    /// The share of each part of a sum.
-    pub fn fractions(&mut self, node: &Node) -> Result<Vec<Expr>> {
-        let (total, given) = (self.total(node)?.expr(), self.arguments(node)?.into_iter().map(Slot::expr));
-        Ok(if node.is_extended() {
-            given.map(|part| part / &total).collect()
-        } else {
-            given.chain([1.0 - total]).collect()
-        })
-    }
-
-    fn sum(&mut self, node: &Node, scope: &[Axis]) -> Result<Density> {
-        let mut sum = self.uniform();
-        for (part, fraction) in node.parts.iter().zip(self.fractions(node)?) {
-            let part = self.lower(part, scope)?;
-            let scale = self.derive(&(fraction * part.scale.expr()))?;
-            if node.parts.len() == 1 {
-                return Ok(Density { scale, ..part });
-            }
-            sum.factor = sum.factor.into_iter().chain([scale.expr() * part.body()]).reduce(|a, b| a + b);
-            sum.links.extend(part.links);
-            sum.landmarks.extend(part.landmarks);
-        }
-        Ok(sum)
     }
 
     fn product(&mut self, node: &Node, scope: &[Axis]) -> Result<Density> {
@@ -78,146 +48,144 @@ impl Builder<'_> {
         })
     }
 
+    /// A node's density before it is normalised. The integrator's axes are those that it is given, and then its own.
+    fn integrable(&mut self, node: &Node, own: &[Axis]) -> Result<(Density, Arc<Integrator>)> {
+        if !matches!(node.kind, Kind::Shape(Shape::Gaussian)) {
+            own.iter().try_for_each(Axis::ensure_bounded).map_err(|error| about(&self.subject, error))?;
+        }
+        let (density, closed_form) = self.unnormalised(node, own)?;
+        let axes = [&self.given_to(node), own].concat();
+        let mut order: Vec<usize> = (axes.len() - own.len()..axes.len()).collect();
+        require!(order.len() <= 3, "{}: at most 3 observables are integrated jointly", self.subject);
+        // A width is integrated outside the observable that it belongs to, whose landmarks need it.
+        order.sort_by_key(|&place| !node.reads(&axes[place].name));
+        let integrator = Integrator::new(&density, (axes, order), closed_form, &self.varying)?;
+        Ok((density, Arc::new(integrator)))
+    }
+
     /// A node that needs an integral of its own.
     fn normalised(&mut self, node: &Node, scope: &[Axis]) -> Result<Density> {
-        let is_own = |axis: &&Axis| node.observables.iter().any(|observable| observable.name() == axis.name);
-        let axes: Vec<_> = scope.iter().filter(is_own).map(|axis| Axis { cells: None, ..axis.clone() }).collect();
-        if !matches!(node.kind, Kind::Shape(Shape::Gaussian)) {
-            axes.iter().try_for_each(Axis::ensure_bounded).map_err(|error| about(&self.subject, error))?;
+        let axes = Axis::own(scope, node);
+        let (mut density, integrator) = self.integrable(node, &axes)?;
+        let (parameters, given) = (self.free_among(&node.all_arguments), self.given_to(node));
+        let (regions, whole) = (boxes(&axes), integrator.clone());
+        if !given.is_empty() {
+            let is_smooth = !has_steps_in(&density.resolve(&density.body()), &given);
+            let table = self.function(&parameters, is_smooth, move |state, values| {
+                let held = |own: &Vec<Interval>| values.iter().map(|&x| (x, x)).chain(own.iter().copied()).collect();
+                log_integral(&whole, state, &regions.iter().map(held).collect::<Vec<_>>())
+            })?;
+            density.links.push(Link::Table { table, axes: given.iter().map(|axis| axis.id).collect(), parameters });
+            let log = Some(density.log.clone().unwrap_or(0.0.into()) - column(table, 0));
+            return Ok(Density { scale: self.uniform().scale, log, ..density });
         }
-        let (density, closed_form) = self.unnormalised(node, &axes)?;
-        let integral = closed_form.map_or_else(|| self.numerical_integral(&density, &axes), Ok)?;
 
-        let parameters = self.free_among(&node.all_arguments());
-        let boxes = combinations(&axes.iter().map(|axis| &axis.intervals).collect::<Vec<_>>());
-        let of_box = integral.clone();
-        let scale = self.slot(!parameters.is_empty(), move |state| {
-            let mut total = state.constant(0.0);
-            boxes.iter().try_for_each(|ends| of_box(state, ends).map(|part| total.add(1.0, &part)))?;
-            let value = total.value;
-            require!(value >= 0.0 || value.is_nan(), "the density is negative: its integral over the range is {value}");
-            require!(value > 0.0 && value.is_finite(), "its integral over the range is {value}");
-            Ok(total.through(1.0, -1.0 / value).through(1.0 / value, 1.0 / value))
-        })?;
+        let varies = !parameters.is_empty();
+        let log = self.slot(varies, move |state| log_integral(&whole, state, &regions))?;
+        let cells: Option<Vec<_>> = scope.iter().filter(|a| node.is_of(&a.name)).map(|a| a.cells.as_ref()).collect();
+        if let Some(cells) = cells {
+            let extent = |axis: &Axis| axis.cells.as_ref().filter(|_| node.is_of(&axis.name)).map_or(1, Vec::len);
+            let (cells, shape) = (combinations(&cells), scope.iter().map(extent).collect());
+            return self.probabilities((integrator, log), (cells, shape), parameters, density.log.is_some());
+        }
+        // A logarithm takes in nearly all of the normalisation, which then neither overflows nor underflows. That part
+        // is rounded, so that a float32 kernel subtracts exactly what the scale allows for.
+        let has_log = density.log.is_some();
+        let rounded = move |state: &State| if has_log { f64::from(state.slots[log.0].value as f32) } else { 0.0 };
+        let shift = self.gauge(varies, move |state| Ok(state.constant(rounded(state))))?.expr();
+        let scale = self.derive(&(&shift - log.expr()).exp())?;
+        Ok(Density { scale, log: density.log.as_ref().map(|log| log - shift), ..density })
+    }
 
-        let cells: Option<Vec<_>> = scope.iter().filter(is_own).map(|axis| axis.cells.as_ref()).collect();
-        let Some(cells) = cells.as_deref().map(combinations) else { return Ok(Density { scale, ..density }) };
-        let extent = |axis: &Axis| axis.cells.as_ref().filter(|_| is_own(&axis)).map_or(1, Vec::len);
-        let shape: Vec<_> = [1 + parameters.len()].into_iter().chain(scope.iter().map(extent)).collect();
-        let sloped = parameters.clone();
+    /// The density that stands for the probabilities of cells. Those that would underflow have a logarithm as well.
+    fn probabilities(
+        &mut self,
+        (integrator, log_total): (Arc<Integrator>, Slot),
+        (cells, shape): (Vec<Vec<Interval>>, Vec<usize>),
+        parameters: Vec<Slot>,
+        has_log: bool,
+    ) -> Result<Density> {
+        let (sloped, shape) = (parameters.clone(), [vec![2 + parameters.len()], shape].concat());
         let table = self.table(!parameters.is_empty(), move |state| {
-            let parts: Vec<_> = cells.iter().map(|ends| integral(state, ends)).collect::<Result<_>>()?;
-            let slopes = sloped.iter().flat_map(|slot| parts.iter().map(|part| part.gradient[slot.0]));
-            Ok(Table::Cells(parts.iter().map(|part| part.value).chain(slopes).collect(), shape.clone()))
+            let (log_total, mut rows) = (&state.slots[log_total.0], Vec::new());
+            for cell in &cells {
+                let (mut part, shift) = integrator.over(state, std::slice::from_ref(cell))?;
+                part.add_slope(-part.value, log_total);
+                // The content becomes 1, or 0 or -1, with the rest in the logarithm.
+                let size = if has_log && part.value != 0.0 { part.value.abs() } else { log_total.value.exp() };
+                let size = if size.is_normal() { size } else { 1.0 };
+                let row = [part.value].into_iter().chain(sloped.iter().map(|slot| part.gradient[slot.0]));
+                let log = if part.value == 0.0 { 0.0 } else { size.ln() + shift - log_total.value };
+                rows.push(row.map(|entry| entry / size).chain([log]).collect::<Vec<_>>());
+            }
+            let columns = (0..shape[0]).flat_map(|column| rows.iter().map(move |row| row[column]));
+            Ok(Table::Cells(columns.collect(), shape.clone()))
         })?;
-        let links = vec![Link::Table { table, axis: None, parameters }];
-        Ok(Density { scale, factor: Some(column(table, 0)), links, ..self.uniform() })
+        let log = has_log.then(|| column(table, parameters.len() + 1));
+        let links = vec![Link::Table { table, axes: Vec::new(), parameters }];
+        Ok(Density { factor: Some(column(table, 0)), log, links, ..self.uniform() })
+    }
+
+    /// A node's integral over the range of `over`, divided by that over the range of `scope`.
+    pub(super) fn ratio_of_integrals(&mut self, node: &Node, scope: &[Axis], over: &[Axis]) -> Result<Expr> {
+        let (mut axes, others) = (Axis::own(scope, node), Axis::own(over, node));
+        let regions = [boxes(&others), boxes(&axes)];
+        if regions[0] == regions[1] {
+            return Ok(1.0.into());
+        }
+        let advice = "its coefficient was fitted in another range, to which it cannot refer; set its value anew";
+        require!(self.given_to(node).is_empty(), "`{}` differs from event to event, and {advice}", node.name);
+        axes.iter_mut().zip(&others).for_each(|(axis, other)| axis.bounds = other.bounds);
+        let (integrator, varies) = (self.integrable(node, &axes)?.1, !self.free_among(&node.all_arguments).is_empty());
+        let log = self.slot(varies, move |state| {
+            let mut log = log_integral(&integrator, state, &regions[0])?;
+            log.add(-1.0, &log_integral(&integrator, state, &regions[1])?);
+            Ok(log)
+        })?;
+        // Neither zero nor infinite, so that a narrow peak's yield of zero in the sidebands is zero elsewhere too.
+        Ok(log.expr().clip(-600.0, 600.0).exp())
     }
 
     /// A density whose scale is yet to be found, and its integral if that has a closed form.
-    fn unnormalised(&mut self, node: &Node, axes: &[Axis]) -> Result<(Density, Option<Integral>)> {
+    pub(super) fn unnormalised(&mut self, node: &Node, own: &[Axis]) -> Result<(Density, Option<ClosedForm>)> {
+        let axes = [&self.given_to(node), own].concat();
         let density = match &node.kind {
-            &Kind::Shape(shape) => return self.shape(shape, node, &axes[0]),
+            &Kind::Shape(shape) => return self.shape((shape, None), node, &axes),
+            &Kind::Centred(shape, frame) => return self.shape((shape, Some(frame)), node, &axes),
             Kind::Formula(expr) => {
-                let positions = axes.iter().map(|axis| (axis.name.as_str(), axis.position())).collect();
-                let factor = Some(self.substitute(expr, &node.arguments, positions)?);
-                // A narrow peak is likely to be at the value of some parameter.
-                let mut landmarks = Vec::new();
-                for slot in self.arguments(node)? {
-                    let find = Arc::new(move |state: &State| state.values(&[slot]));
-                    landmarks.extend(axes.iter().map(|axis| Landmarks { axis: axis.id, find: find.clone() }));
-                }
-                Density { factor, landmarks, ..self.uniform() }
+                let positions = own.iter().map(|axis| (axis.name.as_str(), axis.position())).collect();
+                let expr = self.substitute(expr, &node.arguments, positions)?;
+                self.formula(&expr, &own[0].variable())
             }
             Kind::Points(curve) => {
                 let curve = curve.clone();
                 let table = self.table(false, move |_| Ok(Table::Curve(curve.clone())))?;
-                Density { factor: Some(column(table, 0)), ..self.over_curve(table, &axes[0], Vec::new()) }
+                Density { factor: Some(column(table, 0)), ..self.over_curve(table, &own[0], Vec::new()) }
             }
-            Kind::Convolution(support) => self.convolution(node, &axes[0], *support)?,
-            Kind::Sum | Kind::Product => self.product(node, axes)?,
+            Kind::Convolution(support) => self.convolution(node, &own[0], *support)?,
+            Kind::Sum => self.sum(node, own)?,
+            Kind::Product => self.product(node, own)?,
         };
         Ok((density, None))
     }
 
     /// A uniform density that is linked to a curve.
     pub fn over_curve(&self, table: usize, axis: &Axis, parameters: Vec<Slot>) -> Density {
-        let links = vec![Link::Table { table, axis: Some(axis.id), parameters }];
-        let find = Arc::new(move |state: &State| state.curve(table).edges.clone());
+        let links = vec![Link::Table { table, axes: vec![axis.id], parameters }];
+        let find = Arc::new(move |state: &State, _: &[(usize, f64)]| Ok(state.curve(table).edges.clone()));
         Density { links, landmarks: vec![Landmarks { axis: axis.id, find }], ..self.uniform() }
-    }
-
-    fn shape(&mut self, shape: Shape, node: &Node, axis: &Axis) -> Result<(Density, Option<Integral>)> {
-        let (slots, varies): (Arc<[Slot]>, _) =
-            (self.arguments(node)?.into(), !self.free_among(&node.arguments).is_empty());
-        let arguments = slots.clone();
-        self.step(varies, move |state| shape.ensure_valid(&state.values(&arguments)))?;
-        let mut density = shape.express(&slots.iter().map(|slot| slot.expr()).collect::<Vec<_>>(), axis, self)?;
-        let arguments = slots.clone();
-        let find = Arc::new(move |state: &State| shape.landmarks(&state.values(&arguments)));
-        density.landmarks.push(Landmarks { axis: axis.id, find });
-        let shift = self.lower_peak(&mut density, axis, varies)?;
-        if shape == Shape::Landau {
-            return Ok((density, None));
-        }
-
-        let (sloped, centre): (Vec<_>, _) =
-            (slots.iter().filter(|s| self.varying.contains(s)).copied().collect(), axis.centre);
-        let integral = move |state: &State, ends: &[Interval]| {
-            let along = |direction: Option<usize>| {
-                let dual = |(place, slot): (usize, &Slot)| {
-                    let slope = f64::from(direction.is_some_and(|direction| sloped[direction] == slots[place]));
-                    Dual { value: state.slots[slot.0].value, slope }
-                };
-                let arguments: Vec<_> = slots.iter().enumerate().map(dual).collect();
-                let shift = shift.map_or(0.0, |shift| state.slots[shift.0].value);
-                shape.integral(&arguments, ends[0], centre, shift).unwrap_or(f64::NAN.into())
-            };
-            // A parameter that is passed twice counts once.
-            let slope =
-                |place: usize| if sloped[..place].contains(&sloped[place]) { 0.0 } else { along(Some(place)).slope };
-            Ok(state.chain(along(None).value, &sloped, &(0..sloped.len()).map(slope).collect::<Vec<_>>()))
-        };
-        Ok((density, Some(Arc::new(integral))))
-    }
-
-    /// Subtracts about its greatest value in the range from a density's logarithm, and gives the slot of that.
-    fn lower_peak(&mut self, density: &mut Density, axis: &Axis, varies: bool) -> Result<Option<Slot>> {
-        let Some(log) = density.log.clone() else { return Ok(None) };
-        let sampler = Sampler::new(density.differentiate(&log, &[])?, density, std::slice::from_ref(axis))?;
-        let (shape, axis) = (density.clone(), axis.clone());
-        let shift = self.gauge(varies, move |state| {
-            let marks = shape.landmarks_on(&axis, state).concat();
-            let points: Vec<_> = axis.intervals.iter().flat_map(|&interval| axis.cut(interval, 2, &marks)).collect();
-            let logs = sampler.run(state, &[&points])?.remove(0);
-            // Rounded, so that a float32 kernel subtracts exactly what the integral does.
-            let peak = logs.into_iter().map(|log| f64::from(log as f32)).filter(|log| log.is_finite()).reduce(f64::max);
-            Ok(state.constant(peak.unwrap_or(0.0)))
-        })?;
-        density.log = Some(log - shift.expr());
-        Ok(Some(shift))
-    }
-
-    fn numerical_integral(&self, density: &Density, axes: &[Axis]) -> Result<Integral> {
-        let sampler = Sampler::new(density.differentiate(&density.body(), &self.varying)?, density, axes)?;
-        let (density, axes) = (density.clone(), axes.to_vec());
-        let parts = [16, 4, 1][axes.len() - 1];
-        Ok(Arc::new(move |state, ends| {
-            let cut = |(axis, &ends): (&Axis, _)| axis.cut(ends, parts, &density.landmarks_on(axis, state).concat());
-            let edges: Vec<_> = axes.iter().zip(ends).map(cut).collect();
-            Ok(sampler.join(state, &nested(&sampler, state, &edges, &[])?))
-        }))
     }
 }
 
-/// Integrates over the axes after those that are held at `outer`.
-fn nested(sampler: &Sampler, state: &State, edges: &[Vec<f64>], outer: &[f64]) -> Result<Vec<f64>> {
-    integrate(&edges[outer.len()], &|points| {
-        if outer.len() + 1 == edges.len() {
-            return sampler.run(state, &outer.chunks(1).chain([points]).collect::<Vec<_>>());
-        }
-        let inner = points.iter().map(|&point| nested(sampler, state, edges, &[outer, &[point]].concat()));
-        let rows: Vec<_> = inner.collect::<Result<_>>()?;
-        Ok((0..rows[0].len()).map(|column| rows.iter().map(|row| row[column]).collect()).collect())
+/// Whether an expression jumps along the given axes at places that no integral over the others smooths out.
+fn has_steps_in(expr: &Expr, given: &[Axis]) -> bool {
+    let is_given = |name: &String| given.iter().any(|axis| axis.variable_name() == *name);
+    let may_jump =
+        |op: Op| is_flat(op) || matches!(op, Op::Remainder | Op::Fmod | Op::Copysign | Op::Where | Op::LogicalNot);
+    let parts = expr.subexpressions();
+    parts.iter().filter(|part| part.op.is_some_and(may_jump)).any(|part| {
+        let deciding = if part.op == Some(Op::Where) { &parts[part.operands[0]] } else { part };
+        let (given, others): (Vec<_>, Vec<_>) = deciding.expr.variables().into_iter().partition(is_given);
+        !given.is_empty() && others.iter().all(|name| name.starts_with('s'))
     })
 }

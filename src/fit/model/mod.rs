@@ -4,30 +4,38 @@
 //! gradient. A kernel sums slopes along the slots, and the host finishes the chain rule.
 
 mod builder;
+mod checks;
 mod convolution;
 mod curve;
 mod density;
+mod formula;
+mod function;
+mod integrator;
 mod lower;
 mod quadrature;
+mod sampler;
+mod shapes;
 mod state;
+mod sum;
 
 pub use builder::Builder;
 use builder::Step;
+pub use checks::Roughness;
 pub use curve::{Curve, Interpolation};
-pub use density::{Axis, Density, Differentiated, Sampler};
+pub use density::{Axis, Density, Differentiated};
 use density::{Link, column_name};
+pub use sampler::Sampler;
 use state::Table;
-pub use state::{Inputs, Slot, State, Variable, Varying};
+pub use state::{Inputs, Slot, State, Varying};
 
-use super::pdf::Node;
-use super::{Arguments, borrowed, combinations};
+use super::node::Node;
+use super::outline::Outline;
+use super::{Arguments, borrowed};
 use crate::{Array, DType, Device, ElementwiseKernel, Expr, Result};
-
-/// About how many points are searched for a negative density.
-const SEARCHED_POINTS: f64 = 1024.0;
 
 pub struct Model {
     pub name: String,
+    /// Its observables, and then any columns of the data that stand for parameters.
     pub axes: Vec<Axis>,
     /// Its integral is 1, or `expected` if there is that.
     pub density: Density,
@@ -36,13 +44,14 @@ pub struct Model {
     /// At the parameters' start values.
     pub start: State,
     steps: Vec<Step>,
+    outline: Option<Outline>,
 }
 
 impl Model {
     pub fn new(node: &Node, axes: Vec<Axis>, inputs: &Inputs, is_extended: bool) -> Result<Self> {
         Self::with(node, axes, inputs, |builder, axes| {
             let mut density = builder.lower(node, axes)?;
-            let expected = is_extended.then(|| builder.total(node)).transpose()?;
+            let expected = is_extended.then(|| builder.total(node, axes)).transpose()?;
             if let Some(expected) = expected {
                 density.scale = builder.derive(&(density.scale.expr() * expected.expr()))?;
             }
@@ -53,15 +62,19 @@ impl Model {
     /// A model of whatever `build` makes: the density, and the expected number of events.
     pub fn with(
         node: &Node,
-        axes: Vec<Axis>,
+        mut axes: Vec<Axis>,
         inputs: &Inputs,
         build: impl FnOnce(&mut Builder, &[Axis]) -> Result<(Density, Option<Slot>)>,
     ) -> Result<Self> {
         let mut builder = Builder::new(inputs, axes.len());
+        axes.iter_mut().for_each(|axis| axis.is_argument = node.reads(&axis.name));
+        builder.given =
+            axes.iter().filter(|axis| axis.is_argument).map(|a| Axis { cells: None, ..a.clone() }).collect();
         builder.subject = format!("`{}`", node.name);
         let (density, expected) = build(&mut builder, &axes)?;
         let Builder { varying, state: start, steps, .. } = builder;
-        Ok(Self { name: node.name.clone(), axes, density, expected, varying, start, steps })
+        let outline = density.outline(&axes, &varying)?;
+        Ok(Self { name: node.name.clone(), axes, density, expected, varying, start, steps, outline })
     }
 
     /// Errors of the kind `Value` say that the model is not defined at this point.
@@ -93,12 +106,15 @@ impl Model {
     ) -> Result<Arguments> {
         let mut arguments = Arguments::new();
         for link in &self.density.links {
-            let Link::Table { table, axis, parameters } = link else { continue };
+            let Link::Table { table, axes, parameters } = link else { continue };
             if parameters.is_empty() == varying {
                 continue;
             }
             let columns = match &state.tables[*table] {
-                Table::Curve(curve) => curve.on_device(&coordinates[axis.unwrap_or_default()])?,
+                Table::Curve(curve) => curve.on_device(&coordinates[axes[0]])?,
+                Table::Function(function) => {
+                    function.on_device(&axes.iter().map(|&axis| &coordinates[axis]).collect::<Vec<_>>())?
+                }
                 Table::Cells(values, shape) => device.array(values, shape)?.unstack(0)?,
             };
             for (number, column) in columns.into_iter().enumerate() {
@@ -132,44 +148,5 @@ impl Model {
     /// The integral over each combination of the axes' cells.
     pub fn cell_contents(&self, device: &Device) -> Result<Array> {
         self.compute(device, &[], |contents| contents)
-    }
-
-    /// The axis, cut off at its outermost landmarks if its range has no end.
-    fn finite_part(&self, axis: &Axis, state: &State) -> Axis {
-        if (axis.span().1 - axis.span().0).is_finite() {
-            return axis.clone();
-        }
-        let marks = self.density.landmarks_on(axis, state).concat();
-        let (first, last) = marks.iter().fold((f64::MAX, f64::MIN), |ends, &x| (x.min(ends.0), x.max(ends.1)));
-        let intervals = axis.intervals.iter().map(|&(low, high)| (low.max(first), high.min(last)));
-        Axis { intervals: intervals.filter(|(low, high)| low < high).collect(), ..axis.clone() }
-    }
-
-    /// Searches a grid for a negative density, which a likelihood would not notice between its events.
-    pub fn ensure_not_negative(&self, state: &State) -> Result<()> {
-        let count = SEARCHED_POINTS.powf(1.0 / self.axes.len() as f64) as usize;
-        let searched: Vec<_> = self.axes.iter().map(|axis| self.finite_part(axis, state)).collect();
-        if searched.iter().any(|axis| axis.intervals.is_empty()) || count < 2 {
-            return Ok(());
-        }
-        let along = |axis: &Axis| {
-            let marks = if self.axes.len() == 1 { self.density.landmarks_on(axis, state).concat() } else { Vec::new() };
-            axis.intervals.iter().flat_map(|&interval| axis.cut(interval, count, &marks)).collect::<Vec<_>>()
-        };
-        let points = combinations(&searched.iter().map(along).collect::<Vec<_>>());
-        let coordinates: Vec<Vec<f64>> =
-            (0..self.axes.len()).map(|axis| points.iter().map(|point| point[axis]).collect()).collect();
-        let sampler = Sampler::new(self.density.differentiate(&self.density.body(), &[])?, &self.density, &self.axes)?;
-        let values = sampler.run(state, &coordinates.iter().map(Vec::as_slice).collect::<Vec<_>>())?.remove(0);
-        let finite = || values.iter().zip(&points).filter(|(value, _)| value.is_finite());
-        let rounding = 1e-12 * finite().fold(0.0, |most, (&value, _)| f64::max(most, value));
-        match finite().min_by(|a, b| a.0.total_cmp(b.0)) {
-            Some((&least, point)) if least < -rounding => {
-                let place: Vec<_> =
-                    self.axes.iter().zip(point).map(|(axis, x)| format!("{} = {x}", axis.name)).collect();
-                Err(failure!(Value, "the density of `{}` is negative at {}", self.name, place.join(", ")))
-            }
-            _ => Ok(()),
-        }
     }
 }

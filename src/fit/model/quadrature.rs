@@ -65,38 +65,53 @@ impl Panel {
     }
 }
 
-/// For each panel, the integral of each component.
-fn estimate(panels: &[Panel], crowds: bool, function: Integrand) -> Result<Vec<Vec<f64>>> {
+/// The integral of each component over one panel, and that of its absolute value.
+#[derive(Clone)]
+struct Sums {
+    signed: Vec<f64>,
+    sizes: Vec<f64>,
+}
+
+fn estimate(panels: &[Panel], crowds: bool, function: Integrand) -> Result<Vec<Sums>> {
     let nodes = panels.iter().flat_map(|panel| RULE.iter().map(move |&node| panel.node(node, crowds)));
     let (points, weights): (Vec<f64>, Vec<f64>) = nodes.unzip();
     let components = function(&points)?;
-    let sum = |panel: usize, values: &[f64]| {
-        (panel * ORDER..(panel + 1) * ORDER).map(|node| weights[node] * values[node]).sum::<f64>()
+    let sums = |panel: usize| {
+        let mut sums = Sums { signed: vec![0.0; components.len()], sizes: vec![0.0; components.len()] };
+        for (part, values) in components.iter().enumerate() {
+            for node in panel * ORDER..(panel + 1) * ORDER {
+                sums.signed[part] += weights[node] * values[node];
+                sums.sizes[part] += weights[node] * values[node].abs();
+            }
+        }
+        sums
     };
-    Ok((0..panels.len()).map(|panel| components.iter().map(|values| sum(panel, values)).collect()).collect())
+    Ok((0..panels.len()).map(sums).collect())
 }
 
-fn add(totals: &mut [f64], terms: &[f64], form: fn(f64) -> f64) {
-    totals.iter_mut().zip(terms).for_each(|(total, &term)| *total += form(term));
+fn add_finite(totals: &mut [f64], terms: &[f64]) {
+    totals.iter_mut().zip(terms).filter(|(_, term)| term.is_finite()).for_each(|(total, term)| *total += term);
 }
 
 /// The integrals of a function and of its slopes. `edges` ascend, and should hold its peaks, kinks and singularities.
-pub fn integrate(edges: &[f64], function: Integrand) -> Result<Vec<f64>> {
+/// `noise` is the function's relative error, if that may be above the usual tolerance.
+pub fn integrate(edges: &[f64], noise: f64, function: Integrand) -> Result<Vec<f64>> {
     let first: Vec<_> = between(edges).map(|ends| Panel { ends, at_edge: (true, true) }).collect();
     let estimates = estimate(&first, false, function)?;
-    let mut totals = vec![0.0; estimates[0].len()];
+    let mut totals = vec![0.0; estimates[0].signed.len()];
     let (mut closed_sizes, mut doubt, mut splits) = (totals.clone(), 0.0, 0);
-    let mut open: Vec<_> = first.into_iter().zip(estimates).map(|(panel, sums)| (panel, sums, 0.0)).collect();
+    let mut open: Vec<_> = first.into_iter().zip(estimates).map(|(panel, sums)| (panel, sums.signed, 0.0)).collect();
 
     for level in 1..=MOST_LEVELS {
         let halves: Vec<_> = open.iter().flat_map(|(panel, ..)| panel.halves()).collect();
         let finer = estimate(&halves, level >= CROWDING_LEVEL, function)?;
         let mut sizes = closed_sizes.clone();
-        finer.iter().for_each(|sums| add(&mut sizes, sums, |sum| if sum.is_finite() { sum.abs() } else { 0.0 }));
+        finer.iter().for_each(|sums| add_finite(&mut sizes, &sums.sizes));
         let mut next = Vec::new();
         for ((panel, coarse, last_error), pair) in open.into_iter().zip(finer.chunks(2)) {
-            let fine: Vec<f64> = pair[0].iter().zip(&pair[1]).map(|(a, b)| a + b).collect();
-            let exceeds = |part: usize, tolerance: f64| (fine[part] - coarse[part]).abs() > tolerance * sizes[part];
+            let fine: Vec<f64> = pair[0].signed.iter().zip(&pair[1].signed).map(|(a, b)| a + b).collect();
+            let exceeds =
+                |part: usize, tolerance: f64| (fine[part] - coarse[part]).abs() > (tolerance + noise) * sizes[part];
             let is_rough = exceeds(0, TOLERANCE)
                 || (splits < MOST_SPLITS_FOR_SLOPES && (1..fine.len()).any(|part| exceeds(part, SLOPE_TOLERANCE)));
             let (error, is_stuck) = ((fine[0] - coarse[0]).abs(), splits > MOST_SPLITS || level == MOST_LEVELS);
@@ -104,16 +119,18 @@ pub fn integrate(edges: &[f64], function: Integrand) -> Result<Vec<f64>> {
             let has_hit = (level > 1 || panel.is_too_narrow()) && !fine.iter().all(|sum| sum.is_finite());
             if is_rough && !(has_hit || is_stuck || panel.is_too_narrow()) {
                 splits += 1;
-                next.extend(panel.halves().into_iter().zip(pair).map(|(half, sums)| (half, sums.clone(), error)));
+                next.extend(
+                    panel.halves().into_iter().zip(pair).map(|(half, sums)| (half, sums.signed.clone(), error)),
+                );
                 continue;
             }
             if has_hit {
                 doubt += last_error;
-                add(&mut totals, &coarse, |sum| if sum.is_finite() { sum } else { 0.0 });
+                add_finite(&mut totals, &coarse);
             } else {
                 doubt += error;
-                add(&mut totals, &fine, |sum| sum);
-                add(&mut closed_sizes, &fine, f64::abs);
+                totals.iter_mut().zip(&fine).for_each(|(total, sum)| *total += sum);
+                pair.iter().for_each(|sums| add_finite(&mut closed_sizes, &sums.sizes));
             }
         }
         open = next;
@@ -122,7 +139,14 @@ pub fn integrate(edges: &[f64], function: Integrand) -> Result<Vec<f64>> {
         }
     }
     require!(!totals[0].is_nan(), "the density is NaN in a part of the range");
-    require!(doubt <= LARGEST_DOUBT * closed_sizes[0], "its integral over the range does not converge");
+    require!(
+        doubt <= (LARGEST_DOUBT + 100.0 * noise) * closed_sizes[0],
+        "its integral over the range does not converge"
+    );
+    // A slope that cancels, as that of a term in cos(φ) does, would be noise that an outer integral tries to resolve.
+    for (total, size) in totals.iter_mut().zip(closed_sizes).skip(1) {
+        *total = if total.abs() < 1e-13 * size { 0.0 } else { *total };
+    }
     Ok(totals)
 }
 

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::curve::Curve;
+use super::function::Function;
 use crate::fit::Parameter;
-use crate::fit::parameter::{Source, ensure_distinct, independent};
+use crate::fit::parameter::{Reference, Source, ensure_distinct};
 use crate::{Expr, Result};
 
 /// A number, with its gradient along the free parameters.
@@ -34,6 +35,11 @@ impl Varying {
 
     pub fn ln(&self) -> Self {
         self.through(self.value.ln(), self.value.recip())
+    }
+
+    /// The value, and then the slopes along some free parameters.
+    pub fn row(&self, parameters: &[Slot]) -> Vec<f64> {
+        [self.value].into_iter().chain(parameters.iter().map(|slot| self.gradient[slot.0])).collect()
     }
 
     pub fn is_finite(&self) -> bool {
@@ -68,6 +74,7 @@ impl Slot {
 #[derive(Clone)]
 pub enum Table {
     Curve(Arc<Curve>),
+    Function(Arc<Function>),
     /// Integrals over cells. The shape's first axis is the column.
     Cells(Arc<[f64]>, Vec<usize>),
 }
@@ -101,30 +108,25 @@ impl State {
     }
 }
 
-/// Which parameters a model can be varied by.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Variable {
-    None,
-    Free,
-}
-
 /// The parameters as they were at one moment.
 #[derive(Clone)]
 pub struct Inputs {
     pub free: Vec<Parameter>,
     pub start: Vec<f64>,
     pub constants: Vec<(Parameter, f64)>,
+    /// For coefficients of sums. Any other refers to the range in use.
+    pub references: Vec<(Parameter, Reference)>,
 }
 
 impl Inputs {
-    pub fn gather(arguments: &[Parameter], variable: Variable) -> Result<Self> {
-        let named = independent(arguments);
+    /// `named` has no formulas, and each parameter once.
+    pub fn gather(named: Vec<Parameter>, floats: impl Fn(&Parameter) -> bool) -> Result<Self> {
         ensure_distinct(&named).map_err(|error| failure!(Value, "{error}, to different parameters"))?;
-        let mut inputs = Self { free: Vec::new(), start: Vec::new(), constants: Vec::new() };
+        let mut inputs = Self { free: Vec::new(), start: Vec::new(), constants: Vec::new(), references: Vec::new() };
         for parameter in named {
             let value = parameter.value().ok_or_else(|| failure!(Value, "{parameter} has no value"))?;
             require!(value.is_finite(), "{parameter} is {value}");
-            if variable == Variable::None || parameter.is_constant() {
+            if !floats(&parameter) {
                 inputs.constants.push((parameter, value));
                 continue;
             }
@@ -142,7 +144,12 @@ impl Inputs {
     /// With the free parameters held at a point.
     pub fn held_at(&self, point: &[f64]) -> Self {
         let held = self.free.iter().cloned().zip(point.iter().copied());
-        Self { free: Vec::new(), start: Vec::new(), constants: held.chain(self.constants.iter().cloned()).collect() }
+        let constants = held.chain(self.constants.iter().cloned()).collect();
+        Self { free: Vec::new(), start: Vec::new(), constants, references: self.references.clone() }
+    }
+
+    pub fn reference(&self, coefficient: &Parameter) -> Option<&Reference> {
+        self.references.iter().find(|(known, _)| known == coefficient).map(|(_, reference)| reference)
     }
 
     /// The value of a parameter that is neither free nor a formula.

@@ -2,8 +2,8 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2};
 
-use super::Shape;
 use super::dual::Dual;
+use super::{Frame, Shape};
 use crate::fit::Interval;
 
 const ZERO: Dual = Dual { value: 0.0, slope: 0.0 };
@@ -12,15 +12,26 @@ const MOST_TERMS: u32 = 100_000;
 impl Shape {
     /// The integral of the shape as [`express`](Self::express) writes it, whose exponentials start from `centre`.
     /// `None` if it has no closed form.
-    pub(in crate::fit) fn integral(self, arguments: &[Dual], ends: Interval, centre: f64, shift: f64) -> Option<Dual> {
+    pub(in crate::fit) fn integral(
+        self,
+        arguments: &[Dual],
+        ends: Interval,
+        (centre, frame): (f64, Frame),
+        shift: f64,
+    ) -> Option<Dual> {
         let (low, high) = ends;
+        let framed = |k: Dual, coefficients: &[Dual]| {
+            let ends = (frame.variable(low), frame.variable(high));
+            exp_poly(k * frame.half, coefficients, ends, frame.variable(centre), shift) * frame.half
+        };
         Some(match (self, arguments) {
             (Self::Gaussian, &[center, sigma]) => {
                 let scaled = |x: f64| if x.is_finite() { (x - center) / sigma } else { x.into() };
                 sigma * gaussian(scaled(low), scaled(high), shift)
             }
-            (Self::Exponential | Self::ExpPoly, &[k, ref rest @ ..]) => exp_poly(k, rest, ends, centre, shift),
-            (Self::Polynomial, _) => exp_poly(ZERO, arguments, ends, centre, shift),
+            (Self::Exponential, &[k]) => framed(k, &[1.0.into()]),
+            (Self::ExpPoly, &[k, ref rest @ ..]) => framed(k, rest),
+            (Self::Polynomial, _) => framed(ZERO, arguments),
             (Self::Chebyshev { domain: (first, last) }, _) => {
                 let primitive = |x: f64| chebyshev_primitive(arguments, (2.0 * x - first - last) / (last - first));
                 (primitive(high) - primitive(low)) * ((last - first) / 2.0)
@@ -91,10 +102,10 @@ fn crystal_ball(low: Dual, high: Dual, (alpha, n): (Dual, Dual), shift: f64) -> 
     area
 }
 
-/// `∫ (1 + Σ pᵢ xⁱ) exp(k (x - centre) - shift) dx`, by moments about the end where the exponential is highest.
+/// `∫ (Σ pᵢ xⁱ) exp(k (x - centre) - shift) dx`, by moments about the end where the exponential is highest.
 fn exp_poly(k: Dual, coefficients: &[Dual], (low, high): Interval, centre: f64, shift: f64) -> Dual {
     let (origin, direction) = if k.value > 0.0 { (high, -1.0) } else { (low, 1.0) };
-    let mut taylor = [&[1.0.into()], coefficients].concat();
+    let mut taylor = coefficients.to_vec();
     for done in 0..taylor.len() {
         for place in (done..taylor.len() - 1).rev() {
             taylor[place] = taylor[place] + taylor[place + 1] * origin;

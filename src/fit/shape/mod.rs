@@ -3,10 +3,12 @@
 mod dual;
 mod integrals;
 mod landau_table;
+mod polynomial;
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
 pub(super) use dual::Dual;
+pub(super) use polynomial::Frame;
 
 use super::model::{Axis, Builder, Density};
 use crate::{Expr, Result};
@@ -19,7 +21,7 @@ pub enum Shape {
     Gaussian,
     /// `k`: `exp(kx)`.
     Exponential,
-    /// `p₁`, `p₂`, ...: `1 + Σ pᵢ xⁱ`.
+    /// `p₁`, `p₂`, ...: `1 + Σ pᵢ xⁱ`. Over a range without zero it may be negative throughout, and its sign drops out.
     Polynomial,
     /// `p₁`, `p₂`, ...: `1 + Σ pᵢ Tᵢ(u)`.
     Chebyshev {
@@ -78,7 +80,7 @@ impl Shape {
     }
 
     /// Where the density peaks or has a kink, and then points at a few of its widths from there.
-    pub(super) fn landmarks(self, arguments: &[f64]) -> Vec<f64> {
+    pub(super) fn landmarks(self, arguments: &[f64], axis: &Axis) -> Vec<f64> {
         let around = |center: f64, width: f64, steps: &[f64]| steps.iter().map(|step| center + step * width).collect();
         match (self, arguments) {
             (Self::Gaussian, &[center, sigma]) => around(center, sigma, &[0.0, -3.0, 3.0, -9.0, 9.0]),
@@ -86,6 +88,13 @@ impl Shape {
                 around(center, sigma, &[0.0, -alpha, -3.0, 3.0, -9.0, 9.0])
             }
             (Self::Landau, &[center, sigma]) => around(center, sigma, &[-0.2228, -5.0, 4.0, 30.0, 1e3]),
+            // It peaks at an end. Nodes see that by themselves unless it is steep, or the range is a convolution's.
+            (Self::Exponential | Self::ExpPoly, &[k, ..]) if k.abs() * (axis.bounds.1 - axis.bounds.0) > 100.0 => {
+                let intervals =
+                    if axis.inner_to.is_some() { std::slice::from_ref(&axis.support) } else { &axis.intervals };
+                let ends = intervals.iter().map(|&(low, high)| if k < 0.0 { low } else { high });
+                ends.filter(|end| end.is_finite()).flat_map(|end| [0.0, 8.0, 40.0].map(|step| end - step / k)).collect()
+            }
             (Self::PowerLaw, &[c, _]) => vec![c],
             (Self::Argus, &[m, c, p]) => {
                 let places = [0.0, 1.0, 0.5, 2.0 * p / c, 2.0 / c, 20.0 / c].into_iter();
@@ -101,23 +110,28 @@ impl Shape {
     }
 
     /// The density as a factor and a logarithm. What depends on the arguments alone is left to the host.
-    pub(super) fn express(self, arguments: &[Expr], axis: &Axis, builder: &mut Builder) -> Result<Density> {
-        let mut host = |expr: Expr| builder.derive(&expr).map(|slot| slot.expr());
+    /// The arguments and the frame are as [`conditioned`](Self::conditioned) leaves them.
+    pub(super) fn express(
+        self,
+        arguments: &[Expr],
+        (axis, frame): (&Axis, Frame),
+        builder: &mut Builder,
+    ) -> Result<Density> {
+        let mut host = |expr: Expr| builder.early(expr);
         let from_centre = axis.variable();
         let mut beyond = |place: &Expr| host(place - axis.centre).map(|place| &from_centre - place);
         let distance = match self {
             Self::Exponential | Self::Polynomial | Self::Chebyshev { .. } | Self::ExpPoly => from_centre.clone(),
             _ => beyond(&arguments[0])?,
         };
+        let framed = || (&from_centre + (axis.centre - frame.middle)) * frame.half.recip();
         let nowhere = f64::NEG_INFINITY;
         let (factor, log) = match (self, arguments) {
             (Self::Gaussian, [_, sigma]) => (None, Some(-(distance * host(FRAC_1_SQRT_2 / sigma)?).square())),
-            (Self::Exponential | Self::ExpPoly, [k, rest @ ..]) => (polynomial(rest, axis), Some(k * distance)),
-            (Self::Polynomial, _) => (polynomial(arguments, axis), None),
-            (Self::Chebyshev { domain: (low, high) }, _) => {
-                let u = (distance + (axis.centre - (low + high) / 2.0)) * (2.0 / (high - low));
-                (chebyshev(arguments, &u), None)
-            }
+            (Self::Exponential, [k]) => (None, Some(k * distance)),
+            (Self::ExpPoly, [k, rest @ ..]) => (polynomial(rest, &framed()), Some(k * distance)),
+            (Self::Polynomial, _) => (polynomial(arguments, &framed()), None),
+            (Self::Chebyshev { .. }, _) => (chebyshev(arguments, &framed()), None),
             (Self::PowerLaw, [_, n]) => (None, Some(-(n * distance.abs().log()))),
             (Self::CrystalBall, [_, sigma, alpha, n]) => {
                 let t = distance * host(Expr::from(1.0).copysign(alpha) / sigma)?;
@@ -142,13 +156,21 @@ impl Shape {
             }
             _ => unreachable!("the number of arguments was checked"),
         };
-        Ok(Density { factor, log, ..builder.uniform() })
+        // These may have a jump or a pole, which their first argument moves.
+        let ends = matches!(self, Self::Argus | Self::Amoroso | Self::PowerLaw);
+        let formula = ends.then(|| axis.position().greater(&arguments[0]).r#where(2.0, 1.0));
+        Ok(Density { factor, log, formula, ..builder.uniform() })
     }
 }
 
-fn polynomial(coefficients: &[Expr], axis: &Axis) -> Option<Expr> {
-    let x = axis.position();
-    coefficients.iter().rev().cloned().reduce(|sum, coefficient| sum * &x + coefficient).map(|sum| sum * x + 1.0)
+/// `None` if it has only its constant term, which is then 1.
+fn polynomial(coefficients: &[Expr], u: &Expr) -> Option<Expr> {
+    coefficients
+        .iter()
+        .rev()
+        .cloned()
+        .reduce(|sum, coefficient| sum * u + coefficient)
+        .filter(|_| coefficients.len() > 1)
 }
 
 fn chebyshev(coefficients: &[Expr], u: &Expr) -> Option<Expr> {

@@ -1,6 +1,7 @@
 //! Likelihood fits against closed forms and plain loops. The Python tests compare with SciPy and iminuit.
 
 mod pdfs;
+mod pitfalls;
 
 use std::f64::consts::TAU;
 

@@ -33,20 +33,21 @@ fn parameters(arguments: Vec<Argument>) -> Vec<PyParameter> {
 #[pymethods]
 impl FitPdf {
     #[staticmethod]
-    #[pyo3(signature = (device, kind, name, x, arguments, domain = [-1.0, 1.0]))]
+    #[pyo3(signature = (device, kind, name, x, arguments, domain = None))]
     fn shape(
         device: &PyDevice,
         kind: &str,
         name: &str,
         x: PyParameter,
         arguments: Vec<Argument>,
-        domain: [f64; 2],
+        domain: Option<[f64; 2]>,
     ) -> PyResult<Self> {
+        let (backend, arguments) = (backend(device), parameters(arguments));
         let shape = match kind {
             "Gaussian" => Shape::Gaussian,
             "Exponential" => Shape::Exponential,
             "Polynomial" => Shape::Polynomial,
-            "Chebyshev" => Shape::Chebyshev { domain: domain.into() },
+            "Chebyshev" => return made(backend.chebyshev(name, &x.0, &unwrapped(&arguments), domain.map(Into::into))),
             "ExpPoly" => Shape::ExpPoly,
             "PowerLaw" => Shape::PowerLaw,
             "CrystalBall" => Shape::CrystalBall,
@@ -55,7 +56,7 @@ impl FitPdf {
             "Landau" => Shape::Landau,
             _ => return Err(PyValueError::new_err(format!("there is no shape {kind:?}"))),
         };
-        made(backend(device).shape(name, shape, &x.0, &unwrapped(&parameters(arguments))))
+        made(backend.shape(name, shape, &x.0, &unwrapped(&arguments)))
     }
 
     #[staticmethod]
@@ -132,6 +133,10 @@ impl FitPdf {
 
     fn density(&self, py: Python, coordinates: Vec<Arr>, range: Option<&str>) -> PyResult<Arr> {
         run_stoppable(py, || self.0.density(&borrowed(&coordinates), range)).map(Arr)
+    }
+
+    fn density_of(&self, py: Python, data: &FitEvents, range: Option<&str>) -> PyResult<Arr> {
+        run_stoppable(py, || self.0.density_of(&data.0, range)).map(Arr)
     }
 
     fn integral(&self, py: Python, over: Option<&str>, range: Option<&str>) -> PyResult<f64> {

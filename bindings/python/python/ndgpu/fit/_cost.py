@@ -48,6 +48,9 @@ class Cost:
     `range` names the fit range. A constraint is a PDF whose observables are parameters. With `dtype="float32"` each
     event's term has that precision, and the totals have float64.
 
+    A parameter that is named as a column of the data is that column. One that is only in a constraint on another
+    parameter is a measured value. Neither floats.
+
     It keeps the parameters as they are now, and it is an error if it is not defined there. Other minimisers take it as
     it is:
 

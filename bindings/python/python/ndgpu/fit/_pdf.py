@@ -40,16 +40,17 @@ class PDF(Resident[FitPdf]):
 
     @property
     def extended(self) -> bool:
-        """Whether it is a sum by yields, and so predicts the number of events."""
+        """Whether it has yields, and so predicts the number of events."""
         return self._handle.is_extended()
 
     def __call__(self, *points: ArrayLike | DataSet, range: str | None = None) -> Array:
         """The density at the parameters' values, for a data set or an array for each observable.
 
-        It is normalised to 1 over `range`, and is zero outside the bounds.
+        It is normalised to 1 over `range`, and is zero outside the bounds. A data set's column that is named as a
+        parameter gives that a value for each event.
         """
         if len(points) == 1 and isinstance(data := points[0], DataSet):
-            return self._handle.density([data[observable] for observable in self.observables], range)
+            return self._handle.density_of(data._handle, range)
         return self._handle.density([on_device(values, self._handle.device()) for values in points], range)
 
     def integral(self, over: str | None = None, range: str | None = None) -> float:
@@ -116,7 +117,8 @@ class InterpPDF(PDF):
 class AddPDFs(PDF):
     """A sum. With a coefficient for each PDF it is extended, and they are yields in the fit range.
 
-    With one fewer they are fractions, and the last PDF takes the rest.
+    With one fewer they are fractions, and the last PDF takes the rest. After a result's `apply` either kind goes on
+    referring to that fit's range, until it is given another value.
     """
 
     def __init__(
@@ -127,7 +129,11 @@ class AddPDFs(PDF):
 
 
 class ProdPDFs(PDF):
-    """A product. If some of the PDFs share an observable, it is normalised numerically as a whole."""
+    """A product. If some of the PDFs share an observable, it is normalised numerically as a whole.
+
+    One may have another's observable as an argument. If just one is extended, so is the product, whose events the
+    yields then count.
+    """
 
     def __init__(self, name: str, pdfs: Sequence[PDF], *, backend: Backend | None = None) -> None:
         parts = handles(pdfs)
@@ -135,10 +141,10 @@ class ProdPDFs(PDF):
 
 
 class ConvPDFs(PDF):
-    """The integral of `shape(t) * resolution(x - t)`. The resolution is a density of the difference, centred near zero.
+    """The integral of `shape(t) * resolution(x - t)` over all `t`. The two may be given in either order.
 
-    `t` runs over the observable's bounds and as far again on each side, but not beyond `support`. So a decay that
-    starts at zero needs `support=(0, inf)`.
+    A part that does not fall off on both sides needs a `support`, outside which it is zero: `(0, inf)` for a decay from
+    zero, or `(-inf, inf)` if it has no end. If both fall off, a support is that of the first.
     """
 
     def __init__(

@@ -40,7 +40,10 @@ class AsymmetricError:
 
 
 class Profile(NamedTuple):
-    """A parameter's values, the rise of the cost at each, and whether the minimisation over the others converged."""
+    """A parameter's values, the rise of the cost at each, and whether the minimisation over the others converged.
+
+    A rise of 1 is one standard deviation, with weights too.
+    """
 
     values: NDArray[numpy.float64]
     rises: NDArray[numpy.float64]
@@ -109,7 +112,10 @@ class FitResult:
         return self._handle.propagate(formula)
 
     def apply(self) -> None:
-        """Gives the free parameters their fitted values, for further fits or toys."""
+        """Gives the free parameters their fitted values, for further fits or toys.
+
+        Yields and fractions go on referring to this fit's range, so the PDFs have the fitted shapes in any range.
+        """
         self._handle.apply()
 
     def plot(

@@ -29,7 +29,10 @@ class Exponential(PDF):
 
 
 class Polynomial(PDF):
-    """`1 + p1 * x + p2 * x**2 + ...`. With no coefficients it is uniform."""
+    """`1 + p1 * x + p2 * x**2 + ...`. With no coefficients it is uniform.
+
+    Over a range without zero it may be negative throughout, and its sign then drops out.
+    """
 
     def __init__(self, name: str, x: Parameter, *coefficients: Argument, backend: Backend | None = None) -> None:
         self._handle = FitPdf.shape(device_of(backend), "Polynomial", name, x, [*coefficients])
@@ -38,7 +41,7 @@ class Polynomial(PDF):
 class Chebyshev(PDF):
     """`1 + p1 * T1(u) + p2 * T2(u) + ...`, where `u` runs from -1 to 1 as `x` runs over `domain`.
 
-    By default `u` is `x` itself. Far from zero, pass `domain=x.bounds`.
+    By default that is the bounds that `x` has now. With `domain=(-1, 1)`, `u` is `x` itself.
     """
 
     def __init__(
@@ -46,7 +49,7 @@ class Chebyshev(PDF):
         name: str,
         x: Parameter,
         *coefficients: Argument,
-        domain: tuple[float, float] = (-1, 1),
+        domain: tuple[float, float] | None = None,
         backend: Backend | None = None,
     ) -> None:
         self._handle = FitPdf.shape(device_of(backend), "Chebyshev", name, x, [*coefficients], domain)
