@@ -40,13 +40,26 @@ fn a_fit_finds_the_closed_form_and_compiles_nothing() {
         let after = backend.device().stats();
         assert!(result.status.is_valid(), "{result}");
         assert_eq!(after.shaders_compiled, before.shaders_compiled);
-        assert!(after.submissions - before.submissions <= result.status.calls as u64);
 
         let expected = [(mean, deviation / count.sqrt()), (deviation, deviation / (2.0 * count).sqrt())];
         for (estimate, (value, error)) in result.estimates.iter().zip(expected) {
             assert_close(&[(estimate.value - value) / error, estimate.error / error], &[0.0, 1.0], 0.003, "estimate");
         }
         assert_close(&[result.fval - count * (1.0 + (TAU * deviation * deviation).ln())], &[0.0], noise, "fval");
+    }
+}
+
+/// With so few events, a call fits the smallest batch. A larger one is cut by how fast the device happens to be.
+#[test]
+fn a_call_takes_one_submission() {
+    let (backend, x) = (Backend::from(own_device()), observable());
+    let data = backend.data_set(&events(100).0, &x).unwrap();
+    for dtype in [DType::F64, DType::F32] {
+        let category = Category::new(Fcn::Uml, &gaussian(&backend, &x), &data).dtype(dtype);
+        let cost = Cost::simultaneous(&[category], &[]).unwrap();
+        let before = backend.device().stats().submissions;
+        let calls = cost.minimize().unwrap().status.calls;
+        assert!(backend.device().stats().submissions - before <= calls as u64);
     }
 }
 
