@@ -58,7 +58,8 @@ impl Reporter<'_> {
     }
 
     fn finish(&mut self, problem: &Problem, outcome: Outcome, most: usize) -> Result<Outcome> {
-        if outcome.ending != Ending::OutOfIterations || outcome.iterations >= most || self.is_stopped {
+        let was_cut_short = matches!(outcome.ending, Ending::OutOfIterations | Ending::Stopped);
+        if !was_cut_short || outcome.iterations >= most || self.is_stopped {
             return Ok(outcome);
         }
         let (before, left) = (self.so_far.iterations, most - outcome.iterations);
