@@ -45,6 +45,9 @@ pub(super) enum Command {
     },
 }
 
+/// Some copies, and the dispatches that follow them.
+type Round<'a> = [&'a [Command]; 2];
+
 /// A dispatch that may write a fault's number, plus one, to its slot.
 pub(super) struct FaultCheck {
     pub promise: Promise,
@@ -119,7 +122,7 @@ impl Batch {
     }
 
     /// At least one round of copies and then dispatches, and the downloads that end the batch.
-    fn rounds(&self) -> (SmallVec<[[&[Command]; 2]; 2]>, &[Command]) {
+    fn rounds(&self) -> (SmallVec<[Round<'_>; 2]>, &[Command]) {
         let split =
             |commands: &'_ [Command], holds: fn(&Command) -> bool| commands.iter().take_while(|c| holds(c)).count();
         let is_dispatch = |command: &Command| matches!(command, Command::Dispatch { .. });
