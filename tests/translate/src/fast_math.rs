@@ -4,6 +4,7 @@
 //! if there were no infinity, NaN or negative zero. Here clang stands in for Apple's compiler: naga's MSL of every
 //! operation on floats is built twice, and both programs get the same special values.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -148,7 +149,7 @@ fn find_probes() -> Result<Vec<Probe>> {
 }
 
 /// A kernel that runs one trial, whose layout `metal/run.cpp` knows.
-fn to_msl(probes: &[Probe]) -> Result<String> {
+fn to_msl(probes: &[Probe], hides_bits: bool) -> Result<String> {
     let arm = |(number, probe): (usize, &Probe)| format!("case {number}u: {{ trial.result = {}; }}\n", probe.call());
     let source = format!(
         "struct Trial {{ result: vec4u, operands: array<vec4u, 3>, choice: vec4u }}
@@ -157,7 +158,8 @@ fn to_msl(probes: &[Probe]) -> Result<String> {
          fn run_trial() {{ opaque_zero = trial.choice.y; switch trial.choice.x {{ {} default: {{}} }} }}",
         probes.iter().enumerate().map(arm).collect::<String>()
     );
-    let module = naga::front::wgsl::parse_str(&library()?.link(&source))?;
+    let linked = library()?.link(&source).replace("MAY_FOLD = true", &format!("MAY_FOLD = {hides_bits}"));
+    let module = naga::front::wgsl::parse_str(&linked)?;
     let options = msl::Options { lang_version: (2, 1), ..Default::default() };
     Ok(msl::write_string(&module, &validate(&module, Capabilities::empty())?, &options, &Default::default())?.0)
 }
@@ -176,17 +178,17 @@ fn build(clang: &str, scratch: &Path, name: &str, flags: &[&str]) -> Result<Path
     Ok(program)
 }
 
-pub fn check(clang: &str, scratch: &Path) -> Result<()> {
-    let probes = find_probes()?;
-    std::fs::write(scratch.join("kernel.metal"), to_msl(&probes)?)?;
+/// An example for each function that fast-math changes.
+fn changes(clang: &str, scratch: &Path, probes: &[Probe], hides_bits: bool) -> Result<BTreeMap<String, String>> {
+    std::fs::write(scratch.join("kernel.metal"), to_msl(probes, hides_bits)?)?;
     let strict = build(clang, scratch, "strict", &["-O0", "-ffp-contract=off"])?;
     let fast = build(clang, scratch, "fast", &["-O2", "-ffast-math", "-fno-vectorize", "-fno-slp-vectorize"])?;
 
     let cases: Vec<_> =
-        (0..).zip(&probes).flat_map(|(number, probe)| probe.cases().into_iter().map(move |x| (number, x))).collect();
+        (0..).zip(probes).flat_map(|(number, probe)| probe.cases().into_iter().map(move |x| (number, x))).collect();
     let trials = cases.iter().flat_map(|&(number, [a, b, c])| [[0; 4], a, b, c, [number, 0, 0, 0]]);
     std::fs::write(scratch.join("trials"), trials.flatten().flat_map(u32::to_ne_bytes).collect::<Vec<_>>())?;
-    let mut changed = std::collections::BTreeMap::new();
+    let mut changed = BTreeMap::new();
     for subnormals in ["kept", "flushed"] {
         let run = |program: &Path| -> Result<Vec<Words>> {
             let bytes = output_of(Command::new(program).arg(subnormals).stdin(File::open(scratch.join("trials"))?))?;
@@ -200,11 +202,21 @@ pub fn check(clang: &str, scratch: &Path) -> Result<()> {
                 let operands: Vec<_> = probe.operands.iter().zip(operands).map(|(dtype, x)| parts(dtype, x)).collect();
                 let [strict, fast] = [strict, fast].map(|result| parts(probe.result, result));
                 let example = format!("{operands:?} gives {fast:?}, not {strict:?}, with subnormals {subnormals}");
-                changed.entry(&probe.name).or_insert(example);
+                changed.entry(probe.name.clone()).or_insert(example);
             }
         }
     }
+    Ok(changed)
+}
+
+pub fn check(clang: &str, scratch: &Path) -> Result<()> {
+    let probes = find_probes()?;
+    let (exposed, changed) = (changes(clang, scratch, &probes, false)?.len(), changes(clang, scratch, &probes, true)?);
     changed.iter().for_each(|(name, example)| println!("{name} of {example}"));
-    println!("fast-math changes {} of {} functions, in {} cases", changed.len(), probes.len(), cases.len());
-    if changed.is_empty() { Ok(()) } else { Err("a test of a float's bits must go through `to_bits`".into()) }
+    println!("fast-math changes {} of {} functions, and {exposed} without the barrier", changed.len(), probes.len());
+    match (exposed, changed.len()) {
+        (0, _) => Err(format!("{clang} folds no test of bits, so it would pass anything: use a later one").into()),
+        (_, 0) => Ok(()),
+        _ => Err("a test of a float's bits must get them from `to_bits`".into()),
+    }
 }
