@@ -152,5 +152,5 @@ fn huge_angles_among_many_ordinary_ones_are_exact() {
     let angle = |n: usize| if n % 9973 == 500 { 1e30 } else { n as f32 / 1024.0 };
     let x = vector(&(0..100_001).map(angle).collect::<Vec<_>>());
     ndgpu::apply_into(Op::Sin, [x.clone().into()], &x).unwrap();
-    assert_close(&values(&x), &(0..100_001).map(|n| f64::from(angle(n)).sin()).collect::<Vec<_>>(), 3e-7, "in place");
+    assert_close(&values(&x), &(0..100_001).map(|n| libm::sin(angle(n).into())).collect::<Vec<_>>(), 3e-7, "in place");
 }
