@@ -93,8 +93,9 @@ impl<T: Element> Future for Readback<T> {
 }
 
 impl Array {
-    /// Gives the error that reading it would, without computing it. It waits only if some fault is still possible.
-    pub(crate) async fn verify(&self) -> Result<()> {
+    /// Gives the error that reading it would, without computing it. It waits only if some fault is still possible,
+    /// and never inside a capture.
+    pub async fn verify(&self) -> Result<()> {
         let download = {
             let recorder = &mut self.device().record();
             let regions = match self.storage.formula() {

@@ -176,8 +176,10 @@ impl<'a> Recorder<'a> {
         if !dispatch.faults.is_empty() {
             // Bad input may raise a fault of its own, and the cause is the one to report.
             poison::inherit(dispatch.touches, Usage::ReadsInStep, &mut doubts);
-            let verdict = Verdict::new(dispatch.faults.iter().all(Error::is_harmless));
-            self.device.0.unreported.lock().watch(&verdict, doubts.clone());
+            let verdict = Verdict::of_fault(dispatch.faults.iter().all(Error::is_harmless));
+            if doubts.failure().is_none_or(|cause| cause.is_harmless()) {
+                self.device.0.unreported.lock().watch(&verdict, doubts.clone());
+            }
             doubts.add(&verdict);
             batch.checks.push(FaultCheck { promise: Promise(verdict), faults: dispatch.faults.to_vec() });
         }

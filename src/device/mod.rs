@@ -85,7 +85,7 @@ struct Shared {
     engine: Mutex<Engine>,
     pool: Arc<pool::Pool>,
     /// Buffers that only deferred arrays may still hold.
-    orphans: Mutex<Vec<Weak<Buffer>>>,
+    orphans: Mutex<readers::Orphans>,
     /// Buffers that the application knows.
     shared_buffers: Mutex<Vec<Weak<buffer::Allocation>>>,
     unreported: Mutex<unreported::Unreported>,
@@ -233,7 +233,7 @@ impl Device {
     /// [`Array::eval`]: crate::Array::eval
     pub fn flush(&self) -> Result<()> {
         let mut recorder = self.lock();
-        recorder.sweep();
+        recorder.sweep_new();
         self.reporting(recorder.submit())
     }
 
@@ -243,7 +243,7 @@ impl Device {
     pub fn synchronize(&self) -> Result<()> {
         ensure!(cfg!(not(target_family = "wasm")), Device, "a browser cannot wait; use synchronize_async");
         let mut recorder = self.lock();
-        recorder.sweep();
+        recorder.sweep_new();
         // A refusal is among the unreported.
         let receipt = recorder.fetch(None, Default::default())?;
         let (latest, unreported) = (recorder.latest_submission(), std::mem::take(&mut *self.0.unreported.lock()));

@@ -6,7 +6,7 @@ use super::Buffer;
 use super::verdict::Doubts;
 use crate::layout::ByteSet;
 
-/// How many runs of bytes are compared for work that will most likely succeed. A failure is always traced exactly.
+/// How many runs of bytes are compared for a batch that has yet to be accepted. Faults and failures are traced exactly.
 const MAX_RUNS: usize = 1024;
 
 /// What a dispatch does with the elements of one operand.
@@ -49,7 +49,7 @@ impl Poison {
     pub fn inherit(&mut self, bytes: &ByteSet, doubts: &mut Doubts) {
         self.forget_cleared();
         for mark in &self.0 {
-            let most = if mark.doubts.failure().is_some() { usize::MAX } else { MAX_RUNS };
+            let most = if mark.doubts.are_remote() { MAX_RUNS } else { usize::MAX };
             if !doubts.includes(&mark.doubts) && mark.bytes.meets(bytes, &mark.rewritten, most) {
                 doubts.extend(&mark.doubts);
             }

@@ -70,12 +70,25 @@ impl Buffer {
     }
 }
 
+#[derive(Default)]
+pub(super) struct Orphans {
+    new: Vec<Weak<Buffer>>,
+    /// Those whose readers were left deferred by a sweep.
+    spared: Vec<Weak<Buffer>>,
+}
+
+impl Orphans {
+    pub fn is_empty(&self) -> bool {
+        self.new.is_empty() && self.spared.is_empty()
+    }
+}
+
 impl Device {
     /// Notes that the array which was in `buffer` is gone, or has moved. It is called with or without the lock.
     pub(crate) fn orphan(&self, buffer: &Arc<Buffer>) {
         if Arc::strong_count(buffer) > 1 {
             buffer.is_orphan.store(true, Ordering::Relaxed);
-            self.0.orphans.lock().push(Arc::downgrade(buffer));
+            self.0.orphans.lock().new.push(Arc::downgrade(buffer));
         }
     }
 }
@@ -90,9 +103,21 @@ impl Recorder<'_> {
     }
 
     pub(super) fn sweep(&mut self) {
-        let orphans = &self.device().0.orphans;
-        // Taken out, so that an allocation which sweeps meanwhile finds none.
-        let (mut swept, mut readers) = (std::mem::take(&mut *orphans.lock()), Vec::new());
+        let Orphans { mut new, mut spared } = std::mem::take(&mut *self.device().0.orphans.lock());
+        spared.append(&mut new);
+        // Each visit is paid for by an allocation, so that many readers don't make a loop quadratic.
+        self.engine.bytes_until_sweep = 1 + self.sweep_over(spared) * SMALLEST_BUFFER;
+    }
+
+    /// Sweeps only what no sweep has seen, which is cheap enough to do at any time.
+    pub(super) fn sweep_new(&mut self) {
+        let new = std::mem::take(&mut self.device().0.orphans.lock().new);
+        self.sweep_over(new);
+    }
+
+    /// The orphans are out of the list, so an allocation that sweeps meanwhile finds none. Gives the readers' number.
+    fn sweep_over(&mut self, mut swept: Vec<Weak<Buffer>>) -> u64 {
+        let mut readers = Vec::new();
         swept.retain(|orphan| {
             let own = orphan.upgrade().map_or_else(Vec::new, |orphan| orphan.live_readers());
             let is_held = !own.is_empty();
@@ -105,8 +130,7 @@ impl Recorder<'_> {
             // One that fails stays deferred, and fails again for whoever needs it.
             let _ = reader.compute(self);
         }
-        orphans.lock().append(&mut swept);
-        // Each visit is paid for by an allocation, so that many readers don't make a loop quadratic.
-        self.engine.bytes_until_sweep = 1 + visits * SMALLEST_BUFFER;
+        self.device().0.orphans.lock().spared.append(&mut swept);
+        visits
     }
 }

@@ -16,14 +16,16 @@ struct State {
     outcome: OnceLock<Result<()>>,
     /// Whether a failure is [harmless](Error::harmless), and so counts as a success once it has been reported.
     is_harmless: bool,
+    /// Whether it is that of a dispatch, which users' data can fail.
+    is_fault: bool,
     is_excused: AtomicBool,
     #[cfg(target_family = "wasm")]
     waiting: parking_lot::Mutex<Vec<std::task::Waker>>,
 }
 
 impl Verdict {
-    pub fn new(is_harmless: bool) -> Self {
-        Self(Arc::new(State { is_harmless, ..State::default() }))
+    pub fn of_fault(is_harmless: bool) -> Self {
+        Self(Arc::new(State { is_harmless, is_fault: true, ..State::default() }))
     }
 
     /// The first outcome stands.
@@ -90,12 +92,17 @@ impl Doubts {
         if self.0.len() > 16 {
             let all = std::mem::take(self);
             for is_harmless in [false, true] {
-                let (joint, mut parts) = (Verdict::new(is_harmless), all.clone());
+                let (joint, mut parts) = (Verdict::of_fault(is_harmless), all.clone());
                 parts.0.retain(|verdict| verdict.0.is_harmless == is_harmless);
                 joint.settle_later(parts.outcome());
                 self.0.push(joint);
             }
         }
+    }
+
+    /// Whether all that is in doubt is that batches will be accepted.
+    pub fn are_remote(&self) -> bool {
+        self.0.iter().all(|verdict| verdict.outcome().map_or(!verdict.0.is_fault, Result::is_ok))
     }
 
     pub fn failure(&self) -> Option<Error> {

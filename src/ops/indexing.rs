@@ -78,7 +78,7 @@ enum Check<'a> {
     Poison(&'a str),
     /// No index of that array leads anywhere, and the error is reported once.
     Skip,
-    /// The same, for a caller that waits for the error and names the operation itself.
+    /// The same, for a caller that waits for the error and names the operation itself. Nobody else can excuse it.
     SkipAndWait,
 }
 
@@ -116,8 +116,8 @@ impl Pick {
             }
             Check::Skip | Check::SkipAndWait => is_inside.all(..)?,
         };
-        let fault = if let Check::Skip = check { fault.during("set") } else { fault };
-        r#where(require(&are_inside, &are_inside, fault.harmless())?.eval()?, steps, NOWHERE)
+        let fault = if let Check::Skip = check { fault.during("set").harmless() } else { fault };
+        r#where(require(&are_inside, &are_inside, fault)?.eval()?, steps, NOWHERE)
     }
 }
 
@@ -316,12 +316,14 @@ impl Array {
 
     async fn put(&self, index: &[Selector], value: Operand, checks_first: bool) -> Result<()> {
         let mut picks = Picks::parse(self, index)?;
+        // A replay could not wait.
+        let checks_first = checks_first && !picks.picks.is_empty() && self.device().record().tape().is_none();
         let is_one_value = match &value {
             Operand::Array(value) => value.size() == 1,
             Operand::Scalar(_) => true,
         };
         // Where the write goes depends on data, so its poison would take in all of the view.
-        if checks_first && !picks.picks.is_empty() {
+        if checks_first {
             let values = if let Operand::Array(value) = &value { Some(value) } else { None };
             for operand in picks.picks.iter().map(|pick| &pick.array).chain(values) {
                 operand.verify().await?;

@@ -182,3 +182,31 @@ fn a_stencil_neither_sees_nor_spreads_poison_beside_its_arrays() {
     assert!(output.to_vec::<f32>().is_err());
     assert_eq!(values(&output.slice(s![.., ..2]).unwrap()), [1.0; 8]);
 }
+
+#[test]
+fn a_long_column_is_cured_in_pieces_before_its_failure_is_known() {
+    let device = own_device();
+    let table = device.ones(&[3000, 3], DType::I32).unwrap();
+    table.slice(s![.., 0]).unwrap().assign(failure(&device)).unwrap();
+    for half in [s![..1500, 0], s![1500.., 0]] {
+        table.slice(half).unwrap().assign(0).unwrap();
+    }
+    assert_eq!(table.sum(..).unwrap().item(), Ok(6000i64));
+}
+
+#[test]
+fn another_threads_synchronize_takes_no_error_from_set_checked() {
+    let (device, done) = (own_device(), AtomicBool::new(false));
+    let (x, indices) = (device.zeros(&[3], DType::I32).unwrap(), device.array(&[0, 3], &[2]).unwrap());
+    let refused = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !done.load(Ordering::Relaxed) {
+                drop(device.synchronize())
+            }
+        });
+        let refused = (0..100).filter(|_| x.set_checked(ix![&indices], 1).is_err()).count();
+        done.store(true, Ordering::Relaxed);
+        refused
+    });
+    assert_eq!((refused, values(&x)), (100, vec![0.0; 3]));
+}

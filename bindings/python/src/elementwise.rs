@@ -13,7 +13,7 @@ use crate::array::PyArray;
 use crate::convert::{Computed, operands, our_array};
 use crate::engine::{effort, exception, run, run_long};
 use crate::kernels::{PyExpr, expression};
-use crate::scalar::{self, Origin, PyScalar, is_weak};
+use crate::scalar::{self, IntegerScalar, Origin, PyScalar, is_weak};
 use crate::stencil::{self, PyDescription};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -41,6 +41,9 @@ pub fn operate<'py>(op: Op, objects: &[Object<'py>]) -> PyResult<Object<'py>> {
     let repeats = op == Op::Multiply && objects.iter().any(|object| object.is_instance_of::<PyScalar>());
     for object in objects.iter().filter(|object| !object.is_instance_of::<Arithmetic>()) {
         let is_sequence = object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>();
+        if repeats && is_sequence && !objects.iter().any(|object| object.is_exact_instance_of::<IntegerScalar>()) {
+            return Err(PyTypeError::new_err("only an integer can repeat a sequence; make it an array with asarray"));
+        }
         if (repeats && is_sequence)
             || !object.is_instance(OPERAND_TYPES.import(py, "ndgpu._conversion", "OPERAND_TYPES")?)?
         {

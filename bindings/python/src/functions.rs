@@ -89,6 +89,7 @@ functions! {
     copy_in(x: Arr, order: MemoryOrder) -> Arr => x.0.copy_in(order.0).map(Arr);
     to_device(x: Arr, device: &PyDevice) -> Arr => x.0.to_device(&device.0).map(Arr);
     evaluate(x: Arr) -> () => x.0.eval().map(drop);
+    verify(x: Arr) -> () => pollster::block_on(x.0.verify());
     may_share_memory(a: Arr, b: Arr) -> bool => Ok(a.0.may_share_memory(&b.0));
 
     reshape(x: Arr, shape: Numbers, order: MemoryOrder) -> Arr => x.0.reshape_in(&shape, order.0).map(Arr);

@@ -113,6 +113,12 @@ pub fn is_capturing() -> bool {
 
 #[pymethods]
 impl PyScalar {
+    /// Whether a replay may overwrite it.
+    #[getter]
+    fn _is_recorded(&self) -> bool {
+        self.capture != 0
+    }
+
     /// `total += x` rebinds a name, which a replay would not do again.
     fn _ensure_can_rebind(&self) -> PyResult<()> {
         if is_capturing() && self.capture != CAPTURE.get() {

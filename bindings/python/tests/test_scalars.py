@@ -5,7 +5,11 @@ import math
 import numbers
 import pickle
 import statistics
+from collections import OrderedDict, namedtuple
+from collections.abc import Iterable, Sized
+from dataclasses import make_dataclass
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -21,6 +25,7 @@ copy.copy(s); copy.deepcopy(s); pickle.loads(pickle.dumps(s)); round(s, 1); divm
 xp.kron(s, s)
 xp.flip(z); z + 1; z[()]; xp.round(z, 1); xp.einsum("", z); xp.unstack(x)[1]; next(iter(x)); xp.diag(x).trace()
 x.take(1)
+xp.inner(x, x); xp.einsum("i,i", x, x, order="C")
 xp.linalg.norm(x); xp.searchsorted(x, 1); xp.count_nonzero(x); xp.random.default_rng().integers(1); xp.diff(s, 0)
 """
 ARRAYS = """
@@ -95,8 +100,12 @@ def test_a_metropolis_sampler_finds_the_variance():
 def test_a_scalar_serves_as_pythons_number():
     count, mean = (nd.asarray([1, 5, 9]) > 2).sum(), nd.asarray([1.0, 4.0]).mean()
     assert ([7] * count, count * (7,), "ab" * count) == ([7, 7], (7, 7), "abab")
-    with pytest.raises(TypeError):
+    with pytest.raises(TypeError, match="only an integer can repeat"):
         [7] * mean
+    repeated = count
+    repeated *= [1]
+    assert repeated == [1, 1]
+    assert not isinstance(count, Iterable | Sized)
     assert {2: "x"}[count] == "x"
     assert len({count, 2, mean, 2.5, np.float32(2.5)}) == 2
     assert hash(nan := mean * math.nan) == hash(nan)
@@ -166,6 +175,30 @@ def test_storing_a_scalar_is_checked_as_in_numpy(dtype, index, value):
         ours = nd.ones(1, dtype)
         ours[index] = nd.asarray([value])[0]
         assert_matches(ours, expected)
+
+
+def test_a_list_of_scalars_is_checked_as_in_numpy():
+    for scalar, kind in [(nd.asarray([math.nan])[0], ValueError), (nd.asarray([300])[0], OverflowError)]:
+        with pytest.raises(kind):
+            nd.array([scalar], "i1")
+    with pytest.raises(ValueError, match="NaN"):
+        nd.asarray(nd.random.rand() * math.nan, "i4")
+
+
+@pytest.mark.parametrize(
+    "holder", [dict, OrderedDict, SimpleNamespace, namedtuple("N", "a"), make_dataclass("D", ["a"], frozen=True)]
+)
+def test_a_replay_returns_scalars_to_keep(holder):
+    device = nd.Device()
+    x = nd.zeros(2, device=device)
+    recording = device.capture(lambda: [holder(a=x.sum())])
+    history = []
+    for _ in range(3):
+        x += 1
+        history += recording.replay()
+    assert history == [holder(a=total) for total in (2, 4, 6)]
+    with pytest.raises(TypeError, match="unhashable"):
+        hash(device.capture(x.sum).result)
 
 
 def test_a_replay_checks_a_scalar_that_it_stores():

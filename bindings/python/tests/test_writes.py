@@ -34,6 +34,14 @@ def test_a_destination_on_the_host_is_written(xp):
     np.testing.assert_array_equal(host, np.where(np.eye(3), 1, HOST))
 
 
+@pytest.mark.parametrize("value", [7, [1, 2], [[1], [2], [3]], [1, 2, 3, 4]])
+def test_fill_diagonal_takes_values_in_turn(value):
+    host, x = HOST.copy(), nd.asarray(HOST)
+    np.fill_diagonal(host, value)
+    nd.fill_diagonal(x, value)
+    assert_matches(x, host)
+
+
 def test_shuffle_writes_wherever_its_argument_is():
     nd.random.seed(1)
     for x in (nd.arange(20, device=nd.Device()), nd.arange(20), np.arange(20), list(range(20))):
@@ -83,12 +91,18 @@ def test_a_failed_write_spares_the_rest_and_can_be_repeated():
     device.synchronize()
 
 
-@pytest.mark.parametrize("write", ["r[[0, 1]] = bad", "r[r < 2] = bad[0]", "r[bad] = 1", "r[r > bad[0]] = 1"])
+@pytest.mark.parametrize(
+    "write",
+    [
+        *("r[[0, 1]] = bad", "r[r < 2] = bad[0]", "r[bad] = 1", "r[r > bad[0]] = 1"),
+        *("nd.copyto(r, bad[0], where=r < 2)", "nd.add(r, 1, out=r, where=r > bad[0])"),
+    ],
+)
 def test_a_failure_that_could_land_anywhere_is_raised_at_the_call(write):
     device = nd.Device()
     r = nd.arange(6, device=device)
     with pytest.raises(IndexError):
-        exec(write, {"r": r, "bad": nd.take(r, [0, 99])})
+        exec(write, {"nd": nd, "r": r, "bad": nd.take(r, [0, 99])})
     assert_matches(r, np.arange(6))
 
 

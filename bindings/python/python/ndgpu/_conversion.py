@@ -8,7 +8,7 @@ import numpy
 from numpy.typing import NDArray
 
 from ndgpu import _ndgpu
-from ndgpu._arguments import ArrayLike, DTypeLike, order_of
+from ndgpu._arguments import WEAK, ArrayLike, DTypeLike, order_of
 from ndgpu._ndgpu import Array, Device, Scalar
 
 # What an operator takes. Anything else gets the chance to use its own.
@@ -23,6 +23,7 @@ def upload(data: Any, device: Device | None = None, dtype: DTypeLike = None, dep
         for item in data:
             beside = parts[0].device if parts else device
             part = item if isinstance(item, Array) else upload(item, beside, dtype, depth + 1)
+            part = _stored(part, dtype) if isinstance(part, Scalar) and dtype is not None else part
             parts.append(asarray(part, dtype, device=device) if dtype is not None or device is not None else part)
         return asarray(_ndgpu.stack(parts, 0), order="C")
     if isinstance(data, numpy.ma.MaskedArray):
@@ -31,6 +32,15 @@ def upload(data: Any, device: Device | None = None, dtype: DTypeLike = None, dep
     if not host.dtype.isnative:
         host = host.astype(host.dtype.newbyteorder("="))
     return _ndgpu.upload(host, device)
+
+
+def _stored(x: Scalar, dtype: DTypeLike) -> Array:
+    """`x` as an element of this dtype would hold it. Unlike a cast, that checks an integer's range."""
+    if numpy.dtype(dtype).kind not in "iu":
+        return _ndgpu.astype(x, dtype)
+    element = _ndgpu.full([], 0, dtype, "C", x.device)
+    element[()] = x
+    return element
 
 
 def _starts_with_array(data: Any, depth: int = 0) -> bool:
@@ -96,7 +106,7 @@ def asarray(
         if copy is False:
             raise ValueError("asarray: host data cannot reach a device without a copy")
         return asarray(upload(obj, device, dtype), order=order)
-    x = obj
+    x = _stored(obj, dtype) if isinstance(obj, WEAK) and dtype is not None else obj
     if device is not None and device != x.device:
         x = _ndgpu.to_device(x, device)
     if dtype is not None and x.dtype != dtype:

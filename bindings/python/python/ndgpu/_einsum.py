@@ -80,7 +80,7 @@ def einsum(
             out[...] = _run(described, arrays, scratch)
             return out
     result = _run(described, arrays, out)
-    return result if order == "K" or out is not None else asarray(result, order=order)
+    return result if order == "K" or out is not None or not result.ndim else asarray(result, order=order)
 
 
 class EinsumStep(NamedTuple):

@@ -7,10 +7,12 @@ from typing import Any
 import numpy
 
 from ndgpu import _ndgpu, _reductions
-from ndgpu._arguments import ArrayLike, Axes, DTypeLike, deliver, destination, lacking, order_of
+from ndgpu._arguments import WEAK, ArrayLike, Axes, DTypeLike, deliver, destination, lacking, order_of
 from ndgpu._conversion import asarray, together
+from ndgpu._dtypes import result_type
 from ndgpu._ndgpu import UFUNCS, Array, Description, Expr, ufunc
 from ndgpu._scalars import computed, viewing
+from ndgpu._shaping import store_where
 
 _REDUCTIONS = {
     "add": "sum",
@@ -47,7 +49,7 @@ class UfuncMethods:
             arrays = zip(operands, together(*operands), strict=True)
             operands = tuple(
                 asarray(given, dtype, device=x.device)
-                if type(given) in (bool, int, float, complex) and numpy.result_type(given, dtype) == dtype
+                if type(given) in (bool, int, float, complex, *WEAK) and result_type(given, dtype) == dtype
                 else x.astype(dtype, casting=casting, copy=False)
                 for given, x in arrays
             )
@@ -57,7 +59,10 @@ class UfuncMethods:
             return result
         if not numpy.can_cast(result.dtype, destination(name, out).dtype, casting):
             raise TypeError(f"{name}: cannot store a {result.dtype} result in a {out.dtype} array")
-        out[...] = result[...] if where is True else UFUNCS["where"](where, result.astype(out.dtype), out)
+        if where is True:
+            out[...] = result[...]
+        else:
+            store_where(out, result.astype(out.dtype), where)
         return out
 
     def reduce(self: Any, x: ArrayLike, /, axis: Axes = 0, **options: Any) -> Array:

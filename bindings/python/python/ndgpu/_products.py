@@ -6,6 +6,7 @@ from ndgpu import _ndgpu, _reductions
 from ndgpu._arguments import ArrayLike, DTypeLike, Ints, count, deliver, integers
 from ndgpu._conversion import together
 from ndgpu._ndgpu import Array
+from ndgpu._scalars import computed
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
@@ -27,7 +28,7 @@ def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
 def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
     """Sums products over the last axis of each."""
     a, b = together(a, b)
-    return tensordot(a, b, (-1, -1)) if a.ndim and b.ndim else dot(a, b)
+    return computed(tensordot(a, b, (-1, -1))) if a.ndim and b.ndim else dot(a, b)
 
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Ints] = 2) -> Array:

@@ -1,8 +1,12 @@
 """What makes a `Scalar` a value: whatever is made from one is another scalar, or an array of its own."""
 
+import copy
+import dataclasses
 import math
 import numbers
+import operator
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any, cast
 
 import numpy
@@ -18,7 +22,7 @@ def isscalar(x: Any, /) -> bool:
     return isinstance(x, Scalar) or numpy.isscalar(x)
 
 
-def computed(result: Any) -> Any:
+def computed(result: Array) -> Array:
     """A result for which NumPy has a scalar if its rank is 0."""
     return _ndgpu.scalar(result) if type(result) is Array and not result.ndim else result
 
@@ -40,13 +44,24 @@ def snapshot(result: Any) -> Any:
     """`result` with the present values of the scalars in it. If there are none, it is the same object."""
     if isinstance(result, Scalar):
         return result.copy()
-    if type(result) not in (tuple, list, dict):
+    if isinstance(result, dict):
+        parts = dict(result)
+    elif isinstance(result, tuple | list):
+        parts = dict(enumerate(result))
+    elif dataclasses.is_dataclass(result) and not isinstance(result, type):
+        parts = {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
+    else:
+        parts = dict(vars(result)) if isinstance(result, SimpleNamespace) else {}
+    copies = {key: snapshot(part) for key, part in parts.items()}
+    if all(copies[key] is part for key, part in parts.items()):
         return result
-    items = list(result.values() if isinstance(result, dict) else result)
-    copies = [snapshot(item) for item in items]
-    if all(copy is item for copy, item in zip(copies, items, strict=True)):
-        return result
-    return dict(zip(result, copies, strict=True)) if isinstance(result, dict) else type(result)(copies)
+    if isinstance(result, tuple):
+        return getattr(result, "_make", type(result))(copies.values())
+    rebuilt = copy.copy(result)
+    put: Any = operator.setitem if isinstance(result, dict | list) else object.__setattr__
+    for key, part in copies.items():
+        put(rebuilt, key, part)
+    return rebuilt
 
 
 class ScalarMethods:
@@ -57,10 +72,17 @@ class ScalarMethods:
         # Python then falls back on the plain operator.
         return NotImplemented
 
-    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = __imod__ = __ipow__ = _rebind
+    __iadd__ = __isub__ = __itruediv__ = __ifloordiv__ = __imod__ = __ipow__ = _rebind
     __iand__ = __ior__ = __ixor__ = __ilshift__ = __irshift__ = __imatmul__ = _rebind
 
+    def __imul__(self: Any, other: Any, /) -> Any:
+        self._ensure_can_rebind()
+        # Python's own fallback would not let a list be repeated.
+        return self * other
+
     def __hash__(self: Any) -> int:
+        if cast(Scalar, self)._is_recorded:
+            raise TypeError("a scalar that a replay overwrites is unhashable; use its copy()")
         # Python hashes a NaN by its address, which differs at each read.
         value = on_host(cast(Scalar, self))
         return hash(value) if value == value else 0
@@ -145,7 +167,9 @@ class IntegerMethods:
 
 
 def register_as_numbers() -> None:
-    """Other libraries then take them for numbers, as they do NumPy's."""
+    """Other libraries then take them for numbers and not for containers, as they do NumPy's."""
+    for name in ("__iter__", "__len__"):
+        setattr(Scalar, name, None)
     numbers.Integral.register(_ndgpu.IntegerScalar)
     for real in (_ndgpu.FloatScalar, _ndgpu.WeakFloat):
         numbers.Real.register(real)

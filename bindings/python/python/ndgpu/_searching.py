@@ -115,10 +115,10 @@ def unique(
     nans = int(_ndgpu.UFUNCS["isnan"](x).sum()) if equal_nan and x.dtype.kind in "fc" else 0
     if not any(wanted[1:]):
         values = unique_values(x)
-        return values[: len(values) - max(nans - 1, 0)]
+        return values[: len(values) - nans + 1].copy() if nans > 1 else values
     values, indices, inverse, counts = unique_all(x)
     if nans > 1:
         last = len(values) - nans
-        values, indices, counts = values[: last + 1], indices[: last + 1], counts[: last + 1]
+        values, indices, counts = (part[: last + 1].copy() for part in (values, indices, counts))
         inverse, counts[last] = inverse.clip(max=last), nans
     return tuple(part for part, is_wanted in zip((values, indices, inverse, counts), wanted, strict=True) if is_wanted)

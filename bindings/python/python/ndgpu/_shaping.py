@@ -91,8 +91,7 @@ def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
 
 def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
     """A view with the elements reversed along these axes, or along all."""
-    flipped: Array = computed(_ndgpu.flip(x, axis_list(axis)))
-    return flipped
+    return computed(_ndgpu.flip(x, axis_list(axis)))
 
 
 def flipud(x: ArrayLike, /) -> Array:
@@ -229,6 +228,13 @@ def _for_numpy(operand: ArrayLike) -> ArrayLike:
     )
 
 
+def store_where(out: Array, value: Array, mask: ArrayLike) -> None:
+    """Stores `value` where the mask holds. If either is the result of a failure, it raises that and writes nothing."""
+    for operand in together(out, value, mask)[1:]:
+        _ndgpu.verify(operand)
+    out[...] = _ndgpu.UFUNCS["where"](mask, value, out)
+
+
 def copyto(dst: Array | NDArray[Any], src: ArrayLike, casting: Any = "same_kind", where: ArrayLike = True) -> None:
     """Stores `src` in `dst`, where the mask holds. `dst` may be on the host."""
     if not isinstance(dst, Array):
@@ -238,17 +244,21 @@ def copyto(dst: Array | NDArray[Any], src: ArrayLike, casting: Any = "same_kind"
     dtype = value.dtype if isinstance(value, Array) else numpy.result_type(value, dst.dtype)
     if not numpy.can_cast(dtype, dst.dtype, casting):
         raise TypeError(f"copyto: cannot cast {dtype} to {dst.dtype} by the rule {casting!r}")
-    dst[...] = (
-        value if where is True else _ndgpu.UFUNCS["where"](where, asarray(value, dst.dtype, device=dst.device), dst)
-    )
+    if where is True:
+        dst[...] = value
+    else:
+        store_where(dst, asarray(value, dst.dtype, device=dst.device), where)
 
 
 def fill_diagonal(x: Array | NDArray[Any], value: ArrayLike) -> None:
-    """Stores a value, or a vector of them, on the main diagonal of a matrix, which may be on the host."""
+    """Stores a value, or several in turn, on the main diagonal of a matrix, which may be on the host."""
     if not isinstance(x, Array):
         numpy.fill_diagonal(x, _for_numpy(value))
     elif x.ndim != 2:
         raise ValueError(f"fill_diagonal: the array must be a matrix, not of shape {x.shape}")
     else:
         side = min(x.shape)
+        if size(value) not in (1, side) or ndim(value) > 1:
+            values = together(x, value)[1].ravel()
+            value = tile(values, -(-side // values.size))[:side]
         _ndgpu.Einsum("ii->i", "auto", None).run([x[:side, :side]])[...] = value
