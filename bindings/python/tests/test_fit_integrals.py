@@ -44,6 +44,7 @@ def test_a_narrow_feature_is_integrated(text):
     assert 1 / pdf([100.0]).item() == pytest.approx(1000 + FEATURES[text], rel=1e-10)
 
 
+LENS = 4 * integrate.quad(lambda y: np.sqrt(0.04 - y * y), 0.19995, 0.2, epsabs=0, epsrel=1e-11)[0]
 # A formula on the unit square or cube, its integral, and a point where it is 1.
 REGIONS = {
     "where(a + b < 1, 1.0, 0.0)": (0.5, [0.2, 0.3]),
@@ -52,8 +53,22 @@ REGIONS = {
     "where(abs(a - b) < 0.01, 1.0, 0.0)": (1 - 0.99**2, [0.5, 0.5]),
     "1 + 1e7 * exp(-((a - 0.3)**2 + (b - 0.7)**2) / 2e-8)": (1 + 0.2 * np.pi, [0.9, 0.1]),
     "1 + 1e4 * b * exp(-(a - 0.3)**2 / 2e-8)": (1 + ROOT_2PI / 2, [0.9, 0.1]),
+    # Slivers between two edges, and between an edge and a bound. A parabola fills two thirds of its rectangle.
+    "1 + 1e8 * (b > 0.5 + (a - 0.4137)**2 / 2) * (b < 0.500001 - (a - 0.4137)**2 / 2)": (1 + 0.4 / 3, [0.9, 0.1]),
+    "1 + 1e8 * (b > 0.2 + 0.7 * a + (a - 0.3301)**2) * (b < 0.200001 + 0.7 * a)": (1 + 0.4 / 3, [0.9, 0.1]),
+    "1 + 1e8 * (maximum(0.5 + (a - 0.4137)**2 - b, b - 0.500001) < 0)": (1 + 0.4 / 3, [0.9, 0.1]),
+    "1 + 1e8 * (b > 0.999999 + (a - 0.4137)**2)": (1 + 0.4 / 3, [0.9, 0.1]),
+    "1 + 1e6 * (hypot(a - 0.42, b - 0.3) < 0.2) * (hypot(a - 0.42, b - 0.6999) < 0.2)": (1 + 1e6 * LENS, [0.9, 0.1]),
+    # Edges that coincide, touch, or are made of pieces.
+    "1 + (a*a + b*b > 1) + (sqrt(a*a + b*b) >= 1) + (b > sqrt(1 - a*a))": (4 - 0.75 * np.pi, [0.1, 0.2]),
+    "1 + (hypot(a - 0.5, b - 0.5) < 0.5) + (hypot(a - 0.5, b - 0.9) < 0.1)": (1 + 0.26 * np.pi, [0.01, 0.01]),
+    "1 + (maximum(abs(a - 0.5), abs(b - 0.5)) < 0.2)": (1.16, [0.1, 0.1]),
+    "1 + maximum(0, minimum(a - 0.2, minimum(b - 0.2, 1 - a - b)))": (1.012, [0.1, 0.1]),
+    "1 + floor(2 * (a + b)) % 2": (1.5, [0.1, 0.1]),
 }
 if IS_FULL_RUN:
+    REGIONS["1 + (a < b) * (b < c) * (a < c)"] = (7 / 6, [0.3, 0.2, 0.1])
+    REGIONS["1 + 1e8 * (c > 0.5 + (a - 0.4137)**2 + (b - 0.3)**2) * (c < 0.5001)"] = (1 + np.pi / 2, [0.3, 0.2, 0.1])
     REGIONS["where(a + b + c < 1, 1.0, 0.0)"] = (1 / 6, [0.2, 0.3, 0.1])
     REGIONS["exp(-(a - b)**2 / 2e-4)"] = (0.01 * ROOT_2PI - 2e-4, [0.5, 0.5])
 

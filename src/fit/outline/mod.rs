@@ -1,14 +1,17 @@
 //! Where a formula has peaks and edges, by interval arithmetic on its expression. Samples alone could miss them.
 
+mod crossings;
 mod peaks;
 mod program;
 mod seams;
 mod span;
+mod switches;
 
 use program::{Program, with};
-pub use seams::is_flat;
-use seams::{CORNER, Switch};
+use seams::CORNER;
 use span::Span;
+use switches::Switch;
+pub use switches::is_flat;
 
 use super::Interval;
 use super::model::{Axis, Slot, State};
@@ -51,7 +54,7 @@ impl Outline {
         let shifted = axes.iter().zip(&names).filter(|(axis, _)| axis.centre != 0.0);
         let formula =
             formula.substitute(&shifted.map(|(a, name)| (&**name, a.variable() - a.centre)).collect::<Vec<_>>());
-        let switches = seams::switches(&formula, &names, axes.len())?;
+        let switches = switches::switches(&formula, &names, axes.len())?;
         let moves = |&(place, slot): &(usize, Slot)| varying.contains(&slot) && switches.iter().any(|s| s.reads(place));
         let movers = (axes.len()..).zip(slots.iter().copied()).filter(moves).map(|(_, slot)| slot).collect();
         Ok(Self { program: Program::new(&formula, &names), switches, axes: axes.len(), slots, movers })

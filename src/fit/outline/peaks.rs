@@ -78,7 +78,7 @@ impl Search<'_> {
                     }
                 }
                 // A line has been cut at every jump, so its middle tells which side this is.
-                Step::Call(op, _) if self.open.len() == 1 && super::seams::is_flat(op) => {}
+                Step::Call(op, _) if self.open.len() == 1 && super::is_flat(op) => {}
                 Step::Call(op, [a, b, c]) => {
                     let operands = [&bounds[a], &bounds[b], &bounds[c]];
                     if operands.iter().any(|operand| operand.span.width() > 0.0) {
@@ -126,7 +126,7 @@ impl Search<'_> {
         // A resolved function is at most this much steeper anywhere than on average.
         let passed = |of: &Bound| times(times(LONGEST_RUN, of.hidden), (width / of.span.width()).min(f64::MAX));
         let parts = match op {
-            _ if super::seams::is_flat(op) => [0.0; 3],
+            _ if super::is_flat(op) => [0.0; 3],
             Op::Add | Op::Subtract | Op::Maximum | Op::Minimum | Op::Fmax | Op::Fmin => [a.hidden, b.hidden, 0.0],
             Op::Positive | Op::Negative | Op::Abs => [a.hidden, 0.0, 0.0],
             Op::Multiply => [times(a.hidden, b.span.size()), times(b.hidden, a.span.size()), 0.0],
