@@ -69,6 +69,29 @@ def test_a_steep_line_has_the_errors_of_its_own_coefficient():
         assert (error.lower, error.upper) == pytest.approx((expected.lower, expected.upper), rel=0.01)
 
 
+def steep_line():
+    x = P("x", bounds=(5000, 5600))
+    events = 5000 + 150 * (np.sqrt(np.random.default_rng(1).uniform(1, 25, 5000)) - 1)
+    cost = lambda slope: -2 * np.log((1 + slope * (events - 5300) / 300) / 600).sum()  # noqa: E731
+    return x, fit.DataSet({x: events}), optimize.minimize_scalar(cost, bounds=(0, 1)).fun
+
+
+def test_a_steep_line_may_have_a_derived_or_a_shared_coefficient():
+    (x, data, least), a = steep_line(), P("a", 0)
+    derived = fit.minimize("uml", fit.Polynomial("line", x, fit.Formula("slope", "a / 1000", a)), data)
+    assert derived.valid and derived.fval == pytest.approx(least, abs=1e-3)
+    shared = fit.Cost.simultaneous([fit.Category("uml", fit.Polynomial(name, x, a), data) for name in "pq"]).minimize()
+    assert shared.valid and shared.fval == pytest.approx(2 * least, abs=1e-3)
+
+
+@pytest.mark.parametrize("text", ["1 + a * x", "(1 + a * x) * exp(-(x - 5300)**2 * k**2)"])
+def test_a_parameter_that_runs_to_infinity_makes_a_fit_invalid(text):
+    x, data, least = steep_line()
+    parameters = [P("a", 0), P("k", 1e-3)][: 1 + ("k" in text)]
+    result = fit.minimize("uml", fit.FormulaPDF("line", text, x, parameters), data)
+    assert result.fval > least + 100 and not result.valid
+
+
 def test_coefficients_that_float64_cannot_hold_make_a_fit_invalid():
     x = P("x", bounds=(5.2, 5.3))
     pdf = fit.Polynomial("line", x, *(P(f"p{power}", 0) for power in range(9)))

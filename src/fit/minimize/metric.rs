@@ -14,6 +14,9 @@ const LEAST_INDEPENDENCE: f64 = 1e-12;
 /// Below this they may be.
 const SUSPECT_INDEPENDENCE: f64 = 5e-3;
 
+/// A parabola rises by 1 over a standard deviation. A cost that rises by less than this is level.
+const LEAST_RISE: f64 = 1e-3;
+
 /// Far from the minimum a curvature may be small by chance, and would send the first step too far.
 const FIRST_FLOOR: f64 = 0.05;
 
@@ -215,6 +218,23 @@ impl Metric {
         let again = shorter.measure(objective, lower.as_ref().unwrap_or(point), true)?.0;
         Ok(again.is_positive
             && self.moved.iter().all(|&place| (again.width(place) / self.width(place) - 1.0).abs() < 0.1))
+    }
+
+    /// A parameter that has run towards infinity, where the cost levels off. Slope and curvature are then those of a
+    /// minimum with an error far above the value, but a standard deviation further out the cost has not risen.
+    pub fn runaway(&self, objective: &Objective, point: &Point) -> Result<Option<usize>> {
+        for &place in self.moved.iter().filter(|&&place| self.width(place) > point.values[place].abs()) {
+            let length = 2f64.sqrt().copysign(point.values[place]) / self.width(place);
+            let further =
+                self.step(&point.values, &self.directions.iter().map(|d| d[place] * length).collect::<Vec<_>>());
+            let (low, high) = objective.cost.bounds()[place];
+            if (low..=high).contains(&further[place])
+                && objective.at(&further)?.is_some_and(|other| other.cost.value < point.cost.value + LEAST_RISE)
+            {
+                return Ok(Some(place));
+            }
+        }
+        Ok(None)
     }
 
     /// The smallest eigenvalue of the parameters' correlations.

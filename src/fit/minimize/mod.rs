@@ -124,8 +124,11 @@ impl Cost {
                 break;
             }
         }
+        let mut runaway = None;
         if minimum.metric.is_positive {
-            minimum.metric.is_positive = minimum.metric.is_confirmed(&objective, &minimum.point)?;
+            runaway = minimum.metric.runaway(&objective, &minimum.point)?;
+            minimum.metric.is_positive =
+                runaway.is_none() && minimum.metric.is_confirmed(&objective, &minimum.point)?;
         }
         let Minimum { point, at_bound, .. } = &minimum;
         let covariance = self.covariance(&objective, &minimum, &metric)?;
@@ -139,6 +142,8 @@ impl Cost {
             problems: Vec::new(),
         };
         self.list_problems(&mut status, &objective, &minimum)?;
+        let runs_away = |place: usize| format!("the cost does not rise as {} grows in size", self.parameters()[place]);
+        status.problems.extend(runaway.map(runs_away));
         let [covariance, plain] = covariance.unwrap_or_else(|| [(); 2].map(|()| vec![vec![f64::NAN; count]; count]));
         let estimate = |place: usize| Estimate {
             name: self.parameters()[place].name().into(),

@@ -18,7 +18,9 @@ pub struct FarPolynomial<'a> {
     shape: Shape,
     frame: Frame,
     /// Of its free coefficients, among the cost's parameters.
-    pub places: Vec<usize>,
+    places: Vec<usize>,
+    /// The same of the free parameters that its coefficients follow from.
+    pub sources: Vec<usize>,
     /// Whether all its coefficients are free, and are used for nothing else.
     pub is_independent: bool,
 }
@@ -41,12 +43,13 @@ pub fn far_polynomials(cost: &Cost) -> Vec<FarPolynomial<'_>> {
         let Kind::Shape(shape) = node.kind else { continue };
         let Some(leading) = shape.leading_arguments().filter(|_| shape.is_far_from(span)) else { continue };
         let coefficients = &node.arguments[leading..];
-        let places: Vec<_> =
-            coefficients.iter().filter_map(|c| cost.parameters().iter().position(|p| p == c)).collect();
+        let place = |parameter: &Parameter| cost.parameters().iter().position(|free| free == parameter);
+        let places: Vec<_> = coefficients.iter().filter_map(place).collect();
+        let sources: Vec<_> = independent(coefficients).iter().filter_map(place).collect();
         let is_own = |coefficient: &Parameter| uses.iter().filter(|used| *used == coefficient).count() == 1;
         let is_independent = places.len() == coefficients.len() && coefficients.iter().all(is_own);
-        if !places.is_empty() {
-            found.push(FarPolynomial { node, shape, frame: Frame::of(span), places, is_independent });
+        if !sources.is_empty() {
+            found.push(FarPolynomial { node, shape, frame: Frame::of(span), places, sources, is_independent });
         }
     }
     found

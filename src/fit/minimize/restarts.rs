@@ -8,6 +8,10 @@ use crate::fit::even_edges;
 
 /// The steps of a scan. Over four standard deviations each changes a parabola's minimum by 0.003 at most.
 const STEPS: usize = 40;
+/// They shrink a coefficient by 1e-18, and beside one that much larger the constant term is lost to rounding.
+const MOST_HALVINGS: usize = 60;
+/// A rise below this may be rounding.
+const LEVEL: f64 = 1e-3;
 
 /// The one of some points that has the least score, if that is negative.
 fn best(
@@ -25,9 +29,18 @@ pub fn restarts(objective: &Objective, minimum: &Minimum) -> Result<Vec<Point>> 
 
     // Coefficients that have run towards infinity may go on from the other side, with the opposite sign.
     for polynomial in far_polynomials(objective.cost) {
-        let mut mirrored = point.values.clone();
-        polynomial.places.iter().for_each(|&place| mirrored[place] *= -1.0);
-        found.extend(best(objective, [mirrored].into_iter(), |other| rise(other) - 1.0)?);
+        let scaled = |from: &Point, factor: f64| {
+            let mut values = from.values.clone();
+            polynomial.sources.iter().for_each(|&place| values[place] *= factor);
+            objective.at(&values)
+        };
+        let Some(mut start) = scaled(point, -1.0)?.filter(|other| rise(other) < 1.0) else { continue };
+        // Out there the cost is too level for a descent to find its way back.
+        for _ in 0..MOST_HALVINGS {
+            let Some(nearer) = scaled(&start, 0.5)?.filter(|nearer| rise(nearer) < rise(&start) + LEVEL) else { break };
+            start = nearer;
+        }
+        found.push(start);
     }
 
     // A peak whose yield is zero feels no pull from the events, though elsewhere they would raise the yield.
