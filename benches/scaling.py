@@ -15,7 +15,7 @@ import ndgpu as nd
 # The usual array is already larger than a processor's cache, which would otherwise flatter it.
 ROWS, COLUMNS, ROUNDS = 4096, 1024, 9
 # Tenfold, with room for noise.
-GROWTH_TARGET, SUBMISSION_TARGET_MS = 12, 500
+GROWTH_TARGET, SUBMISSION_TARGET_MS = 12, 100
 
 WORKS: dict[str, Callable[[Any], Any]] = {
     "chain": lambda x: x * x + nd.sin(x),

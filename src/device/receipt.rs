@@ -30,10 +30,11 @@ pub(super) struct Receipts {
 }
 
 impl Receipts {
-    /// Other backends lose the device when work is killed. A software adapter that stands in for GPUs keeps them too.
+    /// Vulkan and GL lose the device when work is killed. Direct3D should, but Wine's drops dispatches in silence.
+    /// A software adapter that stands in for GPUs keeps them too.
     pub fn if_needed(gpu: &Gpu, info: &DeviceInfo, profile: Profile) -> Result<Option<Self>> {
         let stands_in = info.kind == DeviceKind::Software && profile != Profile::Auto;
-        if cfg!(target_family = "wasm") || !(info.backend == Backend::Metal || stands_in) {
+        if cfg!(target_family = "wasm") || !(matches!(info.backend, Backend::Metal | Backend::Dx12) || stands_in) {
             return Ok(None);
         }
         let tally = gpu.create_buffer(8, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)?;

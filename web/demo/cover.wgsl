@@ -9,7 +9,3 @@ fn cover(@builtin(vertex_index) index: u32) -> Corner {
     let place = array(vec2f(0, 0), vec2f(2, 0), vec2f(0, 2))[index];
     return Corner(vec4f(mix(vec2f(-1, 1), vec2f(1, -1), place), 0, 1), place);
 }
-
-fn is_finite(value: f32) -> bool {
-    return (bitcast<u32>(value) & 0x7f800000u) != 0x7f800000u;
-}

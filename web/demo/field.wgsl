@@ -12,6 +12,11 @@ struct Look {
 @group(0) @binding(0) var<storage> field: array<f32>;
 @group(0) @binding(1) var<uniform> look: Look;
 
+// Under fast-math, as on Metal, a plain test of the bits is folded away. So they pass a zero that no compiler knows.
+fn is_finite(value: f32) -> bool {
+    return ((bitcast<u32>(value) | (arrayLength(&field) >> 31u)) & 0x7f800000u) != 0x7f800000u;
+}
+
 const LIGHT = normalize(vec3f(-0.5, -0.6, 0.7));
 const GLINT = normalize(LIGHT + vec3f(0, 0, 1));
 const NOT_FINITE = vec4f(0.3, 0.3, 0.33, 1);
