@@ -79,7 +79,8 @@ impl Backend {
         })
     }
 
-    /// A density from text that [`Expr::parse`] reads, in the names of up to three observables and any parameters.
+    /// A density from text that [`Expr::parse`](crate::Expr::parse) reads, in the names of up to three observables
+    /// and any parameters.
     /// It is normalised numerically.
     pub fn formula(&self, name: &str, text: &str, observables: &[&Parameter], arguments: &[&Parameter]) -> Result<Pdf> {
         self.assemble(name, &[], || {
