@@ -33,7 +33,8 @@ pub(super) fn read(text: &str, options: &ReadOptions) -> Result<DataFile> {
     if let Some(index) = text.split('\n').position(|line| line.len() > LONGEST_LINE) {
         return refuse(format!("line {} is longer than {LONGEST_LINE} bytes", index + 1));
     }
-    let (mut lines, delimiter) = classify(text);
+    let text: String = text.chars().map(narrow).collect();
+    let (mut lines, delimiter) = classify(&text);
     let is_pdh = mark_pdh_header(&mut lines);
     let prose = || lines.iter().filter(|line| line.kind != Kind::Row);
     let is_2d =
@@ -95,6 +96,14 @@ pub(super) fn read(text: &str, options: &ReadOptions) -> Result<DataFile> {
     Ok(file)
 }
 
+/// East Asian keyboards type ASCII's characters in full-width forms.
+fn narrow(character: char) -> char {
+    match character {
+        '！'..='～' => char::from((u32::from(character) - u32::from('！')) as u8 + b'!'),
+        _ => character,
+    }
+}
+
 fn rows<'a, 'b>(lines: &'a [Line<'b>]) -> Vec<&'a Line<'b>> {
     lines.iter().filter(|line| line.kind == Kind::Row).collect()
 }
@@ -134,12 +143,16 @@ fn account_for(lines: &[Line], place: &str, width: usize, last_row: Option<&Line
     for line in lines {
         let count = line.filled().count();
         let is_row = line.first_number().is_some_and(|q| count == width && q > 0.0 || count > 1 && follows(q));
+        let has_other_digits = line.kind == Kind::Text
+            && line.text.chars().filter(|mark| mark.is_numeric() && !mark.is_ascii()).count() >= width
+            && !line.text.contains(|mark: char| mark.is_alphabetic() && !"eE".contains(mark));
         let reason = match line.kind {
             Kind::Comment => "a comment".into(),
+            _ if has_other_digits => "its digits are not 0 to 9".into(),
             _ if is_row => format!("it stands apart, {place}"),
             _ => format!("text {place}"),
         };
-        file.skip(line.number, line.text, reason, is_row);
+        file.skip(line.number, line.text, reason, is_row || has_other_digits);
     }
 }
 

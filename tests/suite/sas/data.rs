@@ -72,6 +72,7 @@ fn spellings() -> Vec<String> {
         commas(table("q\ti\te\tr\n")).replace("1234", "1 234"),
         commas(table("q;i;e;r\n")).replace("1234", "1.234"),
         commas(table("\"q\",\"i\",\"e\",\"r\"\n")),
+        plain.replace("0.01 1234.5 12.5 0.001", "０．０１　１２３４．５ １２.５ ０.００１"),
         plain.replace("0.01 ", "1.0D-02 ").replace('-', "−"),
         plain.lines().rev().flat_map(|line| [line, " # checked\n"]).collect(),
         format!("\u{feff}Silica, 25 °C\n 5 0 0 0 1 5 0\n0 0 0 0\n 3 (F12.5,2E16.6)\n{plain}\nEnd of run 7\n\x1a"),
@@ -144,6 +145,7 @@ fn what_may_be_misread_gets_a_warning() {
     assert!(warning(format!("# q in 1/nm\nq(1/A) I dI\n{plain}")).contains("differ in the unit"));
     let second = read(format!("q(1/nm) I dI\n{plain}\n# second, q in 1/A\n{plain}"));
     assert!(second.unwrap_err().to_string().contains("above line 9 differ in the unit"));
+    assert!(warning(format!("٠٫٠٠٥ ١٢ ٣\n{plain}")).contains("line 1 is left out: its digits"));
     assert!(warning(plain.repeat(2)).contains("starts again at line 6"));
     assert!(warning(format!("{plain}high q\n0.06 1\n0.07 2\n")).contains("line 8 is left out"));
 
