@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::Precision;
 use super::panel::{ORDER, Span, interpolation_error, weigh};
+use super::survey::survey;
 use super::window::Window;
 use crate::Result;
 use crate::error::ensure;
@@ -41,6 +42,8 @@ pub(super) struct Aim {
     /// A distance whose fringes are likely, and one whose fringes the first panels must follow.
     pub likely_distance: f64,
     pub stated_distance: f64,
+    /// If the model may hide peaks, the least width that its parameters suggest, which may be infinite.
+    pub narrowest_peak: Option<f64>,
 }
 
 /// The panels that a call ended with, each with its place among the first ones. A later call may start from them.
@@ -115,7 +118,8 @@ impl Smearer {
     pub fn run(&self, sets: usize, aim: Aim, grid: &mut Grid, evaluate: &mut Evaluate) -> Result<Vec<f64>> {
         let count = self.windows.len();
         let mut sums = Sums { totals: vec![0.0; sets * count], panels: vec![0; count] };
-        let mut wanted = if grid.0.is_empty() { self.first_spans(aim, sets)? } else { grid.0.clone() };
+        let first = if grid.0.is_empty() { self.first_spans(aim, sets)? } else { grid.0.clone() };
+        let mut wanted = survey(first, sets, aim, evaluate)?;
         let (mut panels, mut sharp) = (Vec::<Panel>::new(), &self.sharp[..]);
         while !wanted.is_empty() || !sharp.is_empty() {
             let mut fresh = self.panels(&wanted, &panels, sets, aim)?;

@@ -139,11 +139,11 @@ impl<'a> Averager<'a> {
         self.piece.q.device()
     }
 
-    pub fn run(mut self, sampling: Sampling) -> Result<Sums> {
+    pub fn run(mut self, sampling: Sampling, fineness: &[f64]) -> Result<Sums> {
         let (Layout { row, header }, room) = (self.layout, room(self.device()));
         let is_isotropic = self.form.program.form_factor().symmetry == Symmetry::Isotropic;
         for (set, values) in self.sets.iter().enumerate() {
-            let mesh = Mesh::new(self.form, values, self.variant.is_2d, sampling)?;
+            let mesh = Mesh::new(self.form, values, self.variant.is_2d, sampling, fineness)?;
             let extents = if self.variant.is_2d || is_isotropic { [0.0; 2] } else { mesh.extents()? };
             if self.block.rows.len() + self.block.headers.len() + header + row > room && set > 0 {
                 self.flush(false)?;

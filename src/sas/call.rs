@@ -6,6 +6,7 @@ use super::average::{Averager, Sums, Workspace};
 use super::composition::{BACKGROUND, Factor, Form, SCALE, Structure};
 use super::input::Piece;
 use super::mesh::Sampling;
+use super::refinement::converge;
 use super::{Model, Values};
 use crate::error::ensure;
 use crate::{Array, DType, ElementwiseKernel, Op, Operand, Result, apply, args, s};
@@ -97,7 +98,9 @@ impl Call<'_> {
             Value,
             "the beta approximation (structure_factor_mode = 1) is for 1-D data only"
         );
-        let sums = Averager::new(form, self.piece, workspace, self.sets, with_amplitudes).run(self.sampling)?;
+        let sums = converge(form, self.piece, self.sets, self.sampling, &mut |fineness| {
+            Averager::new(form, self.piece, workspace, self.sets, with_amplitudes).run(self.sampling, fineness)
+        })?;
         match &factor.structure {
             Some(structure) => self.interacting(form, structure, &sums),
             None => first(DILUTE.run(args![squares = &sums.squares, weight = &sums.weight, shell = &sums.shell])),

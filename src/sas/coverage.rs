@@ -28,6 +28,8 @@ pub(super) struct Fringes {
     pub frequency: f64,
     /// How the intensity grows with a size where it has fringes.
     pub power: f64,
+    /// Points to add for each that these call for.
+    pub surplus: f64,
 }
 
 pub(super) struct Shape {
@@ -94,20 +96,23 @@ impl Shape {
         // Beyond here a size counts only at q too low for it to have many fringes.
         let far = if self.is_skewed() { self.tails(FALL, fringes.power).1.min(high).max(low) } else { high };
         let edges = self.edges(low, far, high);
-        let most = (fringes.frequency * (far - low)).max(0.0) / 3.0;
+        let fineness = 1.0 + fringes.surplus;
+        let most = fineness * (fringes.frequency * (far - low)).max(0.0) / 3.0;
         if !(most < MAX_POINTS as f64 && high.is_finite()) {
             return None;
         }
         // Equal steps are the most efficient, but only for what is smooth and fades at both ends.
         if self.distribution == Distribution::Gaussian && (low, high) == tails && edges.len() == 2 {
             let count = (high - low) * (fringes.frequency + BELL_FREQUENCY / self.sigma) / TAU;
-            return Some(midpoints(low, high, count as usize + 2).collect());
+            return Some(midpoints(low, high, ((count + 2.0) * fineness) as usize).collect());
         }
         let mut points = Vec::new();
         for pair in edges.windows(2).filter(|pair| pair[0] < pair[1]) {
             let (from, length) = (pair[0], pair[1] - pair[0]);
             let phase = fringes.frequency * length;
             let phase = if from < far { phase } else { phase.min(64.0) } + self.own_phase(from, pair[1]);
+            // The shortest rule is worth 24 radians.
+            let phase = phase + fringes.surplus * (phase + 24.0);
             // Gauss-Legendre rules, with a point for every 4 radians and a margin for an error near 1e-6.
             let parts = (phase / (3.3 * LONGEST_UNIT_RULE as f64)).floor() + 1.0;
             let (phase, step) = (phase / parts, length / parts);

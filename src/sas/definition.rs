@@ -78,6 +78,8 @@ pub(super) struct Definition {
     pub text: String,
     pub table: Table,
     pub body: Body,
+    /// Whether its text is that of a built-in model, whose fringes are known and whose peaks have tails.
+    pub is_built_in: bool,
 }
 
 impl Definition {
@@ -116,7 +118,9 @@ impl Definition {
             Some(formula) => structure_factor(text, &table, formula).map(Body::Structure),
             None => form_factor(text, &table).map(Body::Form),
         });
-        Ok(Self { label: label.into(), text: text.into(), body: body.map_err(|error| error.during(label))?, table })
+        let (body, is_built_in) =
+            (body.map_err(|error| error.during(label))?, built_in_source(&table.name) == Some(text));
+        Ok(Self { label: label.into(), text: text.into(), body, table, is_built_in })
     }
 }
 

@@ -8,13 +8,15 @@ use parking_lot::Mutex;
 use super::adaptive::{Aim, Grid};
 use super::average::{Sums, Workspace};
 use super::call::Call;
-use super::composition::{BACKGROUND, SCALE};
+use super::composition::{BACKGROUND, Factor, SCALE};
 use super::input::{Builder, Piece, Plan, room};
 use super::mesh::{Sampling, distances};
+use super::precision::download;
 use super::releasable::Releasable;
+use super::survey::narrowest_peak;
 use super::{Input, Model, Precision, Values};
 use crate::error::ensure;
-use crate::{Array, DType, Result, s};
+use crate::{Array, Result, s};
 
 /// So many sets share the points that their smearing needs.
 const SETS_TO_A_GRID: usize = 32;
@@ -79,13 +81,8 @@ impl Kernel {
     ) -> Result<Vec<f64>> {
         let (plan, precision) = (self.plan(sets, cutoff)?, self.model.precision());
         let builder = || Builder::new(self.model.device(), precision);
-        let read = |pieces: &[Piece], sets: &[Values]| {
-            let rows = self.evaluate(pieces, sets, cutoff, |_, shape| Ok(shape))?;
-            match rows.dtype() {
-                DType::F32 => Ok(rows.to_vec::<f32>()?.into_iter().map(f64::from).collect()),
-                _ => rows.to_vec(),
-            }
-        };
+        let read =
+            |pieces: &[Piece], sets: &[Values]| download(&self.evaluate(pieces, sets, cutoff, |_, shape| Ok(shape))?);
         let mut rows = Vec::new();
         for sets in sets.chunks(if let Plan::Fixed(_) = *plan { usize::MAX } else { SETS_TO_A_GRID }) {
             rows.extend(match &*plan {
@@ -95,8 +92,11 @@ impl Kernel {
                     let (aim, grid) = (self.aim(sets, effort)?, grid.as_deref_mut().unwrap_or(&mut own));
                     smearer.run(sets.len(), aim, grid, &mut |q| read(&builder().exact(&[q])?, sets))?
                 }
-                Plan::Detector(detector) => detector
-                    .converge(sets.len(), &mut |pixels, rings| read(&builder().smeared(pixels, rings)?, sets))?,
+                Plan::Detector(detector) => {
+                    detector.converge(sets.len(), self.narrowest_peak(sets)?.is_some(), &mut |pixels, rings| {
+                        read(&builder().smeared(pixels, rings)?, sets)
+                    })?
+                }
             });
         }
         Ok(rows)
@@ -112,7 +112,9 @@ impl Kernel {
         };
         // With 128 nodes to a first panel, fringes that they miss still average out to about 10%.
         let most_parts = if effort == Effort::Rough { 4.0 } else { f64::INFINITY };
-        let mut aim = Aim { tolerance, precision, most_parts, likely_distance: 0.0, stated_distance: 0.0 };
+        let narrowest_peak = if effort == Effort::Rough { None } else { self.narrowest_peak(sets)? };
+        let mut aim =
+            Aim { tolerance, precision, most_parts, likely_distance: 0.0, stated_distance: 0.0, narrowest_peak };
         let terms = self.model.0.terms.get()?;
         for form in terms.iter().flat_map(|term| &term.factors).filter_map(|factor| factor.form.as_ref()) {
             for values in sets {
@@ -124,6 +126,18 @@ impl Kernel {
         // A rough tolerance allows more phase to a panel.
         aim.likely_distance /= if effort == Effort::Rough { 2.0 } else { 1.0 };
         Ok(aim)
+    }
+
+    /// None unless some part of the model may hide peaks.
+    fn narrowest_peak(&self, sets: &[Values]) -> Result<Option<f64>> {
+        let mut parts: Vec<Vec<usize>> = Vec::new();
+        for Factor { form, structure } in self.model.0.terms.get()?.iter().flat_map(|term| &term.factors) {
+            let forms = form.iter().filter(|form| form.program.is_uncharted());
+            parts.extend(forms.map(|form| (form.first..form.first + form.program.table().parameters.len()).collect()));
+            parts.extend(structure.iter().filter(|part| part.program.is_uncharted()).map(|part| part.places.clone()));
+        }
+        let widths = parts.iter().flat_map(|places| sets.iter().map(|values| narrowest_peak(values, places)));
+        Ok(widths.reduce(f64::min))
     }
 
     /// The input's plan, once all that a call is given has been checked.

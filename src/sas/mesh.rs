@@ -75,16 +75,30 @@ fn extent(form: &Form, formula: &Expr, named: &[(&str, Scalar)]) -> Result<f64> 
     Ok(extent)
 }
 
-/// How fast distances within the particle grow with one of its sizes: 2 for a radius, and 1 for a length.
-fn growth(form: &Form, values: &Values, place: usize) -> Result<f64> {
-    let Some([diameter, _]) = &form.program.form_factor().extents else { return Ok(2.0) };
+/// How fast the `diameter` grows with one of the sizes: 2 for a radius, and 1 for a length.
+fn growth(form: &Form, values: &Values, place: usize) -> Result<Option<f64>> {
+    let Some([diameter, _]) = &form.program.form_factor().extents else { return Ok(None) };
     let mut named = named(form, values);
     // Where it dwarfs the others, it alone sets the diameter.
     let large = 1e3 * extent(form, diameter, &named)?.max(1.0);
     named[place].1 = large.into();
     let growth = extent(form, diameter, &named)? / large;
     // A formula that leaves the size out says nothing of it.
-    Ok(if growth < 0.5 { 2.0 } else { growth })
+    Ok((growth >= 0.5).then_some(growth))
+}
+
+/// The places of the sizes whose points are chosen by a guess, or without regard to where `valid` ends them.
+pub(super) fn unsure_sizes(form: &Form, sets: &[Values]) -> Result<Vec<usize>> {
+    let (has_edges, mut places) = (form.program.form_factor().outline.functions.contains("valid"), Vec::new());
+    for place in size_places(form).filter(|_| !form.program.definition().is_built_in) {
+        for values in sets.iter().filter(|values| values.has_open_count(form.first + place)) {
+            if has_edges || growth(form, values, place)?.is_none() {
+                places.push(place);
+                break;
+            }
+        }
+    }
+    Ok(places)
 }
 
 /// For a curve, a distance whose fringes are likely to be strong, and one that an isotropic model states. Averages over
@@ -117,24 +131,36 @@ pub(super) struct Mesh<'a> {
 }
 
 impl<'a> Mesh<'a> {
-    pub fn new(form: &'a Form, values: &'a Values, is_2d: bool, sampling: Sampling) -> Result<Self> {
+    /// The `fineness` multiplies the number of points that are chosen for each of the model's own parameters.
+    pub fn new(form: &'a Form, values: &'a Values, is_2d: bool, sampling: Sampling, fineness: &[f64]) -> Result<Self> {
         let mut mesh = Self { form, values, sizes: Vec::new(), jitter: Vec::new(), cutoff: sampling.cutoff };
-        // Porod's law gives the area, but a face that is turned to a pixel gives the square of its own.
-        let power = if is_2d { 4.0 } else { 2.0 };
         for place in size_places(form) {
-            let growth = if values.has_open_count(form.first + place) { growth(form, values, place)? } else { 0.0 };
-            let fringes = Fringes { frequency: growth * sampling.largest_q, power };
-            mesh.sizes.push(values.points(form.first + place, fringes)?);
+            mesh.sizes.push(Self::size_points(form, values, place, is_2d, sampling, fineness[place])?);
         }
         let first = form.first + form.program.table().parameters.len();
         for place in first..first + if is_2d { form.program.form_factor().symmetry.angles().len() } else { 0 } {
             let diameter = if values.has_open_count(place) { mesh.extents()?[0] } else { 0.0 };
-            let fringes = Fringes { frequency: (diameter * sampling.largest_q).to_radians(), power: 0.0 };
+            let fringes = Fringes { frequency: (diameter * sampling.largest_q).to_radians(), ..Fringes::default() };
             mesh.jitter.push(values.points(place, fringes)?);
         }
         let size: f64 = mesh.sizes.iter().chain(&mesh.jitter).map(|points| points.values.len() as f64).product();
         ensure!(size <= MAX_SIZE, Limit, "the dispersity mesh has {size:e} points, but the limit is {MAX_SIZE:e}");
         Ok(mesh)
+    }
+
+    pub fn size_points(
+        form: &Form,
+        values: &Values,
+        place: usize,
+        is_2d: bool,
+        sampling: Sampling,
+        fineness: f64,
+    ) -> Result<Points> {
+        // Porod's law gives the area, but a face that is turned to a pixel gives the square of its own.
+        let power = if is_2d { 4.0 } else { 2.0 };
+        let growth = if values.has_open_count(form.first + place) { growth(form, values, place)? } else { None };
+        let frequency = growth.unwrap_or(2.0) * sampling.largest_q;
+        values.points(form.first + place, Fringes { frequency, power, surplus: fineness - 1.0 })
     }
 
     /// The model's own parameters, and then its angles.

@@ -57,3 +57,11 @@ impl FromStr for Precision {
         }
     }
 }
+
+/// The numbers of an array of either precision.
+pub(super) fn download(array: &Array) -> Result<Vec<f64>> {
+    match array.dtype() {
+        DType::F32 => Ok(array.to_vec::<f32>()?.into_iter().map(f64::from).collect()),
+        _ => array.to_vec(),
+    }
+}

@@ -51,6 +51,12 @@ impl Program {
         &self.0.definition
     }
 
+    /// Whether nothing bounds how fast its intensity changes with q, as a `diameter` does.
+    pub(super) fn is_uncharted(&self) -> bool {
+        let Definition { body, is_built_in, .. } = self.definition();
+        !is_built_in && !matches!(body, Body::Form(FormFactor { extents: Some(_), .. }))
+    }
+
     pub(super) fn form_factor(&self) -> &FormFactor {
         let Body::Form(form) = &self.0.definition.body else { unreachable!("the composition has checked its kind") };
         form

@@ -12,6 +12,10 @@ const LADDER: [usize; 13] = [3, 4, 5, 7, 9, 12, 16, 22, 30, 42, 60, 82, 112];
 /// A pixel is done when three rules in a row agree this well. Among many pixels, two would often agree by chance.
 const AGREEMENT: f64 = 5e-4;
 
+/// A narrow ring of intensity can pass between the samples of the first rules. Where a model may have one, the pixels
+/// start higher: at 7 rings, and few of them at up to 42, so that their number times the rings squared is this.
+const CLOSE_LOOK: usize = 1 << 15;
+
 /// A Gaussian has under 1e-13 of its weight beyond this many deviations.
 const FARTHEST: f64 = 8.0;
 
@@ -60,18 +64,20 @@ impl Detector {
     }
 
     /// The smeared pixels, with a row for each of so many sets. Each pixel climbs the ladder until it has converged.
-    pub fn converge(&self, sets: usize, evaluate: &mut Evaluate) -> Result<Vec<f64>> {
+    pub fn converge(&self, sets: usize, may_hide_peaks: bool, evaluate: &mut Evaluate) -> Result<Vec<f64>> {
         let count = self.pixels.len();
         let (mut results, mut agreements) = (vec![0.0; sets * count], vec![0; count]);
         let mut open: Vec<usize> = (0..count).collect();
-        for rings in LADDER {
+        let least = if may_hide_peaks { (CLOSE_LOOK / count).isqrt().clamp(7, 42) } else { 0 };
+        let ladder = &LADDER[LADDER.partition_point(|&rings| rings < least)..];
+        for &rings in ladder {
             let pixels: Vec<Pixel> = open.iter().map(|&place| self.pixels[place]).collect();
             let values = evaluate(&pixels, &self.gauss_rings(rings))?;
             open.iter().for_each(|&place| agreements[place] += 1);
             for (results, values) in results.chunks_mut(count).zip(values.chunks(open.len())) {
                 for (&place, &value) in open.iter().zip(values) {
                     // Float32 has no precision left under 1e-30.
-                    if rings == LADDER[0] || (value - results[place]).abs() > AGREEMENT * value.abs() + 1e-30 {
+                    if rings == ladder[0] || (value - results[place]).abs() > AGREEMENT * value.abs() + 1e-30 {
                         agreements[place] = 0;
                     }
                     results[place] = value;

@@ -8,6 +8,7 @@ mod fits;
 mod model_files;
 mod objects;
 mod smearing;
+mod uncharted;
 
 use ndgpu::Device;
 use ndgpu::sas::{Model, Precision, Resolution, Value, Values, compile_model, has_double, load_model};

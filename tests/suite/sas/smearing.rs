@@ -20,7 +20,7 @@ fn pinhole(q: f64, dq: f64, curve: impl Fn(f64) -> f64) -> f64 {
     integral(-2.5, 3.0, |t| bell(t) * curve((q + t * dq).abs())) / integral(-2.5, 3.0, bell)
 }
 
-fn relative(q: &[f64], fraction: f64) -> Resolution {
+pub fn relative(q: &[f64], fraction: f64) -> Resolution {
     Resolution::Pinhole { dq: q.iter().map(|q| fraction * q).collect() }
 }
 

@@ -1,0 +1,67 @@
+//! A dense look at a user's model, for peaks that have no tails and would fall between the smearing's nodes.
+
+use super::adaptive::{Aim, Evaluate};
+use super::panel::{ORDER, Span};
+use super::quadrature::unit_rule;
+use super::{Parameter, Values};
+use crate::Result;
+
+/// The look's panels are at most q over the first of these wide, which puts their nodes 0.05% of q apart. A parameter
+/// can narrow them as far as q over the second.
+const PANELS_IN_Q: (f64, f64) = (128.0, 2048.0);
+/// A panel this many deviations of a peak wide has a node within two of its top.
+const DEVIATIONS: f64 = 80.0;
+/// A point may weigh a part of a panel this much more than the whole.
+const MARGIN: f64 = 20.0;
+/// So many panels are looked at in one evaluation, which bounds it to about a million q.
+const BATCH: usize = 32;
+
+/// The narrowest peak that these parameters could stand for: as its width, or as the length
+/// over which an order persists.
+pub(super) fn narrowest_peak(values: &Values, places: &[usize]) -> f64 {
+    let width = |&place: &usize| {
+        let (Parameter { units, .. }, number) = (&values.parameters()[place], values.numbers()[place].abs());
+        let length = units.strip_prefix("1/").or(units.strip_suffix("^-1"));
+        let is_known = ["Ang", "Å", "A"].contains(&length.unwrap_or(units));
+        (is_known && number > 0.0).then(|| if length.is_some() { number } else { number.recip() })
+    };
+    places.iter().filter_map(width).fold(f64::INFINITY, f64::min)
+}
+
+/// Splits those of the panels whose own nodes give another area under the curve than dense ones do.
+pub(super) fn survey(
+    panels: Vec<(usize, Span)>,
+    sets: usize,
+    aim: Aim,
+    evaluate: &mut Evaluate,
+) -> Result<Vec<(usize, Span)>> {
+    let Some(narrowest) = aim.narrowest_peak else { return Ok(panels) };
+    let parts = |span: Span| {
+        let widest = (DEVIATIONS * narrowest).clamp(span.high / PANELS_IN_Q.1, span.high / PANELS_IN_Q.0);
+        ((span.width() / widest).ceil() as usize).next_power_of_two()
+    };
+    let (wide, mut kept): (Vec<_>, Vec<_>) = panels.into_iter().partition(|&(_, span)| parts(span) > 1);
+    for batch in wide.chunks(BATCH) {
+        let spans = batch.iter().flat_map(|&(_, span)| [span].into_iter().chain(span.split(parts(span))));
+        let values = evaluate(spans.flat_map(Span::nodes).collect())?;
+        let mut first = 0;
+        for &(root, span) in batch {
+            let end = first + (1 + parts(span)) * ORDER;
+            let misses = values.chunks(values.len() / sets).any(|row| {
+                let (own, dense) = row[first..end].split_at(ORDER);
+                let (own, dense) = (mean(own), mean(dense));
+                (own - dense).abs() > aim.tolerance / MARGIN * dense.abs()
+            });
+            kept.extend(span.split(if misses { parts(span) } else { 1 }).map(|span| (root, span)));
+            first = end;
+        }
+    }
+    Ok(kept)
+}
+
+/// Over panels of one width, from the values at their nodes.
+fn mean(values: &[f64]) -> f64 {
+    let total: f64 =
+        values.iter().zip(unit_rule(ORDER).iter().cycle()).map(|(value, (_, weight))| value * weight).sum();
+    total / (values.len() / ORDER) as f64
+}
