@@ -114,12 +114,19 @@ impl Smearer {
     }
 
     /// The smeared points, with a row for each of so many sets. It starts from the `grid` unless that is empty, and
-    /// leaves its own there.
-    pub fn run(&self, sets: usize, aim: Aim, grid: &mut Grid, evaluate: &mut Evaluate) -> Result<Vec<f64>> {
+    /// leaves its own there. The `sketch` is a cheaper curve that has any narrow peaks of the true one.
+    pub fn run(
+        &self,
+        sets: usize,
+        aim: Aim,
+        grid: &mut Grid,
+        evaluate: &mut Evaluate,
+        sketch: &mut Evaluate,
+    ) -> Result<Vec<f64>> {
         let count = self.windows.len();
         let mut sums = Sums { totals: vec![0.0; sets * count], panels: vec![0; count] };
         let first = if grid.0.is_empty() { self.first_spans(aim, sets)? } else { grid.0.clone() };
-        let mut wanted = survey(first, sets, aim, evaluate)?;
+        let mut wanted = survey(first, sets, aim, sketch)?;
         let (mut panels, mut sharp) = (Vec::<Panel>::new(), &self.sharp[..]);
         while !wanted.is_empty() || !sharp.is_empty() {
             let mut fresh = self.panels(&wanted, &panels, sets, aim)?;

@@ -90,7 +90,9 @@ impl Kernel {
                 Plan::Curve(smearer) => {
                     let mut own = Grid::default();
                     let (aim, grid) = (self.aim(sets, effort)?, grid.as_deref_mut().unwrap_or(&mut own));
-                    smearer.run(sets.len(), aim, grid, &mut |q| read(&builder().exact(&[q])?, sets))?
+                    let curve = |q, sets: &[Values]| read(&builder().exact(&[q])?, sets);
+                    let sketch = |q| curve(q, &sets.iter().map(Values::sketched).collect::<Vec<_>>());
+                    smearer.run(sets.len(), aim, grid, &mut |q| curve(q, sets), &mut { sketch })?
                 }
                 Plan::Detector(detector) => {
                     detector.converge(sets.len(), self.narrowest_peak(sets)?.is_some(), &mut |pixels, rings| {

@@ -14,7 +14,7 @@ const DEVIATIONS: f64 = 80.0;
 /// A point may weigh a part of a panel this much more than the whole.
 const MARGIN: f64 = 20.0;
 /// So many panels are looked at in one evaluation, which bounds it to about a million q.
-const BATCH: usize = 32;
+const BATCH: usize = 16;
 
 /// The narrowest peak that these parameters could stand for: as its width, or as the length
 /// over which an order persists.
@@ -28,7 +28,7 @@ pub(super) fn narrowest_peak(values: &Values, places: &[usize]) -> f64 {
     places.iter().filter_map(width).fold(f64::INFINITY, f64::min)
 }
 
-/// Splits those of the panels whose own nodes give another area under the curve than dense ones do.
+/// Splits the panels until their nodes give the area under the curve that dense ones do.
 pub(super) fn survey(
     panels: Vec<(usize, Span)>,
     sets: usize,
@@ -41,19 +41,22 @@ pub(super) fn survey(
         ((span.width() / widest).ceil() as usize).next_power_of_two()
     };
     let (wide, mut kept): (Vec<_>, Vec<_>) = panels.into_iter().partition(|&(_, span)| parts(span) > 1);
+    // Each panel whole, in halves, in quarters and so on.
+    let levels = |span: Span| (0..=parts(span).ilog2()).map(|level| 1usize << level);
     for batch in wide.chunks(BATCH) {
-        let spans = batch.iter().flat_map(|&(_, span)| [span].into_iter().chain(span.split(parts(span))));
+        let spans = batch.iter().flat_map(|&(_, span)| levels(span).flat_map(move |parts| span.split(parts)));
         let values = evaluate(spans.flat_map(Span::nodes).collect())?;
         let mut first = 0;
         for &(root, span) in batch {
-            let end = first + (1 + parts(span)) * ORDER;
-            let misses = values.chunks(values.len() / sets).any(|row| {
-                let (own, dense) = row[first..end].split_at(ORDER);
-                let (own, dense) = (mean(own), mean(dense));
-                (own - dense).abs() > aim.tolerance / MARGIN * dense.abs()
-            });
-            kept.extend(span.split(if misses { parts(span) } else { 1 }).map(|span| (root, span)));
-            first = end;
+            let needed = |row: &[f64]| {
+                let area = |parts: usize| mean(&row[first + (parts - 1) * ORDER..][..parts * ORDER]);
+                let dense = area(parts(span));
+                let misses = |&parts: &usize| (area(parts) - dense).abs() > aim.tolerance / MARGIN * dense.abs();
+                levels(span).rfind(misses).map_or(1, |parts| 2 * parts)
+            };
+            let most = values.chunks(values.len() / sets).map(needed).fold(1, usize::max);
+            kept.extend(span.split(most).map(|span| (root, span)));
+            first += (2 * parts(span) - 1) * ORDER;
         }
     }
     Ok(kept)

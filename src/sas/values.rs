@@ -205,6 +205,15 @@ impl Values {
         }
     }
 
+    /// With three points for each size whose number is open. A peak that survives the whole distribution is in these too.
+    pub(super) fn sketched(&self) -> Self {
+        let mut sketch = self.clone();
+        for place in (0..self.numbers.len()).filter(|&place| self.has_open_count(place)) {
+            sketch.dispersities[place].count = Some(3);
+        }
+        sketch
+    }
+
     fn find(&self, name: &str) -> Result<(usize, Option<Setting>)> {
         let position = |name: &str| self.parameters.iter().position(|parameter| parameter.name == name);
         if let Some(place) = position(name) {

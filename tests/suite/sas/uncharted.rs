@@ -95,6 +95,18 @@ fn a_narrow_peak_without_tails_is_found_wherever_it_lies() {
 }
 
 #[test]
+fn a_narrow_peak_is_found_beside_a_dispersed_size() {
+    let source = "fn Iq(q: real, p: Parameters) -> real {
+        return p.d / 60.0 * (1.0 + 0.002 / (sqrt(2.0 * PI) * 1e-5) * exp(-0.5 * square((q - 0.0937) / 1e-5)));
+    }";
+    let model = written(SIZE, source, Precision::Single).unwrap();
+    let set = with(&model, &[("d_pd", 0.1.into()), ("background", 0.into())]);
+    let slit = Resolution::Slit { length: vec![0.1], width: vec![0.0] };
+    let expected = 1.0 + 0.02 * 0.0937 / (0.0937f64.powi(2) - 0.0036).sqrt();
+    assert_within(&intensity(&model, &[&[0.06]], Some(&slit), &set, 1e-3), &[expected], 3e-4, "");
+}
+
+#[test]
 fn a_ring_too_narrow_for_a_detector_is_refused() {
     let model = written(&peak_table(""), PEAK, Precision::Single).unwrap();
     let (dq_par, dq_perp) = (vec![0.005], vec![0.005]);
