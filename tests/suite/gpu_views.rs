@@ -20,7 +20,7 @@ fn copy_transfers_only_when_told() {
     for _ in 0..2 {
         plan.execute(0, &mut c, 1, &a, &b).unwrap();
     }
-    device().synchronize().unwrap();
+    assert_eq!(values(&c.array().unwrap()), SQUARE);
     assert_eq!(c.host::<f64>().unwrap(), [0.0; 9]);
     c.update_d2h().unwrap();
     assert_eq!(c.host::<f64>().unwrap(), SQUARE);
