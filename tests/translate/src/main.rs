@@ -56,6 +56,12 @@ fn whole_library() -> Result<Module> {
 }
 
 fn main() -> Result<()> {
+    // naga recurses, and the tests' shaders go as deep as ndgpu allows. This is the stack that it compiles on.
+    let worker = std::thread::Builder::new().stack_size(64 << 20).spawn(|| run().map_err(|cause| cause.to_string()))?;
+    Ok(worker.join().map_err(|_| "the translation panicked")??)
+}
+
+fn run() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["dump", folder] => {
