@@ -301,15 +301,19 @@ fn dispatches_and_memory_grow_no_faster_than_the_work() {
         ("scan", |x| x.cumulative_sum(0)),
         ("sort", |x| x.sort(1)),
     ];
-    let rows = if is_full_run() { 16_384 } else { 256 };
-    for (name, work) in works {
-        let [usual, tenfold] = [rows, 10 * rows].map(|rows| {
+    let measure = |work: Work, rows: usize| {
+        [rows, 10 * rows].map(|rows| {
             let device = own_device();
             work(device.ones(&[rows, 256], DType::F32).unwrap().eval().unwrap()).unwrap().eval().unwrap();
             device.synchronize().unwrap();
             device.stats()
-        });
-        assert!(tenfold.dispatches <= 10 * usual.dispatches, "{name}: {usual:?}, {tenfold:?}");
+        })
+    };
+    for (name, work) in works {
+        let small = measure(work, 256);
+        // Longer launches are cut by the clock, so their count says how fast the machine is.
+        assert!(small[1].dispatches <= 10 * small[0].dispatches, "{name}: {small:?}");
+        let [usual, tenfold] = if is_full_run() { measure(work, 16_384) } else { small };
         // A buffer is rounded up by a sixteenth at most.
         assert!(tenfold.peak_bytes_in_use <= usual.peak_bytes_in_use * 170 / 16, "{name}: {usual:?}, {tenfold:?}");
     }
