@@ -13,6 +13,11 @@ pub struct Constraint {
     sampler: Sampler,
 }
 
+/// What a PDF depends on as a constraint, where its observables are parameters too.
+pub fn parameters_of(pdf: &Pdf) -> Vec<Parameter> {
+    independent(&[&pdf.node.all_arguments, pdf.observables()].concat())
+}
+
 impl Constraint {
     pub fn new(pdf: &Pdf, inputs: &Inputs) -> Result<Self> {
         let advice = "give its factors as constraints of their own";
@@ -29,8 +34,7 @@ impl Constraint {
             outputs.slots.push(place);
         }
         let sampler = Sampler::new(outputs, density, &model.axes)?;
-        let parameters = independent(&[&pdf.node.all_arguments, pdf.observables()].concat());
-        Ok(Self { parameters, model, places, sampler })
+        Ok(Self { parameters: parameters_of(pdf), model, places, sampler })
     }
 
     pub fn at(&self, point: &[f64]) -> Result<Varying> {

@@ -1,6 +1,7 @@
 //! Which parameters float in a cost, and which ranges its yields and fractions refer to.
 
 use super::Category;
+use super::constraint::parameters_of;
 use super::selection::Selection;
 use crate::Result;
 use crate::fit::model::Inputs;
@@ -51,7 +52,7 @@ fn is_measured(parameter: &Parameter, constraints: &[&Pdf], modelled: &[Paramete
     if constraints.iter().any(is_its_own) {
         return Ok(false);
     }
-    let has_it = |pdf: &&&Pdf| independent(&[&pdf.node.all_arguments, pdf.observables()].concat()).contains(parameter);
+    let has_it = |pdf: &&&Pdf| parameters_of(pdf).contains(parameter);
     require!(
         constraints.iter().filter(has_it).count() == 1,
         "{parameter} is only in constraints, and in several; make it constant, or give it a constraint of its own"

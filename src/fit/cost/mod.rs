@@ -166,6 +166,11 @@ impl Cost {
         (terms.len() + self.constraints.len() > 0).then(|| Self { terms, latest: Arc::default(), ..self.clone() })
     }
 
+    /// Whether its values have float32's noise.
+    pub(super) fn is_noisy(&self) -> bool {
+        self.terms.iter().any(|term| term.is_single_precision())
+    }
+
     /// The parameters that constraints depend on.
     pub(super) fn constrained(&self) -> impl Iterator<Item = Parameter> {
         self.constraints.iter().flat_map(|constraint| constraint.parameters.clone())

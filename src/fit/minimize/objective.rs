@@ -41,12 +41,11 @@ pub struct Objective<'a> {
 
 impl<'a> Objective<'a> {
     pub fn new(cost: &'a Cost) -> Self {
-        let is_noisy = cost.terms.iter().any(|term| term.is_single_precision());
         Self {
             cost,
             calls: Cell::new(0),
             refusal: RefCell::default(),
-            is_noisy,
+            is_noisy: cost.is_noisy(),
             kinked: RefCell::default(),
             kink_movers: RefCell::default(),
         }

@@ -139,7 +139,7 @@ impl Cost {
                 (point[place], variance.sqrt(), variance / plain[place][place]);
         }
         // At a high degree the rounding of the user's coefficients makes another polynomial.
-        let noise = if self.terms.iter().any(|term| term.is_single_precision()) { 0.1 } else { 0.01 };
+        let noise = if self.is_noisy() { 0.1 } else { 0.01 };
         if !self.at(&point)?.is_ok_and(|cost| (cost.value - result.fval).abs() < noise) {
             result.status.converged = false;
             let advice = "use a Chebyshev on the observable's bounds";
