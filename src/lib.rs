@@ -35,6 +35,7 @@ pub mod plot;
 #[cfg(feature = "sas")]
 pub mod sas;
 pub mod stencil;
+mod text_file;
 mod whole_file;
 
 pub use array::functions::*;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::options::variable;
 use super::{Device, DeviceInfo, Profile, TuningChoices};
 use crate::error::{Result, ensure, error, warn};
+use crate::{text_file, whole_file};
 
 const FIRST_LINE: &str = "ndgpu tuning 1";
 /// Its absence shows that a file was cut short.
@@ -49,7 +50,8 @@ fn path(info: &DeviceInfo, profile: Profile) -> Option<PathBuf> {
 }
 
 fn parse(text: &str, info: &DeviceInfo, profile: Profile) -> Result<TuningChoices> {
-    let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty());
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    ensure!(!text.contains(text_file::LOST), Format, "it is not UTF-8");
     ensure!(lines.next() == Some(FIRST_LINE), Format, "it does not start with {FIRST_LINE:?}");
     ensure!(lines.next_back() == Some(LAST_LINE), Format, "it is cut short");
     let mut entries = lines.map(|line| {
@@ -64,8 +66,10 @@ fn parse(text: &str, info: &DeviceInfo, profile: Profile) -> Result<TuningChoice
     entries.try_fold(TuningChoices::default(), |choices, entry| entry.map(|(name, value)| choices.with(name, value)))
 }
 
-fn read(path: &Path) -> std::io::Result<String> {
-    std::io::read_to_string(std::fs::File::open(path)?.take(MAX_BYTES))
+fn read(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// What `accept` makes of the adapter's file. One that is damaged or stale is ignored, with a warning.
@@ -74,11 +78,15 @@ pub(super) fn load<T>(
     profile: Profile,
     accept: impl FnOnce(TuningChoices) -> Result<T>,
 ) -> Option<T> {
+    // A browser has no files, and so need not download the decoder's tables.
+    if cfg!(target_family = "wasm") {
+        return None;
+    }
     let path = path(info, profile)?;
     let accepted = match read(&path) {
         Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return None,
         Err(cause) => Err(error!(Io, "{cause}")),
-        Ok(text) => parse(&text, info, profile).and_then(accept),
+        Ok(bytes) => parse(&text_file::decode(&bytes), info, profile).and_then(accept),
     };
     accepted.map_err(|cause| warn(&format!("ignoring {}: {cause}. Run `ndgpu tune` again", path.display()))).ok()
 }
@@ -96,7 +104,7 @@ impl Device {
         let entries = setting.iter().map(|(name, value)| (*name, value.as_str())).chain(self.tuning_choices().iter());
         let lines: String = entries.map(|(name, value)| format!("{name} = {value}\n")).collect();
         (path.parent().map_or(Ok(()), std::fs::create_dir_all))
-            .and_then(|()| crate::whole_file::write(&path, |file| write!(file, "{FIRST_LINE}\n{lines}{LAST_LINE}\n")))
+            .and_then(|()| whole_file::write(&path, |file| write!(file, "{FIRST_LINE}\n{lines}{LAST_LINE}\n")))
             .map_err(|cause| error!(Io, "cannot write {}: {cause}", path.display()))
     }
 }

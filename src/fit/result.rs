@@ -207,7 +207,7 @@ impl FitResult {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let bytes = std::fs::read(path).map_err(|cause| failure!(Io, "{cause}"));
-        let result = bytes.and_then(|bytes| Self::from_json(&String::from_utf8_lossy(&bytes)));
+        let result = bytes.and_then(|bytes| Self::from_json(&crate::text_file::decode(&bytes)));
         result.map_err(|error| about(&format!("cannot read {}", path.display()), error))
     }
 

@@ -1,4 +1,4 @@
-//! Measures and rasterises text. plotters' own rasteriser ignores side bearings, which spaces digits unevenly.
+//! Measures and rasterises text.
 
 use std::sync::LazyLock;
 

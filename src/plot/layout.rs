@@ -174,7 +174,7 @@ impl Panel {
 
     fn curve(&self, curve: &Curve, pen: Pen, marks: &mut Vec<Mark>) {
         let mut points: Vec<_> = curve.x.iter().zip(&curve.y).map(|(&x, &y)| self.place(x, y)).collect();
-        // Steps of a pixel or two would show the rounding of their ends.
+        // Shorter steps would only make the file larger.
         points.dedup_by(|next, kept| next.zip(*kept).is_some_and(|(a, b)| (a.0 - b.0).hypot(a.1 - b.1) < 6.0));
         let mut pieces: Vec<Vec<Point>> = Vec::new();
         for [from, to] in points.windows(2).filter_map(|ends| self.frame.clip(ends[0]?, ends[1]?)) {
@@ -190,7 +190,7 @@ impl Panel {
     fn axes(&self, x_ticks: &[Tick], y_ticks: &[Tick], label: &str, marks: &mut Vec<Mark>) {
         let Frame { left, top, right, bottom } = self.frame;
         let length = |tick: &Tick| if tick.label.is_some() { 22.0 } else { 11.0 };
-        marks.push(self.frame.outline(RULE));
+        marks.push(Mark::Line(self.frame.corners(), RULE));
         for tick in x_ticks {
             let x = left + tick.fraction * self.frame.width();
             let ends = [(bottom, bottom - length(tick)), (top, top + length(tick))];

@@ -53,7 +53,7 @@ impl Legend {
         let Some(width) = widths.reduce(f64::max) else { return };
         let frame = emptiest(panel, width + 2.0 * PADDING, rows.len() as f64 * ROW + PADDING, marks);
 
-        marks.extend([Mark::Fill(frame, WHITE), frame.outline(Pen::solid([200; 3], 2))]);
+        marks.extend([Mark::Fill(frame, WHITE), Mark::Line(frame.corners(), Pen::solid([200; 3], 2))]);
         for (row, (key, text)) in rows.into_iter().enumerate() {
             let (x, y) = (frame.left + PADDING, frame.top + PADDING / 2.0 + (row as f64 + 0.5) * ROW);
             marks.extend(key.map(|key| match key {

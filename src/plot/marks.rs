@@ -68,9 +68,10 @@ impl Frame {
         (self.left..=self.right).contains(&x) && (self.top..=self.bottom).contains(&y)
     }
 
-    pub fn outline(&self, pen: Pen) -> Mark {
+    /// All the way round, back to the first.
+    pub fn corners(&self) -> Vec<Point> {
         let Self { left, top, right, bottom } = *self;
-        Mark::Line(vec![(left, top), (right, top), (right, bottom), (left, bottom), (left, top)], pen)
+        vec![(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
     }
 
     /// The part of a segment that lies inside, by the method of Liang and Barsky.

@@ -143,7 +143,7 @@ impl Figure {
     /// The contents of an SVG file.
     pub fn to_svg(&self) -> Result<String> {
         self.check()?;
-        render::svg(&layout::draw(self))
+        Ok(render::svg(&layout::draw(self)))
     }
 
     /// The contents of a PNG file.

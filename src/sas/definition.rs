@@ -10,7 +10,7 @@ use super::spelling::unknown;
 use super::translate::{Outline, ensure_no_slip};
 use super::{Table, built_in_models, built_in_source};
 use crate::error::{ensure, error, warn};
-use crate::{DType, ElementwiseKernel, Error, Expr, Result, Scalar};
+use crate::{DType, ElementwiseKernel, Error, Expr, Result, Scalar, text_file};
 
 /// The newest format of model files.
 const FORMAT: i64 = 1;
@@ -94,7 +94,8 @@ impl Definition {
         let mut bytes = Vec::new();
         let read = std::fs::File::open(name).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
         read.map_err(|cause| error!(Io, "cannot read the model file {name}: {cause}"))?;
-        Ok((Self::parse(name, &String::from_utf8_lossy(&bytes))?, false))
+        ensure_short(&bytes).map_err(|error| error.during(name))?;
+        Ok((Self::parse(name, &text_file::decode(&bytes))?, false))
     }
 
     pub fn parse(label: &str, text: &str) -> Result<Self> {
@@ -124,8 +125,8 @@ impl Definition {
     }
 }
 
-fn ensure_short(text: &str) -> Result<()> {
-    ensure!(text.len() <= MAX_BYTES, Value, "a model can have at most {MAX_BYTES} bytes");
+fn ensure_short(text: impl AsRef<[u8]>) -> Result<()> {
+    ensure!(text.as_ref().len() <= MAX_BYTES, Value, "a model can have at most {MAX_BYTES} bytes");
     Ok(())
 }
 

@@ -2,12 +2,13 @@
 
 use std::str::FromStr;
 
+use crate::text_file::LOST;
 use crate::{Error, ErrorKind};
 
 /// A line is cut into no more cells than this.
 pub(super) const MOST_COLUMNS: usize = 64;
-/// Marks that only ever set thousands apart.
-const GROUPING: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
+/// Marks that only ever set thousands apart. The last is what remains of Latin-1's no-break space.
+const GROUPING: [char; 7] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’', LOST];
 
 /// What stands between a number's whole part and its fraction. It parses from `point` or `comma`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -31,7 +31,7 @@ impl Role {
         const Q: [&str; 7] = ["q", "x", "modq", "qvalue", "scatteringvector", "momentumtransfer", "wavevector"];
         const INTENSITY: [&str; 11] =
             ["i", "iabs", "y", "iq", "int", "iexp", "iobs", "counts", "signal", "crosssection", "dσdω"];
-        const DOUBT: [&str; 13] =
+        const UNCERTAINTY: [&str; 13] =
             ["err", "sig", "σ", "dev", "std", "unc", "delta", "δ", "∆", "resol", "fehler", "incert", "fwhm"];
         let text = simplified(name);
 
@@ -43,7 +43,7 @@ impl Role {
         let outside = |before: &str| before.matches(['(', '[']).count() <= before.matches([')', ']']).count();
         let kept = words(&text).filter(|&(before, word, _)| outside(before) && !is_unit(word));
         let key: String = kept.map(|(_, word, _)| word).collect();
-        let is_doubt = key != "signal" && DOUBT.iter().any(|doubt| key.contains(doubt));
+        let is_uncertainty = key != "signal" && UNCERTAINTY.iter().any(|part| key.contains(part));
         let is_about_q = key.contains('q') && !key.contains("iq")
             || key.contains("resol")
             || key.starts_with('x')
@@ -53,7 +53,7 @@ impl Role {
             "dqw" | "dxw" | "slitwidth" => Some(Self::SlitWidth),
             "dq" | "dx" | "dqq" => Some(Self::Dq),
             "di" | "dy" | "e" | "sd" | "esd" | "ei" | "dii" | "var" | "vari" | "variance" => Some(Self::Error),
-            _ if is_doubt => Some(if is_about_q { Self::Dq } else { Self::Error }),
+            _ if is_uncertainty => Some(if is_about_q { Self::Dq } else { Self::Error }),
             key if Q.contains(&key) => Some(Self::Q),
             key if INTENSITY.contains(&key) || key.contains("intens") => Some(Self::Intensity),
             _ => None,
@@ -179,7 +179,6 @@ impl Header {
         let problem = match named.repeated() {
             Some(role) => format!("several columns could be {}", role.name()),
             None if self.is_aligned && named.is_whole() => return self.untransformed(named),
-
             None if is_customary && self.names.len() >= width && width <= 4 => return self.untransformed(customary),
             None if self.is_aligned => "the names do not show which columns are q and I".into(),
             None => format!("there are {} names for {width} columns", self.names.len()),
@@ -215,15 +214,15 @@ impl Header {
     }
 
     /// Tells of the columns that are left out, or that are used although their names do not say what they are.
-    pub fn doubts(&self, columns: &Columns) -> Vec<String> {
+    pub fn warnings(&self, columns: &Columns) -> Vec<String> {
         let names = self.names.iter().zip(&columns.0).filter(|(name, _)| self.is_aligned && !name.is_empty());
-        let doubt = |(name, role): (&String, &Option<Role>)| match role {
+        let warning = |(name, role): (&String, &Option<Role>)| match role {
             None => Some(format!("the column {:?} is not used", excerpt(name))),
             Some(role) => Role::of_name(name)
                 .is_none()
                 .then(|| format!("the column {:?} is taken for {}", excerpt(name), role.name())),
         };
-        names.filter_map(doubt).collect()
+        names.filter_map(warning).collect()
     }
 }
 

@@ -14,12 +14,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{UTF_8, WINDOWS_1252};
-
 pub use cells::DecimalMark;
 pub use columns::Columns;
 pub use units::QUnit;
 
+use crate::text_file::{self, LOST};
 use crate::{Error, ErrorKind, Result};
 
 const MOST_BYTES: usize = 32 << 20;
@@ -133,12 +132,16 @@ impl DataFile {
         // SasView heads its columns with "<X> <Y>", which is no XML.
         let is_xml =
             start.starts_with("<?") || start.starts_with("<!") || start.starts_with('<') && start.contains("</");
-        let mut file = if is_xml { xml::read(&text, options) } else { text::read(&text, options) }?;
+        let file = if is_xml { xml::read(&text, options) } else { text::read(&text, options) };
+        let mut file = file.map_err(|error| match text.lines().position(|line| line.contains(LOST)) {
+            Some(index) => Error::new(error.kind(), format!("{error} (line {} is not UTF-8)", index + 1)),
+            None => error,
+        })?;
         file.skipped.sort_by_key(|skipped| skipped.line);
         Ok(file)
     }
 
-    /// What a user should be told: the rows that were left out, and doubts about columns and units.
+    /// What a user should be told: the rows that were left out, and columns and units that may be wrong.
     pub fn warnings(&self) -> Vec<String> {
         const MOST_NAMED: usize = 8;
         let rows: Vec<_> = self.skipped.iter().filter(|skipped| skipped.is_row).collect();
@@ -228,7 +231,7 @@ fn decode(bytes: &[u8]) -> Result<String> {
     if bytes.len() > MOST_BYTES {
         return refuse(format!("it is larger than {} MiB", MOST_BYTES >> 20));
     }
-    let (text, ..) = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 }.decode(bytes);
+    let text = text_file::decode(bytes);
     let text = text.trim_end_matches(['\0', '\x1a']);
     if text.contains('\0') {
         return refuse("it is binary, or UTF-16 without a byte-order mark; the formats are canSAS XML and column text");

@@ -11,7 +11,7 @@ pub(super) const RELATIVE: [&str; 5] = ["rel", "relative", "fractional", "percen
 pub(super) struct Spread {
     is_variance: bool,
     /// The part of the quantity that 1 stands for, if it is relative.
-    fraction: Option<f64>,
+    pub fraction: Option<f64>,
     is_full_width: bool,
 }
 
@@ -36,14 +36,6 @@ impl Spread {
 
     pub fn is_derived(self) -> bool {
         self.is_variance || self.fraction.is_some()
-    }
-
-    pub fn is_fraction(self) -> bool {
-        self.fraction == Some(1.0)
-    }
-
-    pub fn is_relative(self) -> bool {
-        self.fraction.is_some()
     }
 
     /// The standard deviation of a `quantity`, from the column's `value`.

@@ -5,8 +5,8 @@ use super::columns::{Columns, Header, Role};
 use super::lines::Line;
 use super::points::{Point, add_sets, flaw};
 use super::spread::Spread;
-use super::text::{Context, has_word};
-use super::units::intensity_unit_in;
+use super::text::Context;
+use super::units::{has_lost_sign, has_word, intensity_unit_in};
 use super::{DataFile, DataSet, QUnit, excerpt, refuse};
 use crate::Result;
 
@@ -45,16 +45,22 @@ fn is_even(rows: &[&Line]) -> bool {
 impl Table<'_> {
     pub fn read(&self, name: String, file: &mut DataFile) -> Result<()> {
         let columns = self.columns(file)?;
+        if let Some(name) = Role::ALL.map(|role| self.name(&columns, role)).into_iter().find(|name| has_lost_sign(name))
+        {
+            return refuse(format!("{:?} has lost a sign such as ² or °; save the file as UTF-8", excerpt(name)));
+        }
         let is_packed = self.context.delimiter == '\t' && is_even(&self.rows);
         let rows: Vec<_> = self.rows.iter().map(|row| self.cells(row, is_packed, &columns)).collect();
         let decimal = self.decimal(&rows)?;
         let q_unit = self.q_unit(&columns, file)?;
         let [error, dq] = [Role::Error, Role::Dq].map(|role| Spread::of(self.name(&columns, role)));
-        let (intensity_unit, error_factor) = self.intensity_unit(&columns, file);
+        let (intensity_unit, [factor, error_factor]) = self.intensity_unit(&columns, file);
         let read = |cells: Cells| {
             let mut point = point(&cells, decimal)?;
             let [q, intensity, own_error, own_dq, ..] = &mut point;
-            *own_error = error.deviation(*own_error, *intensity) * if error.is_relative() { 1.0 } else { error_factor };
+            *own_error =
+                error.deviation(*own_error, *intensity) * if error.fraction.is_some() { factor } else { error_factor };
+            *intensity *= factor;
             *own_dq = dq.deviation(*own_dq, *q);
             for role in [Role::Q, Role::Dq, Role::SlitLength, Role::SlitWidth] {
                 point[role as usize] = q_unit.unwrap_or(QUnit::PER_ANGSTROM).to_per_angstrom(point[role as usize]);
@@ -91,7 +97,7 @@ impl Table<'_> {
         }
         self.check(&points, q_unit, file)?;
         let is_huge = |point: &&Point| point[Role::Error as usize] > point[Role::Intensity as usize].abs();
-        if error.is_fraction() && 2 * points.iter().filter(is_huge).count() > points.len() {
+        if error.fraction == Some(1.0) && 2 * points.iter().filter(is_huge).count() > points.len() {
             let name = excerpt(self.name(&columns, Role::Error));
             return refuse(format!("{name:?} is mostly over 1; if it is a percentage, add (%) to its name"));
         }
@@ -101,8 +107,8 @@ impl Table<'_> {
         add_sets(file, points, &DataSet { name, intensity_unit, ..DataSet::default() })
     }
 
-    /// The unit of I, and what turns dI into it.
-    fn intensity_unit(&self, columns: &Columns, file: &mut DataFile) -> (String, f64) {
+    /// The unit of I, and the factors that turn I and dI into it.
+    fn intensity_unit(&self, columns: &Columns, file: &mut DataFile) -> (String, [f64; 2]) {
         let [name, error_name] = [Role::Intensity, Role::Error].map(|role| self.name(columns, role));
         let absolute = |name: &str| QUnit::of_intensity(bracketed(name)).or_else(|| intensity_unit_in(name));
         let stated = self.context.intensity_unit.filter(|_| bracketed(name).is_empty());
@@ -110,10 +116,9 @@ impl Table<'_> {
             if !QUnit::mentioned(name).is_empty() {
                 file.note(format!("the unit of {:?} is not converted to 1/cm, so `scale` includes it", excerpt(name)));
             }
-            return (excerpt(bracketed(name)), 1.0);
+            return (excerpt(bracketed(name)), [1.0; 2]);
         };
-        let own = absolute(error_name).unwrap_or(unit);
-        (unit.name(), own.per_centimetre() / unit.per_centimetre())
+        ("1/cm".into(), [unit, absolute(error_name).unwrap_or(unit)].map(QUnit::per_centimetre))
     }
 
     fn name(&self, columns: &Columns, role: Role) -> &str {
@@ -162,9 +167,9 @@ impl Table<'_> {
         if width > 2 && self.name(&columns, Role::Q).is_empty() && self.rows.windows(2).all(counts_up) {
             return refuse(format!("line {line}: the first column seems to count the rows; {SAY_COLUMNS}"));
         }
-        let doubts = self.header.map_or(Vec::new(), |header| header.doubts(&columns));
-        if !doubts.is_empty() {
-            file.note(format!("{}; `columns` can say otherwise", doubts.join(", ")));
+        let warnings = self.header.map_or(Vec::new(), |header| header.warnings(&columns));
+        if !warnings.is_empty() {
+            file.note(format!("{}; `columns` can say otherwise", warnings.join(", ")));
         }
         Ok(columns)
     }
@@ -228,16 +233,16 @@ impl Table<'_> {
                 "q and dq have different units".into()
             }
             (None, Some(unit)) if self.stated_above.is_some_and(|other| other != unit) => {
-                let doubt = format!(
+                let conflict = format!(
                     "{:?} and the text above line {} differ in the unit of q",
                     excerpt(name),
                     self.rows[0].number
                 );
                 if self.has_own_header {
-                    file.note(format!("{doubt}; the name counts, unless `q_unit` says otherwise"));
+                    file.note(format!("{conflict}; the name counts, unless `q_unit` says otherwise"));
                     return Ok(named);
                 }
-                doubt
+                conflict
             }
             (None, named) => return Ok(named),
         };
@@ -253,9 +258,9 @@ impl Table<'_> {
         };
         let too_wide = points.iter().filter(|point| point[Role::Dq as usize] > point[Role::Q as usize]).count();
         let repeats_q = points.iter().all(|point| point[Role::Error as usize] == point[Role::Q as usize]);
-        let doubt = if repeats_q { "dI repeats q" } else { "dq is mostly larger than q" };
+        let problem = if repeats_q { "dI repeats q" } else { "dq is mostly larger than q" };
         if (repeats_q || 2 * too_wide > points.len()) && self.context.options.columns.is_none() {
-            return refuse(format!("line {line}: the column that would be {doubt}; {SAY_COLUMNS}"));
+            return refuse(format!("line {line}: the column that would be {problem}; {SAY_COLUMNS}"));
         }
         if q_unit.is_none() && largest > LARGE_Q {
             file.note(format!("q reaches {largest} and is taken to be in 1/Å; if it is in 1/nm, say so with `q_unit`"));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::columns::{Header, names_an_angle};
 use super::lines::{Kind, Line, classify};
 use super::table::{LOOSE_ENDS, Table, places};
-use super::units::{QUnit, intensity_unit_in, simplified, words};
+use super::units::{QUnit, has_word, intensity_unit_in};
 use super::{DataFile, MOST_SETS, ReadOptions, excerpt, refuse};
 use crate::Result;
 
@@ -165,10 +165,6 @@ fn mark_pdh_header(lines: &mut [Line]) -> bool {
         (line.kind, line.cells) = (Kind::Text, Vec::new());
     }
     is_pdh
-}
-
-pub(super) fn has_word(text: &str, word: &str) -> bool {
-    words(&simplified(text)).any(|(_, other, _)| other == word)
 }
 
 /// The unit of q that titles and comments state.

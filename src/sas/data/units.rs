@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use crate::text_file::LOST;
 use crate::{Error, ErrorKind};
 
 /// A unit of q. It parses from spellings such as `1/A`, `Å⁻¹`, `1/nm` and `nm^-1`.
@@ -11,11 +12,13 @@ pub struct QUnit {
     length: f64,
 }
 
-const LENGTHS: [(&[&str], f64); 7] = [
+/// Latin-1's Å and µ arrive as [`LOST`], and the rest of the word tells which it was.
+const LENGTHS: [(&[&str], f64); 8] = [
     (&["a", "aa", "ang", "angs", "angstrom", "angstroms", "angstroem"], 1.0),
+    (&["\u{fffd}", "\u{fffd}ngstrom", "\u{fffd}ngstr\u{fffd}m", "\u{fffd}ngstr\u{fffd}ms"], 1.0),
     (&["nm", "nanometer", "nanometers", "nanometre", "nanometres"], 10.0),
     (&["pm"], 0.01),
-    (&["um", "micron"], 1e4),
+    (&["um", "micron", "\u{fffd}m"], 1e4),
     (&["mm"], 1e7),
     (&["cm"], 1e8),
     (&["m"], 1e10),
@@ -36,13 +39,6 @@ impl QUnit {
         self.length <= 1e4
     }
 
-    pub(super) fn name(self) -> String {
-        LENGTHS
-            .iter()
-            .find(|(_, length)| *length == self.length)
-            .map_or(String::new(), |(names, _)| format!("1/{}", names[0]))
-    }
-
     /// What turns an intensity in this unit into 1/cm.
     pub(super) fn per_centimetre(self) -> f64 {
         1e8 / self.length
@@ -51,8 +47,10 @@ impl QUnit {
     /// The unit of an absolute intensity, such as `1/m` or `cm^-1 sr^-1`, if the text is nothing more.
     pub(super) fn of_intensity(unit: &str) -> Option<Self> {
         let text = simplified(unit);
-        let is_part = |word: &str| ["sr", "ster", "per"].contains(&word) || Self::in_name(word).is_some();
-        let is_plain = words(&text).all(|(_, word, _)| is_part(word) || ["inv", "inverse"].contains(&word))
+        // A lone lost letter may be another script's metre.
+        let is_length = |word: &str| word != "\u{fffd}" && Self::in_name(word).is_some();
+        let is_plain = words(&text)
+            .all(|(_, word, _)| is_length(word) || ["sr", "ster", "per", "inv", "inverse"].contains(&word))
             && !text.replace("-1", "").replace("1/", "").contains(|mark: char| mark.is_numeric());
         match Self::mentioned(unit)[..] {
             [unit] if is_plain => Some(unit),
@@ -64,8 +62,8 @@ impl QUnit {
     pub(super) fn bare_in(line: &str) -> Option<Self> {
         let text = simplified(line);
         let stated = stated_after(&text, &["q", "angular"])?;
-        let word = Some(stated.trim_matches(|mark: char| !mark.is_alphanumeric()))
-            .filter(|word| word.len() > 2 || *word == "nm");
+        let word = Some(stated.trim_matches(|mark: char| !is_letter(mark) && !mark.is_numeric()))
+            .filter(|word| word.len() > 2 || ["nm", "um"].contains(word));
         Self::of_length(word?).filter(|unit| unit.is_only_for_q())
     }
 
@@ -154,7 +152,17 @@ pub(super) fn without_unit_products(text: &str) -> String {
 
 /// Lower case, without the marks of TeX and of Origin, and with plain letters for Å and µ.
 pub(super) fn simplified(text: &str) -> String {
-    let text = without_unit_products(&text.chars().take(1000).collect::<String>())
+    // Beside a length, a lost character was a dot, a dash or a raised one.
+    const SIGNS: [(&str, &str); 6] = [
+        ("\u{fffd}nm", " *nm"),
+        ("\u{fffd}cm", " *cm"),
+        ("m\u{fffd}1", "m-1"),
+        ("m\u{fffd}\u{fffd}", "m-1"),
+        ("-\u{fffd})", "-1)"),
+        ("m-\u{fffd}", "m-1"),
+    ];
+    let text: String = text.chars().take(1000).collect();
+    let text = without_unit_products(&SIGNS.iter().fold(text, |text, (lost, sign)| text.replace(lost, sign)))
         .to_lowercase()
         .replace("n_m", "nm")
         .replace("\\+", "");
@@ -171,12 +179,34 @@ pub(super) fn simplified(text: &str) -> String {
     plain.collect()
 }
 
+/// Whether a character that was not UTF-8 could change what a column means, as in `q²`, `I·q`, `sigma²` and `x (°)`.
+pub(super) fn has_lost_sign(name: &str) -> bool {
+    words(&simplified(name)).any(|(before, word, _)| match word {
+        _ if word.starts_with(LOST) && before.ends_with(')') => true,
+        // It is Å in a unit, and ± at the start.
+        "\u{fffd}" => !before.is_empty() && !before.contains('q') && QUnit::mentioned(name).is_empty(),
+        // Intensité, and cm²/g.
+        "intensit\u{fffd}" | "cm\u{fffd}" => false,
+        // A word of another script is merely unknown.
+        _ if !word.starts_with(|first: char| first.is_ascii()) => false,
+        _ => word.ends_with(LOST) || word.starts_with("i\u{fffd}") || word.contains("\u{fffd}q"),
+    })
+}
+
+pub(super) fn has_word(text: &str, word: &str) -> bool {
+    words(&simplified(text)).any(|(_, other, _)| other == word)
+}
+
+fn is_letter(character: char) -> bool {
+    character.is_alphabetic() || character == LOST
+}
+
 /// Each run of letters, between the text before it and the text after it.
 pub(super) fn words(text: &str) -> impl Iterator<Item = (&str, &str, &str)> {
     let mut end = 0;
     std::iter::from_fn(move || {
-        let start = end + text[end..].find(char::is_alphabetic)?;
-        end = text[start..].find(|next: char| !next.is_alphabetic()).map_or(text.len(), |length| start + length);
+        let start = end + text[end..].find(is_letter)?;
+        end = text[start..].find(|next| !is_letter(next)).map_or(text.len(), |length| start + length);
         Some((&text[..start], &text[start..end], &text[end..]))
     })
 }

@@ -12,6 +12,19 @@ fn guides_files() -> Vec<&'static str> {
 }
 
 #[test]
+fn a_model_file_may_be_in_utf_16_or_have_comments_in_latin_1() {
+    let (folder, text) = (temp_dir::TempDir::new().unwrap(), format!("{}// in Å\n", guides_files()[0]));
+    let utf_16: Vec<u8> = [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let latin_1 = [guides_files()[0].as_bytes(), b"// in \xc5\n"].concat();
+    let [first, others @ ..] = [text.into_bytes(), utf_16, latin_1].map(|bytes| {
+        std::fs::write(folder.child("ball.wgsl"), bytes).unwrap();
+        let model = model_on(&device(), folder.child("ball.wgsl").to_str().unwrap(), Precision::Single);
+        intensity(&model, &[&[0.01, 0.1]], None, &model.defaults(), 0.0)
+    });
+    assert_eq!(others, [first.clone(), first]);
+}
+
+#[test]
 fn the_guides_models_load_from_files_and_match_the_built_in_ones() {
     let folder = temp_dir::TempDir::with_prefix("c++ @home").unwrap();
     let [ball, rod, graded, gas] = guides_files()[..] else { panic!("the guide has four files") };
