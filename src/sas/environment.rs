@@ -1,7 +1,9 @@
 //! The programs that have been made, and the devices that models are on.
 
-use std::sync::{Arc, Weak};
+use std::num::NonZeroUsize;
+use std::sync::{Arc, LazyLock, Weak};
 
+use lru::LruCache;
 use parking_lot::Mutex;
 
 use super::definition::Definition;
@@ -9,11 +11,12 @@ use super::model::Shared;
 use super::{Model, Precision, Program};
 use crate::{Device, Result, default_device};
 
-const MAX_PROGRAMS: usize = 256;
+const MAX_PROGRAMS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 /// The process's one environment.
 pub fn environment() -> &'static Environment {
-    static ENVIRONMENT: Environment = Environment { programs: Mutex::new(Vec::new()), models: Mutex::new(Vec::new()) };
+    static ENVIRONMENT: LazyLock<Environment> =
+        LazyLock::new(|| Environment { programs: Mutex::new(LruCache::new(MAX_PROGRAMS)), models: Mutex::default() });
     &ENVIRONMENT
 }
 
@@ -38,9 +41,23 @@ pub fn compile_model(device: &Device, source: &str, precision: Precision) -> Res
 
 /// Keeps the 256 programs that were last used, by name, source and precision. It keeps no device open.
 pub struct Environment {
-    /// The last is the latest.
-    programs: Mutex<Vec<Program>>,
+    programs: Mutex<LruCache<Key, Program>>,
     models: Mutex<Vec<Weak<Shared>>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    name: String,
+    source: String,
+    /// As it prints, since it holds floats.
+    table: String,
+    precision: Precision,
+}
+
+impl Key {
+    fn of(Definition { label, text, table, .. }: &Definition, precision: Precision) -> Self {
+        Self { name: label.clone(), source: text.clone(), table: format!("{table:?}"), precision }
+    }
 }
 
 impl Environment {
@@ -66,32 +83,22 @@ impl Environment {
         let program = self.program(Definition::parse(name, source)?, precision);
         let compiled = self.devices()?.iter().try_for_each(|device| program.compile(device, false));
         if compiled.is_err() {
-            self.programs.lock().retain(|other| *other != program);
+            self.programs.lock().pop(&Key::of(program.definition(), precision));
         }
         compiled.map(|()| program)
     }
 
     /// Forgets the programs with this name or path, and tells how many there were. Models that use them go on working.
     pub fn release_program(&self, name: &str) -> usize {
-        self.programs.lock().extract_if(.., |program| program.name() == name).count()
+        let mut programs = self.programs.lock();
+        let before = programs.len();
+        programs.retain(|key, _| key.name != name);
+        before - programs.len()
     }
 
     pub(super) fn program(&self, definition: Definition, precision: Precision) -> Program {
-        let is_same = |program: &Program| {
-            let Definition { label, text, table, .. } = program.definition();
-            program.precision() == precision
-                && (label, text, table) == (&definition.label, &definition.text, &definition.table)
-        };
-        let mut programs = self.programs.lock();
-        let program = match programs.iter().position(is_same) {
-            Some(place) => programs.remove(place),
-            None => Program::new(definition, precision),
-        };
-        if programs.len() == MAX_PROGRAMS {
-            programs.remove(0);
-        }
-        programs.push(program.clone());
-        program
+        let key = Key::of(&definition, precision);
+        self.programs.lock().get_or_insert(key, || Program::new(definition, precision)).clone()
     }
 
     pub(super) fn note(&self, model: &Model) {
@@ -103,6 +110,7 @@ impl Environment {
 
 impl std::fmt::Debug for Environment {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Environment").field("programs", &*self.programs.lock()).finish()
+        let programs: Vec<_> = self.programs.lock().iter().rev().map(|(_, program)| program.clone()).collect();
+        f.debug_struct("Environment").field("programs", &programs).finish()
     }
 }
