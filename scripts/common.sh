@@ -5,7 +5,14 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 target=${CARGO_TARGET_DIR:-$root/target}
 [[ $target == /* ]] || target=$PWD/$target
 
-say() { printf '==> %s\n' "$*" >&2; }
+minutes() { printf '%d:%02d' $(($1 / 60)) $(($1 % 60)); }
+
+# Under scripts/test, each line has the time since that began.
+say() {
+    local clock=
+    [[ -z ${NDGPU_TEST_START:-} ]] || clock="[$(minutes $(($(date +%s) - NDGPU_TEST_START)))] "
+    printf '==> %s%s\n' "$clock" "$*" >&2
+}
 
 fail() {
     printf 'error: %s\n' "$*" >&2

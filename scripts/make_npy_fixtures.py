@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes tests/fixtures/npy with NumPy. tests/suite/npy.rs knows the same values."""
+"""Writes tests/fixtures/npy with NumPy. tests/suite/host/npy.rs knows the same values."""
 
 from pathlib import Path
 from typing import Any

@@ -8,26 +8,22 @@ mod deep_input;
 mod devices;
 mod edge_cases;
 mod einsums;
-mod expressions;
 #[cfg(feature = "fit")]
 mod fits;
 mod functions;
 mod fusion;
 mod generators;
 mod gpu_views;
+mod host;
 mod indexing;
 mod kernels;
 mod large;
 mod layouts;
 mod memory;
 mod mp2;
-mod npy;
-#[cfg(feature = "plot")]
-mod plots;
 mod poison;
 mod primitives;
 mod programs;
-mod promotion;
 mod raw_kernels;
 mod recordings;
 mod reductions;

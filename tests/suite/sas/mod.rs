@@ -3,7 +3,6 @@
 mod averages;
 mod calls;
 mod cases;
-mod data;
 mod fits;
 mod model_files;
 mod objects;

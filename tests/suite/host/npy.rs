@@ -7,7 +7,7 @@ use std::time::Instant;
 use ndgpu::{Array, Complex32, Complex64, Element, ErrorKind, Order, Result, default_device, f16, s};
 
 macro_rules! fixture {
-    ($($name:literal),+) => { &include_bytes!(concat!("../fixtures/npy/", $($name,)+ ".npy"))[..] };
+    ($($name:literal),+) => { &include_bytes!(concat!("../../fixtures/npy/", $($name,)+ ".npy"))[..] };
 }
 
 fn load(bytes: &[u8]) -> Result<Array> {

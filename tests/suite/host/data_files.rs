@@ -121,6 +121,31 @@ fn every_spelling_gives_the_same_curve() {
 }
 
 #[test]
+fn latin_1_is_read_where_its_lost_characters_leave_no_doubt() {
+    let latin_1 = |text: &str| read(text.chars().map(|character| character as u8).collect::<Vec<_>>());
+    let (plain, nanometres) = (table("q;i;e;r\n"), table("Q;i;e;R\n"));
+    let micrometres = |header| changed(header, |[q, i, e, r]| [1e4 * q, i, e, 1e4 * r]);
+    for text in [
+        format!("Müller, 25 °C\nq (1/Å);Intensität;Fehler;dq (1/Å)\n{plain}"),
+        format!("q (1/Ångström);Intensité (cm²/g);dI;dq\n{plain}"),
+        format!("q;I;dI;dq\n{}", plain.replace('.', ",").replace("1234", "1\u{a0}234")),
+        format!("q (nm¯¹);I;dI;dq\n{nanometres}"),
+        format!("q·nm;I·cm;dI;dq\n{nanometres}"),
+        micrometres("q (µm-1),I,dI,dq"),
+        micrometres("# q unit: µm"),
+        xml(&xml_points("1/nm")).replace("?>", " encoding='ISO-8859-1'?><!-- é -->").replace("1/cm", "cm-¹"),
+    ] {
+        for file in [latin_1(&text), read(&text)] {
+            assert_is_the_table(&file.unwrap_or_else(|error| panic!("{text}: {error}")), &text);
+        }
+    }
+    for names in ["q²;I;dI", "q;I·q²;dI", "q;I(q)·q;dI", "q;Intensity·q²;dI", "q;I;sigma²", "x (°);I;dI"] {
+        let message = latin_1(&format!("{names};dq\n{plain}")).expect_err(names).to_string();
+        assert!(message.contains("line 1 is not UTF-8"), "{names}: {message}");
+    }
+}
+
+#[test]
 fn every_line_is_accounted_for() {
     let rows = table("q,i,e,r\n").replace("0.03,", "0.025,#N/A,1,1\n# moved\nshutter closed\n0.026,4,,1\n0.03,");
     let file = read(format!("Title\n0,1,1,1\n{rows}0.06,1.\n\nEnd\n")).unwrap();

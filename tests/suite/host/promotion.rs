@@ -16,7 +16,7 @@ fn every_operation_promotes_as_numpy_does() {
         array_first.chain(scalars.iter().flat_map(|a| arrays.iter().map(|b| vec![a.clone(), b.clone()]))).collect();
 
     let mut wrong = Vec::new();
-    for line in include_str!("../data/promotion.txt").lines().skip(1) {
+    for line in include_str!("../../data/promotion.txt").lines().skip(1) {
         let (name, codes) = line.split_once(' ').unwrap();
         let op: Op = name.parse().unwrap();
         let cases = if op.arity() == 1 { &singles } else { &pairs };
