@@ -90,6 +90,7 @@ pub struct Curve {
 
 /// The kinds of file that a figure is saved as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 #[non_exhaustive]
 pub enum Format {
     /// Pixels, at 300 to the inch.

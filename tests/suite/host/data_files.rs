@@ -101,6 +101,10 @@ fn spellings() -> Vec<String> {
         format!("{}angular-unit: nm\n", table("Q i e R\n")),
         format!("# q [nm]\n# wavelength unit: angstrom\n{}", table("Q i e R\n")),
         format!("Small-angle scattering, in degrees C\nSample angle: 15 deg\n{plain}"),
+        format!("# I,q (1/nm),dI,dq\n{}", table("i Q e R\n")),
+        format!("# Columns: I q dI dq\n{}", table("i q e r\n")),
+        table("q\ti\te\tr\n").replace("2.125\t", "2.125\t\t"),
+        table("'q','i','e','r'\n"),
         xml(&xml_points("1/nm")),
     ]
 }
@@ -275,6 +279,8 @@ fn an_ambiguous_file_names_the_option_that_settles_it() {
         (format!("q in 1/A\nor q in 1/nm\n{}", table("Q i e R\n")), "lines 1 and 2", "`q_unit`", nanometres()),
         (format!("binned to 0.1 nm-1\n{}", table("Q i e R\n")), "line 1", "`q_unit`", nanometres()),
         (format!("q (1/pixel),I,dI,dq\n{}", table("Q,i,e,R\n")), "line 1", "`q_unit`", nanometres()),
+        (format!("q (10^-1 1/A),I,dI,dq\n{}", table("Q,i,e,R\n")), "a factor", "`q_unit`", nanometres()),
+        (format!("q (1/nm),I,dI,dq (1/A)\n{}", table("Q,i,e,R\n")), "different units", "`q_unit`", nanometres()),
         (xml(&xml_points("degrees")), "line 3", "`q_unit`", nanometres()),
         (with_row("0.025 1O.5 1 0.1"), "line 3: I is \"1O.5\"", "`skip_bad_rows`", skipping()),
         (with_row("0.025 1 0.1"), "line 3", "`skip_bad_rows`", skipping()),
@@ -298,7 +304,10 @@ fn an_ambiguous_file_names_the_option_that_settles_it() {
 
 #[test]
 fn other_files_are_refused_with_the_cause() {
-    let cases: [(Vec<u8>, &str); 17] = [
+    let cases: [(Vec<u8>, &str); 20] = [
+        (table("n q i\n").into(), "count the rows"),
+        (table("q i q e\n").into(), "dI repeats q"),
+        (format!("q Intensity dI\n{}", table("q i e r\n")).into(), "3 names for 4 columns"),
         (format!("q,I*q,dI\n{}", table("q,i,e\n")).into(), "not plain q or I"),
         (format!("q,1/I,dI\n{}", table("q,i,e\n")).into(), "not plain q or I"),
         (format!("q^2,ln(I)\n{}", table("q,i\n")).into(), "not plain q or I"),
