@@ -59,7 +59,6 @@ impl Error {
     }
 
     #[cold]
-    #[inline(never)]
     pub(crate) fn formatted(kind: ErrorKind, message: std::fmt::Arguments) -> Self {
         Self::new(kind, message.to_string())
     }
@@ -76,8 +75,22 @@ impl Error {
         self.place.as_deref().map(|(offset, cause)| (*offset, &**cause))
     }
 
-    /// Takes a message that shows the place, and keeps the old one as the cause.
-    pub(crate) fn placed(self, offset: usize, message: String) -> Self {
+    /// Adds the line and column of a byte of `text` to the message, and shows that line with a mark under the place.
+    #[must_use]
+    pub fn at(self, text: &str, offset: usize) -> Self {
+        /// How many characters of a long line are shown on either side of the place.
+        const CONTEXT: usize = 80;
+        let (before, after) = text.split_at(text.floor_char_boundary(offset.min(text.trim_end().len())));
+        let line = before.matches('\n').count() + 1;
+        let start = before.rsplit('\n').next().unwrap_or_default();
+        let column = start.chars().count() + 1;
+
+        let hidden = (column - 1).saturating_sub(CONTEXT);
+        let left = start.chars().skip(hidden);
+        let right = after.lines().next().unwrap_or_default().chars().take(CONTEXT);
+        let shown: String = left.chain(right).map(|symbol| if symbol.is_control() { ' ' } else { symbol }).collect();
+        let width = column - hidden;
+        let message = format!("line {line}, column {column}: {self}\n    {shown}\n    {:>width$}", "^");
         Self { message: message.into(), place: Some(Arc::new((offset, self.message))), ..self }
     }
 

@@ -10,9 +10,6 @@
 //! # Ok::<(), ndgpu::Error>(())
 //! ```
 
-#[cfg(target_family = "wasm")]
-extern crate self as smallvec;
-
 mod array;
 mod custom;
 mod device;
@@ -22,8 +19,6 @@ mod error;
 mod expr;
 #[cfg(feature = "fit")]
 pub mod fit;
-#[cfg(target_family = "wasm")]
-mod heap_lists;
 mod kernel;
 mod layout;
 mod npy;
@@ -36,6 +31,7 @@ pub mod plot;
 pub mod sas;
 pub mod stencil;
 mod text_file;
+mod wgsl;
 mod whole_file;
 
 pub use array::functions::*;
@@ -56,8 +52,6 @@ pub use einsum::{
 pub use error::{Error, ErrorKind, Result};
 pub use expr::{Evaluator, Expr, Op, Subexpression};
 pub use half::f16;
-#[cfg(target_family = "wasm")]
-use heap_lists::{SmallVec, smallvec};
 pub use layout::{Axes, Index, MAX_RANK, Order, Slice};
 pub use num_complex::{Complex32, Complex64};
 pub use ops::*;

@@ -5,7 +5,7 @@ use super::{Array, Input};
 use crate::error::Result;
 use crate::kernel::Region;
 use crate::kernel::reduce::{self, Combiner};
-use crate::layout::{Axes, Dims, Layout, memory_order, sort_axes};
+use crate::layout::{Axes, Dims, Layout, memory_order};
 
 /// Folds what `build` makes of the broadcast inputs, and gives an array for each of the combiner's accumulators.
 pub(crate) fn reduce(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, build: Build) -> Result<Vec<Array>> {
@@ -22,7 +22,7 @@ fn fold(inputs: &mut [Input], axes: &Axes, (combiner, stacks): (&Combiner, bool)
     let shape = Input::broadcast(inputs)?;
     let reduced = axes.resolve(shape.len())?;
     let mut order: Dims = (0..shape.len()).collect();
-    sort_axes(&mut order, |axis| reduced.contains(&axis));
+    order.sort_by_key(|&axis| reduced.contains(&axis));
     // As in NumPy, the kept axes lie in the result as they do in the inputs.
     let kept = |layout: &Layout| layout.select_axes(&order[..shape.len() - reduced.len()]);
     let layouts: Vec<_> = inputs.iter().filter_map(Input::layout).map(kept).collect();

@@ -75,7 +75,7 @@ pub(super) struct Engine {
 
 impl Engine {
     pub fn receipts(&self) -> Option<&Receipts> {
-        self.scratch.receipts()
+        self.scratch.receipts.as_ref()
     }
 
     pub fn new(gpu: &Gpu, receipts: Option<Receipts>) -> Result<Self> {
@@ -137,9 +137,7 @@ impl<'a> Recorder<'a> {
         self.ensure_not_taping_elsewhere()?;
         ensure_writes_are_alone(dispatch.bindings)?;
         match self.engine.stopwatch {
-            Some(_) if cfg!(not(target_family = "wasm")) => {
-                self.time(dispatch.pipeline, |recorder| recorder.add_dispatch(dispatch))?
-            }
+            Some(_) => self.time(dispatch.pipeline, |recorder| recorder.add_dispatch(dispatch))?,
             _ => self.add_dispatch(dispatch)?,
         }
         self.tape_dispatch(dispatch);

@@ -119,7 +119,7 @@ impl Buffer {
 
     /// Whether a replay may read or write it, so that its array must not move to another buffer.
     pub fn is_pinned(&self) -> bool {
-        cfg!(not(target_family = "wasm")) && self.pins.load(Ordering::Relaxed) > 0
+        self.pins.load(Ordering::Relaxed) > 0
     }
 
     pub(super) fn pin(&self) {

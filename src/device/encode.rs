@@ -84,10 +84,6 @@ impl Scratch {
             report: None,
         })
     }
-
-    pub fn receipts(&self) -> Option<&Receipts> {
-        self.receipts.as_ref().filter(|_| cfg!(not(target_family = "wasm")))
-    }
 }
 
 impl Batch {
@@ -95,7 +91,7 @@ impl Batch {
     pub fn submit(mut self, shared: &Shared, scratch: &mut Scratch) -> Result<Option<wgpu::SubmissionIndex>> {
         let (gpu, verdict) = (&shared.gpu, self.verdict.clone());
         let (parameter_bytes, mut last_number) = (4 * self.parameters.len() as u64, 0);
-        if let Some(receipts) = scratch.receipts() {
+        if let Some(receipts) = &scratch.receipts {
             let rounds = self.rounds().0.len() as u32;
             self.parameters.extend((1..=rounds).map(|round| receipts.expected.wrapping_add(round)));
             last_number = receipts.expected.wrapping_add(rounds);
@@ -104,7 +100,7 @@ impl Batch {
         let report = scratch.report.take_if(|_| !self.checks.is_empty());
         let submitted = gpu.judged(&verdict, || {
             let parameters = bytemuck::cast_slice(&self.parameters);
-            match stage.as_ref().filter(|_| cfg!(not(target_family = "wasm"))) {
+            match &stage {
                 // A mapping fails only on a device that is lost, which the submission reports.
                 Some(stage) => drop(fill(stage, parameters)),
                 None if parameters.is_empty() => {}
@@ -163,11 +159,11 @@ impl Batch {
                     encoder.copy_buffer_to_buffer(stage, 0, &scratch.parameters, 0, bytes);
                 }
                 copies.iter().for_each(|command| command.copy(encoder));
-                if let Some((receipts, (stage, bytes))) = scratch.receipts().zip(stage) {
+                if let Some((receipts, (stage, bytes))) = scratch.receipts.as_ref().zip(stage) {
                     receipts.witness(encoder, stage, bytes + 4 * round);
                 }
             });
-            if !dispatches.is_empty() || scratch.receipts().is_some() {
+            if !dispatches.is_empty() || scratch.receipts.is_some() {
                 part(&mut |encoder| self.encode_pass(encoder, dispatches, gpu, scratch));
             }
         }
@@ -191,8 +187,7 @@ impl Batch {
     }
 
     fn encode_pass(&self, encoder: &mut wgpu::CommandEncoder, dispatches: &[Command], gpu: &Gpu, scratch: &Scratch) {
-        let timestamp_writes =
-            self.stamps.as_ref().filter(|_| cfg!(not(target_family = "wasm"))).map(Stamps::around_pass);
+        let timestamp_writes = self.stamps.as_ref().map(Stamps::around_pass);
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
         for command in dispatches {
             let Command::Dispatch { pipeline, parameters, bindings, may_fault, workgroups: [x, y, z] } = command else {
@@ -206,7 +201,7 @@ impl Batch {
             pass.set_bind_group(0, &bind_group(gpu, pipeline, ranges), &[]);
             pass.dispatch_workgroups(*x, *y, *z);
         }
-        scratch.receipts().into_iter().for_each(|receipts| receipts.advance(&mut pass));
+        scratch.receipts.iter().for_each(|receipts| receipts.advance(&mut pass));
     }
 
     /// A buffer may be mapped only once the work that uses it has been submitted.

@@ -8,9 +8,9 @@ mod buffer;
 mod capture;
 mod choices;
 mod choose;
+#[cfg(test)]
+mod correction_tests;
 mod encode;
-#[cfg(not(target_family = "wasm"))]
-mod flushing;
 mod gpu;
 mod interrupt;
 mod memory;
@@ -21,6 +21,7 @@ mod pace;
 mod pipeline;
 mod poison;
 mod pool;
+mod precautions;
 mod process;
 mod profile;
 mod readers;
@@ -78,7 +79,6 @@ struct Shared {
     limits: Limits,
     tuning: Tuning,
     choices: TuningChoices,
-    #[cfg(not(target_family = "wasm"))]
     keeps_subnormals: std::sync::OnceLock<bool>,
     native_wide: bool,
     fusion: bool,

@@ -38,9 +38,6 @@ pub struct DeviceOptions {
 
 /// A variable's value, unless it is unset or blank.
 pub(super) fn variable(name: &str) -> Option<String> {
-    if cfg!(target_family = "wasm") {
-        return None;
-    }
     let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
     (!value.is_empty()).then_some(value)
 }
@@ -160,14 +157,12 @@ impl DeviceOptions {
         let built_in = profile.tuning(info.kind);
         let apply = |choices: TuningChoices| Ok((choices.applied_to(built_in, &limits)?, choices));
         let (tuning, choices) = match self.choices.clone() {
-            _ if cfg!(target_family = "wasm") => (built_in.clone(), Default::default()),
             Some(choices) => apply(choices)?,
             None => tuning_file::load(&info, profile, apply).unwrap_or_else(|| (built_in.clone(), Default::default())),
         };
         let shared = Shared {
             tuning,
             choices,
-            #[cfg(not(target_family = "wasm"))]
             keeps_subnormals: Default::default(),
             native_wide: profile != Profile::Portable && gpu.device.features().contains(WIDE_FEATURES),
             fusion: self.fusion.map_or_else(fusion_from_environment, Ok)?,

@@ -84,9 +84,6 @@ pub(super) struct Taping {
     deferred: DeferredList,
 }
 
-/// A browser's download leaves taping out.
-const CAN_TAPE: bool = cfg!(not(target_family = "wasm"));
-
 thread_local! {
     /// On how many devices this thread has a tape open.
     static OPEN_TAPES: Cell<usize> = const { Cell::new(0) };
@@ -95,7 +92,7 @@ thread_local! {
 impl Taping {
     /// The open tape, if this thread opened it.
     pub fn of_this_thread(&self) -> Option<TapeId> {
-        self.open.as_ref().filter(|open| CAN_TAPE && open.thread == std::thread::current().id()).map(|open| open.id)
+        self.open.as_ref().filter(|open| open.thread == std::thread::current().id()).map(|open| open.id)
     }
 }
 
@@ -103,7 +100,6 @@ impl Recorder<'_> {
     /// Starts to tape what this thread does.
     pub fn open_tape(&mut self) -> Result<()> {
         static TAPES: AtomicU64 = AtomicU64::new(0);
-        ensure!(CAN_TAPE, Device, "work cannot be captured in a browser");
         ensure!(self.engine.taping.open.is_none(), Value, "the device is already capturing");
         self.engine.taping.open = Some(OpenTape {
             id: TapeId(TAPES.fetch_add(1, Ordering::Relaxed)),
@@ -126,12 +122,12 @@ impl Recorder<'_> {
 
     /// Whether any thread has a tape open.
     pub fn is_taping(&self) -> bool {
-        CAN_TAPE && self.engine.taping.open.is_some()
+        self.engine.taping.open.is_some()
     }
 
     pub fn ensure_not_taping_elsewhere(&self) -> Result<()> {
         ensure!(
-            !CAN_TAPE || OPEN_TAPES.get() == 0 || self.engine.taping.of_this_thread().is_some(),
+            OPEN_TAPES.get() == 0 || self.engine.taping.of_this_thread().is_some(),
             Value,
             "work on another device cannot be captured, since a replay would leave it out"
         );
@@ -140,7 +136,7 @@ impl Recorder<'_> {
 
     /// The tape that the work goes on.
     pub fn tape(&self) -> Option<TapeId> {
-        self.tape.filter(|_| CAN_TAPE)
+        self.tape
     }
 
     /// Does `work` on behalf of `tape`. It is taped only if that one is still open.

@@ -6,9 +6,9 @@
 
 use smallvec::SmallVec;
 
-use super::wgsl::{emit, list};
 use crate::dtype::DType;
 use crate::expr::value_type;
+use crate::wgsl::{emit, list};
 
 /// One storage binding.
 #[derive(Clone, Copy, Hash)]

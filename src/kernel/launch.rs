@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
+use super::Region;
 use super::interface::{AccessKey, Interface, Slot};
-use super::{Region, wgsl};
 use crate::device::{BUFFER_PADDING, Binding, Buffer, Device, Dispatch, Pipeline, Recorder, Shader, Touch, Usage};
 use crate::error::{Error, Result, ensure, error};
-use crate::expr::{RunScalar, library};
+use crate::expr::RunScalar;
 use crate::layout::{ByteSet, Dims, Excess, Footprint, Piece, SplitBox, Tuple, reach};
+use crate::wgsl;
 
 /// What one dispatch over a piece would ask of the device.
 pub(crate) struct Demand {
@@ -176,7 +177,7 @@ impl Launch<'_> {
             let source = wgsl::indent(&(interface.declarations() + &kernel.source(&interface)));
             Ok(Shader {
                 name: K::NAME,
-                source: library::fit_to_adapter(library::link(&source, interface.native_wide), device),
+                source: device.drop_needless_precautions(wgsl::link(&source, interface.native_wide)),
                 writes: interface.writes(),
             })
         })?;

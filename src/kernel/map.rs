@@ -2,12 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::wgsl::{begin_main, count_groups, emit, list, unravel, volume};
+use super::indexing::{begin_main, count_groups, unravel, volume};
 use super::{Access, Demand, Interface, Kernel, Launch, Region};
 use crate::device::{Device, Recorder};
 use crate::error::Result;
 use crate::expr::{Cost, Formula, Program};
 use crate::layout::{Layout, memory_order, merge_axes};
+use crate::wgsl::{emit, list};
 
 /// What a load or a store counts for, beside arithmetic.
 pub(super) const ACCESS_WORK: usize = 16;

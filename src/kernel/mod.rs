@@ -2,6 +2,7 @@
 
 pub(crate) mod contract;
 pub(crate) mod gather;
+mod indexing;
 mod interface;
 mod launch;
 pub(crate) mod map;
@@ -12,7 +13,6 @@ pub(crate) mod scan;
 pub(crate) mod scatter;
 pub(crate) mod sort;
 pub(crate) mod stencil;
-mod wgsl;
 mod window;
 
 pub(crate) use interface::Interface;

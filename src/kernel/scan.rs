@@ -8,14 +8,15 @@ use std::cmp::Reverse;
 
 use smallvec::smallvec;
 
+use super::indexing::{begin_main, count_groups, unravel, volume};
 use super::map::{self, ACCESS_WORK, Unhashed};
-use super::wgsl::{begin_main, count_groups, emit, list, unravel, volume};
 use super::window::single_steps;
 use super::{Access, Demand, Interface, Kernel, Launch, Region};
 use crate::device::{Device, Recorder};
 use crate::error::Result;
 use crate::expr::{Cost, Formula, Program};
-use crate::layout::{Dims, merge_axes, sort_axes};
+use crate::layout::{Dims, merge_axes};
+use crate::wgsl::{emit, list};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Pass {
@@ -193,7 +194,7 @@ impl Level<'_> {
         // Neighbouring invocations take neighbouring rows where those are closer in memory than blocks are.
         let leading = &layouts[if outputs.is_empty() { 0 } else { reads }];
         let mut order: Dims = (0..=rows).collect();
-        sort_axes(&mut order, |axis| Reverse(leading.strides[axis].unsigned_abs()));
+        order.sort_by_key(|&axis| Reverse(leading.strides[axis].unsigned_abs()));
         let block_axis = order.iter().position(|&axis| axis == rows).unwrap_or(rows);
         order.push(rows + 1);
         let regions = self.inputs.iter().chain(per_block).chain(outputs).zip(&layouts).enumerate();

@@ -7,7 +7,6 @@
 use smallvec::smallvec;
 
 use super::map::ACCESS_WORK;
-use super::wgsl::emit;
 use super::window::{Walk, capacity, merged, window_access, windows};
 use super::{Access, Demand, Interface, Kernel, Region};
 use crate::device::Recorder;
@@ -15,6 +14,7 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Cost, value_type};
 use crate::layout::Layout;
+use crate::wgsl::emit;
 
 /// Declares `precedes(a, b)`, NumPy's order: zeros are equal, NaNs are equal and last, and complex numbers go by which
 /// parts are NaN, then by real part, then by imaginary part. Floats are compared by their bits, so that no driver

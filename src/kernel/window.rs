@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use smallvec::smallvec;
 
+use super::indexing::{begin_main, count_groups, unravel, volume};
 use super::map::{ACCESS_WORK, Unhashed};
-use super::wgsl::{begin_main, count_groups, emit, list, unravel, volume};
 use super::{Access, Demand, Interface, Launch, Region};
 use crate::device::{BUFFER_PADDING, Device};
 use crate::dtype::DType;
 use crate::expr::{Cost, Formula, Program};
 use crate::layout::{Layout, merge_axes};
+use crate::wgsl::{emit, list};
 
 /// How many adjacent elements of this size a binding holds, wherever they start.
 pub(super) fn capacity(itemsize: usize, device: &Device) -> usize {

@@ -45,7 +45,7 @@ impl Axes {
     /// The axes of an array of this rank, in rising order.
     pub(crate) fn resolve(&self, rank: usize) -> Result<Dims> {
         let mut axes = self.as_listed(rank)?;
-        sort_axes(&mut axes, |axis| axis);
+        axes.sort_by_key(|&axis| axis);
         Ok(axes)
     }
 }
@@ -96,13 +96,4 @@ pub(crate) fn normalize_axes(axes: &[isize], rank: usize) -> Result<Dims> {
         normalized.push(axis);
     }
     Ok(normalized)
-}
-
-/// A stable sort by insertion. Axes are few, and each use of the standard sort adds kilobytes to the browser's download.
-pub(crate) fn sort_axes<K: Ord>(axes: &mut [usize], key: impl Fn(usize) -> K) {
-    for next in 1..axes.len() {
-        let wanted = key(axes[next]);
-        let place = axes[..next].iter().rposition(|&axis| key(axis) <= wanted).map_or(0, |before| before + 1);
-        axes[place..=next].rotate_right(1);
-    }
 }

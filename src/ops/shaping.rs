@@ -34,7 +34,7 @@ impl Array {
 
     pub(super) fn with_new_axes(&self, axes: &[isize]) -> Result<Array> {
         let mut axes = normalize_axes(axes, self.ndim() + axes.len())?;
-        layout::sort_axes(&mut axes, |axis| axis);
+        axes.sort_unstable();
         let mut layout = self.layout().clone();
         axes.iter().for_each(|&axis| layout.insert_axis(axis, 1, 0));
         checked_size(&layout.shape)?;

@@ -4,6 +4,7 @@ use super::definition::{FormFactor, Symmetry};
 use super::mesh::Layout;
 use super::quadrature::margin;
 use super::{ParameterKind, Precision, Table};
+use crate::wgsl::substitute;
 
 const SKELETON: &str = concat!(
     include_str!("../../shaders/sas/forms.wgsl"),
@@ -114,31 +115,35 @@ fn tiles(form: &FormFactor, tile: usize) -> String {
             (0..tile).map(|lane| format!("[{}][{}]", lane / 4, lane % 4)).collect(),
         ),
     };
-    // Repeats the code for each lane, whose index stands for `#` and whose subscripts stand for `$`.
+    // Repeats the code for each lane, whose number is `LANE`. `A`, `B` and `C` are its parts of the tiles `a`, `b` and `c`.
     let each = |code: &str| -> String {
-        lanes.iter().enumerate().map(|(place, lane)| code.replace('#', &place.to_string()).replace('$', lane)).collect()
+        let copy = |(number, lane): (usize, &String)| {
+            let [a, b, c] = ["a", "b", "c"].map(|tile| format!("{tile}{lane}"));
+            substitute(code, &[("LANE", &format!("{number}u")), ("A", &a), ("B", &b), ("C", &c)])
+        };
+        lanes.iter().enumerate().map(copy).collect()
     };
     let components = match form.symmetry {
-        Symmetry::Isotropic => "a$",
-        Symmetry::Axial => "a$, c$",
-        Symmetry::Triaxial => "a$, b$, c$",
+        Symmetry::Isotropic => "A",
+        Symmetry::Axial => "A, C",
+        Symmetry::Triaxial => "A, B, C",
     };
     let tile_of = |signature: &str, lane: &str| {
         format!("fn {signature} -> SasTile {{\n    return SasTile({});\n}}", each(&format!("{lane}, ")))
     };
     [
         format!("const SAS_TILE = {tile}u;\nalias SasTile = {kind};"),
-        tile_of("sas_load(at: u32)", "sas_q[at + #u]"),
-        tile_of("sas_squares(a: SasTile)", "a$ * a$"),
-        tile_of("sas_lengths(a: SasTile, b: SasTile)", "sqrt(a$ * a$ + b$ * b$)"),
+        tile_of("sas_load(at: u32)", "sas_q[at + LANE]"),
+        tile_of("sas_squares(a: SasTile)", "A * A"),
+        tile_of("sas_lengths(a: SasTile, b: SasTile)", "sqrt(A * A + B * B)"),
         tile_of(
             "sas_model(a: SasTile, b: SasTile, c: SasTile, p: Parameters)",
             &format!("{}({components}, p)", form.function),
         ),
-        format!("fn sas_store(at: u32, a: SasTile) {{\n{}}}", each("    sas_partials[at + #u] = a$;\n")),
+        format!("fn sas_store(at: u32, a: SasTile) {{\n{}}}", each("    sas_partials[at + LANE] = A;\n")),
         format!(
             "fn sas_largest(a: SasTile) -> f32 {{\n    var most = 0.0;\n{}    return most;\n}}",
-            each("    most = max(most, f32(a$));\n")
+            each("    most = max(most, f32(A));\n")
         ),
     ]
     .join("\n")

@@ -6,8 +6,8 @@
 use std::collections::BTreeSet;
 
 use super::Precision;
-use crate::Result;
 use crate::error::error;
+use crate::{Result, wgsl};
 
 /// What the maths library has as `{name}_f32` and `{name}_f64`.
 const LIBRARY: [&str; 27] = [
@@ -18,57 +18,8 @@ const LIBRARY: [&str; 27] = [
 /// What `shaders/sas/forms.wgsl` has as `sas_{name}`.
 const FORMS: [&str; 5] = ["sinc", "sphere_form", "disc_form", "square", "cube"];
 
-/// The names, numbers and symbols of WGSL, with their offsets, and without comments.
 fn tokens(source: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut start = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let rest = &source[start..];
-            let first = rest.chars().next()?;
-            let (length, counts) = if rest.starts_with("//") {
-                (rest.find('\n').unwrap_or(rest.len()), false)
-            } else if rest.starts_with("/*") {
-                (comment_length(rest), false)
-            } else if rest.strip_prefix('.').unwrap_or(rest).starts_with(|digit: char| digit.is_ascii_digit()) {
-                (number_length(rest), true)
-            } else if is_in_name(first) {
-                (rest.find(|symbol| !is_in_name(symbol)).unwrap_or(rest.len()), true)
-            } else {
-                (first.len_utf8(), !first.is_whitespace())
-            };
-            start += length;
-            if counts {
-                return Some((start - length, &rest[..length]));
-            }
-        }
-    })
-}
-
-fn is_in_name(symbol: char) -> bool {
-    symbol.is_alphanumeric() || symbol == '_'
-}
-
-/// WGSL's block comments nest.
-fn comment_length(text: &str) -> usize {
-    let (bytes, mut depth, mut length) = (text.as_bytes(), 1, 2);
-    while depth > 0 && length < bytes.len() {
-        match bytes[length..] {
-            [b'/', b'*', ..] => (depth, length) = (depth + 1, length + 2),
-            [b'*', b'/', ..] => (depth, length) = (depth - 1, length + 2),
-            _ => length += 1,
-        }
-    }
-    length
-}
-
-fn number_length(text: &str) -> usize {
-    let bytes = text.as_bytes();
-    let exponent = if text.starts_with("0x") || text.starts_with("0X") { b'p' } else { b'e' };
-    let continues = |place: usize| match bytes[place] {
-        b'+' | b'-' => bytes[place - 1].to_ascii_lowercase() == exponent,
-        byte => byte.is_ascii_alphanumeric() || byte == b'.',
-    };
-    (1..bytes.len()).find(|&place| !continues(place)).unwrap_or(bytes.len())
+    wgsl::tokens(source).map(|token| (token.start, token.text))
 }
 
 /// Whether it is a decimal fraction with no suffix.

@@ -85,7 +85,7 @@ fn follow<'a>(mut tree: Tree<'a>, path: &[Vec<usize>]) -> Result<Tree<'a>> {
     let mut live: Vec<_> = (0..tree.nodes.len()).collect();
     for (number, step) in path.iter().enumerate() {
         let mut positions = step.clone();
-        crate::layout::sort_axes(&mut positions, |position| position);
+        positions.sort_unstable();
         positions.dedup();
         ensure!(
             positions.len() == step.len() && positions.last().is_some_and(|&last| last < live.len()),

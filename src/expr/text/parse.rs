@@ -8,9 +8,9 @@ use super::token::{Class, Token, tokenize};
 use super::{Level, OPERATORS};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Error, Result, ensure, error};
+use crate::expr::Op;
 use crate::expr::expression::Expr;
 use crate::expr::origin::Origin;
-use crate::expr::{Op, locate};
 use crate::layout::Index;
 
 /// NumPy's names, where the Array API's differ.
@@ -127,7 +127,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn blame(&self, token: Token, error: Error) -> Error {
-        locate(&self.text, token.offset, error)
+        error.at(&self.text, token.offset)
     }
 
     fn expected(&self, what: &str) -> Error {

@@ -5,7 +5,6 @@ use num_complex::Complex64;
 use super::OPERATORS;
 use crate::dtype::Scalar;
 use crate::error::{Result, error};
-use crate::expr::locate;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Class {
@@ -45,7 +44,7 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<Token<'_>>> {
             _ if first.is_whitespace() => (first.len_utf8(), None),
             _ if rest.strip_prefix('.').unwrap_or(rest).starts_with(|symbol: char| symbol.is_ascii_digit()) => {
                 let word = &rest[..number_length(rest)];
-                let value = number(word).map_err(|error| locate(text, offset, error))?;
+                let value = number(word).map_err(|error| error.at(text, offset))?;
                 (word.len(), Some(Class::Number(value)))
             }
             _ if is_in_word(first) => (until(&|symbol| !is_in_word(symbol)), Some(Class::Name)),

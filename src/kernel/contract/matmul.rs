@@ -11,7 +11,7 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Formula, RunScalar};
 use crate::kernel::{Access, Launch, Region, map};
-use crate::layout::{Dims, Layout, Order, merge_axes, sort_axes};
+use crate::layout::{Dims, Layout, Order, merge_axes};
 
 /// The groups of axes, in the order that they have in the box.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,7 +67,7 @@ impl Matmul {
                 .map_or(usize::MAX, |layout| layout.strides[axis].unsigned_abs())
         };
         let mut order: Dims = (0..shape.len()).collect();
-        sort_axes(&mut order, |axis| (group_of(axis), Reverse(slowness(axis))));
+        order.sort_by_key(|&axis| (group_of(axis), Reverse(slowness(axis))));
         let mut layouts = layouts.map(|layout| layout.select_axes(&order));
         let mut bounds = [0; 5];
         for (number, group) in GROUPS.into_iter().enumerate() {

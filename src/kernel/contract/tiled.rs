@@ -8,8 +8,9 @@ use std::ops::Range;
 
 use crate::device::Tile;
 use crate::expr::value_type;
-use crate::kernel::wgsl::{begin_main, emit, list, steps_along, unravel, volume};
+use crate::kernel::indexing::{begin_main, steps_along, unravel, volume};
 use crate::kernel::{Demand, Interface, Kernel};
+use crate::wgsl::{emit, list};
 
 /// One accumulator adds at most this many blocks in a row, which bounds its rounding error.
 const MAX_DEPTH_BLOCKS: usize = 2048;

@@ -5,7 +5,7 @@ mod shader;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::wgsl::volume;
+use super::indexing::volume;
 use super::{Region, map};
 use crate::device::{Binding, Device, Dispatch, Pipeline, Recorder, Touch, Usage};
 use crate::dtype::DType;

@@ -4,9 +4,9 @@ use super::{Role, Signature};
 use crate::device::{Backend, Explain, Pipeline, Recorder, Shader};
 use crate::dtype::DType;
 use crate::error::{Result, error};
-use crate::expr::{library, locate, value_type};
+use crate::expr::value_type;
 use crate::kernel::interface::Slot;
-use crate::kernel::wgsl::{emit, indent, list};
+use crate::wgsl::{emit, indent, list};
 
 const NAME: &str = "raw";
 
@@ -31,9 +31,9 @@ impl Raw<'_> {
         let device = recorder.device();
         let info = device.info();
         recorder.users_pipeline(&(NAME, self), &|| {
-            let nesting = library::Nesting::on_adapter(&info.name, info.backend == Backend::Gl);
-            let source = library::link_user(&self.signature.source, &self.prelude(), native_wide, nesting)?;
-            let source = library::fit_to_adapter(source, device);
+            let nesting = crate::wgsl::Nesting::on_adapter(&info.name, info.backend == Backend::Gl);
+            let source = crate::wgsl::link_user(&self.signature.source, &self.prelude(), native_wide, nesting)?;
+            let source = device.drop_needless_precautions(source);
             let writes = self.signature.arrays.iter().map(|(_, role)| *role != Role::Input).chain([true]).collect();
             let explain = self.explain(source.len());
             Ok((Shader { name: NAME, source, writes }, Some(explain)))
@@ -46,7 +46,7 @@ impl Raw<'_> {
         Box::new(move |message, offsets| {
             // The module ends with the user's source.
             match offsets.iter().find_map(|offset| offset.checked_sub(module_length - source.len())) {
-                Some(offset) => locate(&source, offset, error!(Shader, "{message}")),
+                Some(offset) => error!(Shader, "{message}").at(&source, offset),
                 None if offsets.is_empty() => error!(Shader, "{message}"),
                 None => error!(
                     Shader,

@@ -4,9 +4,10 @@ use smallvec::SmallVec;
 
 use crate::dtype::Bits;
 use crate::expr::{Program, literal};
+use crate::kernel::indexing::{begin_main, count_groups, steps_along, unravel, volume};
 use crate::kernel::map::{Block, Class, Unhashed};
-use crate::kernel::wgsl::{begin_main, count_groups, emit, list, steps_along, unravel, volume};
 use crate::kernel::{Demand, Interface, Kernel};
+use crate::wgsl::{emit, list};
 
 /// An accumulator takes this many values in a row, and then joins one of the next level.
 pub(super) const RADIX: usize = 16;

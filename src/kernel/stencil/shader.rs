@@ -2,9 +2,10 @@
 
 use super::patch::{Column, Found, Patch, moved};
 use crate::expr::{Program, value_type};
+use crate::kernel::indexing::{begin_main, count_groups, unravel, volume};
 use crate::kernel::map::Unhashed;
-use crate::kernel::wgsl::{begin_main, count_groups, emit, list, unravel, volume};
 use crate::kernel::{Demand, Interface, Kernel};
+use crate::wgsl::{emit, list};
 
 #[derive(Hash)]
 pub(super) struct Stencil<'a> {

@@ -13,12 +13,15 @@ mod aliases;
 mod dump;
 mod fast_math;
 mod hlsl;
-#[path = "../../../src/expr/library/linker.rs"]
+#[path = "../../../src/wgsl/linker.rs"]
 mod linker;
-#[path = "../../../src/expr/library/scan.rs"]
+#[path = "../../../src/wgsl/lexer.rs"]
 #[allow(dead_code)]
-mod scan;
-#[path = "../../../src/expr/library/template.rs"]
+mod lexer;
+#[allow(dead_code)]
+#[path = "../../../src/wgsl/items.rs"]
+mod items;
+#[path = "../../../src/wgsl/template.rs"]
 mod template;
 
 use std::error::Error;

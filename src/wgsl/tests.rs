@@ -1,4 +1,5 @@
-use super::*;
+use super::library::{EMULATED, FILES, NATIVE, link};
+use super::linker::Library;
 
 fn library(text: &str, native_wide: bool) -> Library {
     Library::parse(&[("test.wgsl", text)], native_wide).unwrap()

@@ -1,6 +1,22 @@
-//! Turns a library file into plain WGSL. The directives are described in the parent module.
+//! Templates: WGSL with placeholders in capitals, such as `T`. A placeholder is a whole word, or a part of one between
+//! underscores. Code gives it a value with [`substitute`], and a file gives it several with directives.
+//!
+//! # Directives
+//!
+//! A run of `//!` lines applies to the text from there to the next such run.
+//!
+//! | Directive | Effect |
+//! |---|---|
+//! | `only native`, `only emulated` | Keeps the text where f64 and i64 are native, or where they are emulated. |
+//! | `for T in f32 f64` | Repeats the text: `add_T` becomes `add_f32`, and a lone `T` the alias `F32`. |
+//! | `for T in c64 c128; R in f32 f64` | Steps through the lists together. Separate `for` lines nest instead. |
+//! | `for OP in add subtract` | A value that is no dtype is inserted as it stands. |
+//! | `for native floats` | `T` is each float that is not emulated, and `U` and `I` are the integers of its width. |
+//! | `once` | Ends the directives before it. |
+//!
+//! In a file, `lit_f32(0.5)` and `lit_f64(0.5)` become constant expressions of those types.
 
-use super::scan::tokens;
+use super::lexer::tokens;
 
 const DTYPES: [&str; 14] =
     ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "f32", "f64", "c64", "c128"];
@@ -62,7 +78,8 @@ fn zip_lists(lists: &str) -> Option<Vec<Bindings<'_>>> {
     Some(copies)
 }
 
-fn substitute(section: &str, bindings: &Bindings) -> String {
+/// Replaces each placeholder by its value. One that stands alone for a dtype becomes the library's alias for it.
+pub(crate) fn substitute(section: &str, bindings: &[(&str, &str)]) -> String {
     let value_of = |word: &str| bindings.iter().find(|binding| binding.0 == word).map(|binding| binding.1);
     let mut output = String::with_capacity(section.len());
     let mut copied = 0;

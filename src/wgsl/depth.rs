@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::scan::{self, Item, Token};
-use crate::error::{Result, error};
-use crate::expr::locate;
+use super::items::{Item, items};
+use super::lexer::{Token, tokens};
+use crate::error::{Error, Result, error};
 
 /// The operators of `a + b + c + ...`.
 const MAX_CHAIN: usize = 256;
@@ -35,7 +35,7 @@ impl Nesting {
 
 /// Names the limit that `source` passes, at the place where it does.
 pub(super) fn ensure_shallow(source: &str, nesting: Nesting) -> Result<()> {
-    let refuse = |offset: usize, error| Err(locate(source, offset, error));
+    let refuse = |offset: usize, error: Error| Err(error.at(source, offset));
     let advice = "name its parts with `let`";
     if let Some(at) = too_tall(source, MAX_CHAIN, &|token| "+-*/%&|^".contains(token.text)) {
         return refuse(at, error!(Value, "an expression chains more than {MAX_CHAIN} operators; {advice}"));
@@ -47,7 +47,7 @@ pub(super) fn ensure_shallow(source: &str, nesting: Nesting) -> Result<()> {
         // A browser has limits of its own on the rest, and compiles in another process.
         return Ok(());
     }
-    let items = scan::items(source);
+    let items = items(source);
     let places = items.iter().enumerate().filter_map(|(place, item)| Some((item.name?, place))).collect();
     let mut uses = Uses { source, items: &items, nesting, places, extents: vec![None; items.len()] };
     for (place, item) in items.iter().enumerate() {
@@ -75,7 +75,7 @@ fn too_tall(source: &str, limit: usize, counts: &dyn Fn(&Token) -> bool) -> Opti
         tallest_item: usize,
     }
     let (mut current, mut outer) = (Bracket::default(), Vec::new());
-    for token in scan::tokens(source) {
+    for token in tokens(source) {
         let tallest_item = current.tallest_item.max(current.operators + current.tallest_part);
         current.operators += usize::from(counts(&token));
         match token.text {
@@ -183,7 +183,7 @@ impl Uses<'_> {
 
     fn measure(&self, place: usize) -> Extent {
         let (mut extent, mut blocks) = (Extent::default(), Blocks::default());
-        for token in scan::tokens(&self.source[self.items[place].span.clone()]) {
+        for token in tokens(&self.source[self.items[place].span.clone()]) {
             let used = self.places.get(token.text).filter(|_| blocks.previous != ".");
             let used = used.and_then(|&used| self.extents[used]).unwrap_or_default();
             blocks.read(token.text, self.nesting);

@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{scan, template};
+use super::items::{Item, items};
+use super::lexer::tokens;
+use super::template;
 
 /// The library, expanded for either native or emulated 64-bit types.
 pub(super) struct Library {
@@ -24,9 +26,9 @@ impl Library {
             sources.push((file, template::expand(text, native_wide).map_err(|cause| format!("{file}: {cause}"))?));
         }
         let mut index_of = HashMap::new();
-        let mut items = Vec::new();
+        let mut found = Vec::new();
         for (file, source) in &sources {
-            for item in scan::items(source) {
+            for item in items(source) {
                 let text = &source[item.span];
                 let Some(name) = item.name else {
                     // WGSL allows a semicolon after a struct.
@@ -35,15 +37,15 @@ impl Library {
                     }
                     return Err(format!("{file}: `{text}` declares nothing"));
                 };
-                if index_of.insert(name.to_owned(), items.len()).is_some() {
+                if index_of.insert(name.to_owned(), found.len()).is_some() {
                     return Err(format!("{file}: `{name}` is defined twice"));
                 }
-                items.push((text, item.mentions));
+                found.push((text, item.mentions));
             }
         }
         let resolve = |names: &[&str]| names.iter().filter_map(|name| index_of.get(*name).copied()).collect();
         let definitions =
-            items.iter().map(|(text, names)| Definition { text: (*text).to_owned(), uses: resolve(names) }).collect();
+            found.iter().map(|(text, names)| Definition { text: (*text).to_owned(), uses: resolve(names) }).collect();
         Ok(Self { native_wide, definitions, index_of })
     }
 
@@ -56,13 +58,13 @@ impl Library {
     /// The names of all items, and of the built-in functions and types that they call.
     pub(super) fn vocabulary(&self) -> impl Iterator<Item = &str> {
         let called = self.definitions.iter().flat_map(|Definition { text, .. }| {
-            scan::tokens(text).filter(|token| text[token.end()..].starts_with('(')).map(|token| token.text)
+            tokens(text).filter(|token| text[token.end()..].starts_with('(')).map(|token| token.text)
         });
         self.index_of.keys().map(String::as_str).chain(called)
     }
 
     pub(super) fn link(&self, source: &str) -> String {
-        let items = scan::items(source);
+        let items = items(source);
         let mut module = String::from(if self.native_wide { "enable wgpu_f64;\n" } else { "" });
         let mut source = source.to_owned();
         for directive in items.iter().take_while(|item| item.is_directive) {
@@ -77,7 +79,7 @@ impl Library {
         module + &source
     }
 
-    fn needed_by(&self, items: &[scan::Item]) -> impl Iterator<Item = usize> + use<> {
+    fn needed_by(&self, items: &[Item]) -> impl Iterator<Item = usize> + use<> {
         let find = |name: &str| self.index_of.get(name).copied();
         let replaced: HashSet<usize> = items.iter().filter_map(|item| find(item.name?)).collect();
         let mut pending: Vec<usize> =

@@ -1,4 +1,4 @@
-//! Finds whether an adapter takes subnormal numbers for zero, and tells what other care its arithmetic needs.
+//! The precautions in the shader library that an adapter can do without.
 
 use super::gpu::Gpu;
 use super::{Device, DeviceKind, Profile};
@@ -14,11 +14,27 @@ fn main(@builtin(workgroup_id) group: vec3u) {
 }";
 
 impl Device {
+    /// Turns off, in a linked module, the precautions that this adapter is known not to need. A browser tells too
+    /// little about its adapter, and can't wait to find out.
+    pub(crate) fn drop_needless_precautions(&self, mut module: String) -> String {
+        let mut settle = |name: &str, is_needed: fn(&Device) -> bool| {
+            let careful = format!("const {name} = true;");
+            let start = module.find(&careful).filter(|_| cfg!(not(target_family = "wasm")) && !is_needed(self));
+            if let Some(start) = start {
+                module.replace_range(start..start + careful.len(), &format!("const {name} = false;"));
+            }
+        };
+        settle("MAY_FLUSH", Device::may_flush);
+        settle("MAY_FOLD", Device::may_cut_corners);
+        settle("MAY_MISROUND", Device::may_cut_corners);
+        module
+    }
+
     /// Whether shaders must take care of subnormals themselves. The first call may wait for the device.
     ///
     /// Only a software adapter is asked, since one flag of its processor decides for every instruction and precision.
     /// A GPU may flush in some and not in others, and hides the few more operations behind its memory traffic.
-    pub(crate) fn may_flush(&self) -> bool {
+    fn may_flush(&self) -> bool {
         let shared = &self.0;
         let is_asked = shared.info.kind == DeviceKind::Software && shared.profile == Profile::Auto;
         !is_asked || !shared.keeps_subnormals.get_or_init(|| probe(&shared.gpu) == Ok(true))
@@ -26,7 +42,7 @@ impl Device {
 
     /// Whether the driver may fold tests of a float's bits, or misround a float64 quotient or root. No probe can rule
     /// that out. Only llvmpipe is trusted, which uses the processor's own instructions and which the tests run on.
-    pub(crate) fn may_cut_corners(&self) -> bool {
+    fn may_cut_corners(&self) -> bool {
         !(self.0.info.name.starts_with("llvmpipe") && self.0.profile == Profile::Auto)
     }
 }

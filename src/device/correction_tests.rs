@@ -1,6 +1,6 @@
 //! Native float64 quotients and roots, on a driver that is made to get them wrong.
 
-use super::{fit_to_adapter, link};
+use crate::wgsl::link;
 use crate::{Device, Profile};
 
 /// Its two primitives replace the library's. Each is off by up to `SLACK` ulp either way, by a hash of its result.
@@ -74,7 +74,8 @@ fn quotients_and_roots_are_correctly_rounded_on_a_loose_driver() {
     if !device.has_native_f64() {
         return;
     }
-    let module = |slack: u64| fit_to_adapter(link(&format!("const SLACK = {slack}lu;{KERNEL}"), true), &device);
+    let module =
+        |slack: u64| device.drop_needless_precautions(link(&format!("const SLACK = {slack}lu;{KERNEL}"), true));
     // A few ulp, as on Mesa, and four of float32's, which is more than Vulkan allows.
     for slack in [3, 1 << 31] {
         let misses = misses(&device, &module(slack));

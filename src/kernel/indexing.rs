@@ -1,30 +1,6 @@
-//! Small pieces of WGSL text that every generator needs.
+//! How an invocation finds its place in a box of indices.
 
-/// Appends a formatted line to a `String`. Indentation is added later.
-macro_rules! emit {
-    ($code:ident, $($format:tt)+) => {{
-        use $crate::kernel::wgsl::Lines as _;
-        $code.push_line(format_args!($($format)+))
-    }};
-}
-
-pub(crate) use emit;
-
-pub(crate) trait Lines {
-    fn push_line(&mut self, line: std::fmt::Arguments);
-}
-
-impl Lines for String {
-    #[inline(never)]
-    fn push_line(&mut self, line: std::fmt::Arguments) {
-        std::fmt::Write::write_fmt(self, line).expect("a string takes any text");
-        self.push('\n');
-    }
-}
-
-pub(crate) fn list<T>(items: impl IntoIterator<Item = T>, text: impl FnMut(T) -> String) -> String {
-    items.into_iter().map(text).collect::<Vec<_>>().join(", ")
-}
+use crate::wgsl::emit;
 
 /// Opens the entry point, in which `group` is the workgroup's number and `local` the invocation's within it.
 ///
@@ -76,18 +52,4 @@ pub(crate) fn count_groups(extents: &[usize], steps: &[(usize, usize)], per_grou
 
 pub(crate) fn volume(extents: &[usize]) -> f64 {
     extents.iter().map(|&extent| extent as f64).product()
-}
-
-/// Indents each line by the braces that are open at its start.
-pub(crate) fn indent(code: &str) -> String {
-    let mut indented = String::with_capacity(2 * code.len());
-    let mut depth = 0usize;
-    for line in code.lines().map(str::trim) {
-        if !line.is_empty() {
-            indented.push_str(&"    ".repeat(depth.saturating_sub(usize::from(line.starts_with('}')))));
-        }
-        emit!(indented, "{line}");
-        depth = (depth + line.matches('{').count()).saturating_sub(line.matches('}').count());
-    }
-    indented
 }

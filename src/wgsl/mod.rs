@@ -1,0 +1,21 @@
+//! WGSL as text, with no device: one lexer, one template scheme, the linker, and kernels' parameter blocks.
+
+mod depth;
+mod items;
+mod lexer;
+mod library;
+mod linker;
+mod template;
+#[cfg(test)]
+mod tests;
+mod text;
+mod user;
+
+pub(crate) use depth::Nesting;
+#[cfg(feature = "sas")]
+pub(crate) use lexer::tokens;
+pub(crate) use library::link;
+#[cfg(feature = "sas")]
+pub(crate) use template::substitute;
+pub(crate) use text::{emit, indent, list};
+pub(crate) use user::link_user;
