@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Times what Python adds to a small op over Rust, and the planning of a 60-operand einsum.
 
-It needs opt_einsum and a release build of the package, as `pip install .` makes. It fails if a target is missed.
+It fails if a target is missed. It needs opt_einsum, and a release build of the package with its Rust baseline:
+
+    MATURIN_PEP517_ARGS="--features baseline" pip install .
 """
 
 import statistics

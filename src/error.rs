@@ -18,6 +18,8 @@ pub enum ErrorKind {
     Overflow,
     /// Any other bad argument, such as a malformed expression.
     Value,
+    /// In a language that checks no types: an argument of the wrong one, or one that is missing.
+    Type,
     /// An object was used after it was destroyed.
     Destroyed,
     /// A shader doesn't compile, or didn't run to its end.

@@ -1,7 +1,8 @@
 //! New arrays. All are deferred, so [`Array::as_contiguous`] gives any of them another order at no cost.
 
-use super::common::{common_order, named, op, positions_along};
-use crate::array::{Array, Input, elementwise};
+use super::common::{common_order, flat, named, narrow, op, positions_along, with_dtype};
+use crate::array::functions::pow;
+use crate::array::{Array, Input, Operand, elementwise};
 use crate::device::Device;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
@@ -36,7 +37,7 @@ impl Device {
 
     /// Like [`full`](Self::full), contiguous in this order.
     pub fn full_in(&self, shape: &[usize], value: impl Into<Scalar>, dtype: DType, order: Order) -> Result<Array> {
-        named("full", || self.fill_along((shape, &order.axes(shape.len())), value.into(), dtype))
+        named("full", || self.filled(shape, &order.axes(shape.len()), Operand::Scalar(value.into()), dtype))
     }
 
     /// An array of zeros.
@@ -55,9 +56,15 @@ impl Device {
     }
 
     /// Fills an array whose axes lie in memory in the order given, slowest first.
-    fn fill_along(&self, (shape, axes): (&[usize], &[usize]), value: Scalar, dtype: DType) -> Result<Array> {
+    pub(super) fn filled(&self, shape: &[usize], axes: &[usize], value: Operand, dtype: DType) -> Result<Array> {
         let stored: Dims = axes.iter().map(|&axis| shape[axis]).collect();
-        Ok(self.fill(&stored, value, dtype)?.with_layout(Layout::dense(shape, axes)))
+        let filled = match value {
+            Operand::Scalar(value) => self.fill(&stored, value, dtype)?,
+            Operand::Array(value) => {
+                with_dtype(value.to_device(self)?, dtype)?.broadcast_to(shape)?.with_axes(axes).copy_in(Order::C)?
+            }
+        };
+        Ok(filled.with_layout(Layout::dense(shape, axes)))
     }
 
     /// The numbers from `start` in steps of `step`, up to but not including `stop`.
@@ -155,6 +162,21 @@ impl Device {
         })
     }
 
+    /// `base` to the powers that [`linspace`](Self::linspace) gives.
+    pub fn logspace(
+        &self,
+        start: impl Into<Scalar>,
+        stop: impl Into<Scalar>,
+        count: usize,
+        endpoint: Endpoint,
+        base: f64,
+        dtype: impl Into<Option<DType>>,
+    ) -> Result<Array> {
+        let powers = pow(base, self.linspace(start, stop, count, endpoint, None)?)?;
+        let dtype = dtype.into().unwrap_or(powers.dtype());
+        with_dtype(powers, dtype)
+    }
+
     /// A matrix of zeros with ones on a diagonal: the main one for `k = 0`, and one above it for a positive `k`.
     pub fn eye(&self, rows: usize, columns: usize, k: isize, dtype: DType) -> Result<Array> {
         named("eye", || self.fill(&[rows, columns], 1.into(), dtype)?.keep_diagonals(Op::Equal, k))
@@ -199,7 +221,7 @@ impl Array {
     }
 
     fn fill_like(&self, value: Scalar, dtype: Option<DType>) -> Result<Array> {
-        self.device().fill_along((self.shape(), &self.axis_order()), value, dtype.unwrap_or(self.dtype()))
+        self.device().filled(self.shape(), &self.axis_order(), Operand::Scalar(value), dtype.unwrap_or(self.dtype()))
     }
 
     /// A copy with zeros above diagonal `k` of the last two axes.
@@ -210,6 +232,22 @@ impl Array {
     /// A copy with zeros below diagonal `k` of the last two axes.
     pub fn triu(&self, k: isize) -> Result<Array> {
         named("triu", || self.triangle(Op::GreaterEqual, k))
+    }
+
+    /// Stores a value on the main diagonal of a matrix, or an array's elements in turn, as often as it takes.
+    pub fn fill_diagonal(&self, value: impl Into<Operand>) -> Result<()> {
+        named("fill_diagonal", || {
+            ensure!(self.ndim() == 2, Shape, "the array must be a matrix, not of shape {}", Tuple(self.shape()));
+            let diagonal = self.diagonal_view(0, [0, 1])?;
+            match (value.into(), diagonal.size()) {
+                (Operand::Array(values), _) if values.size() == 0 => Ok(()),
+                (Operand::Array(values), side) if values.size() > 1 => {
+                    let repeated = flat(&values)?.tile(&[side.div_ceil(values.size())])?;
+                    diagonal.assign(narrow(&repeated, 0, 0, side))
+                }
+                (value, _) => diagonal.assign(value),
+            }
+        })
     }
 
     /// NumPy selects with a C-ordered mask, which has its say in the result's order.
@@ -244,11 +282,22 @@ fn along_axis(vector: &Array, axis: usize, rank: usize) -> Result<Array> {
 
 /// Coordinate arrays for the grid that these vectors span. Each keeps its dtype.
 pub fn meshgrid(vectors: &[&Array], indexing: Indexing) -> Result<Vec<Array>> {
+    named("meshgrid", || {
+        let lines = grid_lines(vectors, indexing)?;
+        let shape = crate::layout::broadcast_shapes(&lines.iter().map(Array::shape).collect::<Vec<_>>())?;
+        lines.iter().map(|line| line.broadcast_to(&shape)?.copy_in(Order::C)).collect()
+    })
+}
+
+/// Like [`meshgrid`], but each array has length 1 along the others' axes, and so broadcasts to the grid.
+pub fn sparse_meshgrid(vectors: &[&Array], indexing: Indexing) -> Result<Vec<Array>> {
+    named("meshgrid", || grid_lines(vectors, indexing)?.iter().map(Array::copy).collect())
+}
+
+fn grid_lines(vectors: &[&Array], indexing: Indexing) -> Result<Vec<Array>> {
     let rank = vectors.len();
     let axis = |number: usize| if indexing == Indexing::Xy && rank > 1 && number < 2 { 1 - number } else { number };
-    let shape: Dims = (0..rank).map(|number| vectors[axis(number)].size()).collect();
-    let grid = |number| along_axis(vectors[number], axis(number), rank)?.broadcast_to(&shape)?.copy_in(Order::C);
-    named("meshgrid", || (0..rank).map(grid).collect())
+    (0..rank).map(|number| along_axis(vectors[number], axis(number), rank)).collect()
 }
 
 /// Gives each vector of indices an axis of its own, so that together they select a block.

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::common::{flat, named};
 use crate::array::{Array, ScaledProduct, elementwise, scan};
-use crate::dtype::{DType, DTypeKind};
+use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::expr::{Formula, Op, Value};
 use crate::kernel::reduce::Combiner;
@@ -68,11 +68,7 @@ impl Array {
         ensure!(how.axis.is_some() || self.ndim() <= 1, Value, "an array of rank {} needs an axis", self.ndim());
         let array = if self.ndim() == 0 { flat(self)? } else { self.clone() };
         let axis = normalize_axis(how.axis.unwrap_or(0), array.ndim())?;
-        let dtype = how.dtype.unwrap_or(match self.dtype().kind() {
-            DTypeKind::Bool | DTypeKind::Signed => DType::I64,
-            DTypeKind::Unsigned => DType::U64,
-            _ => self.dtype(),
-        });
+        let dtype = how.dtype.unwrap_or(self.total_dtype());
         let accumulator = if dtype == DType::F16 { DType::F32 } else { dtype };
         let element = |formula: &mut Formula, values: &[Value]| {
             let element = formula.convert(values[0], dtype)?;

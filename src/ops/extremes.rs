@@ -5,6 +5,7 @@ use smallvec::smallvec;
 
 use super::common::{named, op, positions_along};
 use super::statistics::Nans;
+use crate::array::functions::subtract;
 use crate::array::{Array, elementwise, reduce};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
@@ -82,6 +83,13 @@ impl Array {
     /// The greatest element along `axes`, or NaN if there is one. An empty axis is an error.
     pub fn max(&self, axes: impl Into<Axes>) -> Result<Array> {
         named("max", || self.extreme(End::Greatest, &axes.into(), Nans::Keep))
+    }
+
+    /// The greatest element along `axes` less the least, in their own dtype.
+    pub fn ptp(&self, axes: impl Into<Axes>) -> Result<Array> {
+        let axes = axes.into();
+        let end = |end| self.extreme(end, &axes, Nans::Keep);
+        named("ptp", || subtract(end(End::Greatest)?, end(End::Least)?))
     }
 
     /// The least element that is not NaN, or NaN if all are.

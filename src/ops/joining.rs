@@ -1,10 +1,10 @@
 //! Copies that join, rotate and repeat arrays, and differences of neighbours.
 
 use super::common::{copy_as, named, narrow, restrided, unwritten};
-use crate::array::{Array, apply};
+use crate::array::Array;
+use crate::array::functions::{not_equal, subtract};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::expr::Op;
 use crate::layout::{Dims, Tuple, checked_size, memory_order, normalize_axis};
 
 /// Joins arrays along an axis that they have, in their common dtype. With no axis they are flattened first.
@@ -24,6 +24,23 @@ pub fn stack(arrays: &[&Array], axis: isize) -> Result<Array> {
         array.with_new_axes(&[axis])
     };
     named("stack", || join(&arrays.iter().map(expand).collect::<Result<Vec<_>>>()?, axis))
+}
+
+/// Joins arrays along their first axis, taking vectors as rows.
+pub fn vstack(arrays: &[&Array]) -> Result<Array> {
+    named("vstack", || join(&arrays.iter().map(|array| array.at_least(2)).collect::<Result<Vec<_>>>()?, 0))
+}
+
+/// Joins arrays along their second axis, or vectors end to end.
+pub fn hstack(arrays: &[&Array]) -> Result<Array> {
+    let axis = arrays.first().is_some_and(|first| first.ndim() > 1).into();
+    named("hstack", || join(&arrays.iter().map(|array| array.at_least(1)).collect::<Result<Vec<_>>>()?, axis))
+}
+
+/// Joins arrays along their second axis, taking vectors as columns.
+pub fn column_stack(arrays: &[&Array]) -> Result<Array> {
+    let columns = |&array: &&Array| if array.ndim() > 1 { Ok(array.clone()) } else { Ok(array.at_least(2)?.t()) };
+    named("column_stack", || join(&arrays.iter().map(columns).collect::<Result<Vec<_>>>()?, 1))
 }
 
 fn join(parts: &[Array], axis: isize) -> Result<Array> {
@@ -86,10 +103,10 @@ impl Array {
     pub fn tile(&self, counts: &[usize]) -> Result<Array> {
         let rank = self.ndim().max(counts.len());
         if counts.iter().all(|&count| count == 1) {
-            return named("tile", || self.copy()?.with_rank(rank));
+            return named("tile", || self.copy()?.at_least(rank));
         }
         let counts = std::iter::repeat_n(1, rank - counts.len()).chain(counts.iter().copied());
-        named("tile", || self.with_rank(rank)?.repeating(counts.map(|count| (count, 1))))
+        named("tile", || self.at_least(rank)?.repeating(counts.map(|count| (count, 1))))
     }
 
     /// Each element `count` times in a row along an axis, or in the flattened array.
@@ -100,11 +117,6 @@ impl Array {
             let axis = normalize_axis(axis.unwrap_or(0), array.ndim())?;
             array.repeating((0..array.ndim()).map(|other| (1, if other == axis { count } else { 1 })))
         })
-    }
-
-    /// A view with leading axes of length 1, up to this rank.
-    pub(super) fn with_rank(&self, rank: usize) -> Result<Array> {
-        self.with_new_axes(&(0..(rank - self.ndim()) as isize).collect::<Vec<_>>())
     }
 
     /// For each axis, `counts` has how often the whole comes, and how often each element does.
@@ -146,9 +158,9 @@ impl Array {
             if result.size() == 0 {
                 return narrow(&result, along, 0, result.shape()[along].saturating_sub(n)).copy();
             }
-            let difference = if result.dtype() == DType::Bool { Op::NotEqual } else { Op::Subtract };
             for length in (0..result.shape()[along].max(1)).rev().take(n) {
-                result = apply(difference, [1, 0].map(|start| narrow(&result, along, start, length).into()))?;
+                let [next, this] = [1, 0].map(|start| narrow(&result, along, start, length));
+                result = if this.dtype() == DType::Bool { not_equal(next, this) } else { subtract(next, this) }?;
             }
             Ok(result)
         })

@@ -1,4 +1,4 @@
-//! The NumPy functions, a file for each family.
+//! The NumPy functions, a file for each family, and the table that names them for the other languages.
 
 mod centre;
 mod closeness;
@@ -16,22 +16,29 @@ mod pad;
 mod printing;
 mod products;
 mod random;
+mod rounding;
 mod sets;
 mod shaping;
 mod sorting;
+mod splitting;
 mod statistics;
+#[doc(hidden)]
+pub mod table;
+mod totals;
 
 pub use closeness::{Tolerance, allclose, array_equal, isclose};
-pub use creation::{Endpoint, Indexing, ix_, meshgrid};
+pub use creation::{Endpoint, Indexing, ix_, meshgrid, sparse_meshgrid};
 pub use cumulative::Cumulative;
 pub use dtypes::{FloatInfo, IntegerInfo, result_type};
 pub use histogram::Histogram;
 pub use indexing::Selector;
-pub use joining::{concat, stack};
+pub use joining::{column_stack, concat, hstack, stack, vstack};
 pub use pad::PadMode;
 pub use printing::PrintOptions;
-pub use products::{dot, kron, matmul, outer, tensordot, tensordot_along, vecdot};
+pub use products::{dot, inner, kron, matmul, outer, tensordot, tensordot_along, vdot, vecdot};
 pub use random::Generator;
-pub use sets::Unique;
+pub use sets::{Unique, UniqueParts};
 pub use shaping::{broadcast_arrays, broadcast_shapes};
 pub use sorting::{Side, Sorting};
+pub use splitting::Sections;
+pub use totals::Total;

@@ -1,7 +1,7 @@
 //! Selections whose length depends on the data, and so must be read back from the device.
 
-use super::common::{count_up, flat, last_count, require};
-use super::{Cumulative, Side};
+use super::common::{count_up, flat, last_count, narrow, require};
+use super::{Cumulative, Side, stack};
 use crate::array::functions::{floor_divide, greater_equal, less, logical_and, remainder, subtract, r#where};
 use crate::array::{Array, Input};
 use crate::device::block_on;
@@ -30,6 +30,18 @@ impl Array {
     pub async fn nonzero_async(&self) -> Result<Vec<Array>> {
         ensure!(self.ndim() > 0, Value, "nonzero: an array with no axes has no indices; use flatnonzero");
         self.true_indices().await.map_err(|error| error.during("nonzero"))
+    }
+
+    /// The int64 indices of the nonzero elements, one to a row. It waits for their number.
+    pub fn argwhere(&self) -> Result<Array> {
+        block_on(self.argwhere_async())
+    }
+
+    /// [`argwhere`](Self::argwhere), without blocking.
+    pub async fn argwhere_async(&self) -> Result<Array> {
+        let indices = self.true_indices().await.map_err(|error| error.during("argwhere"))?;
+        // An array of rank 0 has a row if it is nonzero, and no columns.
+        Ok(narrow(&stack(&indices.iter().collect::<Vec<_>>(), 0)?, 0, 0, self.ndim()).t())
     }
 
     pub(super) async fn true_places(&self) -> Result<Array> {

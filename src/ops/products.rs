@@ -1,6 +1,6 @@
 //! Products of vectors, matrices and tensors.
 
-use super::common::{common_order, copy_as, named, restrided};
+use super::common::{common_order, copy_as, flat, named, restrided};
 use crate::array::Array;
 use crate::array::functions::{conj, multiply};
 use crate::einsum::einsum;
@@ -111,6 +111,19 @@ pub fn dot(a: &Array, b: &Array) -> Result<Array> {
     })
 }
 
+/// Sums products over the last axis of each. Rank 0 just multiplies.
+pub fn inner(a: &Array, b: &Array) -> Result<Array> {
+    named("inner", || match (a.ndim(), b.ndim()) {
+        (0, _) | (_, 0) => multiply(a, b),
+        (left, right) => contract((a, &[left - 1]), (b, &[right - 1])),
+    })
+}
+
+/// The sum of `conj(a) * b`, with both flattened.
+pub fn vdot(a: &Array, b: &Array) -> Result<Array> {
+    vecdot(&flat(a)?, &flat(b)?, 0)
+}
+
 /// The matrix of products of each element of `a` with each of `b`.
 pub fn outer(a: &Array, b: &Array) -> Result<Array> {
     named("outer", || multiply(a.reshape(&[a.size(), 1])?, b.reshape(&[1, b.size()])?))
@@ -120,7 +133,7 @@ pub fn outer(a: &Array, b: &Array) -> Result<Array> {
 pub fn kron(a: &Array, b: &Array) -> Result<Array> {
     named("kron", || {
         let rank = a.ndim().max(b.ndim());
-        let (a, b) = (a.with_rank(rank)?, b.with_rank(rank)?);
+        let (a, b) = (a.at_least(rank)?, b.at_least(rank)?);
         let shape: Dims = a.shape().iter().zip(b.shape()).map(|(&outer, &inner)| outer.saturating_mul(inner)).collect();
         if checked_size(&shape)? == 0 {
             return a.device().fill(&shape, 0.into(), a.dtype().promote(b.dtype()));

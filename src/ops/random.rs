@@ -1,13 +1,14 @@
 //! Counter-based random numbers: Philox4x32-10, from Salmon, Moraes, Dror and Shaw (SC11).
 
-use super::common::{named, op, positions_along};
+use super::common::{named, op, positions_along, require, with_dtype};
 use super::statistics::accumulator_for;
-use crate::array::{Array, elementwise};
+use crate::array::functions::{add, less, logical_not, multiply, subtract};
+use crate::array::{Array, Operand, elementwise};
 use crate::device::Device;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Formula, NodeId, Value};
-use crate::layout::{Order, checked_size};
+use crate::layout::{Order, broadcast_shapes, checked_size};
 
 const ROUNDS: u32 = 10;
 const MULTIPLIERS: [u32; 2] = [0xd251_1f53, 0xcd9e_8d57];
@@ -49,6 +50,11 @@ impl Generator {
     #[must_use]
     pub fn with_stream(self, stream: u64) -> Self {
         Self { stream, ..self }
+    }
+
+    /// The device that its arrays are on.
+    pub fn device(&self) -> &Device {
+        &self.device
     }
 
     /// The number of the next element in the stream.
@@ -117,6 +123,60 @@ impl Generator {
                 formula.convert(value, dtype)
             })
         })
+    }
+
+    /// [`uniform`](Self::uniform) with ends that may be arrays. With no shape, it has that of the ends.
+    pub fn uniform_each(
+        &mut self,
+        low: impl Into<Operand>,
+        high: impl Into<Operand>,
+        shape: Option<&[usize]>,
+        dtype: DType,
+    ) -> Result<Array> {
+        let [low, high] = named("uniform", || self.parameters([low.into(), high.into()], shape, dtype))?;
+        add(&low, multiply(subtract(high, &low)?, self.random(low.shape(), dtype)?)?)
+    }
+
+    /// [`normal`](Self::normal) with parameters that may be arrays. With no shape, it has that of the parameters.
+    /// If an array holds a negative deviation, the error comes when the result is read.
+    pub fn normal_each(
+        &mut self,
+        mean: impl Into<Operand>,
+        deviation: impl Into<Operand>,
+        shape: Option<&[usize]>,
+        dtype: DType,
+    ) -> Result<Array> {
+        let (deviation, fault) = (deviation.into(), error!(Value, "normal: the standard deviation cannot be negative"));
+        let deviation = match deviation {
+            Operand::Scalar(number) if number.to_complex().re < 0.0 => return Err(fault),
+            Operand::Scalar(_) => deviation,
+            Operand::Array(array) => require(&array, &logical_not(less(&array, 0)?)?, fault)?.eval()?.into(),
+        };
+        let [mean, deviation] = named("normal", || self.parameters([mean.into(), deviation], shape, dtype))?;
+        add(&mean, multiply(deviation, self.normal(0.0, 1.0, mean.shape(), dtype)?)?)
+    }
+
+    /// The parameters of a distribution, in the dtype and the shape of what is drawn.
+    fn parameters(&self, given: [Operand; 2], shape: Option<&[usize]>, dtype: DType) -> Result<[Array; 2]> {
+        working_dtype(dtype)?;
+        let [first, second] = given.map(|parameter| match parameter {
+            Operand::Array(array) => with_dtype(array, dtype),
+            Operand::Scalar(number) => self.device.fill(&[], number, dtype),
+        });
+        let (first, second) = (first?, second?);
+        let own = broadcast_shapes(&[first.shape(), second.shape()])?;
+        Ok([first.broadcast_to(shape.unwrap_or(&own))?, second.broadcast_to(shape.unwrap_or(&own))?])
+    }
+
+    /// The int64 numbers below `length`, in a random order.
+    pub fn permutation(&mut self, length: usize) -> Result<Array> {
+        named("permutation", || self.bits(&[length])?.argsort(0))
+    }
+
+    /// A copy of an array, shuffled along its first axis. It may be on any device.
+    pub fn shuffled(&mut self, array: &Array) -> Result<Array> {
+        ensure!(array.ndim() > 0, Type, "permutation: an array of rank 0 has no axis to shuffle");
+        array.take(&self.permutation(array.shape()[0])?.to_device(array.device())?, 0)
     }
 
     /// A deferred array of what `make` makes of the next blocks.

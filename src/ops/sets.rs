@@ -1,9 +1,9 @@
-//! The distinct elements of an array. As in the Array API, every NaN is distinct, and the two zeros are equal.
+//! The distinct elements of an array. The two zeros are equal.
 
 use super::common::flat;
 use super::{Cumulative, Sorting};
 use crate::array::Array;
-use crate::array::functions::{not_equal, subtract};
+use crate::array::functions::{isnan, logical_and, logical_not, not_equal, subtract};
 use crate::device::block_on;
 use crate::dtype::DType;
 use crate::error::Result;
@@ -25,6 +25,19 @@ pub struct Unique {
     pub counts: Array,
 }
 
+/// What [`Array::unique_with`] gives after the values, in this order. [`Unique`] describes each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct UniqueParts {
+    /// NumPy's `return_index`.
+    pub indices: bool,
+    /// NumPy's `return_inverse`.
+    pub inverse: bool,
+    /// NumPy's `return_counts`.
+    pub counts: bool,
+    /// Whether all NaNs count as one element.
+    pub equal_nan: bool,
+}
+
 /// The sorted elements, cut into runs of equal ones.
 struct Runs {
     /// The elements, and then if asked for the indices that they came from.
@@ -36,20 +49,22 @@ struct Runs {
 }
 
 impl Runs {
-    async fn of(array: &Array, with_indices: bool) -> Result<Self> {
-        let sorted = array.sorted(Sorting::along(None), with_indices)?;
+    async fn of(array: &Array, wanted: UniqueParts) -> Result<Self> {
+        let sorted = array.sorted(Sorting::along(None), wanted.indices || wanted.inverse)?;
+        let previous = sorted[0].slice(s![..-1])?;
+        let mut differs = not_equal(sorted[0].slice(s![1..])?, &previous)?;
+        if wanted.equal_nan && array.dtype().is_inexact() {
+            // NaNs come last, so only another follows one.
+            differs = logical_and(differs, logical_not(isnan(previous)?)?)?;
+        }
         let is_start = array.device().ones(&[array.size() + 1], DType::Bool)?;
-        is_start.slice(s![1..-1])?.assign(not_equal(&sorted[0].slice(s![1..])?, &sorted[0].slice(s![..-1])?)?)?;
+        is_start.slice(s![1..-1])?.assign(differs)?;
         let bounds = is_start.true_places().await?;
         Ok(Self { sorted, is_start, bounds })
     }
 
     fn firsts(&self, of: usize) -> Result<Array> {
         self.sorted[of].take(&self.bounds.slice(s![..-1])?, 0)
-    }
-
-    fn values(&self) -> Result<Array> {
-        self.firsts(0)
     }
 
     fn counts(&self) -> Result<Array> {
@@ -67,6 +82,21 @@ impl Runs {
 }
 
 impl Array {
+    /// The distinct elements, in ascending order, with all NaNs as one. It waits for their number.
+    pub fn unique(&self) -> Result<Array> {
+        Ok(self.unique_with(UniqueParts { equal_nan: true, ..UniqueParts::default() })?.remove(0))
+    }
+
+    /// The distinct elements, and then the parts that are asked for.
+    pub fn unique_with(&self, wanted: UniqueParts) -> Result<Vec<Array>> {
+        block_on(self.unique_with_async(wanted))
+    }
+
+    /// [`unique_with`](Self::unique_with), without blocking.
+    pub async fn unique_with_async(&self, wanted: UniqueParts) -> Result<Vec<Array>> {
+        self.distinct("unique", wanted).await
+    }
+
     /// The distinct elements, in ascending order. Every NaN is distinct. It waits for their number.
     pub fn unique_values(&self) -> Result<Array> {
         block_on(self.unique_values_async())
@@ -89,29 +119,37 @@ impl Array {
 
     /// [`unique_values`](Self::unique_values), without blocking.
     pub async fn unique_values_async(&self) -> Result<Array> {
-        self.with_runs("unique_values", false, Runs::values).await
+        Ok(self.distinct("unique_values", UniqueParts::default()).await?.remove(0))
     }
 
     /// [`unique_counts`](Self::unique_counts), without blocking.
     pub async fn unique_counts_async(&self) -> Result<(Array, Array)> {
-        self.with_runs("unique_counts", false, |runs| Ok((runs.values()?, runs.counts()?))).await
+        let mut parts = self.distinct("unique_counts", UniqueParts { counts: true, ..UniqueParts::default() }).await?;
+        Ok((parts.remove(0), parts.remove(0)))
     }
 
     /// [`unique_inverse`](Self::unique_inverse), without blocking.
     pub async fn unique_inverse_async(&self) -> Result<(Array, Array)> {
-        self.with_runs("unique_inverse", true, |runs| Ok((runs.values()?, runs.inverse(self.shape())?))).await
+        let mut parts =
+            self.distinct("unique_inverse", UniqueParts { inverse: true, ..UniqueParts::default() }).await?;
+        Ok((parts.remove(0), parts.remove(0)))
     }
 
     /// [`unique_all`](Self::unique_all), without blocking.
     pub async fn unique_all_async(&self) -> Result<Unique> {
-        let describe = |runs: &Runs| {
-            let (values, indices) = (runs.values()?, runs.firsts(1)?.astype(DType::I64)?);
-            Ok(Unique { values, indices, inverse_indices: runs.inverse(self.shape())?, counts: runs.counts()? })
-        };
-        self.with_runs("unique_all", true, describe).await
+        let wanted = UniqueParts { indices: true, inverse: true, counts: true, equal_nan: false };
+        let mut parts = self.distinct("unique_all", wanted).await?;
+        let mut next = || parts.remove(0);
+        Ok(Unique { values: next(), indices: next(), inverse_indices: next(), counts: next() })
     }
 
-    async fn with_runs<T>(&self, name: &str, with_indices: bool, then: impl Fn(&Runs) -> Result<T>) -> Result<T> {
-        Runs::of(self, with_indices).await.and_then(|runs| then(&runs)).map_err(|error| error.during(name))
+    async fn distinct(&self, name: &str, wanted: UniqueParts) -> Result<Vec<Array>> {
+        let describe = |runs: Runs| {
+            let indices = wanted.indices.then(|| runs.firsts(1)?.astype(DType::I64));
+            let (inverse, counts) =
+                (wanted.inverse.then(|| runs.inverse(self.shape())), wanted.counts.then(|| runs.counts()));
+            [Some(runs.firsts(0)), indices, inverse, counts].into_iter().flatten().collect()
+        };
+        Runs::of(self, wanted).await.and_then(describe).map_err(|error| error.during(name))
     }
 }

@@ -19,7 +19,7 @@ pub fn broadcast_arrays(arrays: &[&Array]) -> Result<Vec<Array>> {
 }
 
 impl Array {
-    fn with_axes(&self, axes: &[usize]) -> Array {
+    pub(super) fn with_axes(&self, axes: &[usize]) -> Array {
         self.with_layout(self.layout().select_axes(axes))
     }
 
@@ -30,6 +30,13 @@ impl Array {
     /// A view with new axes of length 1, at these places in the result.
     pub fn expand_dims(&self, axes: &[isize]) -> Result<Array> {
         named("expand_dims", || self.with_new_axes(axes))
+    }
+
+    /// A view with leading axes of length 1, up to this rank: NumPy's `atleast_1d` and `atleast_2d`.
+    #[doc(alias("atleast_1d", "atleast_2d"))]
+    pub fn at_least(&self, rank: usize) -> Result<Array> {
+        ensure!(rank <= layout::MAX_RANK, Shape, "at_least: rank {rank} is over the limit of {}", layout::MAX_RANK);
+        self.with_new_axes(&(0..rank.saturating_sub(self.ndim()) as isize).collect::<Vec<_>>())
     }
 
     pub(super) fn with_new_axes(&self, axes: &[isize]) -> Result<Array> {

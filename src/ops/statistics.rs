@@ -1,11 +1,11 @@
-//! Sums, products, moments and counts. Each fuses with the expression that it consumes.
+//! Moments and counts. Each fuses with the expression that it consumes.
 
 use smallvec::{SmallVec, smallvec};
 
 use super::centre::{Centre, scaled};
 use super::common::{named, op, with_dtype};
-use crate::array::{Array, Input, elementwise, reduce, reduce_product};
-use crate::dtype::{DType, DTypeKind, Scalar};
+use crate::array::{Array, Input, elementwise, reduce};
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Formula, NodeId, Op, Value};
 use crate::kernel::reduce::Combiner;
@@ -58,46 +58,6 @@ fn squared_size(formula: &mut Formula, x: NodeId) -> Result<NodeId> {
 }
 
 impl Array {
-    /// The pairwise sum along `axes`. Integers and bool are summed in 64 bits, and float16 in float32.
-    pub fn sum(&self, axes: impl Into<Axes>) -> Result<Array> {
-        self.sum_as(axes, self.total_dtype())
-    }
-
-    /// The sum of the elements after a cast to `dtype`, which is also the result's.
-    pub fn sum_as(&self, axes: impl Into<Axes>, dtype: DType) -> Result<Array> {
-        named("sum", || self.total(Op::Add, &axes.into(), dtype, Nans::Keep))
-    }
-
-    /// The product along `axes`, in the dtype that [`sum`](Self::sum) would give. It overflows only if its result does.
-    pub fn prod(&self, axes: impl Into<Axes>) -> Result<Array> {
-        self.prod_as(axes, self.total_dtype())
-    }
-
-    /// The product of the elements after a cast to `dtype`, which is also the result's.
-    pub fn prod_as(&self, axes: impl Into<Axes>, dtype: DType) -> Result<Array> {
-        named("prod", || self.total(Op::Multiply, &axes.into(), dtype, Nans::Keep))
-    }
-
-    /// The sum of the elements that are not NaN.
-    pub fn nansum(&self, axes: impl Into<Axes>) -> Result<Array> {
-        named("nansum", || self.total(Op::Add, &axes.into(), self.total_dtype(), Nans::Skip))
-    }
-
-    /// The product of the elements that are not NaN.
-    pub fn nanprod(&self, axes: impl Into<Axes>) -> Result<Array> {
-        named("nanprod", || self.total(Op::Multiply, &axes.into(), self.total_dtype(), Nans::Skip))
-    }
-
-    /// Whether any element is nonzero.
-    pub fn any(&self, axes: impl Into<Axes>) -> Result<Array> {
-        named("any", || self.total(Op::Add, &axes.into(), DType::Bool, Nans::Keep))
-    }
-
-    /// Whether every element is nonzero.
-    pub fn all(&self, axes: impl Into<Axes>) -> Result<Array> {
-        named("all", || self.total(Op::Multiply, &axes.into(), DType::Bool, Nans::Keep))
-    }
-
     /// How many elements are nonzero, as int64.
     pub fn count_nonzero(&self, axes: impl Into<Axes>) -> Result<Array> {
         named("count_nonzero", || {
@@ -137,33 +97,6 @@ impl Array {
     /// The standard deviation of the elements that are not NaN.
     pub fn nanstd(&self, axes: impl Into<Axes>, correction: f64) -> Result<Array> {
         named("nanstd", || self.spread(axes.into(), correction, Nans::Skip, Op::Sqrt))
-    }
-
-    fn total_dtype(&self) -> DType {
-        match self.dtype().kind() {
-            DTypeKind::Bool | DTypeKind::Signed => DType::I64,
-            DTypeKind::Unsigned => DType::U64,
-            _ => self.dtype(),
-        }
-    }
-
-    /// Folds by addition or multiplication.
-    fn total(&self, op: Op, axes: &Axes, dtype: DType, nans: Nans) -> Result<Array> {
-        let (accumulator, identity) = (accumulator_for(dtype), op == Op::Multiply);
-        let term = |formula: &mut Formula, values: &[Value]| {
-            let mut term = formula.convert(values[0], dtype)?;
-            if nans.are_skipped_in(self) {
-                term = unless_nan(formula, values[0], term.into(), identity)?;
-            }
-            formula.convert(term, accumulator)
-        };
-        if op == Op::Multiply && dtype.is_inexact() {
-            return with_dtype(reduce_product(&mut [self.into()], (axes, accumulator), &term)?, dtype);
-        }
-        let combiner = Combiner::new(op, accumulator, Scalar::from(identity).to_bits(accumulator)?)?;
-        let totals =
-            reduce(&mut [self.into()], axes, &combiner, &|formula, values| Ok(smallvec![term(formula, values)?]));
-        with_dtype(totals?.remove(0), dtype)
     }
 
     /// The mean in its accumulator's dtype, and how many elements went into it.

@@ -22,8 +22,6 @@ pub struct Dt(pub DType);
 /// A Python number.
 #[derive(Clone, Copy)]
 pub struct Number(pub Scalar);
-/// Two operands of one operation.
-pub struct Pair(pub Operand, pub Operand);
 /// `"C"` or `"F"`.
 pub struct MemoryOrder(pub Order);
 
@@ -105,11 +103,6 @@ into_python!(Number, |scalar, py| match scalar {
     Scalar::Int(value) => value.into_bound_py_any(py),
     Scalar::Float(value) => value.into_bound_py_any(py),
     Scalar::Complex(value) => Ok(PyComplex::from_doubles(py, value.re, value.im).into_any()),
-});
-
-from_python!(Pair, |object| {
-    let mut pair = operands(&object.extract::<[Bound<PyAny>; 2]>()?, None)?;
-    Ok(Pair(pair.remove(0), pair.remove(0)))
 });
 
 from_python!(MemoryOrder, |object| match object.extract::<&str>()? {

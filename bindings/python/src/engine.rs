@@ -29,7 +29,7 @@ pub fn exception(error: ndgpu::Error) -> PyErr {
     let message = error.to_string();
     match error.kind() {
         ErrorKind::Shape | ErrorKind::Value | ErrorKind::Format => PyValueError::new_err(message),
-        ErrorKind::DType => PyTypeError::new_err(message),
+        ErrorKind::DType | ErrorKind::Type => PyTypeError::new_err(message),
         ErrorKind::Index => PyIndexError::new_err(message),
         ErrorKind::Axis => AxisError::new_err(message),
         ErrorKind::Overflow => PyOverflowError::new_err(message),

@@ -1,6 +1,8 @@
 //! `ndgpu._ndgpu`: the engine as Python sees it. The package's Python modules give it NumPy's signatures.
 
 mod array;
+#[cfg(feature = "baseline")]
+mod baseline;
 mod capsule;
 mod convert;
 mod device;
@@ -17,6 +19,7 @@ mod sas;
 mod sas_fit;
 mod scalar;
 mod stencil;
+mod table;
 mod warnings;
 mod watching;
 
@@ -26,6 +29,8 @@ use pyo3::prelude::*;
 fn _ndgpu(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("MAX_RANK", ndgpu::MAX_RANK)?;
+    #[cfg(feature = "baseline")]
+    module.add_function(wrap_pyfunction!(baseline::add_repeatedly, module)?)?;
     warnings::collect();
     array::register(module)?;
     scalar::register(module)?;
@@ -42,5 +47,6 @@ fn _ndgpu(module: &Bound<PyModule>) -> PyResult<()> {
     random::register(module)?;
     sas::register(module)?;
     sas_fit::register(module)?;
+    table::register(module)?;
     stencil::register(module)
 }

@@ -1,60 +1,40 @@
-//! The stream of random numbers.
+//! The stream of random numbers. The table of functions draws from it.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 
-use ndgpu::Generator;
+use ndgpu::Device;
+use ndgpu::table::SharedGenerator;
 use pyo3::prelude::*;
 
-use crate::convert::{Arr, Dt};
 use crate::device::{PyDevice, chosen};
 use crate::engine::{Held, run};
 
 /// What `random.Generator` is built on.
 #[pyclass(module = "ndgpu._ndgpu", frozen)]
-struct Stream(Held<Mutex<Generator>>);
-
-impl Stream {
-    fn with<T: Send>(&self, py: Python, work: impl Send + FnOnce(&mut Generator) -> ndgpu::Result<T>) -> PyResult<T> {
-        run(py, || work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)))
-    }
+pub struct Stream {
+    pub generator: Held<SharedGenerator>,
+    /// The generator's, known without its lock, which must not be waited for with the GIL in hand.
+    pub device: Held<Device>,
 }
 
 #[pymethods]
 impl Stream {
     #[new]
     fn new(py: Python, seed: u64, stream: u64, device: Option<&PyDevice>) -> PyResult<Self> {
-        run(py, || Ok(Self(Held::new(Mutex::new(chosen(device)?.generator(seed).with_stream(stream))))))
+        let device = run(py, || chosen(device))?;
+        let generator = Held::new(Arc::new(device.generator(seed).with_stream(stream).into()));
+        Ok(Self { generator, device: Held::new(device) })
     }
 
     fn position(&self, py: Python) -> PyResult<u64> {
-        self.with(py, |generator| Ok(generator.position()))
+        run(py, || Ok(self.generator.lock().position()))
     }
 
     fn seek(&self, py: Python, position: u64) -> PyResult<()> {
-        self.with(py, |generator| {
-            generator.seek(position);
+        run(py, || {
+            self.generator.lock().seek(position);
             Ok(())
         })
-    }
-
-    fn bits(&self, py: Python, shape: Vec<usize>) -> PyResult<Arr> {
-        self.with(py, |generator| generator.bits(&shape)).map(Arr)
-    }
-
-    fn random(&self, py: Python, shape: Vec<usize>, dtype: Dt) -> PyResult<Arr> {
-        self.with(py, |generator| generator.random(&shape, dtype.0)).map(Arr)
-    }
-
-    fn uniform(&self, py: Python, low: f64, high: f64, shape: Vec<usize>, dtype: Dt) -> PyResult<Arr> {
-        self.with(py, |generator| generator.uniform(low, high, &shape, dtype.0)).map(Arr)
-    }
-
-    fn normal(&self, py: Python, mean: f64, deviation: f64, shape: Vec<usize>, dtype: Dt) -> PyResult<Arr> {
-        self.with(py, |generator| generator.normal(mean, deviation, &shape, dtype.0)).map(Arr)
-    }
-
-    fn integers(&self, py: Python, low: i128, high: i128, shape: Vec<usize>, dtype: Dt) -> PyResult<Arr> {
-        self.with(py, |generator| generator.integers(low, high, &shape, dtype.0)).map(Arr)
     }
 }
 

@@ -56,18 +56,5 @@ def destination(operation: str, out: object) -> Array:
     return out
 
 
-def deliver(operation: str, result: Array, out: Array | None, *, casts_freely: bool = False) -> Array:
-    """The result, stored in `out` if there is one. NumPy's reductions cast freely, and the rest within a kind."""
-    if out is None:
-        return result
-    if destination(operation, out).shape != result.shape:
-        raise ValueError(f"{operation}: out has shape {out.shape}, not {result.shape}")
-    if not casts_freely and "buifc".index(result.dtype.kind) > "buifc".index(out.dtype.kind):
-        raise TypeError(f"{operation}: cannot store a {result.dtype} result in a {out.dtype} array")
-    # As an array, since a scalar would be checked against the range of `out`.
-    out[...] = result[...]
-    return out
-
-
 def lacking(name: str) -> str:
     return f"ndgpu has no {name}; copy the arrays to the host with numpy.asarray, and call NumPy's"

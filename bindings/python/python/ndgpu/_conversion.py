@@ -1,20 +1,18 @@
 """Moving data between the host and a device."""
 
 import operator
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy
 from numpy.typing import NDArray
 
 from ndgpu import _ndgpu
 from ndgpu._arguments import WEAK, ArrayLike, DTypeLike, order_of
+from ndgpu._generated.functions import stack, zeros
 from ndgpu._ndgpu import Array, Device, Scalar
 
 # What an operator takes. Anything else gets the chance to use its own.
 OPERAND_TYPES = (float, int, complex, numpy.ndarray, numpy.generic, list, tuple, range)
-
-_Made = TypeVar("_Made", Array, NDArray[Any])
 
 
 def upload(data: Any, device: Device | None = None, dtype: DTypeLike = None, depth: int = 0) -> Array:
@@ -25,7 +23,7 @@ def upload(data: Any, device: Device | None = None, dtype: DTypeLike = None, dep
             part = item if isinstance(item, Array) else upload(item, beside, dtype, depth + 1)
             part = _stored(part, dtype) if isinstance(part, Scalar) and dtype is not None else part
             parts.append(asarray(part, dtype, device=device) if dtype is not None or device is not None else part)
-        return asarray(_ndgpu.stack(parts, 0), order="C")
+        return asarray(stack(parts), order="C")
     if isinstance(data, numpy.ma.MaskedArray):
         raise TypeError("asarray: a masked array would lose its mask; pass its filled() or its data")
     host = numpy.asarray(data, dtype)
@@ -38,7 +36,7 @@ def _stored(x: Scalar, dtype: DTypeLike) -> Array:
     """`x` as an element of this dtype would hold it. Unlike a cast, that checks an integer's range."""
     if numpy.dtype(dtype).kind not in "iu":
         return _ndgpu.astype(x, dtype)
-    element = _ndgpu.full([], 0, dtype, "C", x.device)
+    element = zeros((), dtype, device=x.device)
     element[()] = x
     return element
 
@@ -51,19 +49,14 @@ def _starts_with_array(data: Any, depth: int = 0) -> bool:
     return isinstance(data, Array)
 
 
-def laid_out(make: Callable[[list[int]], _Made], shape: Sequence[int], axes: list[int]) -> _Made:
-    """What `make` gives for a shape in C order, with its axes in memory in the order `axes`, slowest first."""
-    if axes == sorted(axes):
-        return make(list(shape))
-    made: _Made = make([shape[axis] for axis in axes]).transpose([axes.index(axis) for axis in range(len(axes))])
-    return made
-
-
 def asnumpy(x: ArrayLike, /) -> NDArray[Any]:
     """A copy on the host that can be written. What is on the host already goes to `numpy.asarray`."""
     if not isinstance(x, Array):
         return numpy.asarray(x)
-    host = laid_out(lambda shape: numpy.empty(shape, x.dtype), x.shape, x._memory_order())
+    shape, axes = x.shape, x._memory_order()
+    host = numpy.empty([shape[axis] for axis in axes], x.dtype)
+    if axes != sorted(axes):
+        host = host.transpose(numpy.argsort(axes))
     _ndgpu.download(x, host)
     return host
 
@@ -72,11 +65,6 @@ def together(*operands: ArrayLike) -> list[Array]:
     """All as arrays, with host data on the device of the first that is one already."""
     device = next((x.device for x in operands if isinstance(x, Array)), None)
     return [x if isinstance(x, Array) else upload(x, device) for x in operands]
-
-
-def beside(x: Array, operand: ArrayLike | None) -> Array | None:
-    """An optional operand, on the device of `x`."""
-    return None if operand is None else together(x, operand)[1]
 
 
 def as_index(item: Any, device: Device) -> int | Array:

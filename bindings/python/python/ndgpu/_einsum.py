@@ -9,6 +9,7 @@ import numpy
 from ndgpu import _ndgpu
 from ndgpu._arguments import ArrayLike, DTypeLike, Ints, count, counts, destination
 from ndgpu._conversion import asarray, together
+from ndgpu._generated.functions import zeros
 from ndgpu._ndgpu import Array
 from ndgpu._shaping import shape
 
@@ -76,7 +77,7 @@ def einsum(
     if out is not None and casting != "safe":
         common = numpy.result_type(*(x.dtype for x in arrays))
         if not numpy.can_cast(common, out.dtype) and numpy.can_cast(common, out.dtype, casting):
-            scratch = _ndgpu.full(out.shape, 0, common, "C", out.device)
+            scratch = zeros(out.shape, common, device=out.device)
             out[...] = _run(described, arrays, scratch)
             return out
     result = _run(described, arrays, out)

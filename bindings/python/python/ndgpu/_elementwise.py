@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy
 
-from ndgpu import _ndgpu, _reductions
-from ndgpu._arguments import WEAK, ArrayLike, Axes, DTypeLike, deliver, destination, lacking, order_of
+from ndgpu import _ndgpu
+from ndgpu._arguments import WEAK, ArrayLike, Axes, DTypeLike, destination, lacking
 from ndgpu._conversion import asarray, together
 from ndgpu._dtypes import result_type
+from ndgpu._generated import functions
 from ndgpu._ndgpu import UFUNCS, Array, Description, Expr, ufunc
-from ndgpu._scalars import computed, viewing
+from ndgpu._scalars import viewing
 from ndgpu._shaping import store_where
 
 _REDUCTIONS = {
@@ -70,7 +71,7 @@ class UfuncMethods:
         if self.__name__ not in _REDUCTIONS:
             raise TypeError(lacking(f"{self.__name__}.reduce"))
         given = {name: value for name, value in options.items() if value is not None}
-        result: Array = getattr(_reductions, _REDUCTIONS[self.__name__])(x, axis, **given)
+        result: Array = getattr(functions, _REDUCTIONS[self.__name__])(x, axis, **given)
         return result
 
     def accumulate(
@@ -79,7 +80,7 @@ class UfuncMethods:
         """`cumsum` for `add`, and `cumprod` for `multiply`."""
         if self.__name__ not in ("add", "multiply"):
             raise TypeError(lacking(f"{self.__name__}.accumulate"))
-        return (_reductions.cumsum if self.__name__ == "add" else _reductions.cumprod)(x, axis, dtype, out)
+        return (functions.cumsum if self.__name__ == "add" else functions.cumprod)(x, axis, dtype, out)
 
     def outer(self: Any, a: ArrayLike, b: ArrayLike, /, **options: Any) -> Array:
         """The function of each element of `a` with each of `b`."""
@@ -111,7 +112,7 @@ def describe_ufuncs() -> None:
 def where(condition: ArrayLike, x1: ArrayLike = None, x2: ArrayLike = None, /) -> Any:
     """`x1` where the condition holds, and `x2` elsewhere. With only a condition, it is `nonzero`."""
     if x1 is None and x2 is None:
-        return tuple(_ndgpu.nonzero(condition))
+        return functions.nonzero(condition)
     if x1 is None or x2 is None:
         raise ValueError("where: give both of x1 and x2, or neither")
     chosen = UFUNCS["where"](condition, x1, x2)
@@ -137,7 +138,8 @@ def clip(
         low = None if type(low) is int and low <= limits.min else low
         high = None if type(high) is int and high >= limits.max else high
     if low is None and high is None:
-        return deliver("clip", computed(asarray(x, copy=True)), out)
+        # The greater of a number and itself is a copy, of any dtype.
+        return UFUNCS["maximum"](x, x, out=out)
     if low is None or high is None:
         return UFUNCS["minimum"](x, high, out=out) if low is None else UFUNCS["maximum"](x, low, out=out)
     return UFUNCS["clip"](x, low, high, out=out)
@@ -145,19 +147,8 @@ def clip(
 
 def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Any:
     """`x` rounded to this many decimal places, and halves to the even neighbour."""
-    if decimals == 0:
-        return UFUNCS["round"](x, out=out)
-    x, scale = asarray(x), 10.0 ** abs(decimals)
-    if x.dtype.kind == "c":
-        rounded = UFUNCS["complex"](round(x.real, decimals), round(x.imag, decimals))
-    elif decimals < 0:
-        rounded = round(x / scale) * scale
-    else:
-        rounded = round(x * scale) / scale if x.dtype.kind == "f" else x.copy()
-    return deliver("round", computed(asarray(rounded, x.dtype, order_of(x, "A"))), out)
-
-
-around = round
+    # The ufunc also takes an expression.
+    return UFUNCS["round"](x, out=out) if decimals == 0 else functions.around(x, decimals, out)
 
 
 def rint(x: ArrayLike, /, out: Array | None = None) -> Array:
@@ -224,19 +215,3 @@ def degrees(x: ArrayLike, /, out: Array | None = None) -> Any:
 
 deg2rad = radians
 rad2deg = degrees
-
-
-def isclose(a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Array:
-    """Whether each element of `a` is within `atol + rtol * abs(b)` of that of `b`."""
-    return _ndgpu.isclose([a, b], rtol, atol, equal_nan)
-
-
-def allclose(a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> bool:
-    """Whether `isclose` holds everywhere."""
-    return bool(_reductions.all(isclose(a, b, rtol, atol, equal_nan)))
-
-
-def array_equal(a: ArrayLike, b: ArrayLike, equal_nan: bool = False) -> bool:
-    """Whether both have the same shape and elements."""
-    a, b = together(a, b)
-    return bool(_ndgpu.array_equal(a, b, equal_nan))

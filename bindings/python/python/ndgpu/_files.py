@@ -20,12 +20,12 @@ def load(file: Path, *, device: Device | None = None) -> Array:
 
 def save(file: Path, arr: ArrayLike) -> None:
     """Writes a .npy file, whole or not at all. As in NumPy, `.npy` is added to a name that lacks it."""
-    _ndgpu.save(os.fspath(file).removesuffix(".npy") + ".npy", arr)
+    _ndgpu.save(arr, os.fspath(file).removesuffix(".npy") + ".npy")
 
 
 def save_png(file: Path, arr: ArrayLike) -> tuple[float, float]:
     """Draws a real matrix with the viridis colour map, and gives the values at the map's ends."""
-    return _ndgpu.save_png(file, arr)
+    return _ndgpu.save_png(arr, file)
 
 
 def text(x: Array, as_repr: bool) -> str:

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy
 from numpy.typing import NDArray
 
-from ndgpu import _elementwise, _ndgpu, _products, _reductions, _searching, _shaping
+from ndgpu import _elementwise, _ndgpu
 from ndgpu._arguments import ArrayLike, DTypeLike, order_of
 from ndgpu._conversion import OPERAND_TYPES, asarray, asnumpy
 from ndgpu._files import text
+from ndgpu._generated import functions
 from ndgpu._ndgpu import UFUNCS, Array, Device
 from ndgpu._scalars import viewing
 
@@ -45,34 +46,10 @@ def _number(x: Array) -> Any:
 
 
 class ArrayMethods:
-    """NumPy's methods, most of which are the functions of the same name."""
+    """NumPy's methods that the table of functions doesn't give."""
 
-    all = _reductions.all
-    any = _reductions.any
-    argmax = _reductions.argmax
-    argmin = _reductions.argmin
-    argsort = _searching.argsort
     clip = _elementwise.clip
-    cumprod = _reductions.cumprod
-    cumsum = _reductions.cumsum
-    diagonal = _shaping.diagonal
-    dot = _products.dot
-    max = _reductions.max
-    mean = _reductions.mean
-    min = _reductions.min
-    nonzero = _searching.nonzero
-    prod = _reductions.prod
-    ravel = _shaping.ravel
-    repeat = _shaping.repeat
     round = _elementwise.round
-    searchsorted = _searching.searchsorted
-    squeeze = _shaping.squeeze
-    std = _reductions.std
-    sum = _reductions.sum
-    swapaxes = _shaping.swapaxes
-    take = _searching.take
-    trace = _products.trace
-    var = _reductions.var
 
     __iadd__ = _in_place("add")
     __isub__ = _in_place("subtract")
@@ -88,13 +65,13 @@ class ArrayMethods:
     __irshift__ = _in_place("bitwise_right_shift")
 
     def __matmul__(self: Any, other: ArrayLike, /) -> Array:
-        return _products.matmul(self, other) if _is_operand(other) else NotImplemented
+        return functions.matmul(self, other) if _is_operand(other) else NotImplemented
 
     def __rmatmul__(self: Any, other: ArrayLike, /) -> Array:
-        return _products.matmul(other, self) if _is_operand(other) else NotImplemented
+        return functions.matmul(other, self) if _is_operand(other) else NotImplemented
 
     def __imatmul__(self: Any, other: ArrayLike, /) -> Array:
-        return _products.matmul(self, other, self)
+        return functions.matmul(self, other, self)
 
     def __divmod__(self: Any, other: ArrayLike, /) -> tuple[Array, Array]:
         return _elementwise.divmod(self, other) if _is_operand(other) else NotImplemented
@@ -105,7 +82,7 @@ class ArrayMethods:
     @property
     def mT(self: Any) -> Array:
         """A view with the last two axes exchanged."""
-        return _ndgpu.matrix_transpose(self)
+        return functions.matrix_transpose(self)
 
     @property
     def real(self: Any) -> Array:
@@ -154,19 +131,19 @@ class ArrayMethods:
 
     def flatten(self: Any, order: str = "C") -> Array:
         """Like `ravel`, but always a copy."""
-        return asarray(_shaping.ravel(self, order), copy=True)
+        return asarray(functions.ravel(self, order), copy=True)
 
     def reshape(self: Any, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
         """The same elements under another shape: a view where strides allow."""
-        return _shaping.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
+        return functions.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
     def transpose(self: Any, *axes: Any) -> Array:
         """A view with the axes in this order, or reversed."""
-        return _shaping.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+        return functions.transpose(self, axes[0] if len(axes) == 1 else axes or None)
 
     def sort(self: Any, axis: int = -1, kind: str | None = None, *, stable: bool = True) -> None:
         """Sorts it in place."""
-        self[...] = _searching.sort(self, axis)
+        self[...] = functions.sort(self, axis)
 
     def view(self: Any, dtype: DTypeLike = None) -> Array:
         """A view of the same bytes, as another dtype."""
@@ -208,7 +185,7 @@ class ArrayMethods:
         return map(self.__getitem__, range(len(self)))
 
     def __contains__(self: Any, value: ArrayLike) -> bool:
-        return bool(_reductions.any(self == value))
+        return bool(functions.any(self == value))
 
     def __bool__(self: Any) -> bool:
         if self.size != 1:

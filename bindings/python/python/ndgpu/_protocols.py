@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ndgpu import _ndgpu
 from ndgpu._arguments import DTypeLike, lacking
 from ndgpu._conversion import OPERAND_TYPES, asarray, asnumpy, upload
-from ndgpu._creation import full_like
+from ndgpu._generated.functions import full_like
 from ndgpu._ndgpu import Array, Scalar
 from ndgpu._scalars import computed, on_host
 from ndgpu._stranded import Stranded
@@ -54,8 +54,9 @@ def _guarded(x: Array, host: NDArray[Any], copy: bool | None) -> NDArray[Any]:
 
 def _counterpart(module: str | None, name: str) -> Any:
     """Our function for one of NumPy's, or of SciPy's ufuncs, which have no module."""
-    ours = {None: "ndgpu", "numpy": "ndgpu", "numpy.linalg": "ndgpu.linalg"}.get(module)
-    if (function := ours and getattr(sys.modules[ours], name, None)) is None:
+    package, dot, namespace = (module or "numpy").partition(".")
+    ours = sys.modules.get(f"ndgpu{dot}{namespace}") if package == "numpy" else None
+    if (function := getattr(ours, name, None)) is None:
         raise TypeError(lacking(f"counterpart of {module}.{name}" if module else name))
     return function
 
