@@ -76,24 +76,24 @@ functions! {
 
     /// The numbers from `start` in steps of `step`, up to but not including `stop`. One argument is the `stop`.
     fn arange(start: Scalar, /, stop: Option<Scalar> = None, step: Option<Scalar> = 1, dtype: Option<DType> = None, *,
-        device: Device = None) -> Array [small, positional(4)] => {
+        device: Device = None) -> Array [small, positional(&["stop", "step", "dtype"])] => {
         let (start, stop) = stop.map_or((0.into(), start), |stop| (start, stop));
         device.arange(start, stop, step.unwrap_or(1.into()), dtype)
     };
 
     /// `num` evenly spaced numbers from `start` to `stop`.
     fn linspace(start: Number, stop: Number, /, num: usize = 50, endpoint: bool = true, *, dtype: Option<DType> = None,
-        device: Device = None) -> Array [small] =>
+        device: Device = None) -> Array [small, positional(&["num", "dtype"])] =>
         device.linspace(start.0, stop.0, num, end(endpoint), dtype.unwrap_or(spacing_dtype(&start, &stop)?));
 
     /// `base` to the powers that `linspace` gives.
     fn logspace(start: Number, stop: Number, num: usize = 50, endpoint: bool = true, base: f64 = 10.0,
-        dtype: Option<DType> = None, *, device: Device = None) -> Array =>
+        dtype: Option<DType> = None, *, device: Device = None) -> Array [positional(&["num", "dtype"])] =>
         device.logspace(start.0, stop.0, num, end(endpoint), base, dtype.unwrap_or(spacing_dtype(&start, &stop)?));
 
     /// A matrix of zeros with ones on diagonal `k`.
     fn eye(n_rows: usize, n_cols: Option<usize> = None, /, k: isize = 0, dtype: DType = "float64", *,
-        device: Device = None) -> Array [small] =>
+        device: Device = None) -> Array [small, positional(&["dtype"])] =>
         device.eye(n_rows, n_cols.unwrap_or(n_rows), k, dtype);
 
     /// The identity matrix.

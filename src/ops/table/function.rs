@@ -34,7 +34,7 @@ pub struct Function {
     pub aliases: &'static [&'static str],
     /// See [`rust`](Self::rust).
     pub rust_spelling: Option<&'static str>,
-    positional: Option<usize>,
+    positional: Option<&'static [&'static str]>,
     cost: Cost,
     body: Body,
 }
@@ -153,9 +153,10 @@ impl Function {
         Self { rust_spelling: Some(spelling), ..self }
     }
 
-    /// In JavaScript, this many of [`parameters`](Self::parameters) go by place, and the rest in an object of options.
-    pub const fn positional(self, count: usize) -> Self {
-        Self { positional: Some(count), ..self }
+    /// The optional parameters that JavaScript takes by place, before its object of options. By default that is the
+    /// first one, if Python takes it by place too.
+    pub const fn positional(self, names: &'static [&'static str]) -> Self {
+        Self { positional: Some(names), ..self }
     }
 
     /// How long it may last.
@@ -173,15 +174,20 @@ impl Function {
         self.signature.iter().filter(|parameter| parameter.kind != Kind::Marker)
     }
 
-    /// How many parameters JavaScript takes by place: by default those that are required, and one more if Python
-    /// takes that by place too. The device is not counted, since it comes first or is an option.
-    pub fn positional_count(&self) -> usize {
-        let required = self.parameters().take_while(|parameter| parameter.default.is_none()).count();
-        let next = self.signature.iter().filter(|parameter| parameter.name != "/").nth(required);
-        let is_plain = |kind| !matches!(kind, Kind::Marker | Kind::Out { .. } | Kind::Device);
-        let has_variadic = self.parameters().any(|parameter| parameter.kind == Kind::Variadic);
-        let one_more = !has_variadic && next.is_some_and(|parameter| is_plain(parameter.kind));
-        self.positional.unwrap_or(required + usize::from(one_more))
+    /// The names of the parameters that JavaScript takes by place: those that are required, and then those that
+    /// [`positional`](Self::positional) describes.
+    pub fn by_place(&self) -> Vec<&'static str> {
+        let mut names: Vec<_> = self.parameters().filter(|it| it.default.is_none()).map(|it| it.name).collect();
+        let next = self.signature.iter().find(|it| it.default.is_some() || it.name == "*" || it.kind == Kind::Variadic);
+        let next = next.filter(|it| it.default.is_some() && !matches!(it.kind, Kind::Out { .. } | Kind::Device));
+        names.extend_from_slice(self.positional.unwrap_or(next.map(|it| it.name).as_slice()));
+        names
+    }
+
+    /// Whether it makes an array from none, and so needs a device.
+    pub fn creates(&self) -> bool {
+        let has = |kind| self.parameters().any(|parameter| parameter.kind == kind);
+        has(Kind::Device) && !has(Kind::Array)
     }
 
     /// Whether it waits for the device.

@@ -10,33 +10,35 @@ functions! {
     fn bits(generator: SharedGenerator, /, size: Size = None) -> Drawn => generator.lock().bits(shape(&size));
 
     /// Floats from 0 up to but not including 1.
-    fn random(generator: SharedGenerator, /, size: Size = None, dtype: DType = "float64") -> Drawn [positional(3)] =>
-        generator.lock().random(shape(&size), dtype);
+    fn random(generator: SharedGenerator, /, size: Size = None, dtype: DType = "float64")
+        -> Drawn [positional(&["size", "dtype"])] => generator.lock().random(shape(&size), dtype);
 
     /// Floats spread evenly from `low` to `high`.
     fn uniform(generator: SharedGenerator, /, low: NumberOrArray = 0.0, high: NumberOrArray = 1.0, size: Size = None, *,
-        dtype: DType = "float64") -> Drawn [small, positional(5)] => match parameters("uniform", [low, high])? {
-        [Operand::Scalar(low), Operand::Scalar(high)] =>
-            generator.lock().uniform(low.to_complex().re, high.to_complex().re, shape(&size), dtype),
-        [low, high] => generator.lock().uniform_each(low, high, size.as_ref().map(|size| &size.0[..]), dtype),
-    };
+        dtype: DType = "float64") -> Drawn [small, positional(&["low", "high", "size", "dtype"])] =>
+        match parameters("uniform", [low, high])? {
+            [Operand::Scalar(low), Operand::Scalar(high)] =>
+                generator.lock().uniform(low.to_complex().re, high.to_complex().re, shape(&size), dtype),
+            [low, high] => generator.lock().uniform_each(low, high, given(&size), dtype),
+        };
 
     /// Normally distributed floats, with mean 0 and deviation 1.
     fn standard_normal(generator: SharedGenerator, /, size: Size = None, dtype: DType = "float64")
-        -> Drawn [positional(3), rust("Generator::normal")] =>
+        -> Drawn [positional(&["size", "dtype"]), rust("Generator::normal")] =>
         generator.lock().normal(0.0, 1.0, shape(&size), dtype);
 
     /// Normally distributed floats.
     fn normal(generator: SharedGenerator, /, loc: NumberOrArray = 0.0, scale: NumberOrArray = 1.0, size: Size = None, *,
-        dtype: DType = "float64") -> Drawn [small, checked, positional(5)] => match parameters("normal", [loc, scale])? {
-        [Operand::Scalar(mean), Operand::Scalar(deviation)] =>
-            generator.lock().normal(mean.to_complex().re, deviation.to_complex().re, shape(&size), dtype),
-        [mean, deviation] => generator.lock().normal_each(mean, deviation, size.as_ref().map(|size| &size.0[..]), dtype),
-    };
+        dtype: DType = "float64") -> Drawn [small, checked, positional(&["loc", "scale", "size", "dtype"])] =>
+        match parameters("normal", [loc, scale])? {
+            [Operand::Scalar(mean), Operand::Scalar(deviation)] =>
+                generator.lock().normal(mean.to_complex().re, deviation.to_complex().re, shape(&size), dtype),
+            [mean, deviation] => generator.lock().normal_each(mean, deviation, given(&size), dtype),
+        };
 
     /// Integers from `low` up to but not including `high`. One argument is the `high`.
     fn integers(generator: SharedGenerator, /, low: Bound, high: Option<Bound> = None, size: Size = None,
-        dtype: DType = "int64", endpoint: bool = false) -> Drawn [small, positional(5)] => {
+        dtype: DType = "int64", endpoint: bool = false) -> Drawn [small, positional(&["high", "size", "dtype"])] => {
         let (low, high) = high.map_or((0, low.0), |high| (low.0, high.0));
         generator.lock().integers(low, high.saturating_add(endpoint.into()), shape(&size), dtype)
     };
@@ -51,7 +53,11 @@ functions! {
 type Size = Option<Shape>;
 
 fn shape(size: &Size) -> &[usize] {
-    size.as_ref().map_or(&[], |size| &size.0)
+    given(size).unwrap_or_default()
+}
+
+fn given(size: &Size) -> Option<&[usize]> {
+    size.as_ref().map(|size| &size.0[..])
 }
 
 /// The two parameters of a distribution, each a real number or an array.

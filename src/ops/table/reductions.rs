@@ -121,24 +121,24 @@ functions! {
 
     /// The running sums along an axis, or of the flattened array.
     fn cumsum(x: Array, /, axis: Option<isize> = None, dtype: Option<DType> = None, out: CastOut = None)
-        -> Array [method, small, positional(3), cost(Pass), rust("Array::cumulative_sum")] =>
+        -> Array [method, small, positional(&["axis", "dtype"]), cost(Pass), rust("Array::cumulative_sum")] =>
         flat_without(&x, axis)?.cumulative_sum(Cumulative::along(axis).dtype(accumulator(&x, dtype, &out)));
 
     /// The running products along an axis, or of the flattened array.
     fn cumprod(x: Array, /, axis: Option<isize> = None, dtype: Option<DType> = None, out: CastOut = None)
-        -> Array [method, small, positional(3), cost(Pass), rust("Array::cumulative_prod")] =>
+        -> Array [method, small, positional(&["axis", "dtype"]), cost(Pass), rust("Array::cumulative_prod")] =>
         flat_without(&x, axis)?.cumulative_prod(Cumulative::along(axis).dtype(accumulator(&x, dtype, &out)));
 
     /// Whether each element of `a` is within `atol + rtol * abs(b)` of that of `b`.
     fn isclose(a: Operand, b: Operand, rtol: f64 = 1e-5, atol: f64 = 1e-8, equal_nan: bool = false)
-        -> Computed [positional(2)] => isclose(a, b, Tolerance { rtol, atol, equal_nan });
+        -> Computed [positional(&[])] => isclose(a, b, Tolerance { rtol, atol, equal_nan });
 
     /// Whether `isclose` holds everywhere.
     fn allclose(a: Operand, b: Operand, rtol: f64 = 1e-5, atol: f64 = 1e-8, equal_nan: bool = false)
-        -> Truth [positional(2)] => allclose(a, b, Tolerance { rtol, atol, equal_nan });
+        -> Truth [positional(&[])] => allclose(a, b, Tolerance { rtol, atol, equal_nan });
 
     /// Whether both have the same shape and elements.
-    fn array_equal(a: Array, b: Array, equal_nan: bool = false) -> Truth [positional(2)] =>
+    fn array_equal(a: Array, b: Array, equal_nan: bool = false) -> Truth [positional(&[])] =>
         array_equal(&a, &b, equal_nan);
 
     /// `x` rounded to this many decimal places, and halves to the even neighbour.

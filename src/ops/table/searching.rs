@@ -47,7 +47,7 @@ functions! {
 
     /// The distinct elements, and whichever parts of `unique_all` are asked for. By default all NaNs count as one.
     async fn unique(x: Array, /, return_index: bool = false, return_inverse: bool = false, return_counts: bool = false,
-        *, equal_nan: bool = true) -> Arrays [or_one, positional(1), cost(Sort)] => {
+        *, equal_nan: bool = true) -> Arrays [or_one, positional(&[]), cost(Sort)] => {
         let parts = UniqueParts { indices: return_index, inverse: return_inverse, counts: return_counts, equal_nan };
         x.unique_with_async(parts).await
     };

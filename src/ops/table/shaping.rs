@@ -158,7 +158,7 @@ fn cast(function: &str, arrays: Arrays, dtype: Option<DType>) -> Result<Arrays> 
 }
 
 impl Argument for Sections {
-    const KIND: Kind = Kind::Ints;
+    const KIND: Kind = Kind::Plain;
 
     fn from_value(value: Value) -> Result<Self> {
         match value {

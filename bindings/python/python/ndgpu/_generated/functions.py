@@ -300,12 +300,12 @@ def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
     return FUNCTIONS["unstack"](x, axis)
 
 
-def array_split(x: ArrayLike, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
+def array_split(x: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array]:
     """Views of the parts between these indices, or of this many nearly equal parts."""
     return FUNCTIONS["array_split"](x, indices_or_sections, axis)
 
 
-def split(x: ArrayLike, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
+def split(x: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array]:
     """Like `array_split`, but a number of parts must divide the axis."""
     return FUNCTIONS["split"](x, indices_or_sections, axis)
 
