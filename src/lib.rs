@@ -33,6 +33,7 @@ pub mod stencil;
 mod text_file;
 mod wgsl;
 mod whole_file;
+mod work;
 
 pub use array::functions::*;
 pub use array::{

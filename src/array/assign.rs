@@ -2,12 +2,13 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::fused::Fused;
-use super::{Array, Input, Operand, Write};
+use super::fused::{Build, Fused};
+use super::write::write;
+use super::{Array, Input, Operand};
 use crate::error::{Result, ensure};
 use crate::expr::{Formula, NodeId, Op, Value};
-use crate::kernel::Region;
 use crate::layout::{Dims, Layout};
+use crate::work::Kind;
 
 /// Stores the result of an operation in `out`: NumPy's `out=`. The cast to its dtype may not lower the kind.
 pub fn apply_into(op: Op, operands: impl IntoIterator<Item = Operand>, out: &Array) -> Result<()> {
@@ -53,18 +54,30 @@ impl Array {
         build: &dyn Fn(&mut Formula, &[Value]) -> Result<NodeId>,
     ) -> Result<()> {
         Input::relayout(&mut inputs, &|layout| layout.broadcast_to(self.shape()))?;
-        let device = self.device();
-        let recorder = &mut device.record();
-        let fused = Fused::new(recorder, (&inputs, self.shape()), 1, &|formula, values| {
-            Ok(smallvec![build(formula, values)?])
-        })?;
-        // A temporary that reads this array dies here, and so isn't evaluated for its own sake.
-        drop(inputs);
-        let can_read = |input: &Region, target: &Region| target.can_be_written_while_reading(input, device);
-        self.write_with(recorder, (Write::Overwrite, &fused.inputs), &can_read, &mut |recorder, target| {
-            fused.store(recorder, std::slice::from_ref(target))
+        let mut build = build;
+        self.device().enqueue(|queue| {
+            let fused =
+                Fused::new(queue, &inputs, self.shape(), 1, &|formula, values| Ok(smallvec![build(formula, values)?]))?;
+            // A temporary that reads this array dies here, and so isn't evaluated for its own sake.
+            inputs.clear();
+            let written = write(queue, Kind::Map(&fused.formula), &fused.inputs, &[self]);
+            if queue.will_restart() {
+                // Until then another thread may write to what it reads, so it waits as a deferred array.
+                inputs.push(fused.into_array(queue)?.into());
+                build = &|formula, values| formula.convert(values[0], formula.own_dtype(values[0]));
+                return written;
+            }
+            written.inspect(|()| fused.note_computed())
         })
     }
+}
+
+/// [`Array::store`] for separate targets. They and the inputs all have one shape.
+pub(crate) fn store_several(targets: &[&Array], inputs: &[Input], build: Build) -> Result<()> {
+    targets[0].device().enqueue(|queue| {
+        let fused = Fused::new(queue, inputs, targets[0].shape(), targets.len(), build)?;
+        write(queue, Kind::Map(&fused.formula), &fused.inputs, targets).inspect(|()| fused.note_computed())
+    })
 }
 
 /// A value may have more axes than its destination, if the extra ones lead and have length 1.

@@ -13,10 +13,11 @@ use crate::layout::{Dims, Layout, Order, checked_size, memory_order};
 /// A deferred array of whatever `build` makes of the broadcast inputs. With no `order`, it follows the inputs'.
 pub(crate) fn elementwise(
     device: &Device,
-    (inputs, order): (&mut [Input], Option<Order>),
+    inputs: &mut [Input],
+    order: Option<Order>,
     build: &dyn Fn(&mut Formula, &[Value]) -> Result<NodeId>,
 ) -> Result<Array> {
-    defer(device, (inputs, order), build, &|_| {})
+    defer(device, inputs, order, build, &|_| {})
 }
 
 /// `value`, which reads as the error `fault` unless the bool `condition` holds everywhere.
@@ -27,12 +28,13 @@ pub(crate) fn require(value: &Array, condition: &Array, fault: Error) -> Result<
         let holds = formula.convert(values[1], DType::Bool)?;
         Ok(formula.require(passed, holds, &fault))
     };
-    defer(value.device(), (&mut [value.into(), condition.into()], None), &build, &|fused| fused.must_run = false)
+    defer(value.device(), &mut [value.into(), condition.into()], None, &build, &|fused| fused.must_run = false)
 }
 
 fn defer(
     device: &Device,
-    (inputs, order): (&mut [Input], Option<Order>),
+    inputs: &mut [Input],
+    order: Option<Order>,
     build: &dyn Fn(&mut Formula, &[Value]) -> Result<NodeId>,
     adjust: &dyn Fn(&mut Fused),
 ) -> Result<Array> {
@@ -44,18 +46,20 @@ fn defer(
     Input::relayout(inputs, &|layout| Ok(layout.select_axes(&axes)))?;
     let stored_shape: Dims = axes.iter().map(|&axis| shape[axis]).collect();
 
-    let recorder = &mut device.record();
-    let mut fused =
-        Fused::new(recorder, (inputs, &stored_shape), 1, &|formula, values| Ok(smallvec![build(formula, values)?]))?;
-    adjust(&mut fused);
-    Ok(Array { layout: Layout::dense(&shape, &axes), ..fused.defer(recorder)? })
+    let stored = device.enqueue(|queue| {
+        let mut fused =
+            Fused::new(queue, inputs, &stored_shape, 1, &|formula, values| Ok(smallvec![build(formula, values)?]))?;
+        adjust(&mut fused);
+        fused.defer(queue)
+    })?;
+    Ok(Array { layout: Layout::dense(&shape, &axes), ..stored })
 }
 
 /// Applies an operation that is chosen at run time, with NumPy's broadcasting and promotion.
 pub fn apply(op: Op, operands: impl IntoIterator<Item = Operand>) -> Result<Array> {
     let mut inputs: SmallVec<[Input; 3]> = operands.into_iter().map(Input::from).collect();
     let device = Input::device(&inputs)?;
-    elementwise(&device, (&mut inputs, None), &|formula, values| formula.apply(op, values))
+    elementwise(&device, &mut inputs, None, &|formula, values| formula.apply(op, values))
         .map_err(|error| error.during(op.name()))
 }
 
@@ -79,9 +83,8 @@ impl Device {
     /// A deferred C-ordered array of one value.
     pub(crate) fn fill(&self, shape: &[usize], value: Scalar, dtype: DType) -> Result<Array> {
         checked_size(shape)?;
-        let recorder = &mut self.record();
         let build = |formula: &mut Formula, _: &[Value]| Ok(smallvec![formula.convert(Value::Scalar(value), dtype)?]);
-        Fused::new(recorder, (&[], shape), 1, &build)?.defer(recorder)
+        self.enqueue(|queue| Fused::new(queue, &[], shape, 1, &build)?.defer(queue))
     }
 }
 
@@ -108,7 +111,7 @@ impl Array {
             let number = formula.require(number, is_number, &error!(Value, "cannot convert NaN to {dtype}"));
             formula.convert(number, dtype)
         };
-        elementwise(self.device(), (&mut [self.into()], None), &build)
+        elementwise(self.device(), &mut [self.into()], None, &build)
     }
 
     /// A copy whose axes lie in memory as this array's do. It costs nothing until one of the two is written or read.
@@ -134,6 +137,6 @@ impl Array {
     }
 
     fn converted(&self, dtype: DType, order: Option<Order>) -> Result<Array> {
-        elementwise(self.device(), (&mut [self.into()], order), &|formula, values| formula.convert(values[0], dtype))
+        elementwise(self.device(), &mut [self.into()], order, &|formula, values| formula.convert(values[0], dtype))
     }
 }

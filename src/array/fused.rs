@@ -4,13 +4,13 @@ use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
 
-use super::storage::{State, Storage};
+use super::storage::Storage;
 use super::{Array, Input};
-use crate::device::{Buffer, Device, Recorder};
+use crate::device::{Buffer, Deferred, Device, Queue};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Cost, Formula, NodeId, Value};
-use crate::kernel::{Region, bindings_needed, map};
+use crate::kernel::{Region, bindings_needed};
 use crate::layout::{Dims, Layout, Order, checked_size, compose};
 
 // Past any of these, a formula is slow to compile or might overrun a driver's loop budget, and its parts are evaluated.
@@ -41,18 +41,17 @@ pub(crate) type Build<'a> = &'a dyn Fn(&mut Formula, &[Value]) -> Result<SmallVe
 impl Fused {
     /// Applies `build` to operands that all have `shape`, for a kernel with `outputs` outputs.
     /// Deferred operands are inlined, except where that would make the kernel too large.
-    pub fn new(
-        recorder: &mut Recorder,
-        (operands, shape): (&[Input], &[usize]),
-        outputs: usize,
-        build: Build,
-    ) -> Result<Self> {
-        loop {
+    pub fn new(queue: &mut Queue, operands: &[Input], shape: &[usize], outputs: usize, build: Build) -> Result<Self> {
+        // It starts again after each evaluation, so that the result is the same whether or not one had to be compiled.
+        'again: loop {
             let mut fused = Self { shape: shape.into(), ..Self::default() };
             let mut values = SmallVec::<[Value; 3]>::new();
             for operand in operands {
                 values.push(match operand {
-                    Input::Array(array) => fused.read(recorder, array)?.into(),
+                    Input::Array(array) => match fused.read(queue, array)? {
+                        Some(node) => node.into(),
+                        None => continue 'again,
+                    },
                     Input::Scalar(scalar) => Value::Scalar(*scalar),
                     Input::Positions(layout) => fused.add_input(Region::positions(layout.clone())).into(),
                 });
@@ -60,18 +59,18 @@ impl Fused {
             let faults = fused.formula.faults.len();
             fused.formula.program.outputs = build(&mut fused.formula, &values)?;
             fused.must_run = fused.formula.faults.len() > faults;
-            let cost = fused.formula.program.cost(recorder.device().has_native_f64());
+            let cost = fused.formula.program.cost(queue.device().has_native_f64());
             fused.cost = cost;
-            if fused.fits(outputs, cost, recorder.device()) {
+            if fused.fits(outputs, cost, queue.device()) {
                 return Ok(fused);
             }
             let deferred = operands.iter().filter_map(|operand| {
                 let storage = &operand.array()?.storage;
-                let State::Deferred { fused, .. } = &*storage.state.lock() else { return None };
+                let fused = storage.formula()?;
                 Some((fused.inputs.len() + fused.formula.program.node_count(), storage))
             });
             match deferred.max_by_key(|&(size, _)| size) {
-                Some((_, largest)) => largest.evaluate(recorder)?,
+                Some((_, largest)) => largest.evaluate(queue)?,
                 None => return Ok(fused),
             };
         }
@@ -87,15 +86,12 @@ impl Fused {
             && cost.iterations <= MAX_ITERATIONS
     }
 
-    /// The node that holds an element of `array`.
-    fn read(&mut self, recorder: &mut Recorder, array: &Array) -> Result<NodeId> {
-        recorder.device().ensure_same(array.device())?;
-        let state = array.storage.state.lock().clone();
-        if let State::Deferred { fused, computed, tape } = state
-            // A replay reads an older array's own buffer, and not what that was computed from.
-            && (recorder.tape().is_none() || recorder.tape() == tape)
+    /// The node that holds an element of `array`, or `None` if that had to be evaluated.
+    fn read(&mut self, queue: &mut Queue, array: &Array) -> Result<Option<NodeId>> {
+        queue.device().ensure_same(array.device())?;
+        if let Some((fused, computed)) = array.storage.inlinable(queue)
             && fused.dtype() == array.dtype
-            && fused.is_worth_inlining(&array.layout, computed, recorder.device())
+            && fused.is_worth_inlining(&array.layout, computed, queue.device())
             && let Some(layouts) =
                 compose(&array.layout, fused.inputs.iter().map(|input| input.layout.clone()).collect())
         {
@@ -104,13 +100,14 @@ impl Fused {
             if self.formula.program.node_count() == 0 {
                 // The common case of a chain, in which nothing needs renumbering.
                 (self.formula, self.inputs) = (fused.formula.clone(), inputs.collect());
-                return Ok(self.formula.program.outputs[0]);
+                return Ok(Some(self.formula.program.outputs[0]));
             }
             let nodes: SmallVec<[NodeId; 8]> = inputs.map(|input| self.add_input(input)).collect();
-            return Ok(self.formula.inline(&fused.formula, &nodes)[0]);
+            return Ok(Some(self.formula.inline(&fused.formula, &nodes)[0]));
         }
-        let region = array.region(recorder)?;
-        Ok(self.add_input(region))
+        let was_deferred = array.storage.is_deferred();
+        let region = array.region(queue)?;
+        Ok((!was_deferred).then(|| self.add_input(region)))
     }
 
     /// Not if that computes each element many times: in one kernel through a broadcast, or in one kernel after another.
@@ -149,40 +146,27 @@ impl Fused {
         self.inputs.iter().filter_map(Region::buffer)
     }
 
-    /// Runs it as an elementwise kernel.
-    pub fn store(&self, recorder: &mut Recorder, outputs: &[Region]) -> Result<()> {
-        self.note_computed();
-        map::run(recorder, &self.formula, &self.inputs, outputs)
-    }
-
     /// Tells the deferred arrays inside it that a kernel has computed them, so that their next use stores them.
     pub fn note_computed(&self) {
-        for source in self.sources.iter().filter_map(Weak::upgrade) {
-            if let State::Deferred { computed, .. } = &mut *source.state.lock() {
-                *computed = true;
-            }
-        }
+        self.sources.iter().filter_map(Weak::upgrade).for_each(|source| source.note_computed());
     }
 
     /// Makes it a C-ordered array, to be computed when it is needed.
-    pub fn defer(self, recorder: &mut Recorder) -> Result<Array> {
-        recorder.ensure_not_taping_elsewhere()?;
-        let (device, dtype) = (recorder.device(), self.dtype());
+    pub fn into_array(self, queue: &mut Queue) -> Result<Array> {
+        let dtype = self.dtype();
         let bytes = checked_size(&self.shape)? * dtype.itemsize();
-        device.ensure_fits(bytes as u64)?;
+        queue.device().ensure_fits(bytes as u64)?;
         let layout = Layout::contiguous(&self.shape, Order::C);
-        let reads_shared = self.buffers().any(|buffer| buffer.is_shared());
-        let reads_pinned = self.buffers().any(|buffer| buffer.is_pinned());
-        let (fused, tape) = (Arc::new(self), recorder.tape());
-        let storage = Storage::new(device, bytes, State::Deferred { fused: fused.clone(), computed: false, tape });
-        if reads_shared || fused.must_run || !device.fuses() {
-            storage.evaluate(recorder)?;
-        } else {
-            if reads_pinned || tape.is_some() {
-                recorder.note_deferred(Arc::<Storage>::downgrade(&storage));
-            }
-            fused.buffers().for_each(|buffer| buffer.add_reader(Arc::<Storage>::downgrade(&storage)));
+        Ok(Array { storage: Storage::deferred(queue, Arc::new(self), bytes)?, dtype, layout, is_read_only: false })
+    }
+
+    /// Like [`into_array`](Self::into_array), but what can't wait is computed now.
+    pub fn defer(self, queue: &mut Queue) -> Result<Array> {
+        let can_wait = queue.device().fuses() && !self.must_run && !self.buffers().any(|buffer| buffer.is_shared());
+        let array = self.into_array(queue)?;
+        if !can_wait {
+            array.storage.evaluate(queue)?;
         }
-        Ok(Array { storage, dtype, layout, is_read_only: false })
+        Ok(array)
     }
 }

@@ -156,7 +156,7 @@ impl<'a> GpuView<'a> {
         if self.mode != ViewMode::Map {
             return Ok(());
         }
-        self.array.device().record().ensure_untaped("using a MAP view")?;
+        self.array.device().ensure_not_capturing("using a MAP view")?;
         let may_differ = |host: &HostView| self.stale.load(Ordering::Acquire) || !host.is_exclusive();
         if self.host.as_ref().is_some_and(may_differ) { self.update_h2d() } else { Ok(()) }
     }

@@ -27,11 +27,11 @@ impl Array {
     /// then on, work that touches it is never deferred and is submitted at once, so it is in order with the
     /// application's own submissions. Nothing here waits for the device.
     pub fn share_buffer(&self) -> Result<SharedBuffer> {
-        let recorder = &mut self.device().record();
-        let buffer = self.storage.settle(recorder)?;
         let bytes = ByteSet::new(&self.layout, self.dtype.itemsize());
         let byte_offset = if self.size() == 0 { 0 } else { self.layout.offset as u64 * self.dtype.itemsize() as u64 };
-        Ok(SharedBuffer { buffer: recorder.share(&buffer, &bytes)?, byte_offset, byte_strides: self.byte_strides() })
+        let buffer =
+            self.device().enqueue(|queue| self.storage.settle(queue).and_then(|own| queue.share(&own, &bytes)))?;
+        Ok(SharedBuffer { buffer, byte_offset, byte_strides: self.byte_strides() })
     }
 }
 

@@ -16,17 +16,18 @@ mod product;
 mod readback;
 mod recording;
 mod reduce;
-mod several;
 mod storage;
 mod stream;
 mod upload;
 mod views;
 mod weak;
+mod write;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use assign::apply_into;
+pub(crate) use assign::store_several;
 pub use elementwise::{apply, functions};
 pub(crate) use elementwise::{elementwise, require};
 pub use gpu_view::{GpuView, Readable, ViewMode, Writable};
@@ -41,9 +42,9 @@ pub(crate) use product::{ScaledProduct, reduce_product};
 pub use readback::Readback;
 pub use recording::Recording;
 pub(crate) use reduce::{reduce, reduce_stacked};
-pub(crate) use several::{ensure_separate_targets, store_several, write_several};
-pub(crate) use storage::{Write, is_apart};
+pub(crate) use storage::regions;
 pub use weak::WeakArray;
+pub(crate) use write::ensure_separate_targets;
 
 use crate::device::Device;
 use crate::dtype::DType;
@@ -154,7 +155,7 @@ impl Array {
 
     /// Queues its computation if it is deferred, without waiting. [`Device::synchronize`] waits.
     pub fn eval(&self) -> Result<&Self> {
-        self.region(&mut self.device().record()).map(|_| self)
+        self.device().enqueue(|queue| self.region(queue)).map(|_| self)
     }
 
     pub(crate) fn layout(&self) -> &Layout {

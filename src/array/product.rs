@@ -6,8 +6,8 @@ use super::{Array, Input, elementwise, reduce};
 use crate::dtype::{DType, Scalar};
 use crate::error::Result;
 use crate::expr::{Formula, NodeId, Op, Value};
-use crate::kernel::reduce::Combiner;
 use crate::layout::Axes;
+use crate::work::Combiner;
 
 /// Products of floats, each kept as a moderate number and a count of large powers of two.
 ///
@@ -103,7 +103,8 @@ impl ScaledProduct {
 /// The product along `axes` of what `factor` makes of the broadcast inputs. `dtype` is inexact, and not float16.
 pub(crate) fn reduce_product(
     inputs: &mut [Input],
-    (axes, dtype): (&Axes, DType),
+    axes: &Axes,
+    dtype: DType,
     factor: &dyn Fn(&mut Formula, &[Value]) -> Result<NodeId>,
 ) -> Result<Array> {
     let shape = Input::broadcast(inputs)?;
@@ -114,5 +115,5 @@ pub(crate) fn reduce_product(
         Ok(product.split(formula, factor)?.into())
     })?;
     let inputs = &mut [(&parts[0]).into(), (&parts[1]).into()];
-    elementwise(parts[0].device(), (inputs, None), &|formula, values| product.join(formula, values))
+    elementwise(parts[0].device(), inputs, None, &|formula, values| product.join(formula, values))
 }

@@ -96,17 +96,16 @@ impl Array {
     /// Gives the error that reading it would, without computing it. It waits only if some fault is still possible,
     /// and never inside a capture.
     pub async fn verify(&self) -> Result<()> {
-        let download = {
-            let recorder = &mut self.device().record();
+        let download = self.device().enqueue(|queue| {
             let regions = match self.storage.formula() {
-                _ if recorder.tape().is_some() => Vec::new(),
+                _ if queue.taping().current().is_some() => Vec::new(),
                 Some(fused) if self.nbytes() == self.storage.bytes => fused.inputs.clone(),
-                _ => vec![self.region(recorder)?],
+                _ => vec![self.region(queue)?],
             };
             let operands: Vec<_> =
                 regions.iter().filter_map(|region| Some((region.buffer()?, region.bytes()))).collect();
-            recorder.verify(&operands)
-        };
+            Ok(queue.verify(&operands))
+        })?;
         Readback::<u8>::new(Stream::awaiting(download), 0).await.map(drop)
     }
 

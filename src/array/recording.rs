@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::device::{Device, Tape};
+use crate::device::{Device, Queue, Tape};
 use crate::error::{Error, Result, error};
 
 /// Operations that [`Device::capture`] saw. It keeps the memory of every array that they use.
@@ -16,7 +16,7 @@ struct Capturing<'a>(&'a Device);
 
 impl Drop for Capturing<'_> {
     fn drop(&mut self) {
-        self.0.record().close_tape();
+        let _ = self.0.enqueue(|queue| Ok(queue.taping().close()));
     }
 }
 
@@ -38,12 +38,14 @@ impl Device {
     /// ```
     pub fn capture<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(Recording, T)> {
         let in_capture = |error: Error| error.during("capture");
-        self.record().open_tape().map_err(in_capture)?;
+        self.enqueue(|queue| queue.taping().open()).map_err(in_capture)?;
         let _capturing = Capturing(self);
         let value = work()?;
-        let mut recorder = self.record();
-        recorder.compute_deferred().map_err(in_capture)?;
-        let tape = recorder.close_tape().ok_or_else(|| error!(Value, "capture: it ended on another thread"))?;
+        let finish = |queue: &mut Queue| {
+            queue.taping().deferred().iter().try_for_each(|array| array.compute(queue))?;
+            queue.taping().close().ok_or_else(|| error!(Value, "it ended on another thread"))
+        };
+        let tape = self.enqueue(finish).map_err(in_capture)?;
         Ok((Recording { device: self.clone(), tape }, value))
     }
 }
@@ -51,7 +53,7 @@ impl Device {
 impl Recording {
     /// Queues the operations again. If that fails midway, what it had yet to write is poisoned.
     pub fn replay(&self) -> Result<()> {
-        self.device.record().replay(&self.tape).map_err(|error| error.during("replay"))
+        self.device.enqueue(|queue| self.tape.replay(queue)).map_err(|error| error.during("replay"))
     }
 
     /// The dispatches in one replay.

@@ -3,22 +3,29 @@
 use super::fused::{Build, Fused};
 use super::{Array, Input};
 use crate::error::Result;
-use crate::kernel::Region;
-use crate::kernel::reduce::{self, Combiner};
-use crate::layout::{Axes, Dims, Layout, memory_order};
+use crate::kernel::{self, Region};
+use crate::layout::{Axes, Dims, Layout, Order, memory_order};
+use crate::work::{Combiner, Kind, Work};
 
 /// Folds what `build` makes of the broadcast inputs, and gives an array for each of the combiner's accumulators.
 pub(crate) fn reduce(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, build: Build) -> Result<Vec<Array>> {
-    fold(inputs, axes, (combiner, false), build)
+    fold(inputs, axes, combiner, Results::Separate, build)
 }
 
 /// Like [`reduce`] for accumulators of one dtype, whose results lie along the first axis of one array. They share a
 /// binding if they and their partial results fit one. If not, there may be too many: a `Limit` error.
 pub(crate) fn reduce_stacked(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, build: Build) -> Result<Array> {
-    Ok(fold(inputs, axes, (combiner, true), build)?.remove(0))
+    Ok(fold(inputs, axes, combiner, Results::Stacked, build)?.remove(0))
 }
 
-fn fold(inputs: &mut [Input], axes: &Axes, (combiner, stacks): (&Combiner, bool), build: Build) -> Result<Vec<Array>> {
+#[derive(PartialEq)]
+enum Results {
+    Separate,
+    Stacked,
+}
+
+fn fold(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, results: Results, build: Build) -> Result<Vec<Array>> {
+    let stacks = results == Results::Stacked;
     let shape = Input::broadcast(inputs)?;
     let reduced = axes.resolve(shape.len())?;
     let mut order: Dims = (0..shape.len()).collect();
@@ -31,20 +38,25 @@ fn fold(inputs: &mut [Input], axes: &Axes, (combiner, stacks): (&Combiner, bool)
     let ordered_shape: Dims = order.iter().map(|&axis| shape[axis]).collect();
 
     let (device, count) = (Input::device(inputs)?, combiner.identities.len());
-    let recorder = &mut device.record();
-    let fused = Fused::new(recorder, (inputs, &ordered_shape), if stacks { 1 } else { count }, build)?;
-    let kept_shape = &ordered_shape[..shape.len() - reduced.len()];
-    let (mut results, outputs): (Vec<Array>, Vec<Region>) = if stacks {
-        let (stack, region) = Array::allocate(recorder, fused.dtype(), &[&[count], kept_shape].concat())?;
-        let kept_axes: Dims = (1..stack.ndim()).collect();
-        let row = |row: usize| region.with_layout(region.layout.narrow(0, row, 1).select_axes(&kept_axes));
-        (vec![stack], (0..count).map(row).collect())
-    } else {
-        let allocate = |dtype| Array::allocate_along(recorder, dtype, (kept_shape, &stored));
-        fused.formula.program.output_dtypes().map(allocate).collect::<Result<_>>()?
-    };
-    fused.note_computed();
-    reduce::run(recorder, &fused.formula, combiner, (&fused.inputs, &ordered_shape), &outputs)?;
+    let mut results = device.enqueue(|queue| {
+        let fused = Fused::new(queue, inputs, &ordered_shape, if stacks { 1 } else { count }, build)?;
+        let kept_shape = &ordered_shape[..shape.len() - reduced.len()];
+        let (results, outputs): (Vec<Array>, Vec<Region>) = if stacks {
+            let stacked_shape = [&[count], kept_shape].concat();
+            let (stack, region) =
+                Array::allocate(queue, fused.dtype(), &stacked_shape, &Order::C.axes(stacked_shape.len()))?;
+            let kept_axes: Dims = (1..stack.ndim()).collect();
+            let row = |row: usize| region.with_layout(region.layout.narrow(0, row, 1).select_axes(&kept_axes));
+            (vec![stack], (0..count).map(row).collect())
+        } else {
+            let allocate = |dtype| Array::allocate(queue, dtype, kept_shape, &stored);
+            fused.formula.program.output_dtypes().map(allocate).collect::<Result<_>>()?
+        };
+        let kind = Kind::Reduce { formula: &fused.formula, combiner, shape: &ordered_shape };
+        kernel::run(queue, &[Work::new(kind, fused.inputs.iter().cloned(), outputs)])?;
+        fused.note_computed();
+        Ok(results)
+    })?;
     if axes.keeps_dims() {
         for result in &mut results {
             reduced.iter().for_each(|&axis| result.layout.insert_axis(usize::from(stacks) + axis, 1, 0));

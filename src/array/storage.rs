@@ -1,6 +1,4 @@
-//! Storage that is either a buffer or a deferred expression, and the guard that every write goes through.
-//!
-//! All of it happens under the device's lock, which a `Recorder` stands for.
+//! Storage, which is either a buffer or a deferred expression. It changes only under the device's lock.
 
 use std::sync::Arc;
 
@@ -8,14 +6,14 @@ use parking_lot::Mutex;
 
 use super::Array;
 use super::fused::Fused;
-use crate::device::{Buffer, Deferred, Device, Recorder, TapeId};
+use crate::device::{Buffer, Deferred, Device, Queue, TapeId};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::kernel::{Region, Source, map};
+use crate::kernel::{self, Region, Source};
 use crate::layout::{ByteSet, Layout, Order, checked_size};
+use crate::work::{Kind, Work};
 
-#[derive(Clone)]
-pub(super) enum State {
+enum State {
     Ready(Arc<Buffer>),
     /// `computed` tells that some kernel has already computed it on the way to something else.
     Deferred {
@@ -29,24 +27,45 @@ pub(super) enum State {
 pub(super) struct Storage {
     pub device: Device,
     pub bytes: usize,
-    pub state: Mutex<State>,
-}
-
-/// What a kernel does to the elements of the view that it writes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Write {
-    /// It stores every one, and reads none except as a declared input.
-    Overwrite,
-    /// It may read them, or leave some alone.
-    Update,
+    state: Mutex<State>,
 }
 
 impl Storage {
-    pub fn new(device: &Device, bytes: usize, state: State) -> Arc<Self> {
+    fn new(device: &Device, bytes: usize, state: State) -> Arc<Self> {
         Arc::new(Self { device: device.clone(), bytes, state: Mutex::new(state) })
     }
 
-    fn buffer(&self) -> Option<Arc<Buffer>> {
+    /// Storage that is computed when it is needed, or before a buffer that it reads is written.
+    pub fn deferred(queue: &mut Queue, fused: Arc<Fused>, bytes: usize) -> Result<Arc<Self>> {
+        queue.taping().ensure_none_elsewhere()?;
+        let state = State::Deferred { fused: fused.clone(), computed: false, tape: queue.taping().current() };
+        let storage = Self::new(queue.device(), bytes, state);
+        queue.taping().note_deferred(Arc::<Self>::downgrade(&storage));
+        fused.buffers().for_each(|buffer| buffer.add_reader(Arc::<Self>::downgrade(&storage)));
+        Ok(storage)
+    }
+
+    /// The formula that may stand in for it in a kernel, and whether a kernel has already computed that.
+    pub fn inlinable(&self, queue: &mut Queue) -> Option<(Arc<Fused>, bool)> {
+        let State::Deferred { fused, computed, tape } = &*self.state.lock() else { return None };
+        // A replay reads an older array's own buffer, and not what that was computed from.
+        queue.taping().current().is_none_or(|current| Some(current) == *tape).then(|| (fused.clone(), *computed))
+    }
+
+    /// Notes that a kernel has computed it on the way to something else.
+    pub fn note_computed(&self) {
+        if let State::Deferred { computed, .. } = &mut *self.state.lock() {
+            *computed = true;
+        }
+    }
+
+    /// Leaves the old buffer to its deferred readers.
+    pub fn move_to(&self, buffer: Arc<Buffer>) {
+        let old = std::mem::replace(&mut *self.state.lock(), State::Ready(buffer));
+        self.leave(&old);
+    }
+
+    pub fn buffer(&self) -> Option<Arc<Buffer>> {
         match &*self.state.lock() {
             State::Ready(buffer) => Some(buffer.clone()),
             State::Deferred { .. } => None,
@@ -57,25 +76,26 @@ impl Storage {
         std::ptr::eq(self, other) || self.buffer().zip(other.buffer()).is_some_and(|(a, b)| a.is_same_memory(&b))
     }
 
-    pub fn evaluate(&self, recorder: &mut Recorder) -> Result<Arc<Buffer>> {
+    pub fn evaluate(&self, queue: &mut Queue) -> Result<Arc<Buffer>> {
         let (fused, tape) = match &*self.state.lock() {
             State::Ready(buffer) => return Ok(buffer.clone()),
             State::Deferred { fused, tape, .. } => (fused.clone(), *tape),
         };
-        recorder.on_tape(tape, |recorder| {
-            let buffer = recorder.allocate(self.bytes as u64)?;
+        queue.on_tape(tape, |queue| {
+            let buffer = queue.allocate(self.bytes as u64)?;
             let layout = Layout::contiguous(&fused.shape, Order::C);
-            fused
-                .store(recorder, &[Region { source: Source::Buffer(buffer.clone()), dtype: fused.dtype(), layout }])?;
+            let output = Region { source: Source::Buffer(buffer.clone()), dtype: fused.dtype(), layout };
+            kernel::run(queue, &[Work::new(Kind::Map(&fused.formula), fused.inputs.iter().cloned(), [output])])?;
+            fused.note_computed();
             *self.state.lock() = State::Ready(buffer.clone());
             Ok(buffer)
         })
     }
 
     /// Gives a buffer that may be changed in place, since nothing deferred reads it any more.
-    pub fn settle(&self, recorder: &mut Recorder) -> Result<Arc<Buffer>> {
-        let buffer = self.evaluate(recorder)?;
-        buffer.compute_readers(recorder)?;
+    pub fn settle(&self, queue: &mut Queue) -> Result<Arc<Buffer>> {
+        let buffer = self.evaluate(queue)?;
+        buffer.compute_readers(queue)?;
         Ok(buffer)
     }
 
@@ -105,8 +125,8 @@ impl Deferred for Storage {
         matches!(*self.state.lock(), State::Deferred { .. })
     }
 
-    fn compute(&self, recorder: &mut Recorder) -> Result<()> {
-        self.evaluate(recorder).map(drop)
+    fn compute(&self, queue: &mut Queue) -> Result<()> {
+        self.evaluate(queue).map(drop)
     }
 
     fn bytes(&self) -> u64 {
@@ -119,19 +139,25 @@ impl Deferred for Storage {
 }
 
 impl Array {
-    /// A new C-ordered array, for a kernel to fill through the region.
-    pub(crate) fn allocate(recorder: &mut Recorder, dtype: DType, shape: &[usize]) -> Result<(Array, Region)> {
-        Self::allocate_along(recorder, dtype, (shape, &Order::C.axes(shape.len())))
+    /// A C-ordered array of arbitrary contents, all of which the caller must write.
+    pub(crate) fn unwritten(device: &Device, dtype: DType, shape: &[usize]) -> Result<Array> {
+        Self::unwritten_along(device, dtype, shape, &Order::C.axes(shape.len()))
     }
 
     /// The same, with its axes in memory in this order, slowest first.
-    pub(crate) fn allocate_along(
-        recorder: &mut Recorder,
+    pub(crate) fn unwritten_along(device: &Device, dtype: DType, shape: &[usize], axes: &[usize]) -> Result<Array> {
+        Ok(device.enqueue(|queue| Self::allocate(queue, dtype, shape, axes))?.0)
+    }
+
+    /// An [unwritten](Self::unwritten_along) array, for a kernel to fill through the region.
+    pub(super) fn allocate(
+        queue: &mut Queue,
         dtype: DType,
-        (shape, axes): (&[usize], &[usize]),
+        shape: &[usize],
+        axes: &[usize],
     ) -> Result<(Array, Region)> {
-        let buffer = recorder.allocate((checked_size(shape)? * dtype.itemsize()) as u64)?;
-        let array = Array::from_buffer(recorder.device(), buffer.clone(), dtype, Layout::dense(shape, axes));
+        let buffer = queue.allocate((checked_size(shape)? * dtype.itemsize()) as u64)?;
+        let array = Array::from_buffer(queue.device(), buffer.clone(), dtype, Layout::dense(shape, axes));
         let region = array.over(buffer);
         Ok((array, region))
     }
@@ -146,63 +172,23 @@ impl Array {
     }
 
     /// Evaluates it, for a kernel to read. The region is current only while the lock is held.
-    pub(crate) fn region(&self, recorder: &mut Recorder) -> Result<Region> {
-        recorder.device().ensure_same(self.device())?;
+    pub(super) fn region(&self, queue: &mut Queue) -> Result<Region> {
+        queue.device().ensure_same(self.device())?;
         self.ensure_usable()?;
-        self.storage.evaluate(recorder).map(|buffer| self.over(buffer))
+        self.storage.evaluate(queue).map(|buffer| self.over(buffer))
     }
 
-    /// The guard of every write. `kernel` reads `inputs` and writes the region that it is given, and `can_read` says
-    /// whether it can read one of them while it writes a region. Deferred readers keep their old values, and the
-    /// result is as if the inputs had been copied first.
-    pub(crate) fn write_with(
-        &self,
-        recorder: &mut Recorder,
-        (how, inputs): (Write, &[Region]),
-        can_read: &dyn Fn(&Region, &Region) -> bool,
-        kernel: &mut dyn FnMut(&mut Recorder, &Region) -> Result<()>,
-    ) -> Result<()> {
-        recorder.device().ensure_same(self.device())?;
-        self.ensure_writable("the destination")?;
-        self.ensure_usable()?;
-        if self.size() == 0 {
-            return Ok(());
-        }
-        let storage = &self.storage;
-        let collides = |target: &Region| !inputs.iter().all(|input| can_read(input, target));
-        let replaces_all = how == Write::Overwrite && self.nbytes() == storage.bytes;
-        let is_needed_as_it_is = |buffer: Arc<Buffer>| {
-            let may_move = !buffer.is_shared() && !buffer.is_pinned() && !recorder.is_taping();
-            may_move && (buffer.is_worth_leaving_to_readers() || collides(&self.over(buffer)))
-        };
-        if replaces_all && storage.buffer().is_none_or(is_needed_as_it_is) {
-            // Whoever needs the old contents keeps the old buffer, and nothing is evaluated or copied for them.
-            let fresh = recorder.allocate(storage.bytes as u64)?;
-            kernel(recorder, &self.over(fresh.clone()))?;
-            let old = std::mem::replace(&mut *storage.state.lock(), State::Ready(fresh));
-            storage.leave(&old);
-            return Ok(());
-        }
-
-        let buffer = storage.settle(recorder)?;
-        let target = self.over(buffer.clone());
-        let written = (&buffer, &if self.nbytes() == storage.bytes { ByteSet::all() } else { target.bytes() });
-        if collides(&target) {
-            let scratch = Region::allocate(recorder, self.dtype, self.shape())?;
-            if how == Write::Update {
-                map::copy(recorder, &target, &scratch)?;
-            }
-            kernel(recorder, &scratch)?;
-            recorder.healing(written, &mut |recorder| map::copy(recorder, &scratch, &target))
-        } else if how == Write::Overwrite && !inputs.iter().any(|input| input.same_elements(&target)) {
-            recorder.healing(written, &mut |recorder| kernel(recorder, &target))
-        } else {
-            kernel(recorder, &target)
-        }
+    /// Ends any poison in a scratch array, of which all that will be read is about to be written.
+    pub(crate) fn discard(&self) -> Result<()> {
+        self.device().enqueue(|queue| {
+            let buffer = self.storage.evaluate(queue)?;
+            queue.clear_poison(&buffer, &ByteSet::all());
+            Ok(())
+        })
     }
 }
 
-/// For [`Array::write_with`]: the kernel can't read memory that it writes.
-pub(crate) fn is_apart(input: &Region, target: &Region) -> bool {
-    !input.shares_memory(target)
+/// Evaluates arrays, and tells how they lie in memory. That is for choosing a kernel, since they may move again.
+pub(crate) fn regions(arrays: &[Array]) -> Result<Vec<Region>> {
+    arrays[0].device().enqueue(|queue| arrays.iter().map(|array| array.region(queue)).collect())
 }

@@ -41,26 +41,27 @@ impl Stream {
 
     fn request(&mut self) -> Result<()> {
         let Some(snapshot) = self.snapshot.take() else { return Ok(()) };
-        let recorder = &mut snapshot.device().record();
-        let formula = snapshot.storage.formula();
-        let region = formula.map_or_else(|| snapshot.region(recorder), |copy| Ok(copy.inputs[0].clone()))?;
-        let buffer = region.buffer().expect("a copy of an evaluated array reads a buffer");
-        let first = if snapshot.size() == 0 { 0 } else { region.layout.offset as usize * region.dtype.itemsize() };
-        while self.pending.len() < WINDOW {
-            let (start, end) = (self.rest.start, self.rest.end.min(self.rest.start + CHUNK_BYTES as usize));
-            let checked = ByteSet::range(first + start..first + self.rest.end);
-            self.pending.push_back(recorder.download(
-                buffer,
-                (first + start) as u64..(first + end) as u64,
-                &checked,
-            )?);
-            self.rest.start = end;
-            if self.rest.is_empty() {
-                return Ok(());
+        snapshot.device().enqueue(|queue| {
+            let formula = snapshot.storage.formula();
+            let region = formula.map_or_else(|| snapshot.region(queue), |copy| Ok(copy.inputs[0].clone()))?;
+            let buffer = region.buffer().expect("a copy of an evaluated array reads a buffer");
+            let first = if snapshot.size() == 0 { 0 } else { region.layout.offset as usize * region.dtype.itemsize() };
+            while self.pending.len() < WINDOW {
+                let (start, end) = (self.rest.start, self.rest.end.min(self.rest.start + CHUNK_BYTES as usize));
+                let checked = ByteSet::range(first + start..first + self.rest.end);
+                self.pending.push_back(queue.download(
+                    buffer,
+                    (first + start) as u64..(first + end) as u64,
+                    &checked,
+                )?);
+                self.rest.start = end;
+                if self.rest.is_empty() {
+                    return Ok(());
+                }
             }
-        }
-        self.snapshot = Some(snapshot.clone());
-        Ok(())
+            self.snapshot = Some(snapshot.clone());
+            Ok(())
+        })
     }
 
     /// The chunk that comes next, unless all have been taken.

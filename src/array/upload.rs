@@ -1,15 +1,11 @@
 //! From the host to a device.
 
-use super::{Array, HostView, Write, is_apart};
-use crate::device::{Device, Recorder};
+use super::{Array, HostView};
+use crate::device::Device;
 use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure};
-use crate::kernel::Region;
 use crate::layout::{Layout, Order, Tuple, checked_size};
-
-fn upload(recorder: &mut Recorder, target: &Region, bytes: &[u8]) -> Result<()> {
-    target.buffer().map_or(Ok(()), |buffer| recorder.upload(buffer, bytes))
-}
+use crate::work::{Kind, Work};
 
 impl Device {
     /// Copies a slice in C order to a new array.
@@ -39,9 +35,8 @@ impl Device {
     }
 
     fn upload_dense(&self, bytes: &[u8], dtype: DType, layout: Layout) -> Result<Array> {
-        let recorder = &mut self.record();
-        let (array, region) = Array::allocate(recorder, dtype, &layout.shape)?;
-        upload(recorder, &region, bytes)?;
+        let array = Array::unwritten(self, dtype, &layout.shape)?;
+        array.replace_bytes(bytes)?;
         Ok(Array { layout, ..array })
     }
 }
@@ -60,9 +55,6 @@ impl Array {
 
     /// Replaces the whole storage of an array that has no gaps.
     pub(super) fn replace_bytes(&self, bytes: &[u8]) -> Result<()> {
-        let recorder = &mut self.device().record();
-        self.write_with(recorder, (Write::Overwrite, &[]), &is_apart, &mut |recorder, target| {
-            upload(recorder, target, bytes)
-        })
+        Work::new(Kind::Upload(bytes), [], [self]).run()
     }
 }

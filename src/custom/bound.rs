@@ -92,7 +92,7 @@ impl<'a> Call<'a> {
             Value::Scalar(number) | Value::Constant(number) => Input::Scalar(*number),
         };
         let mut inputs: SmallVec<[Input; 3]> = operands.iter().map(input).collect();
-        elementwise(&self.device, (&mut inputs, None), &|formula, values| {
+        elementwise(&self.device, &mut inputs, None, &|formula, values| {
             let keep_constant = |(operand, &value): (&Value<Array>, &Value)| match operand {
                 Value::Constant(number) => Value::Constant(*number),
                 _ => value,

@@ -8,7 +8,7 @@ use crate::array::{Array, Input, Operand, elementwise, ensure_separate_targets, 
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::expr::{Cost, Expr, Graph, Value};
-use crate::layout::{Layout, Tuple, memory_order};
+use crate::layout::{Tuple, memory_order};
 
 const NAME: &str = "elementwise kernel";
 
@@ -92,18 +92,15 @@ fn compute(call: &Call, outputs: &[Expr], graph: &Graph) -> Result<Vec<Array>> {
     };
     if let [_] = outputs {
         // A lone result is deferred, so that it can fuse with what consumes it.
-        let result = elementwise(&call.device, (&mut bound.inputs.clone(), None), &|formula, values| {
+        let result = elementwise(&call.device, &mut bound.inputs.clone(), None, &|formula, values| {
             let results = bound.lower(formula, values)?;
             formula.convert(results[0], bound.dtypes[0])
         });
         return Ok(vec![result?]);
     }
     let layouts: Vec<_> = bound.inputs.iter().filter_map(Input::layout).collect();
-    let layout = Layout::dense(&call.shape, &memory_order(call.shape.len(), &layouts));
-    let allocate = |&dtype: &DType| {
-        Array::allocate(&mut call.device.record(), dtype, &call.shape)
-            .map(|(array, _)| array.with_layout(layout.clone()))
-    };
+    let axes = memory_order(call.shape.len(), &layouts);
+    let allocate = |&dtype: &DType| Array::unwritten_along(&call.device, dtype, &call.shape, &axes);
     let results: Vec<_> = bound.dtypes.iter().map(allocate).collect::<Result<_>>()?;
     store(&bound, &results.iter().collect::<Vec<_>>())?;
     Ok(results)

@@ -10,8 +10,9 @@ use crate::array::{Array, Operand, reduce, reduce_product, reduce_stacked};
 use crate::dtype::{DType, DTypeKind, Scalar};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::expr::{Cost, Expr, Formula, Graph, Op, Value};
-use crate::kernel::reduce::{Combiner, accumulator_room};
+use crate::kernel::reduce::accumulator_room;
 use crate::layout::{Axes, MAX_RANK};
+use crate::work::Combiner;
 
 const NAME: &str = "map-reduce kernel";
 /// About how often a kernel merges for each element that it computes, when its invocations take the fewest.
@@ -228,7 +229,7 @@ impl MapReduceKernel {
             return Ok(None);
         }
         let working = dtype.promote(DType::F32);
-        let product = reduce_product(&mut bound.inputs.clone(), (axes, working), &|formula, values| {
+        let product = reduce_product(&mut bound.inputs.clone(), axes, working, &|formula, values| {
             let factor = bound.lower(formula, values)?[0];
             let factor = formula.convert(factor, dtype)?;
             formula.convert(factor, working)

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::{Arguments, find_argument};
-use crate::array::{Array, Operand, Write, ensure_separate_targets, is_apart, write_several};
+use crate::array::{Array, Operand, ensure_separate_targets};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::expr::RunScalar;
-use crate::kernel::raw::{self, Role, Signature};
+use crate::kernel::raw;
+use crate::work::{Kind, RawCall, Role, Signature, Work};
 
 const NAME: &str = "raw kernel";
 
@@ -98,9 +99,10 @@ impl RawKernel {
     /// Compiles the kernel for these arguments, and writes nothing. A browser finds mistakes in the source only in
     /// the background, so that there an unchecked `launch` succeeds, and its outputs read as the error.
     pub fn check(&self, arguments: &[(&str, Operand)]) -> impl Future<Output = Result<()>> + use<> {
-        let pipeline = self.bind(arguments).and_then(|(arrays, _)| {
-            self.signature
-                .compile(arrays.iter().map(|array| (array.dtype(), array.ndim())).collect(), arrays[0].device())
+        let pipeline = self.bind(arguments).and_then(|(arrays, scalars)| {
+            let call = RawCall { signature: &self.signature, scalars: &scalars, size: &[0; 3], work: self.work };
+            let types: Vec<_> = arrays.iter().map(|array| (array.dtype(), array.ndim())).collect();
+            raw::compile(call, &types, arrays[0].device())
         });
         async { async { pipeline?.accepted().await }.await.map_err(|error| error.during(NAME)) }
     }
@@ -142,14 +144,7 @@ impl RawKernel {
         }
         ensure_separate_targets(&outputs)?;
 
-        let recorder = &mut outputs[0].device().record();
-        let read: Vec<_> = inputs.iter().map(|input| input.region(recorder)).collect::<Result<_>>()?;
-        write_several(recorder, &outputs, (Write::Update, &read), &is_apart, &mut |recorder, written| {
-            let (mut read, mut written) = (read.iter(), written.iter());
-            let next = |(_, role): &(String, Role)| if *role == Role::Input { read.next() } else { written.next() };
-            let regions: Vec<_> = signature.arrays.iter().filter_map(next).collect();
-            raw::run(recorder, signature, (&regions, &scalars), size, self.work)
-        })
+        Work::new(Kind::Raw(RawCall { signature, scalars: &scalars, size, work: self.work }), inputs, outputs).run()
     }
 
     fn check_names(&self, arguments: Arguments) -> Result<()> {

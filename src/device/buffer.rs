@@ -5,18 +5,24 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::Device;
+use super::batch::Batcher;
 use super::encode::{BoundRange, Command};
 use super::gpu::{Gpu, Serialized};
 use super::poison::Poison;
 use super::pool::{Pool, size_class};
 use super::readers::DeferredList;
-use super::verdict::Doubts;
-use super::{Device, Recorder};
-use crate::error::{ErrorKind, Result, ensure};
+use super::status::Dependencies;
+use crate::error::{Result, ensure};
 use crate::layout::ByteSet;
 
 /// Our buffers end on a multiple of this many bytes, so that a kernel may load and store whole vectors.
 pub(crate) const BUFFER_PADDING: u64 = 32;
+
+/// The bytes that a kernel may touch in a buffer of ours, whose elements take `bytes`.
+pub(crate) fn padded(bytes: u64) -> u64 {
+    bytes.max(1).next_multiple_of(BUFFER_PADDING)
+}
 
 /// What ndgpu itself does with a buffer.
 const NEEDED_USAGES: wgpu::BufferUsages =
@@ -26,19 +32,24 @@ const NEEDED_USAGES: wgpu::BufferUsages =
 const DRAWING_USAGES: wgpu::BufferUsages =
     NEEDED_USAGES.union(wgpu::BufferUsages::VERTEX).union(wgpu::BufferUsages::INDEX);
 
+/// A new wgpu buffer. A browser tells only later whether there was room for it.
+struct Created {
+    buffer: wgpu::Buffer,
+    dependencies: Dependencies,
+}
+
 pub(super) struct Allocation {
     /// It is replaced when it is first handed out.
     buffer: Mutex<Serialized<wgpu::Buffer>>,
     pub size: u64,
-    /// A browser tells only later whether there was room for it.
-    pub doubts: Doubts,
+    pub dependencies: Dependencies,
     poison: Mutex<Poison>,
 }
 
 impl Allocation {
-    fn new((buffer, doubts): (wgpu::Buffer, Doubts), device: &Device) -> Arc<Self> {
+    fn new(Created { buffer, dependencies }: Created, device: &Device) -> Arc<Self> {
         let (size, buffer) = (buffer.size(), Mutex::new(Serialized::new(buffer, device.0.gpu.is_gl)));
-        Arc::new(Self { buffer, size, doubts, poison: Mutex::default() })
+        Arc::new(Self { buffer, size, dependencies, poison: Mutex::default() })
     }
 
     pub fn raw(&self) -> wgpu::Buffer {
@@ -78,7 +89,13 @@ impl Buffer {
         let bytes = raw.size();
         ensure!(bytes.is_multiple_of(4), Value, "the buffer's size, {bytes} bytes, is not a multiple of 4");
         let known = device.0.shared_buffers.lock().iter().filter_map(std::sync::Weak::upgrade).find(|k| k.raw() == raw);
-        let buffer = Self::new(known.unwrap_or_else(|| Allocation::new((raw, Doubts::default()), device)), bytes, None);
+        let buffer = Self::new(
+            known.unwrap_or_else(|| {
+                Allocation::new(Created { buffer: raw, dependencies: Dependencies::default() }, device)
+            }),
+            bytes,
+            None,
+        );
         buffer.list_as_shared(device);
         Ok(buffer)
     }
@@ -105,7 +122,7 @@ impl Buffer {
 
     /// The bytes that a kernel may touch: the elements, and any padding of ours.
     pub fn padded_bytes(&self) -> u64 {
-        if self.has_padding() { self.bytes.max(1).next_multiple_of(BUFFER_PADDING) } else { self.bytes }
+        if self.has_padding() { padded(self.bytes) } else { self.bytes }
     }
 
     /// An application may wrap one wgpu buffer twice.
@@ -118,7 +135,7 @@ impl Buffer {
     }
 
     /// Whether a replay may read or write it, so that its array must not move to another buffer.
-    pub fn is_pinned(&self) -> bool {
+    pub(super) fn is_pinned(&self) -> bool {
         self.pins.load(Ordering::Relaxed) > 0
     }
 
@@ -135,15 +152,15 @@ impl Buffer {
     }
 
     /// Whether it exists at all.
-    pub(super) fn creation(&self) -> &Doubts {
-        &self.raw.doubts
+    pub(super) fn creation(&self) -> &Dependencies {
+        &self.raw.dependencies
     }
 
     /// All that the contents of these bytes depend on.
-    pub(super) fn doubts_about(&self, bytes: &ByteSet) -> Doubts {
-        let mut doubts = self.creation().clone();
-        self.poison().inherit(bytes, &mut doubts);
-        doubts
+    pub(super) fn dependencies_of(&self, bytes: &ByteSet) -> Dependencies {
+        let mut dependencies = self.creation().clone();
+        self.poison().inherit(bytes, &mut dependencies);
+        dependencies
     }
 }
 
@@ -163,124 +180,70 @@ impl Device {
     }
 }
 
-impl Recorder<'_> {
+impl Buffer {
     /// A buffer with arbitrary contents.
-    pub fn allocate(&mut self, bytes: u64) -> Result<Arc<Buffer>> {
-        let device = self.device();
+    pub(super) fn allocate(device: &Device, batcher: &mut Batcher, bytes: u64) -> Result<Arc<Buffer>> {
         device.ensure_fits(bytes)?;
-        if let Some(spare) = self.spare_taped_buffer(bytes) {
-            spare.is_orphan.store(false, Ordering::Relaxed);
-            return Ok(spare);
-        }
         let (pool, size) = (&device.0.pool, size_class(bytes).min(device.limits().max_buffer_size));
         let raw = match pool.reuse(size) {
             Some(raw) => raw,
-            None => pool.adopt(Allocation::new(self.create_storage(size, NEEDED_USAGES)?, device)),
+            None => pool.adopt(Allocation::new(create_storage(device, batcher, size, NEEDED_USAGES)?, device)),
         };
         *raw.poison.lock() = Poison::default();
-        self.engine.bytes_until_sweep = self.engine.bytes_until_sweep.saturating_sub(size);
-        let buffer = Arc::new(Buffer::new(raw, bytes, Some(pool.clone())));
-        self.tape_allocation(&buffer);
-        Ok(buffer)
+        device.0.orphans.note_allocation(size);
+        Ok(Arc::new(Buffer::new(raw, bytes, Some(pool.clone()))))
     }
 
     /// Hands a wgpu buffer out, unless these of its bytes are known to be bad. It will never be reused.
-    pub fn share(&mut self, buffer: &Buffer, bytes: &ByteSet) -> Result<wgpu::Buffer> {
-        let device = self.device();
+    pub(super) fn share(&self, device: &Device, batcher: &mut Batcher, bytes: &ByteSet) -> Result<wgpu::Buffer> {
         // A refusal matters only if it poisoned this buffer.
-        let _ = self.submit();
-        device.reporting(buffer.doubts_about(bytes).report())?;
-        if !buffer.is_shared() {
-            let (drawable, creation) = self.create_storage(buffer.raw.size, DRAWING_USAGES)?;
-            self.reserve_staging(false)?;
-            let to = BoundRange { buffer: drawable.clone(), bytes: 0..buffer.padded_bytes() };
-            self.engine.batch.commands.push(Command::Copy { from: buffer.raw(), to });
-            buffer.poison().mark(&ByteSet::all(), &creation);
-            self.note_copy(buffer);
+        let _ = batcher.submit(device);
+        device.reporting(self.dependencies_of(bytes).report())?;
+        if !self.is_shared() {
+            let Created { buffer: drawable, dependencies: creation } =
+                create_storage(device, batcher, self.raw.size, DRAWING_USAGES)?;
+            batcher.reserve_staging(device, false)?;
+            let to = BoundRange { buffer: drawable.clone(), bytes: 0..self.padded_bytes() };
+            batcher.batch.commands.push(Command::Copy { from: self.raw(), to });
+            self.poison().mark(&ByteSet::all(), &creation);
+            batcher.note_copy(self);
             let drawable = Serialized::new(drawable, device.0.gpu.is_gl);
-            let left = std::mem::replace(&mut *buffer.raw.buffer.lock(), drawable);
-            buffer.shared.store(true, Ordering::Relaxed);
-            buffer.list_as_shared(device);
+            let left = std::mem::replace(&mut *self.raw.buffer.lock(), drawable);
+            self.shared.store(true, Ordering::Relaxed);
+            self.list_as_shared(device);
             device.0.gpu.expose();
-            device.reporting(self.submit())?;
+            device.reporting(batcher.submit(device))?;
             // A browser would free it only when it collects garbage.
             if cfg!(target_family = "wasm") {
                 left.destroy();
             }
         }
-        Ok(buffer.raw())
+        Ok(self.raw())
     }
+}
 
-    /// Frees the buffers that wait to be used again.
-    pub(super) fn free_unused(&mut self) -> Result<()> {
-        let shared = &self.device().0;
-        self.sweep();
-        shared.pool.trim(0);
-        // A refusal has poisoned its own outputs.
-        let _ = self.submit();
-        if cfg!(not(target_family = "wasm")) {
-            shared.gpu.wait(None)?;
-        }
-        shared.staging.clear();
-        shared.gpu.poll()
-    }
+#[cfg(target_family = "wasm")]
+fn create_storage(device: &Device, _: &mut Batcher, size: u64, usages: wgpu::BufferUsages) -> Result<Created> {
+    let (gpu, created) = (&device.0.gpu, super::status::Status::default());
+    Ok(Created {
+        buffer: gpu.tracked(&created, || gpu.create_buffer(size, usages))??,
+        dependencies: Dependencies::from(&created),
+    })
+}
 
-    /// Ends any poison in a buffer of which all that will be read is about to be written.
-    pub fn heal(&mut self, buffer: &Arc<Buffer>) {
-        *buffer.poison() = Poison::default();
-        self.tape_healing(buffer, &ByteSet::all());
-    }
-
-    /// Runs `overwrite`, which replaces all of `bytes` and so ends their poison, unless it fails.
-    pub fn healing(
-        &mut self,
-        (buffer, bytes): (&Arc<Buffer>, &ByteSet),
-        overwrite: &mut dyn FnMut(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let before = buffer.poison().heal(bytes);
-        self.tape_healing(buffer, bytes);
-        overwrite(self).inspect_err(|_| buffer.poison().merge(before))
-    }
-
-    #[cfg(target_family = "wasm")]
-    fn create_storage(&mut self, size: u64, usages: wgpu::BufferUsages) -> Result<(wgpu::Buffer, Doubts)> {
-        let (gpu, created) = (&self.device().0.gpu, super::verdict::Verdict::default());
-        Ok((gpu.judged(&created, || gpu.create_buffer(size, usages))??, Doubts::from(&created)))
-    }
-
-    #[cfg(not(target_family = "wasm"))]
-    fn create_storage(&mut self, size: u64, usages: wgpu::BufferUsages) -> Result<(wgpu::Buffer, Doubts)> {
-        const MARK: [u8; 4] = *b"ndgp";
-        let create = |gpu: &Gpu| {
-            let buffer = gpu.create_buffer(size, usages)?;
-            // On GL, wgpu misses a failed allocation, which would then read as zeros.
-            if gpu.is_gl {
-                let read = gpu.read_now((&buffer, size - 4), |_| gpu.queue.write_buffer(&buffer, size - 4, &MARK))?;
-                if read != MARK {
-                    return Err(super::gpu::out_of_memory());
-                }
+#[cfg(not(target_family = "wasm"))]
+fn create_storage(device: &Device, batcher: &mut Batcher, size: u64, usages: wgpu::BufferUsages) -> Result<Created> {
+    const MARK: [u8; 4] = *b"ndgp";
+    let create = |gpu: &Gpu| {
+        let buffer = gpu.create_buffer(size, usages)?;
+        // On GL, wgpu misses a failed allocation, which would then read as zeros.
+        if gpu.is_gl {
+            let read = gpu.read_now(&buffer, size - 4, |_| gpu.queue.write_buffer(&buffer, size - 4, &MARK))?;
+            if read != MARK {
+                return Err(super::gpu::out_of_memory());
             }
-            Ok(buffer)
-        };
-        Ok((self.with_room(size, create)?, Doubts::default()))
-    }
-
-    /// Creates a buffer of `size` bytes. If memory is short, it frees all that can be freed and tries again.
-    pub(super) fn with_room<T>(&mut self, size: u64, create: impl Fn(&Gpu) -> Result<T>) -> Result<T> {
-        let shared = &self.device().0;
-        let is_short = |created: &Result<T>| created.as_ref().is_err_and(|e| e.kind() == ErrorKind::OutOfMemory);
-        let mut created = create(&shared.gpu);
-        if is_short(&created) {
-            self.free_unused()?;
-            created = create(&shared.gpu);
         }
-        let in_use = || shared.pool.totals().in_use;
-        ensure!(
-            !is_short(&created),
-            OutOfMemory,
-            "the device has no room for {size} more bytes, with {} in use",
-            in_use()
-        );
-        created
-    }
+        Ok(buffer)
+    };
+    Ok(Created { buffer: batcher.with_room(device, size, create)?, dependencies: Dependencies::default() })
 }

@@ -2,7 +2,8 @@
 
 use std::cell::RefCell;
 
-use super::Shader;
+use super::{Device, Shader};
+use crate::error::Result;
 
 thread_local! {
     static CAPTURED: RefCell<Option<Vec<GeneratedShader>>> = const { RefCell::new(None) };
@@ -45,12 +46,12 @@ pub fn capture_shaders<T>(work: impl FnOnce() -> T) -> (T, Vec<GeneratedShader>)
     (value, shaders)
 }
 
-pub(super) fn is_capturing() -> bool {
-    CAPTURED.with_borrow(Option::is_some)
-}
-
-pub(super) fn note(shader: &Shader) {
-    keep(shader.name, &shader.source);
+pub(super) fn note(shader: &dyn Fn() -> Shader, device: &Device) -> Result<()> {
+    if CAPTURED.with_borrow(Option::is_some) {
+        let shader = shader();
+        keep(shader.name, &shader.link(device)?);
+    }
+    Ok(())
 }
 
 fn keep(name: &'static str, source: &str) {

@@ -6,14 +6,13 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use wgpu::BufferUsages;
 
-use super::Shared;
 use super::batch::{Batch, MAX_COMMANDS};
 use super::gpu::Gpu;
-use super::pipeline::Pipeline;
 use super::receipt::Receipts;
+use super::status::Promise;
 use super::stopwatch::Stamps;
 use super::transfer::fill;
-use super::verdict::Promise;
+use super::{Pipeline, Shared};
 use crate::error::{Error, Result};
 
 pub(super) struct BoundRange {
@@ -87,9 +86,9 @@ impl Scratch {
 }
 
 impl Batch {
-    /// Submits the batch and settles its verdict.
+    /// Submits the batch and settles its status.
     pub fn submit(mut self, shared: &Shared, scratch: &mut Scratch) -> Result<Option<wgpu::SubmissionIndex>> {
-        let (gpu, verdict) = (&shared.gpu, self.verdict.clone());
+        let (gpu, status) = (&shared.gpu, self.status.clone());
         let (parameter_bytes, mut last_number) = (4 * self.parameters.len() as u64, 0);
         if let Some(receipts) = &scratch.receipts {
             let rounds = self.rounds().0.len() as u32;
@@ -98,7 +97,7 @@ impl Batch {
         }
         let stage = scratch.stage.take_if(|_| !self.parameters.is_empty());
         let report = scratch.report.take_if(|_| !self.checks.is_empty());
-        let submitted = gpu.judged(&verdict, || {
+        let submitted = gpu.tracked(&status, || {
             let parameters = bytemuck::cast_slice(&self.parameters);
             match &stage {
                 // A mapping fails only on a device that is lost, which the submission reports.
@@ -111,7 +110,7 @@ impl Batch {
             gpu.queue.submit([self.encode(gpu, scratch, stage, report.as_ref())])
         });
         // Settled before the promises are dropped, so that readers are told the real cause.
-        let submission = submitted.inspect_err(|cause: &Error| verdict.settle(Err(cause.clone())))?;
+        let submission = submitted.inspect_err(|cause: &Error| status.settle(Err(cause.clone())))?;
         scratch.receipts.iter_mut().for_each(|receipts| receipts.expected = last_number);
         gpu.scoped(|| self.map_staging(shared, [stage, report]))?;
         Ok(submission)

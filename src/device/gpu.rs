@@ -128,10 +128,10 @@ impl Gpu {
         errors.into_iter().flatten().next().map_or(value, |cause| Err(refusal(&cause)))
     }
 
-    /// Runs wgpu calls, and settles `verdict` if they succeed.
+    /// Runs wgpu calls, and settles `status` if they succeed.
     #[cfg(not(target_family = "wasm"))]
-    pub fn judged<T>(&self, verdict: &super::verdict::Verdict, calls: impl FnOnce() -> T) -> Result<T> {
-        self.scoped(calls).inspect(|_| verdict.settle(Ok(())))
+    pub fn tracked<T>(&self, status: &super::status::Status, calls: impl FnOnce() -> T) -> Result<T> {
+        self.scoped(calls).inspect(|_| status.settle(Ok(())))
     }
 
     /// wgpu panics when it finds that a device is gone.
@@ -201,7 +201,8 @@ impl Gpu {
     /// Submits what `prepare` encodes, and waits for the bytes that `source` then holds at `offset`.
     pub fn read_now<const N: usize>(
         &self,
-        (source, offset): (&wgpu::Buffer, u64),
+        source: &wgpu::Buffer,
+        offset: u64,
         prepare: impl FnOnce(&mut wgpu::CommandEncoder),
     ) -> Result<[u8; N]> {
         let staging = self.create_buffer(N as u64, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)?;

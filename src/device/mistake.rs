@@ -1,7 +1,7 @@
 //! Finds where a shader that failed to compile went wrong.
 
 use super::gpu::Gpu;
-use super::{Explain, Shader, Shared, process};
+use super::{Shader, Shared, process};
 use crate::error::{Result, error};
 
 /// Shader compilers recurse, and the caller's thread may have little stack. This much holds the deepest source that the
@@ -26,23 +26,25 @@ pub(super) fn with_compiler_stack<T: Send>(gpu: &Gpu, work: impl FnOnce() -> Res
 /// Runs the calls that compile a shader, which leave its module in their argument.
 pub(super) fn compiling<T: Send>(
     shared: &Shared,
-    shader: (&Shader, Option<Explain>),
+    shader: &Shader,
+    text: &str,
     calls: impl FnOnce(&mut Option<wgpu::ShaderModule>) -> T + Send,
 ) -> Result<T> {
-    with_compiler_stack(&shared.gpu, || compile_here(shared, shader, calls))
+    with_compiler_stack(&shared.gpu, || compile_here(shared, shader, text, calls))
 }
 
 fn compile_here<T>(
     shared: &Shared,
-    (shader, explain): (&Shader, Option<Explain>),
+    shader: &Shader,
+    text: &str,
     calls: impl FnOnce(&mut Option<wgpu::ShaderModule>) -> T,
 ) -> Result<T> {
     let mut module = None;
     shared.gpu.scoped(|| calls(&mut module)).map_err(|cause| {
         let messages = module.map(|module| pollster::block_on(module.get_compilation_info()).messages);
         let Some(first) = messages.unwrap_or_default().into_iter().next() else { return cause };
-        match explain.and_then(|explain| Some((explain, find_mistake(&shader.source, shared.native_wide)?))) {
-            Some((explain, (message, offsets))) => explain(&message, &offsets),
+        match shader.user.as_ref().and_then(|user| Some((user, find_mistake(text, shared.native_wide)?))) {
+            Some((user, (message, offsets))) => user.explain(text.len(), &message, &offsets),
             None => error!(Shader, "the {} shader does not compile: {}", shader.name, first.message),
         }
     })

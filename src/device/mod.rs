@@ -8,6 +8,7 @@ mod buffer;
 mod capture;
 mod choices;
 mod choose;
+mod compiler;
 #[cfg(test)]
 mod correction_tests;
 mod encode;
@@ -18,20 +19,21 @@ mod memory;
 mod mistake;
 mod options;
 mod pace;
-mod pipeline;
 mod poison;
 mod pool;
 mod precautions;
 mod process;
 mod profile;
+mod queue;
 mod readers;
 mod receipt;
+mod shader;
+mod status;
 mod stopwatch;
 mod tape;
 mod transfer;
 mod tuning_file;
 mod unreported;
-mod verdict;
 #[cfg(target_family = "wasm")]
 mod web;
 
@@ -42,20 +44,22 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 pub use adapter::{Backend, DeviceInfo, DeviceKind, devices};
-pub(crate) use batch::{Binding, Dispatch, Recorder};
-pub(crate) use buffer::{BUFFER_PADDING, Buffer};
+pub(crate) use batch::{Binding, Dispatch};
+pub(crate) use buffer::{BUFFER_PADDING, Buffer, padded};
 pub use capture::{GeneratedShader, capture_shaders};
 pub use choices::{TunedWork, TuningChoices, TuningParameter};
+pub(crate) use compiler::{Key, Pipeline};
 pub use interrupt::Interrupt;
 pub use options::DeviceOptions;
-pub(crate) use pipeline::{Explain, Pipeline, Shader};
 pub(crate) use poison::{Touch, Usage};
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use pollster::block_on;
 pub use process::{ensure_not_forked, is_forked};
 pub use profile::{Limits, Profile};
 pub(crate) use profile::{Tile, Tuning};
+pub(crate) use queue::{ClearedPoison, Queue};
 pub(crate) use readers::Deferred;
+pub(crate) use shader::{Shader, UserSource};
 pub use stopwatch::{KernelTime, Timings};
 pub(crate) use tape::{Tape, TapeId};
 pub(crate) use transfer::{CHUNK_BYTES, Download};
@@ -63,8 +67,8 @@ pub(crate) use transfer::{CHUNK_BYTES, Download};
 pub(crate) use web::block_on;
 
 use crate::error::{Result, ensure};
-use batch::Engine;
 use gpu::{Gpu, Serialized};
+use queue::Engine;
 
 /// A GPU, or a software adapter, that holds arrays and runs work on them.
 ///
@@ -83,9 +87,10 @@ struct Shared {
     native_wide: bool,
     fusion: bool,
     engine: Mutex<Engine>,
+    pipelines: compiler::Cache,
     pool: Arc<pool::Pool>,
     /// Buffers that only deferred arrays may still hold.
-    orphans: Mutex<readers::Orphans>,
+    orphans: readers::Orphans,
     /// Buffers that the application knows.
     shared_buffers: Mutex<Vec<Weak<buffer::Allocation>>>,
     unreported: Mutex<unreported::Unreported>,
@@ -213,9 +218,7 @@ impl Device {
 
     /// Counts of the work done so far, and of the memory held.
     pub fn stats(&self) -> Stats {
-        if !self.0.orphans.lock().is_empty() {
-            self.lock().sweep();
-        }
+        self.sweep(true);
         let (counters, memory) = (&self.0.counters, self.0.pool.totals());
         Stats {
             shaders_compiled: counters.shaders.load(Ordering::Relaxed),
@@ -232,9 +235,8 @@ impl Device {
     ///
     /// [`Array::eval`]: crate::Array::eval
     pub fn flush(&self) -> Result<()> {
-        let mut recorder = self.lock();
-        recorder.sweep_new();
-        self.reporting(recorder.submit())
+        self.sweep(false);
+        self.reporting(self.lock().engine.batcher.submit(self))
     }
 
     /// Sends the recorded work to the queue, and waits until it is done. A browser has `synchronize_async`.
@@ -242,21 +244,23 @@ impl Device {
     /// It returns the first failure on the device that no read has reported, such as a bad index, and forgets the others.
     pub fn synchronize(&self) -> Result<()> {
         ensure!(cfg!(not(target_family = "wasm")), Device, "a browser cannot wait; use synchronize_async");
-        let mut recorder = self.lock();
-        recorder.sweep_new();
+        self.sweep(false);
+        let mut queue = self.lock();
+        let batcher = &mut queue.engine.batcher;
         // A refusal is among the unreported.
-        let receipt = recorder.fetch(None, Default::default())?;
-        let (latest, unreported) = (recorder.latest_submission(), std::mem::take(&mut *self.0.unreported.lock()));
-        drop(recorder);
+        let receipt = Download::fetch(self, batcher, None, Default::default())?;
+        let (latest, unreported) = (batcher.latest_submission(), std::mem::take(&mut *self.0.unreported.lock()));
+        drop(queue);
         self.0.gpu.wait(latest.clone())?;
-        unreported.doubts().try_for_each(|doubts| transfer::settle(self, latest.clone(), doubts))?;
+        unreported.dependencies().try_for_each(|dependencies| transfer::settle(self, latest.clone(), dependencies))?;
         receipt.finish(&mut |_| {}).and(unreported.report())
     }
 
     /// Gives the driver back the buffers that are kept for reuse, as before another library needs the memory.
     /// It waits for the work that may use them, except in a browser.
     pub fn free_unused_memory(&self) -> Result<()> {
-        self.lock().free_unused()
+        self.sweep(true);
+        self.lock().engine.batcher.free_unused(self)
     }
 
     pub(crate) fn tuning(&self) -> &Tuning {

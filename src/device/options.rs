@@ -7,11 +7,12 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::adapter::{adapters, devices};
-use super::batch::Engine;
+use super::batch::Batcher;
 use super::choose::{Terminal, Wanted, choose, none_found};
 use super::gpu::{Gpu, Serialized, serialize};
 use super::pool::Pool;
 use super::profile::WIDE_FEATURES;
+use super::queue::Engine;
 use super::receipt::Receipts;
 use super::{Backend, Device, DeviceInfo, Limits, Profile, Shared, TuningChoices, process, tuning_file};
 use crate::error::{Error, Result, ensure, error};
@@ -166,9 +167,10 @@ impl DeviceOptions {
             keeps_subnormals: Default::default(),
             native_wide: profile != Profile::Portable && gpu.device.features().contains(WIDE_FEATURES),
             fusion: self.fusion.map_or_else(fusion_from_environment, Ok)?,
-            engine: Mutex::new(Engine::new(&gpu, Receipts::if_needed(&gpu, &info, profile)?)?),
+            engine: Mutex::new(Engine::new(Batcher::new(&gpu, Receipts::if_needed(&gpu, &info, profile)?)?)),
+            pipelines: Default::default(),
             pool: Arc::new(Pool::new(&info, limits.max_buffer_size)),
-            orphans: Mutex::default(),
+            orphans: Default::default(),
             shared_buffers: Mutex::default(),
             unreported: Mutex::default(),
             staging: Arc::default(),

@@ -169,7 +169,7 @@ mod tests {
         let x = device.generator(1).random(&[1 << 12, 1 << 9], crate::DType::F32).unwrap();
         x.eval().unwrap();
         let run = |work: u64| {
-            let budgets: Vec<_> = device.lock().engine.pipelines.all().map(|known| known.0.budget.clone()).collect();
+            let budgets: Vec<_> = device.0.pipelines.all().iter().map(|known| known.0.budget.clone()).collect();
             budgets.iter().for_each(|budget| budget.work.store(work, Ordering::Relaxed));
             let before = device.stats().dispatches;
             let results = [x.sum(1), x.sum(..), crate::matmul(&x, &x.slice(crate::s![..16]).unwrap().t())];

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Buffer;
-use super::verdict::Doubts;
+use super::status::Dependencies;
 use crate::layout::ByteSet;
 
 /// How many runs of bytes are compared for a batch that has yet to be accepted. Faults and failures are traced exactly.
@@ -33,45 +33,49 @@ impl<B> Touch<B> {
     }
 }
 
-/// If `doubts` fail, so do `bytes`, except those that have been written again since.
+/// If `dependencies` fail, so do `bytes`, except those that have been written again since.
 #[derive(Clone)]
 struct Mark {
     bytes: ByteSet,
     rewritten: Vec<ByteSet>,
-    doubts: Doubts,
+    dependencies: Dependencies,
 }
 
 #[derive(Default)]
 pub(super) struct Poison(Vec<Mark>);
 
 impl Poison {
-    /// Adds to `doubts` those that the contents of `bytes` depend on.
-    pub fn inherit(&mut self, bytes: &ByteSet, doubts: &mut Doubts) {
+    /// Adds to `dependencies` those that the contents of `bytes` depend on.
+    pub fn inherit(&mut self, bytes: &ByteSet, dependencies: &mut Dependencies) {
         self.forget_cleared();
         for mark in &self.0 {
-            let most = if mark.doubts.are_remote() { MAX_RUNS } else { usize::MAX };
-            if !doubts.includes(&mark.doubts) && mark.bytes.meets(bytes, &mark.rewritten, most) {
-                doubts.extend(&mark.doubts);
+            let most = if mark.dependencies.are_remote() { MAX_RUNS } else { usize::MAX };
+            if !dependencies.includes(&mark.dependencies) && mark.bytes.meets(bytes, &mark.rewritten, most) {
+                dependencies.extend(&mark.dependencies);
             }
         }
     }
 
-    pub fn mark(&mut self, bytes: &ByteSet, doubts: &Doubts) {
-        self.add(Mark { bytes: bytes.clone(), rewritten: Vec::new(), doubts: doubts.clone() });
+    pub fn mark(&mut self, bytes: &ByteSet, dependencies: &Dependencies) {
+        self.add(Mark { bytes: bytes.clone(), rewritten: Vec::new(), dependencies: dependencies.clone() });
     }
 
     fn add(&mut self, mark: Mark) {
         self.forget_cleared();
         match self.0.iter_mut().find(|known| known.bytes == mark.bytes && known.rewritten == mark.rewritten) {
-            Some(known) => known.doubts.extend(&mark.doubts),
+            Some(known) => known.dependencies.extend(&mark.dependencies),
             None => self.0.push(mark),
         }
         // A browser settles nothing while a script runs, so a long loop would make each operation ever slower.
         if cfg!(target_family = "wasm") && self.0.len() > 1024 {
-            let mut doubts = Doubts::default();
-            self.0.drain(..).for_each(|mark| doubts.extend(&mark.doubts));
-            self.mark(&ByteSet::all(), &doubts);
+            let mut dependencies = Dependencies::default();
+            self.0.drain(..).for_each(|mark| dependencies.extend(&mark.dependencies));
+            self.mark(&ByteSet::all(), &dependencies);
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn merge(&mut self, other: Poison) {
@@ -79,7 +83,7 @@ impl Poison {
     }
 
     /// Ends the poison of `bytes`, and gives what to [`merge`](Self::merge) to undo that.
-    pub fn heal(&mut self, bytes: &ByteSet) -> Poison {
+    pub fn clear(&mut self, bytes: &ByteSet) -> Poison {
         self.forget_cleared();
         let mut before = Poison::default();
         self.0.retain_mut(|mark| {
@@ -97,26 +101,26 @@ impl Poison {
     }
 
     fn forget_cleared(&mut self) {
-        self.0.retain(|mark| !mark.doubts.are_cleared());
+        self.0.retain(|mark| !mark.dependencies.are_cleared());
     }
 }
 
-/// Adds to `doubts` those of what a dispatch reads in this way.
-pub(super) fn inherit(touches: &[Touch<&Arc<Buffer>>], usage: Usage, doubts: &mut Doubts) {
+/// Adds to `dependencies` those of what a dispatch reads in this way.
+pub(super) fn inherit(touches: &[Touch<&Arc<Buffer>>], usage: Usage, dependencies: &mut Dependencies) {
     for input in touches.iter().filter(|touch| touch.usage == usage) {
-        input.buffer.poison().inherit(&input.bytes, doubts);
+        input.buffer.poison().inherit(&input.bytes, dependencies);
     }
 }
 
-/// Makes what a dispatch writes depend on `doubts`, and each element on the one that is read in step with it.
-pub(super) fn spread(touches: &[Touch<&Arc<Buffer>>], doubts: &Doubts) {
+/// Makes what a dispatch writes depend on `dependencies`, and each element on the one that is read in step with it.
+pub(super) fn spread(touches: &[Touch<&Arc<Buffer>>], dependencies: &Dependencies) {
     let used = |usage: Usage| touches.iter().filter(move |touch| touch.usage == usage);
     for output in used(Usage::Writes) {
         for input in used(Usage::ReadsInStep).filter(|input| !input.buffer.is_same_memory(output.buffer)) {
             let mut marks = input.buffer.poison().0.clone();
-            marks.retain(|mark| !doubts.includes(&mark.doubts));
+            marks.retain(|mark| !dependencies.includes(&mark.dependencies));
             output.buffer.poison().merge(Poison(marks));
         }
-        output.buffer.poison().mark(&output.bytes, doubts);
+        output.buffer.poison().mark(&output.bytes, dependencies);
     }
 }

@@ -76,7 +76,7 @@ impl Pool {
     pub fn reuse(&self, size: u64) -> Option<Arc<Allocation>> {
         let State { shelves, totals, .. } = &mut *self.state.lock();
         let shelf = &mut shelves[shelf_for(size)];
-        let newest = shelf.iter().rposition(|raw| raw.size == size && raw.doubts.failure().is_none())?;
+        let newest = shelf.iter().rposition(|raw| raw.size == size && raw.dependencies.failure().is_none())?;
         totals.pooled -= size;
         totals.take(size);
         shelf.remove(newest)

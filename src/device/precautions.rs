@@ -16,7 +16,7 @@ fn main(@builtin(workgroup_id) group: vec3u) {
 impl Device {
     /// Turns off, in a linked module, the precautions that this adapter is known not to need. A browser tells too
     /// little about its adapter, and can't wait to find out.
-    pub(crate) fn drop_needless_precautions(&self, mut module: String) -> String {
+    pub(super) fn drop_needless_precautions(&self, mut module: String) -> String {
         let mut settle = |name: &str, is_needed: fn(&Device) -> bool| {
             let careful = format!("const {name} = true;");
             let start = module.find(&careful).filter(|_| cfg!(not(target_family = "wasm")) && !is_needed(self));
@@ -56,5 +56,5 @@ fn probe(gpu: &Gpu) -> Result<bool> {
         pass.set_bind_group(0, &bind_group, &[]);
         pass.dispatch_workgroups(1, 1, 1);
     };
-    Ok(gpu.read_now((&sum, 0), add)? == 3u32.to_le_bytes())
+    Ok(gpu.read_now(&sum, 0, add)? == 3u32.to_le_bytes())
 }

@@ -3,17 +3,19 @@
 //! `u[5, 5].copy()` is a formula over all of `u`'s buffer. Once no array is left in that buffer it is an orphan, and
 //! a sweep computes those readers that would take much less memory by themselves.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
+
 use super::pool::SMALLEST_BUFFER;
-use super::{Buffer, Device, Recorder};
+use super::{Buffer, Device, Queue};
 use crate::error::Result;
 
 /// An array whose values are still to be computed.
 pub(crate) trait Deferred: wgpu::WasmNotSendSync {
     fn is_deferred(&self) -> bool;
-    fn compute(&self, recorder: &mut Recorder) -> Result<()>;
+    fn compute(&self, queue: &mut Queue) -> Result<()>;
     /// The bytes of its elements.
     fn bytes(&self) -> u64;
     /// Its [share](Buffer::orphan_share) of each buffer that it reads, added up.
@@ -22,7 +24,7 @@ pub(crate) trait Deferred: wgpu::WasmNotSendSync {
 
 /// Arrays that were deferred when they were added.
 #[derive(Default)]
-pub(super) struct DeferredList(pub Vec<Weak<dyn Deferred>>);
+pub(super) struct DeferredList(Vec<Weak<dyn Deferred>>);
 
 impl DeferredList {
     pub fn push(&mut self, array: Weak<dyn Deferred>) {
@@ -31,6 +33,12 @@ impl DeferredList {
             self.0.reserve(self.0.len());
         }
         self.0.push(array);
+    }
+
+    /// Those that are still deferred.
+    pub fn live(&mut self) -> Vec<Arc<dyn Deferred>> {
+        self.prune();
+        self.0.iter().filter_map(Weak::upgrade).collect()
     }
 
     fn prune(&mut self) {
@@ -49,9 +57,7 @@ impl Buffer {
     }
 
     fn live_readers(&self) -> Vec<Arc<dyn Deferred>> {
-        let mut readers = self.readers.lock();
-        readers.prune();
-        readers.0.iter().filter_map(Weak::upgrade).collect()
+        self.readers.lock().live()
     }
 
     /// Whether to leave it to its readers when its array is overwritten. Small ones are better computed.
@@ -60,8 +66,13 @@ impl Buffer {
     }
 
     /// Computes its readers, so that it may be changed.
-    pub fn compute_readers(&self, recorder: &mut Recorder) -> Result<()> {
-        self.live_readers().iter().try_for_each(|reader| reader.compute(recorder))
+    pub fn compute_readers(&self, queue: &mut Queue) -> Result<()> {
+        self.live_readers().iter().try_for_each(|reader| reader.compute(queue))
+    }
+
+    /// Notes that an array is in it again.
+    pub(super) fn adopt(&self) {
+        self.is_orphan.store(false, Ordering::Relaxed);
     }
 
     /// For an orphan, its bytes divided among all that hold it. Otherwise zero.
@@ -72,14 +83,17 @@ impl Buffer {
 
 #[derive(Default)]
 pub(super) struct Orphans {
-    new: Vec<Weak<Buffer>>,
+    new: Mutex<Vec<Weak<Buffer>>>,
     /// Those whose readers were left deferred by a sweep.
-    spared: Vec<Weak<Buffer>>,
+    spared: Mutex<Vec<Weak<Buffer>>>,
+    /// What may yet be allocated before the next sweep. A lost update only moves that sweep.
+    bytes_until_sweep: AtomicU64,
 }
 
 impl Orphans {
-    pub fn is_empty(&self) -> bool {
-        self.new.is_empty() && self.spared.is_empty()
+    pub fn note_allocation(&self, bytes: u64) {
+        let left = self.bytes_until_sweep.load(Ordering::Relaxed);
+        self.bytes_until_sweep.store(left.saturating_sub(bytes), Ordering::Relaxed);
     }
 }
 
@@ -88,35 +102,38 @@ impl Device {
     pub(crate) fn orphan(&self, buffer: &Arc<Buffer>) {
         if Arc::strong_count(buffer) > 1 {
             buffer.is_orphan.store(true, Ordering::Relaxed);
-            self.0.orphans.lock().new.push(Arc::downgrade(buffer));
+            self.0.orphans.new.lock().push(Arc::downgrade(buffer));
         }
     }
-}
 
-impl Recorder<'_> {
     /// Sweeps if enough has been allocated since the last time. A chain of deferred operations allocates nothing, so
     /// its temporaries still fuse.
-    pub(super) fn sweep_if_due(&mut self) {
-        if self.engine.bytes_until_sweep == 0 {
-            self.sweep();
+    pub(super) fn sweep_if_due(&self) {
+        if self.0.orphans.bytes_until_sweep.load(Ordering::Relaxed) == 0 {
+            self.sweep(true);
         }
     }
 
-    pub(super) fn sweep(&mut self) {
-        let Orphans { mut new, mut spared } = std::mem::take(&mut *self.device().0.orphans.lock());
-        spared.append(&mut new);
-        // Each visit is paid for by an allocation, so that many readers don't make a loop quadratic.
-        self.engine.bytes_until_sweep = 1 + self.sweep_over(spared) * SMALLEST_BUFFER;
+    /// Unless it `revisits`, it sweeps only what no sweep has seen, which is cheap enough to do at any time.
+    pub(super) fn sweep(&self, revisits: bool) {
+        let Orphans { new, spared, bytes_until_sweep } = &self.0.orphans;
+        if new.lock().is_empty() && (!revisits || spared.lock().is_empty()) {
+            return bytes_until_sweep.store(bytes_until_sweep.load(Ordering::Relaxed).max(1), Ordering::Relaxed);
+        }
+        let queue = self.lock();
+        let readers = self.wasteful_readers(revisits);
+        drop(queue);
+        for reader in readers {
+            // One that fails stays deferred, and fails again for whoever needs it.
+            let _ = self.enqueue_without_sweep(|queue| reader.compute(queue));
+        }
     }
 
-    /// Sweeps only what no sweep has seen, which is cheap enough to do at any time.
-    pub(super) fn sweep_new(&mut self) {
-        let new = std::mem::take(&mut self.device().0.orphans.lock().new);
-        self.sweep_over(new);
-    }
-
-    /// The orphans are out of the list, so an allocation that sweeps meanwhile finds none. Gives the readers' number.
-    fn sweep_over(&mut self, mut swept: Vec<Weak<Buffer>>) -> u64 {
+    /// The readers of orphans that would take much less memory by themselves. Call it with the lock.
+    pub(super) fn wasteful_readers(&self, revisits: bool) -> Vec<Arc<dyn Deferred>> {
+        let Orphans { new, spared, bytes_until_sweep } = &self.0.orphans;
+        let mut swept = if revisits { std::mem::take(&mut *spared.lock()) } else { Vec::new() };
+        swept.append(&mut new.lock());
         let mut readers = Vec::new();
         swept.retain(|orphan| {
             let own = orphan.upgrade().map_or_else(Vec::new, |orphan| orphan.live_readers());
@@ -124,13 +141,12 @@ impl Recorder<'_> {
             readers.extend(own);
             is_held
         });
-        let visits = readers.len() as u64;
-        readers.retain(|reader| reader.orphaned_bytes() > 2 * footprint(reader));
-        for reader in readers {
-            // One that fails stays deferred, and fails again for whoever needs it.
-            let _ = reader.compute(self);
+        spared.lock().append(&mut swept);
+        if revisits {
+            // Each visit is paid for by an allocation, so that many readers don't make a loop quadratic.
+            bytes_until_sweep.store(1 + readers.len() as u64 * SMALLEST_BUFFER, Ordering::Relaxed);
         }
-        self.device().0.orphans.lock().spared.append(&mut swept);
-        visits
+        readers.retain(|reader| reader.orphaned_bytes() > 2 * footprint(reader));
+        readers
     }
 }

@@ -65,7 +65,7 @@ mod tests {
         let device = Device::options().backend(crate::Backend::Cpu).profile(Profile::Gpu).open()?;
         let x = device.array(&[1, 2], &[2])?;
         x.to_vec::<i32>()?;
-        device.lock().engine.batch.dropped = dropped;
+        device.lock().engine.batcher.batch.dropped = dropped;
         x.update(crate::Op::Add, 1)?;
         x.update(crate::Op::Add, device.array(&[10, 10], &[2])?)?;
         finish(&x)?;

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use wgpu::BufferUsages;
 
+use super::Device;
+use super::batch::{Batcher, Dispatch};
 use super::gpu::Gpu;
-use super::{Device, Pipeline, Recorder};
 use crate::error::{Result, ensure};
 
 const STAMP_BYTES: usize = 2 * wgpu::QUERY_SIZE as usize;
@@ -79,7 +80,7 @@ impl Stamps {
     fn read(&self, gpu: &Gpu) -> Result<Option<Duration>> {
         let resolve =
             |encoder: &mut wgpu::CommandEncoder| encoder.resolve_query_set(&self.queries, 0..2, &self.resolved, 0);
-        let [start, end]: [u64; 2] = bytemuck::cast(gpu.read_now::<STAMP_BYTES>((&self.resolved, 0), resolve)?);
+        let [start, end]: [u64; 2] = bytemuck::cast(gpu.read_now::<STAMP_BYTES>(&self.resolved, 0, resolve)?);
         let tick = 1e-9 * f64::from(gpu.queue.get_timestamp_period());
         Ok((0 < start && start < end).then(|| Duration::from_secs_f64((end - start) as f64 * tick)))
     }
@@ -95,7 +96,7 @@ struct Running<'a>(&'a Device);
 
 impl Drop for Running<'_> {
     fn drop(&mut self) {
-        self.0.record().engine.stopwatch = None;
+        self.0.lock().engine.stopwatch = None;
     }
 }
 
@@ -112,47 +113,47 @@ impl Device {
     /// # Ok::<(), ndgpu::Error>(())
     /// ```
     pub fn time_kernels<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(Timings, T)> {
-        self.record().start_stopwatch().map_err(|error| error.during("time_kernels"))?;
+        self.start_stopwatch().map_err(|error| error.during("time_kernels"))?;
         let _running = Running(self);
         let value = work()?;
-        let timings = self.record().engine.stopwatch.as_mut().map(|stopwatch| std::mem::take(&mut stopwatch.timings));
+        let timings = self.lock().engine.stopwatch.as_mut().map(|stopwatch| std::mem::take(&mut stopwatch.timings));
         Ok((timings.unwrap_or_default(), value))
+    }
+
+    fn start_stopwatch(&self) -> Result<()> {
+        ensure!(cfg!(not(target_family = "wasm")), Device, "a browser cannot wait for each kernel");
+        let stopwatch = &mut self.lock().engine.stopwatch;
+        ensure!(stopwatch.is_none(), Value, "the device's kernels are already being timed");
+        let gpu = &self.0.gpu;
+        let has_clock = gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        let stamps = has_clock.then(|| Stamps::new(gpu)).transpose()?;
+        let peak_bytes = self.0.pool.totals().in_use;
+        let timings = Timings { kernels: Vec::new(), by_device_clock: has_clock, peak_bytes };
+        *stopwatch = Some(Stopwatch { stamps, timings });
+        Ok(())
     }
 }
 
-impl Recorder<'_> {
-    fn start_stopwatch(&mut self) -> Result<()> {
-        ensure!(cfg!(not(target_family = "wasm")), Device, "a browser cannot wait for each kernel");
-        ensure!(self.engine.stopwatch.is_none(), Value, "the device's kernels are already being timed");
-        let gpu = &self.device().0.gpu;
-        let has_clock = gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
-        let stamps = has_clock.then(|| Stamps::new(gpu)).transpose()?;
-        let peak_bytes = self.device().0.pool.totals().in_use;
-        let timings = Timings { kernels: Vec::new(), by_device_clock: has_clock, peak_bytes };
-        self.engine.stopwatch = Some(Stopwatch { stamps, timings });
-        Ok(())
-    }
-
-    /// Runs the one dispatch that `record` adds, by itself, and notes its time.
-    pub(super) fn time(&mut self, pipeline: &Pipeline, record: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let gpu = &self.device().0.gpu;
+impl Stopwatch {
+    /// Runs a dispatch by itself, and notes its time.
+    pub fn time(&mut self, device: &Device, batcher: &mut Batcher, dispatch: &Dispatch) -> Result<()> {
+        let Self { stamps, timings } = self;
+        let gpu = &device.0.gpu;
         // A refused batch has poisoned its own outputs, and is no fault of the work that comes next.
-        let _ = self.submit();
+        let _ = batcher.submit(device);
         gpu.wait(None)?;
-        record(self)?;
-        let stamps = self.engine.stopwatch.as_ref().and_then(|stopwatch| stopwatch.stamps.clone());
-        self.engine.batch.stamps = stamps.clone();
+        batcher.dispatch(device, dispatch)?;
+        batcher.batch.stamps = stamps.clone();
         let start = Instant::now();
-        self.submit()?;
+        batcher.submit(device)?;
         gpu.wait(None)?;
         let by_host = start.elapsed();
-        let by_device = stamps.map(|stamps| stamps.read(gpu)).transpose()?.flatten();
+        let by_device = stamps.as_ref().map(|stamps| stamps.read(gpu)).transpose()?.flatten();
 
-        let in_use = self.device().0.pool.totals().in_use;
-        let Some(Stopwatch { timings, .. }) = &mut self.engine.stopwatch else { return Ok(()) };
+        let in_use = device.0.pool.totals().in_use;
         timings.by_device_clock &= by_device.is_some();
         timings.peak_bytes = timings.peak_bytes.max(in_use);
-        let (name, time) = (&pipeline.0.name, by_device.unwrap_or(by_host));
+        let (name, time) = (&dispatch.pipeline.0.name, by_device.unwrap_or(by_host));
         match timings.kernels.iter_mut().find(|kernel| kernel.name == *name) {
             Some(kernel) => {
                 kernel.dispatches += 1;

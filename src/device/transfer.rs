@@ -6,10 +6,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use wgpu::BufferUsages;
 
+use super::batch::Batcher;
 use super::encode::{BoundRange, Command, PARAMETER_BYTES};
 use super::gpu::{Gpu, serialize};
-use super::verdict::{Doubts, Promise, Verdict};
-use super::{Buffer, Device, Recorder};
+use super::status::{Dependencies, Promise, Status};
+#[cfg(target_family = "wasm")]
+pub(super) use super::web::upload;
+use super::{Buffer, Device};
 use crate::error::{Result, error};
 use crate::layout::ByteSet;
 
@@ -94,106 +97,117 @@ pub(super) fn fill(staging: &wgpu::Buffer, bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-impl Recorder<'_> {
-    /// Writes `data` at the start of `buffer`. The rest of its last word is overwritten too.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn upload(&mut self, buffer: &Arc<Buffer>, data: &[u8]) -> Result<()> {
-        let shared = &self.device().0;
-        for chunk in chunks(0..data.len() as u64) {
-            let length = chunk.end - chunk.start;
-            // Counted as work, so that a batch holds only a few chunks and those in flight stay bounded.
-            self.make_room(0.5 * length as f64 / CHUNK_BYTES as f64, 0)?;
-            let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
-            let staging = self.with_room(length, |gpu| shared.staging.uploads.take(gpu, length, usage))?;
-            self.reserve_staging(false)?;
-            shared.gpu.scoped(|| fill(&staging, &data[chunk.start as usize..chunk.end as usize]))??;
-            let to = BoundRange { buffer: buffer.raw(), bytes: chunk.start..chunk.end.next_multiple_of(4) };
-            self.engine.batch.commands.push(Command::Upload { staging, to });
-            self.note_copy(buffer);
-        }
-        self.tape_upload(buffer, data);
-        Ok(())
+/// See [`Queue::upload`](super::Queue::upload).
+#[cfg(not(target_family = "wasm"))]
+pub(super) fn upload(device: &Device, batcher: &mut Batcher, buffer: &Buffer, data: &[u8]) -> Result<()> {
+    let shared = &device.0;
+    for chunk in chunks(0..data.len() as u64) {
+        let length = chunk.end - chunk.start;
+        // Counted as work, so that a batch holds only a few chunks and those in flight stay bounded.
+        batcher.make_room(device, 0.5 * length as f64 / CHUNK_BYTES as f64, 0)?;
+        let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
+        let staging = batcher.with_room(device, length, |gpu| shared.staging.uploads.take(gpu, length, usage))?;
+        batcher.reserve_staging(device, false)?;
+        shared.gpu.scoped(|| fill(&staging, &data[chunk.start as usize..chunk.end as usize]))??;
+        let to = BoundRange { buffer: buffer.raw(), bytes: chunk.start..chunk.end.next_multiple_of(4) };
+        batcher.batch.commands.push(Command::Upload { staging, to });
+        batcher.note_copy(buffer);
     }
-
-    /// Starts reading up to a chunk of `buffer`, as it is at this point in the program. It doesn't wait.
-    /// It fails if any of the bytes `checked` are poisoned.
-    pub fn download(&mut self, buffer: &Buffer, bytes: Range<u64>, checked: &ByteSet) -> Result<Download> {
-        self.ensure_untaped("reading an array")?;
-        // Earlier work goes first if it could be refused for a fault of this buffer's, or the other way round.
-        if buffer.is_shared() {
-            let _ = self.submit();
-        }
-        let wanted = (!bytes.is_empty()).then(|| BoundRange { buffer: buffer.raw(), bytes });
-        self.fetch(wanted, buffer.doubts_about(checked))
-    }
-
-    /// Submits the batch. Where the device keeps receipts, the download fails unless all work so far has run.
-    pub(super) fn fetch(&mut self, wanted: Option<BoundRange>, mut doubts: Doubts) -> Result<Download> {
-        let device = self.device();
-        let counter = self.engine.receipts().map(|receipts| BoundRange { buffer: receipts.tally.clone(), bytes: 0..4 });
-        let mut staged = Vec::new();
-        for BoundRange { buffer, bytes } in counter.into_iter().chain(wanted) {
-            let from = BoundRange { buffer, bytes: bytes.start - bytes.start % 4..bytes.end.next_multiple_of(4) };
-            let staging = self.with_room(from.length(), |gpu| device.0.staging.for_download(gpu, from.length()))?;
-            let [start, end] = [bytes.start, bytes.end].map(|byte| (byte - from.bytes.start) as usize);
-            staged.push((staging, start..end, from));
-        }
-        self.reserve_staging(false)?;
-        let mut parts = Vec::new();
-        for (staging, part, from) in staged {
-            let mapped = Verdict::default();
-            doubts.add(&self.engine.batch.verdict);
-            doubts.add(&mapped);
-            parts.push((staging.clone(), part));
-            self.engine.batch.commands.push(Command::Download { from, staging, mapped: Promise(mapped) });
-        }
-        // The batch's verdict carries any refusal to the reader.
-        let _ = self.submit();
-        let receipt = self.engine.receipts().map(|receipts| receipts.expected);
-        Ok(Download { device: device.clone(), submission: self.latest_submission(), doubts, parts, receipt })
-    }
-
-    /// A download of no bytes that fails if any of these are poisoned. There is none if they depend on nothing but
-    /// the current batch.
-    pub fn verify(&mut self, operands: &[(&Arc<Buffer>, ByteSet)]) -> Option<Download> {
-        let mut doubts = Doubts::default();
-        operands.iter().for_each(|(buffer, bytes)| doubts.extend(&buffer.doubts_about(bytes)));
-        if Doubts::from(&self.engine.batch.verdict).includes(&doubts) {
-            return None;
-        }
-        let _ = self.submit();
-        Some(Download {
-            device: self.device().clone(),
-            submission: self.latest_submission(),
-            doubts,
-            parts: Vec::new(),
-            receipt: None,
-        })
-    }
+    Ok(())
 }
 
 /// Bytes on their way to the host.
 pub(crate) struct Download {
     device: Device,
     submission: Option<wgpu::SubmissionIndex>,
-    doubts: Doubts,
+    dependencies: Dependencies,
     parts: Vec<(wgpu::Buffer, Range<usize>)>,
     /// If the first part is the counter of [`Receipts`](super::receipt::Receipts), what it must be.
     receipt: Option<u32>,
 }
 
 impl Download {
+    /// See [`Queue::download`](super::Queue::download).
+    pub(super) fn start(
+        device: &Device,
+        batcher: &mut Batcher,
+        buffer: &Buffer,
+        bytes: Range<u64>,
+        checked: &ByteSet,
+    ) -> Result<Download> {
+        // Earlier work goes first if it could be refused for a fault of this buffer's, or the other way round.
+        if buffer.is_shared() {
+            let _ = batcher.submit(device);
+        }
+        let wanted = (!bytes.is_empty()).then(|| BoundRange { buffer: buffer.raw(), bytes });
+        Self::fetch(device, batcher, wanted, buffer.dependencies_of(checked))
+    }
+
+    /// Submits the batch. Where the device keeps receipts, the download fails unless all work so far has run.
+    pub(super) fn fetch(
+        device: &Device,
+        batcher: &mut Batcher,
+        wanted: Option<BoundRange>,
+        mut dependencies: Dependencies,
+    ) -> Result<Download> {
+        let counter = batcher.receipts().map(|receipts| BoundRange { buffer: receipts.tally.clone(), bytes: 0..4 });
+        let mut staged = Vec::new();
+        for BoundRange { buffer, bytes } in counter.into_iter().chain(wanted) {
+            let from = BoundRange { buffer, bytes: bytes.start - bytes.start % 4..bytes.end.next_multiple_of(4) };
+            let staging =
+                batcher.with_room(device, from.length(), |gpu| device.0.staging.for_download(gpu, from.length()))?;
+            let [start, end] = [bytes.start, bytes.end].map(|byte| (byte - from.bytes.start) as usize);
+            staged.push((staging, start..end, from));
+        }
+        batcher.reserve_staging(device, false)?;
+        let mut parts = Vec::new();
+        for (staging, part, from) in staged {
+            let mapped = Status::default();
+            dependencies.add(&batcher.batch.status);
+            dependencies.add(&mapped);
+            parts.push((staging.clone(), part));
+            batcher.batch.commands.push(Command::Download { from, staging, mapped: Promise(mapped) });
+        }
+        // The batch's status carries any refusal to the reader.
+        let _ = batcher.submit(device);
+        let receipt = batcher.receipts().map(|receipts| receipts.expected);
+        Ok(Download { device: device.clone(), submission: batcher.latest_submission(), dependencies, parts, receipt })
+    }
+
+    /// A download of no bytes that fails if any of these are poisoned. There is none if they depend on nothing but
+    /// the current batch.
+    pub(super) fn of_poison(
+        device: &Device,
+        batcher: &mut Batcher,
+        operands: &[(&Arc<Buffer>, ByteSet)],
+    ) -> Option<Download> {
+        let mut dependencies = Dependencies::default();
+        operands.iter().for_each(|(buffer, bytes)| dependencies.extend(&buffer.dependencies_of(bytes)));
+        if Dependencies::from(&batcher.batch.status).includes(&dependencies) {
+            return None;
+        }
+        let _ = batcher.submit(device);
+        Some(Download {
+            device: device.clone(),
+            submission: batcher.latest_submission(),
+            dependencies,
+            parts: Vec::new(),
+            receipt: None,
+        })
+    }
+
     /// Whether [`finish`](Self::finish) would return at once, with the bytes or an error.
     pub fn is_ready(&self) -> bool {
-        self.doubts.are_settled() || self.device.0.gpu.poll().is_err() || self.doubts.are_settled()
+        self.dependencies.are_settled() || self.device.0.gpu.poll().is_err() || self.dependencies.are_settled()
     }
 
     /// Calls `wake` when it is ready. Native wgpu runs callbacks only while some thread polls, so one is started.
     #[cfg(not(target_family = "wasm"))]
     pub fn when_ready(&self, wake: impl FnOnce() + Send + 'static) {
-        let (device, submission, doubts) = (self.device.clone(), self.submission.clone(), self.doubts.clone());
+        let (device, submission, dependencies) =
+            (self.device.clone(), self.submission.clone(), self.dependencies.clone());
         std::thread::spawn(move || {
-            let _ = settle(&device, submission, &doubts);
+            let _ = settle(&device, submission, &dependencies);
             wake();
         });
     }
@@ -201,17 +215,17 @@ impl Download {
     /// Calls `wake` when it is ready.
     #[cfg(target_family = "wasm")]
     pub fn when_ready(&self, wake: impl FnOnce() + 'static) {
-        let doubts = self.doubts.clone();
+        let dependencies = self.dependencies.clone();
         wasm_bindgen_futures::spawn_local(async move {
-            let _ = doubts.outcome().await;
+            let _ = dependencies.outcome().await;
             wake();
         });
     }
 
     /// Waits, and hands the bytes to `take`. On an error it hands none.
     pub fn finish(mut self, take: &mut dyn FnMut(&[u8])) -> Result<()> {
-        settle(&self.device, self.submission.clone(), &self.doubts)?;
-        self.device.reporting(self.doubts.report())?;
+        settle(&self.device, self.submission.clone(), &self.dependencies)?;
+        self.device.reporting(self.dependencies.report())?;
         let shared = &self.device.0;
         let _turn = serialize(shared.gpu.is_gl);
         let views = self.parts.iter().map(|(staging, _)| staging.get_mapped_range(..).map_err(unmapped));
@@ -240,14 +254,18 @@ impl Drop for Download {
 }
 
 /// Waits until the outcome is known.
-pub(super) fn settle(device: &Device, submission: Option<wgpu::SubmissionIndex>, doubts: &Doubts) -> Result<()> {
+pub(super) fn settle(
+    device: &Device,
+    submission: Option<wgpu::SubmissionIndex>,
+    dependencies: &Dependencies,
+) -> Result<()> {
     #[cfg(target_family = "wasm")]
-    if !doubts.are_settled() {
+    if !dependencies.are_settled() {
         return device.0.gpu.ensure_alive().and(Err(super::web::cannot_wait()));
     }
-    while !doubts.are_settled() {
+    while !dependencies.are_settled() {
         device.0.gpu.wait(submission.clone())?;
-        if !doubts.are_settled() {
+        if !dependencies.are_settled() {
             // Another thread's poll has taken our callbacks, and is running them.
             std::thread::yield_now();
         }

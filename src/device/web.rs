@@ -1,14 +1,14 @@
-//! What differs in a browser, where nothing may wait. Errors arrive in later tasks, and settle verdicts there.
+//! What differs in a browser, where nothing may wait. Errors arrive in later tasks, and settle statuses there.
 
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
 
 use wasm_bindgen_futures::spawn_local;
 
+use super::batch::Batcher;
 use super::gpu::{Gpu, refusal};
-use super::pipeline::{Explain, Shader};
-use super::verdict::{Doubts, Promise, Verdict};
-use super::{Buffer, Device, DeviceInfo, DeviceOptions, Recorder};
+use super::status::{Dependencies, Promise, Status};
+use super::{Buffer, Device, DeviceInfo, DeviceOptions, Shader};
 use crate::error::{Error, Result, error};
 
 type Outcome = Pin<Box<dyn Future<Output = Result<()>>>>;
@@ -25,24 +25,24 @@ pub(crate) fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     }
 }
 
-impl Verdict {
+impl Status {
     /// Settles it with the outcome of a task.
     pub fn settle_later(&self, outcome: impl Future<Output = Result<()>> + 'static) {
-        let verdict = self.clone();
-        spawn_local(async move { verdict.settle(outcome.await) });
+        let status = self.clone();
+        spawn_local(async move { status.settle(outcome.await) });
     }
 }
 
 impl Gpu {
-    /// The browser has nothing to say yet. A buffer or a mapping that failed shows in the verdict of its batch.
+    /// The browser has nothing to say yet. A buffer or a mapping that failed shows in the status of its batch.
     pub fn scoped<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
         self.ensure_alive().map(|()| calls())
     }
 
-    /// Runs wgpu calls, whose errors settle `verdict` later.
-    pub fn judged<T>(&self, verdict: &Verdict, calls: impl FnOnce() -> T) -> Result<T> {
+    /// Runs wgpu calls, whose errors settle `status` later.
+    pub fn tracked<T>(&self, status: &Status, calls: impl FnOnce() -> T) -> Result<T> {
         let (value, outcome) = self.with_outcome(calls)?;
-        verdict.settle_later(outcome);
+        status.settle_later(outcome);
         Ok(value)
     }
 
@@ -61,15 +61,17 @@ impl Gpu {
         Ok((value, Box::pin(outcome)))
     }
 
-    /// Runs the calls that compile a shader. A mistake in it settles the doubts later.
+    /// Runs the calls that compile a shader. A mistake in it settles the dependencies later.
     pub fn compiling<T>(
         &self,
-        (shader, explain): (&Shader, Option<Explain>),
+        shader: &Shader,
+        module_text: &str,
         calls: impl FnOnce(&mut Option<wgpu::ShaderModule>) -> T,
-    ) -> Result<(T, Doubts)> {
-        let (mut module, name, verdict) = (None, shader.name, Verdict::default());
+    ) -> Result<(T, Dependencies)> {
+        let (mut module, name, status) = (None, shader.name, Status::default());
+        let (user, length) = (shader.user.clone(), module_text.len());
         let (value, outcome) = self.with_outcome(|| calls(&mut module))?;
-        verdict.settle_later(async move {
+        status.settle_later(async move {
             let Err(cause) = outcome.await else { return Ok(()) };
             let Some(module) = module else { return Err(cause) };
             let messages = module.get_compilation_info().await.messages;
@@ -82,12 +84,12 @@ impl Gpu {
             let offsets: Vec<_> =
                 messages[first..].iter().filter_map(|note| Some(note.location?.offset as usize)).collect();
             let message = messages[first].message.trim();
-            Err(explain.map_or_else(
+            Err(user.map_or_else(
                 || error!(Shader, "the {name} shader does not compile: {message}"),
-                |explain| explain(message, &offsets),
+                |user| user.explain(length, message, &offsets),
             ))
         });
-        Ok((value, Doubts::from(&verdict)))
+        Ok((value, Dependencies::from(&status)))
     }
 }
 
@@ -114,13 +116,13 @@ impl Device {
     ///
     /// Recording never waits in a browser, so a long loop awaits this for back-pressure.
     pub fn synchronize_async(&self) -> impl Future<Output = Result<()>> + use<> {
-        let (device, submitted, done) = (self.clone(), self.flush(), Promise(Verdict::default()));
-        let (unreported, finished) = (std::mem::take(&mut *self.0.unreported.lock()), Doubts::from(&done.0));
+        let (device, submitted, done) = (self.clone(), self.flush(), Promise(Status::default()));
+        let (unreported, finished) = (std::mem::take(&mut *self.0.unreported.lock()), Dependencies::from(&done.0));
         self.0.gpu.queue.on_submitted_work_done(move || done.0.settle(Ok(())));
         async move {
             submitted?;
-            for doubts in unreported.doubts() {
-                let _ = doubts.clone().outcome().await;
+            for dependencies in unreported.dependencies() {
+                let _ = dependencies.clone().outcome().await;
             }
             let outcome = finished.outcome().await;
             device.0.gpu.ensure_alive().and(outcome).and_then(|()| unreported.report())
@@ -128,25 +130,20 @@ impl Device {
     }
 }
 
-impl Recorder<'_> {
-    /// Writes `data` at the start of `buffer`. The rest of its last word is overwritten too.
-    ///
-    /// Mapped memory is outside the module's, so the browser's own staging saves two copies.
-    pub fn upload(&mut self, buffer: &std::sync::Arc<Buffer>, data: &[u8]) -> Result<()> {
-        // A queue write would run ahead of the batch. A refusal is no fault of this upload.
-        let _ = self.submit();
-        let (gpu, verdict) = (&self.device().0.gpu, Verdict::default());
-        let (words, rest) = data.split_at(data.len() - data.len() % 4);
-        gpu.judged(&verdict, || {
-            gpu.queue.write_buffer(&buffer.raw(), 0, words);
-            if !rest.is_empty() {
-                let last: [u8; 4] = std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
-                gpu.queue.write_buffer(&buffer.raw(), words.len() as u64, &last);
-            }
-        })?;
-        buffer.poison().mark(&crate::layout::ByteSet::all(), &Doubts::from(&verdict));
-        self.device().0.unreported.lock().watch(&verdict, buffer.creation().clone());
-        self.tape_upload(buffer, data);
-        Ok(())
-    }
+/// Mapped memory is outside the module's, so the browser's own staging saves two copies.
+pub(super) fn upload(device: &Device, batcher: &mut Batcher, buffer: &Buffer, data: &[u8]) -> Result<()> {
+    // A queue write would run ahead of the batch. A refusal is no fault of this upload.
+    let _ = batcher.submit(device);
+    let (gpu, status) = (&device.0.gpu, Status::default());
+    let (words, rest) = data.split_at(data.len() - data.len() % 4);
+    gpu.tracked(&status, || {
+        gpu.queue.write_buffer(&buffer.raw(), 0, words);
+        if !rest.is_empty() {
+            let last: [u8; 4] = std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
+            gpu.queue.write_buffer(&buffer.raw(), words.len() as u64, &last);
+        }
+    })?;
+    buffer.poison().mark(&crate::layout::ByteSet::all(), &Dependencies::from(&status));
+    device.0.unreported.lock().watch(&status, buffer.creation().clone());
+    Ok(())
 }

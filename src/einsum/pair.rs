@@ -1,12 +1,12 @@
 //! Contracts one or two labelled operands into a labelled output.
 
 use super::network::{LabelId, distinct, volume};
-use crate::array::{Array, Write, is_apart};
+use crate::array::Array;
 use crate::error::{Result, ensure};
 use crate::expr::Op;
-use crate::kernel::contract::Contraction;
-pub(super) use crate::kernel::contract::Update;
 use crate::layout::Layout;
+pub(super) use crate::work::Update;
+use crate::work::{Kind, Work};
 
 pub(super) struct Labelled<'a> {
     pub array: Array,
@@ -35,7 +35,8 @@ impl Labelled<'_> {
 /// `c = c_factor * c + ab_factor * sum(a * b)`, in `c`'s dtype. `c` may overlap the others.
 pub(super) fn contract(
     c: &Labelled,
-    (a, b): (&Labelled, Option<&Labelled>),
+    a: &Labelled,
+    b: Option<&Labelled>,
     sizes: &[usize],
     update: Update,
 ) -> Result<()> {
@@ -45,16 +46,11 @@ pub(super) fn contract(
         let (a, b) = (a.snapshot()?, b.map(Labelled::snapshot).transpose()?);
         if update.c_factor.is_zero() { c.array.assign(0) } else { c.array.update(Op::Multiply, update.c_factor) }?;
         let diagonal = Labelled { array: c.spread(&kept, sizes), labels: &kept };
-        return contract(&diagonal, (&a, b.as_ref()), sizes, Update { c_factor: true.into(), ..update });
+        return contract(&diagonal, &a, b.as_ref(), sizes, Update { c_factor: true.into(), ..update });
     }
 
     let operands = || [Some(a), b].into_iter().flatten();
     let all = distinct(kept.into_iter().chain(operands().flat_map(|operand| operand.labels.iter().copied())));
     ensure!(volume(&all, sizes) < 1e17, Limit, "the contraction has more terms than could ever be summed");
-    let recorder = &mut c.array.device().record();
-    let inputs = operands().map(|operand| operand.spread(&all, sizes).region(recorder)).collect::<Result<Vec<_>>>()?;
-    let how = if update.c_factor.is_zero() { Write::Overwrite } else { Write::Update };
-    c.array.write_with(recorder, (how, &inputs), &is_apart, &mut |recorder, target| {
-        Contraction { inputs: inputs.clone(), output: target.clone(), update }.run(recorder)
-    })
+    Work::new(Kind::Contract(update), operands().map(|operand| operand.spread(&all, sizes)), [c.array.clone()]).run()
 }

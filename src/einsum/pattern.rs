@@ -147,7 +147,7 @@ impl Plan {
             ab_factor: prefactor(ab_pre, dtype)?,
             scratch_bytes: u64::MAX,
         };
-        contract(&c, (&a, Some(&b)), &table.sizes, update)
+        contract(&c, &a, Some(&b), &table.sizes, update)
     }
 }
 

@@ -120,7 +120,7 @@ impl Planned {
                 ab_factor: true.into(),
                 scratch_bytes: (spare * dtype.itemsize() as f64) as u64,
             };
-            contract(&Labelled { array: array.clone(), labels: &step.result }, (&a, b.as_ref()), sizes, update)?;
+            contract(&Labelled { array: array.clone(), labels: &step.result }, &a, b.as_ref(), sizes, update)?;
             tensors.push(Some(array));
         }
         Ok(())

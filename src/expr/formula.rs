@@ -17,6 +17,12 @@ pub(crate) struct RunScalar {
     identity: u64,
 }
 
+impl PartialEq for RunScalar {
+    fn eq(&self, other: &Self) -> bool {
+        (self.dtype, self.bits) == (other.dtype, other.bits)
+    }
+}
+
 impl RunScalar {
     pub fn new(value: Scalar, dtype: DType) -> Result<Self> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
@@ -55,7 +61,7 @@ impl From<NodeId> for Value {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Formula {
     pub program: Program,
     pub scalars: Vec<RunScalar>,

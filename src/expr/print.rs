@@ -1,8 +1,11 @@
-//! Prints a program as a WGSL function.
+//! Prints a program as a WGSL function, and a formula as a line of text.
 
-use super::Op;
+use std::fmt;
+
 use super::program::{Node, NodeId, Program, Step};
-use crate::dtype::{Bits, DType};
+use super::{Formula, Op};
+use crate::dtype::{Bits, DType, Scalar};
+use crate::wgsl::list;
 
 /// The shader library's alias for values of this dtype.
 pub(crate) fn value_type(dtype: DType) -> String {
@@ -11,7 +14,7 @@ pub(crate) fn value_type(dtype: DType) -> String {
 
 /// A WGSL expression for the value with these bits.
 pub(crate) fn literal(dtype: DType, bits: Bits) -> String {
-    let words = |count: usize| bits[..count].iter().map(|word| format!("{word:#x}u")).collect::<Vec<_>>().join(", ");
+    let words = |count: usize| list(&bits[..count], |word| format!("{word:#x}u"));
     match (dtype, dtype.itemsize()) {
         (DType::Bool, _) => (bits[0] != 0).to_string(),
         (_, ..=4) => format!("from_bits_{}({})", dtype.suffix(), words(1)),
@@ -47,7 +50,7 @@ impl Program {
             Step::Input(number) => format!("x{number}"),
             _ => format!("v{node}"),
         };
-        let list = |nodes: &[NodeId]| nodes.iter().map(|&node| value(node)).collect::<Vec<_>>().join(", ");
+        let values = |nodes: &[NodeId]| list(nodes, |&node| value(node));
         let parameters: Vec<_> =
             inputs.iter().enumerate().map(|(number, &dtype)| format!("x{number}: {}", value_type(dtype))).collect();
 
@@ -65,7 +68,7 @@ impl Program {
                     let named_after =
                         if node.dtype.is_complex() { node.dtype } else { self.dtype(operands[op.arity() - 1]) };
                     let prefix = if is_gradual && may_flush_sum(node) { "gradual_" } else { "" };
-                    format!("{prefix}{op}_{}({})", named_after.suffix(), list(&operands[..op.arity()]))
+                    format!("{prefix}{op}_{}({})", named_after.suffix(), values(&operands[..op.arity()]))
                 }
                 Step::Require { value: passed, condition, fault } => {
                     text += &format!("if !{} {{ raise_fault({fault}u); }}\n", value(condition));
@@ -74,15 +77,37 @@ impl Program {
             };
             text += &format!("let v{id} = {expression};\n");
         }
-        text + &format!("return {result}({});\n}}\n\n", list(&self.outputs))
+        text + &format!("return {result}({});\n}}\n\n", values(&self.outputs))
     }
 
     /// The struct that holds the outputs.
     pub fn result_struct(&self, name: &str) -> String {
         let field = |(number, dtype)| format!("y{number}: {}", value_type(dtype));
-        format!(
-            "struct {name} {{ {} }}\n\n",
-            self.output_dtypes().enumerate().map(field).collect::<Vec<_>>().join(", ")
-        )
+        format!("struct {name} {{ {} }}\n\n", list(self.output_dtypes().enumerate(), field))
+    }
+}
+
+impl fmt::Display for Formula {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Program { nodes, outputs } = &self.program;
+        let number = |dtype: DType, bits: Bits| {
+            Scalar::from_bytes(dtype, &bytemuck::cast_slice(&bits)[..dtype.itemsize()]).to_string()
+        };
+        let value = |&id: &NodeId| match nodes[id as usize] {
+            Node { step: Step::Input(input), .. } => format!("x{input}"),
+            Node { step: Step::Scalar(scalar), dtype } => number(dtype, self.scalars[scalar as usize].bits),
+            Node { step: Step::Constant(bits), dtype } => number(dtype, bits),
+            _ => format!("v{id}"),
+        };
+        for (id, node) in nodes.iter().enumerate() {
+            let name = match node.step {
+                Step::Input(_) | Step::Scalar(_) | Step::Constant(_) => continue,
+                Step::Cast(_) => node.dtype.name(),
+                Step::Call(op, _) => op.name(),
+                Step::Require { .. } => "require",
+            };
+            write!(f, "v{id} = {name}({}); ", list(&node.step.operands(), value))?;
+        }
+        f.write_str(&list(outputs, value))
     }
 }

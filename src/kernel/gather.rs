@@ -1,11 +1,11 @@
 //! Reads from computed positions, in one masked pass for each window of the source.
 
-use super::window::{Walk, merged, window_access, windows};
-use super::{Access, Demand, Interface, Kernel, Region};
-use crate::device::Recorder;
+use super::window::{Walk, launch_in_window, merged, window_access, windows};
+use super::{Access, Interface, Kernel, Region};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Formula, Program};
+use crate::kernel::Plan;
 
 #[derive(Hash)]
 struct Gather<'a> {
@@ -17,14 +17,10 @@ struct Gather<'a> {
 impl Kernel for Gather<'_> {
     const NAME: &'static str = "gather";
 
-    fn demand(&self, extents: &[usize]) -> Demand {
-        self.walk.demand(extents)
-    }
-
     fn source(&self, io: &Interface) -> String {
         let (source, target) = (io.name(self.inputs), io.position(self.inputs + 1, 0..io.rank));
         let body = format!("store_out0({target}, load_{source}(params.{source}_offset + place));");
-        self.walk.source_at_positions(io, (self.program, self.inputs), &body)
+        self.walk.source_at_positions(io, self.program, self.inputs, &body)
     }
 }
 
@@ -40,18 +36,13 @@ fn as_bits(region: &Region) -> Region {
     Region { dtype, ..region.clone() }
 }
 
-/// Fills `output` from the positions in the buffer of `source` that `formula` gives as int64. Where a position lies
-/// outside the span of `source`, the output is left as it is.
-pub(crate) fn run(
-    recorder: &mut Recorder,
-    (formula, inputs): (&Formula, &[Region]),
-    source: &Region,
-    output: &Region,
-) -> Result<()> {
+/// See [`Kind::Gather`](crate::work::Kind::Gather).
+pub(super) fn plan(plan: &mut Plan, formula: &Formula, inputs: &[Region], output: &Region) -> Result<()> {
+    let (inputs, source) = (&inputs[..inputs.len() - 1], &inputs[inputs.len() - 1]);
     if output.layout.size() == 0 {
         return Ok(());
     }
-    let (device, source) = (recorder.device(), as_bits(source));
+    let (device, source) = (plan.device(), as_bits(source));
     let regions = merged(inputs.iter().chain([output]));
     let output = as_bits(&regions[inputs.len()]);
     let walk = Walk::new(output.layout.size(), formula.program.cost(device.has_native_f64()), device);
@@ -59,7 +50,7 @@ pub(crate) fn run(
     for window in windows(&source, usize::MAX, device) {
         let mut accesses: Vec<_> = regions[..inputs.len()].iter().cloned().map(Access::read).collect();
         accesses.extend([window_access(&source, &window, &output.layout.shape, false), Access::write(output.clone())]);
-        kernel.walk.launch_in_window(formula, accesses, &window).run(recorder, &kernel)?;
+        walk.plan(plan, launch_in_window(formula, accesses, &window), &kernel)?;
     }
     Ok(())
 }

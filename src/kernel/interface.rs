@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::dtype::DType;
 use crate::expr::value_type;
-use crate::wgsl::{emit, list};
+use crate::wgsl::{emit, list, scalar_value};
 
 /// One storage binding.
 #[derive(Clone, Copy, Hash)]
@@ -147,32 +147,9 @@ impl Interface {
         self.slots.iter().map(|slot| slot.writes).chain(self.may_fault.then_some(true)).collect()
     }
 
-    fn parameter_lines(&self) -> Vec<Vec<String>> {
-        let numbered =
-            |stem: &str, count: usize| (0..count).map(|number| format!("{stem}{number}")).collect::<Vec<_>>();
-        let mut lines = vec![
-            vec!["zero".into(), "fault_slot".into()],
-            numbered("extent", self.rank),
-            numbered("origin", self.rank),
-        ];
-        for (access, key) in self.accesses.iter().enumerate() {
-            let name = self.name(access);
-            let base = numbered(&format!("{name}_base"), if key.slot.is_none() { 2 } else { 0 });
-            lines.push([vec![format!("{name}_offset")], numbered(&format!("{name}_stride"), self.rank), base].concat());
-        }
-        for (number, dtype) in self.scalars.iter().enumerate() {
-            lines.push(numbered(&format!("scalar{number}_word"), dtype.itemsize().div_ceil(4)));
-        }
-        lines.push(self.words.iter().map(|&name| name.into()).collect());
-        lines
-    }
-
+    /// All but the struct `Params`.
     pub(super) fn declarations(&self) -> String {
-        let mut code = String::from("struct Params {\n");
-        for line in self.parameter_lines().iter().filter(|line| !line.is_empty()) {
-            emit!(code, "{},", list(line, |name| format!("{name}: u32")));
-        }
-        emit!(code, "}}\n");
+        let mut code = String::new();
         if self.copies_parameters {
             emit!(code, "var<private> params: Params;\n\nfn load_params() {{\nparams = uniforms;\n}}\n");
             emit!(code, "@group(0) @binding(0) var<uniform> uniforms: Params;");
@@ -190,11 +167,8 @@ impl Interface {
         }
         code.push('\n');
         for (number, &dtype) in self.scalars.iter().enumerate() {
-            let count = dtype.itemsize().div_ceil(4);
-            let words = list(0..count, |word| format!("params.scalar{number}_word{word}"));
-            let bits = if count == 1 { words } else { format!("vec{count}u({words})") };
-            let (value, suffix) = (value_type(dtype), dtype.suffix());
-            emit!(code, "fn scalar{number}() -> {value} {{\nreturn from_bits_{suffix}({bits});\n}}\n");
+            let value = scalar_value("params", number, dtype);
+            emit!(code, "fn scalar{number}() -> {} {{\nreturn {value};\n}}\n", value_type(dtype));
         }
         (0..self.accesses.len()).for_each(|access| self.declare_access(access, &mut code));
         code

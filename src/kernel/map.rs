@@ -2,11 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::indexing::{begin_main, count_groups, unravel, volume};
+use super::indexing::{begin_main, unravel};
 use super::{Access, Demand, Interface, Kernel, Launch, Region};
-use crate::device::{Device, Recorder};
+use crate::device::Device;
 use crate::error::Result;
 use crate::expr::{Cost, Formula, Program};
+use crate::kernel::Plan;
 use crate::layout::{Layout, memory_order, merge_axes};
 use crate::wgsl::{emit, list};
 
@@ -114,7 +115,7 @@ impl Block {
         }
         for (number, Access { region, writes, vector, .. }) in launch.accesses.iter_mut().enumerate() {
             // A row's last vector may be written whole only where its spare lanes are padding.
-            let is_padded = region.layout.rank() == 1 && region.buffer().is_some_and(|buffer| buffer.has_padding());
+            let is_padded = region.layout.rank() == 1 && region.has_padding();
             let ends_safely = region.layout.shape[self.axis].is_multiple_of(4) || is_padded;
             let in_rows = region.is_aligned_along(self.axis, device) && (ends_safely || !*writes);
             let in_columns = self.rows > 1 && !*writes && region.is_aligned_along(self.axis - 1, device);
@@ -147,16 +148,6 @@ struct Map<'a> {
     interleaves: bool,
     /// Whether a first loop leaves out the library's rare paths, until a value needs one and a second loop takes over.
     defers_rare_paths: bool,
-    /// How many blocks an invocation takes in turn.
-    run: Unhashed<usize>,
-    element_work: usize,
-}
-
-/// A value that a kernel needs for its demand, and that reaches the shader only as a parameter.
-pub(crate) struct Unhashed<T>(pub T);
-
-impl<T> std::hash::Hash for Unhashed<T> {
-    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
 }
 
 impl Map<'_> {
@@ -216,12 +207,6 @@ impl Kernel for Map<'_> {
     const NAME: &'static str = "map";
     const IS_ELEMENTWISE: bool = true;
 
-    fn demand(&self, extents: &[usize]) -> Demand {
-        let per_group = self.run.0 * if self.tile.is_some() { 1 } else { self.workgroup_size };
-        let workgroups = count_groups(extents, &self.steps(), per_group);
-        Demand { workgroups, iterations: 0, work: volume(extents) * self.element_work as f64 }
-    }
-
     fn source(&self, io: &Interface) -> String {
         let inputs = self.classes.len() - self.program.outputs.len();
         let dtypes: Vec<_> = (0..inputs).map(|access| io.dtype(access)).collect();
@@ -252,7 +237,7 @@ fn arrange_axes(inputs: &[Region], outputs: &[Region]) -> (Vec<Layout>, bool) {
         let moving = (0..rank).filter(|&axis| layout.strides[axis] != 0);
         let fastest = moving.min_by_key(|&axis| layout.strides[axis].abs())?;
         let worth_a_tile = layout.shape[fastest] >= 8 && layout.shape[rank - 1] >= 8 && layout.strides[rank - 1] != 0;
-        (region.buffer().is_some() && fastest != rank - 1 && worth_a_tile).then_some(fastest)
+        (region.is_stored() && fastest != rank - 1 && worth_a_tile).then_some(fastest)
     };
     let Some(fastest) = inputs.iter().zip(&layouts).find_map(crosswise) else { return (layouts, false) };
     let order: Vec<_> = (0..rank - 1).filter(|&axis| axis != fastest).chain([fastest, rank - 1]).collect();
@@ -267,11 +252,11 @@ pub(super) fn affords(count: usize, cost: Cost, device: &Device) -> bool {
 
 /// Stores `formula` of `inputs` to `outputs`, which all have one shape.
 /// Each output must be [writable while reading](Region::can_be_written_while_reading) each input.
-pub(crate) fn run(recorder: &mut Recorder, formula: &Formula, inputs: &[Region], outputs: &[Region]) -> Result<()> {
+pub(super) fn plan(plan: &mut Plan, formula: &Formula, inputs: &[Region], outputs: &[Region]) -> Result<()> {
     if outputs[0].layout.size() == 0 {
         return Ok(());
     }
-    let device = recorder.device();
+    let device = plan.device();
     let tuning = device.tuning();
     let (layouts, transposes) = arrange_axes(inputs, outputs);
     let access = |(number, (region, layout)): (usize, (&Region, Layout))| Access {
@@ -279,7 +264,7 @@ pub(crate) fn run(recorder: &mut Recorder, formula: &Formula, inputs: &[Region],
         ..Access::read(region.with_layout(layout))
     };
     let accesses = inputs.iter().chain(outputs).zip(layouts).enumerate().map(access).collect();
-    let mut launch = Launch { scalars: &formula.scalars, faults: &formula.faults, ..Launch::new(accesses) };
+    let mut launch = Launch::new(accesses).with(formula);
 
     let (axis, operands) = (launch.extents.len() - 1, launch.accesses.len());
     let mut cost = formula.program.cost(device.has_native_f64());
@@ -305,23 +290,15 @@ pub(crate) fn run(recorder: &mut Recorder, formula: &Formula, inputs: &[Region],
     let workgroup_size = tile.map_or(tuning.workgroup_size, |(rows, columns)| rows * columns);
     let program = &formula.program;
     let defers_rare_paths = tuning.masks_branches && run >= 32 && program.has_rare_paths() && !program.may_fault();
-    launch.run(
-        recorder,
-        &Map {
-            interleaves: tuning.coalesces,
-            defers_rare_paths,
-            program,
-            classes,
-            block,
-            tile,
-            workgroup_size,
-            run: Unhashed(run),
-            element_work,
-        },
-    )
+    let per_group = run * if transposes { 1 } else { workgroup_size };
+    let kernel =
+        Map { interleaves: tuning.coalesces, defers_rare_paths, program, classes, block, tile, workgroup_size };
+    launch.plan(plan, &kernel, Demand::per_step(&kernel.steps(), per_group, element_work))
 }
 
-/// Copies `from` to `to`, which has the same shape and dtype.
-pub(crate) fn copy(recorder: &mut Recorder, from: &Region, to: &Region) -> Result<()> {
-    run(recorder, &Formula::identity([from.dtype]), std::slice::from_ref(from), std::slice::from_ref(to))
+/// Copies `from` to `to`, which has the same shape, and casts it if their dtypes differ.
+pub(super) fn copy(plan: &mut Plan, from: &Region, to: &Region) -> Result<()> {
+    let mut cast = Formula::identity([from.dtype]);
+    cast.program.outputs[0] = cast.convert(cast.program.outputs[0], to.dtype)?;
+    self::plan(plan, &cast, std::slice::from_ref(from), std::slice::from_ref(to))
 }

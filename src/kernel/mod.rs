@@ -1,20 +1,28 @@
-//! Kernel generators. Each plans a box of indices, and goes through [`Launch`] to make it fit the device.
+//! A generator for each kind of work, and [`run`], the one function that runs a unit.
+//!
+//! A generator lays its operands over a box of indices, and adds a [`Launch`] of its shader to the [`Plan`].
 
+mod access;
 pub(crate) mod contract;
-pub(crate) mod gather;
+mod gather;
 mod indexing;
 mod interface;
 mod launch;
-pub(crate) mod map;
+mod map;
+mod plan;
 pub(crate) mod raw;
 pub(crate) mod reduce;
 mod region;
-pub(crate) mod scan;
-pub(crate) mod scatter;
-pub(crate) mod sort;
+mod run;
+mod scan;
+mod scatter;
+mod sort;
 pub(crate) mod stencil;
 mod window;
 
-pub(crate) use interface::Interface;
-pub(crate) use launch::{Access, Demand, Kernel, Launch};
+use access::Access;
+use interface::Interface;
+use launch::{Demand, Estimate, Kernel, Launch};
+use plan::Plan;
 pub(crate) use region::{Region, Source, bindings_needed};
+pub(crate) use run::run;

@@ -1,17 +1,23 @@
 //! The operands of kernels.
 
-use std::sync::Arc;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
-use crate::device::{BUFFER_PADDING, Buffer, Device, Recorder};
+use crate::device::{BUFFER_PADDING, Buffer, Device, Queue, padded};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::layout::{ByteSet, Layout, Order, checked_size};
+use crate::layout::{ByteSet, Layout, Order, Tuple, checked_size};
 
 #[derive(Clone)]
 pub(crate) enum Source {
     Buffer(Arc<Buffer>),
+    /// A buffer that is allocated only when the first launch that uses it is issued.
+    Temporary {
+        bytes: u64,
+        buffer: Arc<OnceLock<Arc<Buffer>>>,
+    },
     /// No memory at all: each element is its own position, as an int64. Ranges and indices derive from it.
     Positions,
 }
@@ -26,9 +32,22 @@ pub(crate) struct Region {
 
 impl Region {
     /// A new C-ordered region with arbitrary contents.
-    pub fn allocate(recorder: &mut Recorder, dtype: DType, shape: &[usize]) -> Result<Self> {
-        let buffer = recorder.allocate((checked_size(shape)? * dtype.itemsize()) as u64)?;
-        Ok(Self { source: Source::Buffer(buffer), dtype, layout: Layout::contiguous(shape, Order::C) })
+    pub fn temporary(device: &Device, dtype: DType, shape: &[usize]) -> Result<Self> {
+        let bytes = (checked_size(shape)? * dtype.itemsize()) as u64;
+        device.ensure_fits(bytes)?;
+        let source = Source::Temporary { bytes, buffer: Arc::default() };
+        Ok(Self { source, dtype, layout: Layout::contiguous(shape, Order::C) })
+    }
+
+    /// Gives a temporary its buffer, if it has none yet.
+    pub(super) fn allocate(&self, queue: &mut Queue) -> Result<()> {
+        if let Source::Temporary { bytes, buffer } = &self.source
+            && buffer.get().is_none()
+        {
+            let allocated = queue.allocate(*bytes)?;
+            buffer.get_or_init(|| allocated);
+        }
+        Ok(())
     }
 
     pub fn positions(layout: Layout) -> Self {
@@ -45,11 +64,46 @@ impl Region {
         if self.dtype.is_complex() { vec![part(0), part(1)] } else { vec![self.clone()] }
     }
 
+    /// A temporary has none while it is being planned with.
     pub fn buffer(&self) -> Option<&Arc<Buffer>> {
         match &self.source {
             Source::Buffer(buffer) => Some(buffer),
+            Source::Temporary { buffer, .. } => buffer.get(),
             Source::Positions => None,
         }
+    }
+
+    /// Whether its elements lie in memory.
+    pub fn is_stored(&self) -> bool {
+        !matches!(self.source, Source::Positions)
+    }
+
+    /// The bytes of its buffer that hold elements.
+    fn buffer_bytes(&self) -> Option<u64> {
+        match &self.source {
+            Source::Buffer(buffer) => Some(buffer.bytes()),
+            Source::Temporary { bytes, .. } => Some(*bytes),
+            Source::Positions => None,
+        }
+    }
+
+    /// Whether the bytes after its buffer's elements are ours to overwrite.
+    pub fn has_padding(&self) -> bool {
+        self.is_stored() && self.buffer().is_none_or(|buffer| buffer.has_padding())
+    }
+
+    /// The bytes of its buffer that a kernel may touch: the elements, and any padding of ours.
+    pub fn padded_bytes(&self) -> Option<u64> {
+        self.buffer_bytes().map(|bytes| if self.has_padding() { padded(bytes) } else { bytes })
+    }
+
+    fn fills_buffer(&self) -> bool {
+        self.buffer_bytes() == Some((self.layout.size() * self.dtype.itemsize()) as u64)
+    }
+
+    /// The bytes that overwriting it replaces. With a whole buffer that is the padding too.
+    pub fn written_bytes(&self) -> ByteSet {
+        if self.fills_buffer() { ByteSet::all() } else { self.bytes() }
     }
 
     pub fn bytes(&self) -> ByteSet {
@@ -58,18 +112,29 @@ impl Region {
 
     /// Whether each element has the same bytes as `output`'s: in one buffer, or in another that `output` fills.
     pub fn is_in_step_with(&self, output: &Region) -> bool {
-        let fills = |buffer: &Arc<Buffer>| (output.layout.size() * output.dtype.itemsize()) as u64 == buffer.bytes();
         self.dtype.itemsize() == output.dtype.itemsize()
             && self.layout.same_elements(&output.layout)
-            && (self.shares_memory(output) || output.buffer().is_some_and(fills))
+            && (self.shares_memory(output) || output.fills_buffer())
     }
 
     pub fn shares_memory(&self, other: &Region) -> bool {
-        self.buffer().zip(other.buffer()).is_some_and(|(a, b)| a.is_same_memory(b))
+        match (&self.source, &other.source) {
+            (Source::Buffer(a), Source::Buffer(b)) => a.is_same_memory(b),
+            _ => self.is_stored() && self.address() == other.address(),
+        }
+    }
+
+    /// Tells one source from another.
+    fn address(&self) -> usize {
+        match &self.source {
+            Source::Buffer(buffer) => Arc::as_ptr(buffer).addr(),
+            Source::Temporary { buffer, .. } => Arc::as_ptr(buffer).addr(),
+            Source::Positions => 0,
+        }
     }
 
     fn same_source(&self, other: &Region) -> bool {
-        self.dtype == other.dtype && self.buffer().map(Arc::as_ptr) == other.buffer().map(Arc::as_ptr)
+        self.dtype == other.dtype && self.address() == other.address()
     }
 
     pub fn same_elements(&self, other: &Region) -> bool {
@@ -78,7 +143,7 @@ impl Region {
 
     /// Whether its whole buffer is bound at once, rather than a window that follows each piece of a launch.
     pub fn binds_whole(&self, device: &Device) -> bool {
-        self.buffer().is_some_and(|buffer| buffer.padded_bytes() <= device.limits().max_binding_size)
+        self.padded_bytes().is_some_and(|bytes| bytes <= device.limits().max_binding_size)
     }
 
     /// Whether one binding can serve both, when they are walked in lock step.
@@ -102,7 +167,7 @@ impl Region {
     pub fn is_aligned_along(&self, axis: usize, device: &Device) -> bool {
         let Layout { offset, shape, strides } = &self.layout;
         let keeps_alignment = |other: usize| other == axis || shape[other] == 1 || strides[other] % 4 == 0;
-        let in_vectors = self.buffer().is_some_and(|buffer| buffer.padded_bytes().is_multiple_of(BUFFER_PADDING));
+        let in_vectors = self.padded_bytes().is_some_and(|bytes| bytes.is_multiple_of(BUFFER_PADDING));
         in_vectors
             && self.has_vector_dtype(device)
             && strides[axis] == 1
@@ -116,15 +181,21 @@ impl Region {
     /// sliding must compile nothing new.
     pub fn spans_buffer(&self) -> bool {
         let (first, last) = self.layout.bounds();
-        first == 0
-            && self.buffer().is_some_and(|buffer| (last + 1) as u64 * self.dtype.itemsize() as u64 == buffer.bytes())
+        first == 0 && self.buffer_bytes() == Some((last + 1) as u64 * self.dtype.itemsize() as u64)
+    }
+}
+
+impl fmt::Display for Region {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Layout { offset, shape, strides } = &self.layout;
+        write!(f, "{}{} at {:#x} + {offset} by {}", self.dtype, Tuple(shape), self.address(), Tuple(strides))
     }
 }
 
 /// How many storage bindings a kernel needs for these regions.
 pub(crate) fn bindings_needed<'a>(regions: impl IntoIterator<Item = &'a Region>, device: &Device) -> usize {
     let mut distinct = SmallVec::<[&Region; 8]>::new();
-    for region in regions.into_iter().filter(|region| region.buffer().is_some()) {
+    for region in regions.into_iter().filter(|region| region.is_stored()) {
         if !distinct.iter().any(|known| known.can_share_binding(region, device)) {
             distinct.push(region);
         }

@@ -5,16 +5,18 @@
 //! the order is the same on every run.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use smallvec::smallvec;
 
-use super::indexing::{begin_main, count_groups, unravel, volume};
-use super::map::{self, ACCESS_WORK, Unhashed};
+use super::indexing::{begin_main, unravel};
+use super::map::{self, ACCESS_WORK};
 use super::window::single_steps;
 use super::{Access, Demand, Interface, Kernel, Launch, Region};
-use crate::device::{Device, Recorder};
+use crate::device::Device;
 use crate::error::Result;
 use crate::expr::{Cost, Formula, Program};
+use crate::kernel::Plan;
 use crate::layout::{Dims, merge_axes};
 use crate::wgsl::{emit, list};
 
@@ -39,16 +41,10 @@ struct Scan<'a> {
     /// The axis of the box that counts blocks.
     block_axis: usize,
     workgroup_size: usize,
-    element_work: Unhashed<usize>,
 }
 
 impl Kernel for Scan<'_> {
     const NAME: &'static str = "scan";
-
-    fn demand(&self, extents: &[usize]) -> Demand {
-        let workgroups = count_groups(extents, &single_steps(extents.len() - 1), self.workgroup_size);
-        Demand { workgroups, iterations: 0, work: volume(extents) * self.element_work.0 as f64 }
-    }
 
     fn source(&self, io: &Interface) -> String {
         let (last, totals) = (io.rank - 1, self.combine.output_dtypes().collect::<Vec<_>>());
@@ -91,56 +87,49 @@ impl Kernel for Scan<'_> {
     }
 }
 
-/// Scans `formula` of `inputs`, of which there is at least one, along the last axis.
-///
-/// `combine` takes an earlier set of accumulators and then a later
-/// one, and must be associative. `outputs` receive the first accumulators, and share no memory with the inputs.
-pub(crate) fn run(
-    recorder: &mut Recorder,
-    (formula, inputs): (&Formula, &[Region]),
-    combine: &Formula,
-    outputs: &[Region],
-) -> Result<()> {
-    let shape = &outputs[0].layout.shape;
-    if shape.contains(&0) {
-        return Ok(());
-    }
-    let (last, length) = (shape.len() - 1, shape[shape.len() - 1]);
-    let level = Level { formula, inputs, combine };
-    let forward = Formula::identity(combine.program.output_dtypes());
-    let allocate = |recorder: &mut Recorder, count: usize, length: usize| {
-        let shape = [&shape[..last], &[length]].concat();
-        let dtypes = combine.program.output_dtypes().take(count);
-        dtypes.map(|dtype| Region::allocate(recorder, dtype, &shape)).collect::<Result<Vec<_>>>()
-    };
-    let block = level.block_length(outputs, recorder.device());
-    if block == length {
-        return level.launch(recorder, Pass::Alone, (0, 1, block), &[], outputs);
-    }
-    if block == 1 {
-        // No binding holds two neighbours, so they are brought together first.
-        let (packed, results) = (allocate(recorder, usize::MAX, length)?, allocate(recorder, outputs.len(), length)?);
-        map::run(recorder, formula, inputs, &packed)?;
-        run(recorder, (&forward, &packed), combine, &results)?;
-        return results.iter().zip(outputs).try_for_each(|(result, output)| map::copy(recorder, result, output));
-    }
-
-    let blocks = length.div_ceil(block);
-    let (totals, carries) = (allocate(recorder, usize::MAX, blocks - 1)?, allocate(recorder, usize::MAX, blocks)?);
-    level.launch(recorder, Pass::Totals, (0, blocks - 1, block), &totals, &[])?;
-    let after_first = |carry: &Region| carry.with_layout(carry.layout.narrow(last, 1, blocks - 1));
-    run(recorder, (&forward, &totals), combine, &carries.iter().map(after_first).collect::<Vec<_>>())?;
-    level.launch(recorder, Pass::Carried, (0, length / block, block), &carries, outputs)?;
-    level.launch(recorder, Pass::Carried, (length / block, blocks - length / block, block), &carries, outputs)
-}
-
-struct Level<'a> {
-    formula: &'a Formula,
-    inputs: &'a [Region],
-    combine: &'a Formula,
+/// See [`Kind::Scan`](crate::work::Kind::Scan).
+pub(super) struct Level<'a> {
+    pub formula: &'a Formula,
+    pub inputs: &'a [Region],
+    pub combine: &'a Formula,
 }
 
 impl Level<'_> {
+    pub fn plan(&self, plan: &mut Plan, outputs: &[Region]) -> Result<()> {
+        let (&Self { formula, inputs, combine }, device) = (self, plan.device());
+        let shape = &outputs[0].layout.shape;
+        if shape.contains(&0) {
+            return Ok(());
+        }
+        let (last, length) = (shape.len() - 1, shape[shape.len() - 1]);
+        let forward = Formula::identity(combine.program.output_dtypes());
+        let allocate = |count: usize, length: usize| {
+            let shape = [&shape[..last], &[length]].concat();
+            let dtypes = combine.program.output_dtypes().take(count);
+            dtypes.map(|dtype| Region::temporary(device, dtype, &shape)).collect::<Result<Vec<_>>>()
+        };
+        let block = self.block_length(outputs, device);
+        if block == length {
+            return self.launch(plan, Pass::Alone, 0..1, block, &[], outputs);
+        }
+        if block == 1 {
+            // No binding holds two neighbours, so they are brought together first.
+            let (packed, results) = (allocate(usize::MAX, length)?, allocate(outputs.len(), length)?);
+            map::plan(plan, formula, inputs, &packed)?;
+            Level { formula: &forward, inputs: &packed, combine }.plan(plan, &results)?;
+            return results.iter().zip(outputs).try_for_each(|(result, output)| map::copy(plan, result, output));
+        }
+
+        let blocks = length.div_ceil(block);
+        let (totals, carries) = (allocate(usize::MAX, blocks - 1)?, allocate(usize::MAX, blocks)?);
+        self.launch(plan, Pass::Totals, 0..blocks - 1, block, &totals, &[])?;
+        let after_first = |carry: &Region| carry.with_layout(carry.layout.narrow(last, 1, blocks - 1));
+        Level { formula: &forward, inputs: &totals, combine }
+            .plan(plan, &carries.iter().map(after_first).collect::<Vec<_>>())?;
+        self.launch(plan, Pass::Carried, 0..length / block, block, &carries, outputs)?;
+        self.launch(plan, Pass::Carried, length / block..blocks, block, &carries, outputs)
+    }
+
     fn cost(&self, device: &Device) -> Cost {
         let merging = self.combine.program.cost(device.has_native_f64());
         self.formula.program.cost(device.has_native_f64()) + merging + merging
@@ -160,19 +149,21 @@ impl Level<'_> {
         block[last]
     }
 
-    /// Runs over `count` blocks from the `first`. Only a lone block may be cut short by the end of the axis.
+    /// Runs over some blocks of this length. Only a lone block may be cut short by the end of the axis.
     fn launch(
         &self,
-        recorder: &mut Recorder,
+        plan: &mut Plan,
         pass: Pass,
-        (first, count, block): (usize, usize, usize),
+        blocks: Range<usize>,
+        block: usize,
         per_block: &[Region],
         outputs: &[Region],
     ) -> Result<()> {
+        let (first, count) = (blocks.start, blocks.len());
         if count == 0 {
             return Ok(());
         }
-        let device = recorder.device();
+        let device = plan.device();
         let whole = &self.inputs[0].layout;
         let last = whole.rank() - 1;
         let taken = block.min(whole.shape[last] - first * block);
@@ -203,9 +194,8 @@ impl Level<'_> {
             ..Access::read(region.with_layout(layout.select_axes(&order)))
         });
 
-        let scalars = [self.formula.scalars.as_slice(), &self.combine.scalars].concat();
-        let launch = Launch::new(accesses.collect());
-        let mut launch = Launch { parallel_rank: rows + 1, scalars: &scalars, faults: &self.formula.faults, ..launch };
+        let mut launch = Launch::new(accesses.collect()).with(self.formula).with(self.combine);
+        launch.parallel_rank = rows + 1;
         launch.granules[rows + 1] = taken;
         launch.words.push(("first_block", first.min(1) as u32));
         let kernel = Scan {
@@ -216,8 +206,8 @@ impl Level<'_> {
             pass,
             block_axis,
             workgroup_size: device.tuning().workgroup_size,
-            element_work: Unhashed(self.cost(device).work + ACCESS_WORK * launch.accesses.len()),
         };
-        launch.run(recorder, &kernel)
+        let work = self.cost(device).work + ACCESS_WORK * launch.accesses.len();
+        launch.plan(plan, &kernel, Demand::per_step(&single_steps(rows + 1), kernel.workgroup_size, work))
     }
 }

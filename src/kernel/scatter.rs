@@ -1,25 +1,15 @@
 //! Writes to computed positions, in masked passes over each window of the target.
+//!
+//! Where the last of equal positions must win, one pass clears the ballots that will be used, one votes, and in the
+//! third only the winners store. So a wide value never tears, and the cost does not depend on the size of the target.
 
-use super::window::{Walk, atomic_access, atomic_word, capacity, merged, window_access, windows};
-use super::{Access, Demand, Interface, Kernel, Region};
-use crate::device::Recorder;
+use super::window::{Walk, atomic_access, atomic_word, capacity, launch_in_window, merged, window_access, windows};
+use super::{Access, Interface, Kernel, Region, map};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Formula, Program};
-
-/// What happens at a position, which is the first output of the formula.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Deposit {
-    /// The second output is stored. No position comes twice.
-    Store,
-    /// The second output is stored by whichever index has the greatest third, a uint32.
-    ///
-    /// One pass clears the ballots that will be used, one votes, and in the last only the winners store. So a wide
-    /// value never tears, and the cost does not depend on the size of the target.
-    StoreLast,
-    /// A uint32 target counts one more.
-    Count,
-}
+use crate::kernel::Plan;
+use crate::work::Deposit;
 
 #[derive(Hash)]
 struct Scatter<'a> {
@@ -31,10 +21,6 @@ struct Scatter<'a> {
 
 impl Kernel for Scatter<'_> {
     const NAME: &'static str = "scatter";
-
-    fn demand(&self, extents: &[usize]) -> Demand {
-        self.walk.demand(extents)
-    }
 
     fn source(&self, io: &Interface) -> String {
         let store = "store_out0(params.out0_offset + place, result.y1);";
@@ -49,23 +35,35 @@ impl Kernel for Scatter<'_> {
             ),
             Deposit::Count => format!("atomicAdd({}, 1u);", atomic_word(io, self.inputs)),
         };
-        self.walk.source_at_positions(io, (self.program, self.inputs), &body)
+        self.walk.source_at_positions(io, self.program, self.inputs, &body)
     }
 }
 
-/// Deposits at the positions in the buffer of `target` that `formula` gives as int64, and skips those outside the
-/// span of `target`. There is at least one input, and none shares memory with the target.
-pub(crate) fn run(
-    recorder: &mut Recorder,
-    (formula, inputs): (&Formula, &[Region]),
+/// A copy of a region in a buffer of its own, in which repeated elements are stored once.
+fn snapshot(plan: &mut Plan, region: &Region) -> Result<Region> {
+    let mut distinct = region.layout.clone();
+    for (extent, _) in distinct.shape.iter_mut().zip(&region.layout.strides).filter(|(_, stride)| **stride == 0) {
+        *extent = (*extent).min(1);
+    }
+    let copy = Region::temporary(plan.device(), region.dtype, &distinct.shape)?;
+    map::copy(plan, &region.with_layout(distinct), &copy)?;
+    Ok(copy.with_layout(copy.layout.broadcast_to(&region.layout.shape)?))
+}
+
+/// See [`Kind::Scatter`](crate::work::Kind::Scatter).
+pub(super) fn plan(
+    plan: &mut Plan,
+    formula: &Formula,
+    inputs: &[Region],
     deposit: Deposit,
     target: &Region,
 ) -> Result<()> {
-    let (device, size) = (recorder.device(), inputs[0].layout.size());
+    let (device, size) = (plan.device(), inputs[0].layout.size());
     if size == 0 || target.layout.size() == 0 {
         return Ok(());
     }
-    let inputs = merged(inputs.iter());
+    let apart = |input: &Region| if input.shares_memory(target) { snapshot(plan, input) } else { Ok(input.clone()) };
+    let inputs = merged(inputs.iter().map(apart).collect::<Result<Vec<_>>>()?.iter());
     let shape = &inputs[0].layout.shape;
     let walk = Walk::new(size, formula.program.cost(device.has_native_f64()), device);
     let kernel = Scatter { program: &formula.program, inputs: inputs.len(), deposit, walk };
@@ -78,13 +76,13 @@ pub(crate) fn run(
             _ => window_access(target, &window, shape, true),
         });
         if elects {
-            let ballots = Region::allocate(recorder, DType::U32, &[window.len()])?;
+            let ballots = Region::temporary(plan.device(), DType::U32, &[window.len()])?;
             accesses.push(atomic_access(&ballots, &(0..window.len()), shape));
         }
         for stage in 0..if elects { 3 } else { 1 } {
-            let mut launch = kernel.walk.launch_in_window(formula, accesses.clone(), &window);
+            let mut launch = launch_in_window(formula, accesses.clone(), &window);
             launch.words.push(("stage", stage));
-            launch.run(recorder, &kernel)?;
+            walk.plan(plan, launch, &kernel)?;
         }
     }
     Ok(())

@@ -8,12 +8,12 @@ use smallvec::smallvec;
 
 use super::map::ACCESS_WORK;
 use super::window::{Walk, capacity, merged, window_access, windows};
-use super::{Access, Demand, Interface, Kernel, Region};
-use crate::device::Recorder;
+use super::{Access, Interface, Kernel, Launch, Region, map};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Cost, value_type};
-use crate::layout::Layout;
+use crate::kernel::Plan;
+use crate::layout::{Layout, Order};
 use crate::wgsl::emit;
 
 /// Declares `precedes(a, b)`, NumPy's order: zeros are equal, NaNs are equal and last, and complex numbers go by which
@@ -67,10 +67,6 @@ struct Merge {
 
 impl Kernel for Merge {
     const NAME: &'static str = "merge";
-
-    fn demand(&self, extents: &[usize]) -> Demand {
-        self.walk.demand(extents)
-    }
 
     fn source(&self, io: &Interface) -> String {
         let (chunk, value) = (self.chunk, value_type(io.dtype(0)));
@@ -139,8 +135,8 @@ struct Sorter {
 
 impl Sorter {
     /// Merges neighbouring runs of `width` within each segment. The first segment has `head` elements.
-    fn pass(&mut self, recorder: &mut Recorder, head: usize, segment: usize, width: usize) -> Result<()> {
-        let device = recorder.device();
+    fn pass(&mut self, plan: &mut Plan, head: usize, segment: usize, width: usize) -> Result<()> {
+        let device = plan.device();
         let chunk = device.tuning().merge_chunk.min(device.limits().max_loop_iterations as usize / 2);
         let (whole, rest) = ((self.length - head) / segment, (self.length - head) % segment);
         for (start, count, length) in [(0, 1, head), (head, whole, segment), (self.length - rest, 1, rest)] {
@@ -155,37 +151,39 @@ impl Sorter {
             let iterations = chunk + width.ilog2() as usize + 1;
             let cost = Cost { work: 4 * ACCESS_WORK * iterations, iterations, ..Cost::default() };
             let kernel = Merge { descending: self.descending, chunk, walk: Walk::new(layout.size(), cost, device) };
-            let mut launch = kernel.walk.launch(accesses.collect());
+            let mut launch = Launch::new(accesses.collect());
             launch.words.extend([("length", length as u32), ("width", width as u32)]);
-            launch.run(recorder, &kernel)?;
+            kernel.walk.plan(plan, launch, &kernel)?;
         }
         std::mem::swap(&mut self.current, &mut self.spare);
         Ok(())
     }
 }
 
-/// Sorts the first region along its last axis, and moves a second, if there is one, with it. Each of `regions` and
-/// `spare` is C-ordered, fills its buffer and is overwritten. The result tells whether the rows ended up in `spare`.
-pub(crate) fn run(recorder: &mut Recorder, regions: &[Region], spare: &[Region], descending: bool) -> Result<bool> {
-    let (device, layout) = (recorder.device(), &regions[0].layout);
+/// See [`Kind::Sort`](crate::work::Kind::Sort).
+pub(super) fn plan(plan: &mut Plan, input: &Region, outputs: &[Region], descending: bool) -> Result<()> {
+    let (device, layout) = (plan.device(), &input.layout);
     if layout.size() == 0 {
-        return Ok(false);
+        return Ok(());
     }
     let length = layout.shape[layout.rank() - 1];
-    let mut sorter =
-        Sorter { current: regions.into(), spare: spare.into(), rows: layout.size() / length, length, descending };
-    let widest = regions.iter().map(|region| region.dtype.itemsize()).max().unwrap_or(1);
+    let widest = outputs.iter().map(|output| output.dtype.itemsize()).max().unwrap_or(1);
     let block = capacity(widest, device) / 2;
     let segment = length.min(2 * block);
-    for doublings in 0..segment.next_power_of_two().ilog2() {
-        sorter.pass(recorder, 0, segment, 1 << doublings)?;
+    let doublings = (0..segment.next_power_of_two().ilog2()).map(|doublings| (0, 1 << doublings));
+    let rounds = if length > segment { length.div_ceil(block) } else { 0 };
+    let passes: Vec<_> = doublings.chain((1..rounds).map(|round| (round % 2 * block, block))).collect();
+
+    let spare = outputs.iter().map(|output| Region::temporary(device, output.dtype, &layout.shape));
+    let (current, spare) = (outputs.to_vec(), spare.collect::<Result<_>>()?);
+    let mut sorter = Sorter { current, spare, rows: layout.size() / length, length, descending };
+    // The last pass must end in the outputs.
+    if passes.len() % 2 == 1 {
+        std::mem::swap(&mut sorter.current, &mut sorter.spare);
     }
-    if length > segment {
-        for round in 1..length.div_ceil(block) {
-            sorter.pass(recorder, round % 2 * block, segment, block)?;
-        }
-    }
-    Ok(sorter.current[0].shares_memory(&spare[0]))
+    let indices = Region::positions(Layout::contiguous(&[length], Order::C).broadcast_to(&layout.shape)?);
+    [input, &indices].into_iter().zip(&sorter.current).try_for_each(|(from, to)| map::copy(plan, from, to))?;
+    passes.into_iter().try_for_each(|(head, width)| sorter.pass(plan, head, segment, width))
 }
 
 /// Adds to `out0` how many elements of the window `in1` come before `in0`.
@@ -197,10 +195,6 @@ struct Search {
 
 impl Kernel for Search {
     const NAME: &'static str = "search";
-
-    fn demand(&self, extents: &[usize]) -> Demand {
-        self.walk.demand(extents)
-    }
 
     fn source(&self, io: &Interface) -> String {
         let is_before = if self.after_equals { "!precedes(value, entry)" } else { "precedes(entry, value)" };
@@ -224,14 +218,15 @@ impl Kernel for Search {
     }
 }
 
-/// Stores, as int64, where each of `values` belongs in `sorted`, which is contiguous and not empty.
-pub(crate) fn search(
-    recorder: &mut Recorder,
-    (sorted, values): (&Region, &Region),
+/// See [`Kind::Search`](crate::work::Kind::Search).
+pub(super) fn search(
+    plan: &mut Plan,
+    sorted: &Region,
+    values: &Region,
     after_equals: bool,
     output: &Region,
 ) -> Result<()> {
-    let device = recorder.device();
+    let device = plan.device();
     let regions = merged([values, output].into_iter());
     for (number, window) in windows(sorted, usize::MAX, device).enumerate() {
         let iterations = window.len().ilog2() as usize + 1;
@@ -239,9 +234,9 @@ pub(crate) fn search(
         let kernel = Search { after_equals, walk: Walk::new(output.layout.size(), cost, device) };
         let table = window_access(sorted, &window, &regions[0].layout.shape, false);
         let accesses = vec![Access::read(regions[0].clone()), table, Access::write(regions[1].clone())];
-        let mut launch = kernel.walk.launch(accesses);
+        let mut launch = Launch::new(accesses);
         launch.words.extend([("window_length", window.len() as u32), ("continues", u32::from(number > 0))]);
-        launch.run(recorder, &kernel)?;
+        kernel.walk.plan(plan, launch, &kernel)?;
     }
     Ok(())
 }

@@ -1,14 +1,16 @@
 //! What the kernels share whose addresses depend on data. They see their table through one window at a time.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use smallvec::smallvec;
 
-use super::indexing::{begin_main, count_groups, unravel, volume};
-use super::map::{ACCESS_WORK, Unhashed};
-use super::{Access, Demand, Interface, Launch, Region};
+use super::indexing::{begin_main, unravel};
+use super::map::ACCESS_WORK;
+use super::{Access, Demand, Interface, Kernel, Launch, Plan, Region};
 use crate::device::{BUFFER_PADDING, Device};
 use crate::dtype::DType;
+use crate::error::Result;
 use crate::expr::{Cost, Formula, Program};
 use crate::layout::{Layout, merge_axes};
 use crate::wgsl::{emit, list};
@@ -58,11 +60,18 @@ pub(super) fn merged<'a>(regions: impl Iterator<Item = &'a Region> + Clone) -> V
 }
 
 /// Visits each index of a box, with neighbouring invocations on neighbouring indices.
-#[derive(Hash)]
+#[derive(Clone, Copy)]
 pub(super) struct Walk {
     workgroup_size: usize,
-    run: Unhashed<usize>,
-    index_work: Unhashed<usize>,
+    run: usize,
+    index_work: usize,
+}
+
+/// The rest reaches the shader only as parameters.
+impl Hash for Walk {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.workgroup_size.hash(state);
+    }
 }
 
 impl Walk {
@@ -72,31 +81,15 @@ impl Walk {
         let run = (size / tuning.busy_invocations)
             .min(device.limits().max_loop_iterations as usize / (1 + cost.iterations))
             .clamp(1, tuning.map_run);
-        let index_work = Unhashed(cost.work + 4 * ACCESS_WORK);
-        Self { workgroup_size: tuning.workgroup_size, run: Unhashed(run), index_work }
+        Self { workgroup_size: tuning.workgroup_size, run, index_work: cost.work + 4 * ACCESS_WORK }
     }
 
-    pub fn launch<'a>(&self, accesses: Vec<Access>) -> Launch<'a> {
-        Launch { words: smallvec![("run", self.run.0 as u32)], ..Launch::new(accesses) }
-    }
-
-    /// A launch for [`source_at_positions`](Self::source_at_positions).
-    pub fn launch_in_window<'a>(
-        &self,
-        formula: &'a Formula,
-        accesses: Vec<Access>,
-        window: &Range<usize>,
-    ) -> Launch<'a> {
-        let mut launch = Launch { scalars: &formula.scalars, faults: &formula.faults, ..self.launch(accesses) };
-        let start = window.start as u64;
-        launch.words.extend([("start_low", start as u32), ("start_high", (start >> 32) as u32)]);
-        launch.words.push(("window_length", window.len() as u32));
-        launch
-    }
-
-    pub fn demand(&self, extents: &[usize]) -> Demand {
-        let workgroups = count_groups(extents, &single_steps(extents.len()), self.run.0 * self.workgroup_size);
-        Demand { workgroups, iterations: 0, work: volume(extents) * self.index_work.0 as f64 }
+    /// Plans a launch of a kernel whose entry point is this walk's.
+    pub fn plan(&self, plan: &mut Plan, mut launch: Launch, kernel: &impl Kernel) -> Result<()> {
+        launch.words.insert(0, ("run", self.run as u32));
+        let demand =
+            Demand::per_step(&single_steps(launch.extents.len()), self.run * self.workgroup_size, self.index_work);
+        launch.plan(plan, kernel, demand)
     }
 
     /// The entry point, which runs `body` with the coordinates `i0`, `i1`, ....
@@ -111,7 +104,7 @@ impl Walk {
 
     /// Computes `result` from the first `inputs` operands. If its first field, an int64 position, lies in the window,
     /// `body` runs with `place`, the distance from the window's start.
-    pub fn source_at_positions(&self, io: &Interface, (program, inputs): (&Program, usize), body: &str) -> String {
+    pub fn source_at_positions(&self, io: &Interface, program: &Program, inputs: usize, body: &str) -> String {
         let dtypes: Vec<_> = (0..inputs).map(|access| io.dtype(access)).collect();
         let loads = list(0..inputs, |input| format!("load_in{input}({})", io.position(input, 0..io.rank)));
         let masked = format!(
@@ -122,6 +115,14 @@ impl Walk {
         );
         program.result_struct("Result") + &program.to_wgsl("compute", &dtypes, "Result", 0) + &self.source(io, &masked)
     }
+}
+
+/// A launch for [`Walk::source_at_positions`].
+pub(super) fn launch_in_window(formula: &Formula, accesses: Vec<Access>, window: &Range<usize>) -> Launch {
+    let (mut launch, start) = (Launch::new(accesses).with(formula), window.start as u64);
+    launch.words.extend([("start_low", start as u32), ("start_high", (start >> 32) as u32)]);
+    launch.words.push(("window_length", window.len() as u32));
+    launch
 }
 
 pub(super) fn single_steps(rank: usize) -> Vec<(usize, usize)> {

@@ -9,8 +9,8 @@ use crate::array::{Array, Input, elementwise, reduce};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Formula, NodeId, Op, Value};
-use crate::kernel::reduce::Combiner;
 use crate::layout::Axes;
+use crate::work::Combiner;
 
 pub(super) struct Centre {
     /// Of the elements times `scale`.
@@ -81,7 +81,7 @@ impl Array {
             Ok(smallvec![z, scaled(formula, z.into(), power_of_two(-shrinking))?, size])
         })?;
 
-        let scale = elementwise(self.device(), (&mut [(&totals[2]).into()], None), &|formula, values| {
+        let scale = elementwise(self.device(), &mut [(&totals[2]).into()], None, &|formula, values| {
             let mut scale = formula.convert(Value::constant(1), real)?;
             for &(bound, exponent) in scales(real) {
                 let is_large = op!(formula, Greater, values[0], power_of_two(bound));
@@ -93,7 +93,7 @@ impl Array {
         })?;
         let mut inputs: SmallVec<[Input; 4]> = [&totals[0], &totals[1], &scale].into_iter().map(Input::from).collect();
         inputs.push(Input::clone(&count));
-        let mean = elementwise(self.device(), (&mut inputs, None), &|formula, values| {
+        let mean = elementwise(self.device(), &mut inputs, None, &|formula, values| {
             let is_large = op!(formula, Less, values[2], Value::constant(1));
             let total = op!(formula, Where, is_large, values[1], values[0]);
             let factor =

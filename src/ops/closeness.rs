@@ -32,7 +32,7 @@ fn equal(formula: &mut Formula, a: Value, b: Value, equal_nan: bool) -> Result<N
 }
 
 fn closeness(mut inputs: [Input; 2], Tolerance { rtol, atol, equal_nan }: Tolerance) -> Result<Array> {
-    elementwise(&Input::device(&inputs)?, (&mut inputs, None), &|formula, values| {
+    elementwise(&Input::device(&inputs)?, &mut inputs, None, &|formula, values| {
         let weak = |value: f64| Value::Scalar(value.into());
         let b = match values[1] {
             Value::Node(b) if !formula.dtype(b).is_inexact() => formula.convert(b, DType::F64)?.into(),
@@ -66,6 +66,6 @@ pub fn array_equal(a: &Array, b: &Array, equal_nan: bool) -> Result<Array> {
             return a.device().fill(&[], false.into(), DType::Bool);
         }
         let compare = |formula: &mut Formula, values: &[Value]| equal(formula, values[0], values[1], equal_nan);
-        elementwise(a.device(), (&mut [a.into(), b.into()], None), &compare)?.all(..)
+        elementwise(a.device(), &mut [a.into(), b.into()], None, &compare)?.all(..)
     })
 }

@@ -27,11 +27,6 @@ pub(super) fn positions_along(shape: &[usize], axes: &[usize]) -> Input {
     Input::Positions(Layout::dense(shape, axes))
 }
 
-/// An array of arbitrary contents, all of which the caller must write. Its axes lie in memory in this order.
-pub(super) fn unwritten(device: &Device, (shape, axes): (&[usize], &[usize]), dtype: DType) -> Result<Array> {
-    Ok(Array::allocate_along(&mut device.record(), dtype, (shape, axes))?.0)
-}
-
 /// The order of axes in memory that layouts agree on, once they are broadcast to `shape`.
 pub(super) fn common_order(shape: &[usize], layouts: &[&Layout]) -> Result<Dims> {
     let broadcast = layouts.iter().map(|layout| layout.broadcast_to(shape)).collect::<Result<Vec<_>>>()?;
@@ -63,7 +58,7 @@ pub(super) fn with_dtype(array: Array, dtype: DType) -> Result<Array> {
 pub(super) fn count_up(device: &Device, length: usize) -> Result<Array> {
     checked_size(&[length])?;
     let inputs = &mut [Input::Positions(Layout::contiguous(&[length], Order::C))];
-    elementwise(device, (inputs, None), &|formula, values| formula.convert(values[0], DType::I64))
+    elementwise(device, inputs, None, &|formula, values| formula.convert(values[0], DType::I64))
 }
 
 /// The elements in C order, along one axis.

@@ -111,7 +111,7 @@ impl Device {
                 (dtype.real().promote(DType::F32), a.into(), (b - a).into())
             }
         };
-        elementwise(self, (&mut [positions_along(&[length], &[0])], None), &|formula, values| {
+        elementwise(self, &mut [positions_along(&[length], &[0])], None, &|formula, values| {
             let (index, first) =
                 (formula.convert(values[0], working)?, formula.convert(Value::Scalar(first), working)?);
             let mut value = op!(formula, Add, first, op!(formula, Multiply, index, Value::Scalar(step)));
@@ -146,7 +146,7 @@ impl Device {
         let step = (to / scale - from / scale) / intervals as f64;
         named("linspace", || {
             checked_size(&[count])?;
-            elementwise(self, (&mut [positions_along(&[count], &[0])], None), &|formula, values| {
+            elementwise(self, &mut [positions_along(&[count], &[0])], None, &|formula, values| {
                 let index = formula.convert(values[0], working)?;
                 let mut value = op!(formula, Add, op!(formula, Multiply, index, weak(step)), weak(from / scale));
                 if scale != 1.0 {
@@ -267,7 +267,7 @@ impl Array {
         };
         checked_size(&matrix)?;
         let inputs = &mut [Input::from(self), positions_along(&matrix, &[0]), positions_along(&matrix, &[1])];
-        elementwise(self.device(), (inputs, Some(Order::C)), &|formula, values| {
+        elementwise(self.device(), inputs, Some(Order::C), &|formula, values| {
             let diagonal = op!(formula, Subtract, values[2], values[1]);
             let is_kept = formula.apply(comparison, &[diagonal.into(), Value::Scalar(k.into())])?;
             Ok(op!(formula, Where, is_kept, values[0], Value::constant(false)))

@@ -7,8 +7,8 @@ use crate::array::{Array, ScaledProduct, elementwise, scan};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::expr::{Formula, Op, Value};
-use crate::kernel::reduce::Combiner;
 use crate::layout::normalize_axis;
+use crate::work::Combiner;
 
 /// How [`Array::cumulative_sum`] and [`Array::cumulative_prod`] run. An axis number converts to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,18 +77,16 @@ impl Array {
         let initial = how.include_initial.then_some(i32::from(op == Op::Multiply));
         let totals = if op == Op::Multiply && dtype.is_inexact() {
             let product = ScaledProduct::new(accumulator, array.shape()[axis]);
-            let parts = scan(&[&array], (axis, initial), (&product.multiplying()?, 2), &|formula, values| {
+            let parts = scan(&[&array], axis, initial, &product.multiplying()?, 2, &|formula, values| {
                 let factor = element(formula, values)?;
                 Ok(product.split(formula, factor)?.into())
             })?;
             let parts = &mut [(&parts[0]).into(), (&parts[1]).into()];
-            elementwise(self.device(), (parts, None), &|formula, values| product.join(formula, values))?
+            elementwise(self.device(), parts, None, &|formula, values| product.join(formula, values))?
         } else {
             let combine = Combiner::new(op, accumulator, [0; 4])?.formula;
-            scan(&[&array], (axis, initial), (&combine, 1), &|formula, values| {
-                Ok(smallvec![element(formula, values)?])
-            })?
-            .remove(0)
+            scan(&[&array], axis, initial, &combine, 1, &|formula, values| Ok(smallvec![element(formula, values)?]))?
+                .remove(0)
         };
         if accumulator == dtype { Ok(totals) } else { totals.astype(dtype) }
     }

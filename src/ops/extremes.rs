@@ -10,8 +10,8 @@ use crate::array::{Array, elementwise, reduce};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Formula, Op, Value};
-use crate::kernel::reduce::Combiner;
 use crate::layout::{Axes, Dims, Order, Tuple};
+use crate::work::Combiner;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum End {
@@ -153,7 +153,7 @@ impl Array {
                 let (is_nan, loser) = (op!(formula, IsNan, value), Value::Constant(end.opposite(dtype)));
                 Ok(smallvec![op!(formula, Where, is_nan, loser, value), op!(formula, Where, is_nan, nowhere, place)])
             })?;
-            elementwise(self.device(), (&mut [found.remove(1).into()], Some(Order::C)), &|formula, values| {
+            elementwise(self.device(), &mut [found.remove(1).into()], Some(Order::C), &|formula, values| {
                 let place = formula.convert(values[0], DType::I64)?;
                 if !skips {
                     return Ok(place);

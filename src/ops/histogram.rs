@@ -12,10 +12,10 @@ use crate::device::block_on;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Formula, Op, Value};
-use crate::kernel::reduce::Combiner;
-use crate::kernel::scatter::Deposit;
 use crate::layout::{Layout, Order, Tuple};
 use crate::s;
+use crate::work::Combiner;
+use crate::work::Deposit;
 
 #[derive(Clone, Debug)]
 enum Bins {
@@ -124,7 +124,7 @@ fn tally(bins: &Array, count: usize, weights: Option<&Array>) -> Result<Array> {
     let sorted = bins.sorted(Sorting::along(0), true)?;
     let (bins, weights) = (&sorted[0], weights.take(&sorted[1], None)?);
     let dtype = if weights.dtype() == DType::F16 { DType::F32 } else { weights.dtype() };
-    let running = scan(&[&weights, bins], (0, None), (&adding_by_key(dtype, bins.dtype())?, 1), &|formula, values| {
+    let running = scan(&[&weights, bins], 0, None, &adding_by_key(dtype, bins.dtype())?, 1, &|formula, values| {
         Ok(smallvec![formula.convert(values[0], dtype)?, formula.convert(values[1], bins.dtype())?])
     })?;
     let sums = bins.device().zeros(&[count], weights.dtype())?;

@@ -7,8 +7,8 @@ use crate::device::block_on;
 use crate::dtype::{DType, DTypeKind};
 use crate::error::{Result, ensure, error};
 use crate::expr::Op;
-use crate::kernel::scatter::Deposit;
 use crate::layout::{Dims, Index, Layout, Tuple, broadcast_shapes, checked_size, normalize_axis};
+use crate::work::Deposit;
 
 /// The offset of an index that is out of range. It leads outside any buffer, even when added for every axis.
 const NOWHERE: i64 = -1 << 56;
@@ -317,7 +317,7 @@ impl Array {
     async fn put(&self, index: &[Selector], value: Operand, checks_first: bool) -> Result<()> {
         let mut picks = Picks::parse(self, index)?;
         // A replay could not wait.
-        let checks_first = checks_first && !picks.picks.is_empty() && self.device().record().tape().is_none();
+        let checks_first = checks_first && !picks.picks.is_empty() && !self.device().is_capturing();
         let is_one_value = match &value {
             Operand::Array(value) => value.size() == 1,
             Operand::Scalar(_) => true,

@@ -1,6 +1,6 @@
 //! Copies that join, rotate and repeat arrays, and differences of neighbours.
 
-use super::common::{copy_as, named, narrow, restrided, unwritten};
+use super::common::{copy_as, named, narrow, restrided};
 use crate::array::Array;
 use crate::array::functions::{not_equal, subtract};
 use crate::dtype::DType;
@@ -63,7 +63,7 @@ fn join(parts: &[Array], axis: isize) -> Result<Array> {
     }
     let axes = memory_order(shape.len(), &parts.iter().map(Array::layout).collect::<Vec<_>>());
     let dtype = DType::common(&parts.iter().map(Array::dtype).collect::<Vec<_>>());
-    let whole = unwritten(first.device(), (&shape, &axes), dtype)?;
+    let whole = Array::unwritten_along(first.device(), dtype, &shape, &axes)?;
     let mut start = 0;
     for part in parts {
         narrow(&whole, axis, start, part.shape()[axis]).assign(part)?;

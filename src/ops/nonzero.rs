@@ -7,8 +7,8 @@ use crate::array::{Array, Input};
 use crate::device::block_on;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::kernel::scatter::Deposit;
 use crate::layout::{Layout, Order, Tuple, normalize_axis};
+use crate::work::Deposit;
 
 impl Array {
     /// The int64 indices of the nonzero elements in the flattened array. It waits for their number.

@@ -77,7 +77,7 @@ impl Array {
         // Sizes are taken relative to the one that dominates the sum.
         let kept = axes.clone().keepdims(true);
         let dominant = abs(self)?.extreme_size(order > 0.0 || self.size() == 0, kept.clone())?;
-        let unit = elementwise(self.device(), (&mut [dominant.into()], None), &|formula, values| {
+        let unit = elementwise(self.device(), &mut [dominant.into()], None, &|formula, values| {
             let is_usable = op!(formula, LogicalAnd, op!(formula, IsFinite, values[0]), values[0]);
             Ok(op!(formula, Where, is_usable, values[0], Value::constant(1)))
         })?;
@@ -104,7 +104,7 @@ impl Array {
             [0, -large, large].into_iter().map(square).collect()
         })?;
         let mut inputs: SmallVec<[Input; 3]> = totals.into_iter().map(Input::from).collect();
-        elementwise(self.device(), (&mut inputs, None), &|formula, values| {
+        elementwise(self.device(), &mut inputs, None, &|formula, values| {
             let (plain, shrunk, grown) = (values[0], values[1], values[2]);
             let (is_high, is_low) = (op!(formula, IsInf, plain), op!(formula, Less, plain, power_of_two(too_small)));
             let total = op!(formula, Where, is_high, shrunk, op!(formula, Where, is_low, grown, plain));

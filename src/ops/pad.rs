@@ -1,6 +1,6 @@
 //! Padding.
 
-use super::common::{named, narrow, unwritten};
+use super::common::{named, narrow};
 use crate::array::Array;
 use crate::dtype::Scalar;
 use crate::error::{Result, ensure};
@@ -38,7 +38,7 @@ impl Array {
             }
             let is_fortran = self.is_contiguous(Order::F) && !self.is_contiguous(Order::C);
             let axes = if is_fortran { Order::F } else { Order::C }.axes(self.ndim());
-            let padded = unwritten(self.device(), (&padded_shape, &axes), self.dtype())?;
+            let padded = Array::unwritten_along(self.device(), self.dtype(), &padded_shape, &axes)?;
             // The part that is whole along the first `done` axes, and has no margins along the others.
             let part = |done: usize| {
                 (done..self.ndim()).fold(padded.clone(), |part, axis| narrow(&part, axis, widths[axis].0, shape[axis]))

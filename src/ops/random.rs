@@ -181,10 +181,10 @@ impl Generator {
 
     /// A deferred array of what `make` makes of the next blocks.
     fn draw(&mut self, shape: &[usize], make: &dyn Fn(&mut Formula, Block) -> Result<NodeId>) -> Result<Array> {
-        self.device.record().ensure_untaped("drawing random numbers")?;
+        self.device.ensure_not_capturing("drawing random numbers")?;
         let size = checked_size(shape)?;
         let inputs = &mut [positions_along(shape, &Order::C.axes(shape.len()))];
-        let array = elementwise(&self.device, (inputs, Some(Order::C)), &|formula, values| {
+        let array = elementwise(&self.device, inputs, Some(Order::C), &|formula, values| {
             let position =
                 op!(formula, Add, formula.convert(values[0], DType::U64)?, Value::Scalar(self.position.into()));
             let [low, high] = split(formula, position)?;

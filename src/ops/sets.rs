@@ -7,9 +7,9 @@ use crate::array::functions::{isnan, logical_and, logical_not, not_equal, subtra
 use crate::device::block_on;
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::kernel::scatter::Deposit;
 use crate::layout::{Layout, Order};
 use crate::s;
+use crate::work::Deposit;
 
 /// What [`Array::unique_all`] finds. All but the values are int64.
 #[derive(Clone, Debug)]

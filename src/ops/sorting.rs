@@ -4,9 +4,8 @@ use super::common::{flat, named};
 use crate::array::{Array, Operand};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
-use crate::expr::Formula;
-use crate::kernel::{Region, map, sort};
-use crate::layout::{Dims, Layout, Order, Tuple, normalize_axis};
+use crate::layout::{Dims, Order, Tuple, normalize_axis};
+use crate::work::{Kind, Work};
 
 /// How [`Array::sort`] and [`Array::argsort`] run. An axis number converts to it, and the default is the last axis.
 ///
@@ -92,21 +91,10 @@ impl Array {
         let wide = if self.dtype().is_float() { DType::F32 } else { DType::I32 };
         let dtype = if widens { wide } else { self.dtype() };
 
-        let mut results = {
-            let recorder = &mut device.record();
-            let dtypes = &[dtype, DType::U32][..1 + usize::from(with_indices)];
-            let mut allocate = || -> Result<(Vec<_>, Vec<_>)> {
-                dtypes.iter().map(|&dtype| Array::allocate(recorder, dtype, rows.shape())).collect()
-            };
-            let ((arrays, regions), (spare_arrays, spare)) = (allocate()?, allocate()?);
-            let indices = Region::positions(Layout::contiguous(&[length], Order::C).broadcast_to(rows.shape())?);
-            for (from, to) in [rows.region(recorder)?, indices].into_iter().zip(&regions) {
-                let mut cast = Formula::identity([from.dtype]);
-                cast.program.outputs[0] = cast.convert(cast.program.outputs[0], to.dtype)?;
-                map::run(recorder, &cast, &[from], std::slice::from_ref(to))?;
-            }
-            if sort::run(recorder, &regions, &spare, how.descending)? { spare_arrays } else { arrays }
-        };
+        let dtypes = [dtype, DType::U32].into_iter().take(1 + usize::from(with_indices));
+        let mut results =
+            dtypes.map(|dtype| Array::unwritten(device, dtype, rows.shape())).collect::<Result<Vec<_>>>()?;
+        Work::new(Kind::Sort { descending: how.descending }, [&rows], &results).run()?;
         if widens {
             results[0] = results[0].astype(self.dtype())?;
         }
@@ -142,10 +130,8 @@ impl Array {
         let dtype = self.dtype().promote(values.dtype());
         let common = |array: &Array| if array.dtype() == dtype { Ok(array.clone()) } else { array.astype(dtype) };
         let (sorted, values) = (common(self)?.as_contiguous(Order::C)?, common(values)?);
-        let recorder = &mut self.device().record();
-        let (result, output) = Array::allocate(recorder, DType::I64, values.shape())?;
-        let (sorted, values) = (sorted.region(recorder)?, values.region(recorder)?);
-        sort::search(recorder, (&sorted, &values), side == Side::Right, &output)?;
+        let result = Array::unwritten(self.device(), DType::I64, values.shape())?;
+        Work::new(Kind::Search { after_equals: side == Side::Right }, [&sorted, &values], [&result]).run()?;
         Ok(result)
     }
 }

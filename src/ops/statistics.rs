@@ -8,8 +8,8 @@ use crate::array::{Array, Input, elementwise, reduce};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Formula, NodeId, Op, Value};
-use crate::kernel::reduce::Combiner;
 use crate::layout::Axes;
+use crate::work::Combiner;
 
 /// What a reduction does with NaN.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,7 +113,7 @@ impl Array {
             let count: usize = axes.resolve(self.ndim())?.iter().map(|&axis| self.shape()[axis]).product();
             (self.total(Op::Add, axes, dtype, Nans::Keep)?, Input::from(count))
         };
-        let mean = elementwise(self.device(), (&mut [total.into(), count.clone()], None), &|formula, values| {
+        let mean = elementwise(self.device(), &mut [total.into(), count.clone()], None, &|formula, values| {
             let count = formula.convert(values[1], dtype.real())?;
             let real = op!(formula, Divide, op!(formula, Real, values[0]), count);
             if !dtype.is_complex() {
@@ -141,7 +141,7 @@ impl Array {
         })?;
 
         let mut inputs: SmallVec<[Input; 4]> = totals.into_iter().map(Input::from).chain([count, scale]).collect();
-        let result = elementwise(self.device(), (&mut inputs, None), &|formula, values| {
+        let result = elementwise(self.device(), &mut inputs, None, &|formula, values| {
             let zero = Value::constant(0);
             let (drift, count) = (formula.convert(values[1], dtype)?, formula.convert(values[2], real)?);
             let excess = op!(formula, Divide, squared_size(formula, drift)?, count);

@@ -9,7 +9,7 @@ use crate::array::{Array, Operand, reduce, reduce_product};
 use crate::dtype::{DType, DTypeKind, Scalar};
 use crate::error::Result;
 use crate::expr::{Formula, Op, Value};
-use crate::kernel::reduce::Combiner;
+use crate::work::Combiner;
 use crate::layout::Axes;
 
 /// NumPy's keywords of a sum or a product, for [`Array::sum_with`] and [`Array::prod_with`].

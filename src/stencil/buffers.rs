@@ -1,9 +1,9 @@
 //! The two sets of arrays that a stepper alternates between, and the copies around its steps.
 
 use super::grid::{Grid, Margins, is_nothing};
-use super::padded::{Move, allocate, halo_moves, has_aligned_rows, recycle};
+use super::padded::{Move, allocate, halo_moves, has_aligned_rows};
 use super::scheme::Scheme;
-use crate::array::Array;
+use crate::array::{Array, regions};
 use crate::error::Result;
 
 /// Each pair has an entry for either side. A run starts on side 0.
@@ -67,7 +67,7 @@ impl Buffers {
 
     /// Takes in the user's arrays as they are now.
     pub fn load(&self) -> Result<()> {
-        recycle(&self.scratch)?;
+        self.scratch.iter().try_for_each(Array::discard)?;
         Move::make_all(&self.load)
     }
 
@@ -83,7 +83,6 @@ impl Buffers {
 
 /// For each input, whether no other lies in its buffer. A kernel can't write a buffer that it reads.
 fn have_buffers_to_themselves(scheme: &Scheme) -> Result<Vec<bool>> {
-    let recorder = &mut scheme.device().record();
-    let regions = scheme.inputs.iter().map(|input| input.array().region(recorder)).collect::<Result<Vec<_>>>()?;
+    let regions = regions(&scheme.inputs.iter().map(|input| input.array().clone()).collect::<Vec<_>>())?;
     Ok(regions.iter().map(|region| regions.iter().filter(|other| other.shares_memory(region)).count() == 1).collect())
 }

@@ -7,12 +7,13 @@ use parking_lot::Mutex;
 use super::boundary::Boundary;
 use super::description::Description;
 use super::grid::{Cells, Grid, Margins, is_nothing, shifted};
-use super::padded::{Move, allocate, create_optimized_array, halo_moves, recycle};
+use super::padded::{Move, allocate, create_optimized_array, halo_moves};
 use super::scheme::{Lowered, Scheme};
 use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::layout::Tuple;
+use crate::work::Steps;
 
 /// Up to this size, copying a whole field into a halo costs less than the dispatches that would avoid it.
 const MAX_COPIED_BYTES: u64 = 1 << 21;
@@ -123,10 +124,10 @@ impl Bound {
     }
 
     fn run(&self) -> Result<()> {
-        recycle(&self.work.scratch)?;
+        self.work.scratch.iter().try_for_each(Array::discard)?;
         Move::make_all(&self.work.moves)?;
         let store = |(fields, target): &(Vec<Array>, Array)| {
-            self.scheme.store(&self.lowered, fields, std::slice::from_ref(target))
+            self.scheme.store(&self.lowered, Steps::ONE, fields, std::slice::from_ref(target))
         };
         self.work.jobs.iter().try_for_each(store)
     }

@@ -62,18 +62,7 @@ pub(super) fn allocate(device: &Device, dtype: DType, shape: &[usize], halo: &Ma
         padded.push(low + shape[axis] + high);
     }
     padded[last] = row_pitch(padded[last], dtype);
-    Ok(cells.of(&Array::allocate(&mut device.record(), dtype, &padded)?.0))
-}
-
-/// Ends any poison in scratch arrays, of which all that will be read is about to be written.
-pub(super) fn recycle(scratch: &[Array]) -> Result<()> {
-    for array in scratch {
-        let recorder = &mut array.device().record();
-        if let Some(buffer) = array.region(recorder)?.buffer() {
-            recorder.heal(buffer);
-        }
-    }
-    Ok(())
+    Ok(cells.of(&Array::unwritten(device, dtype, &padded)?))
 }
 
 /// An assignment that is planned once and made many times.

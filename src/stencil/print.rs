@@ -9,8 +9,8 @@ use super::descriptor::MAX_STENCIL_RANK;
 use super::scheme::Scheme;
 use crate::dtype::Scalar;
 use crate::expr::{Expr, Graph, Op, Part, Variable};
-use crate::kernel::stencil::Tap;
 use crate::layout::Tuple;
+use crate::work::Tap;
 
 /// A formula that reuses its parts can expand to any number of terms.
 const MAX_TERMS: usize = 1 << 14;

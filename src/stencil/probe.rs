@@ -1,11 +1,11 @@
 //! Records chosen cells at each step, on the device.
 
-use crate::array::{Array, Write, is_apart};
+use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::expr::Formula;
-use crate::kernel::gather;
 use crate::layout::Tuple;
+use crate::work::{Kind, Work};
 
 pub(super) struct Probe {
     /// The field on either side of the stepper, and where the cells lie in its buffer.
@@ -45,7 +45,7 @@ impl Probe {
         if field.dtype() == row.dtype() {
             gather_into(&row, field, positions)?;
         } else {
-            let wide = Array::allocate(&mut row.device().record(), field.dtype(), row.shape())?.0;
+            let wide = Array::unwritten(row.device(), field.dtype(), row.shape())?;
             gather_into(&wide, field, positions).and_then(|()| row.assign(&wide))?;
         }
         self.recorded += 1;
@@ -54,9 +54,5 @@ impl Probe {
 }
 
 fn gather_into(row: &Array, field: &Array, positions: &Array) -> Result<()> {
-    let recorder = &mut row.device().record();
-    let read = [field.region(recorder)?, positions.region(recorder)?];
-    row.write_with(recorder, (Write::Update, &read), &is_apart, &mut |recorder, row| {
-        gather::run(recorder, (&Formula::identity([DType::I64]), &read[1..]), &read[0], row)
-    })
+    Work::new(Kind::Gather(&Formula::identity([DType::I64])), [positions, field], [row]).run()
 }

@@ -6,14 +6,15 @@ use super::boundary::Mode;
 use super::description::{Description, Source};
 use super::grid::{Margins, shifted};
 use super::widening::{Accumulator, beside_constant, constants_met, holds};
-use crate::array::{Array, Input, Write, elementwise, is_apart, write_several};
-use crate::device::{Device, Recorder};
+use crate::array::{Array, Input, elementwise, regions};
+use crate::device::Device;
 use crate::dtype::{DType, DTypeKind};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Formula, Graph, NodeId, Op, Operation, Part, Value, Variable};
-use crate::kernel::stencil::{Problem, Tap};
-use crate::kernel::{Region, bindings_needed, map};
+use crate::kernel::bindings_needed;
+use crate::kernel::stencil::Problem;
 use crate::layout::Dims;
+use crate::work::{Kind, Steps, Tap, Work};
 
 // Past these, one elementwise kernel takes seconds to compile, and the formula runs as several.
 const MAX_MAPPED_TAPS: usize = 128;
@@ -188,38 +189,30 @@ impl Scheme {
         Ok(Lowered { formula, step, dtypes: dtypes.to_vec() })
     }
 
-    /// Shows `act` the problem over these views of the inputs, which are narrowed to the centres.
-    pub fn with_problem<T>(
-        &self,
-        lowered: &Lowered,
-        fields: &[Array],
-        act: impl FnOnce(&mut Recorder, &Problem) -> Result<T>,
-    ) -> Result<T> {
-        let recorder = &mut self.device().record();
-        let regions = fields.iter().map(|field| field.region(recorder)).collect::<Result<Vec<_>>>()?;
-        act(recorder, &Problem { formula: &lowered.formula, fields: &regions, taps: &self.taps })
+    /// How many steps one pass should take over these views of the inputs, which are narrowed to the centres.
+    pub fn steps_worth_fusing(&self, lowered: &Lowered, fields: &[Array], feeds: &[usize]) -> Result<usize> {
+        let problem = Problem { formula: &lowered.formula, fields: &regions(fields)?, taps: &self.taps };
+        Ok(problem.steps_worth_fusing(feeds, self.device()))
     }
 
-    /// Computes one step. The targets may overlap the fields, but not each other.
-    pub fn store(&self, lowered: &Lowered, fields: &[Array], targets: &[Array]) -> Result<()> {
-        let is_done = self.with_problem(lowered, fields, |recorder, problem| {
-            if problem.suits(recorder.device()) {
-                return write(recorder, problem, targets, |recorder, outputs| problem.run(recorder, outputs))
-                    .map(|()| true);
-            }
-            let Some(taps) = mapped_taps(problem, recorder.device()) else { return Ok(false) };
-            write(recorder, problem, targets, |recorder, outputs| map::run(recorder, problem.formula, &taps, outputs))?;
-            Ok(true)
-        })?;
-        if is_done { Ok(()) } else { self.store_in_stages(lowered, fields, targets) }
+    /// Computes at most as many steps as are worth fusing. The targets may overlap the fields, but not each other.
+    pub fn store(&self, lowered: &Lowered, steps: Steps, fields: &[Array], targets: &[Array]) -> Result<()> {
+        let (formula, taps) = (&lowered.formula, &self.taps[..]);
+        let problem = Problem { formula, fields: &regions(fields)?, taps };
+        if steps.count > 1 || problem.suits(self.device()) {
+            Work::new(Kind::Stencil { formula, taps, steps }, fields, targets).run()
+        } else if fits_one_map(&problem, self.device()) {
+            Work::new(Kind::Map(formula), taps.iter().map(|tap| shifted_view(fields, tap)), targets.to_vec()).run()
+        } else {
+            self.store_in_stages(lowered, fields, targets)
+        }
     }
 
     /// As array operations, which fuse into as many kernels as they need.
     fn store_in_stages(&self, lowered: &Lowered, fields: &[Array], targets: &[Array]) -> Result<()> {
         let resolve = |_: &mut (), variable: &Variable| {
             let Some(read) = self.reads.get(variable) else { return Ok(Value::Scalar(lowered.step.into())) };
-            let Tap { field, offset } = &self.taps[read.tap];
-            let view = fields[*field].with_layout(shifted(fields[*field].layout(), offset));
+            let view = shifted_view(fields, &self.taps[read.tap]);
             if view.dtype() == read.dtype { Ok(view) } else { view.astype(read.dtype) }.map(Value::Node)
         };
         let input = |operand: &Value<Array>| match operand {
@@ -227,7 +220,7 @@ impl Scheme {
             Value::Scalar(number) | Value::Constant(number) => Input::Scalar(*number),
         };
         let defer = |operands: &[Value<Array>], operation: Operation| {
-            elementwise(self.device(), (&mut operands.iter().map(input).collect::<Vec<_>>(), None), &operation)
+            elementwise(self.device(), &mut operands.iter().map(input).collect::<Vec<_>>(), None, &operation)
         };
         let results = self.graph.evaluate(&mut (), resolve, |_, operands, operation| defer(operands, operation))?;
         // Each result keeps the values that the fields have now, whatever is stored before it.
@@ -239,28 +232,20 @@ impl Scheme {
     }
 }
 
-/// Runs a kernel that reads the problem's fields and overwrites `targets`.
-pub(super) fn write(
-    recorder: &mut Recorder,
-    problem: &Problem,
-    targets: &[Array],
-    mut kernel: impl FnMut(&mut Recorder, &[Region]) -> Result<()>,
-) -> Result<()> {
-    let targets: Vec<_> = targets.iter().collect();
-    write_several(recorder, &targets, (Write::Overwrite, problem.fields), &is_apart, &mut kernel)
+fn shifted_view(fields: &[Array], Tap { field, offset }: &Tap) -> Array {
+    fields[*field].with_layout(shifted(fields[*field].layout(), offset))
 }
 
-/// A shifted view for each tap, if one elementwise kernel can take them all.
-fn mapped_taps(problem: &Problem, device: &Device) -> Option<Vec<Region>> {
+/// Whether one elementwise kernel can take a shifted view for each tap.
+fn fits_one_map(problem: &Problem, device: &Device) -> bool {
     let view = |Tap { field, offset }: &Tap| {
         problem.fields[*field].with_layout(shifted(&problem.fields[*field].layout, offset))
     };
     let (program, taps) = (&problem.formula.program, problem.taps.iter().map(view).collect::<Vec<_>>());
     let cost = program.cost(device.has_native_f64());
     let bindings = || bindings_needed(&taps, device) + program.outputs.len() + usize::from(program.may_fault());
-    let fits = taps.len() <= MAX_MAPPED_TAPS
+    taps.len() <= MAX_MAPPED_TAPS
         && cost.instructions <= MAX_MAPPED_INSTRUCTIONS
         && cost.iterations <= MAX_MAPPED_ITERATIONS
-        && bindings() <= device.limits().max_bindings as usize;
-    fits.then_some(taps)
+        && bindings() <= device.limits().max_bindings as usize
 }

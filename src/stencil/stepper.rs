@@ -9,10 +9,11 @@ use super::description::{Description, Source, Traits};
 use super::descriptor::Descriptor;
 use super::grid::{Grid, Margins};
 use super::probe::Probe;
-use super::scheme::{Lowered, Scheme, write};
+use super::scheme::{Lowered, Scheme};
 use crate::array::{Array, ensure_separate_targets};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
+use crate::work::Steps;
 
 /// A fused shader takes about a second to compile, which fewer updates of a cell than this would not repay.
 const MIN_FUSED_WORK: f64 = (1 << 26) as f64;
@@ -109,14 +110,7 @@ impl Stepper {
     }
 
     fn steps_worth_fusing(&self) -> Result<usize> {
-        self.scheme.with_problem(
-            &self.lowered,
-            &self.grid.cells.of_each(&self.buffers.views[0]),
-            |recorder, problem| {
-                let device = recorder.device();
-                Ok(if problem.suits(device) { problem.steps_worth_fusing(&self.feeds(), device) } else { 1 })
-            },
-        )
+        self.scheme.steps_worth_fusing(&self.lowered, &self.grid.cells.of_each(&self.buffers.views[0]), &self.feeds())
     }
 
     /// Steps can be fused where the cells around the centres are fixed, or obey the same formula.
@@ -161,9 +155,9 @@ impl Stepper {
             return Ok(0);
         }
         if self.scheme.depends_on_step() || !self.probes.iter().all(Probe::is_full) {
-            self.scheme.device().record().ensure_untaped("a stepper that has probes or reads the step number")?;
+            self.scheme.device().ensure_not_capturing("a stepper that has probes or reads the step number")?;
         }
-        self.was_captured |= self.scheme.device().record().tape().is_some();
+        self.was_captured |= self.scheme.device().is_capturing();
         let work = (start + steps) as f64 * self.grid.cells.counts.iter().product::<usize>() as f64;
         self.fuses = self.fuses.or((work >= MIN_FUSED_WORK).then_some(true));
         self.buffers.load().map_err(|error| error.during("stepper"))?;
@@ -193,15 +187,9 @@ impl Stepper {
         self.buffers.refresh_halos(*side, steps > 1)?;
         let fields = self.grid.cells.of_each(&self.buffers.views[*side]);
         let targets = self.grid.cells.of_each(&self.buffers.views[1 - *side][..self.dtypes.len()]);
-        if steps == 1 {
-            self.scheme.store(&self.lowered, &fields, &targets)?;
-        } else {
-            self.scheme.with_problem(&self.lowered, &fields, |recorder, problem| {
-                write(recorder, problem, &targets, |recorder, outputs| {
-                    problem.run_steps(recorder, outputs, &self.feeds(), steps, self.fusion.keeps_rim)
-                })
-            })?;
-        }
+        let feeds = self.feeds();
+        let fused = Steps { count: steps, feeds: &feeds, keeps_rim: self.fusion.keeps_rim };
+        self.scheme.store(&self.lowered, fused, &fields, &targets)?;
         (*side, self.step) = (1 - *side, self.step + steps as u64);
         self.probes.iter_mut().try_for_each(|probe| probe.record(*side))
     }

@@ -5,6 +5,7 @@ mod items;
 mod lexer;
 mod library;
 mod linker;
+mod parameters;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ pub(crate) use depth::Nesting;
 #[cfg(feature = "sas")]
 pub(crate) use lexer::tokens;
 pub(crate) use library::link;
+pub(crate) use parameters::{FAULT_SLOT_WORD, Parameters, scalar_value};
 #[cfg(feature = "sas")]
 pub(crate) use template::substitute;
 pub(crate) use text::{emit, indent, list};

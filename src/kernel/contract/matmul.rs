@@ -6,11 +6,12 @@ use std::ops::Range;
 use super::tiled::{Loading, Tiled};
 use super::tiles::{self, Shape};
 use super::{Contraction, accumulator};
-use crate::device::{Device, Recorder};
+use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::expr::{Formula, RunScalar};
-use crate::kernel::{Access, Launch, Region, map};
+use crate::expr::RunScalar;
+use crate::kernel::Plan;
+use crate::kernel::{Access, Kernel, Launch, Region, map};
 use crate::layout::{Dims, Layout, Order, merge_axes};
 
 /// The groups of axes, in the order that they have in the box.
@@ -133,8 +134,8 @@ impl Matmul {
     }
 
     /// Copies an input that has no vectors to a layout that does, if it is read often enough to repay that.
-    fn pack(&mut self, recorder: &mut Recorder, input: usize, scratch_bytes: &mut u64) -> Result<()> {
-        let (device, free, dtype) = (recorder.device(), self.axes(FREE[input]), self.regions[2].dtype);
+    fn pack(&mut self, plan: &mut Plan, input: usize, scratch_bytes: &mut u64) -> Result<()> {
+        let (device, free, dtype) = (plan.device(), self.axes(FREE[input]), self.regions[2].dtype);
         let has_vectors = [Group::Depth, FREE[input]].iter().any(|&group| self.has_vectors(input, group, device));
         let can_have = free.len() == 1 || self.extents()[free.end - 1].is_multiple_of(4);
         if has_vectors || !can_have || self.size(FREE[1 - input]) < device.tuning().pack_from_reuse {
@@ -149,16 +150,9 @@ impl Matmul {
             return Ok(());
         }
         *scratch_bytes -= bytes;
-        let packed = Region::allocate(recorder, dtype, &padded)?;
+        let packed = Region::temporary(plan.device(), dtype, &padded)?;
         let target = Layout { shape: source.shape.clone(), ..Layout::contiguous(&padded, Order::C) };
-        let mut convert = Formula::identity([self.regions[input].dtype]);
-        convert.program.outputs[0] = convert.convert(convert.program.outputs[0], dtype)?;
-        map::run(
-            recorder,
-            &convert,
-            &[self.regions[input].with_layout(source)],
-            &[packed.with_layout(target.clone())],
-        )?;
+        map::copy(plan, &self.regions[input].with_layout(source), &packed.with_layout(target.clone()))?;
 
         let mut layout = Layout { offset: 0, ..self.regions[input].layout.clone() };
         axes.iter().zip(target.strides).for_each(|(&axis, stride)| layout.strides[axis] = stride);
@@ -181,13 +175,13 @@ impl Matmul {
         (count >= 4).then_some((axis, count))
     }
 
-    pub fn run(mut self, recorder: &mut Recorder, contraction: &Contraction) -> Result<()> {
-        let (device, mut update) = (recorder.device(), contraction.update);
+    pub fn plan(mut self, plan: &mut Plan, contraction: &Contraction) -> Result<()> {
+        let (device, mut update) = (plan.device(), contraction.update);
         if let Some((axis, count)) = self.stretches(contraction, device) {
-            return contraction.run_in_stretches(recorder, axis, count);
+            return contraction.plan_in_stretches(plan, axis, count);
         }
         for input in 0..2 {
-            self.pack(recorder, input, &mut update.scratch_bytes)?;
+            self.pack(plan, input, &mut update.scratch_bytes)?;
         }
         [Group::Rows, Group::Columns, Group::Depth].into_iter().for_each(|group| self.interleave(group));
 
@@ -195,7 +189,8 @@ impl Matmul {
         let scalars = [RunScalar::new(update.ab_factor, dtype)?, RunScalar::new(update.c_factor, dtype)?];
         let [left, right, output] = self.regions.clone();
         let accesses = vec![Access::read(left), Access::read(right), Access::write(output)];
-        let mut launch = Launch { parallel_rank: self.bounds[3], scalars: &scalars, ..Launch::new(accesses) };
+        let mut launch =
+            Launch { parallel_rank: self.bounds[3], scalars: scalars.as_slice().into(), ..Launch::new(accesses) };
         let mut use_vectors = |tensor: usize, group: Group| {
             let mut granules = launch.granules.clone();
             granules[self.axes(group).end - 1] = 4;
@@ -225,7 +220,8 @@ impl Matmul {
             is_wide: dtype.is_wide(),
         };
         let depth = self.axes(Group::Depth);
-        kernel.continues_sums = launch.piece_size(&kernel, device)?[depth.clone()] != launch.extents[depth];
-        launch.run(recorder, &kernel)
+        kernel.continues_sums =
+            launch.piece_size(Tiled::NAME, &kernel.estimate(), device)?[depth.clone()] != launch.extents[depth];
+        launch.plan(plan, &kernel, kernel.estimate())
     }
 }

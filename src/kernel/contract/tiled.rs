@@ -9,7 +9,7 @@ use std::ops::Range;
 use crate::device::Tile;
 use crate::expr::value_type;
 use crate::kernel::indexing::{begin_main, steps_along, unravel, volume};
-use crate::kernel::{Demand, Interface, Kernel};
+use crate::kernel::{Demand, Estimate, Interface, Kernel};
 use crate::wgsl::{emit, list};
 
 /// One accumulator adds at most this many blocks in a row, which bounds its rounding error.
@@ -30,7 +30,7 @@ pub(super) enum Loading {
     Scattered,
 }
 
-#[derive(Hash)]
+#[derive(Clone, Copy, Hash)]
 pub(super) struct Tiled {
     pub tile: Tile,
     /// A multiple of the invocations in the tile's team.
@@ -333,10 +333,10 @@ impl Tiled {
         }
         emit!(code, "workgroupBarrier();\n}}");
     }
-}
 
-impl Kernel for Tiled {
-    const NAME: &'static str = "contraction";
+    pub fn estimate(self) -> Estimate {
+        Box::new(move |extents| self.demand(extents))
+    }
 
     fn demand(&self, extents: &[usize]) -> Demand {
         let [batch, rows, columns] = [0, 1, 2].map(|group| extents[self.axes(group)].iter().product::<usize>());
@@ -351,6 +351,10 @@ impl Kernel for Tiled {
         let workgroups = (batch * rows.div_ceil(height) * columns.div_ceil(width)).div_ceil(teams);
         Demand { workgroups, iterations, work: volume(extents) * if self.is_wide { WIDE_WORK } else { 1.0 } }
     }
+}
+
+impl Kernel for Tiled {
+    const NAME: &'static str = "contraction";
 
     fn source(&self, io: &Interface) -> String {
         let Tile { registers, invocations, staged_depth } = self.tile;

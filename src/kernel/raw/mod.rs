@@ -2,51 +2,33 @@
 
 mod shader;
 
-use std::ops::Range;
-use std::sync::Arc;
-
+use super::access::whole_window;
 use super::indexing::volume;
-use super::{Region, map};
-use crate::device::{Binding, Device, Dispatch, Pipeline, Recorder, Touch, Usage};
+use super::launch::Fitted;
+use super::{Access, Demand, Estimate, Launch, Plan, Region, map};
+use crate::device::{Device, Key, Pipeline};
 use crate::dtype::DType;
 use crate::error::{Error, Result, ensure, error};
-use crate::expr::RunScalar;
-use crate::layout::{Excess, Order, SplitBox, Tuple};
-use shader::Raw;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Role {
-    Input,
-    Output,
-    Atomic,
-}
-
-/// All that the user says about a kernel before launching it.
-#[derive(Clone, Debug, Default, Hash)]
-pub(crate) struct Signature {
-    pub source: Arc<str>,
-    pub arrays: Vec<(String, Role)>,
-    pub parameters: Vec<(String, DType)>,
-    pub contiguous: bool,
-    pub workgroup: Option<[u32; 3]>,
-}
+use crate::layout::{Order, Tuple};
+use crate::work::{RawCall, Role, Signature};
+use shader::{NAME, Raw};
 
 impl Signature {
-    fn kernel(&self, arrays: Vec<(DType, usize)>, device: &Device) -> Result<Raw<'_>> {
-        let (count, most) = (arrays.len(), device.limits().max_bindings as usize - 1);
+    fn kernel(&self, regions: &[Region], device: &Device) -> Result<Raw<'_>> {
+        let (count, most) = (regions.len(), device.limits().max_bindings as usize - 1);
         ensure!(count <= most, Limit, "there are {count} arrays, but a kernel on this device can have only {most}");
+        let arrays = regions.iter().map(|region| (region.dtype, region.layout.rank())).collect();
         Ok(Raw { signature: self, arrays, workgroup_size: device.tuning().workgroup_size })
     }
 
-    /// Compiles it for arrays of these dtypes and ranks, and launches nothing.
-    pub fn compile(&self, arrays: Vec<(DType, usize)>, device: &Device) -> Result<Pipeline> {
-        self.grid(&[0; 3], device)?;
-        self.kernel(arrays, device)?.compile(&mut device.record())
+    /// Whether an array is in C order from the start of its binding.
+    fn is_packed(&self, role: Role) -> bool {
+        self.contiguous || role == Role::Atomic
     }
 
     /// One for each array, and last the cut loop: the highest wins, and a cut loop may go on to make bad indices.
-    fn faults(&self, regions: &[&Region]) -> Vec<Error> {
-        let out_of_range = |((name, _), region): (&(String, Role), &&Region)| {
+    fn faults(&self, regions: &[Region]) -> Vec<Error> {
+        let out_of_range = |((name, _), region): (&(String, Role), &Region)| {
             error!(
                 Index,
                 "raw kernel: an index is out of bounds for `{name}` with shape {}",
@@ -76,13 +58,6 @@ impl Signature {
     }
 }
 
-/// The bytes to bind for a region that isn't empty.
-fn window(region: &Region, device: &Device) -> Range<u64> {
-    let ((low, high), itemsize) = (region.layout.bounds(), region.dtype.itemsize() as u64);
-    let start = low as u64 * itemsize;
-    start - start % device.limits().binding_alignment..((high as u64 + 1) * itemsize).next_multiple_of(4)
-}
-
 /// Whether the kernel can use a region where it lies. If not it uses a C-ordered copy, which must fit a binding.
 fn is_usable(name: &str, region: &Region, packed: bool, device: &Device) -> Result<bool> {
     let (size, limit) = (region.layout.size(), device.limits().max_binding_size);
@@ -90,7 +65,7 @@ fn is_usable(name: &str, region: &Region, packed: bool, device: &Device) -> Resu
         return Ok(false);
     }
     ensure!(size <= u32::MAX as usize, Limit, "`{name}` has {size} elements, but WGSL counts to {}", u32::MAX);
-    let (bytes, itemsize) = (window(region, device), region.dtype.itemsize() as u64);
+    let (bytes, itemsize) = (whole_window(region, device), region.dtype.itemsize() as u64);
     let is_packed = region.layout.is_contiguous(Order::C) && bytes.start == region.layout.offset as u64 * itemsize;
     let usable = bytes.end - bytes.start <= limit && (is_packed || !packed);
     let needed = size as u64 * itemsize;
@@ -102,78 +77,68 @@ fn is_usable(name: &str, region: &Region, packed: bool, device: &Device) -> Resu
     Ok(usable)
 }
 
-/// Runs the kernel over `size`. No output shares memory with another region.
-pub(crate) fn run(
-    recorder: &mut Recorder,
-    signature: &Signature,
-    (regions, scalars): (&[&Region], &[RunScalar]),
-    size: &[usize],
-    work: u64,
-) -> Result<()> {
-    let device = recorder.device();
-    let kernel =
-        signature.kernel(regions.iter().map(|region| (region.dtype, region.layout.rank())).collect(), device)?;
-    let (size, cells) = signature.grid(size, device)?;
-    let pipeline = kernel.compile(recorder)?;
+/// The launch over a region for each declared array. Its box counts cells along z, y and x.
+fn launch(call: RawCall, regions: &[Region], device: &Device) -> Result<Launch> {
+    let (size, [x, y, z]) = call.signature.grid(call.size, device)?;
+    let access = |((_, role), region): (&(String, Role), &Region)| Access {
+        writes: *role != Role::Input,
+        is_whole: true,
+        ..Access::read(region.clone())
+    };
+    let accesses = call.signature.arrays.iter().zip(regions).map(access).collect();
+    Ok(Launch {
+        scalars: call.scalars.into(),
+        words: ["size2", "size1", "size0"].into_iter().zip(size).collect(),
+        faults: call.signature.faults(regions),
+        ..Launch::over([z, y, x].as_slice().into(), accesses)
+    })
+}
 
-    let mut bound = Vec::new();
-    let mut copied_outputs = Vec::new();
-    for ((name, role), &region) in signature.arrays.iter().zip(regions) {
-        if is_usable(name, region, kernel.is_packed(*role), device)? {
+fn estimate(call: RawCall, device: &Device) -> Estimate {
+    let (cells_per_group, cell_size) = match call.signature.workgroup {
+        Some(shape) => (1, shape.iter().product()),
+        None => (device.tuning().workgroup_size, 1),
+    };
+    let (cell_work, most) = (f64::from(cell_size) * call.work as f64, device.limits().max_submission_work as f64);
+    Box::new(move |extents| {
+        let (workgroups, work) =
+            ((volume(extents) / cells_per_group as f64).ceil() as usize, volume(extents) * cell_work);
+        // The parts of one workgroup would each take as long as the whole.
+        Demand { workgroups, iterations: 0, work: if workgroups > 1 { work } else { work.min(most) } }
+    })
+}
+
+/// Compiles a kernel for arrays of these dtypes and ranks, and launches nothing.
+pub(crate) fn compile(call: RawCall, arrays: &[(DType, usize)], device: &Device) -> Result<Pipeline> {
+    let stand_in = |&(dtype, rank): &(DType, usize)| Region::temporary(device, dtype, &vec![1; rank]);
+    let regions = arrays.iter().map(stand_in).collect::<Result<Vec<_>>>()?;
+    let (kernel, launch) = (call.signature.kernel(&regions, device)?, launch(call, &regions, device)?);
+    device.compile(&Key::new(&(NAME, &kernel)), &kernel.shader(&launch, &launch.interface(device)?, device))
+}
+
+pub(super) fn plan(plan: &mut Plan, call: RawCall, inputs: &[Region], outputs: &[Region]) -> Result<()> {
+    let (device, signature) = (plan.device(), call.signature);
+    let (mut inputs, mut outputs) = (inputs.iter(), outputs.iter());
+    let (mut bound, mut copied_outputs) = (Vec::new(), Vec::new());
+    for (name, role) in &signature.arrays {
+        let Some(region) = (if *role == Role::Input { inputs.next() } else { outputs.next() }) else { continue };
+        if is_usable(name, region, signature.is_packed(*role), device)? {
             bound.push(region.clone());
             continue;
         }
-        let copy = Region::allocate(recorder, region.dtype, &region.layout.shape)?;
-        map::copy(recorder, region, &copy)?;
+        let copy = Region::temporary(device, region.dtype, &region.layout.shape)?;
+        map::copy(plan, region, &copy)?;
         copied_outputs.extend((*role != Role::Input).then(|| (copy.clone(), region)));
         bound.push(copy);
     }
-    if cells.contains(&0) {
-        return Ok(());
-    }
 
-    let (mut bindings, mut touches, mut words) = (Vec::new(), Vec::new(), size.to_vec());
-    for ((_, role), region) in signature.arrays.iter().zip(&bound) {
-        let (layout, itemsize) = (&region.layout, region.dtype.itemsize() as u64);
-        let bytes = if layout.size() == 0 { 0..itemsize.max(4) } else { window(region, device) };
-        words.extend([(layout.offset as u64 - bytes.start / itemsize) as u32, layout.size() as u32]);
-        // Negative strides wrap, and so do the shader's sums.
-        words
-            .extend(layout.shape.iter().zip(&layout.strides).flat_map(|(&extent, &step)| [extent as u32, step as u32]));
-        bindings.extend(region.buffer().map(|buffer| Binding { buffer, bytes, writes: *role != Role::Input }));
-        // The user's code may read its outputs too.
-        for &usage in &[Usage::Reads, Usage::Writes][..1 + usize::from(*role != Role::Input)] {
-            touches.extend(region.buffer().map(|buffer| Touch { buffer, bytes: region.bytes(), usage }));
-        }
+    let (kernel, launch) = (signature.kernel(&bound, device)?, launch(call, &bound, device)?);
+    let (interface, demand) = (launch.interface(device)?, estimate(call, device));
+    // A mistake in the source is reported even if the launch is empty.
+    let pipeline = plan.pipeline(&(NAME, &kernel), &|| kernel.shader(&launch, &interface, device))?;
+    if let Some(pipeline) = pipeline.filter(|_| !launch.extents.contains(&0)) {
+        let piece_size = launch.piece_size(NAME, &demand, device)?;
+        plan.launch(Fitted { launch, interface, pipeline, piece_size, demand, is_elementwise: false })?;
     }
-    words.extend(scalars.iter().flat_map(|scalar| &scalar.bits[..scalar.dtype.itemsize().div_ceil(4)]));
-
-    let (cells_per_group, cell_size) = match signature.workgroup {
-        Some(shape) => (1, shape.iter().product()),
-        None => (kernel.workgroup_size, 1),
-    };
-    let workgroups = |extents: &[usize]| (volume(extents) / cells_per_group as f64).ceil();
-    let work = |extents: &[usize]| volume(extents) * f64::from(cell_size) * work as f64;
-    let limits = device.limits();
-    let excess = |extents: &[usize]| match workgroups(extents) {
-        count if count > limits.max_workgroups.into() => Some(Excess::Workgroups),
-        count if device.would_overrun(&pipeline, work(extents), count as usize) => Some(Excess::Work),
-        count => (count > 1.0 && work(extents) > limits.max_submission_work as f64).then_some(Excess::Work),
-    };
-    let split = SplitBox { extents: &[cells[2], cells[1], cells[0]], granules: &[1; 3], parallel_rank: 3 };
-    let piece_size = split.fit(&[], &excess).ok_or_else(|| error!(Limit, "no part of the launch fits the device"))?;
-    let faults = signature.faults(regions);
-    for piece in split.pieces(&piece_size) {
-        let place = piece.extents.iter().rev().chain(piece.origin.iter().rev()).map(|&number| number as u32);
-        recorder.dispatch(&Dispatch {
-            pipeline: &pipeline,
-            parameters: &place.chain(words.iter().copied()).collect::<Vec<_>>(),
-            bindings: &bindings,
-            touches: &touches,
-            workgroups: [workgroups(&piece.extents) as u32, 1, 1],
-            work: work(&piece.extents) as u64,
-            faults: &faults,
-        })?;
-    }
-    copied_outputs.iter().try_for_each(|(copy, region)| map::copy(recorder, copy, region))
+    copied_outputs.iter().try_for_each(|(copy, region)| map::copy(plan, copy, region))
 }

@@ -1,14 +1,14 @@
 //! The module around a user's WGSL: bindings, accessors and the entry point. Our own names there start with `nd_`.
 
-use super::{Role, Signature};
-use crate::device::{Backend, Explain, Pipeline, Recorder, Shader};
+use crate::device::{Device, Shader, UserSource};
 use crate::dtype::DType;
-use crate::error::{Result, error};
 use crate::expr::value_type;
 use crate::kernel::interface::Slot;
-use crate::wgsl::{emit, indent, list};
+use crate::kernel::{Interface, Launch};
+use crate::wgsl::{emit, scalar_value};
+use crate::work::{Role, Signature};
 
-const NAME: &str = "raw";
+pub(super) const NAME: &str = "raw";
 
 #[derive(Hash)]
 pub(super) struct Raw<'a> {
@@ -20,82 +20,44 @@ pub(super) struct Raw<'a> {
 }
 
 impl Raw<'_> {
-    /// Whether an array is in C order from the start of its binding.
-    pub fn is_packed(&self, role: Role) -> bool {
-        self.signature.contiguous || role == Role::Atomic
+    pub fn shader(&self, launch: &Launch, io: &Interface, device: &Device) -> Shader {
+        let entry = match self.signature.workgroup {
+            Some(_) => "fn kernel(id: vec3u, local: vec3u, group: vec3u)",
+            None => "fn kernel(id: vec3u)",
+        };
+        let user = Some(UserSource { text: self.signature.source.clone(), entry });
+        let source = launch.parameter_struct("nd_Params", io, device) + &self.prelude(io);
+        Shader { name: NAME, source, writes: io.writes(), user }
     }
 
-    /// The pipeline, or an error that shows the line of the user's mistake.
-    pub fn compile(&self, recorder: &mut Recorder) -> Result<Pipeline> {
-        let native_wide = recorder.device().has_native_f64();
-        let device = recorder.device();
-        let info = device.info();
-        recorder.users_pipeline(&(NAME, self), &|| {
-            let nesting = crate::wgsl::Nesting::on_adapter(&info.name, info.backend == Backend::Gl);
-            let source = crate::wgsl::link_user(&self.signature.source, &self.prelude(), native_wide, nesting)?;
-            let source = device.drop_needless_precautions(source);
-            let writes = self.signature.arrays.iter().map(|(_, role)| *role != Role::Input).chain([true]).collect();
-            let explain = self.explain(source.len());
-            Ok((Shader { name: NAME, source, writes }, Some(explain)))
-        })
-    }
-
-    fn explain(&self, module_length: usize) -> Explain {
-        let source = self.signature.source.clone();
-        let extra = if self.signature.workgroup.is_some() { ", local: vec3u, group: vec3u" } else { "" };
-        Box::new(move |message, offsets| {
-            // The module ends with the user's source.
-            match offsets.iter().find_map(|offset| offset.checked_sub(module_length - source.len())) {
-                Some(offset) => error!(Shader, "{message}").at(&source, offset),
-                None if offsets.is_empty() => error!(Shader, "{message}"),
-                None => error!(
-                    Shader,
-                    "{message} (the source must define `fn kernel(id: vec3u{extra})`, and no declared name may be WGSL's)"
-                ),
-            }
-        })
-    }
-
-    fn prelude(&self) -> String {
-        let mut code = String::from("struct nd_Params {\nzero: u32, fault_slot: u32,\n");
-        for stem in ["extent", "origin", "size"] {
-            emit!(code, "{stem}_x: u32, {stem}_y: u32, {stem}_z: u32,");
-        }
-        for (number, &(_, rank)) in self.arrays.iter().enumerate() {
-            emit!(code, "offset{number}: u32, size{number}: u32,");
-            (0..rank).for_each(|axis| emit!(code, "shape{number}_{axis}: u32, stride{number}_{axis}: u32,"));
-        }
-        let words = |dtype: DType| 0..dtype.itemsize().div_ceil(4);
-        for (number, &(_, dtype)) in self.signature.parameters.iter().enumerate() {
-            emit!(code, "{},", list(words(dtype), |word| format!("scalar{number}_{word}: u32")));
-        }
-        emit!(code, "}}\n\n@group(0) @binding(0) var<uniform> nd_params: nd_Params;");
+    fn prelude(&self, io: &Interface) -> String {
+        let mut code = String::from("@group(0) @binding(0) var<uniform> nd_params: nd_Params;\n");
         let binding = self.arrays.len() + 1;
         emit!(code, "@group(0) @binding({binding}) var<storage, read_write> nd_faults: array<atomic<u32>>;\n");
         emit!(code, "fn nd_raise(nd_fault: u32) {{\natomicMax(&nd_faults[nd_params.fault_slot], nd_fault + 1u);\n}}\n");
         emit!(code, "fn launch_size() -> vec3u {{\nreturn {};\n}}\n", vector("size"));
         for (number, (name, dtype)) in self.signature.parameters.iter().enumerate() {
-            let bits = list(words(*dtype), |word| format!("nd_params.scalar{number}_{word}"));
-            let bits = if dtype.itemsize() <= 4 { bits } else { format!("vec{}u({bits})", words(*dtype).end) };
-            emit!(code, "fn {name}() -> {} {{\nreturn from_bits_{}({bits});\n}}\n", value_type(*dtype), dtype.suffix());
+            let value = scalar_value("nd_params", number, *dtype);
+            emit!(code, "fn {name}() -> {} {{\nreturn {value};\n}}\n", value_type(*dtype));
         }
-        (0..self.arrays.len()).for_each(|number| self.declare_array(number, &mut code));
+        (0..self.arrays.len()).for_each(|number| self.declare_array(number, &io.name(number), &mut code));
         self.declare_main(&mut code);
-        indent(&code)
+        code
     }
 
-    fn declare_array(&self, number: usize, code: &mut String) {
+    /// `ours` is what the parameters call it.
+    fn declare_array(&self, number: usize, ours: &str, code: &mut String) {
         let ((name, role), (dtype, rank)) = (&self.signature.arrays[number], self.arrays[number]);
         let slot = Slot { dtype, vector: false, paired: false, writes: *role != Role::Input };
         let (value, mode) = (format!("{name}_type"), if slot.writes { "read_write" } else { "read" });
-        let is_plain = self.is_packed(*role) && dtype.itemsize() >= 4;
+        let is_plain = self.signature.is_packed(*role) && dtype.itemsize() >= 4;
         let buffer = if is_plain { name.clone() } else { format!("nd_buffer{number}") };
         let element = if *role == Role::Atomic { format!("atomic<{value}>") } else { slot.element_type() };
         emit!(code, "alias {value} = {};", value_type(dtype));
         emit!(code, "@group(0) @binding({}) var<storage, {mode}> {buffer}: array<{element}>;", number + 1);
-        emit!(code, "fn {name}_size() -> u32 {{ return nd_params.size{number}; }}");
+        emit!(code, "fn {name}_size() -> u32 {{ return nd_params.{ours}_size; }}");
         for axis in 0..rank {
-            emit!(code, "fn {name}_shape{axis}() -> u32 {{ return nd_params.shape{number}_{axis}; }}");
+            emit!(code, "fn {name}_shape{axis}() -> u32 {{ return nd_params.{ours}_shape{axis}; }}");
         }
         if *role == Role::Atomic {
             return;
@@ -108,11 +70,11 @@ impl Raw<'_> {
             emit!(code, "fn nd_store{number}(at: u32, value: {}) {{\n{body}\n}}", value_type(dtype));
         }
 
-        let field = |stem: &str, axis: usize| format!("nd_params.{stem}{number}_{axis}");
+        let field = |stem: &str, axis: usize| format!("nd_params.{ours}_{stem}{axis}");
         let steps: String = (0..rank).map(|axis| format!(" + nd_i{axis} * {}", field("stride", axis))).collect();
-        let position = format!("let nd_at = nd_params.offset{number}{steps};");
+        let position = format!("let nd_at = nd_params.{ours}_offset{steps};");
         let mut flat_position = String::from("let nd_at = nd_n;");
-        if !self.is_packed(*role) {
+        if !self.signature.is_packed(*role) {
             flat_position = String::from("var nd_rest = nd_n;\n");
             for axis in (1..rank).rev() {
                 emit!(flat_position, "let nd_i{axis} = nd_rest % {0};\nnd_rest /= {0};", field("shape", axis));
@@ -122,7 +84,7 @@ impl Raw<'_> {
         let indices: String = (0..rank).map(|axis| format!("nd_i{axis}: u32, ")).collect();
         let checks = (0..rank).map(|axis| format!("(nd_i{axis} >= {})", field("shape", axis)));
         let outside = checks.reduce(|a, b| format!("{a} | {b}")).unwrap_or("false".into());
-        let flat_outside = format!("nd_n >= nd_params.size{number}");
+        let flat_outside = format!("nd_n >= nd_params.{ours}_size");
         let (load, store) = match is_plain {
             true => (format!("{name}[nd_at]"), format!("{name}[nd_at] = nd_value")),
             false => (format!("nd_load{number}(nd_at)"), format!("nd_store{number}(nd_at, nd_value)")),
@@ -171,5 +133,5 @@ impl Raw<'_> {
 }
 
 fn vector(stem: &str) -> String {
-    format!("vec3u(nd_params.{stem}_x, nd_params.{stem}_y, nd_params.{stem}_z)")
+    format!("vec3u(nd_params.{stem}2, nd_params.{stem}1, nd_params.{stem}0)")
 }

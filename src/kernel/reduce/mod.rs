@@ -5,15 +5,17 @@
 
 mod shader;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
-use super::map::{self, ACCESS_WORK, Block, Class, Unhashed, affords};
+use super::map::{self, ACCESS_WORK, Block, Class, affords};
 use super::{Access, Launch, Region};
-use crate::device::{Device, Recorder};
-use crate::dtype::{Bits, DType};
+use crate::device::Device;
+use crate::dtype::DType;
 use crate::error::Result;
-use crate::expr::{Cost, Formula, Op, Value};
+use crate::expr::{Cost, Formula};
+use crate::kernel::Plan;
 use crate::layout::{Dims, Layout, merge_axes};
+use crate::work::Combiner;
 use shader::{RADIX, Reduce};
 
 const MAX_PARTIAL_BYTES: u64 = 256 << 20;
@@ -24,25 +26,7 @@ pub(crate) fn accumulator_room(device: &Device) -> usize {
     device.limits().max_workgroup_memory as usize / device.tuning().workgroup_size.min(SMALL_TEAM)
 }
 
-/// How partial results are merged. It must be associative and commutative, up to rounding.
-#[derive(Clone)]
-pub(crate) struct Combiner {
-    /// Takes one set of accumulators and then another, and gives the merged set.
-    pub formula: Formula,
-    /// For each accumulator, the value that merging leaves the other side unchanged by.
-    pub identities: SmallVec<[Bits; 2]>,
-}
-
 impl Combiner {
-    /// One accumulator, merged by a binary operation.
-    pub fn new(op: Op, dtype: DType, identity: Bits) -> Result<Self> {
-        let mut formula = Formula::default();
-        let operands = [0, 1].map(|number| Value::Node(formula.input(number, dtype)));
-        let merged = formula.apply(op, &operands)?;
-        formula.program.outputs.push(merged);
-        Ok(Self { formula, identities: smallvec![identity] })
-    }
-
     /// The most invocations whose accumulators fit workgroup memory.
     fn workgroup_size(&self, device: &Device) -> usize {
         let widest = self.formula.program.output_dtypes().map(DType::itemsize).fold(4, usize::max);
@@ -51,42 +35,35 @@ impl Combiner {
     }
 }
 
-/// Folds `formula` of `inputs`, which have the shape `shape`, along all but their first axes. Those that are kept
-/// are the axes of `outputs`, which share no memory with the inputs.
-pub(crate) fn run(
-    recorder: &mut Recorder,
-    formula: &Formula,
-    combiner: &Combiner,
-    (inputs, shape): (&[Region], &[usize]),
-    outputs: &[Region],
-) -> Result<()> {
-    run_within(recorder, formula, combiner, (inputs, shape), (outputs, u64::MAX))
+/// See [`Kind::Reduce`](crate::work::Kind::Reduce).
+pub(super) struct Reduction<'a> {
+    pub formula: &'a Formula,
+    pub combiner: &'a Combiner,
+    pub shape: &'a [usize],
+    /// The outputs are taken a part at a time if their partial results would exceed this.
+    pub scratch_bytes: u64,
 }
 
-/// Like [`run`], taking the outputs a part at a time if the partial results would exceed `scratch_bytes`.
-pub(crate) fn run_within(
-    recorder: &mut Recorder,
-    formula: &Formula,
-    combiner: &Combiner,
-    (inputs, shape): (&[Region], &[usize]),
-    (outputs, scratch_bytes): (&[Region], u64),
-) -> Result<()> {
-    let dtypes = || outputs.iter().map(|output| output.dtype);
-    if shape.contains(&0) {
-        return map::run(recorder, &Formula::constants(dtypes(), &combiner.identities), &[], outputs);
-    }
-    let bytes = scratch_bytes.min(recorder.device().limits().max_buffer_size).min(MAX_PARTIAL_BYTES);
-    let most_partials = bytes as usize / dtypes().map(DType::itemsize).sum::<usize>();
-    let forward = Formula::identity(dtypes());
-    let mut pending = vec![(Problem::new(inputs, shape, outputs), formula)];
-    while let Some((problem, formula)) = pending.pop() {
-        match problem.pass(recorder, (formula, combiner), most_partials)? {
-            Remains::Nothing => {}
-            Remains::Partials(rest) => pending.push((rest, &forward)),
-            Remains::Halves(halves) => pending.extend(halves.map(|half| (half, formula))),
+impl Reduction<'_> {
+    pub fn plan(&self, plan: &mut Plan, inputs: &[Region], outputs: &[Region]) -> Result<()> {
+        let Self { formula, combiner, shape, scratch_bytes } = *self;
+        let dtypes = || outputs.iter().map(|output| output.dtype);
+        if shape.contains(&0) {
+            return map::plan(plan, &Formula::constants(dtypes(), &combiner.identities), &[], outputs);
         }
+        let bytes = scratch_bytes.min(plan.device().limits().max_buffer_size).min(MAX_PARTIAL_BYTES);
+        let most_partials = bytes as usize / dtypes().map(DType::itemsize).sum::<usize>();
+        let forward = Formula::identity(dtypes());
+        let mut pending = vec![(Problem::new(inputs, shape, outputs), formula)];
+        while let Some((problem, formula)) = pending.pop() {
+            match problem.pass(plan, formula, combiner, most_partials)? {
+                Remains::Nothing => {}
+                Remains::Partials(rest) => pending.push((rest, &forward)),
+                Remains::Halves(halves) => pending.extend(halves.map(|half| (half, formula))),
+            }
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// What is left to do after a pass.
@@ -130,7 +107,7 @@ impl Problem {
 
     /// The layout that matters most for speed: that of the input with the most elements in memory.
     fn leading(&self) -> &Layout {
-        let buffers = self.regions[..self.inputs].iter().filter(|region| region.buffer().is_some());
+        let buffers = self.regions[..self.inputs].iter().filter(|region| region.is_stored());
         &buffers.rev().max_by_key(|region| region.layout.stored_size()).unwrap_or(&self.regions[0]).layout
     }
 
@@ -192,13 +169,8 @@ impl Problem {
     }
 
     /// Runs one pass, and gives what remains to be reduced.
-    fn pass(
-        &self,
-        recorder: &mut Recorder,
-        (formula, combiner): (&Formula, &Combiner),
-        most_partials: usize,
-    ) -> Result<Remains> {
-        let device = recorder.device();
+    fn pass(&self, plan: &mut Plan, formula: &Formula, combiner: &Combiner, most_partials: usize) -> Result<Remains> {
+        let device = plan.device();
         let native_wide = device.has_native_f64();
         let merging = combiner.formula.program.cost(native_wide);
         let cost = formula.program.cost(native_wide) + merging + merging;
@@ -207,7 +179,7 @@ impl Problem {
         let (cut, length) = self.choose_block(sharing.block_size, device);
         let (whole_blocks, remainder) = (leading.shape[cut] / length, leading.shape[cut] % length);
         if length == 1 && leading.shape[cut] > 1 && cut + 1 == leading.rank() {
-            return self.pack(recorder, formula).map(Remains::Partials);
+            return self.pack(plan, formula).map(Remains::Partials);
         }
         let pass = Pass { formula, combiner, sharing, cost, wholes: &self.regions[..self.inputs] };
 
@@ -219,7 +191,7 @@ impl Problem {
         };
         let blocks = whole_blocks + usize::from(remainder > 0);
         if cut == self.kept && blocks == 1 {
-            return pass.launch(recorder, self.regions.clone(), self.kept).map(|()| Remains::Nothing);
+            return pass.launch(plan, self.regions.clone(), self.kept).map(|()| Remains::Nothing);
         }
 
         // Partial results lie in memory as the input does, so that both this pass and the next walk along it.
@@ -232,7 +204,7 @@ impl Problem {
         {
             return Ok(Remains::Halves(self.halves(axis)));
         }
-        let partials = self.allocate_partials(recorder, &partial_layout)?;
+        let partials = self.allocate_partials(device, &partial_layout)?;
         for (first, count, taken) in [(0, whole_blocks, length), (whole_blocks, 1, remainder)] {
             if taken == 0 {
                 continue;
@@ -248,22 +220,22 @@ impl Problem {
             }
             let axes: Dims = order.iter().copied().chain(cut + 1..=leading.rank()).collect();
             regions.iter_mut().for_each(|region| region.layout = region.layout.select_axes(&axes));
-            pass.launch(recorder, regions, cut + 1)?;
+            pass.launch(plan, regions, cut + 1)?;
         }
         Ok(Remains::Partials(self.continuing_from(&partials)))
     }
 
     /// Where the outputs share a buffer, so do their partial results, if one binding can hold them.
-    fn allocate_partials(&self, recorder: &mut Recorder, layout: &Layout) -> Result<Vec<Region>> {
+    fn allocate_partials(&self, device: &Device, layout: &Layout) -> Result<Vec<Region>> {
         let (outputs, size) = (&self.regions[self.inputs..], layout.size());
         let bytes = (outputs.len() * size * outputs[0].dtype.itemsize()) as u64;
         let are_stacked = outputs.iter().all(|output| output.shares_memory(&outputs[0]));
-        if are_stacked && bytes <= recorder.device().limits().max_binding_size {
-            let stack = Region::allocate(recorder, outputs[0].dtype, &[outputs.len(), size])?;
+        if are_stacked && bytes <= device.limits().max_binding_size {
+            let stack = Region::temporary(device, outputs[0].dtype, &[outputs.len(), size])?;
             let row = |row: usize| stack.with_layout(Layout { offset: (row * size) as isize, ..layout.clone() });
             return Ok((0..outputs.len()).map(row).collect());
         }
-        let allocate = |output: &Region| Region::allocate(recorder, output.dtype, &[size]);
+        let allocate = |output: &Region| Region::temporary(device, output.dtype, &[size]);
         outputs.iter().map(allocate).map(|partial| Ok(partial?.with_layout(layout.clone()))).collect()
     }
 
@@ -276,11 +248,11 @@ impl Problem {
     }
 
     /// Evaluates `formula` with the reduced axes fastest, for inputs so spread out that no binding holds two elements.
-    fn pack(&self, recorder: &mut Recorder, formula: &Formula) -> Result<Problem> {
+    fn pack(&self, plan: &mut Plan, formula: &Formula) -> Result<Problem> {
         let (inputs, outputs) = self.regions.split_at(self.inputs);
-        let allocate = |output: &Region| Region::allocate(recorder, output.dtype, &output.layout.shape);
+        let allocate = |output: &Region| Region::temporary(plan.device(), output.dtype, &output.layout.shape);
         let packed = outputs.iter().map(allocate).collect::<Result<Vec<_>>>()?;
-        map::run(recorder, formula, inputs, &packed)?;
+        map::plan(plan, formula, inputs, &packed)?;
         Ok(self.continuing_from(&packed))
     }
 
@@ -308,13 +280,12 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     /// Folds the axes from `parallel_rank` on.
-    fn launch(&self, recorder: &mut Recorder, regions: Vec<Region>, parallel_rank: usize) -> Result<()> {
-        let device = recorder.device();
+    fn launch(&self, plan: &mut Plan, regions: Vec<Region>, parallel_rank: usize) -> Result<()> {
+        let device = plan.device();
         let access = |(number, region)| Access { writes: number >= self.wholes.len(), ..Access::read(region) };
-        let scalars = [self.formula.scalars.as_slice(), &self.combiner.formula.scalars].concat();
         let accesses = regions.into_iter().enumerate().map(access).collect();
         let mut launch =
-            Launch { parallel_rank, scalars: &scalars, faults: &self.formula.faults, ..Launch::new(accesses) };
+            Launch { parallel_rank, ..Launch::new(accesses).with(self.formula).with(&self.combiner.formula) };
         launch.granules[parallel_rank..].copy_from_slice(&launch.extents[parallel_rank..]);
 
         let axis = if self.sharing.along_memory { launch.extents.len() } else { parallel_rank } - 1;
@@ -335,8 +306,7 @@ impl Pass<'_> {
             team: self.sharing.team,
             levels: if self.sharing.along_memory { device.tuning().reduce_levels as usize } else { 2 },
             workgroup_size: self.combiner.workgroup_size(device),
-            element_work: Unhashed(self.cost.work + ACCESS_WORK * self.wholes.len()),
         };
-        launch.run(recorder, &kernel)
+        launch.plan(plan, &kernel, kernel.demand(self.cost.work + ACCESS_WORK * self.wholes.len()))
     }
 }

@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 
 use crate::dtype::Bits;
 use crate::expr::{Program, literal};
-use crate::kernel::indexing::{begin_main, count_groups, steps_along, unravel, volume};
-use crate::kernel::map::{Block, Class, Unhashed};
-use crate::kernel::{Demand, Interface, Kernel};
+use crate::kernel::indexing::{begin_main, steps_along, unravel};
+use crate::kernel::map::{Block, Class};
+use crate::kernel::{Demand, Estimate, Interface, Kernel};
 use crate::wgsl::{emit, list};
 
 /// An accumulator takes this many values in a row, and then joins one of the next level.
@@ -25,12 +25,15 @@ pub(super) struct Reduce<'a> {
     /// The levels of accumulators, at least two.
     pub levels: usize,
     pub workgroup_size: usize,
-    pub element_work: Unhashed<usize>,
 }
 
 impl Reduce<'_> {
     fn steps(&self, axes: std::ops::Range<usize>) -> Vec<(usize, usize)> {
         axes.map(|axis| (axis, if axis == self.block.axis { self.block.lanes } else { 1 })).collect()
+    }
+
+    pub fn demand(&self, element_work: usize) -> Estimate {
+        Demand::per_step(&self.steps(0..self.parallel_rank), self.workgroup_size / self.team, element_work)
     }
 
     /// Whether the lanes of a block belong to one output, rather than to one each.
@@ -97,11 +100,6 @@ impl Reduce<'_> {
 
 impl Kernel for Reduce<'_> {
     const NAME: &'static str = "reduce";
-
-    fn demand(&self, extents: &[usize]) -> Demand {
-        let workgroups = count_groups(extents, &self.steps(0..self.parallel_rank), self.workgroup_size / self.team);
-        Demand { workgroups, iterations: 0, work: volume(extents) * self.element_work.0 as f64 }
-    }
 
     fn source(&self, io: &Interface) -> String {
         let inputs = self.classes.len() - self.identities.len();

@@ -8,12 +8,14 @@ mod shader;
 #[cfg(test)]
 mod tests;
 
-use super::map::{ACCESS_WORK, Unhashed};
+use super::map::ACCESS_WORK;
 use super::{Access, Launch, Region};
-use crate::device::{Device, Recorder};
+use crate::device::Device;
 use crate::error::Result;
 use crate::expr::{Cost, Formula};
-use crate::layout::{Dims, Strides, memory_order};
+use crate::kernel::Plan;
+use crate::layout::{Dims, memory_order};
+use crate::work::{Steps, Tap};
 use patch::{FieldLoads, Patch};
 use shader::Stencil;
 
@@ -21,13 +23,6 @@ use shader::Stencil;
 const MAX_PATCH_INSTRUCTIONS: usize = 5000;
 const MAX_TAPS: usize = 256;
 const BOX_EXTENTS: [&str; 4] = ["box0", "box1", "box2", "box3"];
-
-/// One input of the formula: a cell of one field, at an offset from the centre.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Tap {
-    pub field: usize,
-    pub offset: Strides,
-}
 
 /// A formula of taps. Each field is seen from the centres, so it has the outputs' shape.
 pub(crate) struct Problem<'a> {
@@ -148,16 +143,10 @@ impl Problem<'_> {
     }
 
     /// The widest patch, up to the device's preference, that stays quick to compile.
-    fn patch(
-        &self,
-        arranged: &Arranged,
-        lanes: usize,
-        (feeds, steps, keeps_rim): (&[usize], usize, bool),
-        device: &Device,
-    ) -> Patch {
+    fn patch(&self, arranged: &Arranged, lanes: usize, steps: Steps, device: &Device) -> Patch {
         let (tuning, rank, cost) = (device.tuning(), arranged.extents().len(), self.cost(device));
         let reaches_across = rank > 2 && arranged.taps.iter().any(|tap| tap.offset[rank - 2] != 0);
-        let (mut rows, mut loads) = match steps {
+        let (mut rows, mut loads) = match steps.count {
             1 if reaches_across => tuning.stencil_plane_patch,
             1 => (1, tuning.stencil_strip),
             _ => (1, tuning.fused_stencil_strip * 4 / lanes),
@@ -166,7 +155,7 @@ impl Problem<'_> {
         loop {
             let mut shape: Dims = std::iter::repeat_n(1, rank).collect();
             (shape[rank - 2], shape[rank - 1]) = (rows, loads * lanes);
-            let patch = Patch::new(shape, &arranged.taps, &fields, (feeds, steps, keeps_rim));
+            let patch = Patch::new(shape, &arranged.taps, &fields, steps);
             let is_quick = patch.computed_cells() * cost.instructions <= MAX_PATCH_INSTRUCTIONS
                 && patch.computed_cells() * cost.iterations <= device.limits().max_loop_iterations as usize / 2;
             match (loads, rows) {
@@ -186,7 +175,7 @@ impl Problem<'_> {
         let (arranged, tuning, instructions) =
             (Arranged::new(self, &[]), device.tuning(), self.cost(device).instructions);
         let time_per_step = |steps: usize| {
-            let patch = self.patch(&arranged, 4, (feeds, steps, true), device);
+            let patch = self.patch(&arranged, 4, Steps { count: steps, feeds, keeps_rim: true }, device);
             let fits = patch.computed_cells() * instructions <= MAX_PATCH_INSTRUCTIONS
                 && patch.carried_values() <= tuning.stencil_registers
                 && 2 * patch.warm_up <= device.limits().max_loop_iterations as usize
@@ -201,28 +190,15 @@ impl Problem<'_> {
         times.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(1, |(_, steps)| steps)
     }
 
-    /// Stores the formula's outputs, none of which shares memory with a field or with another.
-    pub fn run(&self, recorder: &mut Recorder, outputs: &[Region]) -> Result<()> {
-        self.run_steps(recorder, outputs, &[], 1, false)
-    }
-
-    /// Stores the values after `steps` steps, at most as many as are [worth fusing](Self::steps_worth_fusing).
-    ///
-    /// With `keeps_rim`, cells outside the box keep their values through the steps between. Without it the formula
-    /// holds everywhere, and the fields must be valid as far around the box as that many steps reach.
-    pub fn run_steps(
-        &self,
-        recorder: &mut Recorder,
-        outputs: &[Region],
-        feeds: &[usize],
-        steps: usize,
-        keeps_rim: bool,
-    ) -> Result<()> {
-        let device = recorder.device();
+    /// Stores the formula's outputs, after at most as many steps as are [worth fusing](Self::steps_worth_fusing).
+    pub(super) fn plan(&self, plan: &mut Plan, outputs: &[Region], fusion: Steps) -> Result<()> {
+        let steps = fusion.count;
+        let device = plan.device();
         let (tuning, cost) = (device.tuning(), self.cost(device));
-        let plan = |arranged: Arranged, lanes: usize| {
-            let patch = self.patch(&arranged, lanes, (feeds, steps, keeps_rim && steps > 1), device);
-            let mut launch = Launch { scalars: &self.formula.scalars, ..Launch::new(arranged.accesses) };
+        let arrange = |arranged: Arranged, lanes: usize| {
+            let patch =
+                self.patch(&arranged, lanes, Steps { keeps_rim: fusion.keeps_rim && steps > 1, ..fusion }, device);
+            let mut launch = Launch::new(arranged.accesses).with(self.formula);
             let last = launch.extents.len() - 1;
             // Only a row's own ends may fall inside a vector, so that the shader knows which vectors to check.
             launch.granules[last] = if lanes > 1 { patch.shape[last] } else { 1 };
@@ -240,9 +216,9 @@ impl Problem<'_> {
         let arranged = Arranged::new(self, outputs).with_halos(steps);
         let affords_vectors = super::map::affords(4, Cost { instructions: cost.instructions / 4, ..cost }, device);
         let (mut launch, patch, lanes, ragged) = (arranged.aligned(device).filter(|_| affords_vectors))
-            .map(|aligned| plan(aligned, 4))
+            .map(|aligned| arrange(aligned, 4))
             .filter(|(launch, ..)| launch.binds(&launch.granules, device))
-            .unwrap_or_else(|| plan(arranged, 1));
+            .unwrap_or_else(|| arrange(arranged, 1));
 
         // A long march repays filling the registers, and a short one keeps to a few pages of memory.
         let wanted = if steps > 1 {
@@ -255,7 +231,7 @@ impl Problem<'_> {
         let work = (patch.computed_cells() * cost.work + patch.loaded_cells() * ACCESS_WORK) / patch.cells();
         launch.words.truncate(if patch.keeps_rim { usize::MAX } else { 1 });
         let (program, workgroup_size) = (&self.formula.program, tuning.workgroup_size);
-        launch
-            .run(recorder, &Stencil { program, patch, lanes, ragged, turns, workgroup_size, cell_work: Unhashed(work) })
+        let kernel = Stencil { program, patch, lanes, ragged, turns, workgroup_size };
+        launch.plan(plan, &kernel, kernel.demand(work))
     }
 }

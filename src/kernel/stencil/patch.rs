@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use smallvec::SmallVec;
 
-use super::Tap;
 use crate::layout::{Dims, Strides};
+use crate::work::{Steps, Tap};
 
 /// A loaded value is carried to a tap at most this far behind. Further than that, it is loaded again.
 const MAX_CARRY: isize = 2;
@@ -61,7 +61,7 @@ impl Patch {
         shape: Dims,
         taps: &[Tap],
         fields: &[FieldLoads],
-        (feeds, steps, keeps_rim): (&[usize], usize, bool),
+        Steps { count: steps, feeds, keeps_rim }: Steps,
     ) -> Self {
         let extend = |places: Vec<Strides>, &extent: &usize| {
             places

@@ -2,9 +2,8 @@
 
 use super::patch::{Column, Found, Patch, moved};
 use crate::expr::{Program, value_type};
-use crate::kernel::indexing::{begin_main, count_groups, unravel, volume};
-use crate::kernel::map::Unhashed;
-use crate::kernel::{Demand, Interface, Kernel};
+use crate::kernel::indexing::{begin_main, unravel};
+use crate::kernel::{Demand, Estimate, Interface, Kernel};
 use crate::wgsl::{emit, list};
 
 #[derive(Hash)]
@@ -17,7 +16,6 @@ pub(super) struct Stencil<'a> {
     pub ragged: [Option<usize>; 2],
     pub turns: usize,
     pub workgroup_size: usize,
-    pub cell_work: Unhashed<usize>,
 }
 
 /// Offsets as part of a name: `m1_2` for (-1, 2).
@@ -34,6 +32,10 @@ fn plus(offset: isize) -> String {
 }
 
 impl Stencil<'_> {
+    pub fn demand(&self, cell_work: usize) -> Estimate {
+        Demand::per_step(&self.steps(), self.workgroup_size, cell_work)
+    }
+
     fn steps(&self) -> Vec<(usize, usize)> {
         let step =
             |(axis, &extent): (usize, &usize)| (axis, if axis == self.patch.march { self.turns } else { extent });
@@ -147,11 +149,6 @@ impl Stencil<'_> {
 
 impl Kernel for Stencil<'_> {
     const NAME: &'static str = "stencil";
-
-    fn demand(&self, extents: &[usize]) -> Demand {
-        let workgroups = count_groups(extents, &self.steps(), self.workgroup_size);
-        Demand { workgroups, iterations: 0, work: volume(extents) * self.cell_work.0 as f64 }
-    }
 
     fn source(&self, io: &Interface) -> String {
         let Patch { march, warm_up, taps, fields, columns, .. } = &self.patch;

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::expr::{Op, Value};
+use crate::work::{Kind, Work};
 use crate::{DType, Device, Limits};
 
 const SHAPE: [usize; 2] = [75, 48];
@@ -33,16 +34,14 @@ fn check(device: &Device, steps: usize, keeps_rim: bool, left: usize) {
     }
 
     let arrays = [0, 1, 2, 0, 1].map(|field| device.array(&start[field], &SHAPE).unwrap());
-    let mut recorder = device.record();
-    let regions = arrays.each_ref().map(|array| {
-        let inner = array.slice(crate::s![MARGIN..rows - MARGIN, left..columns - MARGIN]).unwrap();
-        inner.region(&mut recorder).unwrap()
-    });
+    let inner =
+        arrays.each_ref().map(|array| array.slice(crate::s![MARGIN..rows - MARGIN, left..columns - MARGIN]).unwrap());
     let (formula, taps) = coupled();
-    let problem = Problem { formula: &formula, fields: &regions[..3], taps: &taps };
+    let problem = Problem { formula: &formula, fields: &crate::array::regions(&inner[..3]).unwrap(), taps: &taps };
     assert!(problem.suits(device) && problem.binds(steps, device));
-    problem.run_steps(&mut recorder, &regions[3..], &[0, 1], steps, keeps_rim).unwrap();
-    drop(recorder);
+    let kind =
+        Kind::Stencil { formula: &formula, taps: &taps, steps: Steps { count: steps, feeds: &[0, 1], keeps_rim } };
+    Work::new(kind, &inner[..3], &inner[3..]).run().unwrap();
     for (field, stepped) in [u, v].iter().enumerate() {
         let expected =
             (0..stepped.len()).map(|at| if within(at, MARGIN, left) { stepped[at] } else { start[field][at] });

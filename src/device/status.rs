@@ -9,7 +9,7 @@ use crate::error::{Error, Result, error};
 
 /// The outcome of a batch, of a dispatch that can fault, or of a mapping. It may not be known yet.
 #[derive(Clone, Default)]
-pub(super) struct Verdict(Arc<State>);
+pub(super) struct Status(Arc<State>);
 
 #[derive(Default)]
 struct State {
@@ -23,7 +23,7 @@ struct State {
     waiting: parking_lot::Mutex<Vec<std::task::Waker>>,
 }
 
-impl Verdict {
+impl Status {
     pub fn of_fault(is_harmless: bool) -> Self {
         Self(Arc::new(State { is_harmless, is_fault: true, ..State::default() }))
     }
@@ -40,8 +40,8 @@ impl Verdict {
     }
 }
 
-/// Settles a verdict as failed if it is dropped first, so that no reader waits for a callback that never comes.
-pub(super) struct Promise(pub Verdict);
+/// Settles a status as failed if it is dropped first, so that no reader waits for a callback that never comes.
+pub(super) struct Promise(pub Status);
 
 impl Drop for Promise {
     fn drop(&mut self) {
@@ -51,86 +51,86 @@ impl Drop for Promise {
     }
 }
 
-/// The verdicts that some contents depend on, less those known to be good.
+/// The statuses that some contents depend on, less those known to be good.
 #[derive(Clone, Default)]
-pub(super) struct Doubts(SmallVec<[Verdict; 2]>);
+pub(super) struct Dependencies(SmallVec<[Status; 2]>);
 
-impl From<&Verdict> for Doubts {
-    fn from(verdict: &Verdict) -> Self {
-        Self(smallvec::smallvec![verdict.clone()])
+impl From<&Status> for Dependencies {
+    fn from(status: &Status) -> Self {
+        Self(smallvec::smallvec![status.clone()])
     }
 }
 
-impl Doubts {
-    fn has(&self, verdict: &Verdict) -> bool {
-        self.0.iter().any(|known| Arc::ptr_eq(&known.0, &verdict.0))
+impl Dependencies {
+    fn has(&self, status: &Status) -> bool {
+        self.0.iter().any(|known| Arc::ptr_eq(&known.0, &status.0))
     }
 
-    pub fn add(&mut self, verdict: &Verdict) {
-        if !self.has(verdict) {
-            self.0.push(verdict.clone());
+    pub fn add(&mut self, status: &Status) {
+        if !self.has(status) {
+            self.0.push(status.clone());
         }
     }
 
     /// Whether `other` would add nothing.
-    pub fn includes(&self, other: &Doubts) -> bool {
-        other.0.iter().all(|verdict| matches!(verdict.outcome(), Some(Ok(()))) || self.has(verdict))
+    pub fn includes(&self, other: &Dependencies) -> bool {
+        other.0.iter().all(|status| matches!(status.outcome(), Some(Ok(()))) || self.has(status))
     }
 
-    pub fn extend(&mut self, other: &Doubts) {
-        other.0.iter().for_each(|verdict| self.add(verdict));
+    pub fn extend(&mut self, other: &Dependencies) {
+        other.0.iter().for_each(|status| self.add(status));
         // One failure is enough, so the list stays short however long poison spreads. A harmless one will be excused,
         // and must not stand for any other kind.
         let mut failed = [false; 2];
-        self.0.retain(|verdict| match verdict.outcome() {
+        self.0.retain(|status| match status.outcome() {
             None => !failed[0],
             Some(Ok(())) => false,
-            Some(Err(_)) => !std::mem::replace(&mut failed[usize::from(verdict.0.is_harmless)], true),
+            Some(Err(_)) => !std::mem::replace(&mut failed[usize::from(status.0.is_harmless)], true),
         });
         // A browser settles nothing while a script runs, so a long loop would make the list ever longer.
         #[cfg(target_family = "wasm")]
         if self.0.len() > 16 {
             let all = std::mem::take(self);
             for is_harmless in [false, true] {
-                let (joint, mut parts) = (Verdict::of_fault(is_harmless), all.clone());
-                parts.0.retain(|verdict| verdict.0.is_harmless == is_harmless);
+                let (joint, mut parts) = (Status::of_fault(is_harmless), all.clone());
+                parts.0.retain(|status| status.0.is_harmless == is_harmless);
                 joint.settle_later(parts.outcome());
                 self.0.push(joint);
             }
         }
     }
 
-    /// Whether all that is in doubt is that batches will be accepted.
+    /// Whether all that is still open is that batches will be accepted.
     pub fn are_remote(&self) -> bool {
-        self.0.iter().all(|verdict| verdict.outcome().map_or(!verdict.0.is_fault, Result::is_ok))
+        self.0.iter().all(|status| status.outcome().map_or(!status.0.is_fault, Result::is_ok))
     }
 
     pub fn failure(&self) -> Option<Error> {
-        self.0.iter().find_map(|verdict| verdict.outcome()?.clone().err())
+        self.0.iter().find_map(|status| status.outcome()?.clone().err())
     }
 
     /// The first failure, for a user to see. If it is harmless, that is the end of it.
     pub fn report(&self) -> Result<()> {
         let Some(failure) = self.failure() else { return Ok(()) };
-        for verdict in self.0.iter().filter(|verdict| verdict.0.is_harmless && failure.is_harmless()) {
-            verdict.0.is_excused.fetch_or(verdict.outcome().is_some(), Ordering::Relaxed);
+        for status in self.0.iter().filter(|status| status.0.is_harmless && failure.is_harmless()) {
+            status.0.is_excused.fetch_or(status.outcome().is_some(), Ordering::Relaxed);
         }
         Err(failure)
     }
 
     pub fn are_cleared(&self) -> bool {
-        self.0.iter().all(|verdict| matches!(verdict.outcome(), Some(Ok(()))))
+        self.0.iter().all(|status| matches!(status.outcome(), Some(Ok(()))))
     }
 
     /// Awaits the first failure, if there is one.
     #[cfg(target_family = "wasm")]
     pub async fn outcome(self) -> Result<()> {
         use std::task::Poll;
-        for verdict in self.0 {
-            let settled = std::future::poll_fn(|context| match verdict.outcome() {
+        for status in self.0 {
+            let settled = std::future::poll_fn(|context| match status.outcome() {
                 Some(outcome) => Poll::Ready(outcome.clone()),
                 None => {
-                    verdict.0.waiting.lock().push(context.waker().clone());
+                    status.0.waiting.lock().push(context.waker().clone());
                     Poll::Pending
                 }
             });
@@ -142,9 +142,9 @@ impl Doubts {
     pub fn are_settled(&self) -> bool {
         if cfg!(target_family = "wasm") {
             // A cause comes before the refusal that it leads to, but a browser may report it later.
-            let first_bad = self.0.iter().map(Verdict::outcome).find(|outcome| !matches!(outcome, Some(Ok(()))));
+            let first_bad = self.0.iter().map(Status::outcome).find(|outcome| !matches!(outcome, Some(Ok(()))));
             return !matches!(first_bad, Some(None));
         }
-        self.0.iter().all(|verdict| verdict.outcome().is_some())
+        self.0.iter().all(|status| status.outcome().is_some())
     }
 }

@@ -1,0 +1,178 @@
+//! Units of work, as plain data.
+//!
+//! Every function ends in a [`Work`]: a kind, and the operands that it reads and writes. Code above `array/` makes one
+//! over arrays, and so needs to know nothing of locks, deferral or aliasing. The write guard turns it into units over
+//! regions of buffers, and `kernel::run` is the one place that runs those. Nothing here needs a device.
+
+mod print;
+mod raw;
+
+use smallvec::{SmallVec, smallvec};
+
+pub(crate) use raw::{RawCall, Role, Signature};
+
+use crate::dtype::{Bits, DType, Scalar};
+use crate::error::Result;
+use crate::expr::{Formula, Op, Value};
+use crate::layout::Strides;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Work<'a, Operand> {
+    pub kind: Kind<'a>,
+    pub inputs: SmallVec<[Operand; 3]>,
+    pub outputs: SmallVec<[Operand; 1]>,
+}
+
+/// What is done with the operands. A formula reads the inputs in order, and they all have one shape.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kind<'a> {
+    /// Fills the one output, which spans its buffer, with the host's bytes.
+    Upload(&'a [u8]),
+    /// Copies the one input to the one output, and casts it if their dtypes differ.
+    Copy,
+    Map(&'a Formula),
+    /// Folds a formula over the box `shape`. Its first axes are those of the outputs, and the rest are reduced.
+    Reduce {
+        formula: &'a Formula,
+        combiner: &'a Combiner,
+        shape: &'a [usize],
+    },
+    /// Running totals of a formula of at least one input, along the last axis. `combine` takes an earlier set of
+    /// accumulators and then a later one, and must be associative. The outputs receive the first accumulators.
+    Scan {
+        formula: &'a Formula,
+        combine: &'a Formula,
+    },
+    /// A stable sort of the one input along its last axis. A second output receives the uint32 indices that the
+    /// elements came from. The outputs are C-ordered and fill their buffers.
+    Sort {
+        descending: bool,
+    },
+    /// Where each element of the second input belongs in the first, which is sorted, contiguous and not empty.
+    Search {
+        after_equals: bool,
+    },
+    /// The formula of all inputs but the last gives int64 positions in the last one's buffer, which are read.
+    /// Where a position lies outside that input's span, the output is left as it is.
+    Gather(&'a Formula),
+    /// The formula of at least one input gives int64 positions in the output's buffer, and what goes there.
+    /// Positions outside the output's span are skipped.
+    Scatter {
+        formula: &'a Formula,
+        deposit: Deposit,
+    },
+    /// Sums of products of one or two inputs, of any dtypes. They have the output's axes and then those that are
+    /// summed, with a stride of zero along any that they lack.
+    Contract(Update),
+    /// A formula of taps. Each input is a field, seen from the centres, so that it has the outputs' shape.
+    Stencil {
+        formula: &'a Formula,
+        taps: &'a [Tap],
+        steps: Steps<'a>,
+    },
+    /// A user's WGSL. The inputs and the outputs are each in the order that it declares them.
+    Raw(RawCall<'a>),
+}
+
+/// Which inputs a kind of work can read from the buffer that it writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Aliasing {
+    None,
+    /// The very elements that it writes, or none of them.
+    Elementwise,
+    /// Any, since it copies them itself.
+    Any,
+}
+
+impl Kind<'_> {
+    /// Whether it stores every element of its outputs, and reads none except as a declared input.
+    pub fn overwrites(&self) -> bool {
+        match self {
+            Self::Gather(_) | Self::Scatter { .. } | Self::Raw(_) => false,
+            Self::Contract(update) => update.c_factor.is_zero(),
+            _ => true,
+        }
+    }
+
+    pub fn aliasing(&self) -> Aliasing {
+        match self {
+            Self::Copy | Self::Map(_) => Aliasing::Elementwise,
+            // Its positions hold only in the output's own buffer, so it can't write to a temporary.
+            Self::Scatter { .. } => Aliasing::Any,
+            _ => Aliasing::None,
+        }
+    }
+}
+
+impl<'a, Operand> Work<'a, Operand> {
+    pub fn new(
+        kind: Kind<'a>,
+        inputs: impl IntoIterator<Item = Operand>,
+        outputs: impl IntoIterator<Item = Operand>,
+    ) -> Self {
+        Self { kind, inputs: inputs.into_iter().collect(), outputs: outputs.into_iter().collect() }
+    }
+}
+
+/// How partial results are merged. It must be associative and commutative, up to rounding.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Combiner {
+    /// Takes one set of accumulators and then another, and gives the merged set.
+    pub formula: Formula,
+    /// For each accumulator, the value that merging leaves the other side unchanged by.
+    pub identities: SmallVec<[Bits; 2]>,
+}
+
+impl Combiner {
+    /// One accumulator, merged by a binary operation.
+    pub fn new(op: Op, dtype: DType, identity: Bits) -> Result<Self> {
+        let mut formula = Formula::default();
+        let operands = [0, 1].map(|number| Value::Node(formula.input(number, dtype)));
+        let merged = formula.apply(op, &operands)?;
+        formula.program.outputs.push(merged);
+        Ok(Self { formula, identities: smallvec![identity] })
+    }
+}
+
+/// What a scatter does at a position, which is the first output of its formula.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Deposit {
+    /// The second output is stored. No position comes twice.
+    Store,
+    /// The second output is stored by whichever index has the greatest third, a uint32.
+    StoreLast,
+    /// A uint32 target counts one more.
+    Count,
+}
+
+/// A contraction stores `c_factor * c + ab_factor * sum(a * b)` in `c`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Update {
+    /// Zero overwrites the output, so that a NaN there is lost.
+    pub c_factor: Scalar,
+    pub ab_factor: Scalar,
+    /// What packed operands and partial sums may take. A few kilobytes are used even if it is less.
+    pub scratch_bytes: u64,
+}
+
+/// One input of a stencil's formula: a cell of one field, at an offset from the centre.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Tap {
+    pub field: usize,
+    pub offset: Strides,
+}
+
+/// The time steps that a stencil takes in one pass over memory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Steps<'a> {
+    pub count: usize,
+    /// After each step, output `n` replaces the field `feeds[n]`.
+    pub feeds: &'a [usize],
+    /// Whether cells outside the box keep their values through the steps between. If not the formula holds
+    /// everywhere, and the fields must be valid as far around the box as that many steps reach.
+    pub keeps_rim: bool,
+}
+
+impl Steps<'_> {
+    pub const ONE: Self = Self { count: 1, feeds: &[], keeps_rim: false };
+}
