@@ -20,6 +20,8 @@ pub enum ErrorKind {
     Value,
     /// In a language that checks no types: an argument of the wrong one, or one that is missing.
     Type,
+    /// A matrix is singular, not positive definite or of the wrong shape, or an iteration on it didn't converge.
+    LinAlg,
     /// An object was used after it was destroyed.
     Destroyed,
     /// A shader doesn't compile, or didn't run to its end.

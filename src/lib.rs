@@ -17,10 +17,12 @@ mod dtype;
 mod einsum;
 mod error;
 mod expr;
+pub mod fft;
 #[cfg(feature = "fit")]
 pub mod fit;
 mod kernel;
 mod layout;
+pub mod linalg;
 mod npy;
 mod ops;
 #[cfg(feature = "png")]

@@ -4,6 +4,8 @@
 
 mod access;
 pub(crate) mod contract;
+pub(crate) mod factor;
+pub(crate) mod fft;
 mod gather;
 mod indexing;
 mod interface;
@@ -17,6 +19,7 @@ mod run;
 mod scan;
 mod scatter;
 mod sort;
+pub(crate) mod spectral;
 pub(crate) mod stencil;
 mod window;
 

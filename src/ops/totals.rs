@@ -9,8 +9,8 @@ use crate::array::{Array, Operand, reduce, reduce_product};
 use crate::dtype::{DType, DTypeKind, Scalar};
 use crate::error::Result;
 use crate::expr::{Formula, Op, Value};
-use crate::work::Combiner;
 use crate::layout::Axes;
+use crate::work::Combiner;
 
 /// NumPy's keywords of a sum or a product, for [`Array::sum_with`] and [`Array::prod_with`].
 #[derive(Clone, Debug, Default)]

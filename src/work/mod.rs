@@ -4,8 +4,11 @@
 //! over arrays, and so needs to know nothing of locks, deferral or aliasing. The write guard turns it into units over
 //! regions of buffers, and `kernel::run` is the one place that runs those. Nothing here needs a device.
 
+pub(crate) mod factor;
+pub(crate) mod fft;
 mod print;
 mod raw;
+pub(crate) mod spectral;
 
 use smallvec::{SmallVec, smallvec};
 
@@ -70,6 +73,12 @@ pub(crate) enum Kind<'a> {
         taps: &'a [Tap],
         steps: Steps<'a>,
     },
+    /// A step of a Fourier transform.
+    Fft(&'a fft::Fft),
+    /// A step of a factorisation, or of a triangular solve.
+    Factor(&'a factor::Factor),
+    /// A step of an eigenvalue or singular value decomposition.
+    Spectral(&'a spectral::Spectral),
     /// A user's WGSL. The inputs and the outputs are each in the order that it declares them.
     Raw(RawCall<'a>),
 }
@@ -90,6 +99,9 @@ impl Kind<'_> {
         match self {
             Self::Gather(_) | Self::Scatter { .. } | Self::Raw(_) => false,
             Self::Contract(update) => update.c_factor.is_zero(),
+            Self::Fft(step) => step.overwrites(),
+            Self::Factor(step) => step.overwrites(),
+            Self::Spectral(step) => step.overwrites(),
             _ => true,
         }
     }

@@ -25,6 +25,9 @@ impl Display for Kind<'_> {
                 let taps = list(*taps, |tap| format!("{}{:?}", tap.field, tap.offset));
                 write!(f, "stencil {{{formula}}} of {taps}, {} at a time", steps.count)
             }
+            Self::Fft(step) => write!(f, "fft {step:?}"),
+            Self::Factor(step) => write!(f, "factor {step:?}"),
+            Self::Spectral(step) => write!(f, "spectral {step:?}"),
             Self::Raw(call) => write!(f, "raw over {}", Tuple(call.size)),
         }
     }

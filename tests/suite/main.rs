@@ -8,6 +8,8 @@ mod deep_input;
 mod devices;
 mod edge_cases;
 mod einsums;
+mod factor;
+mod fft;
 #[cfg(feature = "fit")]
 mod fits;
 mod functions;
@@ -31,6 +33,7 @@ mod reductions;
 mod sas;
 mod scans;
 mod sorting;
+mod spectral;
 mod stencils;
 mod stress;
 mod subnormals;

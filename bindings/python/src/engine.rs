@@ -17,6 +17,7 @@ use crate::scalar::is_capturing;
 use crate::warnings;
 
 import_exception!(numpy.exceptions, AxisError);
+import_exception!(numpy.linalg, LinAlgError);
 create_exception!(ndgpu, DeviceError, PyRuntimeError, "There is no such device, it refused some work, or it is gone.");
 create_exception!(ndgpu, ShaderError, PyValueError, "A shader doesn't compile, or didn't run to its end.");
 
@@ -32,6 +33,7 @@ pub fn exception(error: ndgpu::Error) -> PyErr {
         ErrorKind::DType | ErrorKind::Type => PyTypeError::new_err(message),
         ErrorKind::Index => PyIndexError::new_err(message),
         ErrorKind::Axis => AxisError::new_err(message),
+        ErrorKind::LinAlg => LinAlgError::new_err(message),
         ErrorKind::Overflow => PyOverflowError::new_err(message),
         ErrorKind::Shader => ShaderError::new_err(message),
         ErrorKind::Limit | ErrorKind::OutOfMemory => PyMemoryError::new_err(message),

@@ -49,15 +49,26 @@ use crate::dtype::{DType, Scalar};
 use crate::error::Result;
 
 mod creation;
+mod fft;
 mod linalg;
 mod products;
 mod random;
 mod reductions;
 mod searching;
 mod shaping;
+mod spectral;
 
-const FAMILIES: &[&[Function]] =
-    &[creation::ROWS, shaping::ROWS, reductions::ROWS, searching::ROWS, products::ROWS, linalg::ROWS, random::ROWS];
+const FAMILIES: &[&[Function]] = &[
+    creation::ROWS,
+    shaping::ROWS,
+    reductions::ROWS,
+    searching::ROWS,
+    products::ROWS,
+    linalg::ROWS,
+    spectral::ROWS,
+    fft::ROWS,
+    random::ROWS,
+];
 
 /// Every row.
 pub static FUNCTIONS: [Function; count(false)] = select(false);

@@ -1,0 +1,1 @@
+//! Eigenvalue and singular value decompositions.

@@ -1,0 +1,7 @@
+//! The rows of `fft`.
+
+use super::*;
+
+functions! {
+    in "fft";
+}
