@@ -137,7 +137,7 @@ impl Array {
             formula.convert(term, accumulator)
         };
         if op == Op::Multiply && dtype.is_inexact() {
-            return with_dtype(reduce_product(&mut [self.into()], (axes, accumulator), &term)?, dtype);
+            return with_dtype(reduce_product(&mut [self.into()], axes, accumulator, &term)?, dtype);
         }
         let combiner = Combiner::new(op, accumulator, Scalar::from(identity).to_bits(accumulator)?)?;
         let totals =
