@@ -7,7 +7,7 @@ use super::{Array, Input, Operand};
 use crate::device::Device;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Error, Result, error};
-use crate::expr::{Formula, NodeId, Op, Value};
+use crate::expr::{Composite, Expr, Formula, NodeId, Op, Value};
 use crate::layout::{Dims, Layout, Order, checked_size, memory_order};
 
 /// A deferred array of whatever `build` makes of the broadcast inputs. With no `order`, it follows the inputs'.
@@ -18,6 +18,17 @@ pub(crate) fn elementwise(
     build: &dyn Fn(&mut Formula, &[Value]) -> Result<NodeId>,
 ) -> Result<Array> {
     defer(device, inputs, order, build, &|_| {})
+}
+
+/// [`elementwise`], with the formula written in [`Expr`]'s operators.
+pub(crate) fn compose<const N: usize>(
+    device: &Device,
+    mut inputs: [Input; N],
+    order: Option<Order>,
+    write: impl FnOnce([Expr; N]) -> Expr,
+) -> Result<Array> {
+    let composite = Composite::new(|operands| [write(operands)]);
+    elementwise(device, &mut inputs, order, &|formula, values| Ok(composite.lower(formula, values)?[0]))
 }
 
 /// `value`, which reads as the error `fault` unless the bool `condition` holds everywhere.
@@ -99,13 +110,14 @@ impl Array {
     pub fn astype_checked(&self, dtype: DType) -> Result<Array> {
         let Some((least, greatest)) = dtype.integer_range() else { return self.astype(dtype) };
         let exact = if self.dtype.is_inexact() { DType::F64 } else { self.dtype };
+        let checks = Composite::new(|[x]| {
+            let number = x.astype(exact).trunc();
+            let fits = number.greater_equal(Scalar::Int(least)).logical_and(number.less(Scalar::Int(greatest + 1)));
+            [number.equal(&number), fits, number]
+        });
         let build = |formula: &mut Formula, values: &[Value]| {
-            let number = formula.convert(values[0], exact)?;
-            let number = formula.apply(Op::Trunc, &[number.into()])?;
-            let is_number = formula.apply(Op::Equal, &[number.into(), number.into()])?;
-            let above = formula.apply(Op::GreaterEqual, &[number.into(), Value::Constant(Scalar::Int(least))])?;
-            let below = formula.apply(Op::Less, &[number.into(), Value::Constant(Scalar::Int(greatest + 1))])?;
-            let fits = formula.apply(Op::LogicalAnd, &[above.into(), below.into()])?;
+            let checks = checks.lower(formula, values)?;
+            let (is_number, fits, number) = (checks[0], checks[1], checks[2]);
             // Of two faults, the later is reported.
             let number = formula.require(number, fits, &error!(Overflow, "a number is out of bounds for {dtype}"));
             let number = formula.require(number, is_number, &error!(Value, "cannot convert NaN to {dtype}"));

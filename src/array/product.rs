@@ -2,10 +2,10 @@
 
 use smallvec::smallvec;
 
-use super::{Array, Input, elementwise, reduce};
+use super::{Array, Input, compose, reduce};
 use crate::dtype::{DType, Scalar};
 use crate::error::Result;
-use crate::expr::{Formula, NodeId, Op, Value};
+use crate::expr::{Composite, Expr, Formula, NodeId, Value};
 use crate::layout::Axes;
 use crate::work::Combiner;
 
@@ -19,7 +19,7 @@ pub(crate) struct ScaledProduct {
 }
 
 /// The moderate number and the count.
-type Scaled = [NodeId; 2];
+type Scaled = [Expr; 2];
 
 impl ScaledProduct {
     pub fn new(dtype: DType, factors: usize) -> Self {
@@ -33,70 +33,43 @@ impl ScaledProduct {
     }
 
     /// Moves `step` powers into the count where `up` holds, and out of it where `down` does.
-    fn shift(
-        self,
-        formula: &mut Formula,
-        [number, count]: Scaled,
-        [up, down]: [NodeId; 2],
-        step: i32,
-    ) -> Result<Scaled> {
-        let mut choose = |dtype: DType, choices: [f64; 3]| {
-            let [if_up, if_down, otherwise] = choices.map(|choice| formula.convert(Value::constant(choice), dtype));
-            let unless_up = formula.apply(Op::Where, &[down.into(), if_down?.into(), otherwise?.into()])?;
-            formula.apply(Op::Where, &[up.into(), if_up?.into(), unless_up.into()])
+    fn shift(self, [number, count]: Scaled, [up, down]: [Expr; 2], step: i32) -> Scaled {
+        let choose = |dtype: DType, choices: [f64; 3]| {
+            let [if_up, if_down, otherwise] = choices.map(|choice| Expr::constant(choice).astype(dtype));
+            up.r#where(if_up, down.r#where(if_down, otherwise))
         };
-        let factor = choose(self.dtype.real(), [self.power(-step), self.power(step), 1.0])?;
-        let change = choose(self.counter, [step.into(), (-step).into(), 0.0])?;
-        let mut scale = |part: Op| {
-            let part = formula.apply(part, &[number.into()])?;
-            formula.apply(Op::Multiply, &[part.into(), factor.into()])
-        };
-        let mut scaled = scale(Op::Real)?;
-        if self.dtype.is_complex() {
-            let imaginary = scale(Op::Imag)?;
-            scaled = formula.apply(Op::Complex, &[scaled.into(), imaginary.into()])?;
-        }
-        Ok([scaled, formula.apply(Op::Add, &[count.into(), change.into()])?])
+        let factor = choose(self.dtype.real(), [self.power(-step), self.power(step), 1.0]);
+        let change = choose(self.counter, [step.into(), (-step).into(), 0.0]);
+        [number.by_parts(self.dtype, |part| part * &factor), count + change]
     }
 
-    fn moderate(self, formula: &mut Formula, scaled: Scaled, step: i32) -> Result<Scaled> {
-        let mut size_of = |part: Op| {
-            let part = formula.apply(part, &[scaled[0].into()])?;
-            formula.apply(Op::Abs, &[part.into()])
-        };
-        let mut size = size_of(Op::Real)?;
-        if self.dtype.is_complex() {
-            let imaginary = size_of(Op::Imag)?;
-            size = formula.apply(Op::Maximum, &[size.into(), imaginary.into()])?;
-        }
-        let is_large = formula.apply(Op::Greater, &[size.into(), Value::constant(self.power(step))])?;
-        let is_small = formula.apply(Op::Less, &[size.into(), Value::constant(self.power(-step))])?;
-        self.shift(formula, scaled, [is_large, is_small], step)
+    fn moderate(self, scaled: Scaled, step: i32) -> Scaled {
+        let size = scaled[0].largest_part(self.dtype);
+        self.shift(scaled, [size.greater(self.power(step)), size.less(self.power(-step))], step)
     }
 
-    pub fn split(self, formula: &mut Formula, factor: NodeId) -> Result<Scaled> {
-        let unscaled = [factor, formula.convert(Value::constant(0), self.counter)?];
-        [2, 1, 1].into_iter().try_fold(unscaled, |scaled, step| self.moderate(formula, scaled, step))
+    /// Takes a factor to its moderate number and its count.
+    pub fn split(self) -> Composite {
+        Composite::new(|[factor]| {
+            let unscaled = [factor, Expr::constant(0).astype(self.counter)];
+            [2, 1, 1].into_iter().fold(unscaled, |scaled, step| self.moderate(scaled, step))
+        })
     }
 
     pub fn multiplying(self) -> Result<Formula> {
-        let mut formula = Formula::default();
-        let [a, a_count, b, b_count] =
-            [0, 1, 2, 3].map(|number| Value::from(formula.input(number, [self.dtype, self.counter][number % 2])));
-        let product = [formula.apply(Op::Multiply, &[a, b])?, formula.apply(Op::Add, &[a_count, b_count])?];
-        formula.program.outputs = self.moderate(&mut formula, product, 1)?.into();
-        Ok(formula)
+        Composite::new(|[a, a_count, b, b_count]| self.moderate([a * b, a_count + b_count], 1))
+            .merging(&[self.dtype, self.counter])
     }
 
     /// Six powers take any moderate number to zero or infinity, so no more need be applied.
-    pub fn join(self, formula: &mut Formula, values: &[Value]) -> Result<NodeId> {
-        let mut scaled = [formula.convert(values[0], self.dtype)?, formula.convert(values[1], self.counter)?];
-        for step in [2, 2, 1, 1] {
-            let up = formula.apply(Op::LessEqual, &[scaled[1].into(), Value::constant(-step)])?;
-            let down = formula.apply(Op::GreaterEqual, &[scaled[1].into(), Value::constant(step)])?;
-            scaled = self.shift(formula, scaled, [up, down], step)?;
-        }
-        Ok(scaled[0])
+    pub fn join(self, numbers: &Array, counts: &Array) -> Result<Array> {
+        compose(numbers.device(), [numbers.into(), counts.into()], None, |mut scaled| {
+            for step in [2, 2, 1, 1] {
+                let directions = [scaled[1].less_equal(-step), scaled[1].greater_equal(step)];
+                scaled = self.shift(scaled, directions, step);
+            }
+            scaled[0].clone()
+        })
     }
 }
 
@@ -110,10 +83,10 @@ pub(crate) fn reduce_product(
     let shape = Input::broadcast(inputs)?;
     let product = ScaledProduct::new(dtype, axes.resolve(shape.len())?.iter().map(|&axis| shape[axis]).product());
     let identities = smallvec![Scalar::from(1).to_bits(dtype)?, [0; 4]];
+    let split = product.split();
     let parts = reduce(inputs, axes, &Combiner { formula: product.multiplying()?, identities }, &|formula, values| {
         let factor = factor(formula, values)?;
-        Ok(product.split(formula, factor)?.into())
+        split.lower(formula, &[factor.into()])
     })?;
-    let inputs = &mut [(&parts[0]).into(), (&parts[1]).into()];
-    elementwise(parts[0].device(), inputs, None, &|formula, values| product.join(formula, values))
+    product.join(&parts[0], &parts[1])
 }

@@ -3,6 +3,7 @@
 use super::fused::{Build, Fused};
 use super::{Array, Input};
 use crate::error::Result;
+use crate::expr::{Composite, Expr};
 use crate::kernel::{self, Region};
 use crate::layout::{Axes, Dims, Layout, Order, memory_order};
 use crate::work::{Combiner, Kind, Work};
@@ -10,6 +11,18 @@ use crate::work::{Combiner, Kind, Work};
 /// Folds what `build` makes of the broadcast inputs, and gives an array for each of the combiner's accumulators.
 pub(crate) fn reduce(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, build: Build) -> Result<Vec<Array>> {
     fold(inputs, axes, combiner, Results::Separate, build)
+}
+
+/// [`reduce`], with the terms written in [`Expr`]'s operators.
+pub(crate) fn reduce_composite<const N: usize, const M: usize>(
+    mut inputs: [Input; N],
+    axes: &Axes,
+    combiner: &Combiner,
+    terms: impl FnOnce([Expr; N]) -> [Expr; M],
+) -> Result<[Array; M]> {
+    let terms = Composite::new(terms);
+    let totals = reduce(&mut inputs, axes, combiner, &|formula, values| terms.lower(formula, values))?;
+    Ok(std::array::from_fn(|number| totals[number].clone()))
 }
 
 /// Like [`reduce`] for accumulators of one dtype, whose results lie along the first axis of one array. They share a

@@ -1,5 +1,6 @@
 //! Scalar expressions: their operations, text form and derivatives, NumPy's promotion, and printing as WGSL.
 
+mod composite;
 mod cost;
 mod derivative;
 mod evaluator;
@@ -17,6 +18,7 @@ mod promote;
 mod text;
 mod walk;
 
+pub(crate) use composite::Composite;
 pub(crate) use cost::Cost;
 pub use evaluator::Evaluator;
 pub use expression::Expr;

@@ -1,10 +1,10 @@
 //! Comparisons of whole arrays, and to a tolerance.
 
-use super::common::{named, op};
-use crate::array::{Array, Input, Operand, elementwise};
+use super::common::named;
+use crate::array::{Array, Input, Operand, compose};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::expr::{Formula, NodeId, Value};
+use crate::expr::Expr;
 
 /// How near `a` must be to `b`: within `atol + rtol * |b|`. The default is NumPy's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,40 +23,31 @@ impl Default for Tolerance {
     }
 }
 
-fn equal(formula: &mut Formula, a: Value, b: Value, equal_nan: bool) -> Result<NodeId> {
-    let same = op!(formula, Equal, a, b);
-    if !equal_nan {
-        return Ok(same);
-    }
-    Ok(op!(formula, LogicalOr, same, op!(formula, LogicalAnd, op!(formula, IsNan, a), op!(formula, IsNan, b))))
+fn equal(a: &Expr, b: &Expr, equal_nan: bool) -> Expr {
+    if equal_nan { a.equal(b).logical_or(a.isnan().logical_and(b.isnan())) } else { a.equal(b) }
 }
 
-fn closeness(mut inputs: [Input; 2], Tolerance { rtol, atol, equal_nan }: Tolerance) -> Result<Array> {
-    elementwise(&Input::device(&inputs)?, &mut inputs, None, &|formula, values| {
-        let weak = |value: f64| Value::Scalar(value.into());
-        let b = match values[1] {
-            Value::Node(b) if !formula.dtype(b).is_inexact() => formula.convert(b, DType::F64)?.into(),
-            Value::Scalar(b) if !b.default_dtype().is_inexact() => weak(b.to_complex().re),
-            b => b,
-        };
-        let allowed = match b {
-            Value::Scalar(b) => weak(atol + rtol * b.to_complex().norm()),
-            _ => op!(formula, Add, weak(atol), op!(formula, Multiply, weak(rtol), op!(formula, Abs, b))).into(),
-        };
-        let is_near = op!(formula, LessEqual, op!(formula, Abs, op!(formula, Subtract, values[0], b)), allowed);
-        let is_near = op!(formula, LogicalAnd, is_near, op!(formula, IsFinite, b));
-        Ok(op!(formula, LogicalOr, is_near, equal(formula, values[0], b, equal_nan)?))
+fn closeness(a: Operand, b: Operand, Tolerance { rtol, atol, equal_nan }: Tolerance) -> Result<Array> {
+    let b = match b {
+        Operand::Array(b) if !b.dtype().is_inexact() => b.astype(DType::F64)?.into(),
+        Operand::Scalar(b) if !b.default_dtype().is_inexact() => b.to_complex().re.into(),
+        b => b,
+    };
+    let inputs = [a.into(), b.into(), rtol.into(), atol.into()];
+    compose(&Input::device(&inputs)?, inputs, None, |[a, b, rtol, atol]| {
+        let is_near = (&a - &b).abs().less_equal(atol + rtol * b.abs());
+        is_near.logical_and(b.isfinite()).logical_or(equal(&a, &b, equal_nan))
     })
 }
 
 /// Whether each element of `a` is near that of `b`. An infinity is near only itself.
 pub fn isclose(a: impl Into<Operand>, b: impl Into<Operand>, tolerance: Tolerance) -> Result<Array> {
-    named("isclose", || closeness([Input::from(a), Input::from(b)], tolerance))
+    named("isclose", || closeness(a.into(), b.into(), tolerance))
 }
 
 /// Whether [`isclose`] holds everywhere, as a bool array of rank 0, so that nothing waits for the device.
 pub fn allclose(a: impl Into<Operand>, b: impl Into<Operand>, tolerance: Tolerance) -> Result<Array> {
-    named("allclose", || closeness([Input::from(a), Input::from(b)], tolerance)?.all(..))
+    named("allclose", || closeness(a.into(), b.into(), tolerance)?.all(..))
 }
 
 /// Whether both have the same shape and elements, as a bool array of rank 0.
@@ -65,7 +56,6 @@ pub fn array_equal(a: &Array, b: &Array, equal_nan: bool) -> Result<Array> {
         if a.shape() != b.shape() {
             return a.device().fill(&[], false.into(), DType::Bool);
         }
-        let compare = |formula: &mut Formula, values: &[Value]| equal(formula, values[0], values[1], equal_nan);
-        elementwise(a.device(), &mut [a.into(), b.into()], None, &compare)?.all(..)
+        compose(a.device(), [a.into(), b.into()], None, |[a, b]| equal(&a, &b, equal_nan))?.all(..)
     })
 }

@@ -1,12 +1,12 @@
 //! New arrays. All are deferred, so [`Array::as_contiguous`] gives any of them another order at no cost.
 
-use super::common::{common_order, flat, named, narrow, op, positions_along, with_dtype};
+use super::common::{common_order, flat, named, narrow, positions_along, with_dtype};
 use crate::array::functions::pow;
-use crate::array::{Array, Input, Operand, elementwise};
+use crate::array::{Array, Input, Operand, compose};
 use crate::device::Device;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
-use crate::expr::{Op, Value, result_type};
+use crate::expr::{Expr, result_type};
 use crate::layout::{Dims, Layout, Order, Tuple, checked_size};
 
 /// Whether [`Device::linspace`] ends on its `stop`, or one step before it.
@@ -111,15 +111,12 @@ impl Device {
                 (dtype.real().promote(DType::F32), a.into(), (b - a).into())
             }
         };
-        elementwise(self, &mut [positions_along(&[length], &[0])], None, &|formula, values| {
-            let (index, first) =
-                (formula.convert(values[0], working)?, formula.convert(Value::Scalar(first), working)?);
-            let mut value = op!(formula, Add, first, op!(formula, Multiply, index, Value::Scalar(step)));
-            if working.is_float() {
-                // The step may have overflowed, and zero times infinity is NaN.
-                value = op!(formula, Where, index, value, first);
-            }
-            formula.convert(value, dtype)
+        let inputs = [positions_along(&[length], &[0]), Input::Scalar(first), Input::Scalar(step)];
+        compose(self, inputs, None, |[index, first, step]| {
+            let (index, first) = (index.astype(working), first.astype(working));
+            let value = &first + &index * step;
+            // The step may have overflowed, and zero times infinity is NaN.
+            if working.is_float() { index.r#where(value, first) } else { value }.astype(dtype)
         })
     }
 
@@ -141,23 +138,20 @@ impl Device {
         let (from, to) = (start.to_complex(), stop.to_complex());
         let scale = if (to - from).is_finite() { 1.0 } else { 2.0 };
         let weak = |value: num_complex::Complex64| {
-            Value::Scalar(if working.is_complex() { value.into() } else { value.re.into() })
+            Input::Scalar(if working.is_complex() { value.into() } else { value.re.into() })
         };
         let step = (to / scale - from / scale) / intervals as f64;
         named("linspace", || {
             checked_size(&[count])?;
-            elementwise(self, &mut [positions_along(&[count], &[0])], None, &|formula, values| {
-                let index = formula.convert(values[0], working)?;
-                let mut value = op!(formula, Add, op!(formula, Multiply, index, weak(step)), weak(from / scale));
+            let index = positions_along(&[count], &[0]);
+            let inputs = [index, intervals.into(), weak(step), weak(from / scale), weak(from), weak(to)];
+            compose(self, inputs, None, |[index, last, step, origin, from, to]| {
+                let mut value = index.astype(working) * step + origin;
                 if scale != 1.0 {
-                    value = op!(formula, Add, value, value);
+                    value = &value + &value;
                 }
-                let is_last = op!(formula, Equal, values[0], Value::Scalar(intervals.into()));
-                value = op!(formula, Where, is_last, weak(to), op!(formula, Where, values[0], value, weak(from)));
-                if dtype.is_integer() {
-                    value = op!(formula, Floor, value);
-                }
-                formula.convert(value, dtype)
+                value = index.equal(last).r#where(to, index.r#where(value, from));
+                if dtype.is_integer() { value.floor() } else { value }.astype(dtype)
             })
         })
     }
@@ -179,7 +173,7 @@ impl Device {
 
     /// A matrix of zeros with ones on a diagonal: the main one for `k = 0`, and one above it for a positive `k`.
     pub fn eye(&self, rows: usize, columns: usize, k: isize, dtype: DType) -> Result<Array> {
-        named("eye", || self.fill(&[rows, columns], 1.into(), dtype)?.keep_diagonals(Op::Equal, k))
+        named("eye", || self.fill(&[rows, columns], 1.into(), dtype)?.keep_diagonals(Expr::equal, k))
     }
 }
 
@@ -226,12 +220,12 @@ impl Array {
 
     /// A copy with zeros above diagonal `k` of the last two axes.
     pub fn tril(&self, k: isize) -> Result<Array> {
-        named("tril", || self.triangle(Op::LessEqual, k))
+        named("tril", || self.triangle(Expr::less_equal, k))
     }
 
     /// A copy with zeros below diagonal `k` of the last two axes.
     pub fn triu(&self, k: isize) -> Result<Array> {
-        named("triu", || self.triangle(Op::GreaterEqual, k))
+        named("triu", || self.triangle(Expr::greater_equal, k))
     }
 
     /// Stores a value on the main diagonal of a matrix, or an array's elements in turn, as often as it takes.
@@ -251,27 +245,23 @@ impl Array {
     }
 
     /// NumPy selects with a C-ordered mask, which has its say in the result's order.
-    fn triangle(&self, comparison: Op, k: isize) -> Result<Array> {
-        let kept = self.keep_diagonals(comparison, k)?;
+    fn triangle(&self, keeps: fn(&Expr, Expr) -> Expr, k: isize) -> Result<Array> {
+        let kept = self.keep_diagonals(keeps, k)?;
         let mask = Layout::contiguous(&kept.shape()[kept.ndim() - 2..], Order::C);
         let axes = common_order(kept.shape(), &[self.layout(), &mask])?;
         kept.laid_out(&axes)
     }
 
-    /// Zeroes the diagonals whose number fails the comparison with `k`. A vector stands for each row of a square.
-    pub(super) fn keep_diagonals(&self, comparison: Op, k: isize) -> Result<Array> {
+    /// Zeroes the diagonals for whose number and `k` `keeps` fails. A vector stands for each row of a square.
+    pub(super) fn keep_diagonals(&self, keeps: fn(&Expr, Expr) -> Expr, k: isize) -> Result<Array> {
         let matrix = match *self.shape() {
             [.., rows, columns] => [rows, columns],
             [length] => [length; 2],
             [] => return Err(error!(Shape, "an array of rank 0 has no diagonals")),
         };
         checked_size(&matrix)?;
-        let inputs = &mut [Input::from(self), positions_along(&matrix, &[0]), positions_along(&matrix, &[1])];
-        elementwise(self.device(), inputs, Some(Order::C), &|formula, values| {
-            let diagonal = op!(formula, Subtract, values[2], values[1]);
-            let is_kept = formula.apply(comparison, &[diagonal.into(), Value::Scalar(k.into())])?;
-            Ok(op!(formula, Where, is_kept, values[0], Value::constant(false)))
-        })
+        let inputs = [self.into(), positions_along(&matrix, &[0]), positions_along(&matrix, &[1]), k.into()];
+        compose(self.device(), inputs, Some(Order::C), |[x, row, column, k]| keeps(&(column - row), k).r#where(x, false))
     }
 }
 

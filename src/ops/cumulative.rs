@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use super::common::{flat, named};
-use crate::array::{Array, ScaledProduct, elementwise, scan};
+use crate::array::{Array, ScaledProduct, scan};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::expr::{Formula, Op, Value};
@@ -77,12 +77,12 @@ impl Array {
         let initial = how.include_initial.then_some(i32::from(op == Op::Multiply));
         let totals = if op == Op::Multiply && dtype.is_inexact() {
             let product = ScaledProduct::new(accumulator, array.shape()[axis]);
+            let split = product.split();
             let parts = scan(&[&array], axis, initial, &product.multiplying()?, 2, &|formula, values| {
                 let factor = element(formula, values)?;
-                Ok(product.split(formula, factor)?.into())
+                split.lower(formula, &[factor.into()])
             })?;
-            let parts = &mut [(&parts[0]).into(), (&parts[1]).into()];
-            elementwise(self.device(), parts, None, &|formula, values| product.join(formula, values))?
+            product.join(&parts[0], &parts[1])?
         } else {
             let combine = Combiner::new(op, accumulator, [0; 4])?.formula;
             scan(&[&array], axis, initial, &combine, 1, &|formula, values| Ok(smallvec![element(formula, values)?]))?

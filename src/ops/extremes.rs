@@ -3,13 +3,13 @@
 use num_complex::Complex64;
 use smallvec::smallvec;
 
-use super::common::{named, op, positions_along};
+use super::common::{named, positions_along};
 use super::statistics::Nans;
 use crate::array::functions::subtract;
-use crate::array::{Array, elementwise, reduce};
+use crate::array::{Array, elementwise, reduce_composite};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
-use crate::expr::{Formula, Op, Value};
+use crate::expr::{Composite, Op, Value};
 use crate::layout::{Axes, Dims, Order, Tuple};
 use crate::work::Combiner;
 
@@ -40,30 +40,24 @@ impl End {
         if !skips_nans {
             return Combiner::new(choose, dtype, self.opposite(dtype).to_bits(dtype)?);
         }
-        let mut formula = Formula::default();
-        let [a, b] = [0, 1].map(|number| formula.input(number, dtype));
-        let chosen = formula.apply(choose, &[a.into(), b.into()])?;
-        let unless_b_is_nan = op!(formula, Where, op!(formula, IsNan, b), a, chosen);
-        let merged = op!(formula, Where, op!(formula, IsNan, a), b, unless_b_is_nan);
-        formula.program.outputs.push(merged);
+        let merging = Composite::new(|[a, b]| {
+            [a.isnan().r#where(&b, b.isnan().r#where(&a, self.pick(a.minimum(&b), a.maximum(&b))))]
+        });
+        let formula = merging.merging(&[dtype])?;
         Ok(Combiner { formula, identities: smallvec![Scalar::from(f64::NAN).to_bits(dtype)?] })
     }
 
     /// Merges pairs of a value and its place. A NaN beats any number, and the earlier place wins a tie.
     fn of_places(self, dtype: DType, place_dtype: DType) -> Result<Combiner> {
-        let mut formula = Formula::default();
-        let [a, a_place, b, b_place] =
-            [0, 1, 2, 3].map(|number| formula.input(number, [dtype, place_dtype][number % 2]));
-        let is_earlier = op!(formula, Less, b_place, a_place);
-        let is_better = formula.apply(self.pick(Op::Less, Op::Greater), &[b.into(), a.into()])?;
-        let mut b_wins = op!(formula, Where, op!(formula, Equal, a, b), is_earlier, is_better);
-        if dtype.is_inexact() {
-            let (a_is_nan, b_is_nan) = (op!(formula, IsNan, a), op!(formula, IsNan, b));
-            let beats_nan = op!(formula, LogicalAnd, b_is_nan, is_earlier);
-            b_wins = op!(formula, Where, a_is_nan, beats_nan, op!(formula, LogicalOr, b_is_nan, b_wins));
-        }
-        formula.program.outputs =
-            smallvec![op!(formula, Where, b_wins, b, a), op!(formula, Where, b_wins, b_place, a_place)];
+        let merging = Composite::new(|[a, a_place, b, b_place]| {
+            let is_earlier = b_place.less(&a_place);
+            let mut b_wins = a.equal(&b).r#where(&is_earlier, self.pick(b.less(&a), b.greater(&a)));
+            if dtype.is_inexact() {
+                b_wins = a.isnan().r#where(b.isnan().logical_and(is_earlier), b.isnan().logical_or(b_wins));
+            }
+            [b_wins.r#where(b, a), b_wins.r#where(b_place, a_place)]
+        });
+        let formula = merging.merging(&[dtype, place_dtype])?;
         let identities = smallvec![self.opposite(dtype).to_bits(dtype)?, nowhere(place_dtype).to_bits(place_dtype)?];
         Ok(Combiner { formula, identities })
     }
@@ -133,9 +127,8 @@ impl Array {
     fn extreme(&self, end: End, axes: &Axes, nans: Nans) -> Result<Array> {
         self.nonempty_axes(axes)?;
         let combiner = end.of_values(self.dtype(), nans.are_skipped_in(self))?;
-        let element =
-            |formula: &mut Formula, values: &[Value]| Ok(smallvec![formula.convert(values[0], self.dtype())?]);
-        Ok(reduce(&mut [self.into()], axes, &combiner, &element)?.remove(0))
+        let [extreme] = reduce_composite([self.into()], axes, &combiner, |element| element)?;
+        Ok(extreme)
     }
 
     fn place_of_extreme(&self, name: &str, end: End, axes: &Axes, nans: Nans) -> Result<Array> {
@@ -143,22 +136,21 @@ impl Array {
             let (reduced, dtype, skips) = (self.nonempty_axes(axes)?, self.dtype(), nans.are_skipped_in(self));
             let count: usize = reduced.iter().map(|&axis| self.shape()[axis]).product();
             let place_dtype = if u32::try_from(count).is_ok() { DType::U32 } else { DType::I64 };
-            let nowhere = Value::Constant(nowhere(place_dtype));
-            let inputs = &mut [self.into(), positions_along(self.shape(), &reduced)];
-            let mut found = reduce(inputs, axes, &end.of_places(dtype, place_dtype)?, &|formula, values| {
-                let (value, place) = (formula.convert(values[0], dtype)?, formula.convert(values[1], place_dtype)?);
-                if !skips {
-                    return Ok(smallvec![value, place]);
+            let nowhere = nowhere(place_dtype);
+            let inputs = [self.into(), positions_along(self.shape(), &reduced)];
+            let [_, places] = reduce_composite(inputs, axes, &end.of_places(dtype, place_dtype)?, |[x, place]| {
+                let place = place.astype(place_dtype);
+                match skips {
+                    true => [x.isnan().r#where(end.opposite(dtype), &x), x.isnan().r#where(nowhere, place)],
+                    false => [x, place],
                 }
-                let (is_nan, loser) = (op!(formula, IsNan, value), Value::Constant(end.opposite(dtype)));
-                Ok(smallvec![op!(formula, Where, is_nan, loser, value), op!(formula, Where, is_nan, nowhere, place)])
             })?;
-            elementwise(self.device(), &mut [found.remove(1).into()], Some(Order::C), &|formula, values| {
+            elementwise(self.device(), &mut [places.into()], Some(Order::C), &|formula, values| {
                 let place = formula.convert(values[0], DType::I64)?;
                 if !skips {
                     return Ok(place);
                 }
-                let exists = op!(formula, NotEqual, values[0], nowhere);
+                let exists = formula.apply(Op::NotEqual, &[values[0], Value::Constant(nowhere)])?;
                 Ok(formula.require(place, exists, &error!(Value, "{name}: a slice holds nothing but NaN")))
             })
         })

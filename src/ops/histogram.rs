@@ -7,15 +7,14 @@ use super::{Side, Sorting};
 use crate::array::functions::{
     add, divide, equal, greater_equal, isfinite, less, less_equal, logical_and, minimum, multiply, subtract, r#where,
 };
-use crate::array::{Array, reduce, scan};
+use crate::array::{Array, reduce_composite, scan};
 use crate::device::block_on;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
-use crate::expr::{Formula, Op, Value};
+use crate::expr::{Composite, Formula, Op};
 use crate::layout::{Layout, Order, Tuple};
 use crate::s;
-use crate::work::Combiner;
-use crate::work::Deposit;
+use crate::work::{Combiner, Deposit};
 
 #[derive(Clone, Debug)]
 enum Bins {
@@ -71,8 +70,8 @@ impl From<usize> for Histogram {
 /// The least or the greatest element as `dtype`, starting from the other end of its range.
 fn extreme(array: &Array, op: Op, dtype: DType, identity: impl Into<Scalar>) -> Result<Array> {
     let combiner = Combiner::new(op, dtype, identity.into().to_bits(dtype)?)?;
-    let build = |formula: &mut Formula, values: &[Value]| Ok(smallvec![formula.convert(values[0], dtype)?]);
-    Ok(reduce(&mut [array.into()], &(..).into(), &combiner, &build)?.remove(0))
+    let [extreme] = reduce_composite([array.into()], &(..).into(), &combiner, |[x]| [x.astype(dtype)])?;
+    Ok(extreme)
 }
 
 /// The edges of `count` even bins, rounded as NumPy's `linspace` rounds them.
@@ -103,13 +102,7 @@ fn even_edges(data: &Array, count: usize, range: Option<(f64, f64)>) -> Result<A
 
 /// Adds the values of a sorted key, and starts again at the next key.
 fn adding_by_key(dtype: DType, key: DType) -> Result<Formula> {
-    let mut formula = Formula::default();
-    let [a, a_key, b, b_key] = [0, 1, 2, 3].map(|number| formula.input(number, [dtype, key][number % 2]));
-    let continues = formula.apply(Op::Equal, &[a_key.into(), b_key.into()])?;
-    let sum = formula.apply(Op::Add, &[a.into(), b.into()])?;
-    let total = formula.apply(Op::Where, &[continues.into(), sum.into(), b.into()])?;
-    formula.program.outputs = smallvec![total, b_key];
-    Ok(formula)
+    Composite::new(|[a, a_key, b, b_key]| [a_key.equal(&b_key).r#where(a + &b, b), b_key]).merging(&[dtype, key])
 }
 
 /// How many of a vector of bin numbers name each of `count` bins, or the sum of their weights. Others are left out.

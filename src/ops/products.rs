@@ -5,7 +5,7 @@ use crate::array::Array;
 use crate::array::functions::{conj, multiply};
 use crate::einsum::einsum;
 use crate::error::{Result, ensure, error};
-use crate::expr::Op;
+use crate::expr::Expr;
 use crate::layout::{Dims, Order, Tuple, broadcast_shapes, checked_size, normalize_axes, normalize_axis};
 
 /// Einsum would stretch a length of 1, which no product here may do along an axis that it sums.
@@ -155,7 +155,7 @@ impl Array {
     pub fn diag(&self, k: isize) -> Result<Array> {
         named("diag", || match *self.shape() {
             [_, _] => self.diagonal_view(k, [0, 1]).map(Array::read_only),
-            [length] if k == 0 => self.broadcast_to(&[length; 2])?.keep_diagonals(Op::Equal, 0),
+            [length] if k == 0 => self.broadcast_to(&[length; 2])?.keep_diagonals(Expr::equal, 0),
             [length] => {
                 let side = length.saturating_add(k.unsigned_abs());
                 let matrix = self.device().fill(&[side; 2], 0.into(), self.dtype())?;

@@ -1,21 +1,32 @@
 //! Counter-based random numbers: Philox4x32-10, from Salmon, Moraes, Dror and Shaw (SC11).
 
-use super::common::{named, op, positions_along, require, with_dtype};
+use std::sync::LazyLock;
+
+use super::common::{named, positions_along, require, with_dtype};
 use super::statistics::accumulator_for;
 use crate::array::functions::{add, less, logical_not, multiply, subtract};
 use crate::array::{Array, Operand, elementwise};
 use crate::device::Device;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
-use crate::expr::{Formula, NodeId, Value};
+use crate::expr::{Composite, Expr, Value};
 use crate::layout::{Order, broadcast_shapes, checked_size};
 
 const ROUNDS: u32 = 10;
 const MULTIPLIERS: [u32; 2] = [0xd251_1f53, 0xcd9e_8d57];
 const KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
 
-/// 128 bits as uint32 nodes, lowest first.
-type Block = [NodeId; 4];
+/// 128 bits as four uint32, lowest first.
+type Block = [Expr; 4];
+
+/// An element's block, from its number, the generator's position, and the words of the stream and of the seed.
+static PHILOX: LazyLock<Composite> = LazyLock::new(|| {
+    Composite::new(|[number, position, stream_low, stream_high, seed_low, seed_high]| {
+        let [low, high] = split(number.astype(DType::U64) + position);
+        let [a, b, c, d] = [stream_low, stream_high, seed_low, seed_high].map(|word| word.astype(DType::U32));
+        philox([low, high, a, b], [c, d])
+    })
+});
 
 /// A seeded source of random arrays. It is not for cryptography.
 ///
@@ -69,12 +80,15 @@ impl Generator {
 
     /// Random uint64: the low half of each block.
     pub fn bits(&mut self, shape: &[usize]) -> Result<Array> {
-        named("bits", || self.draw(shape, &|formula, block| join(formula, block[0], block[1])))
+        named("bits", || self.draw(shape, [0.into(); 2], |[low, high, ..], _| join(&low, &high)))
     }
 
     /// Floats from 0 up to but not including 1, evenly spaced at the dtype's full precision.
     pub fn random(&mut self, shape: &[usize], dtype: DType) -> Result<Array> {
-        named("random", || self.draw(shape, &|formula, block| fraction(formula, [block[0], block[1]], dtype)))
+        named("random", || {
+            working_dtype(dtype)?;
+            self.draw(shape, [0.into(); 2], |[low, high, ..], _| fraction(&low, &high, dtype))
+        })
     }
 
     /// Floats spread evenly from `low` to `high`. As in NumPy, rounding may give `high` itself.
@@ -84,9 +98,8 @@ impl Generator {
             let (greatest, widest) = (dtype.finfo()?.max, working.finfo()?.max);
             let fits = low.abs() <= greatest && high.abs() <= greatest && (high - low).abs() <= widest;
             ensure!(fits, Overflow, "the range from {low:?} to {high:?} is not finite in {dtype}");
-            self.draw(shape, &|formula, block| {
-                let fraction = fraction(formula, [block[0], block[1]], working)?;
-                rescale(formula, fraction, (low, high - low), dtype)
+            self.draw(shape, [low.into(), (high - low).into()], |[a, b, ..], [low, width]| {
+                (fraction(&a, &b, working) * width + low).astype(dtype)
             })
         })
     }
@@ -96,15 +109,11 @@ impl Generator {
         named("normal", || {
             let working = working_dtype(dtype)?;
             ensure!(deviation >= 0.0, Value, "the standard deviation cannot be {deviation}");
-            self.draw(shape, &|formula, block| {
+            self.draw(shape, [mean.into(), deviation.into()], |[a, b, c, d], [mean, deviation]| {
                 // All 64 bits go into the radius, so that the tails reach 9 deviations in float32 too.
-                let nonzero = op!(formula, BitwiseOr, join(formula, block[0], block[1])?, Value::constant(1));
-                let level = op!(formula, Multiply, formula.convert(nonzero, working)?, Value::constant(2f64.powi(-64)));
-                let radius = op!(formula, Sqrt, op!(formula, Multiply, op!(formula, Log, level), Value::constant(-2)));
-                let turns = fraction(formula, [block[2], block[3]], working)?;
-                let angle = op!(formula, Multiply, turns, Value::constant(std::f64::consts::TAU));
-                let standard = op!(formula, Multiply, radius, op!(formula, Cos, angle));
-                rescale(formula, standard, (mean, deviation), dtype)
+                let level = (join(&a, &b) | 1).astype(working) * 2f64.powi(-64);
+                let angle = fraction(&c, &d, working) * std::f64::consts::TAU;
+                ((level.log() * -2).sqrt() * angle.cos() * deviation + mean).astype(dtype)
             })
         })
     }
@@ -117,10 +126,8 @@ impl Generator {
             let (least, greatest) = range.ok_or_else(|| error!(DType, "{dtype} is not an integer dtype"))?;
             ensure!(low < high, Value, "there are none from {low} up to {high}");
             ensure!(least <= low && high - 1 <= greatest, Overflow, "{low} up to {high} is out of bounds for {dtype}");
-            self.draw(shape, &|formula, block| {
-                let offset = scale_block(formula, block, (high - 1 - low) as u64)?;
-                let value = op!(formula, Add, offset, Value::Scalar((low as u64).into()));
-                formula.convert(value, dtype)
+            self.draw(shape, [low as u64, (high - 1 - low) as u64].map(Scalar::from), |block, [low, greatest]| {
+                (scale_block(block, greatest) + low).astype(dtype)
             })
         })
     }
@@ -179,56 +186,46 @@ impl Generator {
         array.take(&self.permutation(array.shape()[0])?.to_device(array.device())?, 0)
     }
 
-    /// A deferred array of what `make` makes of the next blocks.
-    fn draw(&mut self, shape: &[usize], make: &dyn Fn(&mut Formula, Block) -> Result<NodeId>) -> Result<Array> {
+    /// A deferred array of what `make` makes of the next blocks, and of two parameters.
+    fn draw(
+        &mut self,
+        shape: &[usize],
+        parameters: [Scalar; 2],
+        make: impl FnOnce(Block, [Expr; 2]) -> Expr,
+    ) -> Result<Array> {
         self.device.ensure_not_capturing("drawing random numbers")?;
         let size = checked_size(shape)?;
+        let make = Composite::new(|[a, b, c, d, first, second]| [make([a, b, c, d], [first, second])]);
+        let [stream, seed] = [self.stream, self.seed].map(|wide| [wide & 0xffff_ffff, wide >> 32]);
+        let state = [self.position, stream[0], stream[1], seed[0], seed[1]].map(|word| Value::Scalar(word.into()));
         let inputs = &mut [positions_along(shape, &Order::C.axes(shape.len()))];
-        let array = elementwise(&self.device, inputs, Some(Order::C), &|formula, values| {
-            let position =
-                op!(formula, Add, formula.convert(values[0], DType::U64)?, Value::Scalar(self.position.into()));
-            let [low, high] = split(formula, position)?;
-            let ([stream_low, stream_high], key) = (words(formula, self.stream)?, words(formula, self.seed)?);
-            let block = philox(formula, [low, high, stream_low, stream_high], key)?;
-            make(formula, block)
+        let array = elementwise(&self.device, inputs, Some(Order::C), &|formula, number| {
+            let block = PHILOX.lower(formula, &[number, &state].concat())?;
+            let operands: Vec<_> = block.into_iter().map(Value::Node).chain(parameters.map(Value::Scalar)).collect();
+            Ok(make.lower(formula, &operands)?[0])
         })?;
         self.position = self.position.wrapping_add(size as u64);
         Ok(array)
     }
 }
 
-fn philox(formula: &mut Formula, mut block: Block, mut key: [NodeId; 2]) -> Result<Block> {
-    for round in 0..ROUNDS {
-        let mut next = block;
-        for half in 0..2 {
-            if round > 0 {
-                key[half] = op!(formula, Add, key[half], Value::constant(KEY_STEPS[half]));
-            }
-            let factor = formula.convert(block[2 * (1 - half)], DType::U64)?;
-            let product = op!(formula, Multiply, factor, Value::constant(MULTIPLIERS[1 - half]));
-            let [low, high] = split(formula, product)?;
-            next[2 * half] = op!(formula, BitwiseXor, op!(formula, BitwiseXor, high, block[2 * half + 1]), key[half]);
-            next[2 * half + 1] = low;
-        }
-        block = next;
+fn philox(mut block: Block, mut key: [Expr; 2]) -> Block {
+    for _ in 0..ROUNDS {
+        let [[low_0, high_0], [low_1, high_1]] =
+            [0, 1].map(|half| split(block[2 * half].astype(DType::U64) * MULTIPLIERS[half]));
+        block = [high_1 ^ &block[1] ^ &key[0], low_1, high_0 ^ &block[3] ^ &key[1], low_0];
+        key = [0, 1].map(|half| &key[half] + KEY_STEPS[half]);
     }
-    Ok(block)
+    block
 }
 
-/// The low and high word of a host number, as parameters.
-fn words(formula: &mut Formula, value: u64) -> Result<[NodeId; 2]> {
-    let mut word = |bits: u64| formula.convert(Value::Scalar(Scalar::from(bits as u32)), DType::U32);
-    Ok([word(value)?, word(value >> 32)?])
+/// The low and high word of a number.
+fn split(wide: Expr) -> [Expr; 2] {
+    [wide.astype(DType::U32), (wide >> 32).astype(DType::U32)]
 }
 
-fn split(formula: &mut Formula, wide: NodeId) -> Result<[NodeId; 2]> {
-    let high = op!(formula, BitwiseRightShift, wide, Value::constant(32));
-    Ok([formula.convert(wide, DType::U32)?, formula.convert(high, DType::U32)?])
-}
-
-fn join(formula: &mut Formula, low: NodeId, high: NodeId) -> Result<NodeId> {
-    let high = op!(formula, BitwiseLeftShift, formula.convert(high, DType::U64)?, Value::constant(32));
-    Ok(op!(formula, BitwiseOr, high, low))
+fn join(low: &Expr, high: &Expr) -> Expr {
+    (high.astype(DType::U64) << 32) | low
 }
 
 fn working_dtype(dtype: DType) -> Result<DType> {
@@ -236,37 +233,25 @@ fn working_dtype(dtype: DType) -> Result<DType> {
     Ok(accumulator_for(dtype))
 }
 
-/// The leading bits of two words, as many as the dtype holds exactly, after the binary point.
-fn fraction(formula: &mut Formula, [low, high]: [NodeId; 2], dtype: DType) -> Result<NodeId> {
-    let working = working_dtype(dtype)?;
+/// The leading bits of two words, as many as the float dtype holds exactly, after the binary point.
+fn fraction(low: &Expr, high: &Expr, dtype: DType) -> Expr {
     let (bits, width, digits) = match dtype {
-        DType::F64 => (join(formula, low, high)?, 64, f64::MANTISSA_DIGITS),
-        DType::F32 => (high, 32, f32::MANTISSA_DIGITS),
-        _ => (high, 32, half::f16::MANTISSA_DIGITS),
+        DType::F64 => (join(low, high), 64, f64::MANTISSA_DIGITS),
+        DType::F32 => (high.clone(), 32, f32::MANTISSA_DIGITS),
+        _ => (high.clone(), 32, half::f16::MANTISSA_DIGITS),
     };
-    let leading = op!(formula, BitwiseRightShift, bits, Value::constant(width - digits));
-    let scaled =
-        op!(formula, Multiply, formula.convert(leading, working)?, Value::constant(0.5f64.powi(digits as i32)));
-    formula.convert(scaled, dtype)
-}
-
-fn rescale(formula: &mut Formula, x: NodeId, (origin, unit): (f64, f64), dtype: DType) -> Result<NodeId> {
-    let moved = op!(formula, Add, op!(formula, Multiply, x, Value::Scalar(unit.into())), Value::Scalar(origin.into()));
-    formula.convert(moved, dtype)
+    ((bits >> (width - digits)).astype(accumulator_for(dtype)) * 0.5f64.powi(digits as i32)).astype(dtype)
 }
 
 /// `block * (greatest + 1) >> 128` as uint64, by long multiplication in words.
-fn scale_block(formula: &mut Formula, block: Block, greatest: u64) -> Result<NodeId> {
+fn scale_block(block: Block, greatest: Expr) -> Expr {
     let mut total = block.to_vec();
-    for (shift, factor) in words(formula, greatest)?.into_iter().enumerate() {
-        let factor = formula.convert(factor, DType::U64)?;
-        let mut carry = formula.convert(Value::constant(0), DType::U32)?;
-        for (place, &word) in block.iter().enumerate() {
-            let sum = op!(formula, Add, op!(formula, Multiply, factor, word), total[shift + place]);
-            let sum = op!(formula, Add, sum, carry);
-            [total[shift + place], carry] = split(formula, sum)?;
+    for (shift, factor) in split(greatest.astype(DType::U64)).into_iter().enumerate() {
+        let mut carry = Expr::constant(0).astype(DType::U32);
+        for (place, word) in block.iter().enumerate() {
+            [total[shift + place], carry] = split(factor.astype(DType::U64) * word + &total[shift + place] + &carry);
         }
         total.push(carry);
     }
-    join(formula, total[4], total[5])
+    join(&total[4], &total[5])
 }

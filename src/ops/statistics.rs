@@ -1,13 +1,13 @@
 //! Moments and counts. Each fuses with the expression that it consumes.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
-use super::centre::{Centre, scaled};
-use super::common::{named, op, with_dtype};
-use crate::array::{Array, Input, elementwise, reduce};
+use super::centre::Centre;
+use super::common::{named, with_dtype};
+use crate::array::{Array, Input, compose, reduce_composite};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::expr::{Formula, NodeId, Op, Value};
+use crate::expr::{Expr, Formula, Op};
 use crate::layout::Axes;
 use crate::work::Combiner;
 
@@ -22,13 +22,19 @@ impl Nans {
     pub fn are_skipped_in(self, array: &Array) -> bool {
         self == Self::Skip && array.dtype().is_inexact()
     }
+
+    /// `value`, or `stand_in` where `element` of `array` is a NaN to skip.
+    pub fn replaced(self, array: &Array, element: &Expr, value: Expr, stand_in: bool) -> Expr {
+        if self.are_skipped_in(array) { element.isnan().r#where(stand_in, value) } else { value }
+    }
 }
 
 /// Adds up several accumulators side by side.
 pub(super) fn adding(dtypes: &[DType]) -> Result<Combiner> {
     let mut formula = Formula::default();
     for (number, &dtype) in dtypes.iter().enumerate() {
-        let total = op!(formula, Add, formula.input(number, dtype), formula.input(dtypes.len() + number, dtype));
+        let sides = [number, dtypes.len() + number].map(|input| formula.input(input, dtype).into());
+        let total = formula.apply(Op::Add, &sides)?;
         formula.program.outputs.push(total);
     }
     Ok(Combiner { formula, identities: smallvec![[0; 4]; dtypes.len()] })
@@ -44,28 +50,13 @@ pub(super) fn inexact(dtype: DType) -> DType {
     if dtype.is_inexact() { dtype } else { DType::F64 }
 }
 
-/// `value`, or `stand_in` where `element` is NaN.
-pub(super) fn unless_nan(formula: &mut Formula, element: Value, value: Value, stand_in: bool) -> Result<NodeId> {
-    Ok(op!(formula, Where, op!(formula, IsNan, element), Value::constant(stand_in), value))
-}
-
-fn squared_size(formula: &mut Formula, x: NodeId) -> Result<NodeId> {
-    let real = op!(formula, Square, op!(formula, Real, x));
-    if !formula.dtype(x).is_complex() {
-        return Ok(real);
-    }
-    Ok(op!(formula, Add, real, op!(formula, Square, op!(formula, Imag, x))))
-}
-
 impl Array {
     /// How many elements are nonzero, as int64.
     pub fn count_nonzero(&self, axes: impl Into<Axes>) -> Result<Array> {
         named("count_nonzero", || {
-            let counts = reduce(&mut [self.into()], &axes.into(), &adding(&[DType::I64])?, &|formula, values| {
-                let is_nonzero = formula.convert(values[0], DType::Bool)?;
-                Ok(smallvec![formula.convert(is_nonzero, DType::I64)?])
-            });
-            Ok(counts?.remove(0))
+            let term = |[x]: [Expr; 1]| [x.astype(DType::Bool).astype(DType::I64)];
+            let [counts] = reduce_composite([self.into()], &axes.into(), &adding(&[DType::I64])?, term)?;
+            Ok(counts)
         })
     }
 
@@ -103,23 +94,16 @@ impl Array {
     pub(super) fn mean_and_count(&self, axes: &Axes, nans: Nans) -> Result<(Array, Input)> {
         let dtype = accumulator_for(inexact(self.dtype()));
         let (total, count) = if nans.are_skipped_in(self) {
-            let mut totals = reduce(&mut [self.into()], axes, &adding(&[dtype, DType::I64])?, &|formula, values| {
-                let term = unless_nan(formula, values[0], values[0], false)?;
-                let counts = op!(formula, LogicalNot, op!(formula, IsNan, values[0]));
-                Ok(smallvec![formula.convert(term, dtype)?, formula.convert(counts, DType::I64)?])
+            let [total, count] = reduce_composite([self.into()], axes, &adding(&[dtype, DType::I64])?, |[x]| {
+                [x.isnan().r#where(false, &x).astype(dtype), x.isnan().logical_not().astype(DType::I64)]
             })?;
-            (totals.remove(0), Input::from(totals.remove(0)))
+            (total, Input::from(count))
         } else {
             let count: usize = axes.resolve(self.ndim())?.iter().map(|&axis| self.shape()[axis]).product();
             (self.total(Op::Add, axes, dtype, Nans::Keep)?, Input::from(count))
         };
-        let mean = elementwise(self.device(), &mut [total.into(), count.clone()], None, &|formula, values| {
-            let count = formula.convert(values[1], dtype.real())?;
-            let real = op!(formula, Divide, op!(formula, Real, values[0]), count);
-            if !dtype.is_complex() {
-                return Ok(real);
-            }
-            Ok(op!(formula, Complex, real, op!(formula, Divide, op!(formula, Imag, values[0]), count)))
+        let mean = compose(self.device(), [total.into(), count.clone()], None, |[total, count]| {
+            total.by_parts(dtype, |part| part / count.astype(dtype.real()))
         })?;
         Ok((mean, count))
     }
@@ -130,33 +114,23 @@ impl Array {
         let kept = axes.clone().keepdims(true);
         let Centre { mean, scale, count } = self.centre(&kept, nans)?;
         let (dtype, real, skips) = (mean.dtype(), mean.dtype().real(), nans.are_skipped_in(self));
-        let inputs = &mut [self.into(), mean.into(), scale.clone()];
-        let totals = reduce(inputs, &kept, &adding(&[real, dtype])?, &|formula, values| {
-            let element = formula.convert(values[0], dtype)?;
-            let mut distance = op!(formula, Subtract, scaled(formula, element.into(), values[2])?, values[1]);
-            if skips {
-                distance = unless_nan(formula, values[0], distance.into(), false)?;
-            }
-            Ok(smallvec![squared_size(formula, distance)?, distance])
+        let inputs = [self.into(), mean.into(), scale.clone()];
+        let [squares, drift] = reduce_composite(inputs, &kept, &adding(&[real, dtype])?, |[x, mean, scale]| {
+            let distance = x.astype(dtype).by_parts(dtype, |part| part * &scale) - mean;
+            let distance = nans.replaced(self, &x, distance, false);
+            [distance.squared_size(dtype), distance]
         })?;
 
-        let mut inputs: SmallVec<[Input; 4]> = totals.into_iter().map(Input::from).chain([count, scale]).collect();
-        let result = elementwise(self.device(), &mut inputs, None, &|formula, values| {
-            let zero = Value::constant(0);
-            let (drift, count) = (formula.convert(values[1], dtype)?, formula.convert(values[2], real)?);
-            let excess = op!(formula, Divide, squared_size(formula, drift)?, count);
-            let excess = op!(formula, Where, op!(formula, IsFinite, excess), excess, zero);
-            let squares = op!(formula, Maximum, op!(formula, Subtract, values[0], excess), zero);
-            let freedom = op!(formula, Maximum, op!(formula, Subtract, count, Value::Scalar(correction.into())), zero);
-            let mut variance = op!(formula, Divide, squares, freedom);
+        let inputs = [squares.into(), drift.into(), count, scale, correction.into()];
+        let result = compose(self.device(), inputs, None, |[squares, drift, count, scale, correction]| {
+            let excess = drift.squared_size(dtype) / count.astype(real);
+            let freedom = (count.astype(real) - correction).maximum(0);
+            let mut variance = (squares - excess.isfinite().r#where(&excess, 0)).maximum(0) / &freedom;
             if skips {
-                variance = op!(formula, Where, freedom, variance, Value::constant(f64::NAN));
+                variance = freedom.r#where(variance, f64::NAN);
             }
-            let mut finished = op!(formula, Divide, formula.apply(finish, &[variance.into()])?, values[3]);
-            if finish != Op::Sqrt {
-                finished = op!(formula, Divide, finished, values[3]);
-            }
-            formula.convert(finished, inexact(self.dtype()).real())
+            let finished = if finish == Op::Sqrt { variance.sqrt() / scale } else { variance / &scale / scale };
+            finished.astype(inexact(self.dtype()).real())
         })?;
         result.without_reduced(&axes)
     }

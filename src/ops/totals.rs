@@ -1,14 +1,12 @@
 //! Sums and products. Each fuses with the expression that it consumes.
 
-use smallvec::smallvec;
-
 use super::common::{named, with_dtype};
-use super::statistics::{Nans, accumulator_for, unless_nan};
+use super::statistics::{Nans, accumulator_for};
 use crate::array::functions::{add, multiply, r#where};
 use crate::array::{Array, Operand, reduce, reduce_product};
 use crate::dtype::{DType, DTypeKind, Scalar};
 use crate::error::Result;
-use crate::expr::{Formula, Op, Value};
+use crate::expr::{Composite, Formula, Op, Value};
 use crate::layout::Axes;
 use crate::work::Combiner;
 
@@ -129,19 +127,13 @@ impl Array {
     /// Folds by addition or multiplication.
     pub(super) fn total(&self, op: Op, axes: &Axes, dtype: DType, nans: Nans) -> Result<Array> {
         let (accumulator, identity) = (accumulator_for(dtype), op == Op::Multiply);
-        let term = |formula: &mut Formula, values: &[Value]| {
-            let mut term = formula.convert(values[0], dtype)?;
-            if nans.are_skipped_in(self) {
-                term = unless_nan(formula, values[0], term.into(), identity)?;
-            }
-            formula.convert(term, accumulator)
-        };
+        let term = Composite::new(|[x]| [nans.replaced(self, &x, x.astype(dtype), identity).astype(accumulator)]);
         if op == Op::Multiply && dtype.is_inexact() {
-            return with_dtype(reduce_product(&mut [self.into()], axes, accumulator, &term)?, dtype);
+            let factor = |formula: &mut Formula, values: &[Value]| Ok(term.lower(formula, values)?[0]);
+            return with_dtype(reduce_product(&mut [self.into()], axes, accumulator, &factor)?, dtype);
         }
         let combiner = Combiner::new(op, accumulator, Scalar::from(identity).to_bits(accumulator)?)?;
-        let totals =
-            reduce(&mut [self.into()], axes, &combiner, &|formula, values| Ok(smallvec![term(formula, values)?]));
+        let totals = reduce(&mut [self.into()], axes, &combiner, &|formula, values| term.lower(formula, values));
         with_dtype(totals?.remove(0), dtype)
     }
 }
