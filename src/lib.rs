@@ -39,27 +39,35 @@ mod work;
 
 pub use array::functions::*;
 pub use array::{
-    Array, GpuView, HostView, Operand, Readable, Readback, Recording, SharedBuffer, ViewMode, WeakArray, Writable,
-    apply, apply_into,
+    Array, GpuView, HostView, Operand, Readable, Readback, Recording, SharedBuffer, ViewMode, Writable, apply,
+    apply_into,
 };
 pub use custom::{Combine, ElementwiseKernel, MapReduceKernel, RawKernel};
 pub use device::{
     Backend, Device, DeviceInfo, DeviceKind, DeviceOptions, GeneratedShader, Interrupt, KernelTime, Limits, Profile,
-    Stats, Timings, TunedWork, TuningChoices, TuningParameter, capture_shaders, default_device, devices,
-    ensure_not_forked, is_forked,
+    Stats, Timings, capture_shaders, default_device, devices,
 };
 pub use dtype::{DType, DTypeKind, Element, Scalar};
 pub use einsum::{
     Einsum, EinsumPlan, EinsumStep, Optimize, Plan, PlanKind, Subscript, compile_plan, einsum, einsum_path,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use expr::{Evaluator, Expr, Op, Subexpression};
+pub use expr::{Evaluator, Expr, Op};
 pub use half::f16;
 pub use layout::{Axes, Index, MAX_RANK, Order, Slice};
 pub use num_complex::{Complex32, Complex64};
 pub use ops::*;
 pub use wgpu;
-pub use whole_file::{abandon_writes, ensure_writable, write_together, write_whole};
+pub use whole_file::write_together;
+
+// For the bindings and the command. They may change in any release.
+#[doc(hidden)]
+pub use {
+    array::WeakArray,
+    device::{TunedWork, TuningChoices, TuningParameter, ensure_not_forked, is_forked},
+    expr::Subexpression,
+    whole_file::{abandon_writes, ensure_writable, write_whole},
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

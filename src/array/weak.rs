@@ -27,6 +27,7 @@ impl Array {
     /// assert!(last.upgrade().is_none());
     /// # Ok::<(), ndgpu::Error>(())
     /// ```
+    #[doc(hidden)]
     pub fn downgrade(&self) -> WeakArray {
         let Array { storage, dtype, layout, is_read_only } = self.clone();
         WeakArray { storage: Arc::downgrade(&storage), dtype, layout, is_read_only }

@@ -200,6 +200,7 @@ static KNOBS: [Knob; 12] = [
 
 impl Device {
     /// What can be tuned on this device. `ndgpu tune` tries each candidate, and saves the winners.
+    #[doc(hidden)]
     pub fn tuning_parameters(&self) -> Vec<TuningParameter> {
         let built_in = self.profile().tuning(self.info().kind);
         let describe = |knob: &Knob| TuningParameter {
@@ -212,6 +213,7 @@ impl Device {
     }
 
     /// The values that it was opened with, from its tuning file or from code.
+    #[doc(hidden)]
     pub fn tuning_choices(&self) -> &TuningChoices {
         &self.0.choices
     }

@@ -102,6 +102,7 @@ impl DeviceOptions {
     }
 
     /// Uses these parameters, in place of the adapter's tuning file. A browser keeps the built-in ones.
+    #[doc(hidden)]
     pub fn tuning(self, choices: TuningChoices) -> Self {
         Self { choices: Some(choices), ..self }
     }

@@ -11,7 +11,7 @@ use crate::dtype::Scalar;
 use crate::error::{Result, error};
 
 /// A derivative, or `None` where it is zero whatever the values are. Such terms are left out, so they make no NaN.
-type Slope = Option<Expr>;
+type Derivative = Option<Expr>;
 
 impl Expr {
     /// The derivative with respect to a real variable, which shares its subexpressions with `self`.
@@ -20,20 +20,23 @@ impl Expr {
     /// has a tie, the first operand decides. Bitwise operations and `nextafter` of the variable are errors.
     pub fn derivative(&self, variable: &str) -> Result<Expr> {
         let graph = Graph::new([self]);
-        let mut slopes: Vec<Slope> = Vec::with_capacity(graph.size());
+        let mut derivatives: Vec<Derivative> = Vec::with_capacity(graph.size());
         for vertex in &graph.vertices {
-            let inner: SmallVec<[Slope; 3]> = vertex.operands.iter().map(|&operand| slopes[operand].clone()).collect();
+            let inner: SmallVec<[Derivative; 3]> =
+                vertex.operands.iter().map(|&operand| derivatives[operand].clone()).collect();
             let expr = &vertex.expr;
-            slopes.push(match vertex.kind() {
+            derivatives.push(match vertex.kind() {
                 Kind::Variable(leaf) => (*leaf.name == *variable).then(|| 1.into()),
                 _ if inner.iter().all(Option::is_none) => None,
                 Kind::Constant(_) => None,
-                Kind::Cast(dtype) => inner[0].as_ref().filter(|_| dtype.is_inexact()).map(|slope| slope.astype(*dtype)),
-                Kind::Promote => inner[0].as_ref().map(|slope| slope.promote(expr)),
+                Kind::Cast(dtype) => {
+                    inner[0].as_ref().filter(|_| dtype.is_inexact()).map(|derivative| derivative.astype(*dtype))
+                }
+                Kind::Promote => inner[0].as_ref().map(|derivative| derivative.promote(expr)),
                 Kind::Call(op) => chain(*op, expr, &inner).map_err(|error| expr.blame(error).during("derivative"))?,
             });
         }
-        Ok(slopes.swap_remove(graph.outputs[0]).unwrap_or_else(|| 0.into()))
+        Ok(derivatives.swap_remove(graph.outputs[0]).unwrap_or_else(|| 0.into()))
     }
 }
 
@@ -45,45 +48,45 @@ fn product(a: &Expr, b: &Expr) -> Expr {
     }
 }
 
-fn times(factor: Expr, slope: &Slope) -> Slope {
-    slope.as_ref().map(|slope| product(&factor, slope))
+fn times(factor: Expr, derivative: &Derivative) -> Derivative {
+    derivative.as_ref().map(|derivative| product(&factor, derivative))
 }
 
-fn over(slope: &Slope, divisor: Expr) -> Slope {
-    slope.as_ref().map(|slope| slope / divisor)
+fn over(derivative: &Derivative, divisor: Expr) -> Derivative {
+    derivative.as_ref().map(|derivative| derivative / divisor)
 }
 
-fn plus(a: Slope, b: Slope) -> Slope {
+fn plus(a: Derivative, b: Derivative) -> Derivative {
     match (a, b) {
         (Some(a), Some(b)) => Some(a + b),
         (a, b) => a.or(b),
     }
 }
 
-fn minus(a: Slope, b: Slope) -> Slope {
+fn minus(a: Derivative, b: Derivative) -> Derivative {
     match (a, b) {
         (Some(a), Some(b)) => Some(a - b),
         (a, b) => a.or(b.map(|b| -b)),
     }
 }
 
-fn or_zero(slope: &Slope) -> Expr {
-    slope.clone().unwrap_or_else(|| 0.into())
+fn or_zero(derivative: &Derivative) -> Expr {
+    derivative.clone().unwrap_or_else(|| 0.into())
 }
 
 /// `where` of two weak numbers would be 64 bits wide, so the result takes the dtype of `model`.
-fn choose(condition: Expr, a: &Slope, b: &Slope, model: &Expr) -> Slope {
+fn choose(condition: Expr, a: &Derivative, b: &Derivative, model: &Expr) -> Derivative {
     (a.is_some() || b.is_some()).then(|| condition.r#where(or_zero(a).promote(model), or_zero(b)))
 }
 
-/// The slope of `y`, which is `op` of its operands, from theirs.
-fn chain(op: Op, y: &Expr, slopes: &[Slope]) -> Result<Slope> {
+/// The derivative of `y`, which is `op` of its operands, from theirs.
+fn chain(op: Op, y: &Expr, derivatives: &[Derivative]) -> Result<Derivative> {
     let operands = &y.0.operands;
     let second = 1.min(operands.len() - 1);
-    let (a, b, da, db) = (&operands[0], &operands[second], &slopes[0], &slopes[second]);
-    // A narrow operand must not make a part of the slope less precise than `y`.
+    let (a, b, da, db) = (&operands[0], &operands[second], &derivatives[0], &derivatives[second]);
+    // A narrow operand must not make a part of the derivative less precise than `y`.
     let (wide_a, wide_b) = (a.promote(y), b.promote(y));
-    let along_sign = |sign: Expr| times(sign.conj(), da).map(|slope| slope.real());
+    let along_sign = |sign: Expr| times(sign.conj(), da).map(|derivative| derivative.real());
     Ok(match op {
         Op::Add => plus(da.clone(), db.clone()),
         Op::Subtract => minus(da.clone(), db.clone()),
@@ -103,10 +106,10 @@ fn chain(op: Op, y: &Expr, slopes: &[Slope]) -> Result<Slope> {
             choose(a.equal(0), &None, &turning, y)
         }
         Op::Maximum | Op::Minimum | Op::Fmax | Op::Fmin => choose(y.equal(a), da, db, y),
-        Op::Clip => choose(y.equal(a), da, &choose(y.equal(&operands[2]), &slopes[2], db, y), y),
-        Op::Where => choose(a.clone(), db, &slopes[2], y),
+        Op::Clip => choose(y.equal(a), da, &choose(y.equal(&operands[2]), &derivatives[2], db, y), y),
+        Op::Where => choose(a.clone(), db, &derivatives[2], y),
         Op::Copysign => times(Expr::from(1).copysign(&wide_a) * Expr::from(1).copysign(y), da),
-        Op::Real | Op::Imag | Op::Conj => da.clone().map(|slope| Expr::new(Kind::Call(op), [slope])),
+        Op::Real | Op::Imag | Op::Conj => da.clone().map(|derivative| Expr::new(Kind::Call(op), [derivative])),
         Op::Complex => Some(or_zero(da).promote(&y.real()).complex(or_zero(db))),
         Op::Sqrt | Op::FastSqrt => over(da, 2 * y),
         Op::Cbrt => over(da, 3 * y.square()),
@@ -166,7 +169,7 @@ fn power_rule(op: Op, x: &Expr, n: &Expr) -> Expr {
     n * Expr::new(Kind::Call(op), [x.clone(), lowered])
 }
 
-/// The slope of `lgamma`. Ten steps of ψ(x) = ψ(x + 1) - 1/x lead to where the asymptotic series is good to 1e-16.
+/// The derivative of `lgamma`. Ten steps of ψ(x) = ψ(x + 1) - 1/x lead to where the asymptotic series is good to 1e-16.
 fn digamma(x: &Expr) -> Expr {
     // The Bernoulli numbers B(2k) / 2k, from k = 6 down.
     const SERIES: [f64; 6] = [-691.0 / 32760.0, 1.0 / 132.0, -1.0 / 240.0, 1.0 / 252.0, -1.0 / 120.0, 1.0 / 12.0];

@@ -28,6 +28,7 @@ impl Expr {
     /// assert_eq!(parts[2].operands, [1, 1]);
     /// # Ok::<(), ndgpu::Error>(())
     /// ```
+    #[doc(hidden)]
     pub fn subexpressions(&self) -> Vec<Subexpression> {
         let vertices = Graph::new([self]).vertices.into_iter();
         vertices

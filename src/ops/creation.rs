@@ -261,7 +261,9 @@ impl Array {
         };
         checked_size(&matrix)?;
         let inputs = [self.into(), positions_along(&matrix, &[0]), positions_along(&matrix, &[1]), k.into()];
-        compose(self.device(), inputs, Some(Order::C), |[x, row, column, k]| keeps(&(column - row), k).r#where(x, false))
+        compose(self.device(), inputs, Some(Order::C), |[x, row, column, k]| {
+            keeps(&(column - row), k).r#where(x, false)
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use crate::expr::Expr;
 use crate::layout::{Dims, Order, Tuple, broadcast_shapes, checked_size, normalize_axes, normalize_axis};
 
 /// Einsum would stretch a length of 1, which no product here may do along an axis that it sums.
-fn ensure_aligned((a, a_axis): (&Array, usize), (b, b_axis): (&Array, usize)) -> Result<()> {
+fn ensure_aligned(a: &Array, a_axis: usize, b: &Array, b_axis: usize) -> Result<()> {
     ensure!(
         a.shape()[a_axis] == b.shape()[b_axis],
         Shape,
@@ -50,7 +50,7 @@ pub fn matmul(a: &Array, b: &Array) -> Result<Array> {
             (_, 1) => "...ik,k->...i",
             _ => "...ik,...kj->...ij",
         };
-        ensure_aligned((a, a.ndim() - 1), (b, b.ndim().saturating_sub(2)))?;
+        ensure_aligned(a, a.ndim() - 1, b, b.ndim().saturating_sub(2))?;
         broadcast_shapes(&[a, b].map(|x| &x.shape()[..x.ndim().saturating_sub(2)]))
             .map_err(|_| error!(Shape, "the leading axes of {} cannot be broadcast together", shapes()))?;
         let core = |x: &Array| x.ndim().min(2);
@@ -74,17 +74,17 @@ pub fn tensordot(a: &Array, b: &Array, count: usize) -> Result<Array> {
 pub fn tensordot_along(a: &Array, b: &Array, a_axes: &[isize], b_axes: &[isize]) -> Result<Array> {
     named("tensordot", || {
         ensure!(a_axes.len() == b_axes.len(), Shape, "axes {} don't pair with axes {}", Tuple(a_axes), Tuple(b_axes));
-        contract((a, &normalize_axes(a_axes, a.ndim())?), (b, &normalize_axes(b_axes, b.ndim())?))
+        contract(a, &normalize_axes(a_axes, a.ndim())?, b, &normalize_axes(b_axes, b.ndim())?)
     })
 }
 
-fn contract((a, a_axes): (&Array, &[usize]), (b, b_axes): (&Array, &[usize])) -> Result<Array> {
+fn contract(a: &Array, a_axes: &[usize], b: &Array, b_axes: &[usize]) -> Result<Array> {
     // Two operands may have more axes than ASCII has letters.
     let mut letters = 'Ā'..;
     let left: Vec<char> = letters.by_ref().take(a.ndim()).collect();
     let mut right: Vec<char> = letters.take(b.ndim()).collect();
     for (&a_axis, &b_axis) in a_axes.iter().zip(b_axes) {
-        ensure_aligned((a, a_axis), (b, b_axis))?;
+        ensure_aligned(a, a_axis, b, b_axis)?;
         right[b_axis] = left[a_axis];
     }
     let kept: String =
@@ -95,7 +95,7 @@ fn contract((a, a_axes): (&Array, &[usize]), (b, b_axes): (&Array, &[usize])) ->
 /// The sum of `conj(a) * b` along one axis of each. The other axes are broadcast.
 pub fn vecdot(a: &Array, b: &Array, axis: isize) -> Result<Array> {
     named("vecdot", || {
-        ensure_aligned((a, normalize_axis(axis, a.ndim())?), (b, normalize_axis(axis, b.ndim())?))?;
+        ensure_aligned(a, normalize_axis(axis, a.ndim())?, b, normalize_axis(axis, b.ndim())?)?;
         let a = if a.dtype().is_complex() { conj(a)? } else { a.clone() };
         let (a, b) = (a.moveaxis(&[axis], &[-1])?, b.moveaxis(&[axis], &[-1])?);
         broadcast_shapes(&[a.shape(), b.shape()])?;
@@ -107,7 +107,7 @@ pub fn vecdot(a: &Array, b: &Array, axis: isize) -> Result<Array> {
 pub fn dot(a: &Array, b: &Array) -> Result<Array> {
     named("dot", || match (a.ndim(), b.ndim()) {
         (0, _) | (_, 0) => multiply(a, b),
-        (left, right) => contract((a, &[left - 1]), (b, &[right.saturating_sub(2)])),
+        (left, right) => contract(a, &[left - 1], b, &[right.saturating_sub(2)]),
     })
 }
 
@@ -115,7 +115,7 @@ pub fn dot(a: &Array, b: &Array) -> Result<Array> {
 pub fn inner(a: &Array, b: &Array) -> Result<Array> {
     named("inner", || match (a.ndim(), b.ndim()) {
         (0, _) | (_, 0) => multiply(a, b),
-        (left, right) => contract((a, &[left - 1]), (b, &[right - 1])),
+        (left, right) => contract(a, &[left - 1], b, &[right - 1]),
     })
 }
 
