@@ -141,7 +141,9 @@ def engines() -> Iterator[Engine]:
         if torch.cuda.is_available():
             torch.backends.cuda.matmul.allow_tf32 = False
             upload = partial(torch.tensor, device="cuda")
-            yield Engine("PyTorch", torch, torch.linalg.lu_factor, upload, download_tensor, lambda _: torch.cuda.synchronize())
+            yield Engine(
+                "PyTorch", torch, torch.linalg.lu_factor, upload, download_tensor, lambda _: torch.cuda.synchronize()
+            )
 
 
 def download_tensor(tensor: Any) -> Host:
