@@ -8,7 +8,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::Device;
 use super::batch::Batcher;
 use super::encode::{BoundRange, Command};
-use super::gpu::{Gpu, Serialized};
+use super::gpu::Serialized;
 use super::poison::Poison;
 use super::pool::{Pool, size_class};
 use super::readers::DeferredList;
@@ -234,7 +234,7 @@ fn create_storage(device: &Device, _: &mut Batcher, size: u64, usages: wgpu::Buf
 #[cfg(not(target_family = "wasm"))]
 fn create_storage(device: &Device, batcher: &mut Batcher, size: u64, usages: wgpu::BufferUsages) -> Result<Created> {
     const MARK: [u8; 4] = *b"ndgp";
-    let create = |gpu: &Gpu| {
+    let create = |gpu: &super::gpu::Gpu| {
         let buffer = gpu.create_buffer(size, usages)?;
         // On GL, wgpu misses a failed allocation, which would then read as zeros.
         if gpu.is_gl {

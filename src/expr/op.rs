@@ -164,7 +164,12 @@ macro_rules! define_ops {
 
             /// The number of operands.
             pub fn arity(self) -> usize {
-                match self { $(Self::$op => [$(stringify!($operand)),+].len(),)* }
+                self.operands().len()
+            }
+
+            /// The names of its operands, as its description has them.
+            pub fn operands(self) -> &'static [&'static str] {
+                match self { $(Self::$op => &[$(stringify!($operand)),+],)* }
             }
 
             /// One line on what it computes.
