@@ -1,9 +1,9 @@
 //! `ndgpu._generated`: a typed function for each row, in a module for each namespace, and the ufuncs' names.
 
 use ndgpu::Op;
-use ndgpu::table::{FUNCTIONS, Function, Kind, OP_ALIASES, Parameter, Returns};
+use ndgpu::table::{Function, Kind, OP_ALIASES, Parameter, Returns};
 
-use crate::{File, NOTICE, doc_lines, draws, joined, namespaces, rows_in};
+use crate::{File, NOTICE, aliases_in, doc_lines, draws, joined, module_name, namespaces, rows_in};
 
 /// Python has its own function in front of each of these, for what else NumPy lets it do.
 const WRAPPED_OPS: [&str; 5] = ["where", "clip", "round", "real", "imag"];
@@ -27,10 +27,6 @@ pub fn files() -> Vec<File> {
     modules.chain([file("__init__", String::new()), file("ufuncs", ufuncs())]).collect()
 }
 
-fn module_name(namespace: &str) -> String {
-    if namespace.is_empty() { "functions".into() } else { namespace.replace('.', "_") }
-}
-
 fn exports<'a>(names: impl Iterator<Item = &'a str>) -> String {
     format!("__all__ = [\n{}]\n", joined(names.map(|name| format!("    \"{name}\",\n")), ""))
 }
@@ -45,10 +41,7 @@ fn ufuncs() -> String {
 }
 
 fn module(namespace: &str) -> String {
-    let aliases: Vec<_> = (FUNCTIONS.iter().flat_map(|row| row.aliases.iter().map(move |alias| (row, alias))))
-        .map(|(row, alias)| (row, alias.rsplit_once('.').unwrap_or(("", alias))))
-        .filter_map(|(row, (home, name))| (home == namespace).then_some((name, row)))
-        .collect();
+    let aliases = aliases_in(namespace);
     let rows = rows_in(namespace);
     let mut parts = vec![IMPORTS.to_owned()];
     parts.push(exports(rows.clone().map(|row| row.name).chain(aliases.iter().map(|alias| alias.0))));
@@ -130,8 +123,8 @@ fn annotation(parameter: &Parameter) -> String {
         Kind::Out { .. } | Kind::Target => "Array",
         Kind::Device => "Device",
         Kind::Bool => "bool",
-        Kind::Int => "int",
-        Kind::Ints => "Ints",
+        Kind::Int | Kind::Count => "int",
+        Kind::Ints | Kind::Shape => "Ints",
         Kind::Float => "float",
         Kind::Floats => "Sequence[float]",
         Kind::Number => "Number",

@@ -1,12 +1,10 @@
-import { apply } from "./apply.js";
+import { apply, call, type Destination } from "./call.js";
 import { type Device, deviceOver } from "./device.js";
 import { classOf, type DataOf, type DType, type Nested, partsOf, type Scalar, type Shape } from "./dtypes.js";
-import type { Destination } from "./elementwise.js";
 import { engine } from "./engine.js";
 import { NdgpuError } from "./errors.js";
+import { ArrayMethods } from "./generated/methods.js";
 import { nest } from "./lists.js";
-import { known } from "./options.js";
-import { Resource } from "./resource.js";
 
 export type Operand = NDArray | Scalar;
 
@@ -44,7 +42,7 @@ interface Facts {
 }
 
 /** An n-dimensional array on a device, with NumPy's meanings. Views alias their base. */
-export class NDArray extends Resource {
+export class NDArray extends ArrayMethods {
   #known: Facts | undefined;
 
   get #facts(): Facts {
@@ -153,17 +151,17 @@ export class NDArray extends Resource {
 
   /** A view with the axes in this order, or reversed. */
   transpose(axes?: readonly number[]): NDArray {
-    return engine().transpose(this, axes);
+    return call("transpose", [this, axes]);
   }
 
   /** The same elements under another shape, in which one length may be -1. It is a view where strides allow. */
   reshape(...shape: [Shape] | Shape): NDArray {
-    return engine().reshape(this, shape.flat());
+    return call("reshape", [this, shape.flat()]);
   }
 
   /** A read-only view that repeats the elements to fill `shape`. */
   broadcastTo(...shape: [Shape] | Shape): NDArray {
-    return engine().broadcast_to(this, shape.flat());
+    return call("broadcast_to", [this, shape.flat()]);
   }
 
   /** A view of the same bytes as another dtype. */
@@ -199,56 +197,6 @@ export class NDArray extends Resource {
 
   pow(other: Operand, options?: Destination): NDArray {
     return apply("pow", [this, other], options);
-  }
-
-  sum(axes?: Axes, options: ReduceOptions & { dtype?: DType } = {}): NDArray {
-    const { keepdims, dtype } = known(options, "keepdims", "dtype");
-    return engine().sum(this, axes, keepdims, dtype);
-  }
-
-  prod(axes?: Axes, options: ReduceOptions & { dtype?: DType } = {}): NDArray {
-    const { keepdims, dtype } = known(options, "keepdims", "dtype");
-    return engine().prod(this, axes, keepdims, dtype);
-  }
-
-  mean(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("mean", this, axes, known(options, "keepdims").keepdims);
-  }
-
-  min(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("min", this, axes, known(options, "keepdims").keepdims);
-  }
-
-  max(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("max", this, axes, known(options, "keepdims").keepdims);
-  }
-
-  argmin(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("argmin", this, axes, known(options, "keepdims").keepdims);
-  }
-
-  argmax(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("argmax", this, axes, known(options, "keepdims").keepdims);
-  }
-
-  any(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("any", this, axes, known(options, "keepdims").keepdims);
-  }
-
-  all(axes?: Axes, options: ReduceOptions = {}): NDArray {
-    return engine().reduce("all", this, axes, known(options, "keepdims").keepdims);
-  }
-
-  /** The variance. The count is lowered by `correction`, NumPy's `ddof`. */
-  var(axes?: Axes, options: ReduceOptions & { correction?: number } = {}): NDArray {
-    const { keepdims, correction = 0 } = known(options, "keepdims", "correction");
-    return engine().variance(this, axes, keepdims, correction);
-  }
-
-  /** The standard deviation. The count is lowered by `correction`, NumPy's `ddof`. */
-  std(axes?: Axes, options: ReduceOptions & { correction?: number } = {}): NDArray {
-    const { keepdims, correction = 0 } = known(options, "keepdims", "correction");
-    return engine().deviation(this, axes, keepdims, correction);
   }
 
   /** Describes the array without reading it. */

@@ -1,12 +1,13 @@
 import { NDArray } from "./array.js";
+import { call } from "./call.js";
 import type { TypedArray } from "./dtypes.js";
 import { bytesOf, type DType, dtypeOf, type Nested, partsOf, type Scalar, type Shape } from "./dtypes.js";
 import { engine, loadEngine, type WasmSource } from "./engine.js";
 import { NdgpuError } from "./errors.js";
+import { DeviceMethods, Generator } from "./generated/methods.js";
 import { withKnownLimits } from "./known-limits.js";
 import { commonDtype, encode, flatten } from "./lists.js";
 import { known } from "./options.js";
-import { Generator } from "./random.js";
 import { Resource, unscoped } from "./resource.js";
 
 /** What one array or one dispatch may use. Only `maxBufferSize` limits what can be computed. */
@@ -60,7 +61,8 @@ export function deviceOver(gpu: GPUDevice): Device {
 
 /** Loads the wasm module. `openDevice` does so too, but plans and kernels can be made without a device. */
 export function init(wasm?: WasmSource): Promise<void> {
-  return loadEngine(wasm, (handle) => new NDArray(handle));
+  const handleOf = (value: unknown) => (value instanceof Resource ? value.handle : undefined);
+  return loadEngine(wasm, (handle) => new NDArray(handle), handleOf);
 }
 
 /** Opens a new device. Without WebGPU, it rejects with an error of the kind `unsupported` that says why. */
@@ -94,7 +96,7 @@ export function captureShaders(work: () => unknown): GeneratedShader[] {
 }
 
 /** A GPU, or a software adapter, that holds arrays and runs work on them in program order. */
-export class Device extends Resource {
+export class Device extends DeviceMethods {
   /** The WebGPU device underneath, to configure a canvas with and to draw on. */
   readonly gpuDevice: GPUDevice;
   readonly info: DeviceInfo;
@@ -132,32 +134,15 @@ export class Device extends Resource {
     return engine().array(this, bytesOf(typed), stored, shape ?? [Math.ceil(typed.length / partsOf(stored))]);
   }
 
-  zeros(shape: Shape, dtype: DType = "float64"): NDArray {
-    return this.full(shape, 0, dtype);
-  }
-
-  ones(shape: Shape, dtype: DType = "float64"): NDArray {
-    return this.full(shape, 1, dtype);
-  }
-
+  /** An array of one value. As in lists, a number is float64 even if it is whole. */
   full(shape: Shape, value: Scalar, dtype: DType = commonDtype([value])): NDArray {
-    return engine().full(this, shape, value, dtype);
+    return call("full", [this, shape, value, dtype]);
   }
 
-  /** The numbers from `start` up to `stop`, or from 0 up to the only argument. */
+  /** The numbers from `start` up to `stop`, or from 0 up to the only argument. Bigints give int64. */
   arange(start: number | bigint, stop?: number | bigint, step: number | bigint = 1, dtype?: DType): NDArray {
-    const [from, to] = stop === undefined ? [0, start] : [start, stop];
-    const fractions = [to, step].filter((end) => typeof end === "number" && !Number.isInteger(end));
-    return engine().arange(this, from, to, step, dtype ?? commonDtype([start, ...fractions]));
-  }
-
-  /** `count` evenly spaced numbers from `start` to `stop`, both included. */
-  linspace(start: Scalar, stop: Scalar, count: number, dtype?: DType): NDArray {
-    return engine().linspace(this, start, stop, count, dtype);
-  }
-
-  eye(size: number, dtype: DType = "float64"): NDArray {
-    return engine().eye(this, size, dtype);
+    const fractions = [stop, step].filter((end) => typeof end === "number" && !Number.isInteger(end)) as number[];
+    return call("arange", [this, start, stop, step, dtype ?? commonDtype([start, ...fractions])]);
   }
 
   /** A stream of random numbers. A seed gives the same ones as in Rust and Python. */

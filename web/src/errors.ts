@@ -6,6 +6,7 @@ export type ErrorKind =
   | "axis"
   | "overflow"
   | "value"
+  | "linAlg"
   | "destroyed"
   | "shader"
   | "limit"

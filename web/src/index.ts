@@ -1,18 +1,10 @@
-/// <reference lib="esnext.disposable" preserve="true" />
-/// <reference lib="esnext.float16" preserve="true" />
+// The full entry, `ndgpu`.
 
-export * from "./array.js";
-export type { DeviceInfo, DeviceOptions, GeneratedShader, Limits, Stats } from "./device.js";
-export { captureShaders, Device, init, openDevice } from "./device.js";
-export type { Complex, DataOf, DType, Nested, Scalar, Shape, TypedArray } from "./dtypes.js";
-export { DTYPES } from "./dtypes.js";
-export * from "./einsum.js";
-export * from "./elementwise.js";
-export type { WasmSource } from "./engine.js";
-export * from "./errors.js";
-export * from "./functions.js";
-export * from "./kernels.js";
-export * from "./random.js";
-export { Resource, scope } from "./resource.js";
+import { link } from "./engine.js";
+import * as wasm from "./wasm/ndgpu.js";
+
+link(wasm);
+
+export * from "./common.js";
+export * from "./generated/functions.js";
 export * from "./stencil.js";
-export * from "./view.js";

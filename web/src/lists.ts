@@ -6,7 +6,8 @@ import { NdgpuError } from "./errors.js";
 
 const MAX_RANK = 32;
 
-function isComplex(value: unknown): value is Complex {
+/** @internal */
+export function isComplex(value: unknown): value is Complex {
   const { re, im } = Object(value);
   return typeof re === "number" && typeof im === "number";
 }

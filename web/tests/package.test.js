@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { test } from "node:test";
@@ -11,8 +11,8 @@ import { launch, ROOT, serve } from "./browser.js";
 
 const WEB = path.join(ROOT, "web");
 
-test("the wasm module and all its scripts are under 500 KB gzipped", (context) => {
-  const files = readdirSync(path.join(WEB, "dist"), { recursive: true }).filter((name) => /\.(js|wasm)$/.test(name));
+test("the small entry and its wasm module are under 500 KB gzipped", (context) => {
+  const files = ["small.js", "ndgpu_small_bg.wasm"];
   const sizes = files.map((name) => gzipSync(readFileSync(path.join(WEB, "dist", name)), { level: 9 }).length);
   const total = sizes.reduce((sum, size) => sum + size);
   context.diagnostic(`${total} bytes`);
@@ -30,10 +30,14 @@ test("the packed package works in a new Vite project, built and in development",
   write(
     "src/main.ts",
     `import * as nd from "ndgpu";
+    import * as small from "ndgpu/small";
     const gpu = await nd.openDevice();
     using a = gpu.array(new Float64Array([1, 2, 3, 4]), [2, 2]);
     const square: Float64Array = await nd.einsum("ik,kj->ij", [a, a]).data("float64");
-    document.body.innerHTML = "<output>" + square.join() + "</output>";`,
+    const { counts } = await nd.uniqueCounts(a);
+    const total = (await small.openDevice()).arange(5).sum({ keepdims: true });
+    const printed = [...square, await nd.linalg.norm(counts).item(), await total.item()];
+    document.body.innerHTML = "<output>" + printed.join() + "</output>";`,
   );
   run("npm", "install", "--offline", "--no-audit", `./${run("npm", "pack", "--silent", WEB)}`);
   run(path.join(WEB, "node_modules/.bin/tsc"), "--noEmit", "--strict", "--module", "preserve", "src/main.ts");
@@ -48,7 +52,7 @@ test("the packed package works in a new Vite project, built and in development",
       const page = await browser.newPage();
       const failure = new Promise((_, reject) => page.on("pageerror", reject));
       await page.goto(url);
-      assert.equal(await Promise.race([page.textContent("output"), failure]), "7,10,15,22");
+      assert.equal(await Promise.race([page.textContent("output"), failure]), "7,10,15,22,2,10");
     }
   } finally {
     await Promise.all([browser.close(), built.close(), development.close()]);

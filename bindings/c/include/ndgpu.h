@@ -5,6 +5,9 @@
 // last argument, which is written only on success. Every handle that you receive is yours to ndgpu_release().
 // Text is UTF-8. A list is a pointer and a count, and may be NULL when it is empty. A `void *target` is an array or
 // a view. Any handle can be used from any thread.
+//
+// NumPy's functions take their optional parameters as a list of `options`, by NumPy's names. One with several results
+// writes at most `capacity` of them to `out`, and their number to `out_count` unless that is NULL.
 
 #ifndef NDGPU_H
 #define NDGPU_H
@@ -40,7 +43,7 @@
 // The number in the shared library's name. It changes only if a function or a layout does.
 #define NDGPU_ABI_VERSION 1
 
-// An `ndgpu_value` whose `handle` is an array or a view.
+// An `ndgpu_value` whose `handle` is an array or a view, or a device where an option takes one.
 #define NDGPU_VALUE_HANDLE 1
 
 // An `ndgpu_value` that is true unless `integer` is 0.
@@ -57,6 +60,15 @@
 
 // An `ndgpu_value` held in `real` and `imag`.
 #define NDGPU_VALUE_COMPLEX 6
+
+// An `ndgpu_value` that is Python's `None`, for an option.
+#define NDGPU_VALUE_NONE 7
+
+// An `ndgpu_value` whose `handle` points to text, for an option.
+#define NDGPU_VALUE_TEXT 8
+
+// An `ndgpu_value` whose `handle` points to `integer` further values, for an option.
+#define NDGPU_VALUE_LIST 9
 
 // Every function as a pointer. ndgpu_api.h has its members.
 typedef struct ndgpu_api ndgpu_api;
@@ -103,15 +115,15 @@ typedef int32_t ndgpu_status;
 // The type of an array's elements, NDGPU_BOOL to NDGPU_COMPLEX128. Elements have NumPy's byte layout.
 typedef int32_t ndgpu_dtype;
 
-// An array, a view or a number. Make one with `ndgpu_of`, `ndgpu_float` and the others at the end of this file.
+// An array, a view, a number or an option. Make one with `ndgpu_of`, `ndgpu_float` and the others at the end of this file.
 // It owns nothing. Numbers are weak, as Python's are in NumPy: 2.0 times a float32 array is float32.
 // Its layout is final: later versions add only kinds.
 typedef struct ndgpu_value {
     // An NDGPU_VALUE_ constant.
     int32_t kind;
-    // For an array or a view.
+    // For a handle, text or a list.
     void *handle;
-    // For an integer or a truth value.
+    // For an integer, a truth value or a list's length.
     int64_t integer;
     // For a real number, or a complex one's real part.
     double real;
@@ -119,16 +131,16 @@ typedef struct ndgpu_value {
     double imag;
 } ndgpu_value;
 
-// NDGPU_C_ORDER or NDGPU_F_ORDER.
-typedef int32_t ndgpu_order;
-
-// The value of one of a kernel's variables. Its layout is final.
+// The value of one of a kernel's variables, or of a function's option. Its layout is final.
 typedef struct ndgpu_argument {
-    // The variable.
+    // The variable or the option.
     const char *name;
-    // An array, a view or a number.
+    // Its value.
     struct ndgpu_value value;
 } ndgpu_argument;
+
+// NDGPU_C_ORDER or NDGPU_F_ORDER.
+typedef int32_t ndgpu_order;
 
 // One item of a NumPy basic index. Negative positions count from the end. Its layout is final.
 typedef struct ndgpu_index {
@@ -252,6 +264,9 @@ typedef ndgpu_status (*ndgpu_work)(void *context);
 // A failure that has no code of its own.
 #define NDGPU_ERROR_OTHER 16
 
+// A matrix is singular, not positive definite or of the wrong shape, or an iteration on it didn't converge.
+#define NDGPU_ERROR_LINALG 17
+
 // The view uploads at creation, and afterwards transfers only when it is told to.
 #define NDGPU_COPY 0
 
@@ -289,66 +304,14 @@ ndgpu_status ndgpu_array_eval(struct ndgpu_array *array);
 // Writes the array as NumPy prints it, in the manner of `ndgpu_device_info`.
 ndgpu_status ndgpu_array_format(struct ndgpu_array *array, char *buffer, size_t capacity, size_t *length);
 
-// An array of zeros, in C order.
-ndgpu_status ndgpu_zeros(struct ndgpu_device *device,
-                         ndgpu_dtype dtype,
-                         const size_t *shape,
-                         size_t ndim,
-                         struct ndgpu_array **out);
-
-// An array of one number. The dtype may be NDGPU_DEFAULT_DTYPE.
-ndgpu_status ndgpu_full(struct ndgpu_device *device,
-                        struct ndgpu_value value,
-                        ndgpu_dtype dtype,
-                        const size_t *shape,
-                        size_t ndim,
-                        ndgpu_order order,
-                        struct ndgpu_array **out);
-
-// The numbers from `start` up to but not including `stop`. The dtype may be NDGPU_DEFAULT_DTYPE.
-ndgpu_status ndgpu_arange(struct ndgpu_device *device,
-                          struct ndgpu_value start,
-                          struct ndgpu_value stop,
-                          struct ndgpu_value step,
-                          ndgpu_dtype dtype,
-                          struct ndgpu_array **out);
-
-// `count` evenly spaced numbers, the last of which is `stop` if `endpoint`. The dtype may be NDGPU_DEFAULT_DTYPE.
-ndgpu_status ndgpu_linspace(struct ndgpu_device *device,
-                            struct ndgpu_value start,
-                            struct ndgpu_value stop,
-                            size_t count,
-                            bool endpoint,
-                            ndgpu_dtype dtype,
-                            struct ndgpu_array **out);
-
-// A matrix with ones on its `k`-th diagonal.
-ndgpu_status ndgpu_eye(struct ndgpu_device *device,
-                       size_t rows,
-                       size_t columns,
-                       ptrdiff_t k,
-                       ndgpu_dtype dtype,
-                       struct ndgpu_array **out);
-
-// Random numbers from `low` up to `high`. One seed always gives the same ones.
-ndgpu_status ndgpu_random_uniform(struct ndgpu_device *device,
-                                  uint64_t seed,
-                                  double low,
-                                  double high,
-                                  ndgpu_dtype dtype,
-                                  const size_t *shape,
-                                  size_t ndim,
-                                  struct ndgpu_array **out);
-
-// Normally distributed random numbers. One seed always gives the same ones.
-ndgpu_status ndgpu_random_normal(struct ndgpu_device *device,
-                                 uint64_t seed,
-                                 double mean,
-                                 double deviation,
-                                 ndgpu_dtype dtype,
-                                 const size_t *shape,
-                                 size_t ndim,
-                                 struct ndgpu_array **out);
+// Calls any of NumPy's functions by its full name, such as "linalg.norm", with every argument by name. The "generator"
+// of a function of "random" is a list of a device and a seed.
+ndgpu_status ndgpu_call(const char *function,
+                        const struct ndgpu_argument *arguments,
+                        size_t count,
+                        struct ndgpu_array **out,
+                        size_t capacity,
+                        size_t *out_count);
 
 // The process's shared device, which NDGPU_BACKEND and NDGPU_DEVICE choose.
 ndgpu_status ndgpu_default_device(struct ndgpu_device **out);
@@ -389,9 +352,6 @@ ndgpu_status ndgpu_einsum(const char *subscripts,
                           struct ndgpu_array *const *operands,
                           size_t count,
                           struct ndgpu_array **out);
-
-// NumPy's `matmul`.
-ndgpu_status ndgpu_matmul(struct ndgpu_array *a, struct ndgpu_array *b, struct ndgpu_array **out);
 
 // An einsum from NumPy's subscripts, which are checked when it is planned or run.
 ndgpu_status ndgpu_einsum_spec_create(const char *subscripts, struct ndgpu_einsum_spec **out);
@@ -487,6 +447,837 @@ ndgpu_status ndgpu_apply_into(const char *op, const struct ndgpu_value *operands
 // NumPy's `target[...] = value`.
 ndgpu_status ndgpu_assign(void *target, struct ndgpu_value value);
 
+// An array of one value. It takes no memory until it is needed.
+ndgpu_status ndgpu_full(struct ndgpu_device *device,
+                        struct ndgpu_value fill_value,
+                        ndgpu_dtype dtype,
+                        const size_t *shape,
+                        size_t ndim,
+                        ndgpu_order order,
+                        struct ndgpu_array **out);
+
+// An array of zeros.
+ndgpu_status ndgpu_zeros(struct ndgpu_device *device,
+                         ndgpu_dtype dtype,
+                         const size_t *shape,
+                         size_t ndim,
+                         struct ndgpu_array **out);
+
+// An array of ones.
+// Options: dtype="float64", order="C".
+ndgpu_status ndgpu_ones(struct ndgpu_device *device,
+                        const size_t *shape,
+                        size_t ndim,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// An array whose contents are unspecified.
+// Options: dtype="float64", order="C".
+ndgpu_status ndgpu_empty(struct ndgpu_device *device,
+                         const size_t *shape,
+                         size_t ndim,
+                         const struct ndgpu_argument *options,
+                         size_t option_count,
+                         struct ndgpu_array **out);
+
+// An array of one value, by default with the shape, dtype, order and device of `x`.
+// Options: dtype=None, order="K", subok=true, shape=None, device=None.
+ndgpu_status ndgpu_full_like(struct ndgpu_array *x,
+                             struct ndgpu_value fill_value,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// An array of zeros, by default with the shape, dtype, order and device of `x`.
+// Options: dtype=None, order="K", subok=true, shape=None, device=None.
+ndgpu_status ndgpu_zeros_like(struct ndgpu_array *x,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// An array of ones, by default with the shape, dtype, order and device of `x`.
+// Options: dtype=None, order="K", subok=true, shape=None, device=None.
+ndgpu_status ndgpu_ones_like(struct ndgpu_array *x,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// An array with unspecified contents, by default with the shape, dtype, order and device of `x`.
+// Options: dtype=None, order="K", subok=true, shape=None, device=None.
+ndgpu_status ndgpu_empty_like(struct ndgpu_array *x,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// The numbers from `start` in steps of `step`, up to but not including `stop`. One argument is the `stop`.
+ndgpu_status ndgpu_arange(struct ndgpu_device *device,
+                          struct ndgpu_value start,
+                          struct ndgpu_value stop,
+                          struct ndgpu_value step,
+                          ndgpu_dtype dtype,
+                          struct ndgpu_array **out);
+
+// `num` evenly spaced numbers from `start` to `stop`.
+ndgpu_status ndgpu_linspace(struct ndgpu_device *device,
+                            struct ndgpu_value start,
+                            struct ndgpu_value stop,
+                            size_t num,
+                            bool endpoint,
+                            ndgpu_dtype dtype,
+                            struct ndgpu_array **out);
+
+// `base` to the powers that `linspace` gives.
+// Options: num=50, endpoint=true, base=10.0, dtype=None.
+ndgpu_status ndgpu_logspace(struct ndgpu_device *device,
+                            struct ndgpu_value start,
+                            struct ndgpu_value stop,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// A matrix of zeros with ones on diagonal `k`.
+ndgpu_status ndgpu_eye(struct ndgpu_device *device,
+                       size_t n_rows,
+                       size_t n_cols,
+                       ptrdiff_t k,
+                       ndgpu_dtype dtype,
+                       struct ndgpu_array **out);
+
+// The identity matrix.
+// Options: dtype="float64".
+ndgpu_status ndgpu_identity(struct ndgpu_device *device,
+                            size_t n,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// A copy with zeros above diagonal `k` of the last two axes.
+// Options: k=0.
+ndgpu_status ndgpu_tril(struct ndgpu_array *x,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// A copy with zeros below diagonal `k` of the last two axes.
+// Options: k=0.
+ndgpu_status ndgpu_triu(struct ndgpu_array *x,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// A read-only view of diagonal `k` of a matrix, or a square matrix with a vector on that diagonal.
+// Options: k=0.
+ndgpu_status ndgpu_diag(struct ndgpu_array *x,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// Coordinate arrays for the grid that these vectors span.
+// Options: indexing="xy", sparse=false.
+ndgpu_status ndgpu_meshgrid(struct ndgpu_array *const *arrays,
+                            size_t arrays_count,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out,
+                            size_t capacity,
+                            size_t *out_count);
+
+// Gives each vector of indices an axis of its own, so that together they select a block.
+ndgpu_status ndgpu_ix_(struct ndgpu_array *const *vectors,
+                       size_t vectors_count,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out,
+                       size_t capacity,
+                       size_t *out_count);
+
+// The same elements under another shape, in which one length may be -1. It is a view where strides allow.
+ndgpu_status ndgpu_reshape(struct ndgpu_array *x,
+                           const ptrdiff_t *shape,
+                           size_t shape_count,
+                           ndgpu_order order,
+                           struct ndgpu_array **out);
+
+// The elements as a contiguous vector: a view if they already lie that way.
+// Options: order="C".
+ndgpu_status ndgpu_ravel(struct ndgpu_array *x,
+                         const struct ndgpu_argument *options,
+                         size_t option_count,
+                         struct ndgpu_array **out);
+
+// A view with the axes in this order, or reversed.
+ndgpu_status ndgpu_transpose(struct ndgpu_array *x, const ptrdiff_t *axes, size_t axes_count, struct ndgpu_array **out);
+
+// A view with the last two axes exchanged.
+ndgpu_status ndgpu_matrix_transpose(struct ndgpu_array *x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// A view with some axes in new places, and the others in their old order.
+ndgpu_status ndgpu_moveaxis(struct ndgpu_array *x,
+                            const ptrdiff_t *source,
+                            size_t source_count,
+                            const ptrdiff_t *destination,
+                            size_t destination_count,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// A view with two axes exchanged.
+ndgpu_status ndgpu_swapaxes(struct ndgpu_array *x,
+                            ptrdiff_t axis1,
+                            ptrdiff_t axis2,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// A view with new axes of length 1.
+// Options: axis=0.
+ndgpu_status ndgpu_expand_dims(struct ndgpu_array *x,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// A view without these axes of length 1, or without all of them.
+ndgpu_status ndgpu_squeeze(struct ndgpu_array *x, const ptrdiff_t *axis, size_t axis_count, struct ndgpu_array **out);
+
+// A view with the elements reversed along these axes, or along all.
+// Options: axis=None.
+ndgpu_status ndgpu_flip(struct ndgpu_array *x,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// `flip` along the first axis.
+ndgpu_status ndgpu_flipud(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// `flip` along the second axis.
+ndgpu_status ndgpu_fliplr(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// A read-only view whose last axis runs along a diagonal of two axes.
+ndgpu_status ndgpu_diagonal(struct ndgpu_array *x,
+                            ptrdiff_t offset,
+                            ptrdiff_t axis1,
+                            ptrdiff_t axis2,
+                            struct ndgpu_array **out);
+
+// Stores a value, or several in turn, on the main diagonal of a matrix.
+ndgpu_status ndgpu_fill_diagonal(struct ndgpu_array *x,
+                                 struct ndgpu_value value,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count);
+
+// A read-only view that repeats the elements to fill a shape.
+ndgpu_status ndgpu_broadcast_to(struct ndgpu_array *x, const size_t *shape, size_t ndim, struct ndgpu_array **out);
+
+// Views of the arrays with one common shape.
+ndgpu_status ndgpu_broadcast_arrays(struct ndgpu_array *const *arrays,
+                                    size_t arrays_count,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out,
+                                    size_t capacity,
+                                    size_t *out_count);
+
+// A view with at least one axis.
+ndgpu_status ndgpu_atleast_1d(struct ndgpu_array *x,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// A view with at least two axes.
+ndgpu_status ndgpu_atleast_2d(struct ndgpu_array *x,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// A view for each index along an axis, or the value of each element of a vector.
+// Options: axis=0.
+ndgpu_status ndgpu_unstack(struct ndgpu_array *x,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out,
+                           size_t capacity,
+                           size_t *out_count);
+
+// Views of the parts between these indices, or of this many nearly equal parts.
+// Options: axis=0.
+ndgpu_status ndgpu_array_split(struct ndgpu_array *x,
+                               struct ndgpu_value indices_or_sections,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out,
+                               size_t capacity,
+                               size_t *out_count);
+
+// Like `array_split`, but a number of parts must divide the axis.
+// Options: axis=0.
+ndgpu_status ndgpu_split(struct ndgpu_array *x,
+                         struct ndgpu_value indices_or_sections,
+                         const struct ndgpu_argument *options,
+                         size_t option_count,
+                         struct ndgpu_array **out,
+                         size_t capacity,
+                         size_t *out_count);
+
+// Joins arrays along an axis that they have. With no axis they are flattened first.
+ndgpu_status ndgpu_concat(struct ndgpu_array *const *arrays,
+                          size_t arrays_count,
+                          ptrdiff_t axis,
+                          struct ndgpu_array **out);
+
+// Joins arrays of one shape along a new axis.
+ndgpu_status ndgpu_stack(struct ndgpu_array *const *arrays,
+                         size_t arrays_count,
+                         ptrdiff_t axis,
+                         struct ndgpu_array **out);
+
+// Joins arrays along their first axis, taking vectors as rows.
+ndgpu_status ndgpu_vstack(struct ndgpu_array *const *arrays,
+                          size_t arrays_count,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// Joins arrays along their second axis, or vectors end to end.
+ndgpu_status ndgpu_hstack(struct ndgpu_array *const *arrays,
+                          size_t arrays_count,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// Joins arrays along their second axis, taking vectors as columns.
+ndgpu_status ndgpu_column_stack(struct ndgpu_array *const *arrays,
+                                size_t arrays_count,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// `concat` of two arrays, by default flattened.
+// Options: axis=None.
+ndgpu_status ndgpu_append(struct ndgpu_array *x,
+                          struct ndgpu_array *values,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// A copy with the elements moved forward along these axes, and around the end.
+// Options: axis=None.
+ndgpu_status ndgpu_roll(struct ndgpu_array *x,
+                        const ptrdiff_t *shift,
+                        size_t shift_count,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// The whole array repeated this many times along each axis.
+ndgpu_status ndgpu_tile(struct ndgpu_array *x,
+                        const size_t *reps,
+                        size_t ndim,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// Each element repeated along an axis, or in the flattened array. `repeats` is one count, or one for each.
+// Options: axis=None.
+ndgpu_status ndgpu_repeat(struct ndgpu_array *x,
+                          struct ndgpu_value repeats,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis.
+// Options: mode="constant", constant_values=0.
+ndgpu_status ndgpu_pad(struct ndgpu_array *x,
+                       struct ndgpu_value pad_width,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// The differences of neighbours along an axis, taken `n` times, after joining `prepend` and `append`.
+// Options: n=1, axis=-1, prepend=None, append=None.
+ndgpu_status ndgpu_diff(struct ndgpu_array *x,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// The pairwise sum. Integers and bool are summed in 64 bits.
+// Options: axis=None, dtype=None, out=None, keepdims=false, initial=None, where=true.
+ndgpu_status ndgpu_sum(struct ndgpu_array *x,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// The product, in the dtype that `sum` would give.
+// Options: axis=None, dtype=None, out=None, keepdims=false, initial=None, where=true.
+ndgpu_status ndgpu_prod(struct ndgpu_array *x,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// The mean: float64 for integers and bool.
+// Options: axis=None, dtype=None, out=None, keepdims=false.
+ndgpu_status ndgpu_mean(struct ndgpu_array *x,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// The least element, or NaN if there is one.
+// Options: axis=None, out=None, keepdims=false.
+ndgpu_status ndgpu_min(struct ndgpu_array *x,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// The greatest element, or NaN if there is one.
+// Options: axis=None, out=None, keepdims=false.
+ndgpu_status ndgpu_max(struct ndgpu_array *x,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// The index of the first NaN, or else of the first least element.
+// Options: axis=None, out=None, keepdims=false.
+ndgpu_status ndgpu_argmin(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The index of the first NaN, or else of the first greatest element.
+// Options: axis=None, out=None, keepdims=false.
+ndgpu_status ndgpu_argmax(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// Whether any element is nonzero.
+// Options: axis=None, out=None, keepdims=false.
+ndgpu_status ndgpu_any(struct ndgpu_array *x,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// Whether every element is nonzero.
+// Options: axis=None, out=None, keepdims=false.
+ndgpu_status ndgpu_all(struct ndgpu_array *x,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// How many elements are nonzero.
+// Options: axis=None, keepdims=false.
+ndgpu_status ndgpu_count_nonzero(struct ndgpu_array *x,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
+// The greatest element less the least.
+// Options: axis=None, out=None, keepdims=false.
+ndgpu_status ndgpu_ptp(struct ndgpu_array *x,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// The variance: the sum of squared distances from the mean, over the count less `ddof` or `correction`.
+// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None.
+ndgpu_status ndgpu_var(struct ndgpu_array *x,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// The standard deviation: the square root of `var`.
+// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None.
+ndgpu_status ndgpu_std(struct ndgpu_array *x,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// The sum of the elements that are not NaN.
+// Options: axis=None, dtype=None, out=None, keepdims=false, initial=None, where=true.
+ndgpu_status ndgpu_nansum(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The product of the elements that are not NaN.
+// Options: axis=None, dtype=None, out=None, keepdims=false, initial=None, where=true.
+ndgpu_status ndgpu_nanprod(struct ndgpu_array *x,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The mean of the elements that are not NaN.
+// Options: axis=None, dtype=None, out=None, keepdims=false.
+ndgpu_status ndgpu_nanmean(struct ndgpu_array *x,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The least element that is not NaN.
+// Options: axis=None, out=None, keepdims=false.
+ndgpu_status ndgpu_nanmin(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The greatest element that is not NaN.
+// Options: axis=None, out=None, keepdims=false.
+ndgpu_status ndgpu_nanmax(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The index of the first least element that is not NaN.
+// Options: axis=None, out=None, keepdims=false.
+ndgpu_status ndgpu_nanargmin(struct ndgpu_array *x,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// The index of the first greatest element that is not NaN.
+// Options: axis=None, out=None, keepdims=false.
+ndgpu_status ndgpu_nanargmax(struct ndgpu_array *x,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// The variance of the elements that are not NaN.
+// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None.
+ndgpu_status ndgpu_nanvar(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The standard deviation of the elements that are not NaN.
+// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None.
+ndgpu_status ndgpu_nanstd(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The running sums along an axis.
+// Options: axis=None, dtype=None, out=None, include_initial=false.
+ndgpu_status ndgpu_cumulative_sum(struct ndgpu_array *x,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out);
+
+// The running products along an axis.
+// Options: axis=None, dtype=None, out=None, include_initial=false.
+ndgpu_status ndgpu_cumulative_prod(struct ndgpu_array *x,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// The running sums along an axis, or of the flattened array.
+// Options: axis=None, dtype=None, out=None.
+ndgpu_status ndgpu_cumsum(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The running products along an axis, or of the flattened array.
+// Options: axis=None, dtype=None, out=None.
+ndgpu_status ndgpu_cumprod(struct ndgpu_array *x,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// Whether each element of `a` is within `atol + rtol * abs(b)` of that of `b`.
+// Options: rtol=1e-5, atol=1e-8, equal_nan=false.
+ndgpu_status ndgpu_isclose(struct ndgpu_value a,
+                           struct ndgpu_value b,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// Whether `isclose` holds everywhere.
+// Options: rtol=1e-5, atol=1e-8, equal_nan=false.
+ndgpu_status ndgpu_allclose(struct ndgpu_value a,
+                            struct ndgpu_value b,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// Whether both have the same shape and elements.
+// Options: equal_nan=false.
+ndgpu_status ndgpu_array_equal(struct ndgpu_array *a,
+                               struct ndgpu_array *b,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// `x` rounded to this many decimal places, and halves to the even neighbour.
+// Options: decimals=0, out=None.
+ndgpu_status ndgpu_around(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// A sorted copy, with NaN last. The sort is always stable.
+// Options: axis=-1, kind=None, descending=false, stable=true.
+ndgpu_status ndgpu_sort(struct ndgpu_array *x,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// The indices that sort an array. The sort is always stable.
+// Options: axis=-1, kind=None, descending=false, stable=true.
+ndgpu_status ndgpu_argsort(struct ndgpu_array *x,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The places at which `x2` would go into the ascending vector `x1` and keep it sorted.
+// Options: side="left", sorter=None.
+ndgpu_status ndgpu_searchsorted(struct ndgpu_array *x1,
+                                struct ndgpu_value x2,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// For each axis, the indices of the nonzero elements.
+ndgpu_status ndgpu_nonzero(struct ndgpu_array *x,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out,
+                           size_t capacity,
+                           size_t *out_count);
+
+// The indices of the nonzero elements in the flattened array.
+ndgpu_status ndgpu_flatnonzero(struct ndgpu_array *x,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// The indices of the nonzero elements, one to a row.
+ndgpu_status ndgpu_argwhere(struct ndgpu_array *x,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read.
+ndgpu_status ndgpu_take(struct ndgpu_array *x, struct ndgpu_array *indices, ptrdiff_t axis, struct ndgpu_array **out);
+
+// From each line along an axis, the elements that the same line of `indices` names.
+// Options: axis=-1.
+ndgpu_status ndgpu_take_along_axis(struct ndgpu_array *x,
+                                   struct ndgpu_array *indices,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// The distinct elements, and whichever parts of `unique_all` are asked for. By default all NaNs count as one.
+// Options: return_index=false, return_inverse=false, return_counts=false, equal_nan=true.
+ndgpu_status ndgpu_unique(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out,
+                          size_t capacity,
+                          size_t *out_count);
+
+// The distinct elements, in ascending order. Every NaN is distinct.
+ndgpu_status ndgpu_unique_values(struct ndgpu_array *x,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
+// The distinct elements, and how often each occurs.
+// Results: values, counts.
+ndgpu_status ndgpu_unique_counts(struct ndgpu_array *x,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out,
+                                 size_t capacity,
+                                 size_t *out_count);
+
+// The distinct elements, and for each element its place among them.
+// Results: values, inverse_indices.
+ndgpu_status ndgpu_unique_inverse(struct ndgpu_array *x,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out,
+                                  size_t capacity,
+                                  size_t *out_count);
+
+// The distinct elements, with their first indices, inverse indices and counts.
+// Results: values, indices, inverse_indices, counts.
+ndgpu_status ndgpu_unique_all(struct ndgpu_array *x,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out,
+                              size_t capacity,
+                              size_t *out_count);
+
+// The counts of the elements in bins, and the bins' edges. `bins` is their number or their edges.
+// Options: bins=10, range=None, density=false, weights=None.
+ndgpu_status ndgpu_histogram(struct ndgpu_array *x,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out,
+                             size_t capacity,
+                             size_t *out_count);
+
+// How often each of 0, 1, 2, ... occurs in a vector of integers, or the sum of its weights.
+// Options: weights=None, minlength=0.
+ndgpu_status ndgpu_bincount(struct ndgpu_array *x,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// The matrix product. Leading axes are broadcast, and a vector stands for one row or column.
+ndgpu_status ndgpu_matmul(struct ndgpu_array *x1, struct ndgpu_array *x2, struct ndgpu_array **out);
+
+// Sums products over the last axis of `a` and the last but one of `b`, or its only one.
+// Options: out=None.
+ndgpu_status ndgpu_dot(struct ndgpu_array *a,
+                       struct ndgpu_array *b,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// The sum of `conj(a) * b`, with both flattened.
+ndgpu_status ndgpu_vdot(struct ndgpu_array *a,
+                        struct ndgpu_array *b,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// Sums products over the last axis of each.
+ndgpu_status ndgpu_inner(struct ndgpu_array *a,
+                         struct ndgpu_array *b,
+                         const struct ndgpu_argument *options,
+                         size_t option_count,
+                         struct ndgpu_array **out);
+
+// Sums products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes.
+// Options: axes=2.
+ndgpu_status ndgpu_tensordot(struct ndgpu_array *x1,
+                             struct ndgpu_array *x2,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// The sum of `conj(x1) * x2` along one axis of each. The other axes are broadcast.
+// Options: axis=-1.
+ndgpu_status ndgpu_vecdot(struct ndgpu_array *x1,
+                          struct ndgpu_array *x2,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The matrix of products of each element of `a` with each of `b`.
+// Options: out=None.
+ndgpu_status ndgpu_outer(struct ndgpu_array *a,
+                         struct ndgpu_array *b,
+                         const struct ndgpu_argument *options,
+                         size_t option_count,
+                         struct ndgpu_array **out);
+
+// The Kronecker product: a copy of `b` for each element of `a`, scaled by it.
+ndgpu_status ndgpu_kron(struct ndgpu_array *a,
+                        struct ndgpu_array *b,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// The sum along a diagonal of two axes.
+// Options: offset=0, axis1=0, axis2=1, dtype=None, out=None.
+ndgpu_status ndgpu_trace(struct ndgpu_array *x,
+                         const struct ndgpu_argument *options,
+                         size_t option_count,
+                         struct ndgpu_array **out);
+
+// A vector norm along one axis, or a matrix norm along two: Frobenius, 1, infinity or their negatives.
+// Options: ord=None, axis=None, keepdims=false.
+ndgpu_status ndgpu_linalg_norm(struct ndgpu_array *x,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// `sum(abs(x) ** ord) ** (1 / ord)`, with all of these axes taken as one vector.
+// Options: axis=None, keepdims=false, ord=2.
+ndgpu_status ndgpu_linalg_vector_norm(struct ndgpu_array *x,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// `norm` along the last two axes.
+// Options: keepdims=false, ord="fro".
+ndgpu_status ndgpu_linalg_matrix_norm(struct ndgpu_array *x,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// Random uint64.
+// Options: size=None.
+ndgpu_status ndgpu_random_bits(struct ndgpu_device *device,
+                               uint64_t seed,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// Floats from 0 up to but not including 1.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_random(struct ndgpu_device *device,
+                                 uint64_t seed,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
+// Floats spread evenly from `low` to `high`.
+ndgpu_status ndgpu_random_uniform(struct ndgpu_device *device,
+                                  uint64_t seed,
+                                  double low,
+                                  double high,
+                                  ndgpu_dtype dtype,
+                                  const size_t *size,
+                                  size_t ndim,
+                                  struct ndgpu_array **out);
+
+// Normally distributed floats, with mean 0 and deviation 1.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_standard_normal(struct ndgpu_device *device,
+                                          uint64_t seed,
+                                          const struct ndgpu_argument *options,
+                                          size_t option_count,
+                                          struct ndgpu_array **out);
+
+// Normally distributed floats.
+ndgpu_status ndgpu_random_normal(struct ndgpu_device *device,
+                                 uint64_t seed,
+                                 double loc,
+                                 double scale,
+                                 ndgpu_dtype dtype,
+                                 const size_t *size,
+                                 size_t ndim,
+                                 struct ndgpu_array **out);
+
+// Integers from `low` up to but not including `high`. One argument is the `high`.
+// Options: high=None, size=None, dtype="int64", endpoint=false.
+ndgpu_status ndgpu_random_integers(struct ndgpu_device *device,
+                                   uint64_t seed,
+                                   ptrdiff_t low,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// A copy shuffled along its first axis, or the integers below `x` in a random order.
+ndgpu_status ndgpu_random_permutation(struct ndgpu_device *device,
+                                      uint64_t seed,
+                                      struct ndgpu_value x,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
 // Adds a reference to a handle of any type.
 ndgpu_status ndgpu_retain(void *handle);
 
@@ -565,29 +1356,6 @@ ndgpu_status ndgpu_slice(struct ndgpu_array *array,
                          size_t count,
                          struct ndgpu_array **out);
 
-// The same memory with the axes in this order. NDGPU_ALL_AXES reverses them.
-ndgpu_status ndgpu_transpose(struct ndgpu_array *array, const ptrdiff_t *axes, size_t count, struct ndgpu_array **out);
-
-// The elements in another shape, sharing memory where the strides allow. One length may be -1.
-ndgpu_status ndgpu_reshape(struct ndgpu_array *array,
-                           const ptrdiff_t *shape,
-                           size_t ndim,
-                           ndgpu_order order,
-                           struct ndgpu_array **out);
-
-// The same memory repeated to fill a shape, for reading.
-ndgpu_status ndgpu_broadcast_to(struct ndgpu_array *array, const size_t *shape, size_t ndim, struct ndgpu_array **out);
-
-// The same memory without these axes of length 1. NDGPU_ALL_AXES drops every such axis.
-ndgpu_status ndgpu_squeeze(struct ndgpu_array *array, const ptrdiff_t *axes, size_t count, struct ndgpu_array **out);
-
-// A read-only view of the `k`-th diagonal of two axes, as NumPy's `diagonal`.
-ndgpu_status ndgpu_diagonal(struct ndgpu_array *array,
-                            ptrdiff_t k,
-                            ptrdiff_t axis1,
-                            ptrdiff_t axis2,
-                            struct ndgpu_array **out);
-
 // The same bytes as another dtype: NumPy's `array.view(dtype)`.
 ndgpu_status ndgpu_reinterpret(struct ndgpu_array *array, ndgpu_dtype dtype, struct ndgpu_array **out);
 
@@ -596,18 +1364,6 @@ ndgpu_status ndgpu_copy(struct ndgpu_array *array, ndgpu_order order, struct ndg
 
 // A copy that is cast to a dtype.
 ndgpu_status ndgpu_astype(struct ndgpu_array *array, ndgpu_dtype dtype, struct ndgpu_array **out);
-
-// The elements at integer `indices` along an axis. An index out of range is an error when the result is read.
-ndgpu_status ndgpu_take(struct ndgpu_array *array,
-                        struct ndgpu_array *indices,
-                        ptrdiff_t axis,
-                        struct ndgpu_array **out);
-
-// Joins arrays along an axis that they have.
-ndgpu_status ndgpu_concat(struct ndgpu_array *const *arrays, size_t count, ptrdiff_t axis, struct ndgpu_array **out);
-
-// Joins arrays along a new axis.
-ndgpu_status ndgpu_stack(struct ndgpu_array *const *arrays, size_t count, ptrdiff_t axis, struct ndgpu_array **out);
 
 // Plans `C = c_pre * C + ab_pre * sum(A * B)`. Each character names one axis: "ij", "ik", "kj" multiplies matrices.
 ndgpu_status ndgpu_compile_plan(const char *c, const char *a, const char *b, struct ndgpu_plan **out);
@@ -648,8 +1404,7 @@ ndgpu_status ndgpu_raw_kernel_launch(struct ndgpu_raw_kernel *kernel,
                                      const struct ndgpu_argument *arguments,
                                      size_t count);
 
-// NumPy's "sum", "prod", "mean", "min", "max", "argmin" or "argmax", any of those after "nan", or "any", "all" or
-// "count_nonzero". `count` may be NDGPU_ALL_AXES.
+// Any of NumPy's reductions, such as "sum", "argmax", "nanmean" or "count_nonzero". `count` may be NDGPU_ALL_AXES.
 ndgpu_status ndgpu_reduce(const char *op,
                           struct ndgpu_array *array,
                           const ptrdiff_t *axes,
@@ -657,7 +1412,7 @@ ndgpu_status ndgpu_reduce(const char *op,
                           bool keepdims,
                           struct ndgpu_array **out);
 
-// "sum" or "prod" with NumPy's `dtype=`.
+// A reduction such as "sum" or "prod" with NumPy's `dtype=`.
 ndgpu_status ndgpu_reduce_as(const char *op,
                              struct ndgpu_array *array,
                              const ptrdiff_t *axes,
@@ -891,6 +1646,21 @@ static inline ndgpu_value ndgpu_float(double number) {
 
 static inline ndgpu_value ndgpu_complex(double real, double imag) {
     ndgpu_value value = {NDGPU_VALUE_COMPLEX, NULL, 0, real, imag};
+    return value;
+}
+
+static inline ndgpu_value ndgpu_none(void) {
+    ndgpu_value value = {NDGPU_VALUE_NONE, NULL, 0, 0, 0};
+    return value;
+}
+
+static inline ndgpu_value ndgpu_text(const char *text) {
+    ndgpu_value value = {NDGPU_VALUE_TEXT, (void *)(uintptr_t)text, 0, 0, 0};
+    return value;
+}
+
+static inline ndgpu_value ndgpu_list(const ndgpu_value *items, size_t count) {
+    ndgpu_value value = {NDGPU_VALUE_LIST, (void *)(uintptr_t)items, (int64_t)count, 0, 0};
     return value;
 }
 

@@ -10,7 +10,7 @@
 #include "ndgpu.h"
 
 // How many functions this header knows. Later versions only append.
-#define NDGPU_API_FUNCTION_COUNT 120
+#define NDGPU_API_FUNCTION_COUNT 218
 
 #ifdef __cplusplus
 extern "C" {
@@ -29,18 +29,18 @@ struct ndgpu_api {
     ndgpu_status (*ndgpu_array_format)(struct ndgpu_array *array, char *buffer, size_t capacity, size_t *length);
     ndgpu_status (*ndgpu_zeros)(struct ndgpu_device *device, ndgpu_dtype dtype, const size_t *shape, size_t ndim, struct
         ndgpu_array **out);
-    ndgpu_status (*ndgpu_full)(struct ndgpu_device *device, struct ndgpu_value value, ndgpu_dtype dtype, const size_t
-        *shape, size_t ndim, ndgpu_order order, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_full)(struct ndgpu_device *device, struct ndgpu_value fill_value, ndgpu_dtype dtype, const
+        size_t *shape, size_t ndim, ndgpu_order order, struct ndgpu_array **out);
     ndgpu_status (*ndgpu_arange)(struct ndgpu_device *device, struct ndgpu_value start, struct ndgpu_value stop, struct
         ndgpu_value step, ndgpu_dtype dtype, struct ndgpu_array **out);
     ndgpu_status (*ndgpu_linspace)(struct ndgpu_device *device, struct ndgpu_value start, struct ndgpu_value stop,
-        size_t count, bool endpoint, ndgpu_dtype dtype, struct ndgpu_array **out);
-    ndgpu_status (*ndgpu_eye)(struct ndgpu_device *device, size_t rows, size_t columns, ptrdiff_t k, ndgpu_dtype dtype,
+        size_t num, bool endpoint, ndgpu_dtype dtype, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_eye)(struct ndgpu_device *device, size_t n_rows, size_t n_cols, ptrdiff_t k, ndgpu_dtype dtype,
         struct ndgpu_array **out);
     ndgpu_status (*ndgpu_random_uniform)(struct ndgpu_device *device, uint64_t seed, double low, double high,
-        ndgpu_dtype dtype, const size_t *shape, size_t ndim, struct ndgpu_array **out);
-    ndgpu_status (*ndgpu_random_normal)(struct ndgpu_device *device, uint64_t seed, double mean, double deviation,
-        ndgpu_dtype dtype, const size_t *shape, size_t ndim, struct ndgpu_array **out);
+        ndgpu_dtype dtype, const size_t *size, size_t ndim, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_normal)(struct ndgpu_device *device, uint64_t seed, double loc, double scale,
+        ndgpu_dtype dtype, const size_t *size, size_t ndim, struct ndgpu_array **out);
     ndgpu_status (*ndgpu_default_device)(struct ndgpu_device **out);
     ndgpu_status (*ndgpu_device_open)(const char *const *options, size_t count, struct ndgpu_device **out);
     ndgpu_status (*ndgpu_device_count)(const char *backend, size_t *out);
@@ -51,7 +51,7 @@ struct ndgpu_api {
     ndgpu_status (*ndgpu_dtype_itemsize)(ndgpu_dtype dtype, size_t *out);
     ndgpu_status (*ndgpu_einsum)(const char *subscripts, struct ndgpu_array *const *operands, size_t count, struct
         ndgpu_array **out);
-    ndgpu_status (*ndgpu_matmul)(struct ndgpu_array *a, struct ndgpu_array *b, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_matmul)(struct ndgpu_array *x1, struct ndgpu_array *x2, struct ndgpu_array **out);
     ndgpu_status (*ndgpu_einsum_spec_create)(const char *subscripts, struct ndgpu_einsum_spec **out);
     ndgpu_status (*ndgpu_einsum_spec_from_lists)(const ptrdiff_t *labels, const size_t *lengths, size_t count, const
         ptrdiff_t *output, size_t output_length, struct ndgpu_einsum_spec **out);
@@ -106,25 +106,25 @@ struct ndgpu_api {
         size_t out_count);
     ndgpu_status (*ndgpu_slice)(struct ndgpu_array *array, const struct ndgpu_index *index, size_t count, struct
         ndgpu_array **out);
-    ndgpu_status (*ndgpu_transpose)(struct ndgpu_array *array, const ptrdiff_t *axes, size_t count, struct ndgpu_array
+    ndgpu_status (*ndgpu_transpose)(struct ndgpu_array *x, const ptrdiff_t *axes, size_t axes_count, struct ndgpu_array
         **out);
-    ndgpu_status (*ndgpu_reshape)(struct ndgpu_array *array, const ptrdiff_t *shape, size_t ndim, ndgpu_order order,
+    ndgpu_status (*ndgpu_reshape)(struct ndgpu_array *x, const ptrdiff_t *shape, size_t shape_count, ndgpu_order order,
         struct ndgpu_array **out);
-    ndgpu_status (*ndgpu_broadcast_to)(struct ndgpu_array *array, const size_t *shape, size_t ndim, struct ndgpu_array
+    ndgpu_status (*ndgpu_broadcast_to)(struct ndgpu_array *x, const size_t *shape, size_t ndim, struct ndgpu_array
         **out);
-    ndgpu_status (*ndgpu_squeeze)(struct ndgpu_array *array, const ptrdiff_t *axes, size_t count, struct ndgpu_array
+    ndgpu_status (*ndgpu_squeeze)(struct ndgpu_array *x, const ptrdiff_t *axis, size_t axis_count, struct ndgpu_array
         **out);
-    ndgpu_status (*ndgpu_diagonal)(struct ndgpu_array *array, ptrdiff_t k, ptrdiff_t axis1, ptrdiff_t axis2, struct
+    ndgpu_status (*ndgpu_diagonal)(struct ndgpu_array *x, ptrdiff_t offset, ptrdiff_t axis1, ptrdiff_t axis2, struct
         ndgpu_array **out);
     ndgpu_status (*ndgpu_reinterpret)(struct ndgpu_array *array, ndgpu_dtype dtype, struct ndgpu_array **out);
     ndgpu_status (*ndgpu_copy)(struct ndgpu_array *array, ndgpu_order order, struct ndgpu_array **out);
     ndgpu_status (*ndgpu_astype)(struct ndgpu_array *array, ndgpu_dtype dtype, struct ndgpu_array **out);
-    ndgpu_status (*ndgpu_take)(struct ndgpu_array *array, struct ndgpu_array *indices, ptrdiff_t axis, struct
+    ndgpu_status (*ndgpu_take)(struct ndgpu_array *x, struct ndgpu_array *indices, ptrdiff_t axis, struct ndgpu_array
+        **out);
+    ndgpu_status (*ndgpu_concat)(struct ndgpu_array *const *arrays, size_t arrays_count, ptrdiff_t axis, struct
         ndgpu_array **out);
-    ndgpu_status (*ndgpu_concat)(struct ndgpu_array *const *arrays, size_t count, ptrdiff_t axis, struct ndgpu_array
-        **out);
-    ndgpu_status (*ndgpu_stack)(struct ndgpu_array *const *arrays, size_t count, ptrdiff_t axis, struct ndgpu_array
-        **out);
+    ndgpu_status (*ndgpu_stack)(struct ndgpu_array *const *arrays, size_t arrays_count, ptrdiff_t axis, struct
+        ndgpu_array **out);
     ndgpu_status (*ndgpu_compile_plan)(const char *c, const char *a, const char *b, struct ndgpu_plan **out);
     ndgpu_status (*ndgpu_plan_execute)(struct ndgpu_plan *plan, struct ndgpu_value c_pre, void *c, struct ndgpu_value
         ab_pre, void *a, void *b);
@@ -198,6 +198,203 @@ struct ndgpu_api {
         size_t capacity, size_t *length);
     ndgpu_status (*ndgpu_device_stat)(struct ndgpu_device *device, const char *key, uint64_t *out);
     ndgpu_status (*ndgpu_device_free_unused_memory)(struct ndgpu_device *device);
+    ndgpu_status (*ndgpu_call)(const char *function, const struct ndgpu_argument *arguments, size_t count, struct
+        ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_ones)(struct ndgpu_device *device, const size_t *shape, size_t ndim, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_empty)(struct ndgpu_device *device, const size_t *shape, size_t ndim, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_full_like)(struct ndgpu_array *x, struct ndgpu_value fill_value, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_zeros_like)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_ones_like)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_empty_like)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_logspace)(struct ndgpu_device *device, struct ndgpu_value start, struct ndgpu_value stop, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_identity)(struct ndgpu_device *device, size_t n, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_tril)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_triu)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_diag)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_meshgrid)(struct ndgpu_array *const *arrays, size_t arrays_count, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_ix_)(struct ndgpu_array *const *vectors, size_t vectors_count, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_ravel)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_matrix_transpose)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_moveaxis)(struct ndgpu_array *x, const ptrdiff_t *source, size_t source_count, const ptrdiff_t
+        *destination, size_t destination_count, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_swapaxes)(struct ndgpu_array *x, ptrdiff_t axis1, ptrdiff_t axis2, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_expand_dims)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_flip)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_flipud)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fliplr)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fill_diagonal)(struct ndgpu_array *x, struct ndgpu_value value, const struct ndgpu_argument
+        *options, size_t option_count);
+    ndgpu_status (*ndgpu_broadcast_arrays)(struct ndgpu_array *const *arrays, size_t arrays_count, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_atleast_1d)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_atleast_2d)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_unstack)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_array_split)(struct ndgpu_array *x, struct ndgpu_value indices_or_sections, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_split)(struct ndgpu_array *x, struct ndgpu_value indices_or_sections, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_vstack)(struct ndgpu_array *const *arrays, size_t arrays_count, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_hstack)(struct ndgpu_array *const *arrays, size_t arrays_count, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_column_stack)(struct ndgpu_array *const *arrays, size_t arrays_count, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_append)(struct ndgpu_array *x, struct ndgpu_array *values, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_roll)(struct ndgpu_array *x, const ptrdiff_t *shift, size_t shift_count, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_tile)(struct ndgpu_array *x, const size_t *reps, size_t ndim, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_repeat)(struct ndgpu_array *x, struct ndgpu_value repeats, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_pad)(struct ndgpu_array *x, struct ndgpu_value pad_width, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_diff)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_sum)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_prod)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_mean)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_min)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_max)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_argmin)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_argmax)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_any)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_all)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_count_nonzero)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_ptp)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_var)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_std)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_nansum)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nanprod)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nanmean)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nanmin)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nanmax)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nanargmin)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nanargmax)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nanvar)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nanstd)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_cumulative_sum)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_cumulative_prod)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_cumsum)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_cumprod)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_isclose)(struct ndgpu_value a, struct ndgpu_value b, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_allclose)(struct ndgpu_value a, struct ndgpu_value b, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_array_equal)(struct ndgpu_array *a, struct ndgpu_array *b, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_around)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_sort)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_argsort)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_searchsorted)(struct ndgpu_array *x1, struct ndgpu_value x2, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nonzero)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_flatnonzero)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_argwhere)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_take_along_axis)(struct ndgpu_array *x, struct ndgpu_array *indices, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_unique)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_unique_values)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_unique_counts)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_unique_inverse)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_unique_all)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_histogram)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_bincount)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_dot)(struct ndgpu_array *a, struct ndgpu_array *b, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_vdot)(struct ndgpu_array *a, struct ndgpu_array *b, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_inner)(struct ndgpu_array *a, struct ndgpu_array *b, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_tensordot)(struct ndgpu_array *x1, struct ndgpu_array *x2, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_vecdot)(struct ndgpu_array *x1, struct ndgpu_array *x2, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_outer)(struct ndgpu_array *a, struct ndgpu_array *b, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_kron)(struct ndgpu_array *a, struct ndgpu_array *b, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_trace)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_norm)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_vector_norm)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_matrix_norm)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_bits)(struct ndgpu_device *device, uint64_t seed, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_random)(struct ndgpu_device *device, uint64_t seed, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_standard_normal)(struct ndgpu_device *device, uint64_t seed, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_integers)(struct ndgpu_device *device, uint64_t seed, ptrdiff_t low, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_permutation)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value x, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
 };
 
 #ifdef __cplusplus
@@ -330,6 +527,104 @@ static inline bool ndgpu_api_is_compatible(const ndgpu_api *api) {
 #define ndgpu_device_time_kernels (NDGPU_API->ndgpu_device_time_kernels)
 #define ndgpu_device_stat (NDGPU_API->ndgpu_device_stat)
 #define ndgpu_device_free_unused_memory (NDGPU_API->ndgpu_device_free_unused_memory)
+#define ndgpu_call (NDGPU_API->ndgpu_call)
+#define ndgpu_ones (NDGPU_API->ndgpu_ones)
+#define ndgpu_empty (NDGPU_API->ndgpu_empty)
+#define ndgpu_full_like (NDGPU_API->ndgpu_full_like)
+#define ndgpu_zeros_like (NDGPU_API->ndgpu_zeros_like)
+#define ndgpu_ones_like (NDGPU_API->ndgpu_ones_like)
+#define ndgpu_empty_like (NDGPU_API->ndgpu_empty_like)
+#define ndgpu_logspace (NDGPU_API->ndgpu_logspace)
+#define ndgpu_identity (NDGPU_API->ndgpu_identity)
+#define ndgpu_tril (NDGPU_API->ndgpu_tril)
+#define ndgpu_triu (NDGPU_API->ndgpu_triu)
+#define ndgpu_diag (NDGPU_API->ndgpu_diag)
+#define ndgpu_meshgrid (NDGPU_API->ndgpu_meshgrid)
+#define ndgpu_ix_ (NDGPU_API->ndgpu_ix_)
+#define ndgpu_ravel (NDGPU_API->ndgpu_ravel)
+#define ndgpu_matrix_transpose (NDGPU_API->ndgpu_matrix_transpose)
+#define ndgpu_moveaxis (NDGPU_API->ndgpu_moveaxis)
+#define ndgpu_swapaxes (NDGPU_API->ndgpu_swapaxes)
+#define ndgpu_expand_dims (NDGPU_API->ndgpu_expand_dims)
+#define ndgpu_flip (NDGPU_API->ndgpu_flip)
+#define ndgpu_flipud (NDGPU_API->ndgpu_flipud)
+#define ndgpu_fliplr (NDGPU_API->ndgpu_fliplr)
+#define ndgpu_fill_diagonal (NDGPU_API->ndgpu_fill_diagonal)
+#define ndgpu_broadcast_arrays (NDGPU_API->ndgpu_broadcast_arrays)
+#define ndgpu_atleast_1d (NDGPU_API->ndgpu_atleast_1d)
+#define ndgpu_atleast_2d (NDGPU_API->ndgpu_atleast_2d)
+#define ndgpu_unstack (NDGPU_API->ndgpu_unstack)
+#define ndgpu_array_split (NDGPU_API->ndgpu_array_split)
+#define ndgpu_split (NDGPU_API->ndgpu_split)
+#define ndgpu_vstack (NDGPU_API->ndgpu_vstack)
+#define ndgpu_hstack (NDGPU_API->ndgpu_hstack)
+#define ndgpu_column_stack (NDGPU_API->ndgpu_column_stack)
+#define ndgpu_append (NDGPU_API->ndgpu_append)
+#define ndgpu_roll (NDGPU_API->ndgpu_roll)
+#define ndgpu_tile (NDGPU_API->ndgpu_tile)
+#define ndgpu_repeat (NDGPU_API->ndgpu_repeat)
+#define ndgpu_pad (NDGPU_API->ndgpu_pad)
+#define ndgpu_diff (NDGPU_API->ndgpu_diff)
+#define ndgpu_sum (NDGPU_API->ndgpu_sum)
+#define ndgpu_prod (NDGPU_API->ndgpu_prod)
+#define ndgpu_mean (NDGPU_API->ndgpu_mean)
+#define ndgpu_min (NDGPU_API->ndgpu_min)
+#define ndgpu_max (NDGPU_API->ndgpu_max)
+#define ndgpu_argmin (NDGPU_API->ndgpu_argmin)
+#define ndgpu_argmax (NDGPU_API->ndgpu_argmax)
+#define ndgpu_any (NDGPU_API->ndgpu_any)
+#define ndgpu_all (NDGPU_API->ndgpu_all)
+#define ndgpu_count_nonzero (NDGPU_API->ndgpu_count_nonzero)
+#define ndgpu_ptp (NDGPU_API->ndgpu_ptp)
+#define ndgpu_var (NDGPU_API->ndgpu_var)
+#define ndgpu_std (NDGPU_API->ndgpu_std)
+#define ndgpu_nansum (NDGPU_API->ndgpu_nansum)
+#define ndgpu_nanprod (NDGPU_API->ndgpu_nanprod)
+#define ndgpu_nanmean (NDGPU_API->ndgpu_nanmean)
+#define ndgpu_nanmin (NDGPU_API->ndgpu_nanmin)
+#define ndgpu_nanmax (NDGPU_API->ndgpu_nanmax)
+#define ndgpu_nanargmin (NDGPU_API->ndgpu_nanargmin)
+#define ndgpu_nanargmax (NDGPU_API->ndgpu_nanargmax)
+#define ndgpu_nanvar (NDGPU_API->ndgpu_nanvar)
+#define ndgpu_nanstd (NDGPU_API->ndgpu_nanstd)
+#define ndgpu_cumulative_sum (NDGPU_API->ndgpu_cumulative_sum)
+#define ndgpu_cumulative_prod (NDGPU_API->ndgpu_cumulative_prod)
+#define ndgpu_cumsum (NDGPU_API->ndgpu_cumsum)
+#define ndgpu_cumprod (NDGPU_API->ndgpu_cumprod)
+#define ndgpu_isclose (NDGPU_API->ndgpu_isclose)
+#define ndgpu_allclose (NDGPU_API->ndgpu_allclose)
+#define ndgpu_array_equal (NDGPU_API->ndgpu_array_equal)
+#define ndgpu_around (NDGPU_API->ndgpu_around)
+#define ndgpu_sort (NDGPU_API->ndgpu_sort)
+#define ndgpu_argsort (NDGPU_API->ndgpu_argsort)
+#define ndgpu_searchsorted (NDGPU_API->ndgpu_searchsorted)
+#define ndgpu_nonzero (NDGPU_API->ndgpu_nonzero)
+#define ndgpu_flatnonzero (NDGPU_API->ndgpu_flatnonzero)
+#define ndgpu_argwhere (NDGPU_API->ndgpu_argwhere)
+#define ndgpu_take_along_axis (NDGPU_API->ndgpu_take_along_axis)
+#define ndgpu_unique (NDGPU_API->ndgpu_unique)
+#define ndgpu_unique_values (NDGPU_API->ndgpu_unique_values)
+#define ndgpu_unique_counts (NDGPU_API->ndgpu_unique_counts)
+#define ndgpu_unique_inverse (NDGPU_API->ndgpu_unique_inverse)
+#define ndgpu_unique_all (NDGPU_API->ndgpu_unique_all)
+#define ndgpu_histogram (NDGPU_API->ndgpu_histogram)
+#define ndgpu_bincount (NDGPU_API->ndgpu_bincount)
+#define ndgpu_dot (NDGPU_API->ndgpu_dot)
+#define ndgpu_vdot (NDGPU_API->ndgpu_vdot)
+#define ndgpu_inner (NDGPU_API->ndgpu_inner)
+#define ndgpu_tensordot (NDGPU_API->ndgpu_tensordot)
+#define ndgpu_vecdot (NDGPU_API->ndgpu_vecdot)
+#define ndgpu_outer (NDGPU_API->ndgpu_outer)
+#define ndgpu_kron (NDGPU_API->ndgpu_kron)
+#define ndgpu_trace (NDGPU_API->ndgpu_trace)
+#define ndgpu_linalg_norm (NDGPU_API->ndgpu_linalg_norm)
+#define ndgpu_linalg_vector_norm (NDGPU_API->ndgpu_linalg_vector_norm)
+#define ndgpu_linalg_matrix_norm (NDGPU_API->ndgpu_linalg_matrix_norm)
+#define ndgpu_random_bits (NDGPU_API->ndgpu_random_bits)
+#define ndgpu_random_random (NDGPU_API->ndgpu_random_random)
+#define ndgpu_random_standard_normal (NDGPU_API->ndgpu_random_standard_normal)
+#define ndgpu_random_integers (NDGPU_API->ndgpu_random_integers)
+#define ndgpu_random_permutation (NDGPU_API->ndgpu_random_permutation)
 #endif
 
 #endif  // NDGPU_API_H

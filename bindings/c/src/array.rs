@@ -22,7 +22,8 @@ pub fn array_to_handle(array: Array) -> *mut ndgpu_array {
 
 /// Calls `work` with the arrays behind a list of handles.
 pub(crate) unsafe fn with_arrays<R>(
-    (handles, count): (*const *mut ndgpu_array, usize),
+    handles: *const *mut ndgpu_array,
+    count: usize,
     name: &str,
     work: impl FnOnce(&[&Array]) -> Result<R>,
 ) -> Result<R> {

@@ -57,18 +57,8 @@ pub unsafe extern "C" fn ndgpu_einsum(
 ) -> ndgpu_status {
     create(out, || {
         let subscripts = text(subscripts, "subscripts")?;
-        with_arrays((operands, count), "operands", |operands| ndgpu::einsum(subscripts, operands))
+        with_arrays(operands, count, "operands", |operands| ndgpu::einsum(subscripts, operands))
     })
-}
-
-/// NumPy's `matmul`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_matmul(
-    a: *mut ndgpu_array,
-    b: *mut ndgpu_array,
-    out: *mut *mut ndgpu_array,
-) -> ndgpu_status {
-    create(out, || ndgpu::matmul(&*get(a, "a")?, &*get(b, "b")?))
 }
 
 /// An einsum from NumPy's subscripts, which are checked when it is planned or run.
@@ -138,7 +128,7 @@ pub unsafe extern "C" fn ndgpu_einsum_spec_run(
     count: usize,
     out: *mut *mut ndgpu_array,
 ) -> ndgpu_status {
-    create(out, || with_arrays((operands, count), "operands", |operands| snapshot(spec)?.run(operands)))
+    create(out, || with_arrays(operands, count, "operands", |operands| snapshot(spec)?.run(operands)))
 }
 
 /// Evaluates it into a target, which may overlap an operand.
@@ -151,7 +141,7 @@ pub unsafe extern "C" fn ndgpu_einsum_spec_run_into(
 ) -> ndgpu_status {
     guard(|| {
         let (einsum, target) = (snapshot(spec)?, Tensor::get(target, "target")?);
-        with_arrays((operands, count), "operands", |operands| target.write(|out| einsum.run_into(operands, out)))
+        with_arrays(operands, count, "operands", |operands| target.write(|out| einsum.run_into(operands, out)))
     })
 }
 
@@ -163,7 +153,7 @@ pub unsafe extern "C" fn ndgpu_einsum_spec_plan(
     count: usize,
     out: *mut *mut ndgpu_einsum_plan,
 ) -> ndgpu_status {
-    create(out, || with_arrays((operands, count), "operands", |operands| snapshot(spec)?.plan(operands)))
+    create(out, || with_arrays(operands, count, "operands", |operands| snapshot(spec)?.plan(operands)))
 }
 
 /// Plans with no device. `shapes` has those of `count` operands one after another, `ndims[n]` lengths for each.
@@ -190,7 +180,7 @@ pub unsafe extern "C" fn ndgpu_einsum_plan_run(
     count: usize,
     out: *mut *mut ndgpu_array,
 ) -> ndgpu_status {
-    create(out, || with_arrays((operands, count), "operands", |operands| get(plan, "plan")?.run(operands)))
+    create(out, || with_arrays(operands, count, "operands", |operands| get(plan, "plan")?.run(operands)))
 }
 
 /// Evaluates the plan into a target, which may overlap an operand.
@@ -203,7 +193,7 @@ pub unsafe extern "C" fn ndgpu_einsum_plan_run_into(
 ) -> ndgpu_status {
     guard(|| {
         let (plan, target) = (get(plan, "plan")?, Tensor::get(target, "target")?);
-        with_arrays((operands, count), "operands", |operands| target.write(|out| plan.run_into(operands, out)))
+        with_arrays(operands, count, "operands", |operands| target.write(|out| plan.run_into(operands, out)))
     })
 }
 

@@ -20,13 +20,13 @@ handle!(ndgpu_elementwise_kernel => ElementwiseKernel);
 pub struct ndgpu_map_reduce_kernel;
 handle!(ndgpu_map_reduce_kernel => MapReduceKernel);
 
-/// The value of one of a kernel's variables. Its layout is final.
+/// The value of one of a kernel's variables, or of a function's option. Its layout is final.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct ndgpu_argument {
-    /// The variable.
+    /// The variable or the option.
     pub name: *const c_char,
-    /// An array, a view or a number.
+    /// Its value.
     pub value: ndgpu_value,
 }
 

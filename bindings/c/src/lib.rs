@@ -1,7 +1,8 @@
 //! The C interface of ndgpu. `docs/c.md` is its manual.
 //!
-//! To add functions, write a file like `reduce.rs`, list it below, and run `scripts/c-headers`. That rewrites both
-//! headers and appends to the table of functions. The doc comments of exported items are the header's comments.
+//! NumPy's functions are in `generated.rs`, which comes from the engine's table. To add others, write a file like
+//! `plan.rs`, list it below, and run `scripts/c-headers`. That rewrites both headers and appends to the table of
+//! pointers. The doc comments of exported items are the header's comments.
 //!
 //! # Safety
 //!
@@ -16,11 +17,13 @@
 )]
 
 mod array;
-mod creation;
+mod call;
 mod device;
 mod dtype;
 mod einsum;
 mod elementwise;
+#[rustfmt::skip]
+mod generated;
 mod handle;
 mod kernel;
 mod manipulation;
@@ -37,11 +40,12 @@ mod view;
 mod watching;
 
 pub use array::*;
-pub use creation::*;
+pub use call::*;
 pub use device::*;
 pub use dtype::*;
 pub use einsum::*;
 pub use elementwise::*;
+pub use generated::*;
 pub use handle::*;
 pub use kernel::*;
 pub use manipulation::*;

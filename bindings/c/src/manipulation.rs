@@ -1,11 +1,11 @@
-//! Slices, changes of shape, copies and joins.
+//! Slices and copies.
 
 use ndgpu::{Index, Result, Slice};
 
-use crate::array::{ndgpu_array, with_arrays};
+use crate::array::ndgpu_array;
 use crate::dtype::{ndgpu_dtype, ndgpu_order, to_dtype, to_order};
 use crate::handle::get;
-use crate::pointer::{create, list, per_axis, to_axes};
+use crate::pointer::{create, list};
 use crate::status::{invalid, ndgpu_status};
 
 /// An `ndgpu_index` that takes the position `start`, and removes the axis.
@@ -55,66 +55,6 @@ pub unsafe extern "C" fn ndgpu_slice(
     })
 }
 
-/// The same memory with the axes in this order. NDGPU_ALL_AXES reverses them.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_transpose(
-    array: *mut ndgpu_array,
-    axes: *const isize,
-    count: usize,
-    out: *mut *mut ndgpu_array,
-) -> ndgpu_status {
-    create(out, || {
-        let array = get(array, "array")?;
-        if count == usize::MAX { Ok(array.t()) } else { array.transpose(per_axis(axes, count, "axes")?) }
-    })
-}
-
-/// The elements in another shape, sharing memory where the strides allow. One length may be -1.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_reshape(
-    array: *mut ndgpu_array,
-    shape: *const isize,
-    ndim: usize,
-    order: ndgpu_order,
-    out: *mut *mut ndgpu_array,
-) -> ndgpu_status {
-    create(out, || get(array, "array")?.reshape_in(per_axis(shape, ndim, "shape")?, to_order(order)?))
-}
-
-/// The same memory repeated to fill a shape, for reading.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_broadcast_to(
-    array: *mut ndgpu_array,
-    shape: *const usize,
-    ndim: usize,
-    out: *mut *mut ndgpu_array,
-) -> ndgpu_status {
-    create(out, || get(array, "array")?.broadcast_to(per_axis(shape, ndim, "shape")?))
-}
-
-/// The same memory without these axes of length 1. NDGPU_ALL_AXES drops every such axis.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_squeeze(
-    array: *mut ndgpu_array,
-    axes: *const isize,
-    count: usize,
-    out: *mut *mut ndgpu_array,
-) -> ndgpu_status {
-    create(out, || get(array, "array")?.squeeze(to_axes(axes, count)?))
-}
-
-/// A read-only view of the `k`-th diagonal of two axes, as NumPy's `diagonal`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_diagonal(
-    array: *mut ndgpu_array,
-    k: isize,
-    axis1: isize,
-    axis2: isize,
-    out: *mut *mut ndgpu_array,
-) -> ndgpu_status {
-    create(out, || get(array, "array")?.diagonal(k, [axis1, axis2]))
-}
-
 /// The same bytes as another dtype: NumPy's `array.view(dtype)`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_reinterpret(
@@ -143,37 +83,4 @@ pub unsafe extern "C" fn ndgpu_astype(
     out: *mut *mut ndgpu_array,
 ) -> ndgpu_status {
     create(out, || get(array, "array")?.astype(to_dtype(dtype)?))
-}
-
-/// The elements at integer `indices` along an axis. An index out of range is an error when the result is read.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_take(
-    array: *mut ndgpu_array,
-    indices: *mut ndgpu_array,
-    axis: isize,
-    out: *mut *mut ndgpu_array,
-) -> ndgpu_status {
-    create(out, || get(array, "array")?.take(&*get(indices, "indices")?, axis))
-}
-
-/// Joins arrays along an axis that they have.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_concat(
-    arrays: *const *mut ndgpu_array,
-    count: usize,
-    axis: isize,
-    out: *mut *mut ndgpu_array,
-) -> ndgpu_status {
-    create(out, || with_arrays((arrays, count), "arrays", |arrays| ndgpu::concat(arrays, axis)))
-}
-
-/// Joins arrays along a new axis.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_stack(
-    arrays: *const *mut ndgpu_array,
-    count: usize,
-    axis: isize,
-    out: *mut *mut ndgpu_array,
-) -> ndgpu_status {
-    create(out, || with_arrays((arrays, count), "arrays", |arrays| ndgpu::stack(arrays, axis)))
 }

@@ -118,3 +118,28 @@ where
         unsafe { write_list(&objects.into_iter().map(register).collect::<Vec<_>>(), out, count, "out") }
     })
 }
+
+/// The body of a function that gives at most `capacity` new handles, and their number in `count` unless that is null.
+pub(crate) unsafe fn create_up_to<H: Handle, Body>(
+    out: *mut *mut H,
+    capacity: usize,
+    count: *mut usize,
+    body: Body,
+) -> ndgpu_status
+where
+    Body: FnOnce() -> Result<Vec<H::Object>>,
+{
+    guard_as::<Body>(|| {
+        check(out, "out")?;
+        let objects = body()?;
+        if objects.len() > capacity {
+            return Err(invalid(format!("`out` has room for {capacity} results, but needs {}", objects.len())));
+        }
+        if !count.is_null() {
+            // SAFETY: the caller vouches for one item.
+            unsafe { write_list(&[objects.len()], count, 1, "out_count") }?;
+        }
+        // SAFETY: the caller vouches for `capacity` items.
+        unsafe { write_list(&objects.into_iter().map(register).collect::<Vec<_>>(), out, capacity, "out") }
+    })
+}

@@ -2,49 +2,36 @@
 
 use std::ffi::c_char;
 
-use ndgpu::{Array, Axes, Result};
+use ndgpu::Result;
+use ndgpu::table::{FUNCTIONS, Function, Kind};
 
 use crate::array::ndgpu_array;
-use crate::dtype::{ndgpu_dtype, to_dtype};
-use crate::handle::get;
-use crate::pointer::{create, text, to_axes};
+use crate::call::Call;
+use crate::dtype::ndgpu_dtype;
+use crate::pointer::{create, text};
 use crate::status::{invalid, ndgpu_status};
 
-type Reduction = fn(&Array, Axes) -> Result<Array>;
-type Spread = fn(&Array, Axes, f64) -> Result<Array>;
-
-const REDUCTIONS: &[(&str, Reduction)] = &[
-    ("sum", Array::sum),
-    ("prod", Array::prod),
-    ("mean", Array::mean),
-    ("min", Array::min),
-    ("max", Array::max),
-    ("argmin", Array::argmin),
-    ("argmax", Array::argmax),
-    ("any", Array::any),
-    ("all", Array::all),
-    ("count_nonzero", Array::count_nonzero),
-    ("nansum", Array::nansum),
-    ("nanprod", Array::nanprod),
-    ("nanmean", Array::nanmean),
-    ("nanmin", Array::nanmin),
-    ("nanmax", Array::nanmax),
-    ("nanargmin", Array::nanargmin),
-    ("nanargmax", Array::nanargmax),
-];
-
-const SPREADS: &[(&str, Spread)] =
-    &[("var", Array::var), ("std", Array::std), ("nanvar", Array::nanvar), ("nanstd", Array::nanstd)];
-
-fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Result<T> {
-    table.iter().find(|row| row.0 == name).map(|row| row.1).ok_or_else(|| {
-        let names: Vec<_> = table.iter().map(|row| row.0).collect();
-        invalid(format!("unknown reduction {name:?}; use {}", names.join(", ")))
-    })
+fn is_reduction(row: &Function) -> bool {
+    let has = |name, kind| row.parameters().any(|it| it.name == name && it.kind == kind);
+    row.namespace.is_empty() && has("axis", Kind::Ints) && has("keepdims", Kind::Bool) && row.required().len() == 1
 }
 
-/// NumPy's "sum", "prod", "mean", "min", "max", "argmin" or "argmax", any of those after "nan", or "any", "all" or
-/// "count_nonzero". `count` may be NDGPU_ALL_AXES.
+unsafe fn reduction(
+    op: *const c_char,
+    array: *mut ndgpu_array,
+    axes: *const isize,
+    count: usize,
+    keepdims: bool,
+) -> Result<Call> {
+    let (name, reductions) = (text(op, "op")?, FUNCTIONS.iter().filter(|row| is_reduction(row)));
+    let Some(row) = reductions.clone().find(|row| row.name == name) else {
+        let names: Vec<_> = reductions.map(|row| row.name).collect();
+        return Err(invalid(format!("unknown reduction {name:?}; use {}", names.join(", "))));
+    };
+    Call::of(row).array(row.required()[0], array)?.per_axis("axis", axes, count)?.number("keepdims", keepdims)
+}
+
+/// Any of NumPy's reductions, such as "sum", "argmax", "nanmean" or "count_nonzero". `count` may be NDGPU_ALL_AXES.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_reduce(
     op: *const c_char,
@@ -54,10 +41,10 @@ pub unsafe extern "C" fn ndgpu_reduce(
     keepdims: bool,
     out: *mut *mut ndgpu_array,
 ) -> ndgpu_status {
-    create(out, || find(REDUCTIONS, text(op, "op")?)?(&*get(array, "array")?, to_axes(axes, count)?.keepdims(keepdims)))
+    create(out, || reduction(op, array, axes, count, keepdims)?.run_for_one())
 }
 
-/// "sum" or "prod" with NumPy's `dtype=`.
+/// A reduction such as "sum" or "prod" with NumPy's `dtype=`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_reduce_as(
     op: *const c_char,
@@ -68,11 +55,7 @@ pub unsafe extern "C" fn ndgpu_reduce_as(
     dtype: ndgpu_dtype,
     out: *mut *mut ndgpu_array,
 ) -> ndgpu_status {
-    create(out, || {
-        let total =
-            find::<fn(&Array, _, _) -> _>(&[("sum", Array::sum_as), ("prod", Array::prod_as)], text(op, "op")?)?;
-        total(&*get(array, "array")?, to_axes(axes, count)?.keepdims(keepdims), to_dtype(dtype)?)
-    })
+    create(out, || reduction(op, array, axes, count, keepdims)?.dtype("dtype", dtype)?.run_for_one())
 }
 
 /// "var", "std", "nanvar" or "nanstd". `correction` is NumPy's `ddof`.
@@ -86,7 +69,5 @@ pub unsafe extern "C" fn ndgpu_reduce_spread(
     correction: f64,
     out: *mut *mut ndgpu_array,
 ) -> ndgpu_status {
-    create(out, || {
-        find(SPREADS, text(op, "op")?)?(&*get(array, "array")?, to_axes(axes, count)?.keepdims(keepdims), correction)
-    })
+    create(out, || reduction(op, array, axes, count, keepdims)?.number("correction", correction)?.run_for_one())
 }

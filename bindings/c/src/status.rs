@@ -44,6 +44,8 @@ pub const NDGPU_ERROR_FORMAT: ndgpu_status = 14;
 pub const NDGPU_ERROR_INTERNAL: ndgpu_status = 15;
 /// A failure that has no code of its own.
 pub const NDGPU_ERROR_OTHER: ndgpu_status = 16;
+/// A matrix is singular, not positive definite or of the wrong shape, or an iteration on it didn't converge.
+pub const NDGPU_ERROR_LINALG: ndgpu_status = 17;
 
 thread_local! {
     static MESSAGE: RefCell<CString> = RefCell::default();
@@ -76,8 +78,6 @@ pub(crate) fn guard_as<Site>(body: impl FnOnce() -> Result<()>) -> ndgpu_status 
 
 fn fail(site: &str, status: ndgpu_status, cause: &str) -> ndgpu_status {
     let function = site.rsplit("::").find(|part| !part.starts_with('{')).unwrap_or(site);
-    // The engine names its operation too, and once is enough.
-    let cause = cause.split_once(": ").filter(|(name, _)| function.ends_with(name)).map_or(cause, |(_, rest)| rest);
     let message = CString::new(format!("{function}: {cause}").replace('\0', "\\0")).unwrap_or_default();
     // A thread that is ending has nowhere to keep it.
     let _ = MESSAGE.try_with(|last| last.replace(message));
@@ -105,6 +105,7 @@ fn code(kind: ErrorKind) -> ndgpu_status {
         ErrorKind::DeviceLost => NDGPU_ERROR_DEVICE_LOST,
         ErrorKind::Io => NDGPU_ERROR_IO,
         ErrorKind::Format => NDGPU_ERROR_FORMAT,
+        ErrorKind::LinAlg => NDGPU_ERROR_LINALG,
         _ => NDGPU_ERROR_OTHER,
     }
 }

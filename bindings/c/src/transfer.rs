@@ -15,7 +15,8 @@ use crate::status::{guard, invalid, ndgpu_status};
 pub(crate) unsafe fn host_view(
     data: *const c_void,
     dtype: DType,
-    (shape, strides): (&[usize], *const isize),
+    shape: &[usize],
+    strides: *const isize,
     writable: bool,
 ) -> Result<HostView<'static>> {
     let strides = if strides.is_null() {
@@ -41,7 +42,7 @@ pub unsafe extern "C" fn ndgpu_array_from_host(
     out: *mut *mut ndgpu_array,
 ) -> ndgpu_status {
     create(out, || {
-        let host = host_view(data, to_dtype(dtype)?, (per_axis(shape, ndim, "shape")?, strides), false)?;
+        let host = host_view(data, to_dtype(dtype)?, per_axis(shape, ndim, "shape")?, strides, false)?;
         get(device, "device")?.array_from_host(&host)
     })
 }
@@ -57,7 +58,7 @@ pub unsafe extern "C" fn ndgpu_array_to_host(
 ) -> ndgpu_status {
     guard(|| {
         let array = get(array, "array")?;
-        let mut host = host_view(data, to_dtype(dtype)?, (array.shape(), std::ptr::null()), true)?;
+        let mut host = host_view(data, to_dtype(dtype)?, array.shape(), std::ptr::null(), true)?;
         if capacity < array.nbytes() {
             return Err(invalid(format!("`data` has room for {capacity} bytes, but needs {}", array.nbytes())));
         }
@@ -78,8 +79,8 @@ pub unsafe extern "C" fn ndgpu_array_to_host_strided(
 ) -> ndgpu_status {
     guard(|| {
         let array = get(array, "array")?;
-        let layout = (per_axis(shape, ndim, "shape")?, strides);
-        array.copy_to_host(&mut host_view(data, to_dtype(dtype)?, layout, true)?)
+        let shape = per_axis(shape, ndim, "shape")?;
+        array.copy_to_host(&mut host_view(data, to_dtype(dtype)?, shape, strides, true)?)
     })
 }
 

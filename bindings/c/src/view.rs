@@ -110,7 +110,7 @@ pub unsafe extern "C" fn ndgpu_view_create(
     create(out, || {
         let known = MODES.iter().find(|row| row.0 == mode);
         let (_, mode) = known.ok_or_else(|| invalid(format!("{mode} is not a view mode")))?;
-        let host = host_view(data, to_dtype(dtype)?, (per_axis(shape, ndim, "shape")?, strides), writable)?;
+        let host = host_view(data, to_dtype(dtype)?, per_axis(shape, ndim, "shape")?, strides, writable)?;
         GpuView::new(&*get(device, "device")?, host, *mode).map(Mutex::new)
     })
 }

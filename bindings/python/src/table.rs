@@ -1,6 +1,6 @@
 //! The engine's table of functions. `ndgpu._generated` gives each row its signature, and passes every argument here.
 
-use ndgpu::table::{FUNCTIONS, Function, Kind, Returns, Value};
+use ndgpu::table::{FUNCTIONS, Function, Kind, MAX_NESTING, Returns, Value};
 use ndgpu::{Array, DType, Device, Operand, Scalar};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -16,9 +16,6 @@ use crate::random::Stream;
 use crate::scalar::{self, Origin, PyScalar, is_weak};
 
 type Object<'py> = Bound<'py, PyAny>;
-
-/// No parameter takes lists that nest deeper, and so one that contains itself is refused.
-const MAX_NESTING: usize = 3;
 
 /// A row of the table.
 #[pyclass(name = "Function", module = "ndgpu._ndgpu", frozen)]
@@ -69,7 +66,7 @@ impl<'py> Given<'py> {
         match self.kind {
             Kind::Device => Some(Device::clone(&self.object.cast::<PyDevice>().ok()?.get().0)),
             Kind::Generator => Some(self.object.cast::<Stream>().ok()?.get().device.clone()),
-            Kind::Int | Kind::Ints | Kind::Float | Kind::Number => None,
+            Kind::Int | Kind::Ints | Kind::Count | Kind::Shape | Kind::Float | Kind::Number => None,
             _ => arrays.find_map(our_array).map(|array| array.device().clone()),
         }
     }

@@ -41,6 +41,10 @@ pub enum Kind {
     Int,
     /// One integer, or a list.
     Ints,
+    /// An integer that is not negative.
+    Count,
+    /// One `Count`, or a list.
+    Shape,
     /// A real number.
     Float,
     /// A list of real numbers.
@@ -51,6 +55,13 @@ pub enum Kind {
     Word(&'static [&'static str]),
     /// A number, a word or nested lists, which the row takes apart.
     Plain,
+}
+
+impl Kind {
+    /// Whether it takes only integers.
+    pub fn is_whole(self) -> bool {
+        matches!(self, Self::Int | Self::Ints | Self::Count | Self::Shape)
+    }
 }
 
 /// The type of a parameter.
@@ -145,9 +156,9 @@ arguments! {
     }
     Vec<f64>, Kind::Floats, "a list of real numbers", { Value::List(items) => each(items)? }
     isize, Kind::Int, "a whole number", { Value::Number(Scalar::Int(number), _) => narrowed(number)? }
-    usize, Kind::Int, "a whole number", { Value::Number(Scalar::Int(number), _) => count(number)? }
+    usize, Kind::Count, "a whole number", { Value::Number(Scalar::Int(number), _) => count(number)? }
     Ints, Kind::Ints, "", { value => Self(one_or_each(value)?) }
-    Shape, Kind::Ints, "", { value => Self(one_or_each(value)?) }
+    Shape, Kind::Shape, "", { value => Self(one_or_each(value)?) }
 }
 
 fn each<T: Argument>(items: Vec<Value>) -> Result<Vec<T>> {

@@ -143,7 +143,7 @@ impl Function {
         Self { may_give_one: true, ..self }
     }
 
-    /// Its other full names in Python, such as `amax` or `linalg.matmul`.
+    /// Its other full names in Python and JavaScript, such as `amax` or `linalg.matmul`.
     pub const fn also(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }
     }
@@ -174,10 +174,16 @@ impl Function {
         self.signature.iter().filter(|parameter| parameter.kind != Kind::Marker)
     }
 
-    /// The names of the parameters that JavaScript takes by place: those that are required, and then those that
-    /// [`positional`](Self::positional) describes.
+    /// The names of the parameters that C and JavaScript must be given. They have no default device, so that comes first.
+    pub fn required(&self) -> Vec<&'static str> {
+        let device = self.parameters().filter(|it| it.kind == Kind::Device && self.creates());
+        device.chain(self.parameters().filter(|it| it.default.is_none())).map(|it| it.name).collect()
+    }
+
+    /// The names of the parameters that JavaScript takes by place: those that are [`required`](Self::required), and
+    /// then those that [`positional`](Self::positional) describes.
     pub fn by_place(&self) -> Vec<&'static str> {
-        let mut names: Vec<_> = self.parameters().filter(|it| it.default.is_none()).map(|it| it.name).collect();
+        let mut names = self.required();
         let next = self.signature.iter().find(|it| it.default.is_some() || it.name == "*" || it.kind == Kind::Variadic);
         let next = next.filter(|it| it.default.is_some() && !matches!(it.kind, Kind::Out { .. } | Kind::Device));
         names.extend_from_slice(self.positional.unwrap_or(next.map(|it| it.name).as_slice()));
@@ -188,6 +194,11 @@ impl Function {
     pub fn creates(&self) -> bool {
         let has = |kind| self.parameters().any(|parameter| parameter.kind == kind);
         has(Kind::Device) && !has(Kind::Array)
+    }
+
+    /// Whether it gives a list of arrays, and not one or none.
+    pub fn gives_several(&self) -> bool {
+        matches!(self.returns, Returns::Arrays | Returns::Tuple | Returns::List | Returns::Named(..))
     }
 
     /// Whether it waits for the device.

@@ -1,7 +1,7 @@
 //! The table of functions: each of NumPy's functions, named once, for every language but Rust.
 //!
 //! Python, C and JavaScript each have one routine that turns their own values into [`Value`]s and calls a row.
-//! Their signatures, types and `docs/functions.md` are written from the rows by `scripts/generate`.
+//! Their shims, types and `docs/functions.md` are written from the rows by `scripts/generate`.
 //!
 //! # Adding a function
 //!
@@ -132,8 +132,21 @@ pub fn find(rows: &'static [Function], full_name: &str) -> Option<&'static Funct
     rows.iter().find(|row| row.name == name && row.namespace == namespace)
 }
 
+/// A name as JavaScript spells it. An underscore at the end stays.
+pub fn camel_case(name: &str) -> String {
+    let capital = |(place, word): (usize, &str)| match word.split_at_checked(1) {
+        _ if place == 0 => word.into(),
+        Some((first, rest)) => first.to_ascii_uppercase() + rest,
+        None => "_".into(),
+    };
+    name.split('_').enumerate().map(capital).collect()
+}
+
 /// A generator that a binding's object owns, and that calls advance.
 pub type SharedGenerator = Arc<Mutex<Generator>>;
+
+/// No parameter takes lists that nest deeper, and so a binding can refuse one that contains itself.
+pub const MAX_NESTING: usize = 3;
 
 /// An argument, as a binding hands it over. Its parameter's [`Argument`] checks it.
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,7 @@ use ndgpu::{Array, DType, Error, ErrorKind, Index, Op, Operand, Order, Result, S
 use wasm_bindgen::prelude::*;
 
 use crate::device::gpu_device;
-use crate::from_js::{Several, argument};
+use crate::from_js::argument;
 use crate::to_js::promise;
 
 exports! {
@@ -20,9 +20,6 @@ exports! {
     evaluate(array: Array) => array.eval().map(drop);
 
     slice(array: Array, index: Vec<Index>) => array.slice(index);
-    transpose(array: Array, axes: Option<Vec<isize>>) => axes.map_or_else(|| Ok(array.t()), |axes| array.transpose(&axes));
-    reshape(array: Array, shape: Several<isize>) => array.reshape(&shape.0);
-    broadcast_to(array: Array, shape: Several<usize>) => array.broadcast_to(&shape.0);
     view(array: Array, dtype: DType) => array.view(dtype);
     astype(array: Array, dtype: DType) => array.astype(dtype);
     copy(array: Array) => array.copy_in(Order::C);

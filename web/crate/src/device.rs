@@ -1,10 +1,9 @@
 //! Devices, and the arrays that they make.
 
-use std::cell::RefCell;
-
 use js_sys::Uint8Array;
+use ndgpu::table::SharedGenerator;
 use ndgpu::wgpu::PowerPreference;
-use ndgpu::{DType, Device, DeviceKind, Endpoint, Error, ErrorKind, Generator, Limits, Order, Result, Scalar};
+use ndgpu::{DType, Device, DeviceKind, Error, ErrorKind, Limits, Order, Result};
 use wasm_bindgen::prelude::*;
 
 use crate::from_js::{FromJs, Several, expected};
@@ -12,7 +11,6 @@ use crate::handles::{Held, ViewStorage, hold};
 use crate::to_js::{ToJs, make_error, promise};
 
 type Shape = Several<usize>;
-type Stream = Held<RefCell<Generator>>;
 
 exports! {
     open_device(profile: Option<String>, power_preference: PowerPreference, fusion: Option<bool>, limits: Limits) => {
@@ -47,22 +45,9 @@ exports! {
         }
         device.array_from_bytes(&bytes.to_vec(), dtype, &shape.0, Order::C)
     };
-    full(device: Held<Device>, shape: Shape, value: Scalar, dtype: DType) => device.full(&shape.0, value, dtype);
     view_storage(device: Held<Device>, shape: Shape, dtype: DType) => device.zeros(&shape.0, dtype).map(ViewStorage).map(hold);
     view_array(view: Held<ViewStorage>) => Ok(view.0.clone());
-    arange(device: Held<Device>, start: Scalar, stop: Scalar, step: Scalar, dtype: DType) =>
-        device.arange(start, stop, step, dtype);
-    linspace(device: Held<Device>, start: Scalar, stop: Scalar, count: usize, dtype: Option<DType>) =>
-        device.linspace(start, stop, count, Endpoint::Included, dtype);
-    eye(device: Held<Device>, size: usize, dtype: DType) => device.eye(size, size, 0, dtype);
-
-    generator(device: Held<Device>, seed: u64) => Ok(hold(RefCell::new(device.generator(seed))));
-    uniform(generator: Stream, low: f64, high: f64, shape: Shape, dtype: DType) =>
-        generator.borrow_mut().uniform(low, high, &shape.0, dtype);
-    normal(generator: Stream, mean: f64, deviation: f64, shape: Shape, dtype: DType) =>
-        generator.borrow_mut().normal(mean, deviation, &shape.0, dtype);
-    integers(generator: Stream, low: i128, high: i128, shape: Shape, dtype: DType) =>
-        generator.borrow_mut().integers(low, high, &shape.0, dtype);
+    generator(device: Held<Device>, seed: u64) => Ok(hold(SharedGenerator::new(device.generator(seed).into())));
 }
 
 #[wasm_bindgen]

@@ -1,5 +1,6 @@
 //! Arguments. Nothing is coerced: text is no number, and 1.5 is no index.
 
+use ndgpu::table::camel_case;
 use ndgpu::{Array, Axes, Complex64, DType, Error, ErrorKind, Index, Operand, Result, Scalar, Selector, Slice};
 use wasm_bindgen::prelude::*;
 
@@ -18,19 +19,7 @@ pub fn argument<T: FromJs>(function: &str, name: &str, value: &JsValue) -> Resul
 
 #[inline(never)]
 fn blame(function: &str, argument: &str, error: Error) -> Error {
-    within(&format!("{}: {}", camel_case(function), camel_case(argument)), error)
-}
-
-fn camel_case(name: &str) -> String {
-    let capital = |(place, word): (usize, &str)| match word.split_at_checked(1) {
-        Some((first, rest)) if place > 0 => first.to_ascii_uppercase() + rest,
-        _ => word.into(),
-    };
-    name.split('_').enumerate().map(capital).collect()
-}
-
-fn within(place: &str, error: Error) -> Error {
-    Error::new(error.kind(), format!("{place}: {error}"))
+    error.during(&camel_case(argument)).during(&camel_case(function))
 }
 
 pub fn expected(wanted: &str, value: &JsValue) -> Error {
@@ -56,7 +45,7 @@ pub fn property(value: &JsValue, name: &str) -> JsValue {
 }
 
 pub fn field<T: FromJs>(value: &JsValue, name: &str) -> Result<T> {
-    T::from_js(&property(value, name)).map_err(|error| within(name, error))
+    T::from_js(&property(value, name)).map_err(|error| error.during(name))
 }
 
 impl FromJs for JsValue {
@@ -84,13 +73,7 @@ impl FromJs for bool {
     }
 }
 
-impl FromJs for f64 {
-    fn from_js(value: &JsValue) -> Result<Self> {
-        value.as_f64().ok_or_else(|| expected("a number", value))
-    }
-}
-
-fn whole(value: &JsValue) -> Option<i128> {
+pub fn whole(value: &JsValue) -> Option<i128> {
     match value.as_f64() {
         Some(number) => (number.fract() == 0.0 && number.abs() <= MAX_SAFE_INTEGER).then_some(number as i128),
         None => value.is_bigint().then(|| i128::try_from(value.clone()).ok())?,

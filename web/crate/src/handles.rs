@@ -8,8 +8,8 @@ use ndgpu::{Array, Device, Error, ErrorKind, Result};
 use slab::Slab;
 use wasm_bindgen::prelude::*;
 
-use crate::from_js::{FromJs, expected, property};
-use crate::to_js::ToJs;
+use crate::from_js::{FromJs, expected};
+use crate::to_js::{ToJs, handle_of};
 
 thread_local! {
     static HELD: RefCell<Slab<Rc<dyn Any>>> = const { RefCell::new(Slab::new()) };
@@ -43,7 +43,7 @@ impl<T: 'static> ToJs for Held<T> {
 
 /// The object behind a `Resource`, if the value is one and holds a `T`.
 pub fn find<T: 'static>(value: &JsValue) -> Result<Option<Held<T>>> {
-    let Some(handle) = property(value, "handle").as_f64() else { return Ok(None) };
+    let Some(handle) = handle_of(value) else { return Ok(None) };
     if handle < 0.0 {
         return Err(Error::new(ErrorKind::Destroyed, "it has been disposed of"));
     }

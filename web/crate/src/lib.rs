@@ -20,8 +20,9 @@ mod arrays;
 mod device;
 mod einsum;
 mod from_js;
-mod functions;
 mod handles;
 mod kernels;
+#[cfg(feature = "full")]
 mod stencil;
+mod table;
 mod to_js;

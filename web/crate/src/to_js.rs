@@ -10,10 +10,11 @@ use wasm_bindgen::prelude::*;
 
 use crate::handles::hold;
 
-/// How the package makes its `NDArray` and `NdgpuError`.
+/// How the package makes its `NDArray` and `NdgpuError`, and knows its own objects.
 struct Constructors {
     array: Function,
     error: Function,
+    handle_of: Function,
 }
 
 thread_local! {
@@ -21,8 +22,8 @@ thread_local! {
 }
 
 #[wasm_bindgen]
-pub fn start(array: Function, error: Function) {
-    CONSTRUCTORS.with(|known| _ = known.set(Constructors { array, error }));
+pub fn start(array: Function, error: Function, handle_of: Function) {
+    CONSTRUCTORS.with(|known| _ = known.set(Constructors { array, error, handle_of }));
     std::panic::set_hook(Box::new(|panic| {
         wasm_bindgen::throw_val(make_error("internal", &format!("ndgpu has failed, and cannot go on: {panic}")))
     }));
@@ -34,6 +35,11 @@ fn construct(call: impl FnOnce(&Constructors) -> Result<JsValue, JsValue>) -> Js
 
 pub fn make_error(kind: &str, message: &str) -> JsValue {
     construct(|make| make.error.call2(&JsValue::UNDEFINED, &kind.into(), &message.into()))
+}
+
+/// The handle of one of this module's objects. Those of the package's other entry have handles of their own.
+pub fn handle_of(value: &JsValue) -> Option<f64> {
+    construct(|make| make.handle_of.call1(&JsValue::UNDEFINED, value)).as_f64()
 }
 
 pub trait ToJs {
@@ -48,6 +54,7 @@ impl ToJs for Error {
             ErrorKind::Index => "index",
             ErrorKind::Axis => "axis",
             ErrorKind::Overflow => "overflow",
+            ErrorKind::LinAlg => "linAlg",
             ErrorKind::Destroyed => "destroyed",
             ErrorKind::Shader => "shader",
             ErrorKind::Limit => "limit",
