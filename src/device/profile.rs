@@ -191,6 +191,14 @@ pub(crate) struct Tuning {
     pub contract_tiles: Cow<'static, [Tile]>,
     /// The tiles for 8-byte elements.
     pub wide_contract_tiles: Cow<'static, [Tile]>,
+    /// The longest side of a matrix that one kernel factors whole.
+    pub factor_whole: usize,
+    /// The most columns of a larger matrix that one kernel factors.
+    pub factor_panel: usize,
+    /// The columns that Cholesky's factorisation updates at once. Half of a square of them is wasted.
+    pub cholesky_strip: usize,
+    /// How many Householder reflectors are applied at once.
+    pub reflector_block: usize,
     /// How many elements, or vectors of four, lie side by side in an invocation's strip of a stencil.
     pub stencil_strip: usize,
     /// The rows, and the strip in each, that an invocation marches through the planes of a 3-D stencil.
@@ -244,6 +252,10 @@ static GPU: Tuning = Tuning {
         tile((4, 4), (8, 8), 16),
         tile((4, 4), (1, 1), 0),
     ]),
+    factor_whole: 32,
+    factor_panel: 32,
+    cholesky_strip: 2048,
+    reflector_block: 128,
     stencil_strip: 1,
     stencil_plane_patch: (1, 1),
     stencil_turns: 8,
@@ -279,6 +291,10 @@ static SOFTWARE: Tuning = Tuning {
         tile((4, 4), (1, 1), 0),
     ]),
     wide_contract_tiles: Cow::Borrowed(&[tile((16, 8), (1, 8), 0), tile((8, 8), (1, 1), 0), tile((4, 4), (1, 1), 0)]),
+    factor_whole: 24,
+    factor_panel: 16,
+    cholesky_strip: 128,
+    reflector_block: 128,
     stencil_strip: 4,
     stencil_plane_patch: (2, 4),
     stencil_turns: 8,

@@ -111,6 +111,8 @@ impl Kind<'_> {
             Self::Copy | Self::Map(_) => Aliasing::Elementwise,
             // Its positions hold only in the output's own buffer, so it can't write to a temporary.
             Self::Scatter { .. } => Aliasing::Any,
+            // It updates one block of a matrix from others.
+            Self::Factor(_) => Aliasing::Any,
             _ => Aliasing::None,
         }
     }

@@ -191,10 +191,17 @@ impl Matmul {
         let accesses = vec![Access::read(left), Access::read(right), Access::write(output)];
         let mut launch =
             Launch { parallel_rank: self.bounds[3], scalars: scalars.as_slice().into(), ..Launch::new(accesses) };
+        // An input in the output's buffer shares its binding, so either all of those are vectors or none is.
+        let is_in_output = |tensor: usize| self.regions[tensor].shares_memory(&self.regions[2]);
+        let has_any = |input: usize| [Group::Depth, FREE[input]].iter().any(|&it| self.has_vectors(input, it, device));
+        let can_agree =
+            self.has_vectors(2, Group::Columns, device) && (0..2).all(|it| !is_in_output(it) || has_any(it));
         let mut use_vectors = |tensor: usize, group: Group| {
             let mut granules = launch.granules.clone();
             granules[self.axes(group).end - 1] = 4;
-            let is_vector = self.has_vectors(tensor, group, device) && launch.binds(&granules, device);
+            let is_vector = (can_agree || !is_in_output(tensor))
+                && self.has_vectors(tensor, group, device)
+                && launch.binds(&granules, device);
             if is_vector {
                 (launch.granules, launch.accesses[tensor].vector) = (granules, true);
             }

@@ -1,9 +1,52 @@
 //! The generators of factorisations and triangular solves.
+//!
+//! A *leaf* is a kernel that takes a whole small matrix, or a narrow panel of a large one, through all its columns.
+//! `linalg` cuts a large problem into leaves and matrix products.
 
-use super::{Plan, Region};
+mod leaf;
+mod team;
+mod text;
+
+use super::contract::Contraction;
+use super::{Plan, Region, map};
 use crate::error::Result;
+use crate::work::Update;
 use crate::work::factor::Factor;
+pub(crate) use leaf::{binds, fits};
+#[allow(unused_imports)]
+pub(super) use text::arithmetic;
 
-pub(super) fn plan(_: &mut Plan, step: &Factor, _: &[Region], _: &[Region]) -> Result<()> {
-    match *step {}
+pub(super) fn plan(plan: &mut Plan, step: &Factor, inputs: &[Region], outputs: &[Region]) -> Result<()> {
+    if outputs[0].layout.size() == 0 {
+        return Ok(());
+    }
+    let inputs = inputs.iter().map(|input| readable(plan, input, &outputs[0])).collect::<Result<Vec<_>>>()?;
+    match *step {
+        Factor::Product(update) => product(plan, &inputs, &outputs[0], update),
+        _ => leaf::plan(plan, step, &inputs, outputs),
+    }
+}
+
+/// A kernel can read the buffer that it writes only through the same binding. An input that can't share it is copied.
+fn readable(plan: &mut Plan, input: &Region, output: &Region) -> Result<Region> {
+    let device = plan.device();
+    if !input.shares_memory(output) || (input.dtype == output.dtype && output.binds_whole(device)) {
+        return Ok(input.clone());
+    }
+    let mut copy = Region::temporary(device, input.dtype, &input.layout.shape)?;
+    let rank = input.layout.rank();
+    if input.layout.strides[rank - 2].abs() == 1 {
+        copy.layout.strides[rank - 2..].copy_from_slice(&[1, input.layout.shape[rank - 2] as isize]);
+    }
+    map::copy(plan, input, &copy).map(|()| copy)
+}
+
+fn product(plan: &mut Plan, inputs: &[Region], output: &Region, update: Update) -> Result<()> {
+    let (rank, shape) = (output.layout.rank(), &output.layout.shape);
+    let (mut left, mut right) = (inputs[0].clone(), inputs[1].clone());
+    left.layout.insert_axis(rank - 1, shape[rank - 1], 0);
+    right.layout.shape.swap(rank - 2, rank - 1);
+    right.layout.strides.swap(rank - 2, rank - 1);
+    right.layout.insert_axis(rank - 2, shape[rank - 2], 0);
+    Contraction { inputs: vec![left, right], output: output.clone(), update }.plan(plan)
 }

@@ -1,14 +1,25 @@
-"""Norms and products. For decompositions and solvers, copy to the host with `numpy.asarray`."""
+"""NumPy's `linalg`, and the most used parts of SciPy's, over stacks of matrices on the device."""
 
-from typing import Any
+from numpy.linalg import LinAlgError as LinAlgError
 
-import numpy
-
-from ndgpu._arguments import lacking
+from ndgpu._arguments import ArrayLike
+from ndgpu._generated import linalg as _rows
 from ndgpu._generated.linalg import *  # noqa: F403
-from ndgpu._generated.linalg import __all__ as __all__
+from ndgpu._ndgpu import Array
+
+__all__ = [*_rows.__all__, "LinAlgError"]
 
 
-def __getattr__(name: str) -> Any:
-    known = name in numpy.linalg.__all__
-    raise AttributeError(lacking(f"linalg.{name}") if known else f"module {__name__!r} has no attribute {name!r}")
+def cho_factor(  # type: ignore[no-redef]
+    a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
+) -> tuple[Array, bool]:
+    """The Cholesky factor and `lower`, as the pair that `cho_solve` takes."""
+    return _rows.cho_factor(a, lower, overwrite_a, check_finite), lower
+
+
+def cho_solve(  # type: ignore[no-redef]
+    c_and_lower: tuple[ArrayLike, bool], b: ArrayLike, overwrite_b: bool = False, check_finite: bool = True
+) -> Array:
+    """Solves `a @ x = b`, given `cho_factor(a)`."""
+    c, lower = c_and_lower
+    return _rows.cho_solve(c, b, lower, overwrite_b, check_finite)

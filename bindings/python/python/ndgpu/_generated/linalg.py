@@ -10,6 +10,26 @@ from ndgpu._ndgpu import FUNCTIONS, Array, Device
 
 
 __all__ = [
+    "cholesky",
+    "solve",
+    "inv",
+    "det",
+    "slogdet",
+    "qr",
+    "matrix_power",
+    "multi_dot",
+    "tensorsolve",
+    "tensorinv",
+    "cross",
+    "outer",
+    "diagonal",
+    "trace",
+    "solve_triangular",
+    "lu_factor",
+    "lu_solve",
+    "cho_factor",
+    "cho_solve",
+    "expm",
     "norm",
     "vector_norm",
     "matrix_norm",
@@ -18,6 +38,121 @@ __all__ = [
     "tensordot",
     "vecdot",
 ]
+
+
+def cholesky(a: ArrayLike, /, *, upper: bool = False) -> Array:
+    """The factor `L` of `a = L Lᴴ`, or `U` of `a = Uᴴ U`. Only that triangle of `a` is read."""
+    return FUNCTIONS["linalg.cholesky"](a, upper)
+
+
+def solve(a: ArrayLike, b: ArrayLike) -> Array:
+    """Solves `a @ x = b`, where `b` is one vector or a stack of matrices."""
+    return FUNCTIONS["linalg.solve"](a, b)
+
+
+def inv(a: ArrayLike) -> Array:
+    """The inverse of each matrix."""
+    return FUNCTIONS["linalg.inv"](a)
+
+
+def det(a: ArrayLike) -> Array:
+    """The determinant of each matrix."""
+    return FUNCTIONS["linalg.det"](a)
+
+
+class SlogdetResult(NamedTuple):
+    """The result of `slogdet`."""
+
+    sign: Array
+    logabsdet: Array
+
+
+def slogdet(a: ArrayLike) -> SlogdetResult:
+    """The sign of each determinant, and the logarithm of its size."""
+    return SlogdetResult(*FUNCTIONS["linalg.slogdet"](a))
+
+
+class QRResult(NamedTuple):
+    """The result of `qr`."""
+
+    Q: Array
+    R: Array
+
+
+def qr(a: ArrayLike, mode: str = "reduced") -> Any:
+    """`a = Q R`, with orthonormal columns in `Q`. Mode "r" gives `R` alone, and "raw" LAPACK's reflectors and tau."""
+    result = FUNCTIONS["linalg.qr"](a, mode)
+    return QRResult(*result) if isinstance(result, tuple) else result
+
+
+def matrix_power(a: ArrayLike, n: int) -> Array:
+    """Each matrix to a whole power, which may be negative."""
+    return FUNCTIONS["linalg.matrix_power"](a, n)
+
+
+def multi_dot(arrays: Iterable[ArrayLike], *, out: Array | None = None) -> Array:
+    """The product of a chain of matrices, in the cheapest order. The first and the last may be vectors."""
+    return FUNCTIONS["linalg.multi_dot"](arrays, out)
+
+
+def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Ints | None = None) -> Array:
+    """The `x` for which `tensordot(a, x, x.ndim)` is `b`, once `axes` of `a` are moved to its end."""
+    return FUNCTIONS["linalg.tensorsolve"](a, b, axes)
+
+
+def tensorinv(a: ArrayLike, ind: int = 2) -> Array:
+    """The inverse of `a` under `tensordot` over `ind` axes."""
+    return FUNCTIONS["linalg.tensorinv"](a, ind)
+
+
+def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
+    """The cross products of vectors of three."""
+    return FUNCTIONS["linalg.cross"](x1, x2, axis)
+
+
+def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """The outer product of two vectors."""
+    return FUNCTIONS["linalg.outer"](x1, x2)
+
+
+def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
+    """A read-only view of a diagonal of each matrix."""
+    return FUNCTIONS["linalg.diagonal"](x, offset)
+
+
+def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike = None) -> Array:
+    """The sum along a diagonal of each matrix."""
+    return FUNCTIONS["linalg.trace"](x, offset, dtype)
+
+
+def solve_triangular(a: ArrayLike, b: ArrayLike, trans: Any = 0, lower: bool = False, unit_diagonal: bool = False, overwrite_b: bool = False, check_finite: bool = True) -> Array:
+    """Solves `a @ x = b`, reading one triangle of `a`. `trans` is 0 or "N", 1 or "T", or 2 or "C"."""
+    return FUNCTIONS["linalg.solve_triangular"](a, b, trans, lower, unit_diagonal, overwrite_b, check_finite)
+
+
+def lu_factor(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> tuple[Array, ...]:
+    """`L` and `U` in one matrix, and the row that each row was swapped with."""
+    return FUNCTIONS["linalg.lu_factor"](a, overwrite_a, check_finite)
+
+
+def lu_solve(lu_and_piv: Iterable[ArrayLike], b: ArrayLike, trans: Any = 0, overwrite_b: bool = False, check_finite: bool = True) -> Array:
+    """Solves `a @ x = b`, given the two results of `lu_factor(a)`."""
+    return FUNCTIONS["linalg.lu_solve"](lu_and_piv, b, trans, overwrite_b, check_finite)
+
+
+def cho_factor(a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True) -> Array:
+    """The Cholesky factor, for `cho_solve`. Python gives it in a pair with `lower`, as SciPy does."""
+    return FUNCTIONS["linalg.cho_factor"](a, lower, overwrite_a, check_finite)
+
+
+def cho_solve(c: ArrayLike, b: ArrayLike, lower: bool = False, overwrite_b: bool = False, check_finite: bool = True) -> Array:
+    """Solves `a @ x = b`, given `cho_factor(a, lower)`. Python takes `c` and `lower` as a pair, as SciPy does."""
+    return FUNCTIONS["linalg.cho_solve"](c, b, lower, overwrite_b, check_finite)
+
+
+def expm(A: ArrayLike) -> Array:
+    """The exponential of each matrix."""
+    return FUNCTIONS["linalg.expm"](A)
 
 
 def norm(x: ArrayLike, /, ord: Any = None, axis: Ints | None = None, keepdims: bool = False) -> Array:
