@@ -23,12 +23,16 @@ pub mod fit;
 mod kernel;
 mod layout;
 pub mod linalg;
+#[cfg(any(feature = "fit", feature = "sas"))]
+mod minimise;
 mod npy;
 mod ops;
 #[cfg(feature = "png")]
 mod picture;
 #[cfg(feature = "plot")]
 pub mod plot;
+#[cfg(any(feature = "fit", feature = "sas"))]
+mod quadrature;
 #[cfg(feature = "sas")]
 pub mod sas;
 pub mod stencil;

@@ -13,11 +13,13 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::ArgMatches;
 use indicatif::ProgressBar;
 use ndgpu::sas::{
-    DataFile, DataSet, FitFile, FitOptions, FitResult, FitStatus, Model, Precision, fit_with, has_double, load_model,
+    DataFile, DataSet, FitFile, FitOptions, FitResult, FitStatus, Model, Precision, choose_curves, fit_with,
+    load_model, with_flags,
 };
 use signal_hook::consts::SIGINT;
 
-use crate::{devices, files, fit_options};
+use crate::fit_options::{self, Scan};
+use crate::{devices, files};
 
 const NOT_CONVERGED: u8 = 3;
 /// What a shell reports for Ctrl-C.
@@ -29,10 +31,10 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
     let reading = fit_options::reading(arguments);
     let options = fit_options::fitting(arguments)?;
     let files: Vec<_> =
-        paths.iter().map(|path| DataFile::load(path, &reading).map_err(with_flags)).collect::<Result<_>>()?;
+        paths.iter().map(|path| DataFile::load(path, &reading).map_err(explained)).collect::<Result<_>>()?;
     let mut warnings = Vec::new();
     for (path, file) in paths.iter().zip(&files) {
-        warnings.extend(file.warnings().iter().map(|warning| flags(&format!("{}: {warning}", path.display()))));
+        warnings.extend(file.warnings().iter().map(|warning| with_flags(&format!("{}: {warning}", path.display()))));
     }
     warnings.iter().for_each(|warning| log::warn!("{warning}"));
     if arguments.get_flag("list") {
@@ -42,10 +44,9 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
 
     let sets = choose(arguments, &paths, &files)?;
     let device = devices::open(arguments)?;
-    let best = if has_double(&device) { Precision::Double } else { Precision::Single };
-    let precision = arguments.get_one("precision").copied().unwrap_or(best);
+    let precision = arguments.get_one("precision").copied().unwrap_or(Precision::best_on(&device));
     let model = load_model(arguments.get_one::<String>("model").expect("it is required"), precision, Some(&device))?;
-    let mut result = fit_with_progress(&model, &sets, &options)?;
+    let (mut result, is_interrupted) = fit_with_progress(&model, &sets, &options, arguments.get_flag("minos"))?;
     result.warnings.iter().for_each(|warning| log::warn!("{warning}"));
     result.warnings.splice(..0, warnings);
 
@@ -53,8 +54,11 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
     let printed = if arguments.get_flag("json") { result.to_json() } else { format!("{result}\n") };
     files::print_all(out, printed.as_bytes())?;
     files::save_all(out, |_| Ok(outputs.iter().try_for_each(|path| result.save(path))?))?;
+    if !is_interrupted {
+        print_further(arguments, &result, out)?;
+    }
     Ok(match result.status {
-        FitStatus::Stopped => INTERRUPTED.into(),
+        _ if is_interrupted => INTERRUPTED.into(),
         status if status.is_minimum() => ExitCode::SUCCESS,
         _ => NOT_CONVERGED.into(),
     })
@@ -83,17 +87,17 @@ fn outputs(arguments: &ArgMatches, inputs: &[&PathBuf]) -> Result<Vec<PathBuf>> 
 
 fn choose<'a>(arguments: &ArgMatches, paths: &[&PathBuf], files: &'a [DataFile]) -> Result<Vec<&'a DataSet>> {
     let which: Vec<String> = arguments.get_many("dataset").unwrap_or_default().cloned().collect();
-    let has_choice = |file: &DataFile| file.sets.len() > 1;
+    let chosen = choose_curves(&files.iter().collect::<Vec<_>>(), &which, arguments.get_flag("joint"));
     let mut sets = Vec::new();
-    for (path, file) in paths.iter().zip(files) {
-        let which = if has_choice(file) || !files.iter().any(has_choice) { &which[..] } else { &[] };
-        let places = file.choose(which, arguments.get_flag("joint")).map_err(with_flags);
-        sets.extend(places.with_context(|| path.display().to_string())?.into_iter().map(|place| &file.sets[place]));
+    for ((path, file), indices) in paths.iter().zip(files).zip(chosen) {
+        let indices = indices.map_err(explained);
+        sets.extend(indices.with_context(|| path.display().to_string())?.into_iter().map(|index| &file.sets[index]));
     }
     Ok(sets)
 }
 
-fn fit_with_progress(model: &Model, sets: &[&DataSet], options: &FitOptions) -> Result<FitResult> {
+/// Also tells whether Ctrl-C cut it short.
+fn fit_with_progress(model: &Model, sets: &[&DataSet], options: &FitOptions, minos: bool) -> Result<(FitResult, bool)> {
     // The first Ctrl-C ends the fit with what it has, and the second ends the process.
     let is_interrupted = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register_conditional_default(SIGINT, is_interrupted.clone())?;
@@ -102,15 +106,45 @@ fn fit_with_progress(model: &Model, sets: &[&DataSet], options: &FitOptions) -> 
     // It draws on standard error, and only if that is a terminal.
     let spinner = ProgressBar::new_spinner().with_message("compiling the model");
     spinner.enable_steady_tick(Duration::from_millis(100));
-    let result = fit_with(model, sets, options, |progress| {
+    let mut result = fit_with(model, sets, options, |progress| {
         let stage =
             if progress.iterations == 0 { "searching".into() } else { format!("iteration {}", progress.iterations) };
         spinner.set_message(format!("{stage}, χ² = {:.6e} (Ctrl-C keeps this)", progress.chi2));
         if is_interrupted.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
+    let mut is_cut_short = result.as_ref().is_ok_and(|result| result.status == FitStatus::Stopped);
+    if minos
+        && let Ok(result) = &mut result
+        && result.status.is_minimum()
+    {
+        for name in result.varied().map(|parameter| parameter.name.clone()).collect::<Vec<_>>() {
+            is_cut_short = is_interrupted.load(Ordering::Relaxed);
+            spinner.set_message(format!("finding the asymmetric errors of {name}"));
+            // A parameter that has none must not lose the fit.
+            if !is_cut_short && let Err(error) = result.minos(&name) {
+                result.warnings.push(format!("{name} has no asymmetric errors: {error}"));
+            }
+        }
+    }
     spinner.finish_and_clear();
     is_interrupted.store(false, Ordering::Relaxed);
-    Ok(result?)
+    Ok((result?, is_cut_short))
+}
+
+/// The formulas and the profiles that were asked for.
+fn print_further(arguments: &ArgMatches, result: &FitResult, out: &mut dyn Write) -> Result<()> {
+    for formula in arguments.get_many::<String>("propagate").unwrap_or_default() {
+        let (value, error) = result.propagate(formula).context("--propagate")?;
+        writeln!(out, "\n{formula} = {value:.6e} ± {error:.2e}")?;
+    }
+    for Scan { name, values } in arguments.get_many("profile").unwrap_or_default() {
+        let profile = result.profile(name, values).context("--profile")?;
+        writeln!(out, "\n{name:>14}  rise")?;
+        for ((value, rise), converged) in values.iter().zip(profile.rises).zip(profile.converged) {
+            writeln!(out, "{value:>14.6e}  {rise:.3}{}", if converged { "" } else { "  (not converged)" })?;
+        }
+    }
+    Ok(())
 }
 
 fn list(path: &Path, file: &DataFile, out: &mut dyn Write) -> Result<()> {
@@ -134,14 +168,6 @@ fn list(path: &Path, file: &DataFile, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-fn with_flags(error: ndgpu::Error) -> anyhow::Error {
-    anyhow!(flags(&error.to_string()))
-}
-
-/// Spells the library's options as the command's.
-fn flags(message: &str) -> String {
-    let options = ["q_unit", "columns", "decimal", "skip_bad_rows", "dataset", "joint"];
-    options.iter().fold(message.into(), |text: String, name| {
-        text.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")))
-    })
+fn explained(error: ndgpu::Error) -> anyhow::Error {
+    anyhow!(with_flags(&error.to_string()))
 }

@@ -6,12 +6,35 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use clap::{Arg, ArgAction, ArgMatches, Command, arg, value_parser};
 use ndgpu::sas::{
-    Columns, DecimalMark, FitOptions, Precision, QUnit, ReadOptions, ResolutionChoice, Value, built_in_models,
+    Columns, DecimalMark, FitOptions, Precision, Prior, QUnit, ReadOptions, ResolutionChoice, Value, built_in_models,
 };
+
+/// The values of a parameter that `--profile` asks for.
+#[derive(Clone)]
+pub struct Scan {
+    pub name: String,
+    pub values: Vec<f64>,
+}
+
+impl FromStr for Scan {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parsed = text.split_once('=').and_then(|(name, range)| {
+            let mut parts = range.splitn(3, ':').map(str::trim);
+            let (low, high): (f64, f64) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+            let count: u32 = parts.next().unwrap_or("11").parse().ok().filter(|count| (2..=10_000).contains(count))?;
+            let inner = (0..count - 1).map(|step| low + (high - low) * f64::from(step) / f64::from(count - 1));
+            Some(Self { name: name.trim().into(), values: inner.chain([high]).collect() })
+        });
+        parsed.ok_or("write it as radius=100:140, or with a count from 2 to 10000 as radius=100:140:21")
+    }
+}
 
 pub fn command() -> Command {
     let list = |option: Arg| option.action(ArgAction::Append).value_delimiter(',');
     let number = |option: Arg| option.value_parser(value_parser!(f64)).allow_negative_numbers(true);
+    let further = |option: Arg| option.action(ArgAction::Append).conflicts_with("json");
     let built_in: Vec<_> = built_in_models().collect();
     let model = format!("A model file, P@S, a sum or product, or one of {}", built_in.join(", "));
     let output = "Write .json, the curve as .csv, or a plot as .png or .svg. NAME alone gives NAME.json, .csv and .png";
@@ -24,11 +47,22 @@ pub fn command() -> Command {
         .arg(arg!(-m --model <MODEL>).help(model).required_unless_present("list"))
         .arg(arg!(-o --output <FILE>).help(output).value_parser(value_parser!(PathBuf)).action(ArgAction::Append))
         .arg(arg!(--json "Print JSON instead of a table"))
-        .next_help_heading("Parameters (SLDs and widths such as radius_pd vary only if given a start or bounds)")
+        .next_help_heading(
+            "Parameters (SLDs and widths such as radius_pd vary only if given a start, bounds or a prior)",
+        )
         .arg(list(arg!(--start <START> "Vary a parameter from this value").value_name("NAME=VALUE")))
         .arg(list(arg!(--bounds <BOUNDS> "Vary it within these. Either may be left out").value_name("NAME=LOW:HIGH")))
+        .arg(list(arg!(--prior <PRIOR> "Vary it, with what another measurement says").value_name("NAME=MEAN+-SIGMA")))
         .arg(list(arg!(--fix <FIX> "Hold it at this value, or else at its default").value_name("NAME[=VALUE]")))
         .arg(list(arg!(--separate <NAME> "Give it a value of its own in each data set")))
+        .next_help_heading("Errors")
+        .arg(arg!(--minos "Also find asymmetric errors, from the profile of χ²"))
+        .arg(
+            further(arg!(--profile <SCAN> "Print the rise of χ² at 11 values, or at COUNT"))
+                .value_name("NAME=LOW:HIGH[:COUNT]")
+                .value_parser(Scan::from_str),
+        )
+        .arg(further(arg!(--propagate <FORMULA> "Print a formula of the parameters, with its error")))
         .next_help_heading("Data")
         .arg(
             arg!(--list "Show the data sets and the lines that were not used, and fit nothing")
@@ -90,9 +124,17 @@ pub fn fitting(arguments: &ArgMatches) -> Result<FitOptions> {
         });
         parsed.with_context(|| format!("--bounds takes NAME=LOW:HIGH, such as radius=50:200, not {text:?}"))
     };
+    let prior = |text: &String| {
+        let parsed = text.replace('±', "+-").split_once('=').and_then(|(name, numbers)| {
+            let (mean, sigma) = numbers.split_once("+-")?;
+            Some((name.trim().into(), Prior { mean: mean.trim().parse().ok()?, sigma: sigma.trim().parse().ok()? }))
+        });
+        parsed.with_context(|| format!("--prior takes NAME=MEAN+-SIGMA, such as sld=3.5+-0.1, not {text:?}"))
+    };
     Ok(FitOptions {
         start: texts("start").map(start).collect::<Result<_>>()?,
         bounds: texts("bounds").map(bounds).collect::<Result<_>>()?,
+        priors: texts("prior").map(prior).collect::<Result<_>>()?,
         fixed: texts("fix").map(|text| assignment(text)).collect(),
         separate: texts("separate").cloned().collect(),
         q: number("q-min", usual.q.start())..=number("q-max", usual.q.end()),

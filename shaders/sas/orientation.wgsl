@@ -35,7 +35,7 @@ fn sas_plus(sums: SasSums, weight: real, term: SasSums) -> SasSums {
     return SasSums(sums.squares + weight * term.squares, sums.amplitudes + weight * term.amplitudes);
 }
 
-// How many points a quarter turn needs. src/sas/quadrature.rs explains this and the ladder.
+// How many points a quarter turn needs. src/sas/ladder.rs explains this and the ladder.
 fn sas_points_needed(phase: f32) -> f32 {
     return (phase + SAS_MARGIN.x * pow(phase + 1.0, 1.0 / 3.0) + SAS_MARGIN.y) / 4.0;
 }

@@ -13,7 +13,7 @@ const EDGE_TOLERANCE: f64 = 1e-6;
 
 /// Whether a bin of this width, with this edge, lies on the inner side of an end of a range. `excess` is how far it
 /// sticks out. Where either number came from float32, so did its rounding.
-fn is_within(excess: f64, (edge, end): (f64, f64), width: f64) -> bool {
+fn is_within(excess: f64, edge: f64, end: f64, width: f64) -> bool {
     let is_single = [edge, end].iter().any(|&x| f64::from(x as f32) == x);
     let rounding = if is_single { 2.0 * f64::from(f32::EPSILON) * edge.abs() } else { 0.0 };
     excess <= rounding.clamp(EDGE_TOLERANCE * width, width / 4.0)
@@ -103,17 +103,17 @@ impl BinnedDataSet {
         require!(matches, "the histogram is of ({}), which are not the PDF's observables", known.join(", "));
         let mut arrays: Vec<Array> =
             [Some(&self.contents), self.variances.as_ref()].into_iter().flatten().cloned().collect();
-        for (axis, &place) in axes.iter_mut().zip(&order) {
+        for (axis, &index) in axes.iter_mut().zip(&order) {
             let is_inside = |&(_, (low, high)): &(isize, Interval)| {
                 axis.intervals.iter().any(|&(first, last)| {
-                    is_within(first - low, (low, first), high - low) && is_within(high - last, (high, last), high - low)
+                    is_within(first - low, low, first, high - low) && is_within(high - last, high, last, high - low)
                 })
             };
-            let (kept, cells): (Vec<isize>, Vec<_>) = (0..).zip(between(&self.edges[place])).filter(is_inside).unzip();
+            let (kept, cells): (Vec<isize>, Vec<_>) = (0..).zip(between(&self.edges[index])).filter(is_inside).unzip();
             require!(!kept.is_empty(), "no bin of `{}` lies wholly in the range {:?}", axis.name, axis.intervals);
-            if kept.len() < self.edges[place].len() - 1 {
-                let index: Vec<Selector> = (0..place).map(|_| (..).into()).chain([kept.into()]).collect();
-                arrays = arrays.iter().map(|array| array.get(&index)).collect::<Result<_>>()?;
+            if kept.len() < self.edges[index].len() - 1 {
+                let selectors: Vec<Selector> = (0..index).map(|_| (..).into()).chain([kept.into()]).collect();
+                arrays = arrays.iter().map(|array| array.get(&selectors)).collect::<Result<_>>()?;
             }
             let runs = cells.chunk_by(|a, b| a.1 == b.0);
             axis.intervals = runs.map(|run| (run[0].0, run[run.len() - 1].1)).collect();
@@ -121,7 +121,7 @@ impl BinnedDataSet {
             axis.bounds = (axis.bounds.0.min(axis.span().0), axis.bounds.1.max(axis.span().1));
             axis.cells = Some(cells);
         }
-        let order: Vec<_> = order.iter().map(|&place| place as isize).collect();
+        let order: Vec<_> = order.iter().map(|&index| index as isize).collect();
         let mut arrays = arrays.iter().map(|array| array.transpose(&order));
         Ok((arrays.next().expect("the contents come first")?, arrays.next().transpose()?))
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use super::model::Axis;
 use super::node::Node;
 use super::parameter::{ensure_distinct, names, owned};
-use super::{Backend, BinnedDataSet, Parameter, about, even_edges};
+use super::{Backend, BinnedDataSet, Parameter, even_edges};
 use crate::{Array, Combine, DType, ElementwiseKernel, Expr, MapReduceKernel, Operand, Result, Side, args, ix, s};
 
 /// Events in one or more observables, with optional weights. It holds its own float64 copy of them on a device.
@@ -55,7 +55,7 @@ impl DataSet {
         let mut data = Self { backend, observables: owned(&observables), columns: Vec::new(), weights: None };
         ensure_distinct(&data.observables)?;
         for (observable, array) in columns {
-            let column = data.vector(array, arrays[0].size()).map_err(|error| about(&observable.to_string(), error))?;
+            let column = data.vector(array, arrays[0].size()).map_err(|error| error.during(&observable.to_string()))?;
             let bad = count(&column, "isnan(x)")?;
             require!(bad == 0, "{observable} is NaN in {bad} of the {} events", column.size());
             data.columns.push(column);
@@ -73,7 +73,7 @@ impl DataSet {
 
     /// The same events with a finite weight for each, which may be negative.
     pub fn with_weights(&self, weights: &Array) -> Result<Self> {
-        let weights = self.vector(weights, self.len()).map_err(|error| about("the weights", error))?;
+        let weights = self.vector(weights, self.len()).map_err(|error| error.during("the weights"))?;
         let bad = count(&weights, "~isfinite(x)")?;
         require!(bad == 0, "{bad} of the {} weights are NaN or infinite", self.len());
         Ok(Self { weights: Some(weights), ..self.clone() })
@@ -123,8 +123,8 @@ impl DataSet {
     pub fn select(&self, mask: &Array) -> Result<Self> {
         let fits = mask.dtype() == DType::Bool && mask.shape() == [self.len()];
         require!(fits, "the mask must be {} bools, not {} of shape {:?}", self.len(), mask.dtype(), mask.shape());
-        let places = mask.flatnonzero()?;
-        self.map(|array| array.get(ix![&places]))
+        let indices = mask.flatnonzero()?;
+        self.map(|array| array.get(ix![&indices]))
     }
 
     /// Its events followed by another's. If only one of them is weighted, the other's weights are 1.
@@ -162,14 +162,14 @@ impl DataSet {
     /// Bins events that all lie within the edges.
     pub(super) fn histogram(&self, axes: &[(&Parameter, Vec<f64>)]) -> Result<BinnedDataSet> {
         let device = self.backend.device();
-        let mut places = device.zeros(&[self.len()], DType::I64)?;
+        let mut indices = device.zeros(&[self.len()], DType::I64)?;
         for (observable, edges) in axes {
             let inner = device.array(&edges[1..edges.len() - 1], &[edges.len() - 2])?;
             let bins = inner.searchsorted(self.stored(observable.name())?, Side::Right, None)?;
-            places = crate::add(crate::multiply(places, edges.len() - 1)?, bins)?;
+            indices = crate::add(crate::multiply(indices, edges.len() - 1)?, bins)?;
         }
         let shape: Vec<_> = axes.iter().map(|(_, edges)| edges.len() - 1).collect();
-        let tally = |weights: Option<&Array>| places.bincount(weights, shape.iter().product())?.reshape(&shape);
+        let tally = |weights: Option<&Array>| indices.bincount(weights, shape.iter().product())?.reshape(&shape);
         let squares = self.weights.as_ref().map(|weights| tally(Some(&crate::square(weights)?))).transpose()?;
         let axes: Vec<_> = axes.iter().map(|(observable, edges)| (*observable, &edges[..])).collect();
         BinnedDataSet::new(&axes, &tally(self.weights.as_ref())?, squares.as_ref())
@@ -177,9 +177,9 @@ impl DataSet {
 
     pub(super) fn stored(&self, name: &str) -> Result<&Array> {
         let known = names(&self.observables);
-        let place = known.iter().position(|known| *known == name);
+        let index = known.iter().position(|known| *known == name);
         let missing = || failure!(Value, "the data have no observable `{name}`, only ({})", known.join(", "));
-        place.map(|place| &self.columns[place]).ok_or_else(missing)
+        index.map(|index| &self.columns[index]).ok_or_else(missing)
     }
 
     /// The names of the columns that stand for parameters of a PDF.

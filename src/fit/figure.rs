@@ -39,7 +39,7 @@ struct View<'a> {
     term: &'a Term,
     /// Values for all the parameters, each with its share of the events. Several stand for columns of the data.
     inputs: Vec<(Inputs, f64)>,
-    place: usize,
+    index: usize,
 }
 
 /// The parameters at a point, with those that are columns at the values of typical events.
@@ -67,7 +67,7 @@ fn typical_inputs(term: &Term, held: Inputs) -> Result<Vec<(Inputs, f64)>> {
 
 impl View<'_> {
     fn axis(&self) -> &Axis {
-        &self.term.model.axes[self.place]
+        &self.term.model.axes[self.index]
     }
 
     fn cut(&self, count: usize) -> Vec<Interval> {
@@ -76,7 +76,7 @@ impl View<'_> {
     }
 
     fn project(&self, array: &Array) -> Result<Vec<f64>> {
-        let others: Vec<_> = (0..array.ndim() as isize).filter(|&axis| axis != self.place as isize).collect();
+        let others: Vec<_> = (0..array.ndim() as isize).filter(|&axis| axis != self.index as isize).collect();
         if others.is_empty() { array.to_vec() } else { array.sum(&others[..])?.to_vec() }
     }
 
@@ -92,7 +92,7 @@ impl View<'_> {
         // A bin takes in the gap that follows it, where there are no events.
         let bins = self.cut(count);
         let edges = bins.iter().map(|bin| bin.0).chain([self.axis().span().1]).collect();
-        let histogram = data.histogram(&[(&self.term.node.observables[self.place], edges)])?;
+        let histogram = data.histogram(&[(&self.term.node.observables[self.index], edges)])?;
         let variances = histogram.variances.as_ref().unwrap_or(&histogram.contents).to_vec()?;
         Ok((bins, histogram.contents.to_vec()?, variances))
     }
@@ -113,7 +113,7 @@ impl View<'_> {
         let (term, node) = (self.term, &self.term.node);
         let mut axes = term.model.axes[..node.observables.len()].to_vec();
         axes.iter_mut().for_each(|axis| (axis.centre, axis.cells) = (0.0, Some(axis.intervals.clone())));
-        axes[self.place].cells = Some(cells.to_vec());
+        axes[self.index].cells = Some(cells.to_vec());
         let model = Model::with(node, axes, inputs, |builder, axes| {
             let density = builder.lower(part.map_or(node, |part| &node.parts[part]), axes)?;
             let events =
@@ -156,9 +156,9 @@ impl FitResult {
         require!((1..=100_000).contains(bins), "cannot draw {bins} bins");
         let term = &cost.terms[*category];
         let name = observable.as_ref().unwrap_or(&term.model.axes[0].name);
-        let place = term.model.axes.iter().position(|axis| axis.name == *name && term.node.is_of(name));
-        let place = place.ok_or_else(|| failure!(Value, "`{}` has no observable `{name}`", term.model.name))?;
-        let view = View { term, inputs: typical_inputs(term, cost.inputs.held_at(&self.point()))?, place };
+        let index = term.model.axes.iter().position(|axis| axis.name == *name && term.node.is_of(name));
+        let index = index.ok_or_else(|| failure!(Value, "`{}` has no observable `{name}`", term.model.name))?;
+        let view = View { term, inputs: typical_inputs(term, cost.inputs.held_at(&self.point()))?, index };
         view.axis().ensure_bounded()?;
 
         let (bins, contents, variances) = view.observed(*bins)?;

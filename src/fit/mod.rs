@@ -34,10 +34,11 @@ macro_rules! require {
 
 mod backend;
 mod binned;
+mod centring;
 mod cost;
 mod data;
 mod figure;
-mod minimize;
+mod likelihood;
 mod model;
 mod node;
 mod outline;
@@ -52,27 +53,20 @@ pub use binned::BinnedDataSet;
 pub use cost::{Category, Cost, Data, Fcn};
 pub use data::DataSet;
 pub use figure::Projection;
-pub use minimize::{Profile, minimize};
+pub use likelihood::minimize;
 pub use model::Interpolation;
 pub use parameter::Parameter;
 pub use pdf::Pdf;
-pub use result::{AsymmetricError, Estimate, EventCount, FitResult, Status};
+pub use result::{Estimate, EventCount, FitResult, Status};
 pub use shape::Shape;
+
+pub use crate::minimise::{AsymmetricError, Profile, Progress};
+use crate::quadrature::even_edges;
 
 /// The two ends of an interval.
 type Interval = (f64, f64);
 
 const WHOLE_LINE: Interval = (f64::NEG_INFINITY, f64::INFINITY);
-
-/// Says what an error is about.
-fn about(subject: &str, error: crate::Error) -> crate::Error {
-    crate::Error::new(error.kind(), format!("{subject}: {error}"))
-}
-
-/// The edges of `count` equal parts of an interval.
-fn even_edges((low, high): Interval, count: usize) -> Vec<f64> {
-    (0..count).map(|edge| low + edge as f64 * ((high - low) / count as f64)).chain([high]).collect()
-}
 
 fn between(edges: &[f64]) -> impl Iterator<Item = Interval> {
     edges.windows(2).map(|pair| (pair[0], pair[1]))

@@ -63,8 +63,8 @@ impl Node {
         let mut rest: Vec<&Arc<Node>> = self.parts.iter().collect();
         let needs =
             |other: &Node, part: &Node| names(&part.observables).iter().any(|x| other.reads(x) && !other.is_of(x));
-        while let Some(place) = rest.iter().position(|part| !rest.iter().any(|other| needs(other, part))) {
-            rest.remove(place);
+        while let Some(index) = rest.iter().position(|part| !rest.iter().any(|other| needs(other, part))) {
+            rest.remove(index);
         }
         rest.is_empty()
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Interval, about};
+use super::Interval;
 use crate::{Evaluator, Expr, Result};
 
 /// A named quantity: a parameter of a model, an observable, or a formula of other parameters.
@@ -60,7 +60,7 @@ impl Parameter {
 
     /// A value that follows from `arguments`, by text that [`Expr::parse`] reads and that uses their names.
     pub fn formula(name: &str, text: &str, arguments: &[&Parameter]) -> Result<Self> {
-        let (expr, arguments) = parse_formula(text, arguments).map_err(|error| about(&format!("`{name}`"), error))?;
+        let (expr, arguments) = parse_formula(text, arguments).map_err(|error| error.during(&format!("`{name}`")))?;
         Ok(Self::with_source(name, None, Source::Formula(expr, arguments)))
     }
 
@@ -179,8 +179,8 @@ pub(super) fn owned(parameters: &[&Parameter]) -> Vec<Parameter> {
 }
 
 pub(super) fn ensure_distinct(parameters: &[Parameter]) -> Result<()> {
-    for (place, parameter) in parameters.iter().enumerate() {
-        require!(!names(&parameters[..place]).contains(&parameter.name()), "the name {parameter} is given twice");
+    for (index, parameter) in parameters.iter().enumerate() {
+        require!(!names(&parameters[..index]).contains(&parameter.name()), "the name {parameter} is given twice");
     }
     Ok(())
 }
@@ -197,8 +197,8 @@ pub(super) fn parse_formula(text: &str, given: &[&Parameter]) -> Result<(Expr, V
         let is_constant = Expr::parse(parameter.name()).is_ok_and(|name| name.as_constant().is_some());
         require!(!is_constant, "{parameter} means a constant in a formula, so the parameter needs another name");
     }
-    let slopes = used.iter().map(|name| expr.derivative(name)).chain([Ok(expr.clone())]);
-    Evaluator::new(&slopes.collect::<Result<Vec<_>>>()?, &used)?;
+    let derivatives = used.iter().map(|name| expr.derivative(name)).chain([Ok(expr.clone())]);
+    Evaluator::new(&derivatives.collect::<Result<Vec<_>>>()?, &used)?;
     given.retain(|parameter| used.iter().any(|name| name == parameter.name()));
     Ok((expr, given))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::model::{Axis, Curve, Inputs, Interpolation, Model};
 use super::node::{Kind, Node};
 use super::parameter::{ensure_distinct, independent, intervals_of, names, owned, parse_formula};
-use super::{Backend, DataSet, Parameter, Shape, about};
+use super::{Backend, DataSet, Parameter, Shape};
 use crate::{Array, DType, Result};
 
 /// The integral of a formula costs about a hundred times more for each further observable.
@@ -95,7 +95,8 @@ impl Backend {
         &self,
         name: &str,
         x: &Parameter,
-        (positions, values): (&[f64], &[f64]),
+        positions: &[f64],
+        values: &[f64],
         how: Interpolation,
     ) -> Result<Pdf> {
         let curve = || Curve::through(positions, values, how).map(Arc::new);
@@ -144,13 +145,13 @@ impl Backend {
     /// Combines PDFs. If just one has yields, each of its terms is combined with the others, and keeps its yield.
     fn spread(&self, name: &str, parts: &[&Pdf], combine: impl Fn(&str, &[&Pdf]) -> Result<Pdf>) -> Result<Pdf> {
         let whole = combine(name, parts)?;
-        let [place] = (0..parts.len()).filter(|&place| parts[place].is_extended()).collect::<Vec<_>>()[..] else {
+        let [index] = (0..parts.len()).filter(|&index| parts[index].is_extended()).collect::<Vec<_>>()[..] else {
             return Ok(whole);
         };
-        let sum = &parts[place].node;
+        let sum = &parts[index].node;
         let term = |node: &Arc<Node>| {
             let (term, mut parts) = (Pdf { node: node.clone(), backend: self.clone() }, parts.to_vec());
-            parts[place] = &term;
+            parts[index] = &term;
             combine(&node.name, &parts).map(|pdf| pdf.node)
         };
         let (parts, arguments) = (sum.parts.iter().map(term).collect::<Result<_>>()?, sum.arguments.clone());
@@ -181,7 +182,7 @@ impl Backend {
             }
             Ok(Pdf { node: Arc::new(node), backend: self.clone() })
         };
-        assemble().map_err(|error| about(&format!("`{name}`"), error))
+        assemble().map_err(|error| error.during(&format!("`{name}`")))
     }
 }
 

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::model::Builder;
 use super::parameter::{independent, names};
-use super::{Cost, Parameter, about};
-use crate::Result;
+use super::{AsymmetricError, Cost, Parameter};
+use crate::minimise::scalar::Outcome;
+use crate::minimise::{Monitor, bilinear, matrix};
+use crate::{ErrorKind, Result};
 
 const FORMAT: &str = "ndgpu-fit-result";
 const VERSION: u32 = 1;
@@ -33,7 +36,7 @@ pub struct FitResult {
     pub events: Vec<EventCount>,
     #[serde(skip)]
     pub(super) cost: Option<Cost>,
-    /// The same fit with polynomials about the middle of the range, and the places of their coefficients.
+    /// The same fit with polynomials about the middle of the range, and the indices of their coefficients.
     #[serde(skip)]
     pub(super) centred: Option<(Box<FitResult>, Vec<usize>)>,
 }
@@ -77,20 +80,6 @@ pub struct Estimate {
     pub rise: f64,
 }
 
-/// An interval of one standard deviation, from the profile of the cost.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct AsymmetricError {
-    /// From the value to the lower end, and so not positive.
-    pub lower: f64,
-    /// From the value to the upper end.
-    pub upper: f64,
-    /// Whether the lower end is a bound, or where the cost stops being defined, and the cost has risen by less.
-    pub lower_at_limit: bool,
-    /// The same for the upper end.
-    pub upper_at_limit: bool,
-}
-
 /// How much of a data set a fit saw: numbers of events, or sums of the contents of bins.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -120,6 +109,21 @@ fn matrix_or_nan<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec<f
 }
 
 impl Status {
+    pub(super) fn new(cost: &Cost, outcome: &Outcome) -> Result<Self> {
+        let negative = match cost.ensure_not_negative(&outcome.values) {
+            Err(error) if error.kind() == ErrorKind::Value => Some(error.to_string()),
+            other => other.map(|()| None)?,
+        };
+        Ok(Self {
+            converged: outcome.converged,
+            hessian_is_positive: outcome.covariance.is_some(),
+            density_is_negative: negative.is_some(),
+            edm: outcome.edm,
+            calls: outcome.calls,
+            problems: outcome.problems.iter().cloned().chain(negative).collect(),
+        })
+    }
+
     /// Whether it converged to a true minimum with a covariance. A parameter at a bound leaves a fit valid.
     pub fn is_valid(&self) -> bool {
         self.converged && self.hessian_is_positive && !self.density_is_negative
@@ -127,9 +131,32 @@ impl Status {
 }
 
 impl FitResult {
+    pub(super) fn new(cost: &Cost, outcome: &Outcome, status: Status) -> Self {
+        let Outcome { values, covariance, .. } = outcome;
+        let entry = |a: usize, b: usize| covariance.as_ref().map_or(f64::NAN, |found| found.matrix[a][b]);
+        let estimate = |index: usize| Estimate {
+            name: cost.parameters()[index].name().into(),
+            value: values[index],
+            error: entry(index, index).sqrt(),
+            at_bound: outcome.at_bound.contains(&index),
+            asymmetric_error: None,
+            rise: covariance.as_ref().map_or(f64::NAN, |found| entry(index, index) / found.plain[index][index]),
+        };
+        Self {
+            status,
+            fval: outcome.cost,
+            estimates: (0..values.len()).map(estimate).collect(),
+            constants: cost.inputs.constants.iter().map(|(constant, value)| (constant.name().into(), *value)).collect(),
+            covariance: matrix(values.len(), entry),
+            events: cost.events(),
+            cost: Some(cost.clone()),
+            centred: None,
+        }
+    }
+
     /// The estimate of the free parameter with this name.
     pub fn estimate(&self, name: &str) -> Result<&Estimate> {
-        self.place(name).map(|place| &self.estimates[place])
+        self.index(name).map(|index| &self.estimates[index])
     }
 
     /// The value and the error of a formula of the fit's parameters, to first order.
@@ -143,10 +170,7 @@ impl FitResult {
         let mut builder = Builder::new(&inputs, 0);
         let slot = builder.parameter(formula)?;
         let found = &builder.state.slots[slot.0];
-        let slopes = || found.gradient.iter().enumerate().filter(|(_, slope)| **slope != 0.0);
-        let terms =
-            slopes().flat_map(|(a, first)| slopes().map(move |(b, second)| first * second * self.covariance[a][b]));
-        Ok((found.value, terms.sum::<f64>().abs().sqrt()))
+        Ok((found.value, bilinear(&self.covariance, &found.gradient, &found.gradient).abs().sqrt()))
     }
 
     /// Gives the free parameters their fitted values, for further fits or toys. Yields and fractions go on referring to
@@ -165,7 +189,8 @@ impl FitResult {
         let value = cost.evaluate(&self.point())?.0;
         let agrees = (value - self.fval).abs() <= 0.01 + 1e-7 * value.abs();
         require!(agrees, "the cost is {value} at the result's values, not {}: its model or data differ", self.fval);
-        self.centred = cost.fit_centred(&self.point())?.and_then(|again| again.centred);
+        let unheard = Monitor::new(&|_| ControlFlow::Continue(()));
+        self.centred = cost.fit_centred(&self.point(), &unheard)?.and_then(|again| again.centred);
         (self.fval, self.cost) = (value, Some(cost.clone()));
         Ok(())
     }
@@ -208,13 +233,13 @@ impl FitResult {
         let path = path.as_ref();
         let bytes = std::fs::read(path).map_err(|cause| failure!(Io, "{cause}"));
         let result = bytes.and_then(|bytes| Self::from_json(&crate::text_file::decode(&bytes)));
-        result.map_err(|error| about(&format!("cannot read {}", path.display()), error))
+        result.map_err(|error| error.during(&format!("cannot read {}", path.display())))
     }
 
-    pub(super) fn place(&self, name: &str) -> Result<usize> {
+    pub(super) fn index(&self, name: &str) -> Result<usize> {
         let known: Vec<_> = self.estimates.iter().map(|estimate| &*estimate.name).collect();
-        let place = known.iter().position(|known| *known == name);
-        place.ok_or_else(|| failure!(Value, "`{name}` is not among the free parameters ({})", known.join(", ")))
+        let index = known.iter().position(|known| *known == name);
+        index.ok_or_else(|| failure!(Value, "`{name}` is not among the free parameters ({})", known.join(", ")))
     }
 
     pub(super) fn point(&self) -> Vec<f64> {

@@ -1,7 +1,7 @@
 //! Toy samples, drawn on the device by accepting and rejecting under a ceiling that follows the density.
 
 use super::model::{Axis, Model};
-use super::{DataSet, Interval, Pdf, about, between, combinations, even_edges};
+use super::{DataSet, Interval, Pdf, between, combinations, even_edges};
 use crate::{Array, DType, Generator, Result, Side, ix, s};
 
 /// About how many cells the ceiling has, before landmarks add more.
@@ -24,8 +24,8 @@ struct Ceiling {
     volume: f64,
 }
 
-fn cells_along(model: &Model, place: usize) -> Result<Vec<Interval>> {
-    let (axis, mut marks) = (model.axes[place].clone().clear_of_ends(), model.marks_on(place, &model.start)?);
+fn cells_along(model: &Model, index: usize) -> Result<Vec<Interval>> {
+    let (axis, mut marks) = (model.axes[index].clone().clear_of_ends(), model.marks_on(index, &model.start)?);
     if model.axes.len() == 1 && marks.len() < 64 {
         // Cells shrink towards each landmark, so that they bound a narrow peak or a singularity.
         marks.extend(axis.intervals.iter().flat_map(|&(low, high)| [low, high]));
@@ -41,7 +41,7 @@ fn cells_along(model: &Model, place: usize) -> Result<Vec<Interval>> {
 impl Ceiling {
     fn new(pdf: &Pdf, model: &Model) -> Result<Self> {
         let device = pdf.backend().device();
-        let cells: Vec<_> = (0..model.axes.len()).map(|place| cells_along(model, place)).collect::<Result<_>>()?;
+        let cells: Vec<_> = (0..model.axes.len()).map(|index| cells_along(model, index)).collect::<Result<_>>()?;
         let corners = cells.iter().map(|cells| 2.0 * cells.len() as f64).product::<f64>();
         require!(corners <= 8.0 * MOST_CELLS as f64, "there are too many observables to draw from at once");
         let hides_peaks = pdf.node.has_formula();
@@ -54,11 +54,11 @@ impl Ceiling {
         let grid = crate::ix_(&ends.iter().collect::<Vec<_>>())?;
         let mut heights = vec![0.0; cells.iter().map(Vec::len).product()];
         for (corner, density) in model.density_at(&grid)?.to_vec::<f64>()?.into_iter().enumerate() {
-            let (mut rest, mut place, mut stride) = (corner, 0, 1);
+            let (mut rest, mut index, mut stride) = (corner, 0, 1);
             for count in cells.iter().map(Vec::len).rev() {
-                (place, rest, stride) = (place + rest / each % count * stride, rest / (each * count), stride * count);
+                (index, rest, stride) = (index + rest / each % count * stride, rest / (each * count), stride * count);
             }
-            heights[place] = if density.is_finite() { density.max(heights[place]) } else { heights[place] };
+            heights[index] = if density.is_finite() { density.max(heights[index]) } else { heights[index] };
         }
         // The density may rise between corners where it vanishes, so some points must fall there too.
         let floor =
@@ -86,7 +86,7 @@ impl Ceiling {
     }
 
     /// A vector for each observable. `None` if the density broke through the ceiling.
-    fn draw(&self, model: &Model, (size, seed): (usize, u64), margin: f64) -> Result<Option<Vec<Array>>> {
+    fn draw(&self, model: &Model, size: usize, seed: u64, margin: f64) -> Result<Option<Vec<Array>>> {
         let (device, axes) = (self.shares.device(), model.axes.len());
         // A stream for each use, so that the events don't depend on the size of the batches.
         let mut streams: Vec<_> =
@@ -99,9 +99,9 @@ impl Ceiling {
             let draws: Vec<Array> = streams.iter_mut().map(uniform).collect::<Result<_>>()?;
             let chosen = self.shares.searchsorted(&draws[axes], Side::Right, None)?;
             let boxes: Vec<_> = self.boxes.iter().map(|row| row.get(ix![&chosen])).collect::<Result<_>>()?;
-            let place =
+            let position =
                 |axis: usize| crate::add(&boxes[2 * axis], crate::multiply(&boxes[2 * axis + 1], &draws[axis])?);
-            let points: Vec<_> = (0..axes).map(|axis| Ok(place(axis)?.eval()?.clone())).collect::<Result<_>>()?;
+            let points: Vec<_> = (0..axes).map(|axis| Ok(position(axis)?.eval()?.clone())).collect::<Result<_>>()?;
             let density = model.density_at(&points)?;
             let (density, height) = (density.eval()?, crate::multiply(&boxes[2 * axes], margin)?);
             let any = |mask: Array| mask.any(..)?.item::<bool>();
@@ -139,7 +139,7 @@ impl Pdf {
     /// draws a Poisson number around the sum of its yields. A seed gives the same events on every backend, to rounding.
     pub fn generate(&self, size: impl Into<Option<usize>>, seed: u64, range: Option<&str>) -> Result<DataSet> {
         self.draw(size.into(), seed, range)
-            .map_err(|error| about(&format!("cannot draw from `{}`", self.name()), error))
+            .map_err(|error| error.during(&format!("cannot draw from `{}`", self.name())))
     }
 
     fn draw(&self, size: Option<usize>, seed: u64, range: Option<&str>) -> Result<DataSet> {
@@ -164,7 +164,7 @@ impl Pdf {
 
         let ceiling = Ceiling::new(self, &model)?;
         for margin in MARGINS {
-            if let Some(columns) = ceiling.draw(&model, (size, seed), margin)? {
+            if let Some(columns) = ceiling.draw(&model, size, seed, margin)? {
                 return DataSet::from_columns(&self.observables().iter().zip(&columns).collect::<Vec<_>>());
             }
         }

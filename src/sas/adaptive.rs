@@ -46,7 +46,7 @@ pub(super) struct Aim {
     pub narrowest_peak: Option<f64>,
 }
 
-/// The panels that a call ended with, each with its place among the first ones. A later call may start from them.
+/// The panels that a call ended with, each with its index among the first ones. A later call may start from them.
 #[derive(Clone, Default)]
 pub(super) struct Grid(Vec<(usize, Span)>);
 

@@ -6,8 +6,8 @@
 use super::composition::Form;
 use super::definition::Symmetry;
 use super::input::{Piece, room};
+use super::ladder::{self, LAST_RUNG, points_needed, rung_size};
 use super::mesh::{Layout, Mesh, Sampling};
-use super::quadrature::{self, LAST_RUNG, points_needed, rung_size};
 use super::shader::{Variant, quadrants};
 use super::shares::{Loops, Tuning};
 use super::{Precision, Values};
@@ -172,7 +172,7 @@ impl<'a> Averager<'a> {
             block.first_set = set;
         }
         block.headers.extend([(block.rows.len() / self.layout.row) as f64, 0.0].into_iter().chain(mesh.fixed()));
-        block.extents = [0, 1].map(|place| block.extents[place].max(extents[place]));
+        block.extents = [0, 1].map(|index| block.extents[index].max(extents[index]));
     }
 
     /// The longest loops that any invocation would have if it worked alone, and the rungs that they need.
@@ -204,7 +204,7 @@ impl<'a> Averager<'a> {
         }
         // A fit's sizes drift, so leave room for a doubling.
         let (program, rungs) = (&self.form.program, if rungs == 0 { 0 } else { (rungs + 4).min(LAST_RUNG + 1) });
-        let mut table = quadrature::table(&program.form_factor().outline.gauss_rules, rungs);
+        let mut table = ladder::table(&program.form_factor().outline.gauss_rules, rungs);
         table.resize(table.len().max(1), 0.0);
         let rules = program.precision().upload(self.device(), &table, &[table.len()])?;
         Ok(self.workspace.rules.insert((rungs, rules)).1.clone())

@@ -78,11 +78,11 @@ impl Call<'_> {
 
     /// A parameter's value in each set, or `absent` if the model lacks it.
     fn column(&self, parameter: Option<usize>, absent: f64) -> Result<Operand> {
-        let Some(place) = parameter else { return Ok(absent.into()) };
+        let Some(index) = parameter else { return Ok(absent.into()) };
         if let [values] = self.sets {
-            return Ok(values.numbers()[place].into());
+            return Ok(values.numbers()[index].into());
         }
-        let numbers: Vec<f64> = self.sets.iter().map(|values| values.numbers()[place]).collect();
+        let numbers: Vec<f64> = self.sets.iter().map(|values| values.numbers()[index]).collect();
         self.model.precision().upload(self.model.device(), &numbers, &[numbers.len(), 1]).map(Operand::from)
     }
 
@@ -91,7 +91,7 @@ impl Call<'_> {
             let structure = factor.structure.as_ref().expect("a factor has a form or a structure");
             return self.structure(structure, &self.structure_values(structure)?);
         };
-        let is_beta = |values: &Values| form.beta_mode.is_some_and(|place| values.numbers()[place] > 0.0);
+        let is_beta = |values: &Values| form.beta_mode.is_some_and(|index| values.numbers()[index] > 0.0);
         let with_amplitudes = self.sets.iter().any(is_beta);
         ensure!(
             !(with_amplitudes && self.piece.is_2d),
@@ -139,17 +139,17 @@ impl Call<'_> {
 
     /// A float64 column for each of a structure factor's parameters.
     fn structure_values(&self, structure: &Structure) -> Result<Array> {
-        ensure_packing(structure, self.sets.iter().map(|values| values.numbers()[structure.places[1]]).collect(), "")?;
-        let column = |&place: &usize| self.sets.iter().map(move |values| values.numbers()[place]);
-        let numbers: Vec<f64> = structure.places.iter().flat_map(column).collect();
-        self.model.device().array(&numbers, &[structure.places.len(), self.sets.len(), 1])
+        ensure_packing(structure, self.sets.iter().map(|values| values.numbers()[structure.indices[1]]).collect(), "")?;
+        let column = |&index: &usize| self.sets.iter().map(move |values| values.numbers()[index]);
+        let numbers: Vec<f64> = structure.indices.iter().flat_map(column).collect();
+        self.model.device().array(&numbers, &[structure.indices.len(), self.sets.len(), 1])
     }
 
     fn structure(&self, structure: &Structure, table: &Array) -> Result<Array> {
         let q = self.piece.q.slice(s![..1, ..self.piece.count])?.astype(DType::F64)?;
         let mut arguments = vec![("q", Operand::from(q))];
-        for (place, parameter) in structure.program.table().parameters.iter().enumerate() {
-            arguments.push((&parameter.name, table.slice(s![place])?.into()));
+        for (index, parameter) in structure.program.table().parameters.iter().enumerate() {
+            arguments.push((&parameter.name, table.slice(s![index])?.into()));
         }
         // Stored by itself, since emulated float64 is too slow to compile again for everything that it could fuse with.
         let result = self.model.device().empty(&[self.sets.len(), self.piece.count], self.model.dtype())?;

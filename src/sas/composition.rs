@@ -7,7 +7,7 @@ use super::{Parameter, ParameterKind, Program};
 use crate::Result;
 use crate::error::{ensure, error};
 
-/// The places of the parameters that every model has.
+/// The indices of the parameters that every model has.
 pub(super) const SCALE: usize = 0;
 pub(super) const BACKGROUND: usize = 1;
 
@@ -19,7 +19,7 @@ const MAX_FACTORS: usize = 26;
 /// For each factor of each term, a model and what follows its `@`.
 pub(super) type Sum = Vec<Vec<(Program, Option<Program>)>>;
 
-/// Here and below, a number is a parameter's place in the shared table.
+/// Here and below, a number is a parameter's index in the shared table.
 pub(super) struct Term {
     pub scale: Option<usize>,
     pub factors: Vec<Factor>,
@@ -41,7 +41,7 @@ pub(super) struct Form {
 
 pub(super) struct Structure {
     pub program: Program,
-    pub places: Vec<usize>,
+    pub indices: Vec<usize>,
     /// The volume fraction, unless the form factor already multiplies by it.
     pub leading_fraction: Option<usize>,
 }
@@ -74,7 +74,7 @@ pub(super) fn parse(expression: &str, load: impl Fn(&str) -> Result<Program>) ->
 
 /// A name ends at an operator, unless that is part of the path of a file.
 fn name_length(text: &str) -> usize {
-    let ends: Vec<usize> = text.match_indices(OPERATORS).map(|(place, _)| place).chain([text.len()]).collect();
+    let ends: Vec<usize> = text.match_indices(OPERATORS).map(|(index, _)| index).chain([text.len()]).collect();
     let is_file = |&&end: &&usize| text[..end].contains(['.', '/', '\\']) && Path::new(text[..end].trim()).is_file();
     *ends[1..].iter().rfind(is_file).unwrap_or(&ends[0])
 }
@@ -152,7 +152,7 @@ impl Rows {
 
         let (name, is_structure) = (&structure.table().name, structure.table().structure_factor.is_some());
         ensure!(is_structure, Value, "{name:?} follows an @, but it is not a structure factor");
-        let structure = self.structure(structure, table.position("volfraction").map(|place| first + place))?;
+        let structure = self.structure(structure, table.position("volfraction").map(|index| first + index))?;
         if form_factor.has_amplitude() {
             form.beta_mode = Some(self.mode("structure_factor_mode", 0.0, &["P S", "the beta approximation"])?);
         }
@@ -165,11 +165,11 @@ impl Rows {
     }
 
     fn structure(&mut self, program: Program, shared_fraction: Option<usize>) -> Result<Structure> {
-        let place = |parameter: &Parameter| match shared_fraction {
-            Some(place) if parameter.name == "volfraction" => Ok(place),
+        let index = |parameter: &Parameter| match shared_fraction {
+            Some(index) if parameter.name == "volfraction" => Ok(index),
             _ => self.push(parameter.clone()),
         };
-        let places: Vec<usize> = program.table().parameters.iter().map(place).collect::<Result<_>>()?;
-        Ok(Structure { leading_fraction: shared_fraction.is_none().then(|| places[1]), program, places })
+        let indices: Vec<usize> = program.table().parameters.iter().map(index).collect::<Result<_>>()?;
+        Ok(Structure { leading_fraction: shared_fraction.is_none().then(|| indices[1]), program, indices })
     }
 }

@@ -7,7 +7,7 @@ use std::f64::consts::{PI, TAU};
 
 use super::Distribution;
 use super::dispersity::{LEAST_POSITIVE, MAX_POINTS};
-use super::quadrature::{LONGEST_UNIT_RULE, unit_rule};
+use crate::quadrature::{LONGEST_UNIT_RULE, unit_rule};
 
 /// A tail ends where its weight has fallen by this many factors of e, 4.9 σ for a Gaussian. The depth of a fringe goes
 /// as the variance, of which this loses 3e-5.
@@ -78,7 +78,8 @@ impl Shape {
         (low.max(self.limits.0).max(least), high.min(self.limits.1))
     }
 
-    /// So many points, each with the length that it stands for, in equal steps of the size or, if skewed, its logarithm.
+    /// So many points, each with the length that it stands for, in equal steps of the size or, if skewed, its
+    /// logarithm.
     pub fn spread(&self, count: usize) -> Vec<(f64, f64)> {
         // With few points, this loses as much to the tails as to the steps.
         let fall = SHORT_FALL.min(PI * count as f64 / 2.0);
@@ -155,7 +156,7 @@ impl Shape {
 
 fn midpoints(low: f64, high: f64, count: usize) -> impl Iterator<Item = (f64, f64)> {
     let step = (high - low) / count as f64;
-    (0..if step > 0.0 { count } else { 0 }).map(move |place| (low + (place as f64 + 0.5) * step, step))
+    (0..if step > 0.0 { count } else { 0 }).map(move |index| (low + (index as f64 + 0.5) * step, step))
 }
 
 /// The two solutions of t − 1 − ln t = `fall`, by Newton's method on ln t from outside them.

@@ -183,7 +183,7 @@ impl Dispersity {
         let steps = match (self.count, reach) {
             (Some(count), Some(reach)) => {
                 let step = 2.0 * reach / (count - 1) as f64;
-                let offsets = (0..count - 1).map(|place| place as f64 * step - reach).chain([reach]);
+                let offsets = (0..count - 1).map(|index| index as f64 * step - reach).chain([reach]);
                 offsets.map(|offset| (centre + offset, 1.0)).collect()
             }
             (Some(count), None) => shape.spread(count),

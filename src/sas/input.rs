@@ -78,16 +78,16 @@ impl Input {
         ensure!(total == other, Shape, "qx has {total} points, but qy has {other}");
         let marked = active.map_or(total, <[bool]>::len);
         ensure!(marked == total, Shape, "q has {total} points, but the mask has {marked}");
-        let places: Vec<usize> = (0..total).filter(|&place| active.is_none_or(|active| active[place])).collect();
+        let indices: Vec<usize> = (0..total).filter(|&index| active.is_none_or(|active| active[index])).collect();
 
         let pick = |name: &str, numbers: &[f64], is_width: bool| {
             let count = numbers.len();
             ensure!(count == total || count == 1, Shape, "q has {total} points, but {name} has {count}");
-            let checked = |&place: &usize| match numbers[place % count] {
+            let checked = |&index: &usize| match numbers[index % count] {
                 number if number.is_finite() && (number >= 0.0 || !is_width) => Ok(number),
-                number => Err(error!(Value, "{name} can't be {number}, as it is at point {place}")),
+                number => Err(error!(Value, "{name} can't be {number}, as it is at point {index}")),
             };
-            places.iter().map(checked).collect::<Result<Vec<f64>>>()
+            indices.iter().map(checked).collect::<Result<Vec<f64>>>()
         };
         let names: &[&str] = if q.len() == 1 { &["q"] } else { &["qx", "qy"] };
         let q: Vec<_> = names.iter().zip(q).map(|(name, axis)| pick(name, axis, false)).collect::<Result<_>>()?;
@@ -116,7 +116,9 @@ impl Input {
                 let pixel = |at: usize| Pixel { q: (qx[at], qy[at]), widths: (along[at], across[at]) };
                 let detector = Detector::new((0..qx.len()).map(pixel).collect(), *nsigma)?;
                 match accuracy.rings_and_spokes() {
-                    Some(pattern) => Plan::Fixed(builder.smeared(&detector.pixels, &detector.fixed_rings(pattern))?),
+                    Some((rings, spokes)) => {
+                        Plan::Fixed(builder.smeared(&detector.pixels, &detector.fixed_rings(rings, spokes))?)
+                    }
                     None if qx.is_empty() => Plan::Fixed(Vec::new()),
                     None => Plan::Detector(detector),
                 }
@@ -130,7 +132,7 @@ impl Input {
             Plan::Detector(detector) => detector.largest_q(),
         };
         let plan = Arc::new(Releasable::new("input", plan));
-        Ok(Self { device: device.clone(), precision, size: places.len(), is_2d: q.len() == 2, largest_q, plan })
+        Ok(Self { device: device.clone(), precision, size: indices.len(), is_2d: q.len() == 2, largest_q, plan })
     }
 
     /// The number of active points, which is the length of a result.
@@ -188,7 +190,7 @@ impl<'a> Builder<'a> {
 
     fn push(&mut self, q: &[&[f64]], results: usize, smearing: Option<Smearing>) -> Result<()> {
         let (count, padded) = (q[0].len(), q[0].len().next_multiple_of(BLOCK));
-        let magnitude = |place: usize| q.iter().fold(0.0, |so_far: f64, axis| so_far.hypot(axis[place]));
+        let magnitude = |index: usize| q.iter().fold(0.0, |so_far: f64, axis| so_far.hypot(axis[index]));
         let mut numbers: Vec<f64> = (0..count).map(magnitude).collect();
         numbers.resize(padded, PADDING);
         let largest_q = numbers.iter().copied().fold(0.0, f64::max);

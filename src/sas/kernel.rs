@@ -136,9 +136,9 @@ impl Kernel {
         for Factor { form, structure } in self.model.0.terms.get()?.iter().flat_map(|term| &term.factors) {
             let forms = form.iter().filter(|form| form.program.is_uncharted());
             parts.extend(forms.map(|form| (form.first..form.first + form.program.table().parameters.len()).collect()));
-            parts.extend(structure.iter().filter(|part| part.program.is_uncharted()).map(|part| part.places.clone()));
+            parts.extend(structure.iter().filter(|part| part.program.is_uncharted()).map(|part| part.indices.clone()));
         }
-        let widths = parts.iter().flat_map(|places| sets.iter().map(|values| narrowest_peak(values, places)));
+        let widths = parts.iter().flat_map(|indices| sets.iter().map(|values| narrowest_peak(values, indices)));
         Ok(widths.reduce(f64::min))
     }
 

@@ -64,9 +64,9 @@ fn named<'a>(form: &'a Form, values: &Values) -> Vec<(&'a str, Scalar)> {
     own.map(|(row, &number)| (&*row.name, number.into())).collect()
 }
 
-fn size_places(form: &Form) -> impl Iterator<Item = usize> {
+fn size_indices(form: &Form) -> impl Iterator<Item = usize> {
     let own = &form.program.table().parameters;
-    (0..own.len()).filter(|&place| own[place].kind == ParameterKind::Volume)
+    (0..own.len()).filter(|&index| own[index].kind == ParameterKind::Volume)
 }
 
 fn extent(form: &Form, formula: &Expr, named: &[(&str, Scalar)]) -> Result<f64> {
@@ -76,37 +76,37 @@ fn extent(form: &Form, formula: &Expr, named: &[(&str, Scalar)]) -> Result<f64> 
 }
 
 /// How fast the `diameter` grows with one of the sizes: 2 for a radius, and 1 for a length.
-fn growth(form: &Form, values: &Values, place: usize) -> Result<Option<f64>> {
+fn growth(form: &Form, values: &Values, index: usize) -> Result<Option<f64>> {
     let Some([diameter, _]) = &form.program.form_factor().extents else { return Ok(None) };
     let mut named = named(form, values);
     // Where it dwarfs the others, it alone sets the diameter.
     let large = 1e3 * extent(form, diameter, &named)?.max(1.0);
-    named[place].1 = large.into();
+    named[index].1 = large.into();
     let growth = extent(form, diameter, &named)? / large;
     // A formula that leaves the size out says nothing of it.
     Ok((growth >= 0.5).then_some(growth))
 }
 
-/// The places of the sizes whose points are chosen by a guess, or without regard to where `valid` ends them.
+/// The indices of the sizes whose points are chosen by a guess, or without regard to where `valid` ends them.
 pub(super) fn unsure_sizes(form: &Form, sets: &[Values]) -> Result<Vec<usize>> {
-    let (has_edges, mut places) = (form.program.form_factor().outline.functions.contains("valid"), Vec::new());
-    for place in size_places(form).filter(|_| !form.program.definition().is_built_in) {
-        for values in sets.iter().filter(|values| values.has_open_count(form.first + place)) {
-            if has_edges || growth(form, values, place)?.is_none() {
-                places.push(place);
+    let (has_edges, mut indices) = (form.program.form_factor().outline.functions.contains("valid"), Vec::new());
+    for index in size_indices(form).filter(|_| !form.program.definition().is_built_in) {
+        for values in sets.iter().filter(|values| values.has_open_count(form.first + index)) {
+            if has_edges || growth(form, values, index)?.is_none() {
+                indices.push(index);
                 break;
             }
         }
     }
-    Ok(places)
+    Ok(indices)
 }
 
 /// For a curve, a distance whose fringes are likely to be strong, and one that an isotropic model states. Averages over
 /// orientation and size leave only faint fringes of the diameter.
 pub(super) fn distances(form: &Form, values: &Values) -> Result<(f64, f64)> {
     let form_factor = form.program.form_factor();
-    let sizes = size_places(form).map(|place| form.first + place).filter(|&place| !values.is_dispersed(place));
-    let sizes = sizes.map(|place| 2.0 * values.numbers()[place].abs());
+    let sizes = size_indices(form).map(|index| form.first + index).filter(|&index| !values.is_dispersed(index));
+    let sizes = sizes.map(|index| 2.0 * values.numbers()[index].abs());
     Ok(match (form_factor.symmetry, &form_factor.extents) {
         (Symmetry::Isotropic, Some([diameter, _])) => (0.0, extent(form, diameter, &named(form, values))?),
         (Symmetry::Isotropic, None) => (sizes.sum(), 0.0),
@@ -134,14 +134,14 @@ impl<'a> Mesh<'a> {
     /// The `fineness` multiplies the number of points that are chosen for each of the model's own parameters.
     pub fn new(form: &'a Form, values: &'a Values, is_2d: bool, sampling: Sampling, fineness: &[f64]) -> Result<Self> {
         let mut mesh = Self { form, values, sizes: Vec::new(), jitter: Vec::new(), cutoff: sampling.cutoff };
-        for place in size_places(form) {
-            mesh.sizes.push(Self::size_points(form, values, place, is_2d, sampling, fineness[place])?);
+        for index in size_indices(form) {
+            mesh.sizes.push(Self::size_points(form, values, index, is_2d, sampling, fineness[index])?);
         }
         let first = form.first + form.program.table().parameters.len();
-        for place in first..first + if is_2d { form.program.form_factor().symmetry.angles().len() } else { 0 } {
-            let diameter = if values.has_open_count(place) { mesh.extents()?[0] } else { 0.0 };
+        for index in first..first + if is_2d { form.program.form_factor().symmetry.angles().len() } else { 0 } {
+            let diameter = if values.has_open_count(index) { mesh.extents()?[0] } else { 0.0 };
             let fringes = Fringes { frequency: (diameter * sampling.largest_q).to_radians(), ..Fringes::default() };
-            mesh.jitter.push(values.points(place, fringes)?);
+            mesh.jitter.push(values.points(index, fringes)?);
         }
         let size: f64 = mesh.sizes.iter().chain(&mesh.jitter).map(|points| points.values.len() as f64).product();
         ensure!(size <= MAX_SIZE, Limit, "the dispersity mesh has {size:e} points, but the limit is {MAX_SIZE:e}");
@@ -151,16 +151,16 @@ impl<'a> Mesh<'a> {
     pub fn size_points(
         form: &Form,
         values: &Values,
-        place: usize,
+        index: usize,
         is_2d: bool,
         sampling: Sampling,
         fineness: f64,
     ) -> Result<Points> {
         // Porod's law gives the area, but a face that is turned to a pixel gives the square of its own.
         let power = if is_2d { 4.0 } else { 2.0 };
-        let growth = if values.has_open_count(form.first + place) { growth(form, values, place)? } else { None };
+        let growth = if values.has_open_count(form.first + index) { growth(form, values, index)? } else { None };
         let frequency = growth.unwrap_or(2.0) * sampling.largest_q;
-        values.points(form.first + place, Fringes { frequency, power, surplus: fineness - 1.0 })
+        values.points(form.first + index, Fringes { frequency, power, surplus: fineness - 1.0 })
     }
 
     /// The model's own parameters, and then its angles.
@@ -170,7 +170,7 @@ impl<'a> Mesh<'a> {
 
     /// What follows the first row and the number of rows in its header.
     pub fn fixed(&self) -> impl Iterator<Item = f64> {
-        let mode = self.form.radius_mode.map_or(0.0, |place| self.values.numbers()[place]);
+        let mode = self.form.radius_mode.map_or(0.0, |index| self.values.numbers()[index]);
         let own = self.form.program.table().parameters.iter().zip(self.numbers());
         let fixed = own.filter(|(parameter, _)| parameter.kind != ParameterKind::Volume).map(|(_, &number)| number);
         [mode, self.amplitude_factor()].into_iter().chain(fixed)
@@ -191,14 +191,14 @@ impl<'a> Mesh<'a> {
             return Ok(greatest);
         }
         let (mut corner, mut ends) = (named(self.form, self.values), Vec::new());
-        for (place, Points { values, .. }) in size_places(self.form).zip(&self.sizes) {
+        for (index, Points { values, .. }) in size_indices(self.form).zip(&self.sizes) {
             let (low, high) = values.iter().fold((values[0], values[0]), |(low, high), &x| (low.min(x), high.max(x)));
-            corner[place].1 = high.into();
-            ends.extend((low < high).then_some((place, [high, low])));
+            corner[index].1 = high.into();
+            ends.extend((low < high).then_some((index, [high, low])));
         }
         for choice in 0..1u64 << ends.len() {
-            for (bit, (place, pair)) in ends.iter().enumerate() {
-                corner[*place].1 = pair[(choice >> bit) as usize & 1].into();
+            for (bit, (index, pair)) in ends.iter().enumerate() {
+                corner[*index].1 = pair[(choice >> bit) as usize & 1].into();
             }
             for (formula, greatest) in formulas.iter().zip(&mut greatest) {
                 *greatest = greatest.max(extent(self.form, formula, &corner)?);

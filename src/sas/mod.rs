@@ -27,12 +27,12 @@ mod environment;
 mod fit;
 mod input;
 mod kernel;
+mod ladder;
 mod mesh;
 mod model;
 mod panel;
 mod precision;
 mod program;
-mod quadrature;
 mod refinement;
 mod releasable;
 mod resolution;
@@ -52,8 +52,8 @@ pub use data::{Columns, DataFile, DataSet, DecimalMark, QUnit, ReadOptions, Skip
 pub use dispersity::Distribution;
 pub use environment::{Environment, compile_model, environment, get_warp, has_double};
 pub use fit::{
-    FitFile, FitOptions, FitProgress, FitResult, FitStatus, FittedCurve, FittedParameter, ResolutionChoice, fit,
-    fit_with,
+    FitFile, FitOptions, FitProgress, FitResult, FitStatus, FittedCurve, FittedParameter, ResolutionChoice,
+    choose_curves, fit, fit_with,
 };
 pub use input::Input;
 pub use kernel::Kernel;
@@ -61,5 +61,9 @@ pub use model::{Model, load_model};
 pub use precision::Precision;
 pub use program::Program;
 pub use resolution::{Accuracy, Resolution};
+pub use spelling::with_flags;
 pub use table::{Parameter, ParameterKind, Table};
 pub use values::{Value, Values};
+
+pub use crate::minimise::least_squares::Prior;
+pub use crate::minimise::{AsymmetricError, Profile};

@@ -3,8 +3,8 @@
 use std::array::from_fn;
 use std::sync::LazyLock;
 
-use super::quadrature::unit_rule;
 use super::window::Window;
+use crate::quadrature::{legendre, unit_rule};
 
 /// A high order needs few points for each fringe: about 7, where 16 nodes need 14.
 pub(super) const ORDER: usize = 32;
@@ -21,15 +21,11 @@ struct Basis {
 
 static BASIS: LazyLock<Basis> = LazyLock::new(|| {
     let rule = unit_rule(ORDER);
-    let legendre = |degree: usize, x: f64| {
-        let step = |(lower, value), n: f64| (value, ((2.0 * n + 1.0) * x * value - n * lower) / (n + 1.0));
-        (1..degree).map(|n| n as f64).fold((1.0, x), step).1
-    };
     let coefficient =
-        |degree: usize| from_fn(|j| (2 * degree + 1) as f64 * rule[j].1 * legendre(degree, 2.0 * rule[j].0 - 1.0));
+        |degree: usize| from_fn(|j| (2 * degree + 1) as f64 * rule[j].1 * legendre(degree, 2.0 * rule[j].0 - 1.0).1);
     Basis {
         barycentric: from_fn(|j| (-1f64).powi(j as i32) * (rule[j].0 * (1.0 - rule[j].0) * rule[j].1).sqrt()),
-        tail: from_fn(|place| coefficient(ORDER - 1 - place)),
+        tail: from_fn(|index| coefficient(ORDER - 1 - index)),
     }
 });
 

@@ -24,6 +24,11 @@ impl Precision {
         }
     }
 
+    /// Double where a device has that natively, and else single.
+    pub fn best_on(device: &Device) -> Self {
+        if super::has_double(device) { Self::Double } else { Self::Single }
+    }
+
     /// Its name in WGSL, and at the end of the maths library's names.
     pub(super) fn wgsl(self) -> &'static str {
         match self {

@@ -48,28 +48,28 @@ pub(super) fn converge(
     let least = (SAMPLES / q.len() as f64).clamp(SAMPLES_FOR_EACH_Q.0, SAMPLES_FOR_EACH_Q.1);
     let (mut turn, mut passed) = (0, 0);
     while passed < sizes.len() {
-        let place = sizes[turn % sizes.len()];
-        let open = sets.iter().filter(|values| values.has_open_count(form.first + place));
+        let index = sizes[turn % sizes.len()];
+        let open = sets.iter().filter(|values| values.has_open_count(form.first + index));
         let counts =
-            open.map(|values| Ok(Mesh::size_points(form, values, place, piece.is_2d, sampling, 1.0)?.values.len()));
+            open.map(|values| Ok(Mesh::size_points(form, values, index, piece.is_2d, sampling, 1.0)?.values.len()));
         // A width that rounding swallows leaves one point, however fine.
         let count = counts.collect::<Result<Vec<_>>>()?.into_iter().filter(|&count| count > 1).min();
         let (count, mut trial) = (count.map_or(least, |count| count as f64), fineness.clone());
-        let finest = (fineness[place] * FINER[0]).max(least / count);
+        let finest = (fineness[index] * FINER[0]).max(least / count);
         ensure!(
             finest <= MOST_FINENESS.max(MOST_POINTS / count),
             Limit,
             "{}: the average over `{name}` does not converge with {:.0} points: the model is too sharp or too noisy in \
              it; try float64, or set `{name}_pd_n`",
             table.name,
-            count * fineness[place],
-            name = table.parameters[place].name
+            count * fineness[index],
+            name = table.parameters[index].name
         );
-        trial[place] = finest;
+        trial[index] = finest;
         let finer = intensities(&average(&trial)?)?;
         if agree(&q, &best, &finer) {
             // At an edge, two rules often agree by chance.
-            trial[place] = fineness[place] * FINER[1];
+            trial[index] = fineness[index] * FINER[1];
             // Each run may overwrite the sums of the one before, so the result is the last.
             sums = average(&trial)?;
             if agree(&q, &intensities(&sums)?, &finer) {
@@ -77,7 +77,7 @@ pub(super) fn converge(
                 continue;
             }
         }
-        (fineness[place], best, passed) = (finest, finer, 0);
+        (fineness[index], best, passed) = (finest, finer, 0);
     }
     Ok(sums)
 }

@@ -2,9 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use super::quadrature::unit_rule;
 use crate::Result;
 use crate::error::{ensure, error};
+use crate::quadrature::unit_rule;
 
 /// The numbers of rings that a pixel tries in turn. The last has 30,000 samples, which one loop can still sum.
 const LADDER: [usize; 13] = [3, 4, 5, 7, 9, 12, 16, 22, 30, 42, 60, 82, 112];
@@ -47,7 +47,7 @@ impl Detector {
     }
 
     /// sasmodels' pattern: rings at equal steps, each with the weight of its annulus.
-    pub fn fixed_rings(&self, (rings, spokes): (usize, usize)) -> Rings {
+    pub fn fixed_rings(&self, rings: usize, spokes: usize) -> Rings {
         let step = self.reach / rings as f64;
         let mass_within = |rings: usize| -(-0.5 * (rings as f64 * step).powi(2)).exp_m1();
         let ring = |ring: usize| ((ring as f64 + 0.5) * step, mass_within(ring + 1) - mass_within(ring), spokes);
@@ -71,19 +71,19 @@ impl Detector {
         let least = if may_hide_peaks { (CLOSE_LOOK / count).isqrt().clamp(7, 42) } else { 0 };
         let ladder = &LADDER[LADDER.partition_point(|&rings| rings < least)..];
         for &rings in ladder {
-            let pixels: Vec<Pixel> = open.iter().map(|&place| self.pixels[place]).collect();
+            let pixels: Vec<Pixel> = open.iter().map(|&index| self.pixels[index]).collect();
             let values = evaluate(&pixels, &self.gauss_rings(rings))?;
-            open.iter().for_each(|&place| agreements[place] += 1);
+            open.iter().for_each(|&index| agreements[index] += 1);
             for (results, values) in results.chunks_mut(count).zip(values.chunks(open.len())) {
-                for (&place, &value) in open.iter().zip(values) {
+                for (&index, &value) in open.iter().zip(values) {
                     // Float32 has no precision left under 1e-30.
-                    if rings == ladder[0] || (value - results[place]).abs() > AGREEMENT * value.abs() + 1e-30 {
-                        agreements[place] = 0;
+                    if rings == ladder[0] || (value - results[index]).abs() > AGREEMENT * value.abs() + 1e-30 {
+                        agreements[index] = 0;
                     }
-                    results[place] = value;
+                    results[index] = value;
                 }
             }
-            open.retain(|&place| agreements[place] < 2);
+            open.retain(|&index| agreements[index] < 2);
             if open.is_empty() {
                 return Ok(results);
             }

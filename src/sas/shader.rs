@@ -1,8 +1,8 @@
 //! The WGSL that joins a model's functions to the skeleton in `shaders/sas/`.
 
 use super::definition::{FormFactor, Symmetry};
+use super::ladder::margin;
 use super::mesh::Layout;
-use super::quadrature::margin;
 use super::{ParameterKind, Precision, Table};
 use crate::wgsl::substitute;
 
@@ -115,7 +115,8 @@ fn tiles(form: &FormFactor, tile: usize) -> String {
             (0..tile).map(|lane| format!("[{}][{}]", lane / 4, lane % 4)).collect(),
         ),
     };
-    // Repeats the code for each lane, whose number is `LANE`. `A`, `B` and `C` are its parts of the tiles `a`, `b` and `c`.
+    // Repeats the code for each lane, whose number is `LANE`. `A`, `B` and `C` are its parts of the tiles `a`, `b`
+    // and `c`.
     let each = |code: &str| -> String {
         let copy = |(number, lane): (usize, &String)| {
             let [a, b, c] = ["a", "b", "c"].map(|tile| format!("{tile}{lane}"));

@@ -2,9 +2,9 @@
 
 use super::adaptive::{Aim, Evaluate};
 use super::panel::{ORDER, Span};
-use super::quadrature::unit_rule;
 use super::{Parameter, Values};
 use crate::Result;
+use crate::quadrature::unit_rule;
 
 /// The look's panels are at most q over the first of these wide, which puts their nodes 0.05% of q apart. A parameter
 /// can narrow them as far as q over the second.
@@ -18,14 +18,14 @@ const BATCH: usize = 16;
 
 /// The narrowest peak that these parameters could stand for: as its width, or as the length
 /// over which an order persists.
-pub(super) fn narrowest_peak(values: &Values, places: &[usize]) -> f64 {
-    let width = |&place: &usize| {
-        let (Parameter { units, .. }, number) = (&values.parameters()[place], values.numbers()[place].abs());
+pub(super) fn narrowest_peak(values: &Values, indices: &[usize]) -> f64 {
+    let width = |&index: &usize| {
+        let (Parameter { units, .. }, number) = (&values.parameters()[index], values.numbers()[index].abs());
         let length = units.strip_prefix("1/").or(units.strip_suffix("^-1"));
         let is_known = ["Ang", "Å", "A"].contains(&length.unwrap_or(units));
         (is_known && number > 0.0).then(|| if length.is_some() { number } else { number.recip() })
     };
-    places.iter().filter_map(width).fold(f64::INFINITY, f64::min)
+    indices.iter().filter_map(width).fold(f64::INFINITY, f64::min)
 }
 
 /// Splits the panels until their nodes give the area under the curve that dense ones do.

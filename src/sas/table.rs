@@ -36,7 +36,7 @@ impl ParameterKind {
     }
 
     /// Whether such a parameter has `_pd` settings.
-    pub fn can_be_dispersed(self) -> bool {
+    pub(super) fn can_be_dispersed(self) -> bool {
         matches!(self, Self::Volume | Self::Orientation)
     }
 }
@@ -135,10 +135,10 @@ impl Table {
     pub(super) fn check(&self) -> Result<()> {
         let count = self.parameters.len();
         ensure!(count <= 128, Limit, "there are {count} parameters, but the limit is 128");
-        for (place, parameter) in self.parameters.iter().enumerate() {
+        for (index, parameter) in self.parameters.iter().enumerate() {
             parameter.check()?;
             let name = &parameter.name;
-            ensure!(self.position(name) == Some(place), Value, "there are two parameters named `{name}`");
+            ensure!(self.position(name) == Some(index), Value, "there are two parameters named `{name}`");
         }
         Ok(())
     }

@@ -90,8 +90,8 @@ impl Values {
     ///
     /// The error for an unknown name suggests the nearest one.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<&mut Self> {
-        let (place, setting) = self.find(name)?;
-        let (parameter, dispersity) = (&self.parameters[place], &mut self.dispersities[place]);
+        let (index, setting) = self.find(name)?;
+        let (parameter, dispersity) = (&self.parameters[index], &mut self.dispersities[index]);
         match (setting, value.into()) {
             (Some(Setting::Distribution), Value::Text(text)) => dispersity.distribution = text.parse()?,
             (Some(Setting::Distribution), _) => return Err(error!(Value, "`{name}` must be a distribution's name")),
@@ -103,8 +103,8 @@ impl Values {
                 let is_valid =
                     parameter.kind != ParameterKind::Mode || number.fract() == 0.0 && parameter.allows(number);
                 ensure!(is_valid, Value, "`{name}` must be a whole number from {low} to {high}, not {number}");
-                self.numbers[place] = number;
-                self.chosen_modes[place] = parameter.kind == ParameterKind::Mode;
+                self.numbers[index] = number;
+                self.chosen_modes[index] = parameter.kind == ParameterKind::Mode;
                 if let Some(mode) = radius_mode(&self.parameters, name).filter(|&mode| !self.chosen_modes[mode]) {
                     self.numbers[mode] = 0.0;
                 }
@@ -136,13 +136,27 @@ impl Values {
         Ok(self)
     }
 
+    /// Like [`set`](Self::set) for each pair, in any order: values and weights win over a `_pd_type`. No name may come
+    /// twice.
+    pub fn set_all(&mut self, named: impl IntoIterator<Item = (impl AsRef<str>, Value)>) -> Result<&mut Self> {
+        let mut named: Vec<_> = named.into_iter().collect();
+        named.sort_by_key(|(_, value)| matches!(value, Value::Weighted(..)));
+        while !named.is_empty() {
+            let (name, value) = named.remove(0);
+            let name = name.as_ref();
+            self.set(name, value)?;
+            ensure!(named.iter().all(|(other, _)| other.as_ref() != name), Value, "{name} is given two values");
+        }
+        Ok(self)
+    }
+
     /// The number that a parameter, or its `_pd`, `_pd_n` or `_pd_nsigma`, is set to. It is NaN for one that each
     /// call chooses.
     pub fn get(&self, name: &str) -> Result<f64> {
-        let (place, setting) = self.find(name)?;
-        let dispersity = &self.dispersities[place];
+        let (index, setting) = self.find(name)?;
+        let dispersity = &self.dispersities[index];
         match setting {
-            None => Ok(self.numbers[place]),
+            None => Ok(self.numbers[index]),
             Some(Setting::Width) => Ok(dispersity.width),
             Some(Setting::Count) => Ok(dispersity.count.map_or(f64::NAN, |count| count as f64)),
             Some(Setting::Sigmas) => Ok(dispersity.sigmas.unwrap_or(f64::NAN)),
@@ -152,20 +166,21 @@ impl Values {
 
     /// The `_pd_type` of a parameter.
     pub fn distribution(&self, parameter: &str) -> Result<Distribution> {
-        let (place, _) = self.find(parameter)?;
-        ensure_dispersible(&self.parameters[place])?;
-        Ok(self.dispersities[place].distribution)
+        let (index, _) = self.find(parameter)?;
+        ensure_dispersible(&self.parameters[index])?;
+        Ok(self.dispersities[index].distribution)
     }
 
     /// The values that a call would take for a parameter, or the jitter for an angle, and their weights. Without a
     /// `_pd_n` they are those for low q, and a call that reaches higher takes more.
     pub fn weighted(&self, parameter: &str) -> Result<(Vec<f64>, Vec<f64>)> {
-        let (place, _) = self.find(parameter)?;
-        ensure_dispersible(&self.parameters[place])?;
-        self.points(place, Fringes::default()).map(|points| (points.values, points.weights))
+        let (index, _) = self.find(parameter)?;
+        ensure_dispersible(&self.parameters[index])?;
+        self.points(index, Fringes::default()).map(|points| (points.values, points.weights))
     }
 
     /// Roughly how many points its mesh has, which tells how long a call may take.
+    #[doc(hidden)]
     pub fn mesh_size(&self) -> usize {
         self.dispersities.iter().map(Dispersity::likely_points).fold(1, usize::saturating_mul)
     }
@@ -179,50 +194,51 @@ impl Values {
         &self.numbers
     }
 
-    pub(super) fn points(&self, place: usize, fringes: Fringes) -> Result<Points> {
-        self.dispersities[place].points(&self.parameters[place], self.numbers[place], fringes)
+    pub(super) fn points(&self, index: usize, fringes: Fringes) -> Result<Points> {
+        self.dispersities[index].points(&self.parameters[index], self.numbers[index], fringes)
     }
 
-    pub(super) fn is_dispersed(&self, place: usize) -> bool {
-        self.dispersities[place].likely_points() > 1
+    pub(super) fn is_dispersed(&self, index: usize) -> bool {
+        self.dispersities[index].likely_points() > 1
     }
 
     /// Whether the number of its points depends on q.
-    pub(super) fn has_open_count(&self, place: usize) -> bool {
-        self.is_dispersed(place) && self.dispersities[place].count.is_none()
+    pub(super) fn has_open_count(&self, index: usize) -> bool {
+        self.is_dispersed(index) && self.dispersities[index].count.is_none()
     }
 
     /// Thins the distributions of the sizes to about so many points in all, for a rough intensity.
     pub(super) fn thin(&mut self, points: f64) {
-        let sizes = (0..self.numbers.len()).filter(|&place| self.parameters[place].kind == ParameterKind::Volume);
-        let sizes: Vec<usize> = sizes.filter(|&place| self.is_dispersed(place)).collect();
+        let sizes = (0..self.numbers.len()).filter(|&index| self.parameters[index].kind == ParameterKind::Volume);
+        let sizes: Vec<usize> = sizes.filter(|&index| self.is_dispersed(index)).collect();
         let each = (points.powf(1.0 / sizes.len().max(1) as f64).round() as usize).max(2);
-        for place in sizes {
-            let dispersity = &mut self.dispersities[place];
+        for index in sizes {
+            let dispersity = &mut self.dispersities[index];
             if dispersity.likely_points() > each {
                 (dispersity.count, dispersity.sigmas) = (Some(each), None);
             }
         }
     }
 
-    /// With three points for each size whose number is open. A peak that survives the whole distribution is in these too.
+    /// With three points for each size whose number is open. A peak that survives the whole distribution is in these
+    /// too.
     pub(super) fn sketched(&self) -> Self {
         let mut sketch = self.clone();
-        for place in (0..self.numbers.len()).filter(|&place| self.has_open_count(place)) {
-            sketch.dispersities[place].count = Some(3);
+        for index in (0..self.numbers.len()).filter(|&index| self.has_open_count(index)) {
+            sketch.dispersities[index].count = Some(3);
         }
         sketch
     }
 
     fn find(&self, name: &str) -> Result<(usize, Option<Setting>)> {
         let position = |name: &str| self.parameters.iter().position(|parameter| parameter.name == name);
-        if let Some(place) = position(name) {
-            return Ok((place, None));
+        if let Some(index) = position(name) {
+            return Ok((index, None));
         }
         for (suffix, setting) in SETTINGS {
-            if let Some(place) = name.strip_suffix(suffix).and_then(position) {
-                ensure_dispersible(&self.parameters[place])?;
-                return Ok((place, Some(setting)));
+            if let Some(index) = name.strip_suffix(suffix).and_then(position) {
+                ensure_dispersible(&self.parameters[index])?;
+                return Ok((index, Some(setting)));
             }
         }
         let known = self.parameters.iter().flat_map(|Parameter { name, kind, .. }| {
@@ -233,7 +249,7 @@ impl Values {
     }
 }
 
-/// The place of the mode that decides whether this parameter is used, if it is a `radius_effective` that has one.
+/// The index of the mode that decides whether this parameter is used, if it is a `radius_effective` that has one.
 pub(super) fn radius_mode(parameters: &[Parameter], name: &str) -> Option<usize> {
     let is_its_mode = |row: &Parameter| row.kind == ParameterKind::Mode && row.name.strip_suffix("_mode") == Some(name);
     name.ends_with("radius_effective").then(|| parameters.iter().position(is_its_mode)).flatten()

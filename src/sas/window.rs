@@ -2,7 +2,7 @@
 
 use std::f64::consts::{SQRT_2, TAU};
 
-use super::quadrature::unit_rule;
+use crate::quadrature::unit_rule;
 
 /// A pinhole's Gaussian is cut off this many deviations below its centre, and above, as in sasmodels. No real
 /// instrument has the far tails, which would outweigh the rest on a steep curve.

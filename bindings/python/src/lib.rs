@@ -10,6 +10,7 @@ mod einsum;
 mod elementwise;
 mod engine;
 mod fit;
+mod fitting;
 mod functions;
 mod host;
 mod index;

@@ -29,7 +29,8 @@ fn row(parameter: &Parameter) -> Row {
     (name, units, default, limits, kind.name().into(), description)
 }
 
-fn parameter((name, units, default, limits, kind, description): Row) -> ndgpu::Result<Parameter> {
+fn parameter(row: Row) -> ndgpu::Result<Parameter> {
+    let (name, units, default, limits, kind, description) = row;
     Ok(Parameter { name, units, default, limits, kind: kind.parse()?, description })
 }
 
@@ -64,26 +65,34 @@ impl ResolutionArgument {
     }
 }
 
+/// What a name can be set to.
+#[derive(FromPyObject, IntoPyObject)]
+pub enum Setting {
+    Number(f64),
+    Text(String),
+    Weighted(Vec<f64>, Vec<f64>),
+}
+
+impl From<Setting> for Value {
+    fn from(setting: Setting) -> Self {
+        match setting {
+            Setting::Number(number) => Self::Number(number),
+            Setting::Text(text) => Self::Text(text),
+            Setting::Weighted(values, weights) => Self::Weighted(values, weights),
+        }
+    }
+}
+
 /// A model's defaults, overridden by a dictionary with sasmodels' names.
-pub fn values(model: &Model, named: &Bound<PyDict>) -> PyResult<Values> {
-    let (mut values, mut weighted) = (model.defaults(), Vec::new());
-    for (name, value) in named {
-        let name: &str = name.extract()?;
+fn values(model: &Model, named: &Bound<PyDict>) -> PyResult<Values> {
+    let convert = |(name, value): (Bound<PyAny>, Bound<PyAny>)| {
+        let name: String = name.extract()?;
         let wrong = |_| PyTypeError::new_err(format!("{name} must be a number, a name or (values, weights)"));
-        let value = if let Ok(number) = value.extract() {
-            Value::Number(number)
-        } else if let Ok(text) = value.extract() {
-            Value::Text(text)
-        } else {
-            weighted.push((name.to_owned(), value.extract::<(Vec<f64>, Vec<f64>)>().map_err(wrong)?));
-            continue;
-        };
-        values.set(name, value).map_err(exception)?;
-    }
-    // They win over a `_pd_type`, wherever that stands.
-    for (name, points) in weighted {
-        values.set(&name, points).map_err(exception)?;
-    }
+        let value = value.extract::<Setting>().map_err(wrong)?;
+        Ok((name, value.into()))
+    };
+    let mut values = model.defaults();
+    values.set_all(named.iter().map(convert).collect::<PyResult<Vec<_>>>()?).map_err(exception)?;
     Ok(values)
 }
 
@@ -163,9 +172,11 @@ impl SasModel {
         loaded(py, || Model::new(source, table, precision.parse()?, Some(&device.0)))
     }
 
+    /// Without a precision, in the best that the device has.
     #[staticmethod]
-    fn load(py: Python, expression: &str, precision: &str, device: &PyDevice) -> PyResult<Self> {
-        loaded(py, || sas::load_model(expression, precision.parse()?, Some(&device.0)))
+    fn load(py: Python, expression: &str, precision: Option<&str>, device: &PyDevice) -> PyResult<Self> {
+        let precision = precision.map_or(Ok(sas::Precision::best_on(&device.0)), str::parse);
+        loaded(py, || sas::load_model(expression, precision?, Some(&device.0)))
     }
 
     #[staticmethod]

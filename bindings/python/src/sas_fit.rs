@@ -1,18 +1,21 @@
 //! Scattering data and least-squares fits.
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use ndgpu::sas::{DataFile, DataSet, FitOptions, FitResult, ReadOptions, Value, fit_with};
+use ndgpu::sas::{
+    DataFile, DataSet, FitOptions, FitResult, FittedCurve, Prior, ReadOptions, Value, choose_curves, fit_with,
+};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use crate::engine::{exception, run_long};
-use crate::sas::SasModel;
+use crate::engine::{Held, exception};
+use crate::fitting::{Ends, ends, fields, run_reporting, run_stoppable};
+use crate::sas::{SasModel, Setting};
 
 type Column = Option<Vec<f64>>;
 
-/// As an argument, anything with these attributes. As a result, a dictionary.
-#[derive(FromPyObject, IntoPyObject)]
+/// Anything with these attributes.
+#[derive(FromPyObject)]
 struct Columns {
     q: Vec<f64>,
     intensity: Vec<f64>,
@@ -25,18 +28,9 @@ struct Columns {
     intensity_unit: String,
 }
 
-impl From<DataSet> for Columns {
-    fn from(
-        DataSet { name, title, q, intensity, intensity_unit, error, dq, slit_length, slit_width }: DataSet,
-    ) -> Self {
-        Self { q, intensity, error, dq, slit_length, slit_width, name, title, intensity_unit }
-    }
-}
-
 impl From<Columns> for DataSet {
-    fn from(
-        Columns { q, intensity, error, dq, slit_length, slit_width, name, title, intensity_unit }: Columns,
-    ) -> Self {
+    fn from(columns: Columns) -> Self {
+        let Columns { q, intensity, error, dq, slit_length, slit_width, name, title, intensity_unit } = columns;
         Self { name, title, q, intensity, intensity_unit, error, dq, slit_length, slit_width }
     }
 }
@@ -63,8 +57,11 @@ impl PyDataFile {
         py.detach(load).map(Self).map_err(exception)
     }
 
-    fn sets(&self) -> Vec<Columns> {
-        self.0.sets.iter().cloned().map(Columns::from).collect()
+    fn sets<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyDict>>> {
+        let set = |DataSet { name, title, q, intensity, intensity_unit, error, dq, slit_length, slit_width }: &_| {
+            fields!(py, name, title, q, intensity, intensity_unit, error, dq, slit_length, slit_width)
+        };
+        self.0.sets.iter().map(set).collect()
     }
 
     fn skipped(&self) -> Vec<(usize, &str, &str, bool)> {
@@ -75,25 +72,11 @@ impl PyDataFile {
         self.0.warnings()
     }
 
-    fn choose(&self, which: Vec<String>, joint: bool) -> PyResult<Vec<usize>> {
-        self.0.choose(&which, joint).map_err(exception)
-    }
-}
-
-#[derive(FromPyObject)]
-enum Setting {
-    Number(f64),
-    Text(String),
-    Weighted(Vec<f64>, Vec<f64>),
-}
-
-impl From<Setting> for Value {
-    fn from(setting: Setting) -> Self {
-        match setting {
-            Setting::Number(number) => Self::Number(number),
-            Setting::Text(text) => Self::Text(text),
-            Setting::Weighted(values, weights) => Self::Weighted(values, weights),
-        }
+    /// The indices of the curves that each file gives to a fit.
+    #[staticmethod]
+    fn choose(files: Vec<Bound<Self>>, which: Vec<String>, joint: bool) -> PyResult<Vec<Vec<usize>>> {
+        let files: Vec<_> = files.iter().map(|file| &file.get().0).collect();
+        choose_curves(&files, &which, joint).into_iter().map(|indices| indices.map_err(exception)).collect()
     }
 }
 
@@ -102,6 +85,7 @@ impl From<Setting> for Value {
 struct Options {
     start: Vec<(String, Setting)>,
     bounds: Vec<(String, f64, f64)>,
+    priors: Vec<(String, f64, f64)>,
     fixed: Vec<(String, Option<Setting>)>,
     separate: Vec<String>,
     q: (f64, f64),
@@ -112,7 +96,7 @@ struct Options {
 }
 
 #[pyclass(frozen, name = "SasFit", module = "ndgpu._ndgpu")]
-struct PyFit(FitResult);
+struct PyFit(Held<FitResult>);
 
 #[pymethods]
 impl PyFit {
@@ -127,6 +111,7 @@ impl PyFit {
         let options = FitOptions {
             start: options.start.into_iter().map(|(name, value)| (name, value.into())).collect(),
             bounds: options.bounds.into_iter().map(|(name, low, high)| (name, low..=high)).collect(),
+            priors: options.priors.into_iter().map(|(name, mean, sigma)| (name, Prior { mean, sigma })).collect(),
             fixed: options.fixed.into_iter().map(|(name, value)| (name, value.map(Value::from))).collect(),
             separate: options.separate,
             q: options.q.0..=options.q.1,
@@ -136,16 +121,55 @@ impl PyFit {
             search: options.search,
         };
         let data: Vec<DataSet> = data.into_iter().map(DataSet::from).collect();
-        let mut stops: PyResult<bool> = Ok(false);
-        let result = run_long(py, usize::MAX, || {
-            fit_with(&model.0, &data.iter().collect::<Vec<_>>(), &options, |now| {
-                if let Some(progress) = &progress {
-                    stops = Python::attach(|py| progress.call1(py, (now.iterations, now.chi2))?.is_truthy(py));
-                }
-                if matches!(stops, Ok(false)) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            })
+        let result = run_reporting(py, progress, |report| {
+            fit_with(&model.0, &data.iter().collect::<Vec<_>>(), &options, |now| report(now.iterations, now.chi2))
         });
-        stops.and(result).map(Self)
+        Ok(Self(Held::new(result?)))
+    }
+
+    /// The attributes of Python's `FitResult` that need no conversion.
+    fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let FitResult { chi2, degrees_of_freedom, iterations, warnings, .. } = &*self.0;
+        let (status, varied): (_, Vec<_>) = (self.0.status.name(), self.0.varied().map(|each| &each.name).collect());
+        fields!(py, status, chi2, degrees_of_freedom, iterations, warnings, varied)
+    }
+
+    fn values(&self) -> Vec<(String, Setting)> {
+        let setting = |value| match value {
+            Value::Number(number) => Setting::Number(number),
+            Value::Text(text) => Setting::Text(text),
+            Value::Weighted(values, weights) => Setting::Weighted(values, weights),
+        };
+        self.0.named_values().into_iter().map(|(name, value)| (name, setting(value))).collect()
+    }
+
+    fn errors(&self) -> Vec<(&str, f64)> {
+        self.0.varied().map(|parameter| (&*parameter.name, parameter.error.unwrap_or(f64::NAN))).collect()
+    }
+
+    fn covariance(&self) -> &[Vec<f64>] {
+        &self.0.covariance
+    }
+
+    fn curves<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyDict>>> {
+        let curve = |FittedCurve { data, smearing, fit, residuals, chi2, .. }: &_| {
+            let DataSet { name, q, intensity, error, intensity_unit, .. } = data;
+            fields!(py, name, q, intensity, error, intensity_unit, smearing, fit, residuals, chi2)
+        };
+        self.0.curves.iter().map(curve).collect()
+    }
+
+    fn with_minos(&self, py: Python, name: &str) -> PyResult<(Self, Ends)> {
+        let mut result = self.0.clone();
+        run_stoppable(py, || result.minos(name)).map(|error| (Self(Held::new(result)), ends(error)))
+    }
+
+    fn profile(&self, py: Python, name: &str, values: Vec<f64>) -> PyResult<(Vec<f64>, Vec<bool>)> {
+        run_stoppable(py, || self.0.profile(name, &values)).map(|profile| (profile.rises, profile.converged))
+    }
+
+    fn propagate(&self, formula: &str) -> PyResult<(f64, f64)> {
+        self.0.propagate(formula).map_err(exception)
     }
 
     fn to_json(&self) -> String {

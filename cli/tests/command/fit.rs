@@ -50,6 +50,23 @@ fn a_fit_is_printed_saved_and_drawn() {
 }
 
 #[test]
+fn a_fit_gives_intervals_profiles_and_formulas() {
+    let folder = folder(&guinier(8.0));
+    let options =
+        "--fix rg=30,background=0.5 --prior scale=8+-0.01 --minos --profile scale=7.9:8.1:3 --propagate 2*scale";
+    let printed = folder.prints(&words(&format!("fit data.csv -m guinier {options} -o out.json")));
+    // Each point tells the scale to 1% of its intensity.
+    let weight = |step: u8| (0.01 * (8.0 + 0.5 * ((0.06 * f64::from(step)).powi(2) / 3.0).exp())).powi(-2);
+    let error = ((1..=40).map(weight).sum::<f64>() + 1e4).powf(-0.5);
+    let json: Value = serde_json::from_slice(&fs::read(folder.path("out.json")).unwrap()).unwrap();
+    let upper = json["parameters"]["scale"]["asymmetric_error"]["upper"].as_f64().unwrap();
+    let last: f64 = printed.split_whitespace().last().unwrap().parse().unwrap();
+    assert!((upper / error - 1.0).abs() < 0.01 && (last / (0.1 / error).powi(2) - 1.0).abs() < 0.01, "{printed}");
+    assert!(printed.contains(&format!("e1 ± {:.2e}", 2.0 * error)) && printed.contains("(-0.008"), "{printed}");
+    folder.refuses(&words("fit data.csv -m guinier --prior rg=30"), &["NAME=MEAN+-SIGMA"]);
+}
+
+#[test]
 fn a_fit_searches_and_converts_units() {
     let row = |step: u8| {
         let x = 0.2 * f64::from(step);

@@ -77,12 +77,12 @@ fn references(categories: &[Category], selections: &[Selection], free: &[Paramet
     let mut found: Vec<(Parameter, Reference)> = Vec::new();
     for (category, selection) in categories.iter().zip(selections) {
         for (sum, coefficient) in category.pdf.node.sums().flat_map(|sum| sum.arguments.iter().map(move |c| (sum, c))) {
-            let place = found.iter().position(|(known, _)| known == coefficient).unwrap_or_else(|| {
+            let index = found.iter().position(|(known, _)| known == coefficient).unwrap_or_else(|| {
                 found.push((coefficient.clone(), Reference::new()));
                 found.len() - 1
             });
             for axis in selection.axes.iter().filter(|axis| names(&sum.observables).contains(&&*axis.name)) {
-                let intervals = found[place].1.entry(axis.name.clone()).or_insert_with(|| axis.intervals.clone());
+                let intervals = found[index].1.entry(axis.name.clone()).or_insert_with(|| axis.intervals.clone());
                 if *intervals != axis.intervals {
                     *intervals = union(intervals, &axis.intervals);
                 }

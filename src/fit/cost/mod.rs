@@ -20,7 +20,7 @@ pub(super) use term::Term;
 use super::model::{Inputs, Varying};
 use super::node::Node;
 use super::parameter::names;
-use super::{EventCount, Parameter, Pdf, about};
+use super::{EventCount, Parameter, Pdf};
 use crate::{Error, ErrorKind, Result};
 
 /// A function of the free parameters that a fit minimises: the sum of its categories and constraints.
@@ -41,7 +41,6 @@ pub struct Cost {
 type Evaluation = (Vec<f64>, Varying);
 
 /// Why a cost is not defined at some point.
-#[derive(Clone)]
 pub(super) enum Undefined {
     Because(Error),
     /// This term is not finite. It takes another kernel to say why.
@@ -62,14 +61,14 @@ impl Cost {
     pub fn simultaneous(categories: &[Category], constraints: &[&Pdf]) -> Result<Self> {
         require!(!categories.is_empty(), "a cost needs at least one category");
         let numbered = |number: usize| {
-            move |error| if categories.len() > 1 { about(&format!("category {number}"), error) } else { error }
+            move |error: Error| if categories.len() > 1 { error.during(&format!("category {number}")) } else { error }
         };
         let select = |(number, category)| Selection::new(category).map_err(numbered(number));
         let selections: Vec<_> = categories.iter().enumerate().map(select).collect::<Result<_>>()?;
         let inputs = inputs::gather(categories, &selections, constraints)?;
         let term = |(number, selection): (usize, Selection)| {
             let Category { fcn, pdf, dtype, .. } = &categories[number];
-            let term = Term::new((*fcn, *dtype), pdf.node.clone(), selection, &inputs);
+            let term = Term::new(*fcn, *dtype, pdf.node.clone(), selection, &inputs);
             term.map(Arc::new).map_err(numbered(number))
         };
         let cost = Self {
@@ -127,7 +126,7 @@ impl Cost {
         if !point.iter().all(|value| value.is_finite()) {
             return Ok(Err(Undefined::Because(failure!(Value, "a parameter is not finite"))));
         }
-        let mut total = Varying { value: 0.0, gradient: vec![0.0; wanted] };
+        let mut total = Varying::constant(0.0, wanted);
         let parts = self.terms.iter().map(|term| term.at(point)).chain(self.constraints.iter().map(|c| c.at(point)));
         for (number, part) in parts.enumerate() {
             match part {
@@ -176,18 +175,17 @@ impl Cost {
         self.constraints.iter().flat_map(|constraint| constraint.parameters.clone())
     }
 
-    /// The cost of other PDFs for the same data. The parameters at `places` have a new meaning, and so no bounds.
+    /// The cost of other PDFs for the same data. The parameters at `indices` have a new meaning, and so no bounds.
     pub(super) fn rewritten(
         &self,
         inputs: Inputs,
-        places: &[usize],
+        indices: &[usize],
         rewrite: impl Fn(&Node) -> Arc<Node>,
     ) -> Result<Self> {
-        let term =
-            |old: &Arc<Term>| Term::new((old.fcn, old.dtype), rewrite(&old.node), old.selection.clone(), &inputs);
+        let term = |old: &Arc<Term>| Term::new(old.fcn, old.dtype, rewrite(&old.node), old.selection.clone(), &inputs);
         let terms = self.terms.iter().map(|old| term(old).map(Arc::new)).collect::<Result<_>>()?;
         let mut cost = Self { terms, inputs: Arc::new(inputs), latest: Arc::default(), ..self.clone() };
-        places.iter().for_each(|&place| cost.bounds[place] = super::WHOLE_LINE);
+        indices.iter().for_each(|&index| cost.bounds[index] = super::WHOLE_LINE);
         Ok(cost)
     }
 }

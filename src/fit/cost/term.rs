@@ -1,4 +1,4 @@
-//! One category's share of a cost: a map-reduce kernel for the value and its slopes.
+//! One category's share of a cost: a map-reduce kernel for the value and its derivatives.
 
 use std::sync::Arc;
 
@@ -7,6 +7,8 @@ use super::selection::{Sample, Selection, sum, sum_of};
 use crate::fit::model::{Axis, Differentiated, Inputs, Model, Slot, State, Varying};
 use crate::fit::node::Node;
 use crate::fit::{Arguments, borrowed};
+use crate::minimise::dual::Dual;
+use crate::minimise::{Matrix, matrix};
 use crate::{Array, DType, Device, Error, Expr, MapReduceKernel, Result};
 
 pub struct Term {
@@ -25,13 +27,13 @@ pub struct Term {
     coordinates: Vec<Array>,
     /// The arguments that never change.
     fixed: Arguments,
-    /// Gives the total, and then its slope along each of `sloped`.
+    /// Gives the total, and then its derivative along each of `wrt`.
     kernel: MapReduceKernel,
-    sloped: Vec<Slot>,
+    wrt: Vec<Slot>,
 }
 
 impl Term {
-    pub fn new((fcn, dtype): (Fcn, DType), node: Arc<Node>, selection: Selection, inputs: &Inputs) -> Result<Self> {
+    pub fn new(fcn: Fcn, dtype: DType, node: Arc<Node>, selection: Selection, inputs: &Inputs) -> Result<Self> {
         if !matches!(dtype, DType::F32 | DType::F64) {
             return Err(failure!(DType, "events are computed in float32 or float64, not {dtype}"));
         }
@@ -66,7 +68,7 @@ impl Term {
                     (total, variance) = (sum_of(weights, "x")?, Some(sum_of(weights, "x * x")?));
                     fixed.push(("weight".into(), weights.astype(dtype)?.eval()?.into()));
                     let weight = Expr::variable("weight");
-                    for output in logs.slopes.iter_mut().chain([&mut logs.value]) {
+                    for output in logs.derivatives.iter_mut().chain([&mut logs.value]) {
                         *output = weight.equal(0.0).r#where(0.0, &weight * &*output);
                     }
                 }
@@ -84,8 +86,8 @@ impl Term {
             Sample::Events(data) => data.backend().device().clone(),
             Sample::Bins(contents, _) => contents.device().clone(),
         };
-        fixed.extend(model.columns(&model.start, false, (&device, &coordinates, dtype))?);
-        let (kernel, sloped) = (sum([vec![outputs.value], outputs.slopes].concat())?, outputs.slots);
+        fixed.extend(model.columns(&model.start, false, &device, &coordinates, dtype)?);
+        let (kernel, wrt) = (sum([vec![outputs.value], outputs.derivatives].concat())?, outputs.slots);
         let (is_weighted, variance) = (variance.is_some(), variance.unwrap_or(total));
         Ok(Self {
             fcn,
@@ -101,7 +103,7 @@ impl Term {
             coordinates,
             fixed,
             kernel,
-            sloped,
+            wrt,
         })
     }
 
@@ -121,8 +123,8 @@ impl Term {
 
     fn totals(&self, kernel: &MapReduceKernel, state: &State, extra: Arguments) -> Result<Vec<f64>> {
         let mut arguments = [self.fixed.clone(), extra].concat();
-        arguments.extend(self.model.columns(state, true, (&self.device, &self.coordinates, self.dtype))?);
-        arguments.extend(state.slots.iter().enumerate().map(|(place, slot)| (Slot(place).name(), slot.value.into())));
+        arguments.extend(self.model.columns(state, true, &self.device, &self.coordinates, self.dtype)?);
+        arguments.extend(state.slots.iter().enumerate().map(|(index, slot)| (Slot(index).name(), slot.value.into())));
         kernel.run_stacked(&borrowed(&arguments), ..)?.to_vec()
     }
 
@@ -132,20 +134,20 @@ impl Term {
         if let Some(expected) = self.model.expected.filter(|_| self.selection.is_empty) {
             let expected = &state.slots[expected.0];
             require!(expected.value >= 0.0, "the yields of `{}` have a negative sum", self.model.name);
-            return Ok(expected.through(2.0 * expected.value, 2.0));
+            return Ok(expected.map(|expected| 2.0 * expected));
         }
         let totals = self.totals(&self.kernel, &state, Vec::new())?;
-        let mut summed = state.chain(totals[0], &self.sloped, &totals[1..]);
+        let mut summed = state.chain(totals[0], &self.wrt, &totals[1..]);
         if self.is_single_precision() {
-            // The kernel saw rounded slots, an error that adds up over the events. Its slopes undo that.
-            let lost = state.values(&self.sloped).into_iter().map(|value| value - f64::from(value as f32));
-            summed.value += lost.zip(&totals[1..]).map(|(lost, slope)| lost * slope).sum::<f64>();
+            // The kernel saw rounded slots, an error that adds up over the events. Its derivatives undo that.
+            let lost = state.values(&self.wrt).into_iter().map(|value| value - f64::from(value as f32));
+            summed.value += lost.zip(&totals[1..]).map(|(lost, derivative)| lost * derivative).sum::<f64>();
         }
         let mut cost = state.constant(0.0);
         if self.fcn.is_binned() {
             cost.add(self.weight_scale(), &summed);
         } else {
-            summed.add(self.total, &state.slots[self.model.density.scale.0].ln());
+            summed.add(self.total, &state.slots[self.model.density.scale.0].map(Dual::ln));
             self.model.expected.iter().for_each(|expected| summed.add(-1.0, &state.slots[expected.0]));
             cost.add(-2.0 * self.weight_scale(), &summed);
         }
@@ -156,7 +158,7 @@ impl Term {
     pub fn explain(&self, point: &[f64]) -> Result<Error> {
         let density = &self.model.density;
         let (factor, log) = (density.factor.clone().unwrap_or(1.0.into()), density.log_body());
-        let (places, is_occupied) = match &self.selection.sample {
+        let (whole, is_occupied) = match &self.selection.sample {
             Sample::Events(data) => (format!("of the {} events", data.len()), Expr::from(true)),
             Sample::Bins(..) => ("bins".into(), Expr::variable("content").not_equal(0.0)),
         };
@@ -169,13 +171,13 @@ impl Term {
         let counts = self.totals(&kernel, &self.model.state_at(point)?, Vec::new())?;
         let name = &self.model.name;
         Ok(match causes.iter().zip(counts).find(|(_, count)| *count > 0.0) {
-            Some(((cause, _), count)) => failure!(Value, "the density of `{name}` is {cause} at {count} {places}"),
+            Some(((cause, _), count)) => failure!(Value, "the density of `{name}` is {cause} at {count} {whole}"),
             None => failure!(Value, "the gradient of `{name}` is not finite"),
         })
     }
 
     /// The covariance of the gradient of half the cost, over repetitions of a weighted experiment.
-    pub fn gradient_covariance(&self, point: &[f64]) -> Result<Vec<Vec<f64>>> {
+    pub fn gradient_covariance(&self, point: &[f64]) -> Result<Matrix> {
         let (variance, extra) = match &self.selection.sample {
             Sample::Events(_) => (Expr::variable("weight").square(), Vec::new()),
             Sample::Bins(contents, variances) => {
@@ -183,22 +185,22 @@ impl Term {
                 (Expr::variable("variance"), vec![argument])
             }
         };
-        self.score_moments(point, (variance, extra), self.weight_scale().powi(2))
+        self.score_moments(point, variance, extra, self.weight_scale().powi(2))
     }
 
     /// The Hessian of an unbinned cost that is expected from the events' scores.
-    pub fn information(&self, point: &[f64]) -> Result<Vec<Vec<f64>>> {
+    pub fn information(&self, point: &[f64]) -> Result<Matrix> {
         let weight = if self.is_weighted { Expr::variable("weight") } else { 1.0.into() };
-        self.score_moments(point, (weight, Vec::new()), 2.0 * self.weight_scale())
+        self.score_moments(point, weight, Vec::new(), 2.0 * self.weight_scale())
     }
 
     /// `scale · Σ variance s sᵀ`, for the scores `s`.
-    fn score_moments(&self, point: &[f64], (variance, extra): (Expr, Arguments), scale: f64) -> Result<Vec<Vec<f64>>> {
+    fn score_moments(&self, point: &[f64], variance: Expr, extra: Arguments, scale: f64) -> Result<Matrix> {
         let state = self.model.state_at(point)?;
         // An event's score is the sum of these times the gradients below.
         let logs = self.model.density.differentiate_log(&self.model.varying)?;
-        let scores: Vec<Expr> = [1.0.into()].into_iter().chain(logs.slopes).collect();
-        let of_scale = state.slots[self.model.density.scale.0].ln();
+        let scores: Vec<Expr> = [1.0.into()].into_iter().chain(logs.derivatives).collect();
+        let of_scale = state.slots[self.model.density.scale.0].map(Dual::ln);
         let gradients: Vec<_> = [&of_scale].into_iter().chain(logs.slots.iter().map(|s| &state.slots[s.0])).collect();
 
         let pairs: Vec<_> = (0..scores.len()).flat_map(|a| (0..=a).map(move |b| (a, b))).collect();
@@ -212,7 +214,7 @@ impl Term {
             };
             scale * pairs.iter().zip(&moments).map(part).sum::<f64>()
         };
-        Ok((0..point.len()).map(|row| (0..point.len()).map(|column| entry(row, column)).collect()).collect())
+        Ok(matrix(point.len(), entry))
     }
 }
 
@@ -220,18 +222,18 @@ impl Term {
 fn bin_cost(fcn: Fcn, model: &Model) -> Result<Differentiated> {
     let (n, density) = (Expr::variable("content"), &model.density);
     let scale = if fcn.is_extended() { density.scale.expr() } else { density.scale.expr() * Expr::variable("total") };
-    // μ is `factor · exp(log)`, where only the factor has slopes. So a bin far out in a tail has a finite cost.
+    // μ is `factor · exp(log)`, where only the factor has derivatives. So a bin far out in a tail has a finite cost.
     let factor = density.differentiate(&(scale * density.factor.clone().unwrap_or(1.0.into())), &model.varying)?;
     let log = density.resolve(&density.log.clone().unwrap_or(0.0.into()));
     let (unit, is_empty) = (log.exp(), n.equal(0.0));
     let (mu, share) = (&factor.value * &unit, is_empty.r#where(0.0, &n / &factor.value));
-    let (cost, slope) = match fcn {
+    let (cost, derivative) = match fcn {
         Fcn::Chi2 | Fcn::Echi2 => {
             let ratio = is_empty.r#where(0.0, &n / &mu);
             ((&n - &mu) * (&ratio - 1.0), &unit - ratio * share)
         }
         _ => (2.0 * (is_empty.r#where(0.0, &n * (share.abs().log() - log)) + (mu - &n)), 2.0 * (unit - share)),
     };
-    let slopes = factor.slopes.iter().map(|inner| &slope * inner).collect();
-    Ok(Differentiated { value: factor.value.less(0.0).r#where(f64::NAN, cost), slots: factor.slots, slopes })
+    let derivatives = factor.derivatives.iter().map(|inner| &derivative * inner).collect();
+    Ok(Differentiated { value: factor.value.less(0.0).r#where(f64::NAN, cost), slots: factor.slots, derivatives })
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::density::{Axis, Density, Link};
 use super::function::Function;
-use super::state::{Inputs, Slot, State, Table, Varying};
+use super::state::{Inputs, Slot, State, Table, Varying, row};
+use crate::fit::Parameter;
 use crate::fit::node::Node;
 use crate::fit::parameter::{Source, independent};
-use crate::fit::{Parameter, about};
 use crate::{Evaluator, Expr, Result};
 
 pub type Step = Arc<dyn Fn(&mut State) -> Result<()> + Send + Sync>;
@@ -35,9 +35,8 @@ impl<'a> Builder<'a> {
     /// `axes` is the number of ids that are taken.
     pub fn new(inputs: &'a Inputs, axes: usize) -> Self {
         let free = inputs.free.len();
-        let unit = |place: usize| (0..free).map(|other| f64::from(other == place)).collect();
-        let values = inputs.start.iter().copied().chain([1.0]).enumerate();
-        let slots = values.map(|(place, value)| Varying { value, gradient: unit(place) }).collect();
+        let variables = (0..free).map(|index| Varying::variable(&inputs.start, index));
+        let slots = variables.chain([Varying::constant(1.0, free)]).collect();
         let varying: Vec<_> = (0..free).map(Slot).collect();
         let known = inputs.free.iter().cloned().zip(varying.clone()).collect();
         let state = State { free, slots, tables: Vec::new() };
@@ -61,7 +60,7 @@ impl<'a> Builder<'a> {
         step: impl Fn(&mut State) -> Result<()> + Send + Sync + 'static,
     ) -> Result<()> {
         let subject = self.subject.clone();
-        let step: Step = Arc::new(move |state| step(state).map_err(|error| about(&subject, error)));
+        let step: Step = Arc::new(move |state| step(state).map_err(|error| error.during(&subject)));
         step(&mut self.state)?;
         self.steps.extend(reruns.then_some(step));
         Ok(())
@@ -100,7 +99,7 @@ impl<'a> Builder<'a> {
         Ok(table)
     }
 
-    /// A table for a function of some axes, with its slopes along `parameters`.
+    /// A table for a function of some axes, with its derivatives along `parameters`.
     pub fn function(
         &mut self,
         parameters: &[Slot],
@@ -110,11 +109,11 @@ impl<'a> Builder<'a> {
         let shared = Arc::new((compute, parameters.to_vec(), self.subject.clone()));
         self.table(!parameters.is_empty(), move |state| {
             let (columns, shared, state) = (1 + shared.1.len(), shared.clone(), state.clone());
-            let row = move |values: &[f64]| {
-                let (compute, sloped, subject) = &*shared;
-                compute(&state, values).map(|found| found.row(sloped)).map_err(|error| about(subject, error))
+            let row_at = move |values: &[f64]| {
+                let (compute, wrt, subject) = &*shared;
+                compute(&state, values).map(|found| row(&found, wrt)).map_err(|error| error.during(subject))
             };
-            Ok(Table::Function(Arc::new(Function::new(columns, is_smooth, Box::new(row)))))
+            Ok(Table::Function(Arc::new(Function::new(columns, is_smooth, Box::new(row_at)))))
         })
     }
 
@@ -151,14 +150,14 @@ impl<'a> Builder<'a> {
         if let Some(&slot) = read.first().filter(|slot| slot.expr() == *expr) {
             return Ok(slot);
         }
-        let sloped: Vec<_> = read.iter().copied().filter(|slot| self.varying.contains(slot)).collect();
-        let outputs = [Ok(expr.clone())].into_iter().chain(sloped.iter().map(|slot| expr.derivative(&slot.name())));
+        let wrt: Vec<_> = read.iter().copied().filter(|slot| self.varying.contains(slot)).collect();
+        let outputs = [Ok(expr.clone())].into_iter().chain(wrt.iter().map(|slot| expr.derivative(&slot.name())));
         let names: Vec<_> = read.iter().map(|slot| slot.name()).collect();
         let evaluator = Evaluator::new(&outputs.collect::<Result<Vec<_>>>()?, &names)?;
-        self.slot(!sloped.is_empty(), move |state| {
+        self.slot(!wrt.is_empty(), move |state| {
             let outputs = evaluator.run(&state.values(&read).chunks(1).collect::<Vec<_>>())?.concat();
             require!(outputs[0].is_finite(), "a value that follows from its parameters is {}", outputs[0]);
-            Ok(state.chain(outputs[0], &sloped, &outputs[1..]))
+            Ok(state.chain(outputs[0], &wrt, &outputs[1..]))
         })
     }
 
@@ -197,8 +196,8 @@ impl<'a> Builder<'a> {
 
     /// The free parameters behind `arguments`.
     pub fn free_among(&self, arguments: &[Parameter]) -> Vec<Slot> {
-        let place = |parameter: &Parameter| self.inputs.free.iter().position(|free| free == parameter).map(Slot);
-        independent(arguments).iter().filter_map(place).collect()
+        let slot = |parameter: &Parameter| self.inputs.free.iter().position(|free| free == parameter).map(Slot);
+        independent(arguments).iter().filter_map(slot).collect()
     }
 
     /// A number that no axis or link has yet.
@@ -214,9 +213,9 @@ impl<'a> Builder<'a> {
     /// The density whose logarithm is a long function of one argument.
     pub fn function_of(&mut self, argument: &Expr, log: fn(&Expr) -> Expr) -> Result<Density> {
         let name = format!("f{}", self.fresh_id());
-        let slope = log(&Expr::variable("argument")).derivative("argument")?;
-        let slope = slope.substitute(&[("argument", argument.clone())]);
-        let link = Link::Function { name: name.clone(), argument: argument.clone(), value: log(argument), slope };
+        let derivative = log(&Expr::variable("argument")).derivative("argument")?;
+        let derivative = derivative.substitute(&[("argument", argument.clone())]);
+        let link = Link::Function { name: name.clone(), argument: argument.clone(), value: log(argument), derivative };
         Ok(Density { log: Some(Expr::variable(&name)), links: vec![link], ..self.uniform() })
     }
 }

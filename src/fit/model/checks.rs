@@ -14,20 +14,20 @@ const SEARCHED_POINTS: f64 = 1024.0;
 
 /// What the free parameters move through the events.
 pub enum Roughness {
-    /// The gradient jumps at each event, along the free parameters at these places. If it is smooth there are none.
+    /// The gradient jumps at each event, along the free parameters at these indices. If it is smooth there are none.
     Kinks(Vec<usize>),
-    /// The likelihood itself does, along the free parameter at this place.
+    /// The likelihood itself does, along the free parameter at this index.
     Jump(usize),
 }
 
 impl Model {
     /// Places along an axis where the density peaks or has a kink, or between which it has no hidden feature.
-    pub fn marks_on(&self, place: usize, state: &State) -> Result<Vec<f64>> {
+    pub fn marks_on(&self, index: usize, state: &State) -> Result<Vec<f64>> {
         let region: Vec<_> = self.axes.iter().map(Axis::span).collect();
-        let mut marks = self.density.landmarks_on(&self.axes[place], state, &held(&self.axes, &region))?.concat();
+        let mut marks = self.density.landmarks_on(&self.axes[index], state, &held(&self.axes, &region))?.concat();
         // Each factor of a product has been searched by itself. All together may be too much, and are only a guide.
         if let Some(outline) = &self.outline {
-            marks.extend(outline.cuts(state, &region, place, MOST_BOXES).unwrap_or_default().marks);
+            marks.extend(outline.cuts(state, &region, index, MOST_BOXES).unwrap_or_default().marks);
         }
         Ok(marks)
     }
@@ -48,8 +48,8 @@ impl Model {
         let count = SEARCHED_POINTS.powf(1.0 / open as f64) as usize;
         let Some(factor) = self.density.factor.as_ref().filter(|_| count >= 2) else { return Ok(()) };
         let mut lines = Vec::new();
-        for (place, axis) in self.axes.iter().enumerate() {
-            let mut marks = self.marks_on(place, state)?;
+        for (index, axis) in self.axes.iter().enumerate() {
+            let mut marks = self.marks_on(index, state)?;
             let axis = Self::finite_part(axis, &marks).clear_of_ends();
             marks = if open == 1 {
                 marks.iter().zip(marks.iter().skip(1)).map(|(a, b)| a.midpoint(*b)).chain(marks.clone()).collect()
@@ -60,7 +60,7 @@ impl Model {
         }
         let points = combinations(&lines);
         let mut outputs = self.density.differentiate(factor, &[])?;
-        outputs.slopes.push(self.density.resolve(&self.density.log.clone().unwrap_or(Expr::from(0.0))));
+        outputs.derivatives.push(self.density.resolve(&self.density.log.clone().unwrap_or(Expr::from(0.0))));
         let found = Sampler::new(outputs, &self.density, &self.axes)?.run_at(state, &points)?;
         let top = found[1].iter().copied().filter(|log| log.is_finite()).fold(f64::MIN, f64::max);
         let values: Vec<f64> = found[0].iter().zip(&found[1]).map(|(factor, log)| factor * (log - top).exp()).collect();
@@ -68,9 +68,9 @@ impl Model {
         let rounding = 1e-12 * finite().fold(0.0, |most, (&value, _)| f64::max(most, value));
         match finite().min_by(|a, b| a.0.total_cmp(b.0)) {
             Some((&least, point)) if least < -rounding => {
-                let place: Vec<_> =
+                let position: Vec<_> =
                     self.axes.iter().zip(point).map(|(axis, x)| format!("{} = {x}", axis.name)).collect();
-                Err(failure!(Value, "the density of `{}` is negative at {}", self.name, place.join(", ")))
+                Err(failure!(Value, "the density of `{}` is negative at {}", self.name, position.join(", ")))
             }
             _ => Ok(()),
         }
@@ -86,26 +86,27 @@ impl Model {
         let finite =
             |axis: &Axis| Some(axis.span()).filter(|(low, high)| (high - low).is_finite()).unwrap_or((0.0, 0.0));
         let spans: Vec<_> = self.axes.iter().map(finite).collect();
-        for (place, &(low, high)) in spans.iter().enumerate() {
+        for (index, &(low, high)) in spans.iter().enumerate() {
             let across = |(other, &ends): (usize, &(f64, f64))| {
-                if other == place || ends.0 == ends.1 { vec![ends.0] } else { even_edges(ends, 6)[1..6].to_vec() }
+                if other == index || ends.0 == ends.1 { vec![ends.0] } else { even_edges(ends, 6)[1..6].to_vec() }
             };
             for line in combinations(&spans.iter().enumerate().map(across).collect::<Vec<_>>()) {
                 let mut region: Vec<_> = line.iter().map(|&x| (x, x)).collect();
-                region[place] = (low, high);
-                for seam in outline.cuts(&state, &region, place, MOST_BOXES)?.seams {
+                region[index] = (low, high);
+                for seam in outline.cuts(&state, &region, index, MOST_BOXES)?.seams {
                     let moves =
                         |free: &usize| seam.speeds.iter().any(|(slot, _)| state.slots[slot.0].gradient[*free] != 0.0);
                     let Some(mover) = (0..state.free).find(moves) else { continue };
                     let (sides, mut coordinates) = (seam.sides(high - low), line.chunks(1).collect::<Vec<_>>());
-                    coordinates[place] = &sides;
+                    coordinates[index] = &sides;
                     let logs = sampler.run(&state, &coordinates)?;
                     // Where the density ends, the events stay on one side. That is a jump unless it tends to zero.
                     let heights: Vec<f64> =
                         logs[0].iter().map(|log| (log - logs[0][2].max(logs[0][3])).exp()).collect();
                     let is_inside = logs[0].iter().all(|log| log.is_finite());
-                    let bends =
-                        |slopes: &Vec<f64>| Seam::fall(slopes).abs() > 1e-6 * (slopes[0].abs() + slopes[1].abs());
+                    let bends = |derivatives: &Vec<f64>| {
+                        Seam::fall(derivatives).abs() > 1e-6 * (derivatives[0].abs() + derivatives[1].abs())
+                    };
                     if Seam::fall(&heights).abs() > 1e-6 {
                         return Ok(Roughness::Jump(mover));
                     } else if is_inside && logs[1..].iter().any(bends) {

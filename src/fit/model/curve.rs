@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use super::sum::LOWEST_LOG;
 use crate::fit::{Interval, between};
+use crate::minimise::dual::Dual;
 use crate::{Array, DType, RawKernel, Result, args, s};
 
 /// The degree of a tabulated piece.
@@ -57,14 +58,14 @@ impl Curve {
         if let Some((x, y)) = x.iter().zip(y).find(|(_, y)| **y < 0.0) {
             return Err(failure!(Value, "the density is negative: it is {y} at {x}"));
         }
-        let slopes = (how == Interpolation::Spline && x.len() > 2).then(|| spline_slopes(x, y));
+        let derivatives = (how == Interpolation::Spline && x.len() > 2).then(|| spline_derivatives(x, y));
         let piece = |piece: usize| {
             let (middle, rise) = ((y[piece] + y[piece + 1]) / 2.0, y[piece + 1] - y[piece]);
-            let Some(slopes) = &slopes else { return vec![middle, rise / 2.0] };
-            let [a, b] = [piece, piece + 1].map(|knot| slopes[knot] * (x[piece + 1] - x[piece]) / 2.0);
+            let Some(derivatives) = &derivatives else { return vec![middle, rise / 2.0] };
+            let [a, b] = [piece, piece + 1].map(|knot| derivatives[knot] * (x[piece + 1] - x[piece]) / 2.0);
             vec![middle + (a - b) / 4.0, (3.0 * rise - a - b) / 4.0, (b - a) / 4.0, (a + b - rise) / 4.0]
         };
-        let (terms, powers) = (if slopes.is_some() { 4 } else { 2 }, (0..x.len() - 1).flat_map(piece).collect());
+        let (terms, powers) = (if derivatives.is_some() { 4 } else { 2 }, (0..x.len() - 1).flat_map(piece).collect());
         Ok(Self { edges: x.to_vec(), columns: 1, terms, powers })
     }
 
@@ -117,21 +118,20 @@ impl Curve {
         Ok(curve)
     }
 
-    /// Each column at the points, and last the slope of the first.
+    /// Each column at the points, and last the derivative of the first.
     pub fn at(&self, points: &[f64]) -> Vec<Vec<f64>> {
         let mut found = vec![vec![0.0; points.len()]; self.columns + 1];
         let (first, last) = (self.edges[0], self.edges[self.edges.len() - 1]);
-        for (place, &x) in points.iter().enumerate().filter(|(_, x)| (first..=last).contains(*x)) {
+        for (index, &x) in points.iter().enumerate().filter(|(_, x)| (first..=last).contains(*x)) {
             let piece = self.edges.partition_point(|&edge| edge <= x).min(self.edges.len() - 1) - 1;
             let (low, high) = (self.edges[piece], self.edges[piece + 1]);
-            let u = ((x - low) - (high - x)) / (high - low);
+            let u = Dual { value: ((x - low) - (high - x)) / (high - low), derivative: 1.0 };
             for column in 0..self.columns {
                 let powers = &self.powers[(piece * self.columns + column) * self.terms..][..self.terms];
-                let horner = |(sum, slope): (f64, f64), power: &f64| (sum * u + power, slope * u + sum);
-                let (value, slope) = powers.iter().rev().fold((0.0, 0.0), horner);
-                found[column][place] = value;
+                let Dual { value, derivative } = powers.iter().rev().fold(Dual::from(0.0), |sum, &next| u * sum + next);
+                found[column][index] = value;
                 if column == 0 {
-                    found[self.columns][place] = slope * 2.0 / (high - low);
+                    found[self.columns][index] = derivative * 2.0 / (high - low);
                 }
             }
         }
@@ -157,7 +157,7 @@ impl Curve {
 
 /// The Chebyshev coefficients of the polynomial through values at the extrema of the highest of them.
 fn chebyshev_series(value: impl Fn(usize) -> f64) -> [f64; DEGREE + 1] {
-    let weight = |place: usize| if place.is_multiple_of(DEGREE) { 0.5 } else { 1.0 };
+    let weight = |index: usize| if index.is_multiple_of(DEGREE) { 0.5 } else { 1.0 };
     std::array::from_fn(|order| {
         let term = |node: usize| weight(node) * value(node) * (PI * (order * node) as f64 / DEGREE as f64).cos();
         weight(order) * 2.0 / DEGREE as f64 * (0..=DEGREE).map(term).sum::<f64>()
@@ -176,13 +176,13 @@ fn as_powers(series: &[f64; DEGREE + 1]) -> [f64; DEGREE + 1] {
     powers
 }
 
-/// The slopes at three or more knots that make the second derivative continuous, and the third too at the second
+/// The first derivatives at three or more knots that make the second continuous, and the third too at the second
 /// knot from each end.
-fn spline_slopes(x: &[f64], y: &[f64]) -> Vec<f64> {
+fn spline_derivatives(x: &[f64], y: &[f64]) -> Vec<f64> {
     let widths: Vec<f64> = between(x).map(|(low, high)| high - low).collect();
     let secants: Vec<f64> = between(y).zip(&widths).map(|((low, high), width)| (high - low) / width).collect();
     let last = widths.len();
-    // The weights of an end's slope and its neighbour's, and their sum.
+    // The weights of an end's derivative and its neighbour's, and their sum.
     let end = |outer: usize, inner: usize| {
         let (a, b) = (widths[outer], widths[inner]);
         let sum = ((3.0 * a + 2.0 * b) * b * secants[outer] + a * a * secants[inner]) / (a + b);
@@ -204,7 +204,7 @@ fn spline_slopes(x: &[f64], y: &[f64]) -> Vec<f64> {
         let pivot = own - before * earlier_after;
         rows.push((after / pivot, (sum - before * earlier_sum) / pivot));
     }
-    let mut slopes = vec![0.0; last + 2];
-    (0..=last).rev().for_each(|knot| slopes[knot] = rows[knot].1 - rows[knot].0 * slopes[knot + 1]);
-    slopes
+    let mut derivatives = vec![0.0; last + 2];
+    (0..=last).rev().for_each(|knot| derivatives[knot] = rows[knot].1 - rows[knot].0 * derivatives[knot + 1]);
+    derivatives
 }

@@ -119,12 +119,13 @@ impl Axis {
     }
 }
 
-/// A variable that stands for a function whose slopes are known.
+/// A variable that stands for a function whose derivatives are known.
 #[derive(Clone)]
 pub enum Link {
-    /// An expression of one argument, whose long derivative is then computed once for all slots. All may read earlier links.
-    Function { name: String, argument: Expr, value: Expr, slope: Expr },
-    /// A table, whose columns after the first are the slopes along `parameters`. Cells have no axes.
+    /// An expression of one argument, whose long derivative is then computed once for all slots. All may read earlier
+    /// links.
+    Function { name: String, argument: Expr, value: Expr, derivative: Expr },
+    /// A table, whose columns after the first are the derivatives along `parameters`. Cells have no axes.
     Table { table: usize, axes: Vec<usize>, parameters: Vec<Slot> },
 }
 
@@ -171,11 +172,11 @@ pub struct Density {
     pub formula: Option<Expr>,
 }
 
-/// An expression that is ready to compute, and its slopes along `slots`.
+/// An expression that is ready to compute, and its derivatives along `slots`.
 pub struct Differentiated {
     pub value: Expr,
     pub slots: Vec<Slot>,
-    pub slopes: Vec<Expr>,
+    pub derivatives: Vec<Expr>,
 }
 
 impl Density {
@@ -218,22 +219,24 @@ impl Density {
     }
 
     /// The resolved derivative of `expr`, through its links too, unless it is zero everywhere.
-    pub fn slope(&self, expr: &Expr, variable: &str) -> Result<Option<Expr>> {
-        Ok(self.linked_slope(expr, variable)?.map(|slope| self.resolve(&slope)))
+    pub fn derivative(&self, expr: &Expr, variable: &str) -> Result<Option<Expr>> {
+        Ok(self.linked_derivative(expr, variable)?.map(|derivative| self.resolve(&derivative)))
     }
 
-    fn linked_slope(&self, expr: &Expr, variable: &str) -> Result<Option<Expr>> {
+    fn linked_derivative(&self, expr: &Expr, variable: &str) -> Result<Option<Expr>> {
         let (read, mut terms) = (expr.variables(), Vec::new());
         if read.iter().any(|name| name == variable) {
             terms.extend(unless_zero(expr.derivative(variable)?));
         }
         for link in self.links.iter().filter(|link| read.contains(&link.name())) {
             let inner = match link {
-                Link::Function { argument, slope, .. } => self.linked_slope(argument, variable)?.map(|d| slope * d),
+                Link::Function { argument, derivative, .. } => {
+                    self.linked_derivative(argument, variable)?.map(|d| derivative * d)
+                }
                 Link::Table { table, axes, parameters } => {
                     let along = axes.first().map(|id| format!("x{id}"));
                     let mut names = parameters.iter().map(|slot| slot.name()).chain(along);
-                    names.position(|name| name == variable).map(|place| column(*table, place + 1))
+                    names.position(|name| name == variable).map(|index| column(*table, index + 1))
                 }
             };
             if let Some(inner) = inner {
@@ -244,27 +247,28 @@ impl Density {
     }
 
     pub fn differentiate(&self, expr: &Expr, varying: &[Slot]) -> Result<Differentiated> {
-        let mut result = Differentiated { value: self.resolve(expr), slots: Vec::new(), slopes: Vec::new() };
+        let mut result = Differentiated { value: self.resolve(expr), slots: Vec::new(), derivatives: Vec::new() };
         for &slot in varying {
-            if let Some(slope) = self.slope(expr, &slot.name())? {
+            if let Some(derivative) = self.derivative(expr, &slot.name())? {
                 result.slots.push(slot);
-                result.slopes.push(slope);
+                result.derivatives.push(derivative);
             }
         }
         Ok(result)
     }
 
-    /// Like [`differentiate`](Self::differentiate) of the logarithm of the body, with one division for all slopes.
+    /// Like [`differentiate`](Self::differentiate) of the logarithm of the body, with one division for all derivatives.
     pub fn differentiate_log(&self, varying: &[Slot]) -> Result<Differentiated> {
         let mut result =
-            Differentiated { value: self.resolve(&self.log_body()), slots: Vec::new(), slopes: Vec::new() };
+            Differentiated { value: self.resolve(&self.log_body()), slots: Vec::new(), derivatives: Vec::new() };
         let (factor, log) = (self.factor.clone().unwrap_or(1.0.into()), self.log.clone().unwrap_or(0.0.into()));
         let inverse = 1.0 / self.resolve(&factor);
         for &slot in varying {
-            let parts = [self.slope(&factor, &slot.name())?.map(|d| d * &inverse), self.slope(&log, &slot.name())?];
-            if let Some(slope) = parts.into_iter().flatten().reduce(|a, b| a + b) {
+            let parts =
+                [self.derivative(&factor, &slot.name())?.map(|d| d * &inverse), self.derivative(&log, &slot.name())?];
+            if let Some(derivative) = parts.into_iter().flatten().reduce(|a, b| a + b) {
                 result.slots.push(slot);
-                result.slopes.push(slope);
+                result.derivatives.push(derivative);
             }
         }
         Ok(result)

@@ -26,18 +26,18 @@ impl Builder<'_> {
 }
 
 impl Splitter<'_, '_> {
-    /// Under a condition no sum is split, since the slopes of its terms would count where they may be NaN.
-    fn split(&mut self, place: usize, splits_sums: bool) -> Density {
+    /// Under a condition no sum is split, since the derivatives of its terms would count where they may be NaN.
+    fn split(&mut self, index: usize, splits_sums: bool) -> Density {
         self.steps += 1;
-        let found = if self.steps < MOST_STEPS { self.take_apart(place, splits_sums) } else { None };
-        let whole = || Density { factor: Some(self.parts[place].expr.promote(self.like)), ..self.builder.uniform() };
+        let found = if self.steps < MOST_STEPS { self.take_apart(index, splits_sums) } else { None };
+        let whole = || Density { factor: Some(self.parts[index].expr.promote(self.like)), ..self.builder.uniform() };
         found.filter(|density| density.log.is_some()).unwrap_or_else(whole)
     }
 
-    fn take_apart(&mut self, place: usize, splits_sums: bool) -> Option<Density> {
+    fn take_apart(&mut self, index: usize, splits_sums: bool) -> Option<Density> {
         let (parts, uniform) = (self.parts, self.builder.uniform());
-        let operands = &parts[place].operands;
-        Some(match parts[place].op? {
+        let operands = &parts[index].operands;
+        Some(match parts[index].op? {
             Op::Positive => self.split(operands[0], splits_sums),
             Op::Exp => Density { log: Some(parts[operands[0]].expr.promote(self.like)), ..uniform },
             Op::Multiply => self.split(operands[0], splits_sums).times(self.split(operands[1], splits_sums)),
@@ -55,12 +55,12 @@ impl Splitter<'_, '_> {
                 Density { factor: choose(a.factor, b.factor, 1.0), log: choose(a.log, b.log, 0.0), ..uniform }
             }
             Op::Add if splits_sums => {
-                let (mut places, mut first) = (Vec::new(), place);
+                let (mut indices, mut first) = (Vec::new(), index);
                 while parts[first].op == Some(Op::Add) {
-                    places.push(parts[first].operands[1]);
+                    indices.push(parts[first].operands[1]);
                     first = parts[first].operands[0];
                 }
-                let terms = places.into_iter().chain([first]).map(|place| (Expr::from(1.0), self.split(place, true)));
+                let terms = indices.into_iter().chain([first]).map(|index| (Expr::from(1.0), self.split(index, true)));
                 let terms: Vec<_> = terms.collect();
                 // A term that has no exponential does not underflow.
                 terms.iter().all(|(_, term)| term.log.is_some()).then(|| self.builder.add(terms))?

@@ -15,7 +15,7 @@ const MOST_REMEMBERED: usize = 4096;
 type Compute = dyn Fn(&[f64]) -> Result<Vec<f64>> + Send + Sync;
 
 pub struct Function {
-    /// Gives the value and its slopes.
+    /// Gives the value and its derivatives.
     compute: Box<Compute>,
     columns: usize,
     /// Whether polynomials can stand for it.
@@ -32,8 +32,8 @@ impl Function {
     pub fn at(&self, coordinates: &[&[f64]]) -> Result<Vec<Vec<f64>>> {
         let count = coordinates.iter().map(|points| points.len()).find(|&count| count != 1).unwrap_or(1);
         let mut columns = vec![Vec::with_capacity(count); self.columns];
-        for place in 0..count {
-            let point: Vec<f64> = coordinates.iter().map(|points| points[place.min(points.len() - 1)]).collect();
+        for index in 0..count {
+            let point: Vec<f64> = coordinates.iter().map(|points| points[index.min(points.len() - 1)]).collect();
             let key: Vec<u64> = point.iter().map(|x| x.to_bits()).collect();
             let known = self.known.lock().get(&key).cloned();
             let row = known.map_or_else(|| (self.compute)(&point), Ok)?;

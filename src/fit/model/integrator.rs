@@ -13,13 +13,13 @@ use crate::fit::{Interval, combinations, even_edges};
 /// The integral of a body times `exp(-shift)`, over a region as [`Integrator::over`] takes it.
 pub type ClosedForm = Arc<dyn Fn(&State, &[Interval], f64) -> Result<Varying> + Send + Sync>;
 
-/// An integral between this and its inverse has lost nothing to underflow, and nor have its slopes.
+/// An integral between this and its inverse has lost nothing to underflow, and nor have its derivatives.
 const LEAST_PLAIN: f64 = 1e-200;
 
 pub struct Integrator {
     density: Density,
     axes: Vec<Axis>,
-    /// The places of the axes that are integrated over, from the outermost.
+    /// The indices of the axes that are integrated over, from the outermost.
     order: Vec<usize>,
     /// Gives the logarithm of the body's size.
     heights: Option<Sampler>,
@@ -36,30 +36,38 @@ pub fn held(axes: &[Axis], region: &[Interval]) -> Vec<(usize, f64)> {
     axes.iter().zip(region).filter(|(_, (low, high))| low == high).map(|(axis, ends)| (axis.id, ends.0)).collect()
 }
 
-/// Like [`integrate`], with what moving seams add to the slopes along `sloped`, by Leibniz's rule.
-pub fn integrate_across(
-    (edges, noise): (&[f64], f64),
-    (seams, width): (&[Seam], f64),
-    sloped: &[Slot],
-    function: Integrand,
-) -> Result<Vec<f64>> {
-    let mut gains = vec![0.0; 1 + sloped.len()];
-    for seam in seams.iter().filter(|seam| !seam.speeds.is_empty()) {
-        let values = function(&seam.sides(width))?.remove(0);
-        let [near, far] = [0, 2].map(|side| values[side].abs().max(values[side + 1].abs()));
-        require!(near <= 1.1 * far, "a free parameter moves a pole, so the integral has no gradient; make it constant");
-        for (gain, slot) in gains[1..].iter_mut().zip(sloped) {
-            let speeds = seam.speeds.iter().filter(|(mover, _)| mover == slot);
-            *gain += speeds.map(|(_, speed)| Seam::fall(&values) * speed).sum::<f64>();
+/// A range of integration, across which a function may jump.
+pub struct Line<'a> {
+    /// Where it is cut, in order.
+    pub edges: &'a [f64],
+    pub seams: &'a [Seam],
+    /// The length against which a step to the side of a seam is small.
+    pub width: f64,
+}
+
+impl Line<'_> {
+    /// Like [`integrate`], with what moving seams add to the derivatives along `wrt`, by Leibniz's rule.
+    pub fn integrate(&self, noise: f64, wrt: &[Slot], function: Integrand) -> Result<Vec<f64>> {
+        let mut gains = vec![0.0; 1 + wrt.len()];
+        for seam in self.seams.iter().filter(|seam| !seam.speeds.is_empty()) {
+            let values = function(&seam.sides(self.width))?.remove(0);
+            let [near, far] = [0, 2].map(|side| values[side].abs().max(values[side + 1].abs()));
+            let is_jump = near <= 1.1 * far;
+            require!(is_jump, "a free parameter moves a pole, so the integral has no gradient; make it constant");
+            for (gain, slot) in gains[1..].iter_mut().zip(wrt) {
+                let speeds = seam.speeds.iter().filter(|(mover, _)| mover == slot);
+                *gain += speeds.map(|(_, speed)| Seam::fall(&values) * speed).sum::<f64>();
+            }
         }
+        Ok(integrate(self.edges, noise, function)?.iter().zip(gains).map(|(total, gain)| total + gain).collect())
     }
-    Ok(integrate(edges, noise, function)?.iter().zip(gains).map(|(total, gain)| total + gain).collect())
 }
 
 impl Integrator {
     pub fn new(
         density: &Density,
-        (axes, order): (Vec<Axis>, Vec<usize>),
+        axes: Vec<Axis>,
+        order: Vec<usize>,
         closed_form: Option<ClosedForm>,
         varying: &[Slot],
     ) -> Result<Self> {
@@ -115,27 +123,28 @@ impl Integrator {
     /// Integrates over the axes from `depth` on. The region holds the earlier ones.
     fn nested(&self, state: &State, region: &[Interval], depth: usize, shift: f64) -> Result<Vec<f64>> {
         let Method::Numerical(sampler, outline) = &self.method else { unreachable!("a closed form is not nested") };
-        let (place, axis) = (self.order[depth], &self.axes[self.order[depth]]);
+        let (index, axis) = (self.order[depth], &self.axes[self.order[depth]]);
         let function = |points: &[f64]| {
             if depth + 1 == self.order.len() {
                 let mut coordinates: Vec<_> = region.iter().map(|ends| std::slice::from_ref(&ends.0)).collect();
-                coordinates[place] = points;
+                coordinates[index] = points;
                 return sampler.run_shifted(state, &coordinates, shift);
             }
-            let (mut inner, mut columns) = (region.to_vec(), vec![Vec::new(); 1 + sampler.sloped.len()]);
+            let (mut inner, mut columns) = (region.to_vec(), vec![Vec::new(); 1 + sampler.wrt.len()]);
             for &point in points {
-                inner[place] = (point, point);
+                inner[index] = (point, point);
                 let row = self.nested(state, &inner, depth + 1, shift)?;
                 columns.iter_mut().zip(row).for_each(|(column, entry)| column.push(entry));
             }
             Ok(columns)
         };
-        let cuts = outline.as_ref().map(|outline| outline.cuts(state, region, place, MOST_BOXES)).transpose()?;
+        let cuts = outline.as_ref().map(|outline| outline.cuts(state, region, index, MOST_BOXES)).transpose()?;
         let Cuts { seams, mut marks } = cuts.unwrap_or_default();
         marks.extend(self.density.landmarks_on(axis, state, &held(&self.axes, region))?.concat());
         // Each further axis multiplies the cost of a panel, and so does a convolution for each event.
         let parts = if self.axes.len() == 1 { 16 } else { 1 };
-        let edges = axis.cut(region[place], parts, &marks);
-        integrate_across((&edges, 0.0), (&seams, region[place].1 - region[place].0), &sampler.sloped, &function)
+        let edges = axis.cut(region[index], parts, &marks);
+        let line = Line { edges: &edges, seams: &seams, width: region[index].1 - region[index].0 };
+        line.integrate(0.0, &sampler.wrt, &function)
     }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::builder::Builder;
 use super::density::{Axis, Density, Landmarks, Link, column};
 use super::integrator::{ClosedForm, Integrator};
-use super::state::{Slot, State, Table, Varying};
+use super::state::{Slot, State, Table, Varying, row};
 use crate::fit::node::{Kind, Node};
 use crate::fit::outline::is_flat;
-use crate::fit::{Interval, Shape, about, combinations};
+use crate::fit::{Interval, Shape, combinations};
 use crate::{Expr, Op, Result};
 
 /// The boxes that make up the range of some axes.
@@ -22,7 +22,7 @@ fn log_integral(integrator: &Integrator, state: &State, regions: &[Vec<Interval>
     let value = total.value;
     require!(value >= 0.0 || value.is_nan(), "the density is negative: its integral over the range is {value}");
     require!(value > 0.0 && value.is_finite(), "its integral over the range is {value}");
-    Ok(total.through(value.ln() + shift, value.recip()))
+    Ok(total.map(|total| total.ln() + shift))
 }
 
 impl Builder<'_> {
@@ -51,15 +51,15 @@ impl Builder<'_> {
     /// A node's density before it is normalised. The integrator's axes are those that it is given, and then its own.
     fn integrable(&mut self, node: &Node, own: &[Axis]) -> Result<(Density, Arc<Integrator>)> {
         if !matches!(node.kind, Kind::Shape(Shape::Gaussian)) {
-            own.iter().try_for_each(Axis::ensure_bounded).map_err(|error| about(&self.subject, error))?;
+            own.iter().try_for_each(Axis::ensure_bounded).map_err(|error| error.during(&self.subject))?;
         }
         let (density, closed_form) = self.unnormalised(node, own)?;
         let axes = [&self.given_to(node), own].concat();
         let mut order: Vec<usize> = (axes.len() - own.len()..axes.len()).collect();
         require!(order.len() <= 3, "{}: at most 3 observables are integrated jointly", self.subject);
         // A width is integrated outside the observable that it belongs to, whose landmarks need it.
-        order.sort_by_key(|&place| !node.reads(&axes[place].name));
-        let integrator = Integrator::new(&density, (axes, order), closed_form, &self.varying)?;
+        order.sort_by_key(|&index| !node.reads(&axes[index].name));
+        let integrator = Integrator::new(&density, axes, order, closed_form, &self.varying)?;
         Ok((density, Arc::new(integrator)))
     }
 
@@ -86,7 +86,7 @@ impl Builder<'_> {
         if let Some(cells) = cells {
             let extent = |axis: &Axis| axis.cells.as_ref().filter(|_| node.is_of(&axis.name)).map_or(1, Vec::len);
             let (cells, shape) = (combinations(&cells), scope.iter().map(extent).collect());
-            return self.probabilities((integrator, log), (cells, shape), parameters, density.log.is_some());
+            return self.probabilities(integrator, log, cells, shape, parameters, density.log.is_some());
         }
         // A logarithm takes in nearly all of the normalisation, which then neither overflows nor underflows. That part
         // is rounded, so that a float32 kernel subtracts exactly what the scale allows for.
@@ -100,23 +100,24 @@ impl Builder<'_> {
     /// The density that stands for the probabilities of cells. Those that would underflow have a logarithm as well.
     fn probabilities(
         &mut self,
-        (integrator, log_total): (Arc<Integrator>, Slot),
-        (cells, shape): (Vec<Vec<Interval>>, Vec<usize>),
+        integrator: Arc<Integrator>,
+        log_total: Slot,
+        cells: Vec<Vec<Interval>>,
+        shape: Vec<usize>,
         parameters: Vec<Slot>,
         has_log: bool,
     ) -> Result<Density> {
-        let (sloped, shape) = (parameters.clone(), [vec![2 + parameters.len()], shape].concat());
+        let (wrt, shape) = (parameters.clone(), [vec![2 + parameters.len()], shape].concat());
         let table = self.table(!parameters.is_empty(), move |state| {
             let (log_total, mut rows) = (&state.slots[log_total.0], Vec::new());
             for cell in &cells {
                 let (mut part, shift) = integrator.over(state, std::slice::from_ref(cell))?;
-                part.add_slope(-part.value, log_total);
+                part.add_gradient(-part.value, log_total);
                 // The content becomes 1, or 0 or -1, with the rest in the logarithm.
                 let size = if has_log && part.value != 0.0 { part.value.abs() } else { log_total.value.exp() };
                 let size = if size.is_normal() { size } else { 1.0 };
-                let row = [part.value].into_iter().chain(sloped.iter().map(|slot| part.gradient[slot.0]));
                 let log = if part.value == 0.0 { 0.0 } else { size.ln() + shift - log_total.value };
-                rows.push(row.map(|entry| entry / size).chain([log]).collect::<Vec<_>>());
+                rows.push(row(&part, &wrt).iter().map(|entry| entry / size).chain([log]).collect::<Vec<_>>());
             }
             let columns = (0..shape[0]).flat_map(|column| rows.iter().map(move |row| row[column]));
             Ok(Table::Cells(columns.collect(), shape.clone()))
@@ -150,8 +151,8 @@ impl Builder<'_> {
     pub(super) fn unnormalised(&mut self, node: &Node, own: &[Axis]) -> Result<(Density, Option<ClosedForm>)> {
         let axes = [&self.given_to(node), own].concat();
         let density = match &node.kind {
-            &Kind::Shape(shape) => return self.shape((shape, None), node, &axes),
-            &Kind::Centred(shape, frame) => return self.shape((shape, Some(frame)), node, &axes),
+            &Kind::Shape(shape) => return self.shape(shape, None, node, &axes),
+            &Kind::Centred(shape, frame) => return self.shape(shape, Some(frame), node, &axes),
             Kind::Formula(expr) => {
                 let positions = own.iter().map(|axis| (axis.name.as_str(), axis.position())).collect();
                 let expr = self.substitute(expr, &node.arguments, positions)?;

@@ -1,7 +1,7 @@
 //! A PDF made ready to compute: one expression for a kernel, and the host's steps that supply its numbers.
 //!
 //! Whatever depends on the parameters alone, such as a normalisation, is a slot that the host computes with its
-//! gradient. A kernel sums slopes along the slots, and the host finishes the chain rule.
+//! gradient. A kernel sums derivatives along the slots, and the host finishes the chain rule.
 
 mod builder;
 mod checks;
@@ -102,7 +102,9 @@ impl Model {
         &self,
         state: &State,
         varying: bool,
-        (device, coordinates, dtype): (&Device, &[Array], DType),
+        device: &Device,
+        coordinates: &[Array],
+        dtype: DType,
     ) -> Result<Arguments> {
         let mut arguments = Arguments::new();
         for link in &self.density.links {
@@ -129,7 +131,7 @@ impl Model {
     fn compute(&self, device: &Device, coordinates: &[Array], finish: impl Fn(Expr) -> Expr) -> Result<Array> {
         let expr = finish(self.density.resolve(&(self.density.scale.expr() * self.density.body())));
         let mut arguments = self.variables(coordinates, DType::F64)?;
-        arguments.extend(self.columns(&self.start, false, (device, coordinates, DType::F64))?);
+        arguments.extend(self.columns(&self.start, false, device, coordinates, DType::F64)?);
         let slots = Slot::all_in(std::slice::from_ref(&expr));
         arguments.extend(slots.iter().map(|slot| (slot.name(), self.start.slots[slot.0].value.into())));
         Ok(ElementwiseKernel::new([expr])?.run(&borrowed(&arguments))?.remove(0))

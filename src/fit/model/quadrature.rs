@@ -1,39 +1,23 @@
-//! Adaptive integration on the host, of a function together with its slopes.
-
-use std::sync::LazyLock;
+//! Adaptive integration on the host, of a function together with its derivatives.
 
 use crate::Result;
 use crate::fit::{Interval, between};
+use crate::quadrature::unit_rule;
 
 const ORDER: usize = 12;
 /// For the difference between a panel and its halves, whose sum is then far better.
 const TOLERANCE: f64 = 1e-11;
-const SLOPE_TOLERANCE: f64 = 1e-9;
+const DERIVATIVE_TOLERANCE: f64 = 1e-9;
 /// What may stay unresolved where a singularity meets the spacing of floats.
 const LARGEST_DOUBT: f64 = 1e-6;
 const MOST_LEVELS: usize = 600;
 const MOST_SPLITS: usize = 20_000;
-/// A slope that is all rounding error never settles, so slopes have fewer splits.
-const MOST_SPLITS_FOR_SLOPES: usize = 200;
+/// A derivative that is all rounding error never settles, so derivatives have fewer splits.
+const MOST_SPLITS_FOR_DERIVATIVES: usize = 200;
 /// From this level on, a panel at an edge crowds its nodes there, which makes a square root smooth.
 const CROWDING_LEVEL: usize = 3;
 
-/// Gauss-Legendre nodes and weights, from 0 to 1.
-static RULE: LazyLock<[(f64, f64); ORDER]> = LazyLock::new(|| {
-    std::array::from_fn(|number| {
-        let order = ORDER as f64;
-        let (mut x, mut slope) = ((std::f64::consts::PI * (number as f64 + 0.75) / (order + 0.5)).cos(), 0.0);
-        for _ in 0..8 {
-            let raise = |(p, q): (f64, f64), n: f64| (((2.0 * n - 1.0) * x * p - (n - 1.0) * q) / n, p);
-            let (legendre, previous) = (1..=ORDER).map(|n| n as f64).fold((1.0, 0.0), raise);
-            slope = order * (x * legendre - previous) / (x * x - 1.0);
-            x -= legendre / slope;
-        }
-        ((1.0 - x) / 2.0, 1.0 / ((1.0 - x * x) * slope * slope))
-    })
-});
-
-/// Gives the function's values at the points, and then those of each slope.
+/// Gives the function's values at the points, and then those of each derivative.
 pub type Integrand<'a> = &'a dyn Fn(&[f64]) -> Result<Vec<Vec<f64>>>;
 
 #[derive(Clone, Copy)]
@@ -50,7 +34,7 @@ impl Panel {
         [Panel { ends: (low, middle), at_edge: (first, false) }, Panel { ends: (middle, high), at_edge: (false, last) }]
     }
 
-    fn node(self, (node, weight): (f64, f64), crowds: bool) -> (f64, f64) {
+    fn node(self, node: f64, weight: f64, crowds: bool) -> (f64, f64) {
         let (low, high) = self.ends;
         let width = high - low;
         match self.at_edge {
@@ -73,7 +57,8 @@ struct Sums {
 }
 
 fn estimate(panels: &[Panel], crowds: bool, function: Integrand) -> Result<Vec<Sums>> {
-    let nodes = panels.iter().flat_map(|panel| RULE.iter().map(move |&node| panel.node(node, crowds)));
+    let nodes =
+        panels.iter().flat_map(|panel| unit_rule(ORDER).iter().map(move |&(t, weight)| panel.node(t, weight, crowds)));
     let (points, weights): (Vec<f64>, Vec<f64>) = nodes.unzip();
     let components = function(&points)?;
     let sums = |panel: usize| {
@@ -93,8 +78,8 @@ fn add_finite(totals: &mut [f64], terms: &[f64]) {
     totals.iter_mut().zip(terms).filter(|(_, term)| term.is_finite()).for_each(|(total, term)| *total += term);
 }
 
-/// The integrals of a function and of its slopes. `edges` ascend, and should hold its peaks, kinks and singularities.
-/// `noise` is the function's relative error, if that may be above the usual tolerance.
+/// The integrals of a function and of its derivatives. `edges` ascend, and should hold its peaks, kinks and
+/// singularities. `noise` is the function's relative error, if that may be above the usual tolerance.
 pub fn integrate(edges: &[f64], noise: f64, function: Integrand) -> Result<Vec<f64>> {
     let first: Vec<_> = between(edges).map(|ends| Panel { ends, at_edge: (true, true) }).collect();
     let estimates = estimate(&first, false, function)?;
@@ -113,7 +98,8 @@ pub fn integrate(edges: &[f64], noise: f64, function: Integrand) -> Result<Vec<f
             let exceeds =
                 |part: usize, tolerance: f64| (fine[part] - coarse[part]).abs() > (tolerance + noise) * sizes[part];
             let is_rough = exceeds(0, TOLERANCE)
-                || (splits < MOST_SPLITS_FOR_SLOPES && (1..fine.len()).any(|part| exceeds(part, SLOPE_TOLERANCE)));
+                || (splits < MOST_SPLITS_FOR_DERIVATIVES
+                    && (1..fine.len()).any(|part| exceeds(part, DERIVATIVE_TOLERANCE)));
             let (error, is_stuck) = ((fine[0] - coarse[0]).abs(), splits > MOST_SPLITS || level == MOST_LEVELS);
             // A node has been rounded onto a singularity.
             let has_hit = (level > 1 || panel.is_too_narrow()) && !fine.iter().all(|sum| sum.is_finite());
@@ -143,7 +129,8 @@ pub fn integrate(edges: &[f64], noise: f64, function: Integrand) -> Result<Vec<f
         doubt <= (LARGEST_DOUBT + 100.0 * noise) * closed_sizes[0],
         "its integral over the range does not converge"
     );
-    // A slope that cancels, as that of a term in cos(φ) does, would be noise that an outer integral tries to resolve.
+    // A derivative that cancels, as that of a term in cos(φ) does, would be noise that an outer integral tries to
+    // resolve.
     for (total, size) in totals.iter_mut().zip(closed_sizes).skip(1) {
         *total = if total.abs() < 1e-13 * size { 0.0 } else { *total };
     }

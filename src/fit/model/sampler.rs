@@ -11,30 +11,30 @@ pub struct Sampler {
     evaluator: Evaluator,
     centres: Vec<f64>,
     slots: Vec<Slot>,
-    /// Each table, and the places of its axes.
+    /// Each table, and the indices of its axes.
     tables: Vec<(usize, Vec<usize>)>,
-    /// The slots along which the outputs after the first are slopes.
-    pub sloped: Vec<Slot>,
+    /// The slots along which the outputs after the first are derivatives.
+    pub wrt: Vec<Slot>,
 }
 
 impl Sampler {
     pub fn new(outputs: Differentiated, density: &Density, axes: &[Axis]) -> Result<Self> {
-        let exprs = [vec![outputs.value], outputs.slopes].concat();
+        let exprs = [vec![outputs.value], outputs.derivatives].concat();
         let (slots, mut tables) = (Slot::all_in(&exprs), Vec::new());
         let mut names: Vec<_> = axes.iter().map(Axis::variable_name).chain(slots.iter().map(|s| s.name())).collect();
         names.push(SHIFT.into());
         for link in &density.links {
             if let Link::Table { table, axes: ids, parameters } = link {
-                let place = |id: &usize| axes.iter().position(|axis| axis.id == *id).expect("a table's axes are given");
-                tables.push((*table, ids.iter().map(place).collect()));
+                let index = |id: &usize| axes.iter().position(|axis| axis.id == *id).expect("a table's axes are given");
+                tables.push((*table, ids.iter().map(index).collect()));
                 names.extend((0..parameters.len() + 2).map(|column| column_name(*table, column)));
             }
         }
         let (evaluator, centres) = (Evaluator::new(&exprs, &names)?, axes.iter().map(|axis| axis.centre).collect());
-        Ok(Self { evaluator, centres, slots, tables, sloped: outputs.slots })
+        Ok(Self { evaluator, centres, slots, tables, wrt: outputs.slots })
     }
 
-    /// Of the body, which can be shifted, and its slopes. Those along `movers` are there even if they are zero.
+    /// Of the body, which can be shifted, and its derivatives. Those along `movers` are there even if they are zero.
     pub fn of_body(density: &Density, axes: &[Axis], varying: &[Slot], movers: &[Slot]) -> Result<Self> {
         let shift = Expr::variable(SHIFT);
         let log = Some(density.log.as_ref().map_or_else(|| -&shift, |log| log - &shift));
@@ -42,7 +42,7 @@ impl Sampler {
         for mover in movers {
             if !outputs.slots.contains(mover) {
                 outputs.slots.push(*mover);
-                outputs.slopes.push(0.0.into());
+                outputs.derivatives.push(0.0.into());
             }
         }
         Self::new(outputs, density, axes)
@@ -71,11 +71,11 @@ impl Sampler {
         let centred = |(points, centre): (&&[f64], &f64)| points.iter().map(|x| x - centre).collect::<Vec<_>>();
         let mut inputs: Vec<_> = coordinates.iter().zip(&self.centres).map(centred).collect();
         inputs.extend(state.values(&self.slots).into_iter().chain([shift]).map(|value| vec![value]));
-        for (table, places) in &self.tables {
-            let points: Vec<_> = places.iter().map(|&place| coordinates[place]).collect();
+        for (table, indices) in &self.tables {
+            let points: Vec<_> = indices.iter().map(|&index| coordinates[index]).collect();
             match &state.tables[*table] {
                 Table::Curve(curve) => inputs.extend(curve.at(points[0])),
-                // Only a constraint needs the slope along an axis, and it has no such table.
+                // Only a constraint needs the derivative along an axis, and it has no such table.
                 Table::Function(function) => inputs.extend(function.at(&points)?.into_iter().chain([vec![f64::NAN]])),
                 Table::Cells(..) => unreachable!("cells have no points"),
             }
@@ -85,6 +85,6 @@ impl Sampler {
 
     /// Joins a number for each output into a value with its gradient.
     pub fn join(&self, state: &State, outputs: &[f64]) -> Varying {
-        state.chain(outputs[0], &self.sloped, &outputs[1..])
+        state.chain(outputs[0], &self.wrt, &outputs[1..])
     }
 }

@@ -8,7 +8,7 @@ use super::integrator::{ClosedForm, held};
 use super::sampler::Sampler;
 use super::state::{Slot, State, Varying};
 use crate::fit::node::Node;
-use crate::fit::shape::{Dual, Frame};
+use crate::fit::shape::Frame;
 use crate::fit::{Interval, Shape};
 use crate::{Expr, Result};
 
@@ -52,7 +52,8 @@ impl Builder<'_> {
     /// `axes` ends with the shape's own. A polynomial whose coefficients are of a frame's variable comes with that.
     pub(super) fn shape(
         &mut self,
-        (shape, frame): (Shape, Option<Frame>),
+        shape: Shape,
+        frame: Option<Frame>,
         node: &Node,
         axes: &[Axis],
     ) -> Result<(Density, Option<ClosedForm>)> {
@@ -68,7 +69,7 @@ impl Builder<'_> {
         let (check, marked) = (valid.clone(), valid.clone());
         self.step(!self.free_among(&node.arguments).is_empty(), move |state| check(state, &[]).map(drop))?;
 
-        let mut density = shape.express(&exprs, (axis, frame), self)?;
+        let mut density = shape.express(&exprs, axis, frame, self)?;
         let own = axis.clone();
         let find = Arc::new(move |state: &State, held: &[(usize, f64)]| {
             Ok(marked(state, held)?.map_or(Vec::new(), |found| shape.landmarks(&values(&found), &own)))
@@ -81,19 +82,9 @@ impl Builder<'_> {
         let (axes, centre) = (axes.to_vec(), axis.centre);
         let integral = move |state: &State, region: &[Interval], shift: f64| {
             let found = valid(state, &held(&axes, region))?.expect("what is given is held");
-            let along = |direction: Option<usize>| {
-                let dual = |(place, found): (usize, &Varying)| Dual {
-                    value: found.value,
-                    slope: (direction == Some(place)).into(),
-                };
-                let arguments: Vec<_> = found.iter().enumerate().map(dual).collect();
-                shape.integral(&arguments, region[region.len() - 1], (centre, frame), shift).unwrap_or(f64::NAN.into())
-            };
-            let mut total = state.constant(along(None).value);
-            for (place, argument) in found.iter().enumerate().filter(|(_, a)| a.gradient.iter().any(|&g| g != 0.0)) {
-                total.add_slope(along(Some(place)).slope, argument);
-            }
-            Ok(total)
+            let ends = region[region.len() - 1];
+            let formula = |duals: &[_]| shape.integral(duals, ends, centre, frame, shift).unwrap_or(f64::NAN.into());
+            Ok(Varying::of(&found, state.free, formula))
         };
         Ok((density, Some(Arc::new(integral))))
     }

@@ -6,46 +6,8 @@ use super::curve::Curve;
 use super::function::Function;
 use crate::fit::Parameter;
 use crate::fit::parameter::{Reference, Source, ensure_distinct};
+pub use crate::minimise::dual::Varying;
 use crate::{Expr, Result};
-
-/// A number, with its gradient along the free parameters.
-#[derive(Clone, Debug)]
-pub struct Varying {
-    pub value: f64,
-    pub gradient: Vec<f64>,
-}
-
-impl Varying {
-    /// Adds `factor` times another's gradient.
-    pub fn add_slope(&mut self, factor: f64, other: &Varying) {
-        // A slope along a constant may be anything.
-        let pairs = self.gradient.iter_mut().zip(&other.gradient).filter(|(_, part)| **part != 0.0);
-        pairs.for_each(|(total, part)| *total += factor * part);
-    }
-
-    pub fn add(&mut self, factor: f64, other: &Varying) {
-        self.value += factor * other.value;
-        self.add_slope(factor, other);
-    }
-
-    /// A function of it, with this value and derivative.
-    pub fn through(&self, value: f64, derivative: f64) -> Self {
-        Self { value, gradient: self.gradient.iter().map(|slope| derivative * slope).collect() }
-    }
-
-    pub fn ln(&self) -> Self {
-        self.through(self.value.ln(), self.value.recip())
-    }
-
-    /// The value, and then the slopes along some free parameters.
-    pub fn row(&self, parameters: &[Slot]) -> Vec<f64> {
-        [self.value].into_iter().chain(parameters.iter().map(|slot| self.gradient[slot.0])).collect()
-    }
-
-    pub fn is_finite(&self) -> bool {
-        self.value.is_finite() && self.gradient.iter().all(|slope| slope.is_finite())
-    }
-}
 
 /// A number that the host computes and that expressions read. The free parameters come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +32,12 @@ impl Slot {
     }
 }
 
-/// A function and its slopes along some parameters, in columns.
+/// A number's value, and then its derivatives along some free parameters: a row of a table.
+pub fn row(number: &Varying, parameters: &[Slot]) -> Vec<f64> {
+    [number.value].into_iter().chain(parameters.iter().map(|slot| number.gradient[slot.0])).collect()
+}
+
+/// A function and its derivatives along some parameters, in columns.
 #[derive(Clone)]
 pub enum Table {
     Curve(Arc<Curve>),
@@ -88,13 +55,16 @@ pub struct State {
 
 impl State {
     pub fn constant(&self, value: f64) -> Varying {
-        Varying { value, gradient: vec![0.0; self.free] }
+        Varying::constant(value, self.free)
     }
 
-    /// A number, from its slopes along some slots.
-    pub fn chain(&self, value: f64, slots: &[Slot], slopes: &[f64]) -> Varying {
+    /// A number, from its derivatives along some slots.
+    pub fn chain(&self, value: f64, slots: &[Slot], derivatives: &[f64]) -> Varying {
         let mut result = self.constant(value);
-        slots.iter().zip(slopes).for_each(|(slot, &slope)| result.add_slope(slope, &self.slots[slot.0]));
+        slots
+            .iter()
+            .zip(derivatives)
+            .for_each(|(slot, &derivative)| result.add_gradient(derivative, &self.slots[slot.0]));
         result
     }
 

@@ -99,7 +99,7 @@ impl Builder<'_> {
     }
 
     /// The sum of bodies, each with its coefficient. The greatest of their logarithms is taken out of each, and becomes
-    /// that of the sum. It cancels, so it needs no slopes.
+    /// that of the sum. It cancels, so it needs no derivatives.
     pub(super) fn add(&mut self, terms: Vec<(Expr, Density)>) -> Density {
         let log_of = |part: &Density| part.log.clone().unwrap_or(0.0.into());
         let level = |(_, part): &(Expr, Density)| match &part.factor {
@@ -130,7 +130,7 @@ impl Builder<'_> {
             if has_logs {
                 let name = format!("f{}", self.fresh_id());
                 term = term * Expr::variable(&name);
-                links.push(Link::Function { name, argument: log_of(&part), value: weight.clone(), slope: weight });
+                links.push(Link::Function { name, argument: log_of(&part), value: weight.clone(), derivative: weight });
             }
             sum.factor = sum.factor.into_iter().chain([term]).reduce(|a, b| a + b);
             sum.formula = sum.formula.into_iter().chain(part.formula.map(|f| coefficient * f)).reduce(|a, b| a + b);
@@ -140,7 +140,7 @@ impl Builder<'_> {
         if has_logs {
             let name = format!("f{}", self.fresh_id());
             sum.log = Some(Expr::variable(&name));
-            links.push(Link::Function { name, argument: 0.0.into(), value: top, slope: 0.0.into() });
+            links.push(Link::Function { name, argument: 0.0.into(), value: top, derivative: 0.0.into() });
         }
         sum.links.extend(links);
         sum

@@ -29,20 +29,20 @@ struct Row {
     weights: [f64; 3],
     centre: f64,
     /// Along each open axis, for a step of the box's width.
-    slopes: [Span; 3],
+    derivatives: [Span; 3],
 }
 
 impl Row {
     /// By the mean value theorem.
     fn keeps_its_sign(&self) -> bool {
-        self.centre.abs() > self.slopes.iter().map(|slope| slope.size() / 2.0).sum::<f64>()
+        self.centre.abs() > self.derivatives.iter().map(|derivative| derivative.size() / 2.0).sum::<f64>()
     }
 
     fn subtract(&mut self, factor: f64, other: &Self) {
         self.centre -= factor * other.centre;
-        for place in 0..3 {
-            self.weights[place] -= factor * other.weights[place];
-            self.slopes[place] = self.slopes[place] - other.slopes[place] * Span::point(factor);
+        for index in 0..3 {
+            self.weights[index] -= factor * other.weights[index];
+            self.derivatives[index] = self.derivatives[index] - other.derivatives[index] * Span::point(factor);
         }
     }
 }
@@ -55,12 +55,13 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn slopes(&self, switch: &Switch, inputs: &[Span], steps: &[Span]) -> [Span; 3] {
-        let along = |&axis: &usize| Some(switch.slopes[axis].as_ref()?.over(inputs) * Span::point(steps[axis].width()));
+    fn derivatives(&self, switch: &Switch, inputs: &[Span], steps: &[Span]) -> [Span; 3] {
+        let along =
+            |&axis: &usize| Some(switch.derivatives[axis].as_ref()?.over(inputs) * Span::point(steps[axis].width()));
         std::array::from_fn(|number| self.open.get(number).and_then(along).unwrap_or(Span::ZERO))
     }
 
-    /// Newton's method with fixed slopes, along the axes of the pivots. `None` if it leads out of the box.
+    /// Newton's method with fixed derivatives, along the axes of the pivots. `None` if it leads out of the box.
     fn solve(&self, part: &[Span], rows: &[Row], pivots: &[usize], mut shares: [f64; 3]) -> Option<Vec<Span>> {
         let mut point = part.to_vec();
         // Each round gains at least a bit.
@@ -71,7 +72,8 @@ impl Search<'_> {
             let values: Vec<f64> = self.group.iter().map(|switch| switch.value.over(&point).low).collect();
             let mut longest = 0.0f64;
             for (row, &pivot) in rows.iter().zip(pivots) {
-                let step = values.iter().zip(row.weights).map(|(v, w)| v * w).sum::<f64>() / row.slopes[pivot].middle();
+                let step =
+                    values.iter().zip(row.weights).map(|(v, w)| v * w).sum::<f64>() / row.derivatives[pivot].middle();
                 shares[pivot] -= step;
                 longest = longest.max(step.abs());
             }
@@ -88,7 +90,8 @@ impl Search<'_> {
     fn is_on_all(&self, point: &[Span]) -> bool {
         let sizes: Vec<_> = self.whole.iter().map(|span| Span::new(0.0, span.width() + 0.01 * span.size())).collect();
         self.group.iter().all(|switch| {
-            let steepness: f64 = self.slopes(switch, point, &sizes).iter().map(|slope| slope.size()).sum();
+            let steepness: f64 =
+                self.derivatives(switch, point, &sizes).iter().map(|derivative| derivative.size()).sum();
             switch.value.over(point).size() <= SAME_SEAM * steepness
         })
     }
@@ -99,14 +102,15 @@ impl Search<'_> {
         let row = |(number, switch): (usize, &&Switch)| Row {
             weights: std::array::from_fn(|other| f64::from(other == number)),
             centre: switch.value.over(&middle).low,
-            slopes: self.slopes(switch, part, part),
+            derivatives: self.derivatives(switch, part, part),
         };
         let (mut rows, mut pivots): (Vec<_>, Vec<usize>) = (self.group.iter().enumerate().map(row).collect(), vec![]);
-        // Gauss-Jordan elimination, by the middles of the slopes.
+        // Gauss-Jordan elimination, by the middles of the derivatives.
         for done in 0..rows.len() {
             let entries = (done..rows.len()).flat_map(|row| (0..3).map(move |column| (row, column)));
             let clarity = |&(row, column): &(usize, usize)| {
-                rows[row].slopes[column].abs().low / rows[row].slopes.iter().map(|slope| slope.size()).sum::<f64>()
+                rows[row].derivatives[column].abs().low
+                    / rows[row].derivatives.iter().map(|derivative| derivative.size()).sum::<f64>()
             };
             let usable = entries.filter(|entry| !pivots.contains(&entry.1) && clarity(entry) > 0.0);
             let Some((row, column)) = usable.max_by(|a, b| clarity(a).total_cmp(&clarity(b))) else { break };
@@ -114,15 +118,15 @@ impl Search<'_> {
             pivots.push(column);
             let chosen = rows[done];
             for (_, row) in rows.iter_mut().enumerate().filter(|(number, _)| *number != done) {
-                row.subtract(row.slopes[column].middle() / chosen.slopes[column].middle(), &chosen);
+                row.subtract(row.derivatives[column].middle() / chosen.derivatives[column].middle(), &chosen);
             }
             if rows.iter().any(Row::keeps_its_sign) {
                 return true;
             }
             // Then Newton's method contracts, so these rows have at most one zero along their axes.
             let dominates = |(row, &own): (&Row, &usize)| {
-                let doubt = pivots.iter().map(|&pivot| row.slopes[pivot].width() / 2.0).sum::<f64>();
-                doubt < 0.5 * row.slopes[own].middle().abs()
+                let doubt = pivots.iter().map(|&pivot| row.derivatives[pivot].width() / 2.0).sum::<f64>();
+                doubt < 0.5 * row.derivatives[own].middle().abs()
             };
             if !rows.iter().zip(&pivots).all(dominates) {
                 continue;

@@ -55,7 +55,7 @@ impl Outline {
         let formula =
             formula.substitute(&shifted.map(|(a, name)| (&**name, a.variable() - a.centre)).collect::<Vec<_>>());
         let switches = switches::switches(&formula, &names, axes.len())?;
-        let moves = |&(place, slot): &(usize, Slot)| varying.contains(&slot) && switches.iter().any(|s| s.reads(place));
+        let moves = |&(index, slot): &(usize, Slot)| varying.contains(&slot) && switches.iter().any(|s| s.reads(index));
         let movers = (axes.len()..).zip(slots.iter().copied()).filter(moves).map(|(_, slot)| slot).collect();
         Ok(Self { program: Program::new(&formula, &names), switches, axes: axes.len(), slots, movers })
     }
@@ -97,9 +97,11 @@ impl Outline {
 
     /// By the implicit function theorem, at a zero of a switch.
     fn speeds(&self, switch: usize, inputs: &[Span], axis: usize) -> Vec<(Slot, f64)> {
-        let slope = |place: usize| self.switches[switch].slopes[place].as_ref().map(|slope| slope.over(inputs).low);
+        let derivative = |index: usize| {
+            self.switches[switch].derivatives[index].as_ref().map(|derivative| derivative.over(inputs).low)
+        };
         let movers = (self.axes..).zip(&self.slots).filter(|(_, slot)| self.movers.contains(slot));
-        let speeds = movers.filter_map(|(place, &slot)| Some((slot, -slope(place)? / slope(axis)?)));
+        let speeds = movers.filter_map(|(index, &slot)| Some((slot, -derivative(index)? / derivative(axis)?)));
         speeds.filter(|(_, speed)| speed.is_normal()).collect()
     }
 }
@@ -112,7 +114,7 @@ impl Seam {
     }
 
     /// How far a function falls across it, from its values at the [`sides`](Self::sides). A difference that depends on
-    /// the distance is no jump, but a slope or a pole.
+    /// the distance is no jump, but a steep rise or a pole.
     pub fn fall(values: &[f64]) -> f64 {
         let (near, far) = (values[0] - values[1], values[2] - values[3]);
         if (near - far).abs() < 0.01 * near.abs() { near } else { 0.0 }

@@ -1,8 +1,8 @@
 //! Finds boxes in which a formula hides nothing from a quadrature's nodes.
 //!
 //! Sums and products of broad functions are broad. A narrow feature needs a function such as `exp` or `1 / x` whose
-//! argument runs through many of that function's own scales. So a box is halved while there is such a step in it, unless
-//! interval arithmetic shows that the step cannot matter there.
+//! argument runs through many of that function's own scales. So a box is halved while there is such a step in it,
+//! unless interval arithmetic shows that the step cannot matter there.
 
 use std::collections::BinaryHeap;
 
@@ -24,7 +24,7 @@ const NEGLIGIBLE: f64 = 1e-12;
 struct Bound {
     span: Span,
     /// Along each open axis. They are only followed through arithmetic and logarithms, where terms cancel.
-    slopes: [Span; 3],
+    derivatives: [Span; 3],
     /// How much of it nodes may miss.
     hidden: f64,
     /// The step that is most to blame for that.
@@ -68,13 +68,13 @@ impl Search<'_> {
         let centres = self.program.trace(&inputs.iter().map(|span| Span::point(span.middle())).collect::<Vec<_>>());
         let mut bounds: Vec<Bound> = Vec::with_capacity(centres.len());
         for (cause, (step, &centre)) in self.program.steps.iter().zip(&centres).enumerate() {
-            let mut bound = Bound { span: centre, slopes: [Span::ZERO; 3], hidden: 0.0, cause };
+            let mut bound = Bound { span: centre, derivatives: [Span::ZERO; 3], hidden: 0.0, cause };
             match *step {
                 Step::Constant(_) => {}
-                Step::Input(place) => {
-                    bound.span = inputs[place];
-                    if let Some(number) = self.open.iter().position(|&axis| axis == place) {
-                        bound.slopes[number] = Span::point(1.0);
+                Step::Input(index) => {
+                    bound.span = inputs[index];
+                    if let Some(number) = self.open.iter().position(|&axis| axis == index) {
+                        bound.derivatives[number] = Span::point(1.0);
                     }
                 }
                 // A line has been cut at every jump, so its middle tells which side this is.
@@ -96,8 +96,8 @@ impl Search<'_> {
     fn enclose(&self, bound: &mut Bound, op: Op, [a, b, c]: [&Bound; 3], inputs: &[Span]) {
         let (span, mut around) = (Span::apply(op, [a.span, b.span, c.span]), bound.span);
         for (number, &axis) in self.open.iter().enumerate() {
-            let (da, db) = (a.slopes[number], b.slopes[number]);
-            bound.slopes[number] = match op {
+            let (da, db) = (a.derivatives[number], b.derivatives[number]);
+            bound.derivatives[number] = match op {
                 Op::Add => da + db,
                 Op::Subtract => da - db,
                 Op::Negative => -da,
@@ -106,10 +106,10 @@ impl Search<'_> {
                 Op::Square => da * (a.span + a.span),
                 Op::Log if a.span.low > 0.0 => da * a.span.recip(),
                 Op::Reciprocal if !a.span.has(0.0) => -(da * span * span),
-                _ if [da, db, c.slopes[number]] == [Span::ZERO; 3] => Span::ZERO,
+                _ if [da, db, c.derivatives[number]] == [Span::ZERO; 3] => Span::ZERO,
                 _ => Span::WHOLE,
             };
-            let reach = bound.slopes[number].size() * inputs[axis].width() / 2.0;
+            let reach = bound.derivatives[number].size() * inputs[axis].width() / 2.0;
             around = around + Span::new(-reach, reach);
         }
         let narrowed = span.within(around.low, around.high);
@@ -146,7 +146,7 @@ impl Search<'_> {
         let Step::Call(_, [a, b, _]) = self.program.steps[cause] else { return None };
         let share = |axis: usize| inputs[axis].width() / self.whole[axis].width();
         let run = |axis: usize| {
-            let only = |(place, span): (usize, &Span)| if place == axis { *span } else { Span::point(span.middle()) };
+            let only = |(index, span): (usize, &Span)| if index == axis { *span } else { Span::point(span.middle()) };
             let spans = self.program.trace(&inputs.iter().enumerate().map(only).collect::<Vec<_>>());
             spans[a].width() + spans[b].width()
         };
@@ -188,8 +188,8 @@ impl Search<'_> {
                 (None, step) if is_pole(step) => return Ok(Err(*cause)),
                 // Beside a pole or an overflow nothing is bounded, and the quadrature finds out whether it converges.
                 (None, _) => {
-                    let place = inputs[first].middle();
-                    require!(hidden.is_infinite(), "{}: near {place} it is narrower than floats", super::UNSURE);
+                    let position = inputs[first].middle();
+                    require!(hidden.is_infinite(), "{}: near {position} it is narrower than floats", super::UNSURE);
                 }
             }
         }

@@ -19,9 +19,9 @@ pub struct Program {
 impl Program {
     /// `names` has all the variables of `expr`, in the order of the inputs.
     pub fn new(expr: &Expr, names: &[String]) -> Self {
-        let (mut steps, mut places) = (Vec::new(), Vec::<usize>::new());
+        let (mut steps, mut indices) = (Vec::new(), Vec::<usize>::new());
         for part in expr.subexpressions() {
-            let operand = |number: usize| places[*part.operands.get(number).unwrap_or(&part.operands[0])];
+            let operand = |number: usize| indices[*part.operands.get(number).unwrap_or(&part.operands[0])];
             let step = match (part.op, part.expr.as_constant()) {
                 (None, Some(number)) => Step::Constant(number.to_complex().re),
                 (None, None) => {
@@ -39,14 +39,14 @@ impl Program {
                 }
                 (Some(op), _) => Step::Call(op, [operand(0), operand(1), operand(2)]),
             };
-            places.push(steps.len());
+            indices.push(steps.len());
             steps.push(step);
         }
         Self { steps }
     }
 
     pub fn reads(&self, input: usize) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Input(place) if *place == input))
+        self.steps.iter().any(|step| matches!(step, Step::Input(index) if *index == input))
     }
 
     /// The span of every step.
@@ -54,7 +54,7 @@ impl Program {
         let mut spans: Vec<Span> = Vec::with_capacity(self.steps.len());
         for step in &self.steps {
             spans.push(match *step {
-                Step::Input(place) => inputs[place],
+                Step::Input(index) => inputs[index],
                 Step::Constant(value) => Span::point(value),
                 Step::Call(op, [a, b, c]) => Span::apply(op, [spans[a], spans[b], spans[c]]),
             });
@@ -68,8 +68,8 @@ impl Program {
 }
 
 /// The inputs, with one of them replaced.
-pub fn with(inputs: &[Span], place: usize, span: Span) -> Vec<Span> {
+pub fn with(inputs: &[Span], index: usize, span: Span) -> Vec<Span> {
     let mut inputs = inputs.to_vec();
-    inputs[place] = span;
+    inputs[index] = span;
     inputs
 }

@@ -18,8 +18,8 @@ const MOST_BOXES_FOR_A_BEND: usize = 1 << 10;
 pub const CORNER: usize = usize::MAX;
 
 /// Zeros closer than this are one: a few roundings of the place, and of whatever cancelled to give it.
-fn blur(place: f64, whole: Span) -> f64 {
-    1e-14 * place.abs() + 1e-16 * whole.width()
+fn blur(position: f64, whole: Span) -> f64 {
+    1e-14 * position.abs() + 1e-16 * whole.width()
 }
 
 /// The parts of a span between seams, which they keep clear of.
@@ -31,7 +31,7 @@ pub fn pieces(whole: Span, seams: &[(f64, usize)]) -> Vec<Span> {
 
 impl Switch {
     pub fn reads(&self, input: usize) -> bool {
-        self.slopes[input].is_some()
+        self.derivatives[input].is_some()
     }
 
     pub fn may_vanish(&self, inputs: &[Span]) -> bool {
@@ -40,8 +40,8 @@ impl Switch {
     }
 
     fn is_monotonic(&self, inputs: &[Span], axis: usize) -> bool {
-        let slope = self.slopes[axis].as_ref().map(|slope| slope.over(inputs));
-        slope.is_some_and(|slope| slope.low > 0.0 || slope.high < 0.0)
+        let derivative = self.derivatives[axis].as_ref().map(|derivative| derivative.over(inputs));
+        derivative.is_some_and(|derivative| derivative.low > 0.0 || derivative.high < 0.0)
     }
 
     /// Whether to go on after so many boxes.
@@ -147,14 +147,14 @@ pub fn seams(switches: &[Switch], inputs: &[Span], open: &[usize]) -> Result<Vec
         let mut probes = even_edges((whole.low, whole.high), if inner.len() == 1 { 32 } else { 8 });
         probes.extend(meetings.probes(whole.width()));
         let (mut low, last) = (piece.low + precision, piece.high - precision);
-        let mut places: Vec<f64> = probes.iter().copied().filter(|&x| low < x && x < last).chain([last]).collect();
-        places.sort_by(f64::total_cmp);
-        places.dedup();
+        let mut positions: Vec<f64> = probes.iter().copied().filter(|&x| low < x && x < last).chain([last]).collect();
+        positions.sort_by(f64::total_cmp);
+        positions.dedup();
         let mut before = order(low)?;
-        for place in places {
-            let target = order(place)?;
+        for position in positions {
+            let target = order(position)?;
             while before != target {
-                let (mut high, mut after) = (place, target.clone());
+                let (mut high, mut after) = (position, target.clone());
                 while high - low > precision {
                     let middle = low.midpoint(high);
                     match order(middle)? {
@@ -166,7 +166,7 @@ pub fn seams(switches: &[Switch], inputs: &[Span], open: &[usize]) -> Result<Vec
                 require!(found.len() < MOST_BOXES_FOR_A_BEND, "{UNSURE}: its edges meet in too many corners");
                 (low, before) = (high, after);
             }
-            low = place;
+            low = position;
         }
     }
     found.sort_by(|a, b| a.0.total_cmp(&b.0));

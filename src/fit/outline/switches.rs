@@ -12,7 +12,7 @@ const MOST_BRANCHES: usize = 16;
 pub struct Switch {
     pub value: Program,
     /// Along each input.
-    pub slopes: Vec<Option<Program>>,
+    pub derivatives: Vec<Option<Program>>,
     /// Whether the formula may jump there, or be cut off.
     pub may_jump: bool,
 }
@@ -25,12 +25,12 @@ pub fn is_flat(op: Op) -> bool {
 }
 
 /// Expressions that between them vanish wherever this part does, and change sign there if any can.
-fn zeros(parts: &[Subexpression], place: usize) -> Vec<Expr> {
-    let (mut found, mut pending, mut seen) = (Vec::new(), vec![place], Vec::new());
-    while let Some(place) = pending.pop() {
-        let Subexpression { expr, op, operands, .. } = &parts[place];
+fn zeros(parts: &[Subexpression], index: usize) -> Vec<Expr> {
+    let (mut found, mut pending, mut seen) = (Vec::new(), vec![index], Vec::new());
+    while let Some(index) = pending.pop() {
+        let Subexpression { expr, op, operands, .. } = &parts[index];
         match op {
-            _ if seen.contains(&place) => {}
+            _ if seen.contains(&index) => {}
             Some(Op::Exp | Op::Cosh) => {}
             Some(Op::Abs | Op::Square | Op::Sqrt | Op::Pow | Op::Negative | Op::Positive | Op::Divide) => {
                 pending.push(operands[0]);
@@ -40,24 +40,24 @@ fn zeros(parts: &[Subexpression], place: usize) -> Vec<Expr> {
             Some(op) if is_flat(*op) => {}
             _ => found.push(expr.clone()),
         }
-        seen.push(place);
+        seen.push(index);
     }
     found
 }
 
 /// An expression with each choice of its maxima, minima and conditions. Along the line where it changes from one to
-/// another, interval arithmetic could not tell which way it slopes.
+/// another, interval arithmetic could not tell whether it rises or falls.
 fn branches(whole: &Expr) -> Vec<Expr> {
     let mut found: Vec<Vec<Expr>> = Vec::new();
     for Subexpression { expr, op, operands, .. } in whole.subexpressions() {
-        let of = |places: &[usize]| places.iter().flat_map(|&place| found[place].clone()).collect::<Vec<_>>();
+        let of = |indices: &[usize]| indices.iter().flat_map(|&index| found[index].clone()).collect::<Vec<_>>();
         let choices = match op {
             Some(Op::Maximum | Op::Minimum | Op::Fmax | Op::Fmin | Op::Clip) => Some(of(&operands)),
             Some(Op::Where) => Some(of(&operands[1..])),
             Some(op) if !is_flat(op) && of(&operands).len() > operands.len() => {
-                let lists = operands.iter().fold(vec![Vec::new()], |lists: Vec<Vec<Expr>>, &place| {
+                let lists = operands.iter().fold(vec![Vec::new()], |lists: Vec<Vec<Expr>>, &index| {
                     let longer = |list: &Vec<Expr>, next: &Expr| [list, std::slice::from_ref(next)].concat();
-                    lists.iter().flat_map(|list| found[place].iter().map(move |next| longer(list, next))).collect()
+                    lists.iter().flat_map(|list| found[index].iter().map(move |next| longer(list, next))).collect()
                 });
                 lists.into_iter().map(|list| Expr::apply(op, list).ok()).collect()
             }
@@ -100,7 +100,8 @@ pub fn switches(formula: &Expr, names: &[String], axes: usize) -> Result<Vec<Swi
         let values = if axes > 1 { values.iter().flat_map(branches).collect() } else { values };
         // One that is level between its jumps, as `floor(x) - 2` is, has no seams but those.
         let is_level = |value: &Expr, name: &String| {
-            let is_zero = |slope: Expr| slope.as_constant().is_some_and(|slope| slope.to_complex().re == 0.0);
+            let is_zero =
+                |derivative: Expr| derivative.as_constant().is_some_and(|derivative| derivative.to_complex().re == 0.0);
             !value.variables().contains(name) || value.derivative(name).is_ok_and(is_zero)
         };
         for value in values.into_iter().filter(|value| !names[..axes].iter().all(|name| is_level(value, name))) {
@@ -112,9 +113,9 @@ pub fn switches(formula: &Expr, names: &[String], axes: usize) -> Result<Vec<Swi
     }
     let prepare = |(value, may_jump): (Expr, bool)| {
         let read = value.variables();
-        let slope = |name: &String| read.contains(name).then(|| Ok(Program::new(&value.derivative(name)?, names)));
-        let slopes = names.iter().map(|name| slope(name).transpose()).collect::<Result<_>>()?;
-        Ok(Switch { value: Program::new(&value, names), slopes, may_jump })
+        let derivative = |name: &String| read.contains(name).then(|| Ok(Program::new(&value.derivative(name)?, names)));
+        let derivatives = names.iter().map(|name| derivative(name).transpose()).collect::<Result<_>>()?;
+        Ok(Switch { value: Program::new(&value, names), derivatives, may_jump })
     };
     found.into_iter().map(prepare).collect()
 }

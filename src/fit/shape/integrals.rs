@@ -2,11 +2,11 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2};
 
-use super::dual::Dual;
 use super::{Frame, Shape};
 use crate::fit::Interval;
+use crate::minimise::dual::Dual;
 
-const ZERO: Dual = Dual { value: 0.0, slope: 0.0 };
+const ZERO: Dual = Dual { value: 0.0, derivative: 0.0 };
 const MOST_TERMS: u32 = 100_000;
 
 impl Shape {
@@ -16,7 +16,8 @@ impl Shape {
         self,
         arguments: &[Dual],
         ends: Interval,
-        (centre, frame): (f64, Frame),
+        centre: f64,
+        frame: Frame,
         shift: f64,
     ) -> Option<Dual> {
         let (low, high) = ends;
@@ -46,18 +47,18 @@ impl Shape {
             }
             (Self::CrystalBall, &[center, sigma, alpha, n]) => {
                 let [a, b] = [low, high].map(|x| (x - center) / sigma * alpha.value.signum());
-                sigma * crystal_ball(a.min(b), a.max(b), (alpha.abs(), n), shift)
+                sigma * crystal_ball(a.min(b), a.max(b), alpha.abs(), n, shift)
             }
             (Self::Argus, &[m, c, p]) => {
                 let u = |x: f64| if x >= m.value { ZERO } else { (m - x.max(0.0)) * (m + x.max(0.0)) / (m * m) };
-                m * m / 2.0 * gamma(p + 1.0, c / 2.0, (u(high), u(low)), shift)
+                m * m / 2.0 * gamma(p + 1.0, c / 2.0, u(high), u(low), shift)
             }
             (Self::Amoroso, &[a, theta, alpha, beta]) => {
                 let [first, second] = [low, high].map(|x| match (x - a) / theta {
                     d if d.value > 0.0 => (beta * d.ln()).exp(),
                     _ => 0f64.powf(beta.value).into(),
                 });
-                (theta / beta).abs() * gamma(alpha, 1.0.into(), (first.min(second), first.max(second)), shift)
+                (theta / beta).abs() * gamma(alpha, 1.0.into(), first.min(second), first.max(second), shift)
             }
             _ => return None,
         })
@@ -88,10 +89,10 @@ fn gaussian(low: Dual, high: Dual, shift: f64) -> Dual {
 fn power(n: Dual, start: Dual, length: Dual, shift: Dual) -> Dual {
     let rate = 1.0 - n;
     let (top, decay) = if rate.value > 0.0 { (start + length, rate) } else { (start, -rate) };
-    (rate * top - shift).exp() * length * gamma(1.0.into(), decay * length, (ZERO, 1.0.into()), 0.0)
+    (rate * top - shift).exp() * length * gamma(1.0.into(), decay * length, ZERO, 1.0.into(), 0.0)
 }
 
-fn crystal_ball(low: Dual, high: Dual, (alpha, n): (Dual, Dual), shift: f64) -> Dual {
+fn crystal_ball(low: Dual, high: Dual, alpha: Dual, n: Dual, shift: f64) -> Dual {
     let mut area = if high.value > -alpha.value { gaussian(low.max(-alpha), high, shift) } else { ZERO };
     if low.value < -alpha.value {
         let (near, rate) = (high.min(-alpha), alpha / n);
@@ -107,13 +108,13 @@ fn exp_poly(k: Dual, coefficients: &[Dual], (low, high): Interval, centre: f64, 
     let (origin, direction) = if k.value > 0.0 { (high, -1.0) } else { (low, 1.0) };
     let mut taylor = coefficients.to_vec();
     for done in 0..taylor.len() {
-        for place in (done..taylor.len() - 1).rev() {
-            taylor[place] = taylor[place] + taylor[place + 1] * origin;
+        for index in (done..taylor.len() - 1).rev() {
+            taylor[index] = taylor[index] + taylor[index + 1] * origin;
         }
     }
     let (width, mut sum) = (high - low, ZERO);
     for (order, &coefficient) in taylor.iter().enumerate() {
-        let moment = gamma((order as f64 + 1.0).into(), -k * (direction * width), (ZERO, 1.0.into()), 0.0);
+        let moment = gamma((order as f64 + 1.0).into(), -k * (direction * width), ZERO, 1.0.into(), 0.0);
         sum = sum + coefficient * moment * (direction * width).powi(order as i32);
     }
     sum * width * (k * (origin - centre) - shift).exp()
@@ -131,7 +132,7 @@ fn chebyshev_primitive(coefficients: &[Dual], x: f64) -> Dual {
 }
 
 /// `∫ zᵃ⁻¹ exp(-kz - shift) dz`, for positive `a` and any `k`: an incomplete gamma function.
-fn gamma(a: Dual, k: Dual, (low, high): (Dual, Dual), shift: f64) -> Dual {
+fn gamma(a: Dual, k: Dual, low: Dual, high: Dual, shift: f64) -> Dual {
     // The series converges quickly below this, and the continued fraction above it.
     let split = Dual::from(if k.value > 0.0 { (a.value + 1.0) / k.value } else { f64::INFINITY });
     let below = |z: Dual| if z.value > 0.0 { gamma_below(a, k * z, a * z.ln() - shift) } else { ZERO };

@@ -1,13 +1,11 @@
 //! The built-in shapes: their expressions, valid arguments and landmarks.
 
-mod dual;
 mod integrals;
 mod landau_table;
 mod polynomial;
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-pub(super) use dual::Dual;
 pub(super) use polynomial::Frame;
 
 use super::model::{Axis, Builder, Density};
@@ -97,8 +95,8 @@ impl Shape {
             }
             (Self::PowerLaw, &[c, _]) => vec![c],
             (Self::Argus, &[m, c, p]) => {
-                let places = [0.0, 1.0, 0.5, 2.0 * p / c, 2.0 / c, 20.0 / c].into_iter();
-                places.filter(|u| (0.0..=1.0).contains(u)).map(|u| m * (1.0 - u).sqrt()).collect()
+                let positions = [0.0, 1.0, 0.5, 2.0 * p / c, 2.0 / c, 20.0 / c].into_iter();
+                positions.filter(|u| (0.0..=1.0).contains(u)).map(|u| m * (1.0 - u).sqrt()).collect()
             }
             (Self::Amoroso, &[a, theta, alpha, beta]) => {
                 let near_mode = [0.0, -3.0, 3.0, 12.0].map(|step| alpha + step * (alpha + 1.0).sqrt());
@@ -114,12 +112,13 @@ impl Shape {
     pub(super) fn express(
         self,
         arguments: &[Expr],
-        (axis, frame): (&Axis, Frame),
+        axis: &Axis,
+        frame: Frame,
         builder: &mut Builder,
     ) -> Result<Density> {
         let mut host = |expr: Expr| builder.early(expr);
         let from_centre = axis.variable();
-        let mut beyond = |place: &Expr| host(place - axis.centre).map(|place| &from_centre - place);
+        let mut beyond = |position: &Expr| host(position - axis.centre).map(|position| &from_centre - position);
         let distance = match self {
             Self::Exponential | Self::Polynomial | Self::Chebyshev { .. } | Self::ExpPoly => from_centre.clone(),
             _ => beyond(&arguments[0])?,

@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::str::FromStr;
 
-use super::{FitOptions, invalid};
+use super::FitOptions;
+use crate::error::{ensure, error};
 use crate::sas::adaptive::Grid;
 use crate::sas::{DataSet, Kernel, Model, Resolution};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// Where a fit gets the instrument's resolution. It parses from `file`, `none`, `5%`, `slit=0.117` or `slit=0.1,0.002`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -39,10 +40,8 @@ impl FromStr for ResolutionChoice {
                 None => text.strip_prefix("slit=").and_then(slit),
             },
         };
-        let wrong = || {
-            invalid(format!("the resolution is file, none, a dq/q such as 5%, or slit=LENGTH[,WIDTH], not {text:?}"))
-        };
-        choice.map_or_else(wrong, Ok)
+        let forms = "file, none, a dq/q such as 5%, or slit=LENGTH[,WIDTH]";
+        choice.ok_or_else(|| error!(Value, "the resolution is {forms}, not {text:?}"))
     }
 }
 
@@ -60,28 +59,28 @@ pub(super) struct Measured {
 
 pub(super) fn prepare(
     model: &Model,
-    sets: &[&DataSet],
+    sets: &[DataSet],
     options: &FitOptions,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Measured>> {
     let (low, high) = (*options.q.start(), *options.q.end());
-    if options.q.is_empty() {
-        return invalid(format!("the range of q, {low} to {high}, is empty"));
-    }
+    ensure!(!options.q.is_empty(), Value, "the range of q, {low} to {high}, is empty");
     let mut curves = Vec::new();
     for (number, set) in (1..).zip(sets) {
         let name = if set.name.is_empty() { format!("data set {number}") } else { set.name.clone() };
         let curve = Measured::new(model, set, &name, options, warnings);
-        curves.extend(curve.map_err(|error| Error::new(error.kind(), format!("{name}: {error}")))?);
+        curves.extend(curve.map_err(|error| error.during(&name))?);
     }
     let Some(first) = curves.first().map(|curve| &curve.data) else {
-        return invalid(format!("there is no usable point with q from {low} to {high} 1/Å"));
+        return Err(error!(Value, "there is no usable point with q from {low} to {high} 1/Å"));
     };
     for Measured { data, .. } in &curves {
         let (a, b) = (&first.name, &data.name);
-        if data.error.is_some() != first.error.is_some() {
-            return invalid(format!("{a} and {b} cannot be fitted jointly, since only one has errors to weigh it by"));
-        }
+        ensure!(
+            data.error.is_some() == first.error.is_some(),
+            Value,
+            "{a} and {b} cannot be fitted jointly, since only one has errors to weigh it by"
+        );
         let (unit, other) = (&first.intensity_unit, &data.intensity_unit);
         if unit != other
             && !unit.is_empty()
@@ -120,19 +119,21 @@ impl Measured {
             ("slit_width", &set.slit_width),
         ];
         let columns = optional.iter().filter_map(|(column, values)| Some((*column, values.as_ref()?)));
-        let mut columns = columns.chain([("intensity", &set.intensity)]);
-        if let Some((column, values)) = columns.find(|(_, values)| values.len() != set.q.len()) {
-            return Err(Error::new(
-                ErrorKind::Shape,
-                format!("q has {} values, but {column} has {}", set.q.len(), values.len()),
-            ));
+        for (column, values) in columns.chain([("intensity", &set.intensity)]) {
+            ensure!(
+                values.len() == set.q.len(),
+                Shape,
+                "q has {} values, but {column} has {}",
+                set.q.len(),
+                values.len()
+            );
         }
-        let is_usable = |&place: &usize| {
-            let positive = [set.q[place], set.error.as_ref().map_or(1.0, |error| error[place])];
-            set.intensity[place].is_finite() && positive.iter().all(|value| value.is_normal() && *value > 0.0)
+        let is_usable = |&index: &usize| {
+            let positive = [set.q[index], set.error.as_ref().map_or(1.0, |error| error[index])];
+            set.intensity[index].is_finite() && positive.iter().all(|value| value.is_normal() && *value > 0.0)
         };
-        let is_wanted = |&place: &usize| options.q.contains(&set.q[place].max(0.0));
-        let (mut places, unusable): (Vec<_>, Vec<_>) = (0..set.q.len()).filter(is_wanted).partition(is_usable);
+        let is_wanted = |&index: &usize| options.q.contains(&set.q[index].max(0.0));
+        let (mut indices, unusable): (Vec<_>, Vec<_>) = (0..set.q.len()).filter(is_wanted).partition(is_usable);
         if let Some(&first) = unusable.first() {
             let (count, q) = (unusable.len(), set.q[first]);
             warnings.push(format!(
@@ -140,12 +141,12 @@ impl Measured {
                  (the first has q = {q})"
             ));
         }
-        if places.is_empty() {
+        if indices.is_empty() {
             warnings.push(format!("{name} has no usable point in the range of q, and is left out"));
             return Ok(None);
         }
-        places.sort_by(|&a, &b| set.q[a].total_cmp(&set.q[b]));
-        let pick = |values: &Vec<f64>| places.iter().map(|&place| values[place]).collect::<Vec<_>>();
+        indices.sort_by(|&a, &b| set.q[a].total_cmp(&set.q[b]));
+        let pick = |values: &Vec<f64>| indices.iter().map(|&index| values[index]).collect::<Vec<_>>();
         let or_zero = |values: &Option<Vec<f64>>| values.as_ref().map_or(vec![0.0], pick);
 
         let q = pick(&set.q);

@@ -1,9 +1,7 @@
 //! Least-squares fits of a model to measured curves.
 
-mod contest;
-mod curvature;
+mod intervals;
 mod measured;
-mod minimise;
 mod problem;
 mod report;
 mod result;
@@ -12,20 +10,25 @@ mod search;
 mod start;
 mod variables;
 
+use std::cell::RefCell;
 use std::ops::{ControlFlow, RangeInclusive};
+use std::sync::Arc;
 
 pub use measured::ResolutionChoice;
 pub use report::FitFile;
 pub use result::{FitResult, FitStatus, FittedCurve, FittedParameter};
 
-use super::{DataSet, Model, Value};
-use crate::{Error, ErrorKind, Result};
+use super::{DataFile, DataSet, Model, Prior, Value};
+use crate::Result;
+use crate::minimise::least_squares::Contest;
+use crate::minimise::{Monitor, Progress};
+use intervals::Source;
 use problem::Problem;
 
 /// What to vary, from where, and over which points.
 ///
-/// Unless `fixed`, a fit varies whatever has a `start` or `bounds`, and every other parameter that matters apart from
-/// SLDs, angles and the widths of distributions.
+/// Unless `fixed`, a fit varies whatever has a start, bounds or a prior, and every other parameter that matters apart
+/// from SLDs, angles and the widths of distributions.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FitOptions {
     /// Starting values. Others start at the model's defaults, but `scale` and `background` at their best values.
@@ -33,6 +36,8 @@ pub struct FitOptions {
     pub start: Vec<(String, Value)>,
     /// They narrow the model's own limits. Either end may be infinite.
     pub bounds: Vec<(String, RangeInclusive<f64>)>,
+    /// What other measurements say. A parameter without a start begins at its prior's mean.
+    pub priors: Vec<(String, Prior)>,
     /// What does not vary: at this value, or else at its start.
     pub fixed: Vec<(String, Option<Value>)>,
     /// Parameters that take a value of their own in each data set. The others are shared.
@@ -54,6 +59,7 @@ impl Default for FitOptions {
         Self {
             start: Vec::new(),
             bounds: Vec::new(),
+            priors: Vec::new(),
             fixed: Vec::new(),
             separate: Vec::new(),
             q: 0.0..=f64::INFINITY,
@@ -75,6 +81,12 @@ impl FitOptions {
     /// Varies a parameter, within these bounds.
     pub fn bound(mut self, name: &str, bounds: RangeInclusive<f64>) -> Self {
         self.bounds.push((name.into(), bounds));
+        self
+    }
+
+    /// Varies a parameter, which another measurement has found to be `mean ± sigma`.
+    pub fn prior(mut self, name: &str, mean: f64, sigma: f64) -> Self {
+        self.priors.push((name.into(), Prior { mean, sigma }));
         self
     }
 
@@ -102,29 +114,34 @@ pub fn fit(model: &Model, data: &[&DataSet], options: &FitOptions) -> Result<Fit
     fit_with(model, data, options, |_| ControlFlow::Continue(()))
 }
 
-/// Like [`fit`], and calls `progress` during the search and before each iteration. A break gives the best values so far.
+/// Like [`fit`], and calls `progress` during the search and before each iteration. A break gives the best values so
+/// far.
 pub fn fit_with(
     model: &Model,
     data: &[&DataSet],
     options: &FitOptions,
-    mut progress: impl FnMut(FitProgress) -> ControlFlow<()>,
+    progress: impl FnMut(FitProgress) -> ControlFlow<()>,
 ) -> Result<FitResult> {
+    let source =
+        Source { model: model.clone(), data: data.iter().copied().cloned().collect(), options: options.clone() };
     let mut warnings = Vec::new();
-    let curves = measured::prepare(model, data, options, &mut warnings)?;
-    let (values, variables) = variables::choose(model, options, &curves, &mut warnings)?;
-    let mut problem = Problem { model, curves, values, variables, unused: Vec::new(), cutoff: options.cutoff };
-    (problem.variables, problem.unused) = start::trim(&problem)?;
-    let (points, free) = (problem.points().count(), problem.variables.len());
-    if points <= free {
-        return invalid(format!(
-            "{points} points are too few to fit {free} parameters; fix some, or widen the range of q"
-        ));
-    }
+    let problem = Problem::new(model, &source.data, options, &mut warnings)?;
     let start = start::values(&problem)?;
-    let outcome = contest::run(&problem, start, options, &mut progress)?;
-    FitResult::new(&problem, &outcome, warnings)
+
+    let progress = RefCell::new(progress);
+    let listener = |now: Progress| progress.borrow_mut()(FitProgress { iterations: now.steps, chi2: now.cost });
+    let contest =
+        Contest { problem: &problem.least_squares(), monitor: &Monitor::new(&listener), most: options.max_iterations };
+    let searches = options.search && contest.most > 0;
+    let outcome = if searches { search::best_minimum(&problem, &contest, &start) } else { contest.refine(&start) }?;
+    FitResult::new(&problem, &outcome, warnings, Arc::new(source))
 }
 
-fn invalid<T>(cause: impl Into<String>) -> Result<T> {
-    Err(Error::new(ErrorKind::Value, cause.into()))
+/// For each of several files that are fitted jointly, the curves that it [gives](DataFile::choose). `which` is about
+/// the files that have a choice of curves or, if none has, about them all.
+#[doc(hidden)]
+pub fn choose_curves(files: &[&DataFile], which: &[String], joint: bool) -> Vec<Result<Vec<usize>>> {
+    let has_choice = |file: &&DataFile| file.sets.len() > 1;
+    let is_meant = |file: &&DataFile| has_choice(file) || !files.iter().any(has_choice);
+    files.iter().map(|file| file.choose(if is_meant(file) { which } else { &[] }, joint)).collect()
 }

@@ -1,11 +1,15 @@
-//! The residuals and their derivatives, over all the curves in a row.
+//! The objective of a fit: the residuals (model − data)/error and their derivatives, over all the curves in a row.
 
-use super::measured::Measured;
-use super::variables::Variable;
+use super::measured::{self, Measured};
+use super::variables::{self, Variable};
+use super::{FitOptions, start};
+use crate::Result;
+use crate::error::ensure;
+use crate::minimise::dot;
+use crate::minimise::least_squares::{LeastSquares, Linearised, Residuals, is_refusal};
 use crate::sas::definition::Symmetry;
 use crate::sas::kernel::Effort;
-use crate::sas::{Model, Precision, Values};
-use crate::{Error, ErrorKind, Result};
+use crate::sas::{DataSet, Model, Precision, Values};
 
 /// The points of a rough dispersity mesh, and of one whose every point is averaged over orientation.
 const ROUGH_MESH: f64 = 48.0;
@@ -20,13 +24,8 @@ enum Purpose {
     Step,
 }
 
-/// Whether the model refuses these values, and nothing worse has happened.
-pub(super) fn is_refusal(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::Value | ErrorKind::Limit)
-}
-
-pub(super) struct Problem<'a> {
-    pub model: &'a Model,
+pub(super) struct Problem {
+    pub model: Model,
     pub curves: Vec<Measured>,
     /// What the variables overlay.
     pub values: Values,
@@ -45,27 +44,46 @@ pub(super) struct Point {
     pub error: f64,
 }
 
-/// The residuals (model − data)/error at `x`, and a column of their derivatives for each variable.
-#[derive(Clone)]
-pub(super) struct Linearised {
-    pub x: Vec<f64>,
-    pub residuals: Vec<f64>,
-    pub columns: Vec<Vec<f64>>,
-}
+impl Problem {
+    pub fn new(model: &Model, data: &[DataSet], options: &FitOptions, warnings: &mut Vec<String>) -> Result<Self> {
+        let curves = measured::prepare(model, data, options, warnings)?;
+        let (values, variables) = variables::choose(model, options, &curves, warnings)?;
+        let mut problem =
+            Self { model: model.clone(), curves, values, variables, unused: Vec::new(), cutoff: options.cutoff };
+        (problem.variables, problem.unused) = start::trim(&problem)?;
+        let (points, free, left) = (problem.points().count(), problem.variables.len(), problem.degrees_of_freedom());
+        ensure!(
+            left > 0,
+            Value,
+            "{points} points are too few to fit {free} parameters; fix some, or widen the range of q"
+        );
+        Ok(problem)
+    }
 
-pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
+    pub fn least_squares(&self) -> LeastSquares<'_> {
+        LeastSquares {
+            objective: self,
+            variables: self.variables.iter().map(Variable::for_minimiser).collect(),
+            priors: (0..).zip(&self.variables).filter_map(|(index, variable)| Some((index, variable.prior?))).collect(),
+            has_errors: self.has_errors(),
+            noise: self.points().map(|point| (self.rounding() * point.intensity / point.error).powi(2)).sum(),
+            flatness: if self.model.precision() == Precision::Single { 2e-6 } else { 1e-12 },
+        }
+    }
 
-impl Problem<'_> {
+    /// A prior counts as a point, so its variable takes none.
+    pub fn degrees_of_freedom(&self) -> usize {
+        self.points().count().saturating_sub(self.variables.iter().filter(|variable| variable.prior.is_none()).count())
+    }
+
     pub fn points(&self) -> impl Iterator<Item = Point> {
         self.curves.iter().enumerate().flat_map(|(curve, Measured { data, .. })| {
-            let error = |place: usize| data.error.as_ref().map_or(1.0, |error| error[place]);
-            (0..data.q.len()).map(move |place| Point {
+            let error = |index: usize| data.error.as_ref().map_or(1.0, |error| error[index]);
+            (0..data.q.len()).map(move |index| Point {
                 curve,
-                q: data.q[place],
-                intensity: data.intensity[place],
-                error: error(place),
+                q: data.q[index],
+                intensity: data.intensity[index],
+                error: error(index),
             })
         })
     }
@@ -101,17 +119,13 @@ impl Problem<'_> {
         self.shapes_for(xs, Purpose::Search)
     }
 
-    pub fn forget_grids(&self) {
-        self.curves.iter().for_each(|curve| drop(curve.grid.take()));
-    }
-
     fn shapes_for(&self, xs: &[Vec<f64>], purpose: Purpose) -> Result<Vec<Vec<f64>>> {
         match self.all_shapes(xs, purpose) {
             Err(error) if is_refusal(&error) && (xs.len() > 1 || purpose == Purpose::Search) => {}
             shapes => return shapes,
         }
-        let alone = |(place, x)| match self.all_shapes(std::slice::from_ref(x), purpose) {
-            Err(error) if is_refusal(&error) && (place > 0 || purpose == Purpose::Search) => {
+        let alone = |(index, x)| match self.all_shapes(std::slice::from_ref(x), purpose) {
+            Err(error) if is_refusal(&error) && (index > 0 || purpose == Purpose::Search) => {
                 Ok(vec![f64::NAN; self.points().count()])
             }
             shapes => Ok(shapes?.swap_remove(0)),
@@ -170,21 +184,31 @@ impl Problem<'_> {
         self.intensities_from(&self.shapes(&[x.into()])?[0], x)
     }
 
-    pub fn residuals(&self, x: &[f64]) -> Result<Vec<f64>> {
-        self.residuals_from(&self.shapes(&[x.into()])?[0], x)
-    }
-
     pub fn linear_column(&self, variable: &Variable, shape: &[f64]) -> Vec<f64> {
-        let slope = |(point, &shape): (Point, &f64)| match variable.name.as_str() {
+        let derivative = |(point, &shape): (Point, &f64)| match variable.name.as_str() {
             _ if !variable.acts_on(point.curve) => 0.0,
             "scale" => shape / point.error,
             _ => 1.0 / point.error,
         };
-        self.points().zip(shape).map(slope).collect()
+        self.points().zip(shape).map(derivative).collect()
+    }
+}
+
+impl Residuals for Problem {
+    fn residuals(&self, x: &[f64]) -> Result<Vec<f64>> {
+        self.residuals_from(&self.shapes(&[x.into()])?[0], x)
+    }
+
+    fn is_linear(&self, index: usize) -> bool {
+        self.variables[index].is_linear()
+    }
+
+    fn restart(&self) {
+        self.curves.iter().for_each(|curve| drop(curve.grid.take()));
     }
 
     /// By central differences, which become one-sided at a bound or where the model fails on one side.
-    pub fn linearise(&self, x: &[f64]) -> Result<Linearised> {
+    fn linearise(&self, x: &[f64]) -> Result<Linearised> {
         const GROWTH: [f64; 3] = [1.0, 15.0, 225.0];
         // Fringes make the third derivative large, so these are below the cube root of the rounding.
         let step = if self.model.precision() == Precision::Single { 4e-4 } else { 2e-6 };

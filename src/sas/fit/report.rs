@@ -3,16 +3,18 @@
 use std::fmt::{self, Write};
 use std::path::Path;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
-use super::{FitResult, FittedCurve, FittedParameter, invalid};
+use super::{FitResult, FittedCurve, FittedParameter};
+use crate::error::error;
 use crate::plot::{Axis, Curve, Figure, Series};
-use crate::sas::{DataSet, Distribution};
+use crate::sas::{DataSet, Distribution, Value};
 use crate::{Result, write_whole};
 
 const JSON_VERSION: u32 = 1;
 
 /// The kinds of file that a fit is saved as.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FitFile {
@@ -32,13 +34,24 @@ impl FitFile {
             Some("json") => Ok(Self::Json),
             Some("csv") => Ok(Self::Csv),
             Some("png" | "svg") => Ok(Self::Figure),
-            _ => invalid(format!("cannot write {}: a fit is saved as .json, .csv, .png or .svg", path.display())),
+            _ => Err(error!(Value, "cannot write {}: a fit is saved as .json, .csv, .png or .svg", path.display())),
         }
     }
 }
 
+/// How a parameter is dispersed.
+enum Spread {
+    Given(Vec<f64>, Vec<f64>),
+    /// It has no count or reach if each call chooses that.
+    Formula {
+        kind: &'static str,
+        count: Option<u32>,
+        sigmas: Option<f64>,
+    },
+}
+
 impl FitResult {
-    /// Writes a [`FitFile`], whole or not at all.
+    /// Writes `.json`, the curves as `.csv`, or a figure as `.png` or `.svg`, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         match FitFile::of(&path)? {
             FitFile::Json => write_whole(path, self.to_json()),
@@ -49,8 +62,13 @@ impl FitResult {
 
     /// The whole result. A missing error, covariance or bound is `null`.
     pub fn to_json(&self) -> String {
-        let parameter = |FittedParameter { name, value, error, units, bounds, state }: &FittedParameter| {
-            (name.clone(), json!({ "value": value, "error": error, "units": units, "bounds": bounds, "state": state }))
+        let parameter = |parameter: &FittedParameter| {
+            let FittedParameter { name, value, error, asymmetric_error, prior, units, bounds, state } = parameter;
+            let mut fields =
+                json!({ "value": value, "error": error, "units": units, "bounds": bounds, "state": state });
+            asymmetric_error.iter().for_each(|error| fields["asymmetric_error"] = json!(error));
+            prior.iter().for_each(|prior| fields["prior"] = json!({ "mean": prior.mean, "sigma": prior.sigma }));
+            (name.clone(), fields)
         };
         let curve = |FittedCurve { data, smearing, fit, residuals, chi2, .. }: &FittedCurve| {
             let DataSet { name, q, intensity, intensity_unit, error, .. } = data;
@@ -58,6 +76,13 @@ impl FitResult {
                 "name": name, "smearing": smearing, "chi2": chi2, "intensity_unit": intensity_unit,
                 "q": q, "intensity": intensity, "error": error, "fit": fit, "residuals": residuals,
             })
+        };
+        let dispersity = |(name, settings): (&str, _)| {
+            let fields = match settings {
+                Spread::Given(values, weights) => json!({ "type": "array", "values": values, "weights": weights }),
+                Spread::Formula { kind, count, sigmas } => json!({ "type": kind, "n": count, "nsigma": sigmas }),
+            };
+            (name.to_owned(), fields)
         };
         let document = json!({
             "version": JSON_VERSION,
@@ -68,7 +93,7 @@ impl FitResult {
             "degrees_of_freedom": self.degrees_of_freedom,
             "iterations": self.iterations,
             "parameters": self.parameters.iter().map(parameter).collect::<Map<_, _>>(),
-            "dispersity": self.dispersity(),
+            "dispersity": self.dispersity().into_iter().map(dispersity).collect::<Map<_, _>>(),
             "varied": self.varied().map(|parameter| &parameter.name).collect::<Vec<_>>(),
             "covariance": self.covariance,
             "warnings": self.warnings,
@@ -77,21 +102,42 @@ impl FitResult {
         format!("{document:#}\n")
     }
 
-    /// The settings that go with each width. A count or a reach that each call chooses is `null`.
-    fn dispersity(&self) -> Map<String, Value> {
+    /// Each parameter by its name, and the settings of the distributions: what a kernel's call or another fit takes.
+    pub fn named_values(&self) -> Vec<(String, Value)> {
+        let mut named: Vec<_> = self.parameters.iter().map(|each| (each.name.clone(), each.value.into())).collect();
+        for (name, settings) in self.dispersity() {
+            match settings {
+                Spread::Given(values, weights) => {
+                    named.retain(|(other, _)| other != name);
+                    named.push((name.into(), Value::Weighted(values, weights)));
+                }
+                Spread::Formula { kind, count, sigmas } => {
+                    named.push((format!("{name}_pd_type"), kind.into()));
+                    named.extend(count.map(|count| (format!("{name}_pd_n"), f64::from(count).into())));
+                    named.extend(sigmas.map(|sigmas| (format!("{name}_pd_nsigma"), sigmas.into())));
+                }
+            }
+        }
+        named
+    }
+
+    /// Of each parameter that is dispersed.
+    fn dispersity(&self) -> Vec<(&str, Spread)> {
         let values = &self.curves[0].values;
         let settings = values.parameters().iter().filter_map(|parameter| {
-            let name = &parameter.name;
-            if values.distribution(name) == Ok(Distribution::Array) {
-                let (points, weights) = values.weighted(name).ok()?;
-                return Some((name.clone(), json!({ "type": "array", "values": points, "weights": weights })));
+            let (name, distribution) = (parameter.name.as_str(), values.distribution(&parameter.name).ok()?);
+            if distribution == Distribution::Array {
+                return values.weighted(name).ok().map(|(points, weights)| (name, Spread::Given(points, weights)));
             }
-            let width = |curve: &FittedCurve| curve.values.get(&format!("{name}_pd")).is_ok_and(|width| width > 0.0);
-            let points = values.get(&format!("{name}_pd_n")).ok().filter(|_| self.curves.iter().any(width))?;
-            let points = points.is_finite().then_some(points as u64);
-            let (kind, sigmas) =
-                (values.distribution(name).ok()?.name(), values.get(&format!("{name}_pd_nsigma")).ok()?);
-            Some((name.clone(), json!({ "type": kind, "n": points, "nsigma": sigmas })))
+            let has_width =
+                |curve: &FittedCurve| curve.values.get(&format!("{name}_pd")).is_ok_and(|width| width > 0.0);
+            let setting =
+                |suffix: &str| values.get(&format!("{name}_pd_{suffix}")).ok().filter(|value| !value.is_nan());
+            let (kind, count) = (distribution.name(), setting("n").map(|count| count as u32));
+            self.curves
+                .iter()
+                .any(has_width)
+                .then(|| (name, Spread::Formula { kind, count, sigmas: setting("nsigma") }))
         });
         settings.collect()
     }
@@ -177,8 +223,9 @@ impl fmt::Display for FitResult {
 }
 
 /// The error has two digits, and the value ends at the same place.
-fn row(FittedParameter { name, value, error, units, bounds, state }: &FittedParameter) -> [String; 4] {
-    let (value, error) = match *error {
+fn row(parameter: &FittedParameter) -> [String; 4] {
+    let FittedParameter { name, value, error, asymmetric_error, units, bounds, state, .. } = parameter;
+    let (value, mut error) = match *error {
         Some(error) if error.is_normal() => {
             let digits = (decade(*value) - decade(error) + 2).clamp(1, 15);
             (rounded(*value, digits), format!("± {}", rounded(error, 2)))
@@ -186,6 +233,9 @@ fn row(FittedParameter { name, value, error, units, bounds, state }: &FittedPara
         _ if bounds.is_none() => (format!("{value:?}").trim_end_matches(".0").into(), state.to_string()),
         _ => (rounded(*value, 6), if *state == "fitted" { String::new() } else { state.replace('_', " ") }),
     };
+    if let Some(found) = asymmetric_error {
+        error += &format!(" (-{} +{})", rounded(found.lower.abs(), 2), rounded(found.upper, 2));
+    }
     [name.clone(), value, error, units.clone()]
 }
 

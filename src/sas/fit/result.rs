@@ -1,11 +1,14 @@
 //! What a fit found.
 
-use super::curvature::Standing;
-use super::minimise::{Ending, Outcome};
-use super::problem::{Problem, dot};
+use std::sync::Arc;
+
+use super::intervals::Source;
+use super::problem::Problem;
 use super::variables::{has_own_points, with_widths};
 use crate::Result;
-use crate::sas::{DataSet, ParameterKind, Precision, Values};
+use crate::minimise::dot;
+use crate::minimise::least_squares::{Ending, Outcome, Standing};
+use crate::sas::{AsymmetricError, DataSet, ParameterKind, Precision, Prior, Values};
 
 /// How a fit ended. Where several hold, it is the one that is listed last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +48,10 @@ pub struct FittedParameter {
     pub value: f64,
     /// One standard deviation. See [`FitStatus`] for when one that varied has none.
     pub error: Option<f64>,
+    /// What [`FitResult::minos`] found.
+    pub asymmetric_error: Option<AsymmetricError>,
+    /// What the fit was told of it.
+    pub prior: Option<Prior>,
     /// The model's units for it.
     pub units: String,
     /// The bounds within which it varied, or none if it was held.
@@ -81,9 +88,9 @@ pub struct FitResult {
     pub precision: Precision,
     /// How it ended.
     pub status: FitStatus,
-    /// The sum of the squared residuals.
+    /// The sum of the squared residuals, with those of any priors.
     pub chi2: f64,
-    /// The number of points, less the number of parameters that varied.
+    /// The number of points and priors, less the number of parameters that varied.
     pub degrees_of_freedom: usize,
     /// How many steps it took from the start that won.
     pub iterations: usize,
@@ -95,6 +102,7 @@ pub struct FitResult {
     pub curves: Vec<FittedCurve>,
     /// The points that were left out, and the reason for any status but `Converged`.
     pub warnings: Vec<String>,
+    pub(super) source: Arc<Source>,
 }
 
 impl FitResult {
@@ -108,33 +116,44 @@ impl FitResult {
         self.parameters.iter().filter(|parameter| parameter.bounds.is_some())
     }
 
-    pub(super) fn new(problem: &Problem, outcome: &Outcome, mut warnings: Vec<String>) -> Result<Self> {
+    pub(super) fn new(
+        problem: &Problem,
+        outcome: &Outcome,
+        mut warnings: Vec<String>,
+        source: Arc<Source>,
+    ) -> Result<Self> {
         let Outcome { x, curvature, iterations, .. } = outcome;
         let status = diagnose(problem, outcome, &mut warnings);
         let curves = curves(problem, x)?;
-        let chi2: f64 = curves.iter().map(|curve| curve.chi2).sum();
-        let degrees_of_freedom = problem.points().count() - x.len();
-
-        let variance = if problem.has_errors() { 1.0 } else { chi2 / degrees_of_freedom as f64 };
-        let has_error = |index: usize| status.is_minimum() && curvature.standings[index] == Standing::Determined;
-        let entry = |a: usize, b: usize| {
-            if has_error(a) && has_error(b) { variance * curvature.inverse[a][b] } else { f64::NAN }
-        };
-        let covariance: Vec<Vec<f64>> = (0..x.len()).map(|a| (0..x.len()).map(|b| entry(a, b)).collect()).collect();
+        let of_priors =
+            problem.variables.iter().zip(x).filter_map(|(variable, &x)| Some(variable.prior?.residual(x).powi(2)));
+        let chi2: f64 = curves.iter().map(|curve| curve.chi2).chain(of_priors).sum();
+        let covariance =
+            if status.is_minimum() { curvature.covariance() } else { vec![vec![f64::NAN; x.len()]; x.len()] };
 
         let mut parameters = Vec::new();
-        for (parameter, is_width) in with_widths(problem.model) {
+        for (parameter, is_width) in with_widths(&problem.model) {
             let (mut value, units) = (problem.values.get(&parameter.name)?, parameter.units);
             if has_own_points(&problem.values, &parameter.name) {
                 value = problem.values.weighted(&parameter.name).map(|(points, weights)| dot(&points, &weights))?;
             }
             let state = if problem.unused.contains(&parameter.name) { "unused" } else { "fixed" };
-            let held = FittedParameter { name: parameter.name, value, error: None, units, bounds: None, state };
+            let held = FittedParameter {
+                name: parameter.name,
+                value,
+                error: None,
+                asymmetric_error: None,
+                prior: None,
+                units,
+                bounds: None,
+                state,
+            };
             let own = problem.variables.iter().enumerate().filter(|(_, variable)| variable.name == held.name);
             let varied = own.map(|(index, variable)| FittedParameter {
                 name: variable.label(),
                 value: x[index],
-                error: has_error(index).then(|| covariance[index][index].sqrt()),
+                error: Some(covariance[index][index].sqrt()).filter(|error| !error.is_nan()),
+                prior: variable.prior,
                 bounds: Some((variable.lower, variable.upper)),
                 state: match curvature.standings[index] {
                     Standing::Determined => "fitted",
@@ -154,12 +173,13 @@ impl FitResult {
             precision,
             status,
             chi2,
-            degrees_of_freedom,
+            degrees_of_freedom: problem.degrees_of_freedom(),
             iterations,
             parameters,
             covariance,
             curves,
             warnings,
+            source,
         })
     }
 }

@@ -3,10 +3,11 @@
 //! χ² is a poor guide far from a minimum: wherever the fringes are out of step, the best scale is nearly zero. So
 //! trials are ranked on a logarithmic scale, as the eye would rank them.
 
-use super::problem::{Point, Problem, dot};
+use super::problem::{Point, Problem};
 use super::start::is_scale_of_term;
 use super::variables::{Role, Variable};
 use crate::Result;
+use crate::minimise::dot;
 
 /// The logarithmic scale turns linear under this many errors, where the data is mostly noise.
 const NOISE: f64 = 3.0;
@@ -33,7 +34,7 @@ struct Part {
 }
 
 pub(super) struct Scorer<'a> {
-    problem: &'a Problem<'a>,
+    problem: &'a Problem,
     points: Vec<Point>,
     /// Where each point's scale turns linear, and its intensity on that scale.
     knees: Vec<f64>,
@@ -43,7 +44,7 @@ pub(super) struct Scorer<'a> {
 }
 
 impl<'a> Scorer<'a> {
-    pub fn new(problem: &'a Problem<'a>) -> Self {
+    pub fn new(problem: &'a Problem) -> Self {
         let points: Vec<Point> = problem.points().collect();
         // Without errors, only negative intensities show the noise.
         let noise = points.iter().map(|point| (-point.intensity).max(1e-12 * point.intensity)).fold(1e-300, f64::max);
@@ -129,9 +130,9 @@ impl<'a> Scorer<'a> {
             for (part, factor) in parts.iter().zip(&mut factors) {
                 let (mut pull, mut stiffness) = (0.0, 1e-300);
                 for (at, (&value, &knee)) in model.iter().zip(&self.knees).enumerate() {
-                    let slope = *factor * part.column[at] / (value.abs() + knee);
-                    pull += slope * (self.levels[at] - level(value, knee));
-                    stiffness += slope * slope;
+                    let derivative = *factor * part.column[at] / (value.abs() + knee);
+                    pull += derivative * (self.levels[at] - level(value, knee));
+                    stiffness += derivative * derivative;
                 }
                 // A part that hardly shows would leap.
                 let new = self.clamp(part, *factor * (pull / stiffness).clamp(-4.0, 2.0).exp());

@@ -3,18 +3,24 @@
 //! A scan covers all the sizes that the data can see, and then closes in on its best trials. Once those have been
 //! refined, a second scan moves one size at a time.
 
-use std::ops::ControlFlow;
-
 use super::problem::Problem;
 use super::score::{Scorer, Trial};
 use crate::Result;
+use crate::minimise::Monitor;
+use crate::minimise::least_squares::{Contest, Ending, Outcome};
+
+/// The most times that a second scan may lead on to a better minimum. A rippled valley takes several.
+const HOPS: usize = 16;
+
+/// χ² for each degree of freedom, under which a fit leaves no room for a much better one.
+const GOOD: f64 = 1.3;
 
 /// A curve tells sizes apart from about this over its largest q, up to that over its least.
 const SMALLEST: f64 = 0.5;
 const LARGEST: f64 = 10.0;
 
-/// The step of a scan of one size, in its logarithm, and in radians at the largest q where fringes show. The bottom of a
-/// minimum is about 1.5 radians wide.
+/// The step of a scan of one size, in its logarithm, and in radians at the largest q where fringes show. The bottom of
+/// a minimum is about 1.5 radians wide.
 const STEP: f64 = 0.04;
 const PHASE_STEP: f64 = 0.7;
 const LONGEST_SCAN: usize = 2048;
@@ -44,22 +50,43 @@ struct Axis {
 }
 
 struct Search<'a> {
-    problem: &'a Problem<'a>,
+    problem: &'a Problem,
     scorer: Scorer<'a>,
     axes: Vec<Axis>,
     trials: Vec<Trial>,
-    /// Hears the least χ² so far.
-    progress: &'a mut dyn FnMut(f64) -> ControlFlow<()>,
-    is_stopped: bool,
+    monitor: &'a Monitor<'a>,
+    /// Whether the monitor hears the trials' χ². It is only rough, so it stands in until a start has been refined.
+    is_first: bool,
+}
+
+/// The best minimum that the user's start and those of the scans lead to.
+pub(super) fn best_minimum(problem: &Problem, contest: &Contest, start: &[f64]) -> Result<Outcome> {
+    let monitor = contest.monitor;
+    let others = starts(problem, start, monitor)?;
+    if others.is_empty() {
+        return contest.refine(start);
+    }
+    monitor.reset();
+    let (found, own) = (contest.best_of(&others)?, contest.heat(start)?);
+    // Of minima that are as good, such as those of a box with its sides swapped, the user's own stands.
+    let mut best = contest.finish(found.filter(|found| found.beats(&own)).unwrap_or(own))?;
+    for _ in (0..HOPS).take_while(|_| !monitor.is_stopped()) {
+        let is_good = problem.has_errors() && best.curvature.unit < GOOD;
+        let rival = contest.best_of(&rivals(problem, &best.x, is_good, monitor)?)?;
+        let Some(rival) = rival.filter(|rival| rival.beats(&best)) else { break };
+        best = rival;
+    }
+    let best = contest.finish(best)?;
+    Ok(if monitor.is_stopped() {
+        Outcome { ending: Ending::Stopped, iterations: monitor.so_far().steps, ..best }
+    } else {
+        best
+    })
 }
 
 /// The starts that are worth refining, with the most promising first.
-pub(super) fn starts<'a>(
-    problem: &'a Problem<'a>,
-    start: &[f64],
-    progress: &'a mut dyn FnMut(f64) -> ControlFlow<()>,
-) -> Result<Vec<Vec<f64>>> {
-    let Some(mut search) = Search::new(problem, start, 2.0, progress) else { return Ok(Vec::new()) };
+fn starts(problem: &Problem, start: &[f64], monitor: &Monitor) -> Result<Vec<Vec<f64>>> {
+    let Some(mut search) = Search::new(problem, start, true, monitor) else { return Ok(Vec::new()) };
     let spacing = search.cover(start)?;
     if search.axes.len() == 1 {
         search.fill_in()?;
@@ -81,13 +108,8 @@ pub(super) fn starts<'a>(
 
 /// Starts that look better than a minimum does, and differ from it in one size. The faint fringes of a rod's length,
 /// for one, show only once its radius is exact.
-pub(super) fn rivals<'a>(
-    problem: &'a Problem<'a>,
-    minimum: &[f64],
-    is_good: bool,
-    progress: &'a mut dyn FnMut(f64) -> ControlFlow<()>,
-) -> Result<Vec<Vec<f64>>> {
-    let Some(mut search) = Search::new(problem, minimum, 10.0, progress) else { return Ok(Vec::new()) };
+fn rivals(problem: &Problem, minimum: &[f64], is_good: bool, monitor: &Monitor) -> Result<Vec<Vec<f64>>> {
+    let Some(mut search) = Search::new(problem, minimum, false, monitor) else { return Ok(Vec::new()) };
     let Some(own) = search.scorer.trials(&[minimum.to_vec()])?.pop() else { return Ok(Vec::new()) };
     // Sharp points that skip fringes leave a needle of a minimum, which nothing around it points to.
     let is_sharp = problem.curves.iter().all(|curve| curve.smearing == "none");
@@ -123,15 +145,10 @@ fn even_points(dimensions: usize) -> impl Iterator<Item = Vec<f64>> {
 }
 
 impl<'a> Search<'a> {
-    /// None if no size varies. It reaches at least `beyond` times the start.
-    fn new(
-        problem: &'a Problem,
-        start: &[f64],
-        beyond: f64,
-        progress: &'a mut dyn FnMut(f64) -> ControlFlow<()>,
-    ) -> Option<Self> {
-        let (scorer, axes) = (Scorer::new(problem), axes(problem, start, beyond));
-        (!axes.is_empty()).then_some(Self { problem, scorer, axes, trials: Vec::new(), progress, is_stopped: false })
+    /// None if no size varies. The first scan reaches at least twice the start, and a later one ten times.
+    fn new(problem: &'a Problem, start: &[f64], is_first: bool, monitor: &'a Monitor) -> Option<Self> {
+        let (scorer, axes) = (Scorer::new(problem), axes(problem, start, if is_first { 2.0 } else { 10.0 }));
+        (!axes.is_empty()).then_some(Self { problem, scorer, axes, trials: Vec::new(), monitor, is_first })
     }
 
     /// Moves one size to either side, by so many fine steps and then by coarse ones.
@@ -189,7 +206,7 @@ impl<'a> Search<'a> {
     /// Tries ever smaller boxes about the best trials: those that stand apart, and those in minima next to the best.
     fn close_in(&mut self, spacing: f64) -> Result<()> {
         let (mut reach, mut points) = (spacing, even_points(self.axes.len()));
-        while !self.is_stopped {
+        while !self.monitor.is_stopped() {
             let mut leaders = self.leaders(|trial| trial.misfit, spacing, LEADERS);
             let Some(best) = leaders.first() else { break };
             let sizes = self.axes.iter().map(|axis| (axis, best.x[axis.variable].abs()));
@@ -233,13 +250,10 @@ impl<'a> Search<'a> {
         // A call takes the points in q and the directions that its largest particle needs.
         let largest = |x: &Vec<f64>| self.axes.iter().map(|axis| x[axis.variable]).fold(0.0, f64::max);
         xs.sort_by(|a, b| largest(a).total_cmp(&largest(b)));
-        for batch in xs.chunks(BATCH) {
-            if self.is_stopped {
-                break;
-            }
+        for batch in xs.chunks(BATCH).take_while(|_| !self.monitor.is_stopped()) {
             self.trials.extend(self.scorer.trials(batch)?);
             let least = self.trials.iter().map(|trial| trial.chi2).fold(f64::INFINITY, f64::min);
-            self.is_stopped = (self.progress)(least).is_break();
+            let _ = self.monitor.advance(0, if self.is_first { least } else { f64::INFINITY });
         }
         Ok(())
     }

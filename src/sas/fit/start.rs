@@ -1,9 +1,10 @@
 //! What the model's first evaluations decide: which variables are worth varying, and where the factors start.
 
-use super::invalid;
-use super::problem::{Problem, dot};
+use super::problem::Problem;
 use super::variables::{Role, Variable};
 use crate::Result;
+use crate::error::{ensure, error};
+use crate::minimise::dot;
 
 /// A variable's effect: the model's shape at the start, and with that variable moved to `value`.
 struct Probe<'a> {
@@ -38,15 +39,15 @@ impl Probe<'_> {
 
     /// The amplitude that would best fit the data by itself.
     fn best_amplitude(&self, problem: &Problem) -> f64 {
-        let slopes = self
+        let derivatives = self
             .after
             .iter()
             .zip(self.before)
             .map(|(after, before)| (after - before) / (self.value - self.variable.start));
         let (column, data): (Vec<_>, Vec<_>) = problem
             .points()
-            .zip(slopes)
-            .map(|(point, slope)| (slope / point.error, point.intensity / point.error))
+            .zip(derivatives)
+            .map(|(point, derivative)| (derivative / point.error, point.intensity / point.error))
             .unzip();
         dot(&column, &data) / dot(&column, &column)
     }
@@ -112,20 +113,18 @@ pub(super) fn values(problem: &Problem) -> Result<Vec<f64>> {
     let mut x: Vec<f64> = problem.variables.iter().map(|variable| variable.start).collect();
     let shape = problem.shapes(&[x.clone()])?.swap_remove(0);
     if let Some((point, value)) = problem.points().zip(&shape).find(|(_, value)| !value.is_finite()) {
-        return invalid(format!("at its starting values the model is {value} at q = {}", point.q));
+        return Err(error!(Value, "at its starting values the model is {value} at q = {}", point.q));
     }
     let open = problem.variables.iter().enumerate().filter(|(_, variable)| variable.is_linear() && !variable.has_start);
     for (index, variable) in std::iter::repeat_n(open, SWEEPS).flatten() {
         let column = problem.linear_column(variable, &shape);
         let best = x[index] - dot(&column, &problem.residuals_from(&shape, &x)?) / dot(&column, &column);
-        // With a scale of zero, nothing else would have a slope.
+        // With a scale of zero, every other derivative would vanish.
         if best.is_finite() && (variable.name != "scale" || best > 0.0) {
             x[index] = variable.clamp(best);
         }
     }
     let residuals = problem.residuals_from(&shape, &x)?;
-    if !dot(&residuals, &residuals).is_finite() {
-        return invalid("χ² overflows at the starting values");
-    }
+    ensure!(dot(&residuals, &residuals).is_finite(), Value, "χ² overflows at the starting values");
     Ok(x)
 }

@@ -1,8 +1,10 @@
 //! Which parameters vary, from where, and within what bounds.
 
+use super::FitOptions;
 use super::measured::Measured;
-use super::{FitOptions, invalid};
 use crate::Result;
+use crate::error::{ensure, error};
+use crate::minimise::{self, least_squares::Prior};
 use crate::sas::values::radius_mode;
 use crate::sas::{Distribution, Model, Parameter, ParameterKind, Value, Values};
 
@@ -34,6 +36,7 @@ pub(super) struct Variable {
     pub upper: f64,
     /// A size that is usual for it, and not zero.
     pub typical: f64,
+    pub prior: Option<Prior>,
     /// Whether the user asked for it to vary.
     pub is_asked_for: bool,
     pub has_start: bool,
@@ -61,6 +64,10 @@ impl Variable {
     pub fn label(&self) -> String {
         self.curve.map_or(self.name.clone(), |curve| format!("{}[{}]", self.name, curve + 1))
     }
+
+    pub fn for_minimiser(&self) -> minimise::Variable {
+        minimise::Variable { name: self.label(), lower: self.lower, upper: self.upper, typical: self.typical }
+    }
 }
 
 /// Every parameter, each followed by the width of its distribution if it can have one.
@@ -80,20 +87,26 @@ pub(super) fn choose(
     warnings: &mut Vec<String>,
 ) -> Result<(Values, Vec<Variable>)> {
     let values = given_values(model, options)?;
+    ensure!(
+        options.priors.is_empty() || curves[0].data.error.is_some(),
+        Value,
+        "the data has no errors, so a prior cannot be weighed against it"
+    );
     let least_q = curves.iter().map(|curve| curve.data.q[0]).fold(f64::INFINITY, f64::min);
     let (curves, mut variables) = (curves.len(), Vec::new());
     for (Parameter { name, limits: (least, most), default, kind, units, .. }, is_width) in with_widths(model) {
         let (start, bounds) = (find(&options.start, &name), find(&options.bounds, &name));
+        let prior = find(&options.priors, &name).copied();
         let (is_separate, value) = (options.separate.contains(&name), values.get(&name)?);
 
-        let is_asked_for = matches!(start, Some(Value::Number(_))) || bounds.is_some() || is_separate;
+        let is_asked_for =
+            matches!(start, Some(Value::Number(_))) || bounds.is_some() || prior.is_some() || is_separate;
         let is_usual = start.is_none() && !is_width && matches!(kind, ParameterKind::Plain | ParameterKind::Volume);
         let is_free =
             find(&options.fixed, &name).is_none() && kind != ParameterKind::Mode && (is_asked_for || is_usual);
-        if is_asked_for && is_free && has_own_points(&values, &name) {
-            return invalid(format!("{name} is given as values and weights, so it cannot vary"));
-        }
-        let is_given = start.is_some() || bounds.is_some() || fixed_value(options, &name).is_some();
+        let has_clash = is_asked_for && is_free && has_own_points(&values, &name);
+        ensure!(!has_clash, Value, "{name} is given as values and weights, so it cannot vary");
+        let is_given = start.is_some() || bounds.is_some() || prior.is_some() || fixed_value(options, &name).is_some();
         if is_given
             && name.ends_with("radius_effective")
             && values.get(&format!("{name}_mode")).is_ok_and(|mode| mode > 0.0)
@@ -101,26 +114,27 @@ pub(super) fn choose(
             warnings.push(format!("{name} has no effect unless {name}_mode is fixed at 0"));
         }
         if !is_free {
-            if is_separate {
-                return invalid(format!("{name} does not vary, so it cannot be separate"));
+            if is_separate || prior.is_some() {
+                let wish = if is_separate { "be separate" } else { "have a prior" };
+                return Err(error!(Value, "{name} does not vary, so it cannot {wish}"));
             }
             continue;
         }
 
         let (low, high) = bounds.map_or((least, most), |bounds| (*bounds.start(), *bounds.end()));
         let (lower, upper) = (low.max(least), high.min(most));
-        if low.is_nan() || high.is_nan() || lower.next_up() >= upper {
-            return invalid(format!(
-                "the bounds of {name}, {low} to {high}, leave no room within its limits, {least} to {most}; \
+        ensure!(
+            !low.is_nan() && !high.is_nan() && lower.next_up() < upper,
+            Value,
+            "the bounds of {name}, {low} to {high}, leave no room within its limits, {least} to {most}; \
                  to hold it, fix it"
-            ));
-        }
+        );
         if low.is_finite() && low < least || high.is_finite() && high > most {
             warnings.push(format!("the model's limits narrow the bounds of {name} to {lower} to {upper}"));
         }
-        if start.is_some() && !(lower..=upper).contains(&value) {
-            return invalid(format!("{name} starts at {value}, outside its bounds, {lower} to {upper}"));
-        }
+        let is_inside = start.is_none() || (lower..=upper).contains(&value);
+        ensure!(is_inside, Value, "{name} starts at {value}, outside its bounds, {lower} to {upper}");
+        let value = prior.filter(|_| start.is_none()).map_or(value, |prior| prior.mean.clamp(lower, upper));
         let value = inside(if is_width && value == 0.0 { FIRST_WIDTH } else { value }, lower, upper);
         let typical = [value.abs(), default.abs(), 1.0].into_iter().find(|size| size.is_normal()).unwrap_or(1.0);
         let is_size = kind == ParameterKind::Volume || ["Ang", "A", "Å"].contains(&&*units);
@@ -133,8 +147,9 @@ pub(super) fn choose(
             lower,
             upper,
             typical,
+            prior,
             is_asked_for,
-            has_start: start.is_some(),
+            has_start: start.is_some() || prior.is_some(),
             is_size,
             is_open_ended,
             role: Role::Shape,
@@ -164,29 +179,24 @@ fn fixed_value<'a>(options: &'a FitOptions, name: &str) -> Option<&'a Value> {
 /// The model's defaults, overlaid with the options' values once their names are checked.
 fn given_values(model: &Model, options: &FitOptions) -> Result<Values> {
     let mut values = model.defaults();
-    let fixed = options.fixed.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
-    let mut given: Vec<_> = options.start.iter().map(|(name, value)| (name, value)).chain(fixed).collect();
-    // Values and weights win over a `_pd_type`, wherever that stands.
-    given.sort_by_key(|(_, value)| matches!(value, Value::Weighted(..)));
-    for (place, &(name, value)) in given.iter().enumerate() {
-        values.set(name, value.clone())?;
-        if given[..place].iter().any(|(other, _)| *other == name) {
-            return invalid(format!("{name} is given two values"));
-        }
-    }
+    let fixed = options.fixed.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?)));
+    values.set_all(options.start.iter().cloned().chain(fixed))?;
     for (name, _) in options.fixed.iter().filter(|(_, value)| value.is_none()) {
         values.get(name)?;
     }
-    for (place, (name, _)) in options.bounds.iter().enumerate() {
-        if find(&options.bounds[..place], name).is_some() {
-            return invalid(format!("{name} is given bounds twice"));
-        }
+    for (index, (name, _)) in options.bounds.iter().enumerate() {
+        ensure!(find(&options.bounds[..index], name).is_none(), Value, "{name} is given bounds twice");
     }
-    for name in options.bounds.iter().map(|(name, _)| name).chain(&options.separate) {
+    for (index, (name, Prior { mean, sigma })) in options.priors.iter().enumerate() {
+        ensure!(find(&options.priors[..index], name).is_none(), Value, "{name} is given two priors");
+        let is_valid = mean.is_finite() && sigma.is_normal() && *sigma > 0.0;
+        ensure!(is_valid, Value, "the prior of {name} needs a finite mean and a positive sigma, not {mean} ± {sigma}");
+    }
+    let with_priors = options.priors.iter().map(|(name, _)| name);
+    for name in options.bounds.iter().map(|(name, _)| name).chain(with_priors).chain(&options.separate) {
         values.get(name)?;
-        if !with_widths(model).any(|(parameter, _)| parameter.name == *name && parameter.kind != ParameterKind::Mode) {
-            return invalid(format!("{name} is a setting, which cannot vary"));
-        }
+        let can_vary = with_widths(model).any(|(row, _)| row.name == *name && row.kind != ParameterKind::Mode);
+        ensure!(can_vary, Value, "{name} is a setting, which cannot vary");
         if radius_mode(model.parameters(), name).is_some() {
             values.set(name, values.get(name)?)?;
         }

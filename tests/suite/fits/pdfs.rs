@@ -84,7 +84,7 @@ fn a_convolution_of_gaussians_is_a_gaussian() {
 fn a_spline_through_a_cubic_is_that_cubic_and_its_toys_follow_it() {
     let (backend, x) = setting();
     let knots = [1.0, 1.5, 2.7, 3.0, 4.0f64];
-    let pdf = backend.interpolated("cubic", &x, (&knots, &knots.map(|x| x.powi(3))), Interpolation::Spline).unwrap();
+    let pdf = backend.interpolated("cubic", &x, &knots, &knots.map(|x| x.powi(3)), Interpolation::Spline).unwrap();
     let density = values(&pdf.density(&[&vector(&EVENTS)], None).unwrap());
     assert_close(&density, &EVENTS.map(|x| 4.0 * x.powi(3) / 255.0), 1e-13, "density");
 

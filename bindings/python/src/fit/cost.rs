@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use ndgpu::fit::{Category, Cost, Data, FitResult, Projection};
+use ndgpu::fit::{Category, Cost, Data, FitResult, Projection, Status};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use super::data::{FitBins, FitEvents};
 use super::parameter::{PyParameter, wrapped};
 use super::pdf::{FitPdf, pdfs};
-use super::run_stoppable;
 use crate::convert::Dt;
 use crate::engine::{Held, exception, run};
+use crate::fitting::{Ends, ends, fields, run_reporting, run_stoppable};
 
 #[derive(FromPyObject)]
 enum AnyData<'py> {
@@ -70,8 +71,9 @@ impl FitCost {
         run(py, || self.0.try_evaluate(&point))
     }
 
-    fn minimize(&self, py: Python) -> PyResult<FitOutcome> {
-        FitOutcome::make(py, || self.0.minimize())
+    fn minimize(&self, py: Python, progress: Option<Py<PyAny>>) -> PyResult<FitOutcome> {
+        let result = run_reporting(py, progress, |report| self.0.minimize_with(|now| report(now.steps, now.cost)))?;
+        Ok(FitOutcome(Held::new(result)))
     }
 
     fn __repr__(&self) -> String {
@@ -79,15 +81,9 @@ impl FitCost {
     }
 }
 
-/// A result, whose fields Python reads from its JSON. What would change it gives a new one.
+/// A result. What would change it gives a new one.
 #[pyclass(module = "ndgpu", frozen)]
 pub struct FitOutcome(Held<FitResult>);
-
-impl FitOutcome {
-    fn make(py: Python, make: impl Send + FnOnce() -> ndgpu::Result<FitResult>) -> PyResult<Self> {
-        run_stoppable(py, make).map(|result| Self(Held::new(result)))
-    }
-}
 
 #[pymethods]
 impl FitOutcome {
@@ -109,18 +105,39 @@ impl FitOutcome {
         self.0.save(path).map_err(exception)
     }
 
-    fn is_valid(&self) -> bool {
-        self.0.status.is_valid()
+    /// The attributes of Python's `FitResult` that need no conversion.
+    fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let FitResult { status, fval, constants, .. } = &*self.0;
+        let Status { converged, hessian_is_positive, density_is_negative, edm, calls, problems, .. } = status;
+        let valid = status.is_valid();
+        fields!(py, fval, constants, valid, converged, hessian_is_positive, density_is_negative, edm, calls, problems)
+    }
+
+    /// The name and the value of each, whether it is at a bound, and any asymmetric errors.
+    fn estimates(&self) -> Vec<(&str, f64, bool, Option<Ends>)> {
+        self.0.estimates.iter().map(|e| (&*e.name, e.value, e.at_bound, e.asymmetric_error.map(ends))).collect()
+    }
+
+    fn errors(&self) -> Vec<(&str, f64)> {
+        self.0.estimates.iter().map(|estimate| (&*estimate.name, estimate.error)).collect()
+    }
+
+    fn covariance(&self) -> &[Vec<f64>] {
+        &self.0.covariance
+    }
+
+    fn events(&self) -> Vec<(f64, f64)> {
+        self.0.events.iter().map(|count| (count.used, count.outside)).collect()
     }
 
     fn attached(&self, py: Python, cost: &FitCost) -> PyResult<Self> {
         let mut result = self.0.clone();
-        Self::make(py, || result.attach(&cost.0).map(|()| result))
+        run_stoppable(py, || result.attach(&cost.0)).map(|()| Self(Held::new(result)))
     }
 
-    fn with_minos(&self, py: Python, name: &str) -> PyResult<Self> {
+    fn with_minos(&self, py: Python, name: &str) -> PyResult<(Self, Ends)> {
         let mut result = self.0.clone();
-        Self::make(py, || result.minos(name).map(|_| result))
+        run_stoppable(py, || result.minos(name)).map(|error| (Self(Held::new(result)), ends(error)))
     }
 
     fn profile(&self, py: Python, name: &str, values: Vec<f64>) -> PyResult<(Vec<f64>, Vec<bool>)> {
@@ -135,8 +152,15 @@ impl FitOutcome {
         self.0.apply().map_err(exception)
     }
 
-    fn plot(&self, py: Python, path: PathBuf, view: (usize, Option<String>, usize, bool)) -> PyResult<()> {
-        let (category, observable, bins, is_log) = view;
+    fn plot(
+        &self,
+        py: Python,
+        path: PathBuf,
+        category: usize,
+        observable: Option<String>,
+        bins: usize,
+        is_log: bool,
+    ) -> PyResult<()> {
         run_stoppable(py, || self.0.plot(path, &Projection { category, observable, bins, is_log }))
     }
 

@@ -5,10 +5,10 @@ use pyo3::prelude::*;
 
 use super::parameter::{PyParameter, unwrapped, wrapped};
 use super::pdf::backend;
-use super::run_stoppable;
 use crate::convert::Arr;
 use crate::device::PyDevice;
 use crate::engine::{Held, run};
+use crate::fitting::run_stoppable;
 
 #[pyclass(module = "ndgpu", frozen)]
 pub struct FitEvents(pub Held<DataSet>);

@@ -7,13 +7,6 @@ mod pdf;
 
 use pyo3::prelude::*;
 
-use crate::engine::run_long;
-
-/// Runs work that Ctrl-C can stop, however few its events, since it may compile or call a kernel many times.
-fn run_stoppable<T: Send>(py: Python, work: impl Send + FnOnce() -> ndgpu::Result<T>) -> PyResult<T> {
-    run_long(py, usize::MAX, work)
-}
-
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<parameter::PyParameter>()?;
     module.add_class::<pdf::FitPdf>()?;

@@ -6,10 +6,10 @@ use pyo3::prelude::*;
 
 use super::data::FitEvents;
 use super::parameter::{Argument, PyParameter, unwrapped, wrapped};
-use super::run_stoppable;
 use crate::convert::{Arr, borrowed};
 use crate::device::PyDevice;
 use crate::engine::{Held, exception};
+use crate::fitting::run_stoppable;
 
 #[pyclass(module = "ndgpu", frozen)]
 pub struct FitPdf(pub Held<Pdf>);
@@ -75,7 +75,8 @@ impl FitPdf {
         device: &PyDevice,
         name: &str,
         x: PyParameter,
-        points: (Vec<f64>, Vec<f64>),
+        positions: Vec<f64>,
+        values: Vec<f64>,
         method: &str,
     ) -> PyResult<Self> {
         let how = match method {
@@ -83,7 +84,7 @@ impl FitPdf {
             "spline" => Interpolation::Spline,
             _ => return Err(PyValueError::new_err(format!("the method must be 'linear' or 'spline', not {method:?}"))),
         };
-        made(backend(device).interpolated(name, &x.0, (&points.0, &points.1), how))
+        made(backend(device).interpolated(name, &x.0, &positions, &values, how))
     }
 
     #[staticmethod]

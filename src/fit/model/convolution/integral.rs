@@ -3,13 +3,13 @@
 use super::part::{Features, Part};
 use crate::Result;
 use crate::fit::model::density::Axis;
-use crate::fit::model::integrator::integrate_across;
+use crate::fit::model::integrator::Line;
 use crate::fit::model::quadrature::edges_within;
 use crate::fit::model::sampler::Sampler;
 use crate::fit::model::state::{Slot, State, Varying};
 use crate::fit::model::sum::LOWEST_LOG;
 use crate::fit::outline::Seam;
-use crate::fit::{Interval, about, between, even_edges};
+use crate::fit::{Interval, between, even_edges};
 
 /// Panels grow eightfold this often, to where even tails of `1 / x²` hold under 1e-12.
 const RUNGS: i32 = 14;
@@ -19,7 +19,8 @@ const NEGLIGIBLE_LOG: f64 = 45.0;
 const STEEPEST_DROP: f64 = 30.0;
 
 pub struct Convolution {
-    /// The shape and the resolution. The integral runs over the resolution's variable, which keeps a narrow one's digits.
+    /// The shape and the resolution. The integral runs over the resolution's variable, which keeps a narrow one's
+    /// digits.
     parts: [Part; 2],
     given: Vec<usize>,
     bounds: Interval,
@@ -112,7 +113,7 @@ impl Ready<'_> {
             }
             let top = (0..logs.len()).max_by(|&a, &b| logs[a].total_cmp(&logs[b])).expect("there are points");
             let (before, after) = (top.saturating_sub(1), (top + 1).min(logs.len() - 1));
-            let is_steep = |place: usize| logs[place].is_finite() && logs[top] - logs[place] > STEEPEST_DROP;
+            let is_steep = |index: usize| logs[index].is_finite() && logs[top] - logs[index] > STEEPEST_DROP;
             if (is_steep(before) || is_steep(after)) && round < 24 {
                 let closer = even_edges((points[before], points[after]), 8);
                 edges = edges_within((edges[0], edges[edges.len() - 1]), edges.iter().copied().chain(closer));
@@ -146,10 +147,10 @@ impl Ready<'_> {
         let function = |offsets: &[f64]| {
             let mut outputs = self.run(body, x, offsets, shift)?;
             // Where a formula is not defined, as a root is not below zero, it has ended.
-            for place in 0..offsets.len() {
-                if outputs[0][place].is_nan() || outputs[0][place] == 0.0 {
-                    let is_zero = outputs[0][place] == 0.0;
-                    outputs.iter_mut().filter(|o| !(is_zero && o[place].is_finite())).for_each(|o| o[place] = 0.0);
+            for index in 0..offsets.len() {
+                if outputs[0][index].is_nan() || outputs[0][index] == 0.0 {
+                    let is_zero = outputs[0][index] == 0.0;
+                    outputs.iter_mut().filter(|o| !(is_zero && o[index].is_finite())).for_each(|o| o[index] = 0.0);
                 }
             }
             Ok(outputs)
@@ -160,18 +161,15 @@ impl Ready<'_> {
             self.features[0].seams.iter().map(mirrored).chain(self.features[1].seams.clone()).collect();
         seams.retain(|seam| (edges[0]..=edges[edges.len() - 1]).contains(&seam.at));
         let (low, high) = self.convolution.bounds;
-        let totals = integrate_across((&edges, noise), (&seams, high - low + x.abs()), &body.sloped, &function);
+        let line = Line { edges: &edges, seams: &seams, width: high - low + x.abs() };
+        let totals = line.integrate(noise, &body.wrt, &function);
         let totals =
-            totals.map_err(|error| about(&format!("at {x}, over all of its parts that a support leaves"), error))?;
+            totals.map_err(|error| error.during(&format!("at {x}, over all of its parts that a support leaves")))?;
 
         let found = body.join(state, &totals);
         require!(found.value >= 0.0, "the density is negative at {x}");
         require!(found.is_finite(), "the density or its gradient is not finite at {x}");
         let is_zero = !found.value.is_normal();
-        Ok(if is_zero {
-            state.constant(LOWEST_LOG)
-        } else {
-            found.through(found.value.ln() + shift, found.value.recip())
-        })
+        Ok(if is_zero { state.constant(LOWEST_LOG) } else { found.map(|total| total.ln() + shift) })
     }
 }

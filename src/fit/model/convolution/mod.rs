@@ -1,4 +1,4 @@
-//! Convolutions. The host tabulates the logarithm and its slopes at each call, and the device looks the events up.
+//! Convolutions. The host tabulates the logarithm and its derivatives at each call, and the device looks the events up.
 
 mod integral;
 mod part;
@@ -12,7 +12,7 @@ use super::builder::Builder;
 use super::curve::{Curve, Tabulated};
 use super::density::{Axis, Density, Landmarks, Link, column};
 use super::quadrature::edges_within;
-use super::state::{State, Table};
+use super::state::{State, Table, row};
 use super::sum::LOWEST_LOG;
 use crate::Result;
 use crate::fit::node::Node;
@@ -42,18 +42,18 @@ impl Builder<'_> {
     /// Which part is the resolution, and which one the support belongs to. Their order decides only between equals.
     fn roles(&self, node: &Node, axis: &Axis, support: Option<Interval>) -> Result<(usize, usize)> {
         let (mut falls_off, mut distances) = ([true; 2], [f64::INFINITY; 2]);
-        for (place, part) in node.parts.iter().enumerate() {
+        for (index, part) in node.parts.iter().enumerate() {
             let (mut trial, mut other_trial) = (self.clone(), self.clone());
             // A part may have nothing near zero, and then it is no resolution.
-            falls_off[place] = match trial.part(part, axis, true, WHOLE_LINE) {
+            falls_off[index] = match trial.part(part, axis, true, WHOLE_LINE) {
                 Ok(found) => {
-                    distances[place] = found.distance_from_zero(&trial.state)?;
+                    distances[index] = found.distance_from_zero(&trial.state)?;
                     found.falls_off(&trial.state)?
                 }
                 Err(_) => other_trial.part(part, axis, false, WHOLE_LINE)?.falls_off(&other_trial.state)?,
             };
         }
-        let (subject, name) = (&self.subject, |place: usize| &node.parts[place].name);
+        let (subject, name) = (&self.subject, |index: usize| &node.parts[index].name);
         match falls_off {
             [true, true] => Ok((usize::from(distances[1] <= distances[0]), 0)),
             [false, false] => Err(failure!(
@@ -67,8 +67,8 @@ impl Builder<'_> {
                 let open = usize::from(first);
                 require!(
                     support.is_some(),
-                    "{subject}: `{}` does not fall off on both sides, so the convolution depends on where it ends; give \
-                     its support, such as (0, inf) for a decay from zero, or (-inf, inf) if it has no end",
+                    "{subject}: `{}` does not fall off on both sides, so the convolution depends on where it ends; \
+                     give its support, such as (0, inf) for a decay from zero, or (-inf, inf) if it has no end",
                     name(open)
                 );
                 Ok((1 - open, open))
@@ -79,7 +79,7 @@ impl Builder<'_> {
     pub fn convolution(&mut self, node: &Node, axis: &Axis, support: Option<Interval>) -> Result<Density> {
         let usual = Axis { bounds: axis.inner_to.unwrap_or(axis.bounds), ..axis.clone() };
         let (second, supported) = self.roles(node, &usual, support)?;
-        let support_of = |place: usize| support.filter(|_| place == supported).unwrap_or(WHOLE_LINE);
+        let support_of = |index: usize| support.filter(|_| index == supported).unwrap_or(WHOLE_LINE);
         let shape = self.part(&node.parts[1 - second], &usual, false, support_of(1 - second))?;
         let resolution = self.part(&node.parts[second], &usual, true, support_of(second))?;
         let (given, parameters) = (self.given_to(node), self.free_among(&node.all_arguments));
@@ -87,11 +87,11 @@ impl Builder<'_> {
 
         let (low, high) = axis.bounds;
         let (table, density) = if given.is_empty() {
-            let sloped = parameters.clone();
+            let wrt = parameters.clone();
             let table = self.table(!parameters.is_empty(), move |state| {
                 let ready = convolution.prepare(state, &[])?;
-                let row = |x: f64| ready.log_at(x).map(|log| log.row(&sloped));
-                let curve = Curve::tabulate(&edges_within((low, high), ready.landmarks()), Tabulated::LogDensity, row)?;
+                let at = |x: f64| ready.log_at(x).map(|log| row(&log, &wrt));
+                let curve = Curve::tabulate(&edges_within((low, high), ready.landmarks()), Tabulated::LogDensity, at)?;
                 Ok(Table::Curve(Arc::new(curve)))
             })?;
             (table, self.over_curve(table, axis, parameters))

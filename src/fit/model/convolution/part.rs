@@ -96,10 +96,10 @@ impl Part {
         let points: Vec<f64> =
             between(marks).flat_map(|(low, high)| [low, low.midpoint(high)]).chain(marks.last().copied()).collect();
         let logs = self.heights(state, held, &points)?;
-        let finite = (0..logs.len()).filter(|&place| logs[place].is_finite());
+        let finite = (0..logs.len()).filter(|&index| logs[index].is_finite());
         let Some(top) = finite.max_by(|&a, &b| logs[a].total_cmp(&logs[b])) else { return Ok((0.0, 0.0)) };
         // Two standard deviations of a Gaussian.
-        let is_high = |place: &usize| logs[*place] > logs[top] - 2.0;
+        let is_high = |index: &usize| logs[*index] > logs[top] - 2.0;
         let (first, last) = ((0..top).rev().take_while(is_high).last(), (top..logs.len()).take_while(is_high).last());
         Ok((points[top], points[last.unwrap_or(top)] - points[first.unwrap_or(top)]))
     }

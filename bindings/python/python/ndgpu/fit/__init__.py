@@ -9,12 +9,13 @@
 Whatever takes a `backend` uses the default device without one, which `NDGPU_BACKEND` and `NDGPU_DEVICE` choose.
 """
 
+from ndgpu._estimates import AsymmetricError, Profile
 from ndgpu._ndgpu import Parameter
 from ndgpu.fit._backend import Backend
 from ndgpu.fit._cost import Category, Cost, minimize
 from ndgpu.fit._data import BinnedDataSet, DataSet
 from ndgpu.fit._pdf import PDF, AddPDFs, ConvPDFs, Formula, FormulaPDF, InterpPDF, ProdPDFs
-from ndgpu.fit._result import AsymmetricError, EventCount, FitResult, Profile
+from ndgpu.fit._result import EventCount, FitResult
 from ndgpu.fit._shapes import (
     Amoroso,
     Argus,

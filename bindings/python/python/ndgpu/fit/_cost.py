@@ -1,7 +1,7 @@
 """Cost functions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -119,9 +119,13 @@ class Cost:
         value, gradient = self._handle.evaluate(_point(values))
         return value, numpy.array(gradient)
 
-    def minimize(self) -> FitResult:
-        """Finds the minimum from the start values. A fit that fails is no error: look at the result's `valid`."""
-        return FitResult(self._handle.minimize())
+    def minimize(self, *, progress: Callable[[int, float], object] | None = None) -> FitResult:
+        """Finds the minimum from the start values. A fit that fails is no error: look at the result's `valid`.
+
+        After each call of the cost, `progress` gets the number of calls and the least cost so far. If it returns true,
+        the fit stops with the best values so far, and is not valid.
+        """
+        return FitResult(self._handle.minimize(progress))
 
     def __repr__(self) -> str:
         return repr(self._handle)
@@ -135,6 +139,7 @@ def minimize(
     range: str | None = None,
     constraints: Sequence[PDF] = (),
     dtype: DTypeLike = "float64",
+    progress: Callable[[int, float], object] | None = None,
 ) -> FitResult:
     """Fits a PDF to data: `Cost(...).minimize()`. The parameters keep their values until the result's `apply`."""
-    return Cost(fcn, pdf, data, range=range, constraints=constraints, dtype=dtype).minimize()
+    return Cost(fcn, pdf, data, range=range, constraints=constraints, dtype=dtype).minimize(progress=progress)

@@ -111,7 +111,7 @@ class InterpPDF(PDF):
         *,
         backend: Backend | None = None,
     ) -> None:
-        self._handle = FitPdf.interpolated(device_of(backend), name, x, (floats(positions), floats(values)), method)
+        self._handle = FitPdf.interpolated(device_of(backend), name, x, floats(positions), floats(values), method)
 
 
 class AddPDFs(PDF):

@@ -7,6 +7,7 @@
 q is in 1/Å, lengths in Å, scattering length densities in 1e-6/Å², angles in degrees and intensities in 1/cm.
 """
 
+from ndgpu._estimates import AsymmetricError, Profile
 from ndgpu.sas._data import DataFile, DataSet, SkippedLine, load_data
 from ndgpu.sas._environment import Environment, Program, compile_model, environment, get_warp, has_double
 from ndgpu.sas._fitting import FitResult, FittedCurve, fit
@@ -14,6 +15,7 @@ from ndgpu.sas._kernels import Input, Kernel
 from ndgpu.sas._models import Model, Parameter, Table, built_in_models, load_model
 
 __all__ = [
+    "AsymmetricError",
     "DataFile",
     "DataSet",
     "Environment",
@@ -23,6 +25,7 @@ __all__ = [
     "Kernel",
     "Model",
     "Parameter",
+    "Profile",
     "Program",
     "SkippedLine",
     "Table",

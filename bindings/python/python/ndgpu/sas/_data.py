@@ -65,7 +65,9 @@ class DataFile:
         return iter(self.sets)
 
     def __getitem__(self, which: int | str) -> DataSet:
-        return self.sets[self._handle.choose([which], False)[0] if isinstance(which, str) else which]
+        if isinstance(which, str):
+            which = _ndgpu.SasDataFile.choose([self._handle], [which], False)[0][0]
+        return self.sets[which]
 
     def __repr__(self) -> str:
         return f"DataFile({[data.name for data in self.sets]})"

@@ -1,6 +1,5 @@
 """Least-squares fits."""
 
-import json
 import math
 import os
 import warnings
@@ -11,10 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ndgpu import _ndgpu
+from ndgpu._estimates import Estimates
 from ndgpu._files import Path
 from ndgpu.sas._data import Column, DataFile, DataSet, read
-from ndgpu.sas._environment import has_double
-from ndgpu.sas._models import Model, load_model
+from ndgpu.sas._models import Model
 
 Data: TypeAlias = Path | DataFile | DataSet
 
@@ -34,47 +33,34 @@ class FittedCurve:
     chi2: float
 
 
-class FitResult:
+class FitResult(Estimates[_ndgpu.SasFit]):
     """What `fit` found. It prints as a table.
 
     `status` is "converged", "at_bound", "singular", "not_converged" or "stopped". `values` has every parameter, and
     `errors` those that `varied`, in the order of `covariance`. An error that the fit cannot give is NaN.
     """
 
+    status: str
+    chi2: float
+    degrees_of_freedom: int
+    iterations: int
+    warnings: list[str]
+    varied: list[str]
+
     def __init__(self, handle: _ndgpu.SasFit) -> None:
-        self._handle = handle
-        report = json.loads(handle.to_json())
-        parameters = report["parameters"]
-        self.status: str = report["status"]
-        self.chi2: float = report["chi2"]
-        self.degrees_of_freedom: int = report["degrees_of_freedom"]
-        self.iterations: int = report["iterations"]
-        self.warnings: list[str] = report["warnings"]
-        self.varied: list[str] = report["varied"]
-        self.values: dict[str, Any] = {name: parameter["value"] for name, parameter in parameters.items()}
-        for name, settings in report["dispersity"].items():
-            if settings["type"] == "array":
-                self.values[name] = (settings["values"], settings["weights"])
-            else:
-                self.values |= {
-                    f"{name}_pd_{setting}": value for setting, value in settings.items() if value is not None
-                }
-        self.covariance: Column = np.array(report["covariance"], dtype=float).reshape((len(self.varied),) * 2)
-        self.errors: dict[str, float] = dict(zip(self.varied, map(math.sqrt, self.covariance.diagonal()), strict=True))
-        self.curves = [
-            FittedCurve(**{key: _as_column(item) for key, item in curve.items()}) for curve in report["curves"]
-        ]
+        super().__init__(handle)
+        self.values: dict[str, Any] = {
+            name: int(value) if name.endswith("_pd_n") else value for name, value in handle.values()
+        }
+        self.curves = [FittedCurve(**{key: _as_column(item) for key, item in each.items()}) for each in handle.curves()]
+
+    def propagate(self, formula: str) -> tuple[float, float]:
+        """The value and the error, to first order, of a formula of the parameters such as "radius + thickness"."""
+        return self._handle.propagate(formula)
 
     def save(self, path: Path) -> None:
         """Writes .json, the curves as .csv, or a plot as .png or .svg, whole or not at all."""
         self._handle.save(path)
-
-    def to_json(self) -> str:
-        """What `save` writes to a .json file."""
-        return self._handle.to_json()
-
-    def __repr__(self) -> str:
-        return str(self._handle)
 
 
 def _as_column(item: Any) -> Any:
@@ -97,6 +83,7 @@ def fit(
     *,
     start: Mapping[str, Any] | None = None,
     bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+    priors: Mapping[str, tuple[float, float]] | None = None,
     fixed: Mapping[str, Any] | Iterable[str] = (),
     separate: Iterable[str] = (),
     dataset: str | Iterable[str] = (),
@@ -114,9 +101,10 @@ def fit(
     `data` is a file, a `DataSet`, or a list of them to fit jointly. From a file with several curves, name the
     `dataset` or ask for a `joint` fit. A `model` given as text or a path runs in float64 where that is native.
 
-    Unless `fixed`, whatever has a `start` or `bounds` varies, and so does every other parameter apart from SLDs,
-    angles and widths such as `radius_pd`. `fixed` has values, or only names. The parameters that are `separate` take a
-    value of their own in each curve. `resolution` is "file", None, a dq/q such as "5%", or "slit=0.117".
+    Unless `fixed`, whatever has a `start`, `bounds` or a prior varies, and so does every other parameter apart from
+    SLDs, angles and widths such as `radius_pd`. `priors` has the mean and the deviation that another measurement gave.
+    `fixed` has values, or only names. The parameters that are `separate` take a value of their own in each curve.
+    `resolution` is "file", None, a dq/q such as "5%", or "slit=0.117".
 
     It scans the sizes that vary, and refines the best starts as well as yours. With `search=False` it only goes
     downhill from yours.
@@ -134,23 +122,25 @@ def fit(
     for name, ends in (bounds or {}).items():
         if np.array(ends, dtype=object).shape != (2,):
             raise TypeError(f"write the bounds of {name} as (low, high), with None for an open end, not {ends!r}")
-    items = [data] if isinstance(data, str | os.PathLike | DataFile | DataSet) else list(data)
-    sets: list[DataSet] = []
-    for item in items:
-        if isinstance(item, DataSet):
-            sets.append(item)
-            continue
-        if not isinstance(item, str | os.PathLike | DataFile):
+    for name, prior in (priors or {}).items():
+        if np.shape(prior) != (2,):
+            raise TypeError(f"write the prior of {name} as (mean, sigma), not {prior!r}")
+    items: list[DataFile | DataSet] = []
+    for item in [data] if isinstance(data, str | os.PathLike | DataFile | DataSet) else data:
+        if not isinstance(item, str | os.PathLike | DataFile | DataSet):
             raise TypeError(f"data is a file or a DataSet(q, intensity, error, dq), not {type(item).__name__}")
-        file = item if isinstance(item, DataFile) else read(item, None, None, None, False)
-        which = _names(dataset) if len(file) > 1 or len(items) == 1 else []
-        sets += [file[place] for place in file._handle.choose(which, joint)]
+        items.append(item if isinstance(item, DataFile | DataSet) else read(item, None, None, None, False))
+    files = [item._handle for item in items if isinstance(item, DataFile)]
+    chosen, sets = iter(_ndgpu.SasDataFile.choose(files, _names(dataset), joint)), []
+    for item in items:
+        sets += [item] if isinstance(item, DataSet) else [item[index] for index in next(chosen)]
     if isinstance(model, str | os.PathLike):
-        model = load_model(os.fspath(model), dtype="double" if has_double() else "single")
+        model = Model._of(_ndgpu.SasModel.load(os.fspath(model), None, _ndgpu.default_device()))
 
     options = {
         "start": list((start or {}).items()),
         "bounds": [(name, *_ends(*ends)) for name, ends in (bounds or {}).items()],
+        "priors": [(name, *prior) for name, prior in (priors or {}).items()],
         "fixed": list(fixed.items()) if isinstance(fixed, Mapping) else [(name, None) for name in _names(fixed)],
         "separate": _names(separate),
         "q": (q_min, q_max),
