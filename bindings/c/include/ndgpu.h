@@ -1196,6 +1196,157 @@ ndgpu_status ndgpu_trace(struct ndgpu_array *x,
                          size_t option_count,
                          struct ndgpu_array **out);
 
+// The factor `L` of `a = L Lᴴ`, or `U` of `a = Uᴴ U`. Only that triangle of `a` is read.
+// Options: upper=false.
+ndgpu_status ndgpu_linalg_cholesky(struct ndgpu_array *a,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// Solves `a @ x = b`, where `b` is one vector or a stack of matrices.
+ndgpu_status ndgpu_linalg_solve(struct ndgpu_array *a,
+                                struct ndgpu_array *b,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// The inverse of each matrix.
+ndgpu_status ndgpu_linalg_inv(struct ndgpu_array *a,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// The determinant of each matrix.
+ndgpu_status ndgpu_linalg_det(struct ndgpu_array *a,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// The sign of each determinant, and the logarithm of its size.
+// Results: sign, logabsdet.
+ndgpu_status ndgpu_linalg_slogdet(struct ndgpu_array *a,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out,
+                                  size_t capacity,
+                                  size_t *out_count);
+
+// `a = Q R`, with orthonormal columns in `Q`. Mode "r" gives `R` alone, and "raw" LAPACK's reflectors and tau.
+// Options: mode="reduced".
+// Results: Q, R.
+ndgpu_status ndgpu_linalg_qr(struct ndgpu_array *a,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out,
+                             size_t capacity,
+                             size_t *out_count);
+
+// Each matrix to a whole power, which may be negative.
+ndgpu_status ndgpu_linalg_matrix_power(struct ndgpu_array *a,
+                                       ptrdiff_t n,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// The product of a chain of matrices, in the cheapest order. The first and the last may be vectors.
+// Options: out=None.
+ndgpu_status ndgpu_linalg_multi_dot(struct ndgpu_array *const *arrays,
+                                    size_t arrays_count,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// The `x` for which `tensordot(a, x, x.ndim)` is `b`, once `axes` of `a` are moved to its end.
+// Options: axes=None.
+ndgpu_status ndgpu_linalg_tensorsolve(struct ndgpu_array *a,
+                                      struct ndgpu_array *b,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// The inverse of `a` under `tensordot` over `ind` axes.
+// Options: ind=2.
+ndgpu_status ndgpu_linalg_tensorinv(struct ndgpu_array *a,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// The cross products of vectors of three.
+// Options: axis=-1.
+ndgpu_status ndgpu_linalg_cross(struct ndgpu_array *x1,
+                                struct ndgpu_array *x2,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// The outer product of two vectors.
+ndgpu_status ndgpu_linalg_outer(struct ndgpu_array *x1,
+                                struct ndgpu_array *x2,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// A read-only view of a diagonal of each matrix.
+// Options: offset=0.
+ndgpu_status ndgpu_linalg_diagonal(struct ndgpu_array *x,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// The sum along a diagonal of each matrix.
+// Options: offset=0, dtype=None.
+ndgpu_status ndgpu_linalg_trace(struct ndgpu_array *x,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// Solves `a @ x = b`, reading one triangle of `a`. `trans` is 0 or "N", 1 or "T", or 2 or "C".
+// Options: trans=0, lower=false, unit_diagonal=false, overwrite_b=false, check_finite=true.
+ndgpu_status ndgpu_linalg_solve_triangular(struct ndgpu_array *a,
+                                           struct ndgpu_array *b,
+                                           const struct ndgpu_argument *options,
+                                           size_t option_count,
+                                           struct ndgpu_array **out);
+
+// `L` and `U` in one matrix, and the row that each row was swapped with.
+// Options: overwrite_a=false, check_finite=true.
+ndgpu_status ndgpu_linalg_lu_factor(struct ndgpu_array *a,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out,
+                                    size_t capacity,
+                                    size_t *out_count);
+
+// Solves `a @ x = b`, given the two results of `lu_factor(a)`.
+// Options: trans=0, overwrite_b=false, check_finite=true.
+ndgpu_status ndgpu_linalg_lu_solve(struct ndgpu_array *const *lu_and_piv,
+                                   size_t lu_and_piv_count,
+                                   struct ndgpu_array *b,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// The Cholesky factor, for `cho_solve`. Python gives it in a pair with `lower`, as SciPy does.
+// Options: lower=false, overwrite_a=false, check_finite=true.
+ndgpu_status ndgpu_linalg_cho_factor(struct ndgpu_array *a,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out);
+
+// Solves `a @ x = b`, given `cho_factor(a, lower)`. Python takes `c` and `lower` as a pair, as SciPy does.
+// Options: lower=false, overwrite_b=false, check_finite=true.
+ndgpu_status ndgpu_linalg_cho_solve(struct ndgpu_array *c,
+                                    struct ndgpu_array *b,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// The exponential of each matrix.
+ndgpu_status ndgpu_linalg_expm(struct ndgpu_array *A,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
 // A vector norm along one axis, or a matrix norm along two: Frobenius, 1, infinity or their negatives.
 // Options: ord=None, axis=None, keepdims=false.
 ndgpu_status ndgpu_linalg_norm(struct ndgpu_array *x,

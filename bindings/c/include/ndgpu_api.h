@@ -10,7 +10,7 @@
 #include "ndgpu.h"
 
 // How many functions this header knows. Later versions only append.
-#define NDGPU_API_FUNCTION_COUNT 218
+#define NDGPU_API_FUNCTION_COUNT 238
 
 #ifdef __cplusplus
 extern "C" {
@@ -395,6 +395,46 @@ struct ndgpu_api {
         ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
     ndgpu_status (*ndgpu_random_permutation)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value x, const
         struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_cholesky)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_solve)(struct ndgpu_array *a, struct ndgpu_array *b, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_inv)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_det)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_slogdet)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_linalg_qr)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_linalg_matrix_power)(struct ndgpu_array *a, ptrdiff_t n, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_multi_dot)(struct ndgpu_array *const *arrays, size_t arrays_count, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_tensorsolve)(struct ndgpu_array *a, struct ndgpu_array *b, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_tensorinv)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_cross)(struct ndgpu_array *x1, struct ndgpu_array *x2, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_outer)(struct ndgpu_array *x1, struct ndgpu_array *x2, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_diagonal)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_trace)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_solve_triangular)(struct ndgpu_array *a, struct ndgpu_array *b, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_lu_factor)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_linalg_lu_solve)(struct ndgpu_array *const *lu_and_piv, size_t lu_and_piv_count, struct
+        ndgpu_array *b, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_cho_factor)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_cho_solve)(struct ndgpu_array *c, struct ndgpu_array *b, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_expm)(struct ndgpu_array *A, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
 };
 
 #ifdef __cplusplus
@@ -625,6 +665,26 @@ static inline bool ndgpu_api_is_compatible(const ndgpu_api *api) {
 #define ndgpu_random_standard_normal (NDGPU_API->ndgpu_random_standard_normal)
 #define ndgpu_random_integers (NDGPU_API->ndgpu_random_integers)
 #define ndgpu_random_permutation (NDGPU_API->ndgpu_random_permutation)
+#define ndgpu_linalg_cholesky (NDGPU_API->ndgpu_linalg_cholesky)
+#define ndgpu_linalg_solve (NDGPU_API->ndgpu_linalg_solve)
+#define ndgpu_linalg_inv (NDGPU_API->ndgpu_linalg_inv)
+#define ndgpu_linalg_det (NDGPU_API->ndgpu_linalg_det)
+#define ndgpu_linalg_slogdet (NDGPU_API->ndgpu_linalg_slogdet)
+#define ndgpu_linalg_qr (NDGPU_API->ndgpu_linalg_qr)
+#define ndgpu_linalg_matrix_power (NDGPU_API->ndgpu_linalg_matrix_power)
+#define ndgpu_linalg_multi_dot (NDGPU_API->ndgpu_linalg_multi_dot)
+#define ndgpu_linalg_tensorsolve (NDGPU_API->ndgpu_linalg_tensorsolve)
+#define ndgpu_linalg_tensorinv (NDGPU_API->ndgpu_linalg_tensorinv)
+#define ndgpu_linalg_cross (NDGPU_API->ndgpu_linalg_cross)
+#define ndgpu_linalg_outer (NDGPU_API->ndgpu_linalg_outer)
+#define ndgpu_linalg_diagonal (NDGPU_API->ndgpu_linalg_diagonal)
+#define ndgpu_linalg_trace (NDGPU_API->ndgpu_linalg_trace)
+#define ndgpu_linalg_solve_triangular (NDGPU_API->ndgpu_linalg_solve_triangular)
+#define ndgpu_linalg_lu_factor (NDGPU_API->ndgpu_linalg_lu_factor)
+#define ndgpu_linalg_lu_solve (NDGPU_API->ndgpu_linalg_lu_solve)
+#define ndgpu_linalg_cho_factor (NDGPU_API->ndgpu_linalg_cho_factor)
+#define ndgpu_linalg_cho_solve (NDGPU_API->ndgpu_linalg_cho_solve)
+#define ndgpu_linalg_expm (NDGPU_API->ndgpu_linalg_expm)
 #endif
 
 #endif  // NDGPU_API_H

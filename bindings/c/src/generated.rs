@@ -695,6 +695,141 @@ pub unsafe extern "C" fn ndgpu_trace(x: *mut ndgpu_array, options: *const ndgpu_
     create(out, || Call::new("trace")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
+/// The factor `L` of `a = L Lᴴ`, or `U` of `a = Uᴴ U`. Only that triangle of `a` is read.
+/// Options: upper=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_cholesky(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.cholesky")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// Solves `a @ x = b`, where `b` is one vector or a stack of matrices.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_solve(a: *mut ndgpu_array, b: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.solve")?.array("a", a)?.array("b", b)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of each matrix.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_inv(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.inv")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The determinant of each matrix.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_det(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.det")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The sign of each determinant, and the logarithm of its size.
+/// Results: sign, logabsdet.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_slogdet(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("linalg.slogdet")?.array("a", a)?.options(options, option_count)?.run())
+}
+
+/// `a = Q R`, with orthonormal columns in `Q`. Mode "r" gives `R` alone, and "raw" LAPACK's reflectors and tau.
+/// Options: mode="reduced".
+/// Results: Q, R.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_qr(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("linalg.qr")?.array("a", a)?.options(options, option_count)?.run())
+}
+
+/// Each matrix to a whole power, which may be negative.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_matrix_power(a: *mut ndgpu_array, n: isize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.matrix_power")?.array("a", a)?.number("n", n)?.options(options, option_count)?.run_for_one())
+}
+
+/// The product of a chain of matrices, in the cheapest order. The first and the last may be vectors.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_multi_dot(arrays: *const *mut ndgpu_array, arrays_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.multi_dot")?.arrays("arrays", arrays, arrays_count)?.options(options, option_count)?.run_for_one())
+}
+
+/// The `x` for which `tensordot(a, x, x.ndim)` is `b`, once `axes` of `a` are moved to its end.
+/// Options: axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_tensorsolve(a: *mut ndgpu_array, b: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.tensorsolve")?.array("a", a)?.array("b", b)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `a` under `tensordot` over `ind` axes.
+/// Options: ind=2.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_tensorinv(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.tensorinv")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The cross products of vectors of three.
+/// Options: axis=-1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_cross(x1: *mut ndgpu_array, x2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.cross")?.array("x1", x1)?.array("x2", x2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The outer product of two vectors.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_outer(x1: *mut ndgpu_array, x2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.outer")?.array("x1", x1)?.array("x2", x2)?.options(options, option_count)?.run_for_one())
+}
+
+/// A read-only view of a diagonal of each matrix.
+/// Options: offset=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_diagonal(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.diagonal")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The sum along a diagonal of each matrix.
+/// Options: offset=0, dtype=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_trace(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.trace")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// Solves `a @ x = b`, reading one triangle of `a`. `trans` is 0 or "N", 1 or "T", or 2 or "C".
+/// Options: trans=0, lower=false, unit_diagonal=false, overwrite_b=false, check_finite=true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_solve_triangular(a: *mut ndgpu_array, b: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.solve_triangular")?.array("a", a)?.array("b", b)?.options(options, option_count)?.run_for_one())
+}
+
+/// `L` and `U` in one matrix, and the row that each row was swapped with.
+/// Options: overwrite_a=false, check_finite=true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_lu_factor(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("linalg.lu_factor")?.array("a", a)?.options(options, option_count)?.run())
+}
+
+/// Solves `a @ x = b`, given the two results of `lu_factor(a)`.
+/// Options: trans=0, overwrite_b=false, check_finite=true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_lu_solve(lu_and_piv: *const *mut ndgpu_array, lu_and_piv_count: usize, b: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.lu_solve")?.arrays("lu_and_piv", lu_and_piv, lu_and_piv_count)?.array("b", b)?.options(options, option_count)?.run_for_one())
+}
+
+/// The Cholesky factor, for `cho_solve`. Python gives it in a pair with `lower`, as SciPy does.
+/// Options: lower=false, overwrite_a=false, check_finite=true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_cho_factor(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.cho_factor")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// Solves `a @ x = b`, given `cho_factor(a, lower)`. Python takes `c` and `lower` as a pair, as SciPy does.
+/// Options: lower=false, overwrite_b=false, check_finite=true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_cho_solve(c: *mut ndgpu_array, b: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.cho_solve")?.array("c", c)?.array("b", b)?.options(options, option_count)?.run_for_one())
+}
+
+/// The exponential of each matrix.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_expm(A: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.expm")?.array("A", A)?.options(options, option_count)?.run_for_one())
+}
+
 /// A vector norm along one axis, or a matrix norm along two: Frobenius, 1, infinity or their negatives.
 /// Options: ord=None, axis=None, keepdims=false.
 #[unsafe(no_mangle)]

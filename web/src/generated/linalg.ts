@@ -5,6 +5,142 @@ import { call } from "../call.js";
 import type { Device } from "../device.js";
 import type { DType, Scalar } from "../dtypes.js";
 
+/** The factor `L` of `a = L Lᴴ`, or `U` of `a = Uᴴ U`. Only that triangle of `a` is read. */
+export function cholesky(a: NDArray, options?: { upper?: boolean }): NDArray;
+export function cholesky(...given: unknown[]): NDArray {
+  return call("linalg.cholesky", given);
+}
+
+/** Solves `a @ x = b`, where `b` is one vector or a stack of matrices. */
+export function solve(a: NDArray, b: NDArray): NDArray;
+export function solve(...given: unknown[]): NDArray {
+  return call("linalg.solve", given);
+}
+
+/** The inverse of each matrix. */
+export function inv(a: NDArray): NDArray;
+export function inv(...given: unknown[]): NDArray {
+  return call("linalg.inv", given);
+}
+
+/** The determinant of each matrix. */
+export function det(a: NDArray): NDArray;
+export function det(...given: unknown[]): NDArray {
+  return call("linalg.det", given);
+}
+
+/** The sign of each determinant, and the logarithm of its size. */
+export function slogdet(a: NDArray): [sign: NDArray, logabsdet: NDArray] & { sign: NDArray, logabsdet: NDArray };
+export function slogdet(...given: unknown[]): [sign: NDArray, logabsdet: NDArray] & { sign: NDArray, logabsdet: NDArray } {
+  return call("linalg.slogdet", given);
+}
+
+/** `a = Q R`, with orthonormal columns in `Q`. Mode "r" gives `R` alone, and "raw" LAPACK's reflectors and tau. */
+export function qr(a: NDArray, mode?: "reduced" | "complete" | "r" | "raw"): NDArray | ([Q: NDArray, R: NDArray] & { Q: NDArray, R: NDArray });
+/** `a = Q R`, with orthonormal columns in `Q`. Mode "r" gives `R` alone, and "raw" LAPACK's reflectors and tau. */
+export function qr(a: NDArray, options: { mode?: "reduced" | "complete" | "r" | "raw" }): NDArray | ([Q: NDArray, R: NDArray] & { Q: NDArray, R: NDArray });
+export function qr(...given: unknown[]): NDArray | ([Q: NDArray, R: NDArray] & { Q: NDArray, R: NDArray }) {
+  return call("linalg.qr", given);
+}
+
+/** Each matrix to a whole power, which may be negative. */
+export function matrixPower(a: NDArray, n: number | bigint): NDArray;
+export function matrixPower(...given: unknown[]): NDArray {
+  return call("linalg.matrix_power", given);
+}
+
+/** The product of a chain of matrices, in the cheapest order. The first and the last may be vectors. */
+export function multiDot(arrays: readonly NDArray[], options?: { out?: NDArray | null }): NDArray;
+export function multiDot(...given: unknown[]): NDArray {
+  return call("linalg.multi_dot", given);
+}
+
+/** The `x` for which `tensordot(a, x, x.ndim)` is `b`, once `axes` of `a` are moved to its end. */
+export function tensorsolve(a: NDArray, b: NDArray, axes?: number | readonly number[] | null): NDArray;
+/** The `x` for which `tensordot(a, x, x.ndim)` is `b`, once `axes` of `a` are moved to its end. */
+export function tensorsolve(a: NDArray, b: NDArray, options: { axes?: number | readonly number[] | null }): NDArray;
+export function tensorsolve(...given: unknown[]): NDArray {
+  return call("linalg.tensorsolve", given);
+}
+
+/** The inverse of `a` under `tensordot` over `ind` axes. */
+export function tensorinv(a: NDArray, ind?: number): NDArray;
+/** The inverse of `a` under `tensordot` over `ind` axes. */
+export function tensorinv(a: NDArray, options: { ind?: number }): NDArray;
+export function tensorinv(...given: unknown[]): NDArray {
+  return call("linalg.tensorinv", given);
+}
+
+/** The cross products of vectors of three. */
+export function cross(x1: NDArray, x2: NDArray, options?: { axis?: number | bigint }): NDArray;
+export function cross(...given: unknown[]): NDArray {
+  return call("linalg.cross", given);
+}
+
+/** The outer product of two vectors. */
+export function outer(x1: NDArray, x2: NDArray): NDArray;
+export function outer(...given: unknown[]): NDArray {
+  return call("linalg.outer", given);
+}
+
+/** A read-only view of a diagonal of each matrix. */
+export function diagonal(x: NDArray, options?: { offset?: number | bigint }): NDArray;
+export function diagonal(...given: unknown[]): NDArray {
+  return call("linalg.diagonal", given);
+}
+
+/** The sum along a diagonal of each matrix. */
+export function trace(x: NDArray, options?: { offset?: number | bigint; dtype?: DType | null }): NDArray;
+export function trace(...given: unknown[]): NDArray {
+  return call("linalg.trace", given);
+}
+
+/** Solves `a @ x = b`, reading one triangle of `a`. `trans` is 0 or "N", 1 or "T", or 2 or "C". */
+export function solveTriangular(a: NDArray, b: NDArray, trans?: number | string | readonly (number | readonly number[])[], options?: { lower?: boolean; unitDiagonal?: boolean; overwriteB?: boolean; checkFinite?: boolean }): NDArray;
+/** Solves `a @ x = b`, reading one triangle of `a`. `trans` is 0 or "N", 1 or "T", or 2 or "C". */
+export function solveTriangular(a: NDArray, b: NDArray, options: { trans?: number | string | readonly (number | readonly number[])[]; lower?: boolean; unitDiagonal?: boolean; overwriteB?: boolean; checkFinite?: boolean }): NDArray;
+export function solveTriangular(...given: unknown[]): NDArray {
+  return call("linalg.solve_triangular", given);
+}
+
+/** `L` and `U` in one matrix, and the row that each row was swapped with. */
+export function luFactor(a: NDArray, overwriteA?: boolean, options?: { checkFinite?: boolean }): NDArray[];
+/** `L` and `U` in one matrix, and the row that each row was swapped with. */
+export function luFactor(a: NDArray, options: { overwriteA?: boolean; checkFinite?: boolean }): NDArray[];
+export function luFactor(...given: unknown[]): NDArray[] {
+  return call("linalg.lu_factor", given);
+}
+
+/** Solves `a @ x = b`, given the two results of `lu_factor(a)`. */
+export function luSolve(luAndPiv: readonly NDArray[], b: NDArray, trans?: number | string | readonly (number | readonly number[])[], options?: { overwriteB?: boolean; checkFinite?: boolean }): NDArray;
+/** Solves `a @ x = b`, given the two results of `lu_factor(a)`. */
+export function luSolve(luAndPiv: readonly NDArray[], b: NDArray, options: { trans?: number | string | readonly (number | readonly number[])[]; overwriteB?: boolean; checkFinite?: boolean }): NDArray;
+export function luSolve(...given: unknown[]): NDArray {
+  return call("linalg.lu_solve", given);
+}
+
+/** The Cholesky factor, for `cho_solve`. Python gives it in a pair with `lower`, as SciPy does. */
+export function choFactor(a: NDArray, lower?: boolean, options?: { overwriteA?: boolean; checkFinite?: boolean }): NDArray;
+/** The Cholesky factor, for `cho_solve`. Python gives it in a pair with `lower`, as SciPy does. */
+export function choFactor(a: NDArray, options: { lower?: boolean; overwriteA?: boolean; checkFinite?: boolean }): NDArray;
+export function choFactor(...given: unknown[]): NDArray {
+  return call("linalg.cho_factor", given);
+}
+
+/** Solves `a @ x = b`, given `cho_factor(a, lower)`. Python takes `c` and `lower` as a pair, as SciPy does. */
+export function choSolve(c: NDArray, b: NDArray, lower?: boolean, options?: { overwriteB?: boolean; checkFinite?: boolean }): NDArray;
+/** Solves `a @ x = b`, given `cho_factor(a, lower)`. Python takes `c` and `lower` as a pair, as SciPy does. */
+export function choSolve(c: NDArray, b: NDArray, options: { lower?: boolean; overwriteB?: boolean; checkFinite?: boolean }): NDArray;
+export function choSolve(...given: unknown[]): NDArray {
+  return call("linalg.cho_solve", given);
+}
+
+/** The exponential of each matrix. */
+export function expm(A: NDArray): Promise<NDArray>;
+export async function expm(...given: unknown[]): Promise<NDArray> {
+  return call("linalg.expm", given);
+}
+
 /** A vector norm along one axis, or a matrix norm along two: Frobenius, 1, infinity or their negatives. */
 export function norm(x: NDArray, ord?: number | string | readonly (number | readonly number[])[] | null, options?: { axis?: number | readonly number[] | null; keepdims?: boolean }): NDArray;
 /** A vector norm along one axis, or a matrix norm along two: Frobenius, 1, infinity or their negatives. */
