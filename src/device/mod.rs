@@ -9,6 +9,7 @@ mod capture;
 mod choices;
 mod choose;
 mod compiler;
+mod constants;
 #[cfg(test)]
 mod correction_tests;
 mod encode;
@@ -88,6 +89,7 @@ struct Shared {
     fusion: bool,
     engine: Mutex<Engine>,
     pipelines: compiler::Cache,
+    constants: constants::Constants,
     pool: Arc<pool::Pool>,
     /// Buffers that only deferred arrays may still hold.
     orphans: readers::Orphans,
@@ -260,7 +262,9 @@ impl Device {
     /// It waits for the work that may use them, except in a browser.
     pub fn free_unused_memory(&self) -> Result<()> {
         self.sweep(true);
-        self.lock().engine.batcher.free_unused(self)
+        let mut queue = self.lock();
+        self.0.constants.clear();
+        queue.engine.batcher.free_unused(self)
     }
 
     pub(crate) fn tuning(&self) -> &Tuning {

@@ -170,6 +170,7 @@ impl DeviceOptions {
             fusion: self.fusion.map_or_else(fusion_from_environment, Ok)?,
             engine: Mutex::new(Engine::new(Batcher::new(&gpu, Receipts::if_needed(&gpu, &info, profile)?)?)),
             pipelines: Default::default(),
+            constants: Default::default(),
             pool: Arc::new(Pool::new(&info, limits.max_buffer_size)),
             orphans: Default::default(),
             shared_buffers: Mutex::default(),

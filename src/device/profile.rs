@@ -213,6 +213,10 @@ pub(crate) struct Tuning {
     pub stencil_registers: usize,
     /// What moving one cell to or from memory costs a stencil, in instructions.
     pub stencil_memory_cost: usize,
+    /// The most complex64 and complex128 points that an invocation of an FFT transforms in registers.
+    pub fft_radix: (usize, usize),
+    /// The bytes of lines that go through all the passes of an FFT together.
+    pub fft_chunk_bytes: usize,
 }
 
 const fn tile(registers: (usize, usize), invocations: (usize, usize), staged_depth: usize) -> Tile {
@@ -263,6 +267,8 @@ static GPU: Tuning = Tuning {
     fused_stencil_turns: 8,
     stencil_registers: 112,
     stencil_memory_cost: 40,
+    fft_radix: (16, 8),
+    fft_chunk_bytes: 128 << 20,
 };
 
 /// Loads and barriers are dear and arithmetic is cheap, so each invocation does a lot by itself.
@@ -302,4 +308,6 @@ static SOFTWARE: Tuning = Tuning {
     fused_stencil_turns: 12,
     stencil_registers: 1024,
     stencil_memory_cost: 150,
+    fft_radix: (32, 32),
+    fft_chunk_bytes: 4 << 20,
 };

@@ -34,6 +34,11 @@ impl<'q, 'd> Plan<'q, 'd> {
         self.queue.device()
     }
 
+    /// For filling a constant, which happens at once and ahead of the plan.
+    pub(super) fn queue(&mut self) -> &mut Queue<'d> {
+        self.queue
+    }
+
     /// The pipeline for `key`, which must determine the shader. If there is none yet, this plan will be given up, and
     /// the rest of it is made only to find its other shaders.
     pub(super) fn pipeline(&mut self, key: &impl Hash, shader: &dyn Fn() -> Shader) -> Result<Option<Pipeline>> {

@@ -1368,6 +1368,134 @@ ndgpu_status ndgpu_linalg_matrix_norm(struct ndgpu_array *x,
                                       size_t option_count,
                                       struct ndgpu_array **out);
 
+// The discrete Fourier transform along one axis, which is first cut or padded with zeros to `n` points.
+// Options: n=None, axis=-1, norm="backward", out=None.
+ndgpu_status ndgpu_fft_fft(struct ndgpu_array *a,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The inverse of `fft`.
+// Options: n=None, axis=-1, norm="backward", out=None.
+ndgpu_status ndgpu_fft_ifft(struct ndgpu_array *a,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// The first `n // 2 + 1` terms of the `fft` of a real array. The others are their conjugates.
+// Options: n=None, axis=-1, norm="backward", out=None.
+ndgpu_status ndgpu_fft_rfft(struct ndgpu_array *a,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// The inverse of `rfft`, with `n` points. By default that is the even number that the input suits.
+// Options: n=None, axis=-1, norm="backward", out=None.
+ndgpu_status ndgpu_fft_irfft(struct ndgpu_array *a,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// The real spectrum of a Hermitian signal of `n` points, from the signal's first half.
+// Options: n=None, axis=-1, norm="backward", out=None.
+ndgpu_status ndgpu_fft_hfft(struct ndgpu_array *a,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// The inverse of `hfft`.
+// Options: n=None, axis=-1, norm="backward", out=None.
+ndgpu_status ndgpu_fft_ihfft(struct ndgpu_array *a,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// `fft` along each of `axes`, or of all, with the lengths `s`, in which -1 keeps an axis's own.
+// Options: s=None, axes=None, norm="backward", out=None.
+ndgpu_status ndgpu_fft_fftn(struct ndgpu_array *a,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// The inverse of `fftn`.
+// Options: s=None, axes=None, norm="backward", out=None.
+ndgpu_status ndgpu_fft_ifftn(struct ndgpu_array *a,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// `rfft` along the last of `axes`, and then `fftn` along the others.
+// Options: s=None, axes=None, norm="backward", out=None.
+ndgpu_status ndgpu_fft_rfftn(struct ndgpu_array *a,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// The inverse of `rfftn`. `s` gives the lengths of the result.
+// Options: s=None, axes=None, norm="backward", out=None.
+ndgpu_status ndgpu_fft_irfftn(struct ndgpu_array *a,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// `fftn`, by default along the last two axes.
+// Options: s=None, axes=[-2, -1], norm="backward", out=None.
+ndgpu_status ndgpu_fft_fft2(struct ndgpu_array *a,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// `ifftn`, by default along the last two axes.
+// Options: s=None, axes=[-2, -1], norm="backward", out=None.
+ndgpu_status ndgpu_fft_ifft2(struct ndgpu_array *a,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// `rfftn`, by default along the last two axes.
+// Options: s=None, axes=[-2, -1], norm="backward", out=None.
+ndgpu_status ndgpu_fft_rfft2(struct ndgpu_array *a,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// `irfftn`, by default along the last two axes.
+// Options: s=None, axes=[-2, -1], norm="backward", out=None.
+ndgpu_status ndgpu_fft_irfft2(struct ndgpu_array *a,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// The frequency of each term of an `fft` of `n` samples that are `d` apart.
+// Options: d=1.0, dtype="float64".
+ndgpu_status ndgpu_fft_fftfreq(struct ndgpu_device *device,
+                               size_t n,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// The frequency of each term of an `rfft` of `n` samples that are `d` apart.
+// Options: d=1.0, dtype="float64".
+ndgpu_status ndgpu_fft_rfftfreq(struct ndgpu_device *device,
+                                size_t n,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// Moves the term of zero frequency to the middle of each of `axes`, or of all.
+// Options: axes=None.
+ndgpu_status ndgpu_fft_fftshift(struct ndgpu_array *x,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// The inverse of `fftshift`. They differ along axes of odd length.
+// Options: axes=None.
+ndgpu_status ndgpu_fft_ifftshift(struct ndgpu_array *x,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
 // Random uint64.
 // Options: size=None.
 ndgpu_status ndgpu_random_bits(struct ndgpu_device *device,

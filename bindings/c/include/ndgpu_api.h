@@ -10,7 +10,7 @@
 #include "ndgpu.h"
 
 // How many functions this header knows. Later versions only append.
-#define NDGPU_API_FUNCTION_COUNT 238
+#define NDGPU_API_FUNCTION_COUNT 256
 
 #ifdef __cplusplus
 extern "C" {
@@ -435,6 +435,42 @@ struct ndgpu_api {
         *options, size_t option_count, struct ndgpu_array **out);
     ndgpu_status (*ndgpu_linalg_expm)(struct ndgpu_array *A, const struct ndgpu_argument *options, size_t option_count,
         struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_fft)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_ifft)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_rfft)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_irfft)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_hfft)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_ihfft)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_fftn)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_ifftn)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_rfftn)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_irfftn)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_fft2)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_ifft2)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_rfft2)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_irfft2)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_fftfreq)(struct ndgpu_device *device, size_t n, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_rfftfreq)(struct ndgpu_device *device, size_t n, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_fftshift)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_fft_ifftshift)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
 };
 
 #ifdef __cplusplus
@@ -685,6 +721,24 @@ static inline bool ndgpu_api_is_compatible(const ndgpu_api *api) {
 #define ndgpu_linalg_cho_factor (NDGPU_API->ndgpu_linalg_cho_factor)
 #define ndgpu_linalg_cho_solve (NDGPU_API->ndgpu_linalg_cho_solve)
 #define ndgpu_linalg_expm (NDGPU_API->ndgpu_linalg_expm)
+#define ndgpu_fft_fft (NDGPU_API->ndgpu_fft_fft)
+#define ndgpu_fft_ifft (NDGPU_API->ndgpu_fft_ifft)
+#define ndgpu_fft_rfft (NDGPU_API->ndgpu_fft_rfft)
+#define ndgpu_fft_irfft (NDGPU_API->ndgpu_fft_irfft)
+#define ndgpu_fft_hfft (NDGPU_API->ndgpu_fft_hfft)
+#define ndgpu_fft_ihfft (NDGPU_API->ndgpu_fft_ihfft)
+#define ndgpu_fft_fftn (NDGPU_API->ndgpu_fft_fftn)
+#define ndgpu_fft_ifftn (NDGPU_API->ndgpu_fft_ifftn)
+#define ndgpu_fft_rfftn (NDGPU_API->ndgpu_fft_rfftn)
+#define ndgpu_fft_irfftn (NDGPU_API->ndgpu_fft_irfftn)
+#define ndgpu_fft_fft2 (NDGPU_API->ndgpu_fft_fft2)
+#define ndgpu_fft_ifft2 (NDGPU_API->ndgpu_fft_ifft2)
+#define ndgpu_fft_rfft2 (NDGPU_API->ndgpu_fft_rfft2)
+#define ndgpu_fft_irfft2 (NDGPU_API->ndgpu_fft_irfft2)
+#define ndgpu_fft_fftfreq (NDGPU_API->ndgpu_fft_fftfreq)
+#define ndgpu_fft_rfftfreq (NDGPU_API->ndgpu_fft_rfftfreq)
+#define ndgpu_fft_fftshift (NDGPU_API->ndgpu_fft_fftshift)
+#define ndgpu_fft_ifftshift (NDGPU_API->ndgpu_fft_ifftshift)
 #endif
 
 #endif  // NDGPU_API_H

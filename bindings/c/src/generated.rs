@@ -851,6 +851,132 @@ pub unsafe extern "C" fn ndgpu_linalg_matrix_norm(x: *mut ndgpu_array, options: 
     create(out, || Call::new("linalg.matrix_norm")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
+/// The discrete Fourier transform along one axis, which is first cut or padded with zeros to `n` points.
+/// Options: n=None, axis=-1, norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_fft(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.fft")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `fft`.
+/// Options: n=None, axis=-1, norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_ifft(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.ifft")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The first `n // 2 + 1` terms of the `fft` of a real array. The others are their conjugates.
+/// Options: n=None, axis=-1, norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_rfft(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.rfft")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `rfft`, with `n` points. By default that is the even number that the input suits.
+/// Options: n=None, axis=-1, norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_irfft(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.irfft")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The real spectrum of a Hermitian signal of `n` points, from the signal's first half.
+/// Options: n=None, axis=-1, norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_hfft(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.hfft")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `hfft`.
+/// Options: n=None, axis=-1, norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_ihfft(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.ihfft")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// `fft` along each of `axes`, or of all, with the lengths `s`, in which -1 keeps an axis's own.
+/// Options: s=None, axes=None, norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_fftn(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.fftn")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `fftn`.
+/// Options: s=None, axes=None, norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_ifftn(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.ifftn")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// `rfft` along the last of `axes`, and then `fftn` along the others.
+/// Options: s=None, axes=None, norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_rfftn(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.rfftn")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `rfftn`. `s` gives the lengths of the result.
+/// Options: s=None, axes=None, norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_irfftn(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.irfftn")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// `fftn`, by default along the last two axes.
+/// Options: s=None, axes=[-2, -1], norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_fft2(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.fft2")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// `ifftn`, by default along the last two axes.
+/// Options: s=None, axes=[-2, -1], norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_ifft2(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.ifft2")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// `rfftn`, by default along the last two axes.
+/// Options: s=None, axes=[-2, -1], norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_rfft2(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.rfft2")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// `irfftn`, by default along the last two axes.
+/// Options: s=None, axes=[-2, -1], norm="backward", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_irfft2(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.irfft2")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The frequency of each term of an `fft` of `n` samples that are `d` apart.
+/// Options: d=1.0, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_fftfreq(device: *mut ndgpu_device, n: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.fftfreq")?.device("device", device)?.number("n", n)?.options(options, option_count)?.run_for_one())
+}
+
+/// The frequency of each term of an `rfft` of `n` samples that are `d` apart.
+/// Options: d=1.0, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_rfftfreq(device: *mut ndgpu_device, n: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.rfftfreq")?.device("device", device)?.number("n", n)?.options(options, option_count)?.run_for_one())
+}
+
+/// Moves the term of zero frequency to the middle of each of `axes`, or of all.
+/// Options: axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_fftshift(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.fftshift")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `fftshift`. They differ along axes of odd length.
+/// Options: axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_fft_ifftshift(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("fft.ifftshift")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
 /// Random uint64.
 /// Options: size=None.
 #[unsafe(no_mangle)]

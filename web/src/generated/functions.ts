@@ -692,4 +692,5 @@ export { transpose as permuteDims };
 export { concat as concatenate };
 export { min as amin };
 export { max as amax };
+export * as fft from "./fft.js";
 export * as linalg from "./linalg.js";

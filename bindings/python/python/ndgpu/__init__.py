@@ -59,7 +59,7 @@ from numpy import (
     unsignedinteger,
 )
 
-from ndgpu import _ndgpu, fit, linalg, random, sas, sca
+from ndgpu import _ndgpu, fft, fit, linalg, random, sas, sca
 from ndgpu._arguments import lacking as _lacking
 from ndgpu._conversion import (
     array,
@@ -170,9 +170,9 @@ __all__ = [  # noqa: RUF022
     "ascontiguousarray", "asfortranarray", "asnumpy", "astype", "bool", "bool_", "broadcast_shapes", "can_cast",
     "cdouble", "clip", "compile_plan", "complex128", "complex64", "complexfloating", "copy", "copyto", "csingle",
     "default_device", "deg2rad", "degrees", "devices", "divmod", "double", "dtype", "e", "einsum", "einsum_path",
-    "einsum_plan", "errstate", "euler_gamma", "eval", "fabs", "fill_diagonal", "finfo", "fit", "float16", "float32",
-    "float64", "floating", "from_dlpack", "generic", "get_include", "get_printoptions", "half", "iinfo", "imag",
-    "inexact", "inf", "int16", "int32", "int64", "int8", "int_", "integer", "intp", "iscomplexobj", "isdtype",
+    "einsum_plan", "errstate", "euler_gamma", "eval", "fabs", "fft", "fill_diagonal", "finfo", "fit", "float16",
+    "float32", "float64", "floating", "from_dlpack", "generic", "get_include", "get_printoptions", "half", "iinfo",
+    "imag", "inexact", "inf", "int16", "int32", "int64", "int8", "int_", "integer", "intp", "iscomplexobj", "isdtype",
     "isrealobj", "isscalar", "issubdtype", "linalg", "load", "may_share_memory", "nan", "ndarray", "ndim", "newaxis",
     "number", "pi", "printoptions", "promote_types", "rad2deg", "radians", "random", "real", "result_type", "rint",
     "round", "s_", "sas", "save", "save_png", "sca", "set_printoptions", "shape", "signedinteger", "single", "size",

@@ -1,0 +1,234 @@
+//! One pass over memory, in Stockham's order.
+//!
+//! Before it, a line of `gap * points` holds transforms of `done` points. The pass's `b`th short transform takes the
+//! points `b + j * gap`, times their twiddle factors, and yields terms of a transform of `done * points`.
+
+use super::ends::{End, Form};
+use super::lines::Lines;
+use super::looped::Looped;
+use super::numbers::Numbers;
+use super::schedule::Budget;
+use super::stages::Stages;
+use super::tables::{self, Chirp, Roots};
+use crate::error::Result;
+use crate::expr::RunScalar;
+use crate::kernel::indexing::unravel;
+use crate::kernel::map::ACCESS_WORK;
+use crate::kernel::window::single_steps;
+use crate::kernel::{Access, Demand, Interface, Kernel, Launch, Plan, Region};
+use crate::layout::Dims;
+use crate::wgsl::emit;
+
+/// The input or the output of a pass.
+#[derive(Clone)]
+pub(super) struct Operand {
+    pub lines: Region,
+    pub form: Form,
+    /// How many of a line's points there are. The rest are zeros in an input, and dropped from an output.
+    pub count: usize,
+    pub is_chirped: bool,
+    /// Whether real and imaginary parts change places, as at both ends of an inverse.
+    pub is_swapped: bool,
+}
+
+impl Operand {
+    pub fn plain(lines: Region) -> Self {
+        Self { count: lines.length(), lines, form: Form::Plain, is_chirped: false, is_swapped: false }
+    }
+}
+
+/// Of every `period` short transforms only the first `kept` are done, since the rest are their mirror images.
+#[derive(Clone, Copy)]
+pub(super) struct Symmetry {
+    pub period: usize,
+    pub kept: usize,
+}
+
+impl Symmetry {
+    pub const NONE: Self = Self { period: 1, kept: 1 };
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Pass<'a> {
+    pub numbers: Numbers,
+    pub budget: Budget,
+    pub radices: &'a [usize],
+    pub done: usize,
+    pub gap: usize,
+    /// The points of the whole transform, which for Bluestein's method are fewer than those of a line.
+    pub length: usize,
+    pub chirp: Option<&'a Chirp>,
+    /// Whether it ends a convolution's forward transform, multiplies by the spectrum, and begins the inverse.
+    pub convolves: bool,
+    pub symmetry: Symmetry,
+    pub scale: f64,
+}
+
+#[derive(Hash)]
+enum Body {
+    Stages(Stages),
+    Looped(Looped),
+}
+
+/// Its box is the axes that count lines, with the short transforms of a line next to last among them.
+#[derive(Hash)]
+struct Shader {
+    numbers: Numbers,
+    input: End,
+    output: End,
+    body: Body,
+    /// The functions that read the operands after `in0` and `out0`, but for the roots, which come last.
+    tables: Vec<&'static str>,
+    root_digits: Option<u32>,
+    has_symmetry: bool,
+}
+
+impl Kernel for Shader {
+    const NAME: &'static str = "fft";
+
+    fn source(&self, io: &Interface) -> String {
+        let mut code = self.numbers.declare(io);
+        for (table, access) in self.tables.iter().zip(2..) {
+            emit!(code, "fn {table}(at: u32) -> Z {{\nreturn read_{}(at);\n}}\n", io.name(access));
+        }
+        code.extend(self.root_digits.map(|digits| Roots::declare(&io.name(io.accesses.len() - 1), digits)));
+        code += &self.declare_locate(io);
+        code += &self.input.declare_fetch();
+        code += &self.output.declare_put(self.numbers.are_emulated);
+        code + &match &self.body {
+            Body::Stages(stages) => stages.source(self.numbers),
+            Body::Looped(looped) => looped.source(),
+        }
+    }
+}
+
+impl Shader {
+    fn declare_locate(&self, io: &Interface) -> String {
+        let count = (0..io.rank).map(|axis| format!("params.extent{axis}")).collect::<Vec<_>>().join(" * ");
+        let (b, has_mirror) = match self.has_symmetry {
+            true => (
+                "nth / params.period_kept * params.period + nth % params.period_kept",
+                "nth % params.period_kept != 0u",
+            ),
+            false => ("nth", "false"),
+        };
+        format!(
+            "// A short transform: where its lines start, its number `b` there, and which term `k` of its inputs it takes.
+             struct Place {{ input: u32, output: u32, b: u32, k: u32, has_mirror: bool, is_inside: bool }}
+
+             // A number past the end repeats the last.
+             fn locate(number: u32) -> Place {{
+             let count = {count};
+             let flat = min(number, count - 1u);
+             {}let nth = params.origin{axis} + i{axis};
+             let b = {b};
+             return Place({}, {}, b, b % params.done, {has_mirror}, number < count);
+             }}\n\n",
+            unravel("flat", &single_steps(io.rank)),
+            io.position(0, 0..io.rank),
+            io.position(1, 0..io.rank),
+            axis = io.rank - 2,
+        )
+    }
+}
+
+impl Pass<'_> {
+    /// Each line of both operands must [bind](Lines::bind).
+    pub fn plan(&self, plan: &mut Plan, input: &Operand, output: &Operand) -> Result<()> {
+        let (Self { numbers, done, gap, symmetry, convolves, .. }, device) = (*self, plan.device());
+        let points: usize = self.radices.iter().product();
+        let are_interleaved = output.lines.are_interleaved();
+        let access = |operand: &Operand, writes| Access {
+            writes,
+            ..whole_lines(&operand.lines, gap / symmetry.period * symmetry.kept, are_interleaved)
+        };
+        let mut launch = Launch::new(vec![access(input, false), access(output, true)]);
+
+        let mut tables = Vec::new();
+        let body = if numbers.are_emulated {
+            Body::Looped(Looped::new(points, convolves, device))
+        } else {
+            let stages = Stages::new(self, input, output, device);
+            if self.radices.len() > 1 {
+                tables.push(("twiddle", tables::of_stages(plan, numbers.dtype, &stages.stages)?));
+            }
+            Body::Stages(stages)
+        };
+        if let Some(chirp) = self.chirp {
+            tables.extend((input.is_chirped || output.is_chirped).then(|| ("chirp", chirp.weights.clone())));
+            tables.extend(convolves.then(|| ("spectrum", chirp.spectrum.clone())));
+        }
+        // Only a first pass untangles, and it has no twiddle factors.
+        let order = match [input.form, output.form].contains(&Form::Untangled) {
+            true => Some(2 * self.length),
+            false => (done > 1 || numbers.are_emulated).then_some(done * points),
+        };
+        let roots = order.map(|order| Roots::new(plan, numbers, order)).transpose()?;
+        for table in tables.iter().map(|(_, table)| table).chain(roots.as_ref().map(|roots| &roots.table)) {
+            launch.accesses.push(tables::access(table, &launch.extents));
+        }
+        numbers.retype(&mut launch.accesses);
+
+        launch.scalars.push(RunScalar::new(self.scale.into(), numbers.dtype.real())?);
+        let counts = [
+            ("radix", points),
+            ("done", done),
+            ("gap", gap),
+            ("length", self.length),
+            ("taken", input.count),
+            ("kept", output.count),
+            ("period", symmetry.period),
+            ("period_kept", symmetry.kept),
+            ("input_step", input.lines.step() as usize),
+            ("output_step", output.lines.step() as usize),
+            ("swaps_input", input.is_swapped.into()),
+            ("swaps_output", output.is_swapped.into()),
+            ("scales", (self.scale != 1.0).into()),
+        ];
+        launch.words.extend(counts.map(|(name, value)| (name, value as u32)));
+        launch.words.extend(roots.as_ref().map(Roots::word));
+
+        let per_group = match &body {
+            Body::Stages(stages) => stages.abreast,
+            Body::Looped(looped) => looped.workgroup_size,
+        };
+        let stage_work = |radix: &usize| 2 * ACCESS_WORK + numbers.work(6 + radix.min(&16));
+        let work = points * self.radices.iter().map(stage_work).sum::<usize>() * (1 + usize::from(convolves));
+        let demand = Demand::per_step(&single_steps(launch.extents.len()), per_group, work);
+        let end = |operand: &Operand| End {
+            form: operand.form,
+            is_cut: operand.count < gap * points || numbers.are_emulated,
+            is_chirped: operand.is_chirped,
+        };
+        let shader = Shader {
+            numbers,
+            input: end(input),
+            output: end(output),
+            body,
+            tables: tables.iter().map(|&(name, _)| name).collect(),
+            root_digits: roots.map(|roots| roots.digits),
+            has_symmetry: symmetry.period > 1 || numbers.are_emulated,
+        };
+        launch.plan(plan, &shader, demand)
+    }
+}
+
+/// An operand of which each of `transforms` indices may touch its whole line. Neighbours in the box are neighbours in
+/// memory, and its rank is seldom other than 3, so that shapes share shaders.
+fn whole_lines(lines: &Region, transforms: usize, are_interleaved: bool) -> Access {
+    let batch: Dims = (0..lines.layout.rank() - 1).collect();
+    let mut layout = lines.layout.select_axes(&batch);
+    if !are_interleaved {
+        layout.insert_axis(layout.rank(), 1, 0);
+    }
+    layout.insert_axis(layout.rank() - 1, transforms, 0);
+    if layout.rank() < 3 {
+        layout.insert_axis(0, 1, 0);
+    }
+    let reach = (lines.length() as isize - 1) * lines.step();
+    Access {
+        halo: (reach.min(0), reach.max(0)),
+        within: Some(lines.bytes()),
+        ..Access::read(lines.with_layout(layout))
+    }
+}
