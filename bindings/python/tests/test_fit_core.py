@@ -105,6 +105,8 @@ def test_a_formula_has_the_error_of_the_covariance():
     assert result.propagate("sld_solvent * scale[2] / scale[1]") == pytest.approx(expected, rel=1e-9)
     with pytest.raises(ValueError, match='did you mean "radius"'):
         result.propagate("2 * raduis")
+    with pytest.raises(ValueError, match=r'unknown parameter "scale\[3\]"'):
+        result.propagate("scale[3]")
     with pytest.raises(ValueError, match="unknown varied parameter"):
         result.minos("sld")
 

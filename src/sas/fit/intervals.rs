@@ -49,7 +49,9 @@ impl FitResult {
         let names: Vec<_> = self.parameters.iter().map(|parameter| plain(&parameter.name)).collect();
         let expr = Expr::parse(&plain(formula))?;
         if let Some(name) = expr.variables().iter().find(|name| !names.contains(name)) {
-            return Err(unknown("parameter", name, self.parameters.iter().map(|parameter| &parameter.name)));
+            let separate = name.strip_suffix('_').and_then(|name| name.rsplit_once('_'));
+            let name = separate.map_or(name.clone(), |(name, curve)| format!("{name}[{curve}]"));
+            return Err(unknown("parameter", &name, self.parameters.iter().map(|parameter| &parameter.name)));
         }
         let gradient = self.varied().map(|parameter| expr.derivative(&plain(&parameter.name)));
         let outputs: Vec<_> = [Ok(expr.clone())].into_iter().chain(gradient).collect::<Result<_>>()?;
