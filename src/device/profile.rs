@@ -199,6 +199,8 @@ pub(crate) struct Tuning {
     pub cholesky_strip: usize,
     /// How many Householder reflectors are applied at once.
     pub reflector_block: usize,
+    /// The most 32-bit registers that an invocation gives to a matrix that it diagonalises by itself.
+    pub jacobi_registers: usize,
     /// How many elements, or vectors of four, lie side by side in an invocation's strip of a stencil.
     pub stencil_strip: usize,
     /// The rows, and the strip in each, that an invocation marches through the planes of a 3-D stencil.
@@ -260,6 +262,7 @@ static GPU: Tuning = Tuning {
     factor_panel: 32,
     cholesky_strip: 2048,
     reflector_block: 128,
+    jacobi_registers: 100,
     stencil_strip: 1,
     stencil_plane_patch: (1, 1),
     stencil_turns: 8,
@@ -301,6 +304,7 @@ static SOFTWARE: Tuning = Tuning {
     factor_panel: 16,
     cholesky_strip: 128,
     reflector_block: 128,
+    jacobi_registers: 400,
     stencil_strip: 4,
     stencil_plane_patch: (2, 4),
     stencil_turns: 8,

@@ -10,12 +10,14 @@ use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::expr::Value;
 use crate::layout::Axes;
+use crate::linalg::singular_values;
 
 impl Array {
     /// NumPy's `linalg.norm`. With no `order` it is the Euclidean or Frobenius norm along any axes.
     ///
     /// Along one axis, any order gives that [`vector_norm`](Self::vector_norm). Along two, the orders 1 and infinity
-    /// give the greatest sum of sizes in a column and in a row, and their negatives give the least.
+    /// give the greatest sum of sizes in a column and in a row, and 2 the greatest singular value. Their negatives give
+    /// the least.
     ///
     /// ```
     /// let x = ndgpu::default_device()?.array(&[3.0f32, -4.0], &[2])?;
@@ -39,6 +41,21 @@ impl Array {
         self.measure("vector_norm", |x| x.power_norm(order, &axes.into()))
     }
 
+    /// The sum of the singular values of the matrices along two axes: NumPy's order "nuc".
+    pub fn nuclear_norm(&self, axes: impl Into<Axes>) -> Result<Array> {
+        let axes = axes.into();
+        self.measure("norm", |x| match axes.as_listed(x.ndim())?.as_slice() {
+            &[rows, columns] => x.of_singular_values([rows, columns], |values| values.sum(-1))?.without_reduced(&axes),
+            listed => Err(error!(Shape, "the nuclear norm needs two axes, not {}", listed.len())),
+        })
+    }
+
+    /// Reduces each matrix's singular values to one number, and keeps the matrix's two axes.
+    fn of_singular_values(&self, axes: [usize; 2], reduced: impl FnOnce(Array) -> Result<Array>) -> Result<Array> {
+        let axes = axes.map(|axis| axis as isize);
+        reduced(singular_values(&self.moveaxis(&axes, &[-2, -1])?)?)?.expand_dims(&axes)
+    }
+
     fn measure(&self, name: &str, norm: impl FnOnce(Array) -> Result<Array>) -> Result<Array> {
         let dtype = inexact(self.dtype());
         named(name, || with_dtype(norm(with_dtype(self.clone(), accumulator_for(dtype))?)?, dtype.real()))
@@ -54,8 +71,11 @@ impl Array {
     }
 
     fn matrix_norm(&self, order: f64, [rows, columns]: [usize; 2]) -> Result<Array> {
+        if order.abs() == 2.0 {
+            return self.of_singular_values([rows, columns], |values| values.extreme_size(order > 0.0, Axes::from(-1)));
+        }
         let is_known = order.abs() == 1.0 || order.is_infinite();
-        ensure!(is_known, Value, "a matrix has no order {order} here; there are Frobenius, ±1 and ±infinity");
+        ensure!(is_known, Value, "a matrix has no order {order}; there are Frobenius, nuclear, ±1, ±2 and ±infinity");
         let (summed, compared) = if order.is_infinite() { (columns, rows) } else { (rows, columns) };
         let along = |axis: usize| Axes::from(axis as isize).keepdims(true);
         abs(self)?.sum(along(summed))?.extreme_size(order > 0.0, along(compared))

@@ -1347,7 +1347,7 @@ ndgpu_status ndgpu_linalg_expm(struct ndgpu_array *A,
                                size_t option_count,
                                struct ndgpu_array **out);
 
-// A vector norm along one axis, or a matrix norm along two: Frobenius, 1, infinity or their negatives.
+// A vector norm along one axis, or a matrix norm along two: "fro", "nuc", 1, 2, infinity or their negatives.
 // Options: ord=None, axis=None, keepdims=false.
 ndgpu_status ndgpu_linalg_norm(struct ndgpu_array *x,
                                const struct ndgpu_argument *options,
@@ -1367,6 +1367,87 @@ ndgpu_status ndgpu_linalg_matrix_norm(struct ndgpu_array *x,
                                       const struct ndgpu_argument *options,
                                       size_t option_count,
                                       struct ndgpu_array **out);
+
+// The ascending eigenvalues of Hermitian matrices, and their eigenvectors as columns. One triangle is read.
+// With a positive definite `b` it solves SciPy's generalised problem of that `type`: 1 is `a v = w b v`.
+// Options: UPLO="L", b=None, type=1.
+// Results: eigenvalues, eigenvectors.
+ndgpu_status ndgpu_linalg_eigh(struct ndgpu_array *a,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out,
+                               size_t capacity,
+                               size_t *out_count);
+
+// The eigenvalues that `eigh` gives, for less work.
+// Options: UPLO="L", b=None, type=1.
+ndgpu_status ndgpu_linalg_eigvalsh(struct ndgpu_array *a,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// The eigenvalues and right eigenvectors of any square matrices. It runs on the host.
+// Results: eigenvalues, eigenvectors.
+ndgpu_status ndgpu_linalg_eig(struct ndgpu_array *a,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out,
+                              size_t capacity,
+                              size_t *out_count);
+
+// The eigenvalues of any square matrices. It runs on the host.
+ndgpu_status ndgpu_linalg_eigvals(struct ndgpu_array *a,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out);
+
+// `a = U @ diag(S) @ Vh`, with `S` descending. Without `compute_uv` it gives `S` alone.
+// Options: full_matrices=true, compute_uv=true, hermitian=false.
+// Results: U, S, Vh.
+ndgpu_status ndgpu_linalg_svd(struct ndgpu_array *a,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out,
+                              size_t capacity,
+                              size_t *out_count);
+
+// The singular values of each matrix, descending.
+ndgpu_status ndgpu_linalg_svdvals(struct ndgpu_array *x,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out);
+
+// The pseudoinverse. Singular values up to `rcond` or `rtol` times the largest are taken for zero.
+// Options: rcond=None, hermitian=false, rtol=None.
+ndgpu_status ndgpu_linalg_pinv(struct ndgpu_array *a,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// How many singular values are above `tol`, or above `rtol` times the largest.
+// Options: tol=None, hermitian=false, rtol=None.
+ndgpu_status ndgpu_linalg_matrix_rank(struct ndgpu_array *A,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// The shortest `x` that minimises `|b - a @ x|`, the squared residuals, the rank of `a` and its singular values.
+// Options: rcond=None.
+// Results: x, residuals, rank, s.
+ndgpu_status ndgpu_linalg_lstsq(struct ndgpu_array *a,
+                                struct ndgpu_array *b,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out,
+                                size_t capacity,
+                                size_t *out_count);
+
+// The condition number in the matrix norm `p`, which is 2 by default.
+// Options: p=None.
+ndgpu_status ndgpu_linalg_cond(struct ndgpu_array *x,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
 
 // The discrete Fourier transform along one axis, which is first cut or padded with zeros to `n` points.
 // Options: n=None, axis=-1, norm="backward", out=None.

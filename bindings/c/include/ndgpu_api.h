@@ -10,7 +10,7 @@
 #include "ndgpu.h"
 
 // How many functions this header knows. Later versions only append.
-#define NDGPU_API_FUNCTION_COUNT 256
+#define NDGPU_API_FUNCTION_COUNT 266
 
 #ifdef __cplusplus
 extern "C" {
@@ -471,6 +471,26 @@ struct ndgpu_api {
         struct ndgpu_array **out);
     ndgpu_status (*ndgpu_fft_ifftshift)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
         option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_eigh)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_linalg_eigvalsh)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_eig)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_linalg_eigvals)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_svd)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_linalg_svdvals)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_pinv)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_matrix_rank)(struct ndgpu_array *A, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_linalg_lstsq)(struct ndgpu_array *a, struct ndgpu_array *b, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_linalg_cond)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
 };
 
 #ifdef __cplusplus
@@ -739,6 +759,16 @@ static inline bool ndgpu_api_is_compatible(const ndgpu_api *api) {
 #define ndgpu_fft_rfftfreq (NDGPU_API->ndgpu_fft_rfftfreq)
 #define ndgpu_fft_fftshift (NDGPU_API->ndgpu_fft_fftshift)
 #define ndgpu_fft_ifftshift (NDGPU_API->ndgpu_fft_ifftshift)
+#define ndgpu_linalg_eigh (NDGPU_API->ndgpu_linalg_eigh)
+#define ndgpu_linalg_eigvalsh (NDGPU_API->ndgpu_linalg_eigvalsh)
+#define ndgpu_linalg_eig (NDGPU_API->ndgpu_linalg_eig)
+#define ndgpu_linalg_eigvals (NDGPU_API->ndgpu_linalg_eigvals)
+#define ndgpu_linalg_svd (NDGPU_API->ndgpu_linalg_svd)
+#define ndgpu_linalg_svdvals (NDGPU_API->ndgpu_linalg_svdvals)
+#define ndgpu_linalg_pinv (NDGPU_API->ndgpu_linalg_pinv)
+#define ndgpu_linalg_matrix_rank (NDGPU_API->ndgpu_linalg_matrix_rank)
+#define ndgpu_linalg_lstsq (NDGPU_API->ndgpu_linalg_lstsq)
+#define ndgpu_linalg_cond (NDGPU_API->ndgpu_linalg_cond)
 #endif
 
 #endif  // NDGPU_API_H

@@ -830,7 +830,7 @@ pub unsafe extern "C" fn ndgpu_linalg_expm(A: *mut ndgpu_array, options: *const 
     create(out, || Call::new("linalg.expm")?.array("A", A)?.options(options, option_count)?.run_for_one())
 }
 
-/// A vector norm along one axis, or a matrix norm along two: Frobenius, 1, infinity or their negatives.
+/// A vector norm along one axis, or a matrix norm along two: "fro", "nuc", 1, 2, infinity or their negatives.
 /// Options: ord=None, axis=None, keepdims=false.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_linalg_norm(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
@@ -849,6 +849,78 @@ pub unsafe extern "C" fn ndgpu_linalg_vector_norm(x: *mut ndgpu_array, options: 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_linalg_matrix_norm(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("linalg.matrix_norm")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The ascending eigenvalues of Hermitian matrices, and their eigenvectors as columns. One triangle is read.
+/// With a positive definite `b` it solves SciPy's generalised problem of that `type`: 1 is `a v = w b v`.
+/// Options: UPLO="L", b=None, type=1.
+/// Results: eigenvalues, eigenvectors.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_eigh(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("linalg.eigh")?.array("a", a)?.options(options, option_count)?.run())
+}
+
+/// The eigenvalues that `eigh` gives, for less work.
+/// Options: UPLO="L", b=None, type=1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_eigvalsh(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.eigvalsh")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The eigenvalues and right eigenvectors of any square matrices. It runs on the host.
+/// Results: eigenvalues, eigenvectors.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_eig(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("linalg.eig")?.array("a", a)?.options(options, option_count)?.run())
+}
+
+/// The eigenvalues of any square matrices. It runs on the host.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_eigvals(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.eigvals")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// `a = U @ diag(S) @ Vh`, with `S` descending. Without `compute_uv` it gives `S` alone.
+/// Options: full_matrices=true, compute_uv=true, hermitian=false.
+/// Results: U, S, Vh.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_svd(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("linalg.svd")?.array("a", a)?.options(options, option_count)?.run())
+}
+
+/// The singular values of each matrix, descending.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_svdvals(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.svdvals")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The pseudoinverse. Singular values up to `rcond` or `rtol` times the largest are taken for zero.
+/// Options: rcond=None, hermitian=false, rtol=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_pinv(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.pinv")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// How many singular values are above `tol`, or above `rtol` times the largest.
+/// Options: tol=None, hermitian=false, rtol=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_matrix_rank(A: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.matrix_rank")?.array("A", A)?.options(options, option_count)?.run_for_one())
+}
+
+/// The shortest `x` that minimises `|b - a @ x|`, the squared residuals, the rank of `a` and its singular values.
+/// Options: rcond=None.
+/// Results: x, residuals, rank, s.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_lstsq(a: *mut ndgpu_array, b: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("linalg.lstsq")?.array("a", a)?.array("b", b)?.options(options, option_count)?.run())
+}
+
+/// The condition number in the matrix norm `p`, which is 2 by default.
+/// Options: p=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_linalg_cond(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("linalg.cond")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
 /// The discrete Fourier transform along one axis, which is first cut or padded with zeros to `n` points.

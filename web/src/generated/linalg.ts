@@ -141,9 +141,9 @@ export async function expm(...given: unknown[]): Promise<NDArray> {
   return call("linalg.expm", given);
 }
 
-/** A vector norm along one axis, or a matrix norm along two: Frobenius, 1, infinity or their negatives. */
+/** A vector norm along one axis, or a matrix norm along two: "fro", "nuc", 1, 2, infinity or their negatives. */
 export function norm(x: NDArray, ord?: number | string | readonly (number | readonly number[])[] | null, options?: { axis?: number | readonly number[] | null; keepdims?: boolean }): NDArray;
-/** A vector norm along one axis, or a matrix norm along two: Frobenius, 1, infinity or their negatives. */
+/** A vector norm along one axis, or a matrix norm along two: "fro", "nuc", 1, 2, infinity or their negatives. */
 export function norm(x: NDArray, options: { ord?: number | string | readonly (number | readonly number[])[] | null; axis?: number | readonly number[] | null; keepdims?: boolean }): NDArray;
 export function norm(...given: unknown[]): NDArray {
   return call("linalg.norm", given);
@@ -159,6 +159,82 @@ export function vectorNorm(...given: unknown[]): NDArray {
 export function matrixNorm(x: NDArray, options?: { keepdims?: boolean; ord?: number | string | readonly (number | readonly number[])[] }): NDArray;
 export function matrixNorm(...given: unknown[]): NDArray {
   return call("linalg.matrix_norm", given);
+}
+
+/** The ascending eigenvalues of Hermitian matrices, and their eigenvectors as columns. One triangle is read.
+ * With a positive definite `b` it solves SciPy's generalised problem of that `type`: 1 is `a v = w b v`. */
+export function eigh(a: NDArray, UPLO?: "L" | "U", options?: { b?: NDArray | null; type?: number | bigint }): [eigenvalues: NDArray, eigenvectors: NDArray] & { eigenvalues: NDArray, eigenvectors: NDArray };
+/** The ascending eigenvalues of Hermitian matrices, and their eigenvectors as columns. One triangle is read.
+ * With a positive definite `b` it solves SciPy's generalised problem of that `type`: 1 is `a v = w b v`. */
+export function eigh(a: NDArray, options: { UPLO?: "L" | "U"; b?: NDArray | null; type?: number | bigint }): [eigenvalues: NDArray, eigenvectors: NDArray] & { eigenvalues: NDArray, eigenvectors: NDArray };
+export function eigh(...given: unknown[]): [eigenvalues: NDArray, eigenvectors: NDArray] & { eigenvalues: NDArray, eigenvectors: NDArray } {
+  return call("linalg.eigh", given);
+}
+
+/** The eigenvalues that `eigh` gives, for less work. */
+export function eigvalsh(a: NDArray, UPLO?: "L" | "U", options?: { b?: NDArray | null; type?: number | bigint }): NDArray;
+/** The eigenvalues that `eigh` gives, for less work. */
+export function eigvalsh(a: NDArray, options: { UPLO?: "L" | "U"; b?: NDArray | null; type?: number | bigint }): NDArray;
+export function eigvalsh(...given: unknown[]): NDArray {
+  return call("linalg.eigvalsh", given);
+}
+
+/** The eigenvalues and right eigenvectors of any square matrices. It runs on the host. */
+export function eig(a: NDArray): Promise<[eigenvalues: NDArray, eigenvectors: NDArray] & { eigenvalues: NDArray, eigenvectors: NDArray }>;
+export async function eig(...given: unknown[]): Promise<[eigenvalues: NDArray, eigenvectors: NDArray] & { eigenvalues: NDArray, eigenvectors: NDArray }> {
+  return call("linalg.eig", given);
+}
+
+/** The eigenvalues of any square matrices. It runs on the host. */
+export function eigvals(a: NDArray): Promise<NDArray>;
+export async function eigvals(...given: unknown[]): Promise<NDArray> {
+  return call("linalg.eigvals", given);
+}
+
+/** `a = U @ diag(S) @ Vh`, with `S` descending. Without `compute_uv` it gives `S` alone. */
+export function svd(a: NDArray, fullMatrices?: boolean, options?: { computeUv?: boolean; hermitian?: boolean }): NDArray | ([U: NDArray, S: NDArray, Vh: NDArray] & { U: NDArray, S: NDArray, Vh: NDArray });
+/** `a = U @ diag(S) @ Vh`, with `S` descending. Without `compute_uv` it gives `S` alone. */
+export function svd(a: NDArray, options: { fullMatrices?: boolean; computeUv?: boolean; hermitian?: boolean }): NDArray | ([U: NDArray, S: NDArray, Vh: NDArray] & { U: NDArray, S: NDArray, Vh: NDArray });
+export function svd(...given: unknown[]): NDArray | ([U: NDArray, S: NDArray, Vh: NDArray] & { U: NDArray, S: NDArray, Vh: NDArray }) {
+  return call("linalg.svd", given);
+}
+
+/** The singular values of each matrix, descending. */
+export function svdvals(x: NDArray): NDArray;
+export function svdvals(...given: unknown[]): NDArray {
+  return call("linalg.svdvals", given);
+}
+
+/** The pseudoinverse. Singular values up to `rcond` or `rtol` times the largest are taken for zero. */
+export function pinv(a: NDArray, rcond?: Operand | null, options?: { hermitian?: boolean; rtol?: Operand | null }): NDArray;
+/** The pseudoinverse. Singular values up to `rcond` or `rtol` times the largest are taken for zero. */
+export function pinv(a: NDArray, options: { rcond?: Operand | null; hermitian?: boolean; rtol?: Operand | null }): NDArray;
+export function pinv(...given: unknown[]): NDArray {
+  return call("linalg.pinv", given);
+}
+
+/** How many singular values are above `tol`, or above `rtol` times the largest. */
+export function matrixRank(A: NDArray, tol?: Operand | null, options?: { hermitian?: boolean; rtol?: Operand | null }): NDArray;
+/** How many singular values are above `tol`, or above `rtol` times the largest. */
+export function matrixRank(A: NDArray, options: { tol?: Operand | null; hermitian?: boolean; rtol?: Operand | null }): NDArray;
+export function matrixRank(...given: unknown[]): NDArray {
+  return call("linalg.matrix_rank", given);
+}
+
+/** The shortest `x` that minimises `|b - a @ x|`, the squared residuals, the rank of `a` and its singular values. */
+export function lstsq(a: NDArray, b: NDArray, rcond?: number | null): Promise<[x: NDArray, residuals: NDArray, rank: NDArray, s: NDArray] & { x: NDArray, residuals: NDArray, rank: NDArray, s: NDArray }>;
+/** The shortest `x` that minimises `|b - a @ x|`, the squared residuals, the rank of `a` and its singular values. */
+export function lstsq(a: NDArray, b: NDArray, options: { rcond?: number | null }): Promise<[x: NDArray, residuals: NDArray, rank: NDArray, s: NDArray] & { x: NDArray, residuals: NDArray, rank: NDArray, s: NDArray }>;
+export async function lstsq(...given: unknown[]): Promise<[x: NDArray, residuals: NDArray, rank: NDArray, s: NDArray] & { x: NDArray, residuals: NDArray, rank: NDArray, s: NDArray }> {
+  return call("linalg.lstsq", given);
+}
+
+/** The condition number in the matrix norm `p`, which is 2 by default. */
+export function cond(x: NDArray, p?: number | string | readonly (number | readonly number[])[] | null): NDArray;
+/** The condition number in the matrix norm `p`, which is 2 by default. */
+export function cond(x: NDArray, options: { p?: number | string | readonly (number | readonly number[])[] | null }): NDArray;
+export function cond(...given: unknown[]): NDArray {
+  return call("linalg.cond", given);
 }
 
 export { matrixTranspose as matrixTranspose } from "./functions.js";

@@ -6,6 +6,7 @@ from ndgpu._arguments import ArrayLike
 from ndgpu._generated import linalg as _rows
 from ndgpu._generated.linalg import *  # noqa: F403
 from ndgpu._ndgpu import Array
+from ndgpu._spectral import eigh, eigvalsh, pinv  # type: ignore[assignment]  # noqa: F401
 
 __all__ = [*_rows.__all__, "LinAlgError"]
 

@@ -33,6 +33,16 @@ __all__ = [
     "norm",
     "vector_norm",
     "matrix_norm",
+    "eigh",
+    "eigvalsh",
+    "eig",
+    "eigvals",
+    "svd",
+    "svdvals",
+    "pinv",
+    "matrix_rank",
+    "lstsq",
+    "cond",
     "matrix_transpose",
     "matmul",
     "tensordot",
@@ -156,7 +166,7 @@ def expm(A: ArrayLike) -> Array:
 
 
 def norm(x: ArrayLike, /, ord: Any = None, axis: Ints | None = None, keepdims: bool = False) -> Array:
-    """A vector norm along one axis, or a matrix norm along two: Frobenius, 1, infinity or their negatives."""
+    """A vector norm along one axis, or a matrix norm along two: "fro", "nuc", 1, 2, infinity or their negatives."""
     return FUNCTIONS["linalg.norm"](x, ord, axis, keepdims)
 
 
@@ -168,6 +178,89 @@ def vector_norm(x: ArrayLike, /, *, axis: Ints | None = None, keepdims: bool = F
 def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: Any = "fro") -> Array:
     """`norm` along the last two axes."""
     return FUNCTIONS["linalg.matrix_norm"](x, keepdims, ord)
+
+
+class EighResult(NamedTuple):
+    """The result of `eigh`."""
+
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+def eigh(a: ArrayLike, UPLO: str = "L", *, b: ArrayLike = None, type: int = 1) -> EighResult:
+    """The ascending eigenvalues of Hermitian matrices, and their eigenvectors as columns. One triangle is read.
+    With a positive definite `b` it solves SciPy's generalised problem of that `type`: 1 is `a v = w b v`."""
+    return EighResult(*FUNCTIONS["linalg.eigh"](a, UPLO, b, type))
+
+
+def eigvalsh(a: ArrayLike, UPLO: str = "L", *, b: ArrayLike = None, type: int = 1) -> Array:
+    """The eigenvalues that `eigh` gives, for less work."""
+    return FUNCTIONS["linalg.eigvalsh"](a, UPLO, b, type)
+
+
+class EigResult(NamedTuple):
+    """The result of `eig`."""
+
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+def eig(a: ArrayLike) -> EigResult:
+    """The eigenvalues and right eigenvectors of any square matrices. It runs on the host."""
+    return EigResult(*FUNCTIONS["linalg.eig"](a))
+
+
+def eigvals(a: ArrayLike) -> Array:
+    """The eigenvalues of any square matrices. It runs on the host."""
+    return FUNCTIONS["linalg.eigvals"](a)
+
+
+class SVDResult(NamedTuple):
+    """The result of `svd`."""
+
+    U: Array
+    S: Array
+    Vh: Array
+
+
+def svd(a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False) -> Any:
+    """`a = U @ diag(S) @ Vh`, with `S` descending. Without `compute_uv` it gives `S` alone."""
+    result = FUNCTIONS["linalg.svd"](a, full_matrices, compute_uv, hermitian)
+    return SVDResult(*result) if isinstance(result, tuple) else result
+
+
+def svdvals(x: ArrayLike, /) -> Array:
+    """The singular values of each matrix, descending."""
+    return FUNCTIONS["linalg.svdvals"](x)
+
+
+def pinv(a: ArrayLike, rcond: ArrayLike = None, hermitian: bool = False, *, rtol: ArrayLike = None) -> Array:
+    """The pseudoinverse. Singular values up to `rcond` or `rtol` times the largest are taken for zero."""
+    return FUNCTIONS["linalg.pinv"](a, rcond, hermitian, rtol)
+
+
+def matrix_rank(A: ArrayLike, tol: ArrayLike = None, hermitian: bool = False, *, rtol: ArrayLike = None) -> Array:
+    """How many singular values are above `tol`, or above `rtol` times the largest."""
+    return FUNCTIONS["linalg.matrix_rank"](A, tol, hermitian, rtol)
+
+
+class LstsqResult(NamedTuple):
+    """The result of `lstsq`."""
+
+    x: Array
+    residuals: Array
+    rank: Array
+    s: Array
+
+
+def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> LstsqResult:
+    """The shortest `x` that minimises `|b - a @ x|`, the squared residuals, the rank of `a` and its singular values."""
+    return LstsqResult(*FUNCTIONS["linalg.lstsq"](a, b, rcond))
+
+
+def cond(x: ArrayLike, p: Any = None) -> Array:
+    """The condition number in the matrix norm `p`, which is 2 by default."""
+    return FUNCTIONS["linalg.cond"](x, p)
 
 
 from ndgpu._generated.functions import matrix_transpose as matrix_transpose
