@@ -10,6 +10,7 @@ mod extremes;
 mod histogram;
 mod indexing;
 mod joining;
+mod median;
 mod nonzero;
 mod norm;
 mod pad;

@@ -1,7 +1,7 @@
 //! `docs/functions.md`: how each language spells each row.
 
 use ndgpu::Op;
-use ndgpu::table::{Function, Kind, OP_ALIASES};
+use ndgpu::table::{Function, OP_ALIASES};
 
 use crate::{File, NOTICE, c, doc_lines, draws, javascript, joined, namespaces, python, rows_in};
 
@@ -9,8 +9,8 @@ const INTRODUCTION: &str = "# Functions
 
 Every function on this page is in all four languages, with NumPy's meaning and [a few differences](numpy.md#differences).
 The parameters are shown as Python has them. [C](c.md#numpys-functions) and [JavaScript](javascript.md#functions) each
-take them by one rule, and Rust's are in `cargo doc`. The npm package's small entry has the functions that are marked †.
-A function that waits for the device is marked ‡: JavaScript gives a promise.
+take them by one rule. Rust's are in `cargo doc`, where a bare name is a method of `Array` or a function of the crate.
+The npm package's small entry has what is marked †. What is marked ‡ waits for the device: JavaScript gives a promise.
 
 | What else there is | Rust | Python | C | JavaScript |
 |---|---|---|---|---|
@@ -43,14 +43,13 @@ fn line(row: &Function) -> String {
     format!("| {python} | {doc} | `{}` | `{c}` | `{javascript}`{marks} |\n", rust(row))
 }
 
-/// New arrays are methods of a device. Of the rest, a row says so where Rust's name is not NumPy's.
+/// A row says so where Rust's name is not NumPy's.
 fn rust(row: &Function) -> String {
-    let takes_device = row.parameters().any(|parameter| parameter.kind == Kind::Device);
     match row.rust_spelling {
         Some(spelling) => spelling.into(),
         None if draws(row) => format!("Generator::{}", row.name),
-        None if takes_device && row.creates() && row.namespace.is_empty() => format!("Device::{}", row.name),
-        None => row.name.into(),
+        None if row.creates() && row.namespace.is_empty() => format!("Device::{}", row.name),
+        None => row.full_name().replace('.', "::"),
     }
 }
 

@@ -10,6 +10,7 @@ inPage("optional arguments go by place or by name", async () => {
   const results = [
     [x.sum({ axis: 1, initial: 10, where: nd.greater(x, 1) }), [13, 14]],
     [nd.var(row, { ddof: 2 }).multiply(3), 8],
+    [nd.median(x, 0, { keepdims: true }), [[1.5, 2.5, 0.5]]],
     [nd.sort(x, null), [0, 0, 1, 1, 3, 4]],
     [nd.pad(row, [1, 0], "wrap"), [1, 3, 1, 1]],
     [nd.pad(row, 1, { constantValues: 7 }), [7, 3, 1, 1, 7]],

@@ -830,6 +830,13 @@ ndgpu_status ndgpu_mean(struct ndgpu_array *x,
                         size_t option_count,
                         struct ndgpu_array **out);
 
+// The middle element, or the mean of the middle two. The input is never overwritten.
+// Options: axis=None, out=None, overwrite_input=false, keepdims=false.
+ndgpu_status ndgpu_median(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
 // The least element, or NaN if there is one.
 // Options: axis=None, out=None, keepdims=false.
 ndgpu_status ndgpu_min(struct ndgpu_array *x,

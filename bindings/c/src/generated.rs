@@ -347,6 +347,13 @@ pub unsafe extern "C" fn ndgpu_mean(x: *mut ndgpu_array, options: *const ndgpu_a
     create(out, || Call::new("mean")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
+/// The middle element, or the mean of the middle two. The input is never overwritten.
+/// Options: axis=None, out=None, overwrite_input=false, keepdims=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_median(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("median")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
 /// The least element, or NaN if there is one.
 /// Options: axis=None, out=None, keepdims=false.
 #[unsafe(no_mangle)]

@@ -32,6 +32,14 @@ TEST(options_go_by_name) {
     HOLDS(x, 9, 1, 1, 0, 9, 0);
 }
 
+TEST(a_reduction_has_its_own_function_and_its_name) {
+    ndgpu_array *x = matrix(2, 3, MIXED);
+    ARRAY(columns, ndgpu_median, x, OPTIONS({"axis", ndgpu_int(0)}));
+    HOLDS(columns, 1.5, 2.5, 0.5);
+    ARRAY(rows, ndgpu_reduce, "median", x, LIST(ptrdiff_t, 1), false);
+    HOLDS(rows, 1, 0);
+}
+
 TEST(several_results) {
     ndgpu_array *x = matrix(2, 3, MIXED), *results[3] = {0};
     size_t count = 0;

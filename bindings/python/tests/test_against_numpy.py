@@ -108,7 +108,7 @@ def test_advanced_indexing_reads_and_writes(data):
     "name",
     [
         *("sum", "mean", "var", "std", "min", "max", "argmin", "argmax", "any", "all", "count_nonzero", "ptp"),
-        *("nansum", "nanmean", "nanvar", "nanmax", "nanargmin", "linalg.norm"),
+        *("nansum", "nanmean", "nanvar", "nanmax", "nanargmin", "median", "linalg.norm"),
     ],
 )
 @few

@@ -24,6 +24,10 @@ functions! {
         -> Computed [method, small, cost(Pass)] =>
         cast(averaged(x, dtype, &out)?.mean(axis.keepdims(keepdims))?, dtype);
 
+    /// The middle element, or the mean of the middle two. The input is never overwritten.
+    fn median(x: Array, /, axis: Axes = None, out: CastOut = None, overwrite_input: bool = false,
+        keepdims: bool = false) -> Computed [cost(Sort)] => x.median(axis.keepdims(keepdims));
+
     /// The least element, or NaN if there is one.
     fn min(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false)
         -> Computed [method, small, cost(Pass), also(&["amin"])] => x.min(along(&x, axis, keepdims));

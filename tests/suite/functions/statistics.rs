@@ -7,6 +7,16 @@ use super::{check, numpy};
 use crate::support::*;
 
 #[test]
+fn medians_match_numpy() {
+    check("median(a, (0, 2), keepdims=True)", numpy("a").median(Axes::from([0, 2]).keepdims(true)));
+    check("median(m, 0)", numpy("m").median(0));
+    check("median(h, 0)", numpy("h").median(0));
+    check("median(z, 1)", numpy("z").median(1));
+    check("median(none, 0)", numpy("none").median(0));
+    check("median(one)", numpy("one").median(..));
+}
+
+#[test]
 fn totals_and_moments_match_numpy() {
     let (a, m, z) = (numpy("a"), numpy("m"), numpy("z"));
     check("a.prod(-1)", a.prod(-1));

@@ -315,6 +315,14 @@ export function mean(...given: unknown[]): NDArray {
   return call("mean", given);
 }
 
+/** The middle element, or the mean of the middle two. The input is never overwritten. */
+export function median(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; overwriteInput?: boolean; keepdims?: boolean }): NDArray;
+/** The middle element, or the mean of the middle two. The input is never overwritten. */
+export function median(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; overwriteInput?: boolean; keepdims?: boolean }): NDArray;
+export function median(...given: unknown[]): NDArray {
+  return call("median", given);
+}
+
 /** The least element, or NaN if there is one. */
 export function min(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean }): NDArray;
 /** The least element, or NaN if there is one. */

@@ -62,6 +62,7 @@ __all__ = [
     "sum",
     "prod",
     "mean",
+    "median",
     "min",
     "max",
     "argmin",
@@ -378,6 +379,11 @@ def prod(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out
 def mean(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The mean: float64 for integers and bool."""
     return FUNCTIONS["mean"](x, axis, dtype, out, keepdims)
+
+
+def median(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, overwrite_input: bool = False, keepdims: bool = False) -> Array:
+    """The middle element, or the mean of the middle two. The input is never overwritten."""
+    return FUNCTIONS["median"](x, axis, out, overwrite_input, keepdims)
 
 
 def min(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
