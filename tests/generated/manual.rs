@@ -14,7 +14,8 @@ The npm package's small entry has what is marked †. What is marked ‡ waits f
 
 | What else there is | Rust | Python | C | JavaScript |
 |---|---|---|---|---|
-| [Einsum](einsum.md), and [your own kernels](kernels.md) | yes | yes | yes | yes † |
+| [Einsum](einsum.md) | yes | yes | yes | yes † |
+| [Your own kernels](kernels.md) | yes | yes | yes | yes |
 | [Stencils](stencils.md) | yes | yes | from text | from text |
 | Indexing with arrays and masks | yes | yes | `ndgpu_take` | yes † |
 | Derivatives, probes, [recordings](tuning.md), .npy files | yes | yes | yes | no |

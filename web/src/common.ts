@@ -14,6 +14,5 @@ export type { WasmSource } from "./engine.js";
 export * from "./errors.js";
 export * from "./generated/elementwise.js";
 export { Generator } from "./generated/methods.js";
-export * from "./kernels.js";
 export { Resource, scope } from "./resource.js";
 export * from "./view.js";

@@ -7,4 +7,5 @@ link(wasm);
 
 export * from "./common.js";
 export * from "./generated/functions.js";
+export * from "./kernels.js";
 export * from "./stencil.js";

@@ -26,8 +26,9 @@ async function check(name, profile, cases) {
   return report;
 }
 
-const kernelFiles = readdirSync(path.join(ROOT, "src/kernel"), { recursive: true }).filter((name) =>
-  name.endsWith(".rs"),
+// Transforms and linear algebra take only inexact dtypes, and have test files of their own.
+const kernelFiles = readdirSync(path.join(ROOT, "src/kernel"), { recursive: true }).filter(
+  (name) => name.endsWith(".rs") && !/^(fft|factor|spectral)\b/.test(name),
 );
 const generators = kernelFiles.flatMap((name) => {
   const source = readFileSync(path.join(ROOT, "src/kernel", name), "utf8");
@@ -66,7 +67,7 @@ test("the scattering models compile", async () => {
   for (const match of answers.scattering.join("").matchAll(/^\s*fn (\w+)/gm)) ran.add(match[1]);
 });
 
-test("those shaders held every function in shaders/", () => {
+test("those shaders held every function in shaders/math and shaders/sas", () => {
   assert.ok(answers.functions.length > 1000 && generators.length >= 10 && answers.generators.length === 14);
   assert.deepEqual(
     answers.functions.filter((name) => !ran.has(name)),

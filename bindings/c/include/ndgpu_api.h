@@ -10,7 +10,7 @@
 #include "ndgpu.h"
 
 // How many functions this header knows. Later versions only append.
-#define NDGPU_API_FUNCTION_COUNT 266
+#define NDGPU_API_FUNCTION_COUNT 267
 
 #ifdef __cplusplus
 extern "C" {
@@ -491,6 +491,8 @@ struct ndgpu_api {
         *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
     ndgpu_status (*ndgpu_linalg_cond)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
         struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_median)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
 };
 
 #ifdef __cplusplus
@@ -769,6 +771,7 @@ static inline bool ndgpu_api_is_compatible(const ndgpu_api *api) {
 #define ndgpu_linalg_matrix_rank (NDGPU_API->ndgpu_linalg_matrix_rank)
 #define ndgpu_linalg_lstsq (NDGPU_API->ndgpu_linalg_lstsq)
 #define ndgpu_linalg_cond (NDGPU_API->ndgpu_linalg_cond)
+#define ndgpu_median (NDGPU_API->ndgpu_median)
 #endif
 
 #endif  // NDGPU_API_H

@@ -1,6 +1,7 @@
 //! The wasm module behind the npm package. It converts arguments, and the package's classes are its only caller.
 
 #![cfg(target_family = "wasm")]
+#![cfg_attr(not(feature = "full"), allow(dead_code, reason = "some conversions serve only the full entry"))]
 
 /// A row: the function's name and arguments, and the engine's call. An argument of the wrong type is an error.
 macro_rules! exports {
@@ -21,6 +22,7 @@ mod device;
 mod einsum;
 mod from_js;
 mod handles;
+#[cfg(feature = "full")]
 mod kernels;
 #[cfg(feature = "full")]
 mod stencil;

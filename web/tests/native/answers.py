@@ -91,7 +91,7 @@ def main(path):
     water = library.ROOT / "examples/data/water-6-31g"
     answers = {
         "operations": library.OPERATIONS,
-        "functions": list(library.functions("")),
+        "functions": [*library.functions("math"), *library.functions("sas")],
         "scattering": scattering_shaders(),
         "library": list(library_cases(rng)),
         "generators": list(generator_cases(rng)),
