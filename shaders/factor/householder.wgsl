@@ -21,7 +21,7 @@ fn make_reflector(j: u32) -> Number {
         squares = add_R(squares, squared_size(times_two_to_the(a(row, j), -exponent)));
     }
     let norm = sqrt_R(real_part(sum_over(team, from_real(squares))));
-    storageBarrier();
+    share_writes();
 
     let alpha = times_two_to_the(head, -exponent);
     let beta = negative_R(copysign_R(norm, real_part(alpha)));
@@ -35,7 +35,7 @@ fn make_reflector(j: u32) -> Number {
             set_a(j, j, from_real(ldexp_R(beta, exponent)));
         }
     }
-    storageBarrier();
+    share_writes();
     return where_T(is_done, zero(), over_real(gap, negative_R(beta)));
 }
 
@@ -44,8 +44,8 @@ fn reflect_rest(j: u32, factor: Number) {
     let rows = UNIFORMS.rows;
     let columns = UNIFORMS.columns;
     let remaining = columns - j - 1u;
-    let squads_shift = min(32u - countLeadingZeros(max(remaining, 1u) - 1u), UNIFORMS.team_shift);
-    let squad_shift = UNIFORMS.team_shift - squads_shift;
+    let squads_shift = min(32u - countLeadingZeros(max(remaining, 1u) - 1u), team_shift());
+    let squad_shift = team_shift() - squads_shift;
     let squad = 1u << squad_shift;
     for (var first = j + 1u; first < columns; first += 1u << squads_shift) {
         let column = first + (member >> squad_shift);
@@ -60,7 +60,7 @@ fn reflect_rest(j: u32, factor: Number) {
             set_a(row, column, minus_product(a(row, column), where_T(row == j, one(), a(row, j)), weight));
         }
     }
-    storageBarrier();
+    share_writes();
 }
 
 fn work() {

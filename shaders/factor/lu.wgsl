@@ -1,11 +1,22 @@
 // Factors `a` with partial pivoting, in Crout's order: each element is summed once, when its row or column is reached.
 
-fn less_products(row: u32, column: u32, count: u32) -> Number {
-    var rest = a(row, column);
-    for (var k = 0u; k < count; k++) {
-        rest = minus_product(rest, a(row, k), a(k, column));
+// Finishes a member's share of column j from the diagonal down, and finds its largest element.
+fn finish_column(j: u32) -> Peak {
+    let rows = params.rows;
+    var peak = Peak(vec2u(0u), j);
+    for (var first = j + member; first < rows; first += BUNCH * team_size()) {
+        let row_EACH = first + EACH * team_size();
+        let within_EACH = select(first, row_EACH, row_EACH < rows);
+        var rest_EACH = a(within_EACH, j);
+        for (var k = 0u; k < j; k++) {
+            let above = a(k, j);
+            rest_EACH = minus_product(rest_EACH, a(within_EACH, k), above);
+        }
+        set_a(within_EACH, j, rest_EACH);
+        let key_EACH = size_key(taxicab_size(rest_EACH));
+        if pair_less(peak.key, key_EACH) { peak = Peak(key_EACH, within_EACH); }
     }
-    return rest;
+    return peak;
 }
 
 fn work() {
@@ -13,17 +24,8 @@ fn work() {
     let columns = UNIFORMS.columns;
     let team = team_size();
     for (var j = 0u; j < min(rows, columns); j++) {
-        var peak = Peak(vec2u(0u), j);
-        for (var row = j + member; row < rows; row += team) {
-            let candidate = less_products(row, j, j);
-            set_a(row, j, candidate);
-            let key = size_key(taxicab_size(candidate));
-            if pair_less(peak.key, key) {
-                peak = Peak(key, row);
-            }
-        }
-        let chosen = team_peak(peak).row;
-        storageBarrier();
+        let chosen = team_peak(finish_column(j)).row;
+        share_writes();
 
         if member == 0u {
             set_pivots(j, 0u, i32(params.first + chosen));
@@ -33,7 +35,7 @@ fn work() {
             set_a(j, column, a(chosen, column));
             set_a(chosen, column, displaced);
         }
-        storageBarrier();
+        share_writes();
 
         let pivot = a(j, j);
         // Below a zero pivot there are only zeros.
@@ -42,8 +44,12 @@ fn work() {
             set_a(row, j, divide_T(a(row, j), divisor));
         }
         for (var column = j + 1u + member; column < columns; column += team) {
-            set_a(j, column, less_products(j, column, j));
+            var rest = a(j, column);
+            for (var k = 0u; k < j; k++) {
+                rest = minus_product(rest, a(j, k), a(k, column));
+            }
+            set_a(j, column, rest);
         }
-        storageBarrier();
+        share_writes();
     }
 }

@@ -1,12 +1,8 @@
 // Forward substitution: divides the column `x` by the lower triangle of `a`.
 
-fn over_diagonal(rest: Number, row: u32) -> Number {
+fn over_diagonal(rest: Number, diagonal: Number) -> Number {
     if params.unit_diagonal != 0u {
         return rest;
-    }
-    let diagonal = a(row, row);
-    if iszero_T(diagonal) {
-        raise_fault(0u);
     }
     return divide_T(rest, diagonal);
 }
@@ -18,26 +14,26 @@ fn work() {
         for (var k = 0u; k < row; k++) {
             rest = minus_product(rest, a(row, k), x(k, 0u));
         }
-        set_x(row, 0u, over_diagonal(rest, row));
+        set_x(row, 0u, over_diagonal(rest, a(row, row)));
     }
 }
 
 //! together
-var<workgroup> solved: array<Number, INVOCATIONS>;
-
 // Each member keeps one row's element, and publishes it when its turn comes.
 fn work() {
     let rows = UNIFORMS.rows;
     let first = place & ~(team_size() - 1u);
-    var rest = x(min(member, rows - 1u), 0u);
+    let row = min(member, rows - 1u);
+    let diagonal = a(row, row);
+    var rest = x(row, 0u);
     for (var k = 0u; k < rows; k++) {
         if member == k {
-            rest = over_diagonal(rest, k);
-            solved[place] = rest;
+            rest = over_diagonal(rest, diagonal);
+            numbers[place] = rest;
         }
         workgroupBarrier();
         if (member > k) && (member < rows) {
-            rest = minus_product(rest, a(member, k), solved[first + k]);
+            rest = minus_product(rest, a(member, k), numbers[first + k]);
         }
     }
     if member < rows {

@@ -197,6 +197,10 @@ pub(crate) struct Tuning {
     pub factor_panel: usize,
     /// The columns that Cholesky's factorisation updates at once. Half of a square of them is wasted.
     pub cholesky_strip: usize,
+    /// LU swaps the rows of this many columns after each panel. Those further off wait, and take many swaps at once.
+    pub swap_span: usize,
+    /// The largest matrix that an invocation solves a system with in its registers.
+    pub solve_register_bytes: usize,
     /// How many Householder reflectors are applied at once.
     pub reflector_block: usize,
     /// The most 32-bit registers that an invocation gives to a matrix that it diagonalises by itself.
@@ -261,6 +265,8 @@ static GPU: Tuning = Tuning {
     factor_whole: 32,
     factor_panel: 32,
     cholesky_strip: 2048,
+    swap_span: usize::MAX,
+    solve_register_bytes: 288,
     reflector_block: 128,
     jacobi_registers: 100,
     stencil_strip: 1,
@@ -303,6 +309,8 @@ static SOFTWARE: Tuning = Tuning {
     factor_whole: 24,
     factor_panel: 16,
     cholesky_strip: 128,
+    swap_span: 64,
+    solve_register_bytes: 2048,
     reflector_block: 128,
     jacobi_registers: 400,
     stencil_strip: 4,

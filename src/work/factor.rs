@@ -10,7 +10,8 @@ use super::Update;
 pub(crate) enum Factor {
     /// Updates the output with the matrix product of the two inputs.
     Product(Update),
-    /// Replaces the lower triangle of the output by its Cholesky factor.
+    /// Replaces the lower triangle of the output by its Cholesky factor. A failure leaves a diagonal element that is
+    /// not positive.
     Cholesky,
     /// Replaces the first output by L and U. The second receives the int32 rows of the pivots, plus `first`.
     Lu { first: usize },
@@ -18,6 +19,10 @@ pub(crate) enum Factor {
     Swap { first: usize, backwards: bool, skipped_columns: Range<usize> },
     /// Divides the output, from the left, by the lower triangle of the input.
     Substitute(Diagonal),
+    /// Stores the solutions for the first input's small matrices, and the second's right-hand sides.
+    Solve,
+    /// Spoils the output if an element of the input, which is a diagonal, shows that its matrix has this flaw.
+    Check(Flaw),
     /// Replaces the first output by R and the reflectors, as LAPACK packs them. The second receives their tau.
     Householder,
     /// Multiplies the output by the product of packed reflectors, or by its adjoint. The second input is their tau.
@@ -29,15 +34,18 @@ pub(crate) enum Factor {
 pub(crate) enum Diagonal {
     /// It is not read, and stands for ones.
     Unit,
-    /// A zero there is a fault.
-    Checked,
-    /// A zero there gives infinities.
-    Unchecked,
+    Stored,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Flaw {
+    Singular,
+    Indefinite,
 }
 
 impl Factor {
     /// See [`Kind::overwrites`](super::Kind::overwrites).
     pub fn overwrites(&self) -> bool {
-        matches!(self, Self::Product(update) if update.c_factor.is_zero())
+        *self == Self::Solve || matches!(self, Self::Product(update) if update.c_factor.is_zero())
     }
 }

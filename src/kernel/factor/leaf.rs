@@ -1,19 +1,23 @@
 //! The leaves: which shader does each step, with how large a team, and whether a matrix is small enough for it.
 
-use super::team::{Job, Operand};
-use super::text::sections;
+use super::team::{Job, Operand, Source};
+use super::unrolled::FEW;
 use crate::device::Device;
 use crate::dtype::DType;
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 use crate::kernel::map::ACCESS_WORK;
 use crate::kernel::window::capacity;
 use crate::kernel::{Plan, Region};
 use crate::layout::{Layout, reach};
-use crate::work::factor::{Diagonal, Factor};
+use crate::work::factor::{Diagonal, Factor, Flaw};
 
 macro_rules! shader {
-    ($name:literal) => {
-        ($name, include_str!(concat!("../../../shaders/factor/", $name, ".wgsl")))
+    ($name:literal $(, $bunch:expr)?) => {
+        Source::File {
+            name: $name,
+            text: include_str!(concat!("../../../shaders/factor/", $name, ".wgsl")),
+            bunch: 1 $(* $bunch)?,
+        }
     };
 }
 
@@ -22,22 +26,45 @@ const LARGEST_TEAM: usize = 256;
 /// What an emulated float64 multiply-add counts for.
 const EMULATED_WORK: usize = 300;
 
+/// The rows that a member of a team takes at once, where it has many.
+const ROW_BUNCH: usize = 4;
+/// The bytes of a row that an invocation substitutes at once, where it works alone.
+const COLUMN_BUNCH_BYTES: usize = 32;
+/// A shader is compiled for one side only if it is at most this, or the stack has many matrices.
+const TINY: usize = 4;
+const MANY: usize = 1024;
+
+fn is_emulated(dtype: DType, device: &Device) -> bool {
+    dtype.is_wide() && !device.has_native_f64()
+}
+
 /// The matrices that a step works through: its first operand.
 #[derive(Clone, Copy)]
 struct Size {
     count: usize,
     rows: usize,
     columns: usize,
+    /// Emulated arithmetic is slow to compile, so it is not unrolled.
+    may_unroll: bool,
 }
 
 impl Size {
-    fn of(layout: &Layout) -> Self {
+    fn of(layout: &Layout, dtype: DType, device: &Device) -> Self {
         let (stack, matrix) = layout.shape.split_at(layout.rank() - 2);
-        Self { count: stack.iter().product(), rows: matrix[0], columns: matrix[1] }
+        Self {
+            count: stack.iter().product(),
+            rows: matrix[0],
+            columns: matrix[1],
+            may_unroll: !is_emulated(dtype, device),
+        }
     }
 
     fn steps(self) -> usize {
         self.rows.min(self.columns)
+    }
+
+    fn row_bunch(self, team: usize) -> usize {
+        if self.may_unroll && self.rows > 2 * ROW_BUNCH * team { ROW_BUNCH } else { 1 }
     }
 
     /// The loop iterations of an invocation in a team of this size.
@@ -46,7 +73,7 @@ impl Size {
         let (down, across, tree) = (rows.div_ceil(team), columns.div_ceil(team), team.ilog2() as usize);
         let each = |j: usize| match step {
             Factor::Cholesky => down * (j + 3) + 1,
-            Factor::Lu { .. } => (down + across) * (j + 3) + tree + 1,
+            Factor::Lu { .. } => (down.div_ceil(self.row_bunch(team)) + across) * (j + 2) + down + across + tree + 1,
             Factor::Substitute(_) if team == 1 => j + 2,
             Factor::Householder => {
                 let squads = (columns - j - 1).next_power_of_two().min(team);
@@ -64,7 +91,7 @@ impl Size {
         let lanes = tuning.workgroup_size.next_power_of_two();
         let choices: &[usize] = match step {
             Factor::Substitute(_) if tuning.coalesces => &[one_each],
-            Factor::Substitute(_) | Factor::Swap { .. } | Factor::Reflect { .. } => &[1],
+            Factor::Substitute(_) | Factor::Solve | Factor::Swap { .. } | Factor::Reflect { .. } => &[1],
             _ if tuning.coalesces => &[one_each],
             // A processor's lanes are best filled by whole matrices, and its barriers are dear.
             _ if self.count >= 2 * lanes => &[1, lanes, LARGEST_TEAM / 4, LARGEST_TEAM],
@@ -83,10 +110,55 @@ pub(crate) fn binds(matrices: &Layout, dtype: DType, device: &Device) -> bool {
 
 /// Whether one kernel can do a step whose first operand is laid out so, and is the best way to.
 pub(crate) fn fits(step: &Factor, matrices: &Layout, dtype: DType, device: &Device) -> bool {
-    let (size, tuning) = (Size::of(matrices), device.tuning());
+    let (size, tuning) = (Size::of(matrices, dtype, device), device.tuning());
     let is_small = size.rows.max(size.columns) <= tuning.factor_whole;
     let is_panel = size.columns <= tuning.factor_panel && !matches!(step, Factor::Reflect { .. });
     (is_small || is_panel) && binds(matrices, dtype, device) && size.team(step, device).is_some()
+}
+
+/// Whether [`Factor::Solve`] can take these matrices with so many right-hand sides each, and is the best way to.
+pub(crate) fn solves_in_registers(matrices: &Layout, systems: usize, dtype: DType, device: &Device) -> bool {
+    let Size { rows: side, may_unroll, .. } = Size::of(matrices, dtype, device);
+    let longest = if dtype.is_complex() { TINY } else { 2 * FEW };
+    may_unroll
+        && (1..=longest).contains(&side)
+        && side * side * dtype.itemsize() <= device.tuning().solve_register_bytes
+        && (side <= TINY || matrices.stored_size() >= MANY * side * side)
+        && systems <= 2 * FEW
+        && side + systems <= device.limits().max_loop_iterations as usize
+}
+
+fn fault(flaw: Flaw) -> Error {
+    match flaw {
+        Flaw::Singular => error!(LinAlg, "Singular matrix"),
+        Flaw::Indefinite => error!(LinAlg, "Matrix is not positive definite"),
+    }
+}
+
+/// See [`Factor::Check`]. Each element has an invocation. The output is bound only so that a fault poisons it.
+pub(super) fn check(plan: &mut Plan, flaw: Flaw, diagonal: &Region, output: &Region) -> Result<()> {
+    let mut elements = diagonal.clone();
+    elements.layout.insert_axis(diagonal.layout.rank(), 1, 0);
+    let mut operands = vec![Operand { name: "diagonal", region: elements.clone(), writes: false }];
+    if diagonal.shares_memory(output) {
+        operands[0].writes = true;
+    } else {
+        elements.layout.strides.fill(0);
+        let corner = output.with_layout(Layout { offset: output.layout.offset, ..elements.layout });
+        operands.push(Operand { name: "result", region: corner, writes: true });
+    }
+    let job = Job {
+        source: shader!("check"),
+        dtype: diagonal.dtype,
+        operands,
+        columns_each: None,
+        team: 1,
+        words: vec![("must_be_positive", (flaw == Flaw::Indefinite).into())],
+        fault: Some(fault(flaw)),
+        rounds: 0,
+        work: ACCESS_WORK,
+    };
+    job.plan(plan)
 }
 
 pub(super) fn plan(plan: &mut Plan, step: &Factor, inputs: &[Region], outputs: &[Region]) -> Result<()> {
@@ -94,7 +166,8 @@ pub(super) fn plan(plan: &mut Plan, step: &Factor, inputs: &[Region], outputs: &
         return job(step, inputs, outputs, plan.device())?.plan(plan);
     };
     let (device, pivots, target) = (plan.device(), &inputs[0], &outputs[0]);
-    let (axis, rows) = (target.layout.rank() - 2, Size::of(&target.layout).rows);
+    let axis = target.layout.rank() - 2;
+    let rows = target.layout.shape[axis];
     ensure!(
         target.binds_whole(device) || binds(&target.layout.narrow(axis + 1, 0, 1), target.dtype, device),
         Limit,
@@ -114,56 +187,60 @@ pub(super) fn plan(plan: &mut Plan, step: &Factor, inputs: &[Region], outputs: &
 }
 
 fn job(step: &Factor, inputs: &[Region], outputs: &[Region], device: &Device) -> Result<Job> {
-    let (size, dtype) = (Size::of(&inputs.first().unwrap_or(&outputs[0]).layout), outputs[0].dtype);
+    let dtype = outputs[0].dtype;
+    let [size, target] =
+        [inputs.first().unwrap_or(&outputs[0]), &outputs[0]].map(|it| Size::of(&it.layout, dtype, device));
     let Size { rows, columns, .. } = size;
     let team = size.team(step, device);
     let team = team.ok_or_else(|| error!(Limit, "a block of {rows} by {columns} takes too long for one kernel"))?;
-    let (mut words, mut fault) = (vec![("rows", rows), ("columns", columns)], None);
-    let ((name, file), names): (_, &[_]) = match *step {
-        Factor::Cholesky => {
-            fault = Some(error!(LinAlg, "Matrix is not positive definite"));
-            (shader!("cholesky"), &["a"])
-        }
+    let (mut words, mut columns_each) = (vec![("rows", rows), ("columns", columns)], (!inputs.is_empty()).then_some(1));
+    let (source, names): (_, &[_]) = match *step {
+        Factor::Cholesky => (shader!("cholesky"), &["a"]),
         Factor::Lu { first } => {
             words.push(("first", first));
-            (shader!("lu"), &["a", "pivots"])
+            (shader!("lu", size.row_bunch(team)), &["a", "pivots"])
         }
         Factor::Swap { first, backwards, ref skipped_columns } => {
-            words.extend([("first", first), ("backwards", backwards.into())]);
+            words.extend([("first", first), ("backwards", backwards.into()), ("last_row", target.rows - 1)]);
             words.extend([("skipped_start", skipped_columns.start), ("skipped_count", skipped_columns.len())]);
-            words.push(("last_row", Size::of(&outputs[0].layout).rows - 1));
             (shader!("swap"), &["pivots", "x"])
         }
         Factor::Substitute(diagonal) => {
-            words.push(("unit_diagonal", (diagonal == Diagonal::Unit).into()));
-            fault = (diagonal == Diagonal::Checked).then(|| error!(LinAlg, "Singular matrix"));
-            (shader!("substitute"), &["a", "x"])
+            words.extend([("unit_diagonal", (diagonal == Diagonal::Unit).into()), ("last_column", target.columns - 1)]);
+            let (bunch, most_rows) = (COLUMN_BUNCH_BYTES / dtype.itemsize(), device.tuning().factor_panel);
+            let bunches = team == 1
+                && size.may_unroll
+                && (TINY + 1..=most_rows).contains(&rows)
+                && target.columns >= bunch
+                && binds(&outputs[0].layout.narrow(outputs[0].layout.rank() - 1, 0, bunch), dtype, device);
+            columns_each = Some(if bunches { bunch } else { 1 });
+            (if bunches { Source::Substitute { rows: most_rows, bunch } } else { shader!("substitute") }, &["a", "x"])
+        }
+        Factor::Solve => {
+            words.push(("systems", target.columns));
+            columns_each = None;
+            (Source::Solve { side: rows }, &["a", "b", "x"])
         }
         Factor::Householder => (shader!("householder"), &["a", "tau"]),
         Factor::Reflect { adjoint } => {
             words.push(("adjoint", adjoint.into()));
             (shader!("reflect"), &["a", "tau", "x"])
         }
-        Factor::Product(_) => unreachable!("a product is a contraction"),
+        Factor::Product(_) | Factor::Check(_) => unreachable!("it has a generator of its own"),
     };
-    let operand = |(number, (region, &name)): (usize, (&Region, _))| Operand {
-        name,
-        region: region.clone(),
-        writes: number >= inputs.len(),
-    };
-    let (by_column, section) = (!inputs.is_empty(), if device.tuning().coalesces { "together" } else { "alone" });
-    let products = rows * columns * if by_column { 1 } else { size.steps() };
-    let emulation = if dtype.is_wide() && !device.has_native_f64() { EMULATED_WORK } else { 1 };
+    let operands = inputs.iter().chain(outputs).zip(names).enumerate();
+    let operands =
+        operands.map(|(n, (region, &name))| Operand { name, region: region.clone(), writes: n >= inputs.len() });
+    let product_work = if size.may_unroll { 1 } else { EMULATED_WORK } * if dtype.is_complex() { 4 } else { 1 };
     Ok(Job {
-        name: format!("{name} {section}").into(),
-        source: Box::new(move || sections(file, &[section])),
+        source,
         dtype,
-        operands: inputs.iter().chain(outputs).zip(names).enumerate().map(operand).collect(),
-        by_column,
+        operands: operands.collect(),
+        columns_each,
         team,
         words,
-        fault,
+        fault: (*step == Factor::Solve).then(|| fault(Flaw::Singular)),
         rounds: size.rounds(step, team),
-        work: products * (2 * ACCESS_WORK + emulation * if dtype.is_complex() { 4 } else { 1 }),
+        work: rows * columns * columns_each.unwrap_or(size.steps()) * (ACCESS_WORK / 2 + product_work),
     })
 }

@@ -6,19 +6,23 @@
 mod leaf;
 mod team;
 mod text;
+mod unrolled;
 
 use super::contract::Contraction;
 use super::{Plan, Region, map};
 use crate::error::Result;
 use crate::work::Update;
 use crate::work::factor::Factor;
-pub(crate) use leaf::{binds, fits};
+pub(crate) use leaf::{binds, fits, solves_in_registers};
 #[allow(unused_imports)]
 pub(super) use text::arithmetic;
 
 pub(super) fn plan(plan: &mut Plan, step: &Factor, inputs: &[Region], outputs: &[Region]) -> Result<()> {
     if outputs[0].layout.size() == 0 {
         return Ok(());
+    }
+    if let Factor::Check(flaw) = *step {
+        return leaf::check(plan, flaw, &inputs[0], &outputs[0]);
     }
     let inputs = inputs.iter().map(|input| readable(plan, input, &outputs[0])).collect::<Result<Vec<_>>>()?;
     match *step {

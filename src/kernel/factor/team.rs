@@ -3,9 +3,8 @@
 //! The shader declares `work()`. For an operand called `a` it is given `a(row, column)`, and `set_a(row, column, value)`
 //! if that is written. Sizes and strides are parameters, so one shader serves every shape.
 
-use std::borrow::Cow;
-
-use super::text::{arithmetic, for_dtype};
+use super::text::{arithmetic, for_dtype, repeated, sections};
+use super::unrolled;
 use crate::dtype::DType;
 use crate::error::{Error, Result};
 use crate::expr::value_type;
@@ -26,15 +25,20 @@ pub(super) struct Operand {
     pub writes: bool,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    File { name: &'static str, text: &'static str, bunch: usize },
+    Solve { side: usize },
+    Substitute { rows: usize, bunch: usize },
+}
+
 /// One launch of a team's shader.
 pub(super) struct Job {
-    /// It determines the source, with the dtype.
-    pub name: Cow<'static, str>,
-    pub source: Box<dyn Fn() -> String>,
+    pub source: Source,
     pub dtype: DType,
     pub operands: Vec<Operand>,
-    /// Whether each column of the last operand has a team of its own.
-    pub by_column: bool,
+    /// How many columns of the last operand a team takes, if not all.
+    pub columns_each: Option<usize>,
     /// A power of two.
     pub team: usize,
     pub words: Vec<(&'static str, usize)>,
@@ -45,21 +49,20 @@ pub(super) struct Job {
     pub work: usize,
 }
 
-#[derive(Hash)]
-struct Key<'a> {
-    name: &'a str,
-    dtype: DType,
-    workgroup_size: usize,
-}
-
 struct Shader<'a> {
-    key: Key<'a>,
     job: &'a Job,
+    workgroup_size: usize,
 }
 
 impl std::hash::Hash for Shader<'_> {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.key.hash(state);
+        std::mem::discriminant(&self.job.source).hash(state);
+        match self.job.source {
+            Source::File { name, bunch, .. } => (name, bunch).hash(state),
+            Source::Solve { side } => side.hash(state),
+            Source::Substitute { rows, bunch } => (rows, bunch).hash(state),
+        }
+        (self.job.dtype, self.job.team == 1, self.workgroup_size).hash(state);
     }
 }
 
@@ -67,15 +70,18 @@ impl Kernel for Shader<'_> {
     const NAME: &'static str = "factorisation";
 
     fn source(&self, io: &Interface) -> String {
-        let Key { dtype, workgroup_size, .. } = self.key;
+        let (dtype, workgroup_size) = (self.job.dtype, self.workgroup_size);
+        let section = [if self.job.team == 1 { "alone" } else { "together" }];
+        let own = match self.job.source {
+            Source::File { text, bunch, .. } => repeated(&sections(text, &section), bunch),
+            Source::Solve { side } => unrolled::solve(side, dtype),
+            Source::Substitute { rows, bunch } => unrolled::substitute(rows, bunch),
+        };
         // A barrier may depend only on what WGSL can tell is uniform.
         let uniforms = if io.copies_parameters { "uniforms" } else { "params" };
-        let text = format!("{TEAM}\n{}", (self.job.source)());
-        let text = substitute(&text, &[("UNIFORMS", uniforms), ("INVOCATIONS", &workgroup_size.to_string())]);
+        let bindings = [("UNIFORMS", uniforms), ("INVOCATIONS", &workgroup_size.to_string())];
+        let text = substitute(&(sections(TEAM, &section) + &own), &bindings);
         let mut code = arithmetic(dtype, io) + &for_dtype(&text, dtype);
-        if !io.may_fault {
-            emit!(code, "\nfn raise_fault(fault: u32) {{}}");
-        }
         emit!(code, "\nvar<private> column_number: u32;");
         let mut starts = String::new();
         for (number, Operand { name, region, writes }) in self.job.operands.iter().enumerate() {
@@ -90,7 +96,7 @@ impl Kernel for Shader<'_> {
         }
         let extents: Vec<_> = (0..io.rank).map(|axis| format!("params.extent{axis}")).collect();
         code += &format!("\n{}", begin_main(workgroup_size));
-        emit!(code, "let team = (group * {workgroup_size}u + local) >> params.team_shift;");
+        emit!(code, "let team = (group * {workgroup_size}u + local) >> team_shift();");
         emit!(code, "let teams = {};", extents.join(" * "));
         emit!(code, "place = local;\nmember = select(local & (team_size() - 1u), IDLE, team >= teams);");
         emit!(code, "let item = min(team, teams - 1u);");
@@ -111,15 +117,16 @@ impl Job {
         let (mut accesses, mut words) = (Vec::new(), self.words.clone());
         for (number, (operand, mut stack)) in self.operands.iter().zip(stacks).enumerate() {
             let Layout { shape, strides, .. } = &operand.region.layout;
-            let has_columns = self.by_column && number == last;
-            if self.by_column {
-                let columns = self.operands[last].region.layout.shape[rank - 1];
-                stack.layout.insert_axis(stack.layout.rank(), columns, if has_columns { strides[rank - 1] } else { 0 });
+            let mut touched = [shape[rank - 2], shape[rank - 1]];
+            if let Some(each) = self.columns_each {
+                let teams = self.operands[last].region.layout.shape[rank - 1].div_ceil(each);
+                let stride = if number == last { each as isize * strides[rank - 1] } else { 0 };
+                stack.layout.insert_axis(stack.layout.rank(), teams, stride);
+                touched[1] = if number == last { each } else { touched[1] };
             }
-            let own = rank - 2..rank - usize::from(has_columns);
             // An output is a workspace, all of which is spoilt if any of it is.
             let within = Some(if operand.writes { ByteSet::all() } else { operand.region.bytes() });
-            let halo = reach(&shape[own.clone()], &strides[own]);
+            let halo = reach(&touched, &strides[rank - 2..]);
             accesses.push(Access { writes: operand.writes, halo, within, ..Access::read(stack) });
             words.extend(STRIDES[number].into_iter().zip(strides[rank - 2..].iter().map(|&stride| stride as usize)));
         }
@@ -136,7 +143,6 @@ impl Job {
             let workgroups = (volume(extents) as usize).div_ceil(per_group);
             Demand { workgroups, iterations, work: volume(extents) * work }
         };
-        let shader = Shader { key: Key { name: &self.name, dtype: self.dtype, workgroup_size }, job: self };
-        launch.plan(plan, &shader, Box::new(demand))
+        launch.plan(plan, &Shader { job: self, workgroup_size }, Box::new(demand))
     }
 }

@@ -1,12 +1,12 @@
 //! Cholesky's factorisation.
 
 use super::triangular::{Triangle, solve_with, substitute};
-use super::{first_part, is_leaf};
+use super::{check, first_part, is_leaf};
 use crate::array::Array;
 use crate::error::Result;
 use crate::layout::Order;
 use crate::linalg::matrices::*;
-use crate::work::factor::{Diagonal, Factor};
+use crate::work::factor::{Diagonal, Factor, Flaw};
 
 /// The factor `l` of `a = l lᴴ`, or `u` of `a = uᴴ u`. Only that triangle of `a` is read.
 ///
@@ -23,11 +23,10 @@ pub fn cholesky(a: &Array, triangle: Triangle) -> Result<Array> {
     named("cholesky", || {
         square_side(a)?;
         let work = working_copy(a, working_dtype(&[a])?, Order::C)?;
-        match triangle {
-            Triangle::Lower => factor(&work).and_then(|()| work.tril(0)),
-            // If a = uᴴ u, then aᵀ = uᵀ (uᵀ)ᴴ.
-            Triangle::Upper => factor(&transposed(&work)).and_then(|()| work.triu(0)),
-        }
+        // If a = uᴴ u, then aᵀ = uᵀ (uᵀ)ᴴ.
+        factor(&if triangle == Triangle::Lower { work.clone() } else { transposed(&work) })?;
+        check(Flaw::Indefinite, &work, &work)?;
+        if triangle == Triangle::Lower { work.tril(0) } else { work.triu(0) }
     })
 }
 
@@ -38,8 +37,8 @@ pub fn cho_solve(factor: &Array, b: &Array, triangle: Triangle) -> Result<Array>
             let given = with_dtype(factor, x.dtype())?;
             let other = adjoint(&given)?;
             let (lower, upper) = if triangle == Triangle::Lower { (given, other) } else { (other, given) };
-            substitute(&lower, x, Triangle::Lower, Diagonal::Unchecked)?;
-            substitute(&upper, x, Triangle::Upper, Diagonal::Unchecked)
+            substitute(&lower, x, Triangle::Lower, Diagonal::Stored)?;
+            substitute(&upper, x, Triangle::Upper, Diagonal::Stored)
         })
     })
 }
@@ -51,7 +50,7 @@ fn factor(a: &Array) -> Result<()> {
     if columns <= 1 || is_leaf(&Factor::Cholesky, &corner) {
         run(&Factor::Cholesky, &[], &[&corner])?;
         let below = transposed(&rows_of(a, columns..rows));
-        return substitute(&conjugated(&corner)?, &below, Triangle::Lower, Diagonal::Unchecked);
+        return substitute(&conjugated(&corner)?, &below, Triangle::Lower, Diagonal::Stored);
     }
     let half = first_part(columns);
     factor(&block(a, 0..rows, 0..half))?;

@@ -41,9 +41,7 @@ pub fn lu_solve(lu: &Array, pivots: &Array, b: &Array, transpose: Transpose) -> 
         let are_rows = logical_and(greater_equal(pivots, 0)?, less(pivots, side as i64)?)?;
         let pivots = require(pivots, &are_rows, error!(Index, "lu_solve: a pivot is not one of the {side} rows"))?;
         let pivots = as_column(&pivots.astype(DType::I32)?);
-        solve_with(lu, b, |x| {
-            Lu { packed: with_dtype(lu, x.dtype())?, pivots }.divide(x, transpose, Diagonal::Unchecked)
-        })
+        solve_with(lu, b, |x| Lu { packed: with_dtype(lu, x.dtype())?, pivots }.divide(x, transpose))
     })
 }
 
@@ -60,59 +58,65 @@ impl Lu {
         // With each column in one piece, a panel and a swap each fit a binding, however large the matrix.
         let lu = Self { packed: working_copy(a, dtype, Order::F)?, pivots };
         if a.size() > 0 {
-            lu.factor(0..columns)?;
+            lu.factor(0..columns, 0..columns)?;
         }
         Ok(lu)
     }
 
-    /// Factors these columns from the diagonal down, and swaps the rows of all the others to match.
-    fn factor(&self, columns: Range<usize>) -> Result<()> {
+    /// Factors `columns` from the diagonal down, and swaps rows to match in all of `scope`, which includes them.
+    fn factor(&self, columns: Range<usize>, scope: Range<usize>) -> Result<()> {
         let (a, first, rows) = (&self.packed, columns.start, sides(&self.packed)?[0]);
         let (panel, step) = (block(a, first..rows, columns.clone()), Factor::Lu { first });
         let pivots = rows_of(&self.pivots, first..columns.end.min(rows));
-        if is_leaf(&step, &panel) {
+        if scope != columns && scope.len() > a.device().tuning().swap_span {
+            self.factor(columns.clone(), columns.clone())?;
+        } else if is_leaf(&step, &panel) {
             run(&step, &[], &[&panel, &pivots])?;
-            let has_others = columns.len() < sides(a)?[1];
-            let swap = Factor::Swap { first, backwards: false, skipped_columns: columns };
-            return if has_others { run(&swap, &[&pivots], &[a]) } else { Ok(()) };
+        } else if columns.len() == 1 {
+            factor_long_column(a, first, &pivots)?;
+        } else {
+            return self.factor_in_halves(columns, scope);
         }
-        if columns.len() == 1 {
-            return self.factor_long_column(first, &panel, &pivots);
-        }
-        let middle = rows.min(first + first_part(columns.len()));
-        let (left, right) = (first..middle, middle..columns.end);
-        self.factor(left.clone())?;
+        let skipped_columns = first - scope.start..columns.end - scope.start;
+        let swap = Factor::Swap { first, backwards: false, skipped_columns };
+        if scope == columns { Ok(()) } else { run(&swap, &[&pivots], &[&block(a, 0..rows, scope)]) }
+    }
+
+    fn factor_in_halves(&self, columns: Range<usize>, scope: Range<usize>) -> Result<()> {
+        let (a, rows) = (&self.packed, sides(&self.packed)?[0]);
+        let middle = rows.min(columns.start + first_part(columns.len()));
+        let (left, right) = (columns.start..middle, middle..columns.end);
+        self.factor(left.clone(), scope.clone())?;
         let upper = block(a, left.clone(), right.clone());
         substitute(&block(a, left.clone(), left.clone()), &upper, Triangle::Lower, Diagonal::Unit)?;
         subtract_product(&block(a, middle..rows, right.clone()), &block(a, middle..rows, left), &upper)?;
-        if middle < rows { self.factor(right) } else { Ok(()) }
-    }
-
-    /// A column that is too long for one workgroup takes a reduction over the whole device.
-    fn factor_long_column(&self, first: usize, column: &Array, pivot: &Array) -> Result<()> {
-        let sizes = match column.dtype().is_complex() {
-            true => add(abs(column.real())?, abs(column.imag()?)?),
-            false => abs(column),
-        };
-        first_column(pivot).assign(add(sizes?.argmax(-2)?, first as i64)?)?;
-        run(&Factor::Swap { first, backwards: false, skipped_columns: 0..0 }, &[pivot], &[&self.packed])?;
-        let head = rows_of(column, 0..1);
-        let divisor = r#where(equal(&head, 0)?, 1, &head)?;
-        rows_of(column, 1..sides(column)?[0]).update(Op::Divide, divisor.eval()?)
+        if middle < rows { self.factor(right, scope) } else { Ok(()) }
     }
 
     /// Divides `x` in place, from the left, by the matrix that was factored.
-    pub fn divide(&self, x: &Array, transpose: Transpose, diagonal: Diagonal) -> Result<()> {
+    pub fn divide(&self, x: &Array, transpose: Transpose) -> Result<()> {
         let packed = transpose.of(&self.packed)?;
         let swap = |backwards| run(&Factor::Swap { first: 0, backwards, skipped_columns: 0..0 }, &[&self.pivots], &[x]);
         if transpose == Transpose::No {
             swap(false)?;
             substitute(&packed, x, Triangle::Lower, Diagonal::Unit)?;
-            substitute(&packed, x, Triangle::Upper, diagonal)
+            substitute(&packed, x, Triangle::Upper, Diagonal::Stored)
         } else {
-            substitute(&packed, x, Triangle::Lower, diagonal)?;
+            substitute(&packed, x, Triangle::Lower, Diagonal::Stored)?;
             substitute(&packed, x, Triangle::Upper, Diagonal::Unit)?;
             swap(true)
         }
     }
+}
+
+/// A column that is too long for one workgroup takes a reduction over the whole device.
+fn factor_long_column(a: &Array, first: usize, pivot: &Array) -> Result<()> {
+    let part = |rows: Range<usize>| block(a, rows, first..first + 1);
+    let rows = sides(a)?[0];
+    let (column, head) = (part(first..rows), part(first..first + 1));
+    let sizes = if a.dtype().is_complex() { add(abs(column.real())?, abs(column.imag()?)?) } else { abs(column) };
+    first_column(pivot).assign(add(sizes?.argmax(-2)?, first as i64)?)?;
+    run(&Factor::Swap { first, backwards: false, skipped_columns: 0..0 }, &[pivot], &[&part(0..rows)])?;
+    let divisor = r#where(equal(&head, 0)?, 1, &head)?;
+    part(first + 1..rows).update(Op::Divide, divisor.eval()?)
 }

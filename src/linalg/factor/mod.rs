@@ -27,8 +27,10 @@ pub use solve::{inv, solve, tensorinv, tensorsolve};
 pub use triangular::{Transpose, Triangle, Triangular, solve_triangular};
 
 use crate::array::Array;
+use crate::error::Result;
 use crate::kernel;
-use crate::work::factor::Factor;
+use crate::linalg::matrices::{as_column, diagonal_of, run};
+use crate::work::factor::{Factor, Flaw};
 
 /// Whether one kernel should do a step whose first operand this is.
 fn is_leaf(step: &Factor, a: &Array) -> bool {
@@ -38,6 +40,11 @@ fn is_leaf(step: &Factor, a: &Array) -> bool {
 /// Whether one binding holds any one of the matrices.
 fn binds(a: &Array) -> bool {
     kernel::factor::binds(a.layout(), a.dtype(), a.device())
+}
+
+/// Makes all of `result` an error if the diagonal of a triangular factor shows the flaw.
+fn check(flaw: Flaw, factor: &Array, result: &Array) -> Result<()> {
+    run(&Factor::Check(flaw), &[&as_column(&diagonal_of(factor))], &[result])
 }
 
 /// How many of two or more columns go in the first part. A power of two keeps the blocks aligned to vectors and tiles.

@@ -1,12 +1,14 @@
 //! General square systems.
 
 use super::lu::Lu;
-use super::triangular::{Transpose, solve_with};
+use super::triangular::{Transpose, right_hand_sides, solve_with};
+use super::{binds, check};
 use crate::array::Array;
 use crate::error::{Result, ensure};
+use crate::kernel::factor::solves_in_registers;
 use crate::layout::{Tuple, normalize_axes};
 use crate::linalg::matrices::*;
-use crate::work::factor::Diagonal;
+use crate::work::factor::{Factor, Flaw};
 
 /// Solves `a x = b`, by LU with partial pivoting. `b` is one vector, or a stack of matrices.
 ///
@@ -16,7 +18,21 @@ pub fn solve(a: &Array, b: &Array) -> Result<Array> {
 }
 
 pub(super) fn divide(a: &Array, b: &Array) -> Result<Array> {
-    solve_with(a, b, |x| Lu::new(a, x.dtype())?.divide(x, Transpose::No, Diagonal::Checked))
+    let (columns, dtype) = right_hand_sides(a, b)?;
+    if solves_in_registers(a.layout(), sides(&columns)?[1], dtype, a.device()) {
+        let (a, given) =
+            (with_dtype(a, dtype)?, with_dtype(&if b.ndim() == 1 { as_column(b) } else { b.clone() }, dtype)?);
+        let x = Array::unwritten(a.device(), dtype, columns.shape())?;
+        if [&a, &given, &x].into_iter().all(binds) {
+            run(&Factor::Solve, &[&a, &given], &[&x])?;
+            return Ok(if b.ndim() == 1 { first_column(&x) } else { x });
+        }
+    }
+    solve_with(a, b, |x| {
+        let lu = Lu::new(a, dtype)?;
+        lu.divide(x, Transpose::No)?;
+        check(Flaw::Singular, &lu.packed, x)
+    })
 }
 
 /// The inverse of each matrix. It fails as [`solve`] does.

@@ -1,12 +1,12 @@
 //! Triangular solves.
 
-use super::{binds, first_part, is_leaf};
+use super::{binds, check, first_part, is_leaf};
 use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::layout::{Layout, Order, Tuple};
 use crate::linalg::matrices::*;
-use crate::work::factor::{Diagonal, Factor};
+use crate::work::factor::{Diagonal, Factor, Flaw};
 
 /// One half of a square matrix, with the diagonal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,8 +82,9 @@ pub fn solve_triangular(a: &Array, b: &Array, how: impl Into<Triangular>) -> Res
     named("solve_triangular", || {
         solve_with(a, b, |x| {
             let triangle = if transpose == Transpose::No { triangle } else { triangle.flipped() };
-            let diagonal = if unit_diagonal { Diagonal::Unit } else { Diagonal::Checked };
-            substitute(&transpose.of(&with_dtype(a, x.dtype())?)?, x, triangle, diagonal)
+            let a = transpose.of(&with_dtype(a, x.dtype())?)?;
+            substitute(&a, x, triangle, if unit_diagonal { Diagonal::Unit } else { Diagonal::Stored })?;
+            if unit_diagonal { Ok(()) } else { check(Flaw::Singular, &a, x) }
         })
     })
 }

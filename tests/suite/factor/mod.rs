@@ -187,7 +187,7 @@ fn large_stacks_of_small_matrices_are_solved_in_a_few_dispatches() {
         let ((a, host_a), (b, host_b)) = (case.upload(&stack), case.right_hand_sides(2));
         let before = device.stats().dispatches;
         case.assert_solves(&host_a, linalg::solve(&a, &b), &host_b);
-        assert!(device.stats().dispatches - before <= 6);
+        assert!(device.stats().dispatches - before <= 7);
 
         stack[1100] = stack[0].map(|i, j, _| stack[0].at(i.max(1), j) * f64::from(i > 0));
         assert_error(
