@@ -10,6 +10,11 @@
 //! # Ok::<(), ndgpu::Error>(())
 //! ```
 
+#![cfg_attr(
+    not(all(feature = "fft", feature = "linalg")),
+    allow(dead_code, unused_imports, unused_macros, reason = "some of the core serves only those features")
+)]
+
 mod array;
 mod custom;
 mod device;
@@ -17,11 +22,13 @@ mod dtype;
 mod einsum;
 mod error;
 mod expr;
+#[cfg(feature = "fft")]
 pub mod fft;
 #[cfg(feature = "fit")]
 pub mod fit;
 mod kernel;
 mod layout;
+#[cfg(feature = "linalg")]
 pub mod linalg;
 #[cfg(any(feature = "fit", feature = "sas"))]
 mod minimise;

@@ -4,7 +4,9 @@
 
 mod access;
 pub(crate) mod contract;
+#[cfg(feature = "linalg")]
 pub(crate) mod factor;
+#[cfg(feature = "fft")]
 pub(crate) mod fft;
 mod gather;
 mod indexing;
@@ -19,6 +21,7 @@ mod run;
 mod scan;
 mod scatter;
 mod sort;
+#[cfg(feature = "linalg")]
 pub(crate) mod spectral;
 pub(crate) mod stencil;
 mod window;

@@ -1,7 +1,7 @@
 //! The one place that runs work.
 
 use super::plan::Plan;
-use super::{Region, contract, factor, fft, gather, map, raw, reduce, scan, scatter, sort, spectral, stencil};
+use super::{Region, contract, gather, map, raw, reduce, scan, scatter, sort, stencil};
 use crate::device::Queue;
 use crate::error::Result;
 use crate::work::{Kind, Work};
@@ -41,9 +41,12 @@ fn lower(plan: &mut Plan, Work { kind, inputs, outputs }: &Work<Region>) -> Resu
         Kind::Stencil { formula, taps, steps } => {
             stencil::Problem { formula, fields: inputs, taps }.plan(plan, outputs, steps)
         }
-        Kind::Fft(step) => fft::plan(plan, step, inputs, outputs),
-        Kind::Factor(step) => factor::plan(plan, step, inputs, outputs),
-        Kind::Spectral(step) => spectral::plan(plan, step, inputs, outputs),
+        #[cfg(feature = "fft")]
+        Kind::Fft(step) => super::fft::plan(plan, step, inputs, outputs),
+        #[cfg(feature = "linalg")]
+        Kind::Factor(step) => super::factor::plan(plan, step, inputs, outputs),
+        #[cfg(feature = "linalg")]
+        Kind::Spectral(step) => super::spectral::plan(plan, step, inputs, outputs),
         Kind::Raw(call) => raw::plan(plan, call, inputs, outputs),
     }
 }

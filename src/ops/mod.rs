@@ -12,6 +12,7 @@ mod indexing;
 mod joining;
 mod median;
 mod nonzero;
+#[cfg(feature = "linalg")]
 mod norm;
 mod pad;
 mod printing;

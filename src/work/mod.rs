@@ -4,10 +4,13 @@
 //! over arrays, and so needs to know nothing of locks, deferral or aliasing. The write guard turns it into units over
 //! regions of buffers, and `kernel::run` is the one place that runs those. Nothing here needs a device.
 
+#[cfg(feature = "linalg")]
 pub(crate) mod factor;
+#[cfg(feature = "fft")]
 pub(crate) mod fft;
 mod print;
 mod raw;
+#[cfg(feature = "linalg")]
 pub(crate) mod spectral;
 
 use smallvec::{SmallVec, smallvec};
@@ -74,10 +77,13 @@ pub(crate) enum Kind<'a> {
         steps: Steps<'a>,
     },
     /// A step of a Fourier transform.
+    #[cfg(feature = "fft")]
     Fft(&'a fft::Fft),
     /// A step of a factorisation, or of a triangular solve.
+    #[cfg(feature = "linalg")]
     Factor(&'a factor::Factor),
     /// A step of an eigenvalue or singular value decomposition.
+    #[cfg(feature = "linalg")]
     Spectral(&'a spectral::Spectral),
     /// A user's WGSL. The inputs and the outputs are each in the order that it declares them.
     Raw(RawCall<'a>),
@@ -99,8 +105,11 @@ impl Kind<'_> {
         match self {
             Self::Gather(_) | Self::Scatter { .. } | Self::Raw(_) => false,
             Self::Contract(update) => update.c_factor.is_zero(),
+            #[cfg(feature = "fft")]
             Self::Fft(step) => step.overwrites(),
+            #[cfg(feature = "linalg")]
             Self::Factor(step) => step.overwrites(),
+            #[cfg(feature = "linalg")]
             Self::Spectral(step) => step.overwrites(),
             _ => true,
         }
@@ -112,6 +121,7 @@ impl Kind<'_> {
             // Its positions hold only in the output's own buffer, so it can't write to a temporary.
             Self::Scatter { .. } => Aliasing::Any,
             // It updates one block of a matrix from others.
+            #[cfg(feature = "linalg")]
             Self::Factor(_) => Aliasing::Any,
             _ => Aliasing::None,
         }

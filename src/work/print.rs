@@ -25,8 +25,11 @@ impl Display for Kind<'_> {
                 let taps = list(*taps, |tap| format!("{}{:?}", tap.field, tap.offset));
                 write!(f, "stencil {{{formula}}} of {taps}, {} at a time", steps.count)
             }
+            #[cfg(feature = "fft")]
             Self::Fft(step) => write!(f, "fft {step:?}"),
+            #[cfg(feature = "linalg")]
             Self::Factor(step) => write!(f, "factor {step:?}"),
+            #[cfg(feature = "linalg")]
             Self::Spectral(step) => write!(f, "spectral {step:?}"),
             Self::Raw(call) => write!(f, "raw over {}", Tuple(call.size)),
         }

@@ -49,13 +49,16 @@ use crate::dtype::{DType, Scalar};
 use crate::error::Result;
 
 mod creation;
+#[cfg(feature = "fft")]
 mod fft;
+#[cfg(feature = "linalg")]
 mod linalg;
 mod products;
 mod random;
 mod reductions;
 mod searching;
 mod shaping;
+#[cfg(feature = "linalg")]
 mod spectral;
 
 const FAMILIES: &[&[Function]] = &[
@@ -64,8 +67,11 @@ const FAMILIES: &[&[Function]] = &[
     reductions::ROWS,
     searching::ROWS,
     products::ROWS,
+    #[cfg(feature = "linalg")]
     linalg::ROWS,
+    #[cfg(feature = "linalg")]
     spectral::ROWS,
+    #[cfg(feature = "fft")]
     fft::ROWS,
     random::ROWS,
 ];
