@@ -164,6 +164,7 @@ fn result_type(row: &Function) -> String {
         _ if row.gives_several() => "NDArray[]".into(),
         _ => "NDArray".to_owned(),
     };
-    let results = if row.may_give_one { format!("NDArray | ({results})") } else { results };
+    // The options decide which it is, and a union would need a cast at every call.
+    let results = if row.may_give_one { format!("NDArray & {results}") } else { results };
     if row.waits() { format!("Promise<{results}>") } else { results }
 }

@@ -52,6 +52,28 @@ TEST(several_results) {
     HOLDS(results[1], 2, 2, 1, 1);
 }
 
+TEST(linear_algebra_and_transforms) {
+    ndgpu_array *a = matrix(2, 2, (float[]){2, 1, 1, 2}), *results[3];
+    ARRAY(x, ndgpu_linalg_solve, a, matrix(2, 1, (float[]){4, 5}), NULL, 0);
+    HOLDS(x, 1, 2);
+    OK(ndgpu_linalg_eigh(a, OPTIONS({"UPLO", ndgpu_text("U")}), results, 2, NULL));
+    keep(results[0]), keep(results[1]);
+    HOLDS(results[0], 1, 3);
+    size_t count = 0;
+    OK(ndgpu_linalg_svd(a, OPTIONS({"compute_uv", ndgpu_bool(false)}), results, 3, &count));
+    keep(results[0]);
+    CHECK(count == 1);
+    HOLDS(results[0], 3, 1);
+    ARRAY(roots, ndgpu_linalg_eigvals, matrix(2, 2, (float[]){2, 7, 0, 2}), NULL, 0);
+    HOLDS(roots, 2, 2);
+    ARRAY(spectrum, ndgpu_fft_rfft, a, OPTIONS({"norm", ndgpu_text("forward")}));
+    HOLDS(spectrum, 1.5, 0.5, 1.5, -0.5);
+
+    float inverse[4];
+    ARRAY(singular, ndgpu_linalg_inv, matrix(2, 2, (float[]){1, 2, 2, 4}), NULL, 0);
+    FAILS(LINALG, "ingular", ndgpu_array_to_host(singular, inverse, NDGPU_FLOAT32, sizeof inverse));
+}
+
 TEST(any_function_is_called_by_its_name) {
     ndgpu_value pair[] = {ndgpu_of(matrix(1, 2, MIXED)), ndgpu_of(matrix(2, 1, MIXED + 3))};
     ndgpu_array *joined = NULL, *drawn = NULL;

@@ -593,8 +593,8 @@ export function takeAlongAxis(...given: unknown[]): NDArray {
 }
 
 /** The distinct elements, and whichever parts of `unique_all` are asked for. By default all NaNs count as one. */
-export function unique(x: NDArray, options?: { returnIndex?: boolean; returnInverse?: boolean; returnCounts?: boolean; equalNan?: boolean }): Promise<NDArray | (NDArray[])>;
-export async function unique(...given: unknown[]): Promise<NDArray | (NDArray[])> {
+export function unique(x: NDArray, options?: { returnIndex?: boolean; returnInverse?: boolean; returnCounts?: boolean; equalNan?: boolean }): Promise<NDArray & NDArray[]>;
+export async function unique(...given: unknown[]): Promise<NDArray & NDArray[]> {
   return call("unique", given);
 }
 

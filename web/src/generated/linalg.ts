@@ -36,10 +36,10 @@ export function slogdet(...given: unknown[]): [sign: NDArray, logabsdet: NDArray
 }
 
 /** `a = Q R`, with orthonormal columns in `Q`. Mode "r" gives `R` alone, and "raw" LAPACK's reflectors and tau. */
-export function qr(a: NDArray, mode?: "reduced" | "complete" | "r" | "raw"): NDArray | ([Q: NDArray, R: NDArray] & { Q: NDArray, R: NDArray });
+export function qr(a: NDArray, mode?: "reduced" | "complete" | "r" | "raw"): NDArray & [Q: NDArray, R: NDArray] & { Q: NDArray, R: NDArray };
 /** `a = Q R`, with orthonormal columns in `Q`. Mode "r" gives `R` alone, and "raw" LAPACK's reflectors and tau. */
-export function qr(a: NDArray, options: { mode?: "reduced" | "complete" | "r" | "raw" }): NDArray | ([Q: NDArray, R: NDArray] & { Q: NDArray, R: NDArray });
-export function qr(...given: unknown[]): NDArray | ([Q: NDArray, R: NDArray] & { Q: NDArray, R: NDArray }) {
+export function qr(a: NDArray, options: { mode?: "reduced" | "complete" | "r" | "raw" }): NDArray & [Q: NDArray, R: NDArray] & { Q: NDArray, R: NDArray };
+export function qr(...given: unknown[]): NDArray & [Q: NDArray, R: NDArray] & { Q: NDArray, R: NDArray } {
   return call("linalg.qr", given);
 }
 
@@ -192,10 +192,10 @@ export async function eigvals(...given: unknown[]): Promise<NDArray> {
 }
 
 /** `a = U @ diag(S) @ Vh`, with `S` descending. Without `compute_uv` it gives `S` alone. */
-export function svd(a: NDArray, fullMatrices?: boolean, options?: { computeUv?: boolean; hermitian?: boolean }): NDArray | ([U: NDArray, S: NDArray, Vh: NDArray] & { U: NDArray, S: NDArray, Vh: NDArray });
+export function svd(a: NDArray, fullMatrices?: boolean, options?: { computeUv?: boolean; hermitian?: boolean }): NDArray & [U: NDArray, S: NDArray, Vh: NDArray] & { U: NDArray, S: NDArray, Vh: NDArray };
 /** `a = U @ diag(S) @ Vh`, with `S` descending. Without `compute_uv` it gives `S` alone. */
-export function svd(a: NDArray, options: { fullMatrices?: boolean; computeUv?: boolean; hermitian?: boolean }): NDArray | ([U: NDArray, S: NDArray, Vh: NDArray] & { U: NDArray, S: NDArray, Vh: NDArray });
-export function svd(...given: unknown[]): NDArray | ([U: NDArray, S: NDArray, Vh: NDArray] & { U: NDArray, S: NDArray, Vh: NDArray }) {
+export function svd(a: NDArray, options: { fullMatrices?: boolean; computeUv?: boolean; hermitian?: boolean }): NDArray & [U: NDArray, S: NDArray, Vh: NDArray] & { U: NDArray, S: NDArray, Vh: NDArray };
+export function svd(...given: unknown[]): NDArray & [U: NDArray, S: NDArray, Vh: NDArray] & { U: NDArray, S: NDArray, Vh: NDArray } {
   return call("linalg.svd", given);
 }
 
