@@ -320,6 +320,6 @@ static SOFTWARE: Tuning = Tuning {
     fused_stencil_turns: 12,
     stencil_registers: 1024,
     stencil_memory_cost: 150,
-    fft_radix: (32, 32),
-    fft_chunk_bytes: 4 << 20,
+    fft_radix: (64, 64),
+    fft_chunk_bytes: 8 << 20,
 };

@@ -12,6 +12,39 @@ pub(super) fn declare(radix: usize, numbers: Numbers) -> String {
     format!("fn butterfly_{radix}(x: {array}) -> {array} {{\n{}return {array}({terms});\n}}\n\n", writer.code)
 }
 
+/// A call of what [`declare`] declares.
+pub(super) fn call(radix: usize, point: impl Fn(usize) -> String) -> String {
+    format!("butterfly_{radix}(array<Z, {radix}>({}))", list(0..radix, |j| format!("\n{}", point(j))))
+}
+
+/// `z` times a factor, for which `None` is 1.
+pub(super) fn times(z: String, factor: Option<String>) -> String {
+    factor.map_or(z.clone(), |factor| format!("times({z}, {factor})"))
+}
+
+/// The twiddle factor of each point. Loads are dearer than products, so that of `coarse + fine` is the product of two
+/// roots among few. `power(j, is_fine)` gives theirs, or `None` for zero.
+pub(super) fn twiddles(
+    code: &mut String,
+    stem: &str,
+    radix: usize,
+    power: impl Fn(usize, bool) -> Option<String>,
+) -> Vec<Option<String>> {
+    let base = if radix <= 4 { radix } else { radix.isqrt() };
+    let mut load = |j: usize, is_fine: bool| {
+        let power = power(j, is_fine)?;
+        emit!(code, "let {stem}{j} = root({power});");
+        Some(format!("{stem}{j}"))
+    };
+    let fine: Vec<_> = (0..base).map(|j| load(j, true)).collect();
+    let coarse: Vec<_> = (0..radix).step_by(base).map(|j| if j == 0 { None } else { load(j, false) }).collect();
+    let product = |j: usize| match fine[j % base].clone() {
+        Some(fine) => Some(times(fine, coarse[j / base].clone())),
+        None => coarse[j / base].clone(),
+    };
+    (0..radix).map(product).collect()
+}
+
 struct Writer {
     code: String,
     values: usize,

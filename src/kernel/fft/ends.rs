@@ -29,7 +29,20 @@ impl End {
     /// Declares `fetch(place, n)`, the `n`th point of the input line.
     pub fn declare_fetch(&self) -> String {
         let read = |n: &str| format!("read_in0(place.input + {n} * params.input_step)");
-        let mut code = String::from("fn fetch(place: Place, n: u32) -> Z {\nvar z = origin();\n");
+        let mut code = String::new();
+        if self.form == Form::Untangled {
+            emit!(
+                code,
+                "// The `n`th point and its mirror image. `w` is the `n`th root.
+                 fn fetch_mirrored(place: Place, n: u32, w: Z) -> Mirrored {{
+                 let low = real_if({}, n == 0u);
+                 let high = real_if({}, n == 0u);
+                 return untangle(low, high, conjugate(times_minus_i(w)));\n}}\n",
+                read("n"),
+                read("(params.length - n)")
+            );
+        }
+        emit!(code, "fn fetch(place: Place, n: u32) -> Z {{\nvar z = origin();");
         if self.is_cut {
             emit!(code, "if n < params.taken {{");
         }
@@ -45,14 +58,7 @@ impl End {
                 read("min(n, params.length - n)"),
                 if self.is_chirped { "n != 0u" } else { "place.has_mirror" }
             ),
-            Form::Untangled => emit!(
-                code,
-                "let low = real_if({}, n == 0u);
-                 let high = real_if({}, n == 0u);
-                 z = untangle(low, high, conjugate(times_minus_i(root(n)))).low;",
-                read("n"),
-                read("(params.length - n)")
-            ),
+            Form::Untangled => emit!(code, "z = fetch_mirrored(place, n, root(n)).low;"),
         }
         emit!(code, "z = swapped_if(z, params.swaps_input != 0u);");
         if self.is_chirped {
@@ -62,7 +68,7 @@ impl End {
     }
 
     /// Declares `finished(n, z)`, the value of the `n`th term, and `put(place, n, z)`, which stores that.
-    /// For an untangled output, `put` takes the two terms of the pairs' spectrum that give the `n`th and its mirror.
+    /// An untangled output has `put_mirrored` instead, for two finished terms of the pairs' spectrum and the `n`th root.
     pub fn declare_put(&self, is_emulated: bool) -> String {
         let mut code = String::from("fn finished(n: u32, term: Z) -> Z {\nvar z = term;\n");
         if self.is_chirped {
@@ -85,8 +91,8 @@ impl End {
                 let (low, high) = (write("n", "terms.low"), write("(params.length - n)", "terms.high"));
                 return code
                     + &format!(
-                        "fn put(place: Place, n: u32, low: Z, high: Z) {{
-                         let terms = untangle(low, high, times_minus_i(root(n)));\n{low}\n{high}\n}}\n\n"
+                        "fn put_mirrored(place: Place, n: u32, low: Z, high: Z, w: Z) {{
+                         let terms = untangle(low, high, times_minus_i(w));\n{low}\n{high}\n}}\n\n"
                     );
             }
         };

@@ -86,7 +86,7 @@ fn four_steps(plan: &mut Plan, fft: &Fft, rows: usize, input: &Region, output: &
 fn bluestein(plan: &mut Plan, fft: &Fft, input: &Region, output: &Region) -> Result<()> {
     let (length, device) = (fft.length, plan.device());
     let numbers = Numbers::new(output.dtype, device);
-    let period = Budget::new(numbers, device).smooth_from(2 * length - 1, false);
+    let period = Budget::new(numbers, length, device).smooth_from(2 * length - 1, false);
     let chirp = Convolution { length, outputs: length, period }.chirp(plan, numbers.dtype)?;
     let [weights, spectrum] = [&chirp.weights, &chirp.spectrum].map(|table| table.with_layout(as_rows(table, 1)));
 

@@ -8,7 +8,8 @@
 //! |---|---|
 //! | `route` | Takes a chunk of lines through its passes. Real lines go as complex ones of half the length |
 //! | `schedule` | Chooses the radices, and the length of Bluestein's convolution if there is a large prime factor |
-//! | `pass` | Launches a pass, whose shader is written by `ends`, `stages`, `butterfly` and `looped` |
+//! | `pass` | Launches a pass. `ends` writes its loads and stores |
+//! | `stages`, `serial`, `looped` | Write its body: for a GPU, for a software adapter, and in emulated float64 |
 //! | `long` | Breaks up a line that is longer than a binding |
 //! | `pointwise` | The kernels between passes |
 //! | `tables` | Roots of unity and chirps, which the device keeps |
@@ -25,6 +26,7 @@ mod pass;
 mod pointwise;
 mod route;
 mod schedule;
+mod serial;
 mod stages;
 mod tables;
 

@@ -8,6 +8,7 @@ use super::lines::Lines;
 use super::looped::Looped;
 use super::numbers::Numbers;
 use super::schedule::Budget;
+use super::serial::{self, Serial};
 use super::stages::Stages;
 use super::tables::{self, Chirp, Roots};
 use crate::error::Result;
@@ -61,12 +62,15 @@ pub(super) struct Pass<'a> {
     /// Whether it ends a convolution's forward transform, multiplies by the spectrum, and begins the inverse.
     pub convolves: bool,
     pub symmetry: Symmetry,
+    /// How many of a short transform's first terms the next pass reads.
+    pub terms: usize,
     pub scale: f64,
 }
 
 #[derive(Hash)]
 enum Body {
     Stages(Stages),
+    Serial(Serial),
     Looped(Looped),
 }
 
@@ -97,6 +101,7 @@ impl Kernel for Shader {
         code += &self.output.declare_put(self.numbers.are_emulated);
         code + &match &self.body {
             Body::Stages(stages) => stages.source(self.numbers),
+            Body::Serial(serial) => serial.source(self.numbers),
             Body::Looped(looped) => looped.source(),
         }
     }
@@ -135,33 +140,35 @@ impl Shader {
 impl Pass<'_> {
     /// Each line of both operands must [bind](Lines::bind).
     pub fn plan(&self, plan: &mut Plan, input: &Operand, output: &Operand) -> Result<()> {
-        let (Self { numbers, done, gap, symmetry, convolves, .. }, device) = (*self, plan.device());
-        let points: usize = self.radices.iter().product();
-        let are_interleaved = output.lines.are_interleaved();
+        let (Self { numbers, gap, convolves, .. }, device) = (*self, plan.device());
+        let body = match self.budget.tile {
+            _ if numbers.are_emulated => Body::Looped(Looped::new(self.points(), convolves, device)),
+            0 => Body::Serial(Serial::new(self, input, output, device)),
+            _ => Body::Stages(Stages::new(self, input, output, device)),
+        };
+        let symmetry = match &body {
+            Body::Serial(serial) if serial.does_mirrors() => Symmetry { period: gap, kept: gap / 2 + 1 },
+            _ => self.symmetry,
+        };
         let access = |operand: &Operand, writes| Access {
             writes,
-            ..whole_lines(&operand.lines, gap / symmetry.period * symmetry.kept, are_interleaved)
+            ..whole_lines(&operand.lines, gap / symmetry.period * symmetry.kept, output.lines.are_interleaved())
         };
         let mut launch = Launch::new(vec![access(input, false), access(output, true)]);
 
         let mut tables = Vec::new();
-        let body = if numbers.are_emulated {
-            Body::Looped(Looped::new(points, convolves, device))
-        } else {
-            let stages = Stages::new(self, input, output, device);
-            if self.radices.len() > 1 {
-                tables.push(("twiddle", tables::of_stages(plan, numbers.dtype, &stages.stages)?));
-            }
-            Body::Stages(stages)
-        };
+        if let Body::Stages(Stages { stages, .. }) = &body
+            && self.radices.len() > 1
+        {
+            tables.push(("twiddle", tables::of_stages(plan, numbers.dtype, stages)?));
+        }
         if let Some(chirp) = self.chirp {
             tables.extend((input.is_chirped || output.is_chirped).then(|| ("chirp", chirp.weights.clone())));
             tables.extend(convolves.then(|| ("spectrum", chirp.spectrum.clone())));
         }
-        // Only a first pass untangles, and it has no twiddle factors.
         let order = match [input.form, output.form].contains(&Form::Untangled) {
             true => Some(2 * self.length),
-            false => (done > 1 || numbers.are_emulated).then_some(done * points),
+            false => (self.done > 1 || numbers.are_emulated).then_some(self.done * self.points()),
         };
         let roots = order.map(|order| Roots::new(plan, numbers, order)).transpose()?;
         for table in tables.iter().map(|(_, table)| table).chain(roots.as_ref().map(|roots| &roots.table)) {
@@ -169,35 +176,22 @@ impl Pass<'_> {
         }
         numbers.retype(&mut launch.accesses);
 
-        launch.scalars.push(RunScalar::new(self.scale.into(), numbers.dtype.real())?);
-        let counts = [
-            ("radix", points),
-            ("done", done),
-            ("gap", gap),
-            ("length", self.length),
-            ("taken", input.count),
-            ("kept", output.count),
-            ("period", symmetry.period),
-            ("period_kept", symmetry.kept),
-            ("input_step", input.lines.step() as usize),
-            ("output_step", output.lines.step() as usize),
-            ("swaps_input", input.is_swapped.into()),
-            ("swaps_output", output.is_swapped.into()),
-            ("scales", (self.scale != 1.0).into()),
-        ];
-        launch.words.extend(counts.map(|(name, value)| (name, value as u32)));
-        launch.words.extend(roots.as_ref().map(Roots::word));
-
+        let run = serial::run(launch.extents.iter().product(), device);
         let per_group = match &body {
             Body::Stages(stages) => stages.abreast,
+            Body::Serial(serial) => serial.workgroup_size * run,
             Body::Looped(looped) => looped.workgroup_size,
         };
-        let stage_work = |radix: &usize| 2 * ACCESS_WORK + numbers.work(6 + radix.min(&16));
-        let work = points * self.radices.iter().map(stage_work).sum::<usize>() * (1 + usize::from(convolves));
-        let demand = Demand::per_step(&single_steps(launch.extents.len()), per_group, work);
+        let demand = Demand::per_step(&single_steps(launch.extents.len()), per_group, self.work());
+        launch.scalars.push(RunScalar::new(self.scale.into(), numbers.dtype.real())?);
+        launch.words.extend(self.words(input, output));
+        let counts = [("period", symmetry.period), ("period_kept", symmetry.kept), ("run", run)];
+        launch.words.extend(counts.map(|(name, count)| (name, count as u32)));
+        launch.words.extend(roots.as_ref().map(Roots::word));
+        // Beside emulated arithmetic a test costs nothing, and a shader that has it serves more passes.
         let end = |operand: &Operand| End {
             form: operand.form,
-            is_cut: operand.count < gap * points || numbers.are_emulated,
+            is_cut: operand.count < gap * self.points() || numbers.are_emulated,
             is_chirped: operand.is_chirped,
         };
         let shader = Shader {
@@ -210,6 +204,35 @@ impl Pass<'_> {
             has_symmetry: symmetry.period > 1 || numbers.are_emulated,
         };
         launch.plan(plan, &shader, demand)
+    }
+
+    /// Those of a short transform.
+    fn points(&self) -> usize {
+        self.radices.iter().product()
+    }
+
+    /// Roughly, that of a short transform.
+    fn work(&self) -> usize {
+        let of_stage = |radix: &usize| 2 * ACCESS_WORK + self.numbers.work(6 + radix.min(&16));
+        self.points() * self.radices.iter().map(of_stage).sum::<usize>() * (1 + usize::from(self.convolves))
+    }
+
+    fn words(&self, input: &Operand, output: &Operand) -> impl Iterator<Item = (&'static str, u32)> + use<> {
+        let words = [
+            ("radix", self.points()),
+            ("done", self.done),
+            ("gap", self.gap),
+            ("length", self.length),
+            ("taken", input.count),
+            ("kept", output.count),
+            // A negative step wraps, as strides do.
+            ("input_step", input.lines.step() as usize),
+            ("output_step", output.lines.step() as usize),
+            ("swaps_input", input.is_swapped.into()),
+            ("swaps_output", output.is_swapped.into()),
+            ("scales", (self.scale != 1.0).into()),
+        ];
+        words.into_iter().map(|(name, value)| (name, value as u32))
     }
 }
 

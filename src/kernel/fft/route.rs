@@ -39,7 +39,7 @@ impl Route {
     pub fn new(plan: &mut Plan, fft: &Fft, output: &Region) -> Result<Self> {
         let (device, are_interleaved) = (plan.device(), output.are_interleaved());
         let numbers = Numbers::new(output.dtype, device);
-        let budget = Budget::new(numbers, device);
+        let budget = Budget::new(numbers, output.layout.size(), device);
         let is_paired =
             matches!(fft.direction, Direction::FromReal | Direction::ToReal) && fft.length.is_multiple_of(2);
         let [length, inputs, outputs] =
@@ -60,10 +60,13 @@ impl Route {
         self.period.max(self.length + usize::from(self.is_paired))
     }
 
-    /// Whether a pass untangles the spectrum of pairs itself. After the transform that takes workgroup memory.
+    /// Whether a pass untangles the spectrum of pairs itself. After the transform, each term must meet its mirror image
+    /// in a workgroup's memory or in an invocation's registers.
     fn passes_untangle(&self) -> bool {
         match self.fft.direction {
-            Direction::ToReal => !self.passes.is_empty() && !self.numbers.are_emulated,
+            _ if self.passes.is_empty() || self.numbers.are_emulated => false,
+            Direction::ToReal => true,
+            _ if self.budget.tile == 0 => self.chirp.is_none(),
             _ => self.passes.len() == 1 && self.period <= self.budget.tile,
         }
     }
@@ -168,8 +171,9 @@ impl Route {
                 true => (output.clone(), scale),
                 false => (Operand::plain(output.lines.scratch(numbers.dtype, period, plan.device())?), 1.0),
             };
+            let terms = if to_half && number == 0 { points(radices).div_ceil(2) } else { points(radices) };
             let chirp = self.chirp.as_ref();
-            let pass = Pass { numbers, budget, radices, done, gap, length, chirp, convolves, symmetry, scale };
+            let pass = Pass { numbers, budget, radices, done, gap, length, chirp, convolves, symmetry, terms, scale };
             pass.plan(plan, &input, &target)?;
             (input, done) = (target, points(radices) * if convolves { 1 } else { done });
         }

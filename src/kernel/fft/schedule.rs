@@ -14,6 +14,9 @@ const SECTOR: usize = 32;
 /// Beyond this a workgroup's points no longer fit its registers.
 const MAX_TILE_BYTES: usize = 64 << 10;
 
+/// Large butterflies take tenths of a second each to compile, which the passes that they save this few terms never repay.
+const SMALL_SIZE: usize = 1 << 14;
+
 /// What a device affords one pass.
 #[derive(Clone, Copy)]
 pub(super) struct Budget {
@@ -28,7 +31,8 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub fn new(numbers: Numbers, device: &Device) -> Self {
+    /// For transforms with `size` terms in all.
+    pub fn new(numbers: Numbers, size: usize, device: &Device) -> Self {
         let (tuning, limits, itemsize) = (device.tuning(), device.limits(), numbers.dtype.itemsize());
         // Emulated arithmetic takes far longer than memory does, so more passes cost it nothing.
         if numbers.are_emulated {
@@ -42,6 +46,7 @@ impl Budget {
             };
         }
         let radix = if itemsize == 8 { tuning.fft_radix.0 } else { tuning.fft_radix.1 };
+        let radix = if size < SMALL_SIZE { radix.min(16) } else { radix };
         let bytes = if tuning.coalesces { MAX_TILE_BYTES.min(limits.max_workgroup_memory as usize) } else { 0 };
         // The twiddle factors of a convolution's stages, which are twice its points, must fit a binding.
         let tile = (bytes / itemsize).min(numbers.capacity(device) / 2) / 16 * 16;
@@ -72,10 +77,11 @@ impl Budget {
             radices.sort_by_key(|radix| self.is_looped && radix % 2 == 0);
             return radices.into_iter().map(|radix| smallvec![radix]).collect();
         }
-        let is_one_pass = length <= self.tile && !are_interleaved;
+        // Half a sector is enough where that saves a pass, since a neighbouring workgroup takes the rest from the cache.
+        let is_one_pass = length <= self.tile / if are_interleaved { self.abreast / 2 } else { 1 };
         let points = if is_one_pass { smallvec![length] } else { balanced(length, self.tile / self.abreast, 1) };
         // If an invocation had a contiguous line to itself, its neighbours' loads would not coalesce.
-        let least_stages = |points: usize| if is_one_pass && points >= 8 { 2 } else { 1 };
+        let least_stages = |points: usize| if is_one_pass && !are_interleaved && points >= 8 { 2 } else { 1 };
         points.into_iter().map(|points| balanced(points, self.radix, least_stages(points))).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! The body of a pass on native floats: stages of butterflies in registers, with workgroup memory between them.
+//! The body of a pass on a GPU: stages of butterflies in registers, with workgroup memory between them.
 //!
 //! The stages are in Stockham's order too. So the first reads, and the last writes, points that neighbouring
 //! invocations find side by side, and neither needs workgroup memory to coalesce.
@@ -13,13 +13,14 @@ use super::pass::{Operand, Pass};
 use super::tables::Stage;
 use crate::device::Device;
 use crate::kernel::indexing::begin_main;
-use crate::wgsl::{emit, list};
+use crate::wgsl::emit;
 
 #[derive(Hash)]
 pub(super) struct Stages {
     /// Those of a convolution are there twice, the second time backwards, so that the middle two share registers.
     pub stages: Vec<Stage>,
     points: usize,
+    terms: usize,
     /// The invocations that share a short transform.
     team: usize,
     /// The short transforms of a workgroup.
@@ -34,7 +35,7 @@ pub(super) struct Stages {
 
 impl Stages {
     pub fn new(pass: &Pass, input: &Operand, output: &Operand, device: &Device) -> Self {
-        let Pass { radices, budget, convolves, .. } = *pass;
+        let Pass { radices, budget, convolves, terms, .. } = *pass;
         let in_order = |radices: Vec<usize>| {
             let done = |stage: usize| radices[..stage].iter().product();
             (0..radices.len()).map(|stage| Stage { radix: radices[stage], done: done(stage) }).collect::<Vec<_>>()
@@ -49,14 +50,14 @@ impl Stages {
         let stores_across = are_interleaved || (pass.done > 1 && !convolves);
 
         let fitting = if radices.len() > 1 || untangles { budget.tile / points } else { usize::MAX };
-        let least = if loads_across || stores_across { budget.abreast.min(fitting) } else { 1 };
+        let least = if loads_across || stores_across { budget.abreast.min(1 << fitting.ilog2()) } else { 1 };
         let butterflies = points / radices.iter().max().unwrap_or(&1);
         let largest_team = (device.limits().max_workgroup_size as usize).min(512) / least;
         let team = butterflies.div_ceil(butterflies.div_ceil(largest_team));
         let abreast = (device.tuning().workgroup_size / team).min(fitting).max(least) / least * least;
         let (loads_across, stores_across) = (loads_across || team == 1, stores_across || team == 1);
         let has_twiddles = pass.done > 1;
-        Self { stages, points, team, abreast, loads_across, stores_across, has_twiddles, convolves, untangles }
+        Self { stages, points, terms, team, abreast, loads_across, stores_across, has_twiddles, convolves, untangles }
     }
 
     pub fn source(&self, numbers: Numbers) -> String {
@@ -124,7 +125,7 @@ impl Stages {
                 "if place{side}.is_inside && 2u * (member{side} + {first}u) <= params.length {{
                  let n = member{side} + {first}u;
                  let mirror = select(params.length - n, 0u, n == 0u);
-                 put(place{side}, n, tile[cell(row{side}, n)], tile[cell(row{side}, mirror)]);
+                 put_mirrored(place{side}, n, tile[cell(row{side}, n)], tile[cell(row{side}, mirror)], root(n));
                  }}"
             );
         }
@@ -164,40 +165,21 @@ impl StageWriter<'_> {
             None => emit!(code, "let {u} = {nth};"),
         }
         let in_line = |j: usize| format!("place.b + ({u} + {}u) * params.gap", j * gap);
-        let factors = if number == 0 && self.stages.has_twiddles { self.outer_twiddles(code, &u) } else { Vec::new() };
-        let point = |j: usize| {
-            let (point, factor) = match (number, done) {
-                (0, _) => (format!("fetch(place, {})", in_line(j)), factors.get(j).cloned().flatten()),
-                (_, 1) => return format!("swapped(times(y{}_{round}[{j}], spectrum({})))", number - 1, in_line(j)),
-                _ => (
-                    format!("tile[cell(row{side}, {u} + {}u)]", j * gap),
-                    (j > 0).then(|| format!("twiddle({}u + {u} % {done}u)", twiddles + (j - 1) * done)),
-                ),
-            };
-            factor.map_or(point.clone(), |factor| format!("times({point}, {factor})"))
+        let power = |j: usize, is_fine: bool| match is_fine {
+            _ if number > 0 || !self.stages.has_twiddles => None,
+            true => (j > 0 || gap > 1).then(|| format!("place.k * ({u} + {}u)", j * gap)),
+            false => Some(format!("place.k * {}u", j * gap)),
         };
-        let points = list(0..radix, |j| format!("\n{}", point(j)));
-        emit!(code, "let y{number}_{round} = butterfly_{radix}(array<Z, {radix}>({points}));");
-    }
-
-    /// The twiddle factor of each point that is not 1. Loads are dearer than products, so each is a product of two roots
-    /// among few.
-    fn outer_twiddles(&self, code: &mut String, u: &str) -> Vec<Option<String>> {
-        let (radix, gap) = (self.stage.radix, self.butterflies());
-        let base = if radix <= 4 { radix } else { radix.isqrt() };
-        let mut load = |name: String, power: String| {
-            emit!(code, "let {name} = root(place.k * {power});");
-            name
+        let factors = butterfly::twiddles(code, &format!("w{round}_"), radix, power);
+        let point = |j: usize| match (number, done) {
+            (0, _) => butterfly::times(format!("fetch(place, {})", in_line(j)), factors[j].clone()),
+            (_, 1) => format!("swapped(times(y{}_{round}[{j}], spectrum({})))", number - 1, in_line(j)),
+            _ => butterfly::times(
+                format!("tile[cell(row{side}, {u} + {}u)]", j * gap),
+                (j > 0).then(|| format!("twiddle({}u + {u} % {done}u)", twiddles + (j - 1) * done)),
+            ),
         };
-        let fine = |j: usize| (j > 0 || gap > 1).then(|| load(format!("{u}_w{j}"), format!("({u} + {}u)", j * gap)));
-        let fine: Vec<_> = (0..base).map(fine).collect();
-        let coarse = |j: usize| (j > 0).then(|| load(format!("{u}_w{j}"), format!("{}u", j * gap)));
-        let coarse: Vec<_> = (0..radix).step_by(base).map(coarse).collect();
-        let product = |j: usize| match (&fine[j % base], &coarse[j / base]) {
-            (Some(fine), Some(coarse)) => Some(format!("times({fine}, {coarse})")),
-            (fine, coarse) => fine.clone().or(coarse.clone()),
-        };
-        (0..radix).map(product).collect()
+        emit!(code, "let y{number}_{round} = {};", butterfly::call(radix, point));
     }
 
     /// Writes the terms to workgroup memory.
@@ -226,7 +208,9 @@ impl StageWriter<'_> {
             ),
             false => emit!(code, "let apart = 1u;\nlet first = {place}.b * {points}u + {u};"),
         }
-        (0..radix).for_each(|q| emit!(code, "put({place}, first + {}u * apart, y{number}_{round}[{q}]);", q * done));
+        for q in (0..radix).filter(|q| q * done < self.stages.terms) {
+            emit!(code, "put({place}, first + {}u * apart, y{number}_{round}[{q}]);", q * done);
+        }
         emit!(code, "}}");
     }
 }

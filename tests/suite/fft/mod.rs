@@ -37,6 +37,15 @@ fn real_transforms_of_any_length() {
 }
 
 #[test]
+fn large_arrays_take_large_butterflies() {
+    for n in lengths(&[1000], [64, 2048, 4096, 8192, 63 * 63, 10_007]) {
+        for function in [Fft, Rfft, Irfft] {
+            Call::new(function, n).check_noise(&device(), 40_000 / n, DType::F32);
+        }
+    }
+}
+
+#[test]
 fn double_precision() {
     check_each(&device(), &[Fft, Ifft], &lengths(&[120, 37], (1..=40).chain([1000, 4099, 1 << 16])), DType::F64);
     check_each(&device(), &[Rfft, Irfft], &lengths(&[240, 45], (1..=40).chain([74, 6561, 8198])), DType::F64);
