@@ -20,10 +20,10 @@ fn ensure_aligned(a: &Array, a_axis: usize, b: &Array, b_axis: usize) -> Result<
     Ok(())
 }
 
-/// As in NumPy, a result's stacking axes lie in memory as those of the operands do. Each of those comes with the
-/// number of its last axes that are not for stacking.
-fn stacked_like(result: Array, operands: [(&Array, usize); 2]) -> Result<Array> {
-    let stacks = operands.map(|(x, core)| x.layout().select_axes(&Order::C.axes(x.ndim() - core)));
+/// As in NumPy, a result's stacking axes lie in memory as those of the operands do. Up to `core_rank` of their
+/// last axes are not for stacking.
+fn stacked_like(result: Array, operands: [&Array; 2], core_rank: usize) -> Result<Array> {
+    let stacks = operands.map(|x| x.layout().select_axes(&Order::C.axes(x.ndim().saturating_sub(core_rank))));
     let rank = stacks[0].rank().max(stacks[1].rank());
     if rank < 2 {
         return Ok(result);
@@ -53,8 +53,7 @@ pub fn matmul(a: &Array, b: &Array) -> Result<Array> {
         ensure_aligned(a, a.ndim() - 1, b, b.ndim().saturating_sub(2))?;
         broadcast_shapes(&[a, b].map(|x| &x.shape()[..x.ndim().saturating_sub(2)]))
             .map_err(|_| error!(Shape, "the leading axes of {} cannot be broadcast together", shapes()))?;
-        let core = |x: &Array| x.ndim().min(2);
-        stacked_like(einsum(subscripts, &[a, b])?, [(a, core(a)), (b, core(b))])
+        stacked_like(einsum(subscripts, &[a, b])?, [a, b], 2)
     })
 }
 
@@ -99,7 +98,7 @@ pub fn vecdot(a: &Array, b: &Array, axis: isize) -> Result<Array> {
         let a = if a.dtype().is_complex() { conj(a)? } else { a.clone() };
         let (a, b) = (a.moveaxis(&[axis], &[-1])?, b.moveaxis(&[axis], &[-1])?);
         broadcast_shapes(&[a.shape(), b.shape()])?;
-        stacked_like(einsum("...k,...k->...", &[&a, &b])?, [(&a, 1), (&b, 1)])
+        stacked_like(einsum("...k,...k->...", &[&a, &b])?, [&a, &b], 1)
     })
 }
 
