@@ -66,7 +66,7 @@ def simulate(noise: Field, duration: float) -> Field:
     n = len(noise)
     # The finer the grid, the thinner the filaments that it can hold, and the shorter the step that is stable.
     steps = math.ceil(duration * n / 2)
-    flow = Flow(n, viscosity=16 / n**2, dt=duration / steps)
+    flow = Flow(n, viscosity=40 / n**2, dt=duration / steps)
     w = flow.eddies(noise, wavenumber=8)
     for step in range(1, steps + 1):
         w = flow.step(w)
