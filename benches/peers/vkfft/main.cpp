@@ -80,8 +80,6 @@ double median_seconds(Gpu &gpu, const Problem &problem) {
         configuration.commandPool = &gpu.pool;
         configuration.fence = &gpu.fence;
         configuration.isInputFormatted = 1;
-        configuration.inputBuffer = &input.handle;
-        configuration.buffer = &output.handle;
         configuration.inputBufferSize = configuration.bufferSize = &bytes;
         VkFFTApplication application{};
         CHECK(initializeVkFFT(&application, configuration));
@@ -94,6 +92,9 @@ double median_seconds(Gpu &gpu, const Problem &problem) {
             gpu.run([&](VkCommandBuffer commands) {
                 VkFFTLaunchParams launch{};
                 launch.commandBuffer = &commands;
+                // If the plan is given these instead, it binds Bluestein's tables before it has made them.
+                launch.inputBuffer = &input.handle;
+                launch.buffer = &output.handle;
                 CHECK(VkFFTAppend(&application, -1, &launch));
             });
             taken = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
