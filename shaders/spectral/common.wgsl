@@ -4,6 +4,7 @@ fn negated(x: Real) -> Real { return negative_R(x); }
 fn size_of(x: Real) -> Real { return abs_R(x); }
 fn with_sign_of(x: Real, sign: Real) -> Real { return copysign_R(x, sign); }
 fn larger(a: Real, b: Real) -> Real { return select(a, b, less(a, b)); }
+fn precedes(a: Real, b: Real, wins_ties: bool) -> bool { return select(less(a, b), !less(b, a), wins_ties); }
 fn squared(x: Real) -> Real { return mul(x, x); }
 // `select`, which takes no struct.
 fn either(no: Number, yes: Number, condition: bool) -> Number { return where_T(condition, yes, no); }

@@ -9,8 +9,7 @@ fn run(position: u32, lane: u32) {
     let value = real_at(NEW_VALUE, position);
     var rank = 0u;
     for (var other = start; other < end; other++) {
-        let rival = real_at(NEW_VALUE, other);
-        rank += u32(select(less(rival, value), !less(value, rival), seniority(other) < seniority(position)));
+        rank += u32(precedes(real_at(NEW_VALUE, other), value, seniority(other) < seniority(position)));
     }
     let unscaled = mul(value, real_at(UNIT, start));
     set_real(VALUE, start + rank, unscaled);

@@ -1,7 +1,8 @@
 // Jacobi's rotations, and the order in which they are taken.
 
-const FAULT_NOT_FINITE = 0u;
-const FAULT_NOT_CONVERGED = 1u;
+fn report(level: u32, has_converged: bool) {
+    if (level == NOT_FINITE) | !has_converged { raise_fault(u32(!has_converged)); }
+}
 
 // Up to this sweep small values are resolved to their own precision, and later only to that of the largest.
 const STRICT_SWEEPS = 12u;

@@ -100,18 +100,14 @@ fn run(index: u32, lane: u32) {
         w[column * CAPACITY + row] = either(zero(), element, column < columns);
         if WITH_VECTORS { v[column * CAPACITY + row] = either(zero(), one(), row == column); }
     }
-    let has_converged = sweeps(lane, team_max(lane, players));
-    if level == NOT_FINITE { raise_fault(FAULT_NOT_FINITE); }
-    if !has_converged { raise_fault(FAULT_NOT_CONVERGED); }
+    report(level, sweeps(lane, team_max(lane, players)));
 
     for (var column = lane; column < columns; column += LANES) { lengths[column] = measure(column); }
     synchronise();
     for (var column = lane; column < columns; column += LANES) {
         let value = lengths[column];
         var rank = 0u;
-        for (var other = 0u; other < columns; other++) {
-            rank += u32(select(less(value, lengths[other]), !less(lengths[other], value), other < column));
-        }
+        for (var other = 0u; other < columns; other++) { rank += u32(precedes(value, lengths[other], other < column)); }
         set_values(rank, ldexp_R(value, exponent_of(level)));
         for (var row = 0u; row < rows * u32(WITH_VECTORS); row++) {
             set_images(row * columns + rank, w[column * CAPACITY + row]);

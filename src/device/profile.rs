@@ -312,7 +312,7 @@ static SOFTWARE: Tuning = Tuning {
     swap_span: 64,
     solve_register_bytes: 2048,
     reflector_block: 128,
-    jacobi_registers: 400,
+    jacobi_registers: 800,
     stencil_strip: 4,
     stencil_plane_patch: (2, 4),
     stencil_turns: 8,

@@ -2,7 +2,7 @@
 
 use super::numbers::is_emulated;
 use super::task::{Task, not_finite};
-use super::unrolled::UnrolledSweeps;
+use super::unrolled::UnrolledEigh;
 use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::{Result, error};
@@ -16,7 +16,7 @@ const MAX_SIDE: usize = 32;
 /// The lanes that share a pair of columns in a singular value decomposition.
 const SLICES: usize = 4;
 /// An unrolled shader is particular to its size and slow to compile, which only a stack of this many repays.
-const LEAST_UNROLLED_STACK: usize = 1024;
+const LEAST_UNROLLED_STACK: usize = 256;
 
 /// A workgroup's shader serves all sides up to this.
 fn capacity(side: usize) -> usize {
@@ -57,13 +57,17 @@ pub(super) fn eigh(plan: &mut Plan, matrix: &Region, is_lower: bool, outputs: &[
         && fits_registers(3 * players * players / 2, dtype, device)
         && !is_emulated(dtype, device.has_native_f64());
     let (task, lanes, sweep) = if is_unrolled {
-        let sweeps = UnrolledSweeps { players, with_vectors: outputs.len() > 1 };
-        (task(wgsl!("solo", "rotation", "small_eigh"), matrix, players, outputs).sweeps(sweeps), 1, players + 1)
+        let unrolled = UnrolledEigh { players, with_vectors: outputs.len() > 1 };
+        (
+            task(wgsl!("solo", "rotation", "triangle", "small_eigh"), matrix, players, outputs).unrolled(unrolled),
+            1,
+            players + 1,
+        )
     } else {
         let (capacity, blocks) = (capacity(size), players * players / 4);
         let lanes = (capacity * capacity / 4).min(device.tuning().workgroup_size.max(4 * capacity));
-        let task = task(wgsl!("team", "rotation", "small_eigh", "sweeps"), matrix, capacity, outputs);
-        (task, lanes, players * (14 * blocks.div_ceil(lanes) + 2))
+        let task = task(wgsl!("team", "rotation", "triangle", "small_eigh", "team_eigh"), matrix, capacity, outputs);
+        (task, lanes, players * (12 * blocks.div_ceil(lanes) + 2))
     };
     let iterations = MAX_SWEEPS * sweep + 4 * players * players.div_ceil(lanes);
     let task = task.lanes(lanes).may_write("vectors", outputs.get(1)).word("size", size).word("is_lower", is_lower);

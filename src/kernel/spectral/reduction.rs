@@ -51,7 +51,7 @@ impl<'a> Reduction<'a> {
         let panel = (stride / 32 * 8).clamp(8, MAX_TERMS);
         let work = Region::temporary(plan.device(), source.dtype, &[count, (2 * panel + 3) * stride + panel + 4])?;
         let reduction = Self { is_hermitian: is_lower.is_some(), size, stride, panel, work, band };
-        let task = reduction.task(wgsl!("prepare")).reads("source", source).reads("largest", &inputs[1]);
+        let task = reduction.task(wgsl!("triangle", "prepare")).reads("matrix", source).reads("largest", &inputs[1]);
         let task = task.writes("transposed", transposed).writes("work", &reduction.work).writes("band", band);
         task.word("is_lower", is_lower == Some(true)).faults([not_finite()]).plan(plan, stride * stride, 0)?;
         Ok(reduction)
@@ -70,7 +70,9 @@ impl<'a> Reduction<'a> {
             let task = self.task(text).word("row", row).word("first", first).word("terms", terms);
             task.word("left", left).word("right", right).updates("work", &self.work)
         };
-        let lanes = plan.device().tuning().workgroup_size.clamp(ROWS, 64);
+        // Long rows take more lanes, to keep more loads in flight.
+        let lanes = (self.stride / 4).next_power_of_two().clamp(32, 128);
+        let lanes = lanes.min(plan.device().tuning().workgroup_size.max(ROWS));
         let matrix_groups = (self.stride - row - 1).div_ceil(ROWS);
         let (groups, turns) = (matrix_groups + (terms + 1).div_ceil(ROWS), length.div_ceil(lanes));
         let multiply = task(wgsl!("lines", "multiply")).lanes(lanes).reads("matrix", side.matrix);

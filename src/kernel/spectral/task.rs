@@ -7,7 +7,7 @@
 use smallvec::smallvec;
 
 use super::numbers;
-use super::unrolled::UnrolledSweeps;
+use super::unrolled::UnrolledEigh;
 use crate::dtype::DType;
 use crate::error::{Error, Result, ensure, error};
 use crate::expr::value_type;
@@ -30,7 +30,7 @@ pub(super) fn not_finite() -> Error {
 struct Shader {
     dtype: DType,
     text: &'static str,
-    sweeps: Option<UnrolledSweeps>,
+    unrolled: Option<UnrolledEigh>,
     constants: Vec<(&'static str, usize)>,
     flags: Vec<(&'static str, bool)>,
     /// The name of each access.
@@ -64,7 +64,7 @@ impl Kernel for Shader {
             }
         }
         code += self.text;
-        code.extend(self.sweeps.map(UnrolledSweeps::source));
+        code.extend(self.unrolled.map(UnrolledEigh::source));
         code += &begin_main(self.workgroup_size);
         match self.lanes {
             1 => emit!(code, "let item = group * {}u + local;\nlet lane = 0u;", self.workgroup_size),
@@ -90,7 +90,7 @@ impl Task {
     pub fn new(text: &'static str, dtype: DType) -> Self {
         let (constants, flags, operands, unwanted) = Default::default();
         let shader =
-            Shader { dtype, text, sweeps: None, constants, flags, operands, unwanted, lanes: 1, workgroup_size: 0 };
+            Shader { dtype, text, unrolled: None, constants, flags, operands, unwanted, lanes: 1, workgroup_size: 0 };
         Self { shader, launch: Launch::over(smallvec![0, 0], Vec::new()) }
     }
 
@@ -99,8 +99,8 @@ impl Task {
         self
     }
 
-    pub fn sweeps(mut self, sweeps: UnrolledSweeps) -> Self {
-        self.shader.sweeps = Some(sweeps);
+    pub fn unrolled(mut self, unrolled: UnrolledEigh) -> Self {
+        self.shader.unrolled = Some(unrolled);
         self
     }
 

@@ -28,9 +28,8 @@ fn epsilon(dtype: DType) -> f64 {
 
 /// A default of NumPy's, which works in double precision whatever the dtype. In single precision it is raised above
 /// the values that rounding makes of zeros.
-fn above_noise(fraction: f64, values: &Array) -> f64 {
-    let count = values.shape()[values.ndim() - 1] as f64;
-    if values.dtype().is_wide() { fraction } else { fraction.max((2.0 + count.sqrt()) * epsilon(values.dtype())) }
+fn above_noise(fraction: f64, longer_side: f64, dtype: DType) -> f64 {
+    if dtype.is_wide() { fraction } else { fraction.max(4.0 * longer_side.sqrt() * epsilon(dtype)) }
 }
 
 impl Cutoff {
@@ -74,11 +73,12 @@ pub fn matrix_rank(a: &Array, cutoff: &Cutoff, structure: Structure) -> Result<A
 
 /// The Moore-Penrose pseudoinverse of each matrix.
 ///
-/// The default cutoff is a fraction of 1e-15 in double precision, and of `2 + √k` epsilons in single, for `k` values.
+/// The default cutoff is a fraction of 1e-15 in double precision, and of `4 √n` epsilons in single, where `n` is the
+/// longer side.
 pub fn pinv(a: &Array, cutoff: &Cutoff, structure: Structure) -> Result<Array> {
     named("pinv", || {
         let (u, values, vh) = structure.reduced_svd(a)?;
-        let kept = cutoff.kept(&values, above_noise(1e-15, &values))?;
+        let kept = cutoff.kept(&values, above_noise(1e-15, longer_side(a)?, values.dtype()))?;
         matmul(&adjoint(&vh)?, &divided(&adjoint(&u)?, &values, &kept)?)
     })
 }
@@ -119,7 +119,8 @@ async fn least_squares(a: &Array, b: &Array, cutoff: &Cutoff) -> Result<LeastSqu
     let a = with_dtype(a, dtype)?;
 
     let (u, values, vh) = Structure::General.reduced_svd(&a)?;
-    let kept = cutoff.kept(&values, above_noise(longer_side(&a)? * f64::EPSILON, &values))?;
+    let longer = longer_side(&a)?;
+    let kept = cutoff.kept(&values, above_noise(longer * f64::EPSILON, longer, dtype))?;
     // Conjugating the small operands spares a copy of the large one.
     let projections = conjugated(&matmul(&transposed(&u), &conjugated(&targets)?)?)?;
     let solution = matmul(&adjoint(&vh)?, &divided(&projections, &values, &kept)?)?;
