@@ -17,6 +17,8 @@ const MAX_SIDE: usize = 32;
 const SLICES: usize = 4;
 /// An unrolled shader is particular to its size and slow to compile, which only a stack of this many repays.
 const LEAST_UNROLLED_STACK: usize = 256;
+/// Complex arithmetic is four times as long, and past this side takes many seconds to compile.
+const MAX_UNROLLED_COMPLEX: usize = 10;
 
 /// A workgroup's shader serves all sides up to this.
 fn capacity(side: usize) -> usize {
@@ -55,6 +57,7 @@ pub(super) fn eigh(plan: &mut Plan, matrix: &Region, is_lower: bool, outputs: &[
     let players = size.next_multiple_of(2);
     let is_unrolled = count >= LEAST_UNROLLED_STACK
         && fits_registers(3 * players * players / 2, dtype, device)
+        && (players <= MAX_UNROLLED_COMPLEX || !dtype.is_complex())
         && !is_emulated(dtype, device.has_native_f64());
     let (task, lanes, sweep) = if is_unrolled {
         let unrolled = UnrolledEigh { players, with_vectors: outputs.len() > 1 };

@@ -1,11 +1,11 @@
 //! Non-symmetric eigenproblems on the host, by faer, with the balancing and the conventions of LAPACK's `geev`.
 
-use faer::linalg::solvers::Eigen;
-use faer::{Mat, MatRef};
+use faer::linalg::solvers::{Eigen, PartialPivLu, Solve};
+use faer::{Col, ColRef, Mat, MatRef, Scale};
 use num_complex::Complex64;
 
 use super::general::Found;
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 
 /// The exponent of the largest element while a matrix is balanced. Small elements survive, and sums don't overflow.
 const HEADROOM: i32 = 960;
@@ -18,8 +18,11 @@ pub(super) fn solve(mut elements: Vec<Complex64>, side: usize, with_vectors: boo
         let before = normalise(matrix, HEADROOM);
         let scales = balance(matrix, side);
         let exponent = before + normalise(matrix, 0);
-        let (values, vectors) = decompose(MatRef::from_row_major_slice(matrix, side, side), with_vectors)
+        let matrix = MatRef::from_row_major_slice(matrix, side, side);
+        let (values, mut vectors) = decompose(matrix, with_vectors)
+            .filter(|(values, _)| have_its_traces(values, matrix))
             .ok_or_else(|| error!(LinAlg, "the eigenvalues did not converge"))?;
+        vectors.iter_mut().try_for_each(|vectors| repair(vectors, &values, matrix))?;
         found.values.extend(values.into_iter().map(|value| scaled(value, exponent)));
         if let Some(mut vectors) = vectors {
             (0..side).for_each(|column| restore(vectors.col_as_slice_mut(column), &scales));
@@ -38,6 +41,65 @@ fn decompose(matrix: MatRef<Complex64>, with_vectors: bool) -> Option<(Vec<Compl
     }
     let pairs = real.map_or_else(|| Eigen::new(matrix), |real| Eigen::new_from_real(real.as_ref())).ok()?;
     Some((pairs.S().column_vector().iter().copied().collect(), Some(pairs.U().to_owned())))
+}
+
+/// Rounding errors stay well below this, for a matrix of this norm.
+fn tolerance(side: usize, norm: f64) -> f64 {
+    64.0 * side as f64 * f64::EPSILON * norm
+}
+
+/// faer does not report an iteration that gives up, so the values are checked against the traces of `A` and `A²`.
+fn have_its_traces(values: &[Complex64], matrix: MatRef<Complex64>) -> bool {
+    let (side, norm) = (values.len(), matrix.norm_l2());
+    let first: Complex64 = (0..side).map(|i| matrix[(i, i)] - values[i]).sum();
+    let squared = |i: usize| (0..side).map(|j| matrix[(i, j)] * matrix[(j, i)]).sum::<Complex64>();
+    let second: Complex64 = (0..side).map(|i| squared(i) - values[i] * values[i]).sum();
+    first.norm() <= tolerance(side, norm) && second.norm() <= tolerance(side, norm * norm)
+}
+
+/// faer's back substitution divides by zero at a repeated complex pair, and overflows in a long Jordan chain. Each
+/// vector that leaves a residual is found again by inverse iteration. Noise at the level of rounding keeps that from
+/// overflowing too, and makes the vectors of a repeated value independent.
+fn repair(vectors: &mut Mat<Complex64>, values: &[Complex64], matrix: MatRef<Complex64>) -> Result<()> {
+    let (side, norm) = (values.len(), matrix.norm_l2());
+    let is_good = |vector: &mut [Complex64], value: Complex64| {
+        if !vector.iter().all(|z| z.is_finite()) {
+            return false;
+        }
+        normalise(vector, 0);
+        let vector = ColRef::from_slice(vector);
+        (matrix * vector - vector * Scale(value)).norm_l2() <= tolerance(side, norm) * vector.norm_l2()
+    };
+    let mut count = 0.0;
+    let mut noise = || {
+        count += 1.0;
+        Complex64::from(libm::sin(count * count))
+    };
+    let mut factored: Option<(Complex64, PartialPivLu<Complex64>)> = None;
+    for (column, &value) in values.iter().enumerate() {
+        if is_good(vectors.col_as_slice_mut(column), value) {
+            continue;
+        }
+        if column > 0 && value.im != 0.0 && value == values[column - 1].conj() {
+            (0..side).for_each(|row| vectors[(row, column)] = vectors[(row, column - 1)].conj());
+        }
+        // A start may by chance be nearly orthogonal to what it should grow along.
+        for attempt in 0.. {
+            if is_good(vectors.col_as_slice_mut(column), value) {
+                break;
+            }
+            ensure!(attempt < 8, LinAlg, "an eigenvector did not converge");
+            let (_, factors) = match &mut factored {
+                Some(known) if known.0 == value && attempt == 0 => known,
+                stale => {
+                    let shifted = |i, j| matrix[(i, j)] - value * f64::from(i == j) + noise() * f64::EPSILON * norm;
+                    stale.insert((value, Mat::from_fn(side, side, shifted).partial_piv_lu()))
+                }
+            };
+            vectors.col_mut(column).copy_from(factors.solve(Col::from_fn(side, |_| noise())));
+        }
+    }
+    Ok(())
 }
 
 fn scaled(z: Complex64, exponent: i32) -> Complex64 {

@@ -9,11 +9,13 @@ functions! {
     in "linalg";
 
     /// A vector norm along one axis, or a matrix norm along two: "fro", "nuc", 1, 2, infinity or their negatives.
-    fn norm(x: Array, /, ord: Value = None, axis: Axes = None, keepdims: bool = false) -> Computed =>
+    fn norm(x: Array, /, ord: Value = None, axis: Axes = None, keepdims: bool = false) -> Computed
+        [rust("Array::norm")] =>
         norm(&x, ord, axis.keepdims(keepdims));
 
     /// `sum(abs(x) ** ord) ** (1 / ord)`, with all of these axes taken as one vector.
-    fn vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = false, ord: f64 = 2) -> Computed =>
+    fn vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = false, ord: f64 = 2) -> Computed
+        [rust("Array::vector_norm")] =>
         x.vector_norm(ord, axis.keepdims(keepdims));
 
     /// `norm` along the last two axes.

@@ -1,6 +1,6 @@
 //! Factorisations and solvers: residuals and orthogonality on awkward matrices, computed on the host.
 
-mod host;
+pub mod host;
 
 use fastrand::Rng;
 use host::{Matrix, download, upload};
