@@ -1,4 +1,4 @@
-//! Gathers, scatters and scans, which fuse with the expressions that they consume.
+//! Gathers, scatters, tallies and scans, which fuse with the expressions that they consume.
 //!
 //! A gather or a scatter visits the positions of a layout `base`, each moved by an element of `offsets`: integers that
 //! broadcast to its shape. A position outside the array's span is skipped.
@@ -13,7 +13,7 @@ use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::expr::{Formula, NodeId, Op, Value};
 use crate::kernel::{self, Region};
-use crate::layout::{Dims, Layout, Order};
+use crate::layout::{Dims, Layout, Order, memory_order};
 use crate::work::{Deposit, Kind, Work};
 
 /// The sum of the first two values: a base position and an offset.
@@ -63,6 +63,47 @@ impl Array {
             write(queue, kind, &fused.inputs, &[self]).inspect(|()| fused.note_computed())
         })
     }
+
+    /// A view of it as the value that is assigned to an array of this shape.
+    pub(crate) fn as_value_for(&self, shape: &[usize]) -> Result<Array> {
+        Ok(self.with_layout(without_spare_ones(&self.layout, shape.len()).broadcast_to(shape)?))
+    }
+
+    /// Rows whose sum is how many elements of this vector fall in each bin, or the 64-bit sum of their weights. The
+    /// elements are bin numbers, or lie among `edges`: the lower and the upper ones, contiguous and of one dtype.
+    /// `None` if there are too many bins for that.
+    pub(crate) fn tally_rows(&self, bins: usize, edges: &[Array], weights: Option<&Array>) -> Result<Option<Array>> {
+        let dtype = match weights.map(Array::dtype) {
+            None if self.size() > u32::MAX as usize => return Ok(None),
+            None => DType::U32,
+            Some(dtype) if dtype.is_inexact() => dtype.promote(DType::F64),
+            Some(_) => DType::I64,
+        };
+        let Some(layout) = kernel::tally::table_layout(self.size(), bins, dtype, self.device()) else {
+            return Ok(None);
+        };
+        let inputs: Vec<_> = [self].into_iter().chain(weights).map(Input::from).collect();
+        let build = |formula: &mut Formula, values: &[Value]| {
+            let dtypes = [edges.first().map_or(DType::U32, Array::dtype), dtype];
+            values.iter().zip(dtypes).map(|(&value, dtype)| formula.convert(value, dtype)).collect()
+        };
+        self.device().enqueue(|queue| {
+            let edges = edges.iter().map(|edges| edges.region(queue)).collect::<Result<Vec<_>>>()?;
+            let fused = Fused::new(queue, &inputs, self.shape(), 1 + edges.len(), &build)?;
+            let (rows, output) = Array::allocate(queue, dtype, &layout.shape, &memory_order(2, &[&layout]))?;
+            let kind = Kind::Tally { formula: &fused.formula, has_edges: !edges.is_empty() };
+            let read = shaped_inputs(&fused, self.shape())?.into_iter().chain(edges);
+            kernel::run(queue, &[Work::new(kind, read, [output])])?;
+            fused.note_computed();
+            Ok(Some(rows))
+        })
+    }
+}
+
+/// The inputs of a formula. A constant has none to give the kernel its shape, and so gains one.
+fn shaped_inputs(fused: &Fused, shape: &[usize]) -> Result<Vec<Region>> {
+    let nothing = Region::positions(Layout::contiguous(&[], Order::C).broadcast_to(shape)?);
+    Ok(if fused.inputs.is_empty() { vec![nothing] } else { fused.inputs.clone() })
 }
 
 /// The running values along `axis` of the first `kept` accumulators that `build` makes of the inputs, which have one shape.
@@ -86,11 +127,7 @@ pub(crate) fn scan(
     shape[axis] += lead;
 
     device.enqueue(|queue| {
-        let mut fused = Fused::new(queue, &inputs, &ordered_shape, combine.program.outputs.len() + kept, &build)?;
-        if fused.inputs.is_empty() {
-            // A constant has no input to give the kernel its shape.
-            fused.inputs.push(Region::positions(Layout::contiguous(&[], Order::C).broadcast_to(&ordered_shape)?));
-        }
+        let fused = Fused::new(queue, &inputs, &ordered_shape, combine.program.outputs.len() + kept, &build)?;
         let dtypes = || combine.program.output_dtypes().take(kept);
         let allocated = dtypes().map(|dtype| Array::allocate(queue, dtype, &shape, &stored));
         let (results, outputs): (Vec<_>, Vec<_>) = allocated.collect::<Result<_>>()?;
@@ -102,7 +139,7 @@ pub(crate) fn scan(
         let mut bits = vec![[0; 4]; kept];
         bits[0] = Scalar::from(initial.unwrap_or(0)).to_bits(fused.dtype())?;
         let (front, kind) = (Formula::constants(dtypes(), &bits), Kind::Scan { formula: &fused.formula, combine });
-        let totals = Work::new(kind, fused.inputs.iter().cloned(), parts(lead, length));
+        let totals = Work::new(kind, shaped_inputs(&fused, &ordered_shape)?, parts(lead, length));
         kernel::run(queue, &[Work::new(Kind::Map(&front), [], parts(0, lead)), totals][1 - lead..])?;
         fused.note_computed();
         Ok(results)

@@ -25,7 +25,7 @@ impl Kernel for Gather<'_> {
 }
 
 /// The same memory as plain bits, so that dtypes of one size share a shader.
-fn as_bits(region: &Region) -> Region {
+pub(super) fn as_bits(region: &Region) -> Region {
     let dtype = match region.dtype.itemsize() {
         1 => DType::U8,
         2 => DType::U16,

@@ -13,6 +13,7 @@ mod indexing;
 mod interface;
 mod launch;
 mod map;
+mod mask;
 mod plan;
 pub(crate) mod raw;
 pub(crate) mod reduce;
@@ -24,6 +25,7 @@ mod sort;
 #[cfg(feature = "linalg")]
 pub(crate) mod spectral;
 pub(crate) mod stencil;
+pub(crate) mod tally;
 mod window;
 
 use access::Access;

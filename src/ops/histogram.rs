@@ -2,10 +2,10 @@
 
 use smallvec::smallvec;
 
-use super::common::{count_up, flat, last_count, named, require};
+use super::common::{count_up, flat, named, require, with_dtype};
 use super::{Side, Sorting};
 use crate::array::functions::{
-    add, divide, equal, greater_equal, isfinite, less, less_equal, logical_and, minimum, multiply, subtract, r#where,
+    add, divide, equal, greater_equal, isfinite, less_equal, logical_and, minimum, multiply, subtract, r#where,
 };
 use crate::array::{Array, reduce_composite, scan};
 use crate::device::block_on;
@@ -67,11 +67,12 @@ impl From<usize> for Histogram {
     }
 }
 
-/// The least or the greatest element as `dtype`, starting from the other end of its range.
-fn extreme(array: &Array, op: Op, dtype: DType, identity: impl Into<Scalar>) -> Result<Array> {
-    let combiner = Combiner::new(op, dtype, identity.into().to_bits(dtype)?)?;
-    let [extreme] = reduce_composite([array.into()], &(..).into(), &combiner, |[x]| [x.astype(dtype)])?;
-    Ok(extreme)
+/// The least and the greatest element as the float `dtype`, in one pass.
+fn extremes(array: &Array, dtype: DType) -> Result<[Array; 2]> {
+    let merge = Composite::new(|[low, high, other_low, other_high]| [low.minimum(other_low), high.maximum(other_high)]);
+    let identities = [f64::INFINITY, f64::NEG_INFINITY].into_iter().map(|end| Scalar::from(end).to_bits(dtype));
+    let combiner = Combiner { formula: merge.merging(&[dtype; 2])?, identities: identities.collect::<Result<_>>()? };
+    reduce_composite([array.into()], &(..).into(), &combiner, |[x]| [x.astype(dtype), x.astype(dtype)])
 }
 
 /// The edges of `count` even bins, rounded as NumPy's `linspace` rounds them.
@@ -85,8 +86,7 @@ fn even_edges(data: &Array, count: usize, range: Option<(f64, f64)>) -> Result<A
             (device.full(&[], low, DType::F64)?, device.full(&[], high, DType::F64)?)
         }
         None => {
-            let low = extreme(data, Op::Minimum, dtype, f64::INFINITY)?;
-            let high = extreme(data, Op::Maximum, dtype, f64::NEG_INFINITY)?;
+            let [low, high] = extremes(data, dtype)?;
             let is_finite = logical_and(isfinite(&low)?, isfinite(&high)?)?;
             let fault = error!(Value, "histogram: the data's range is not finite; give a range");
             (require(&low, &is_finite, fault)?.eval()?.clone(), high)
@@ -105,8 +105,23 @@ fn adding_by_key(dtype: DType, key: DType) -> Result<Formula> {
     Composite::new(|[a, a_key, b, b_key]| [a_key.equal(&b_key).r#where(a + &b, b), b_key]).merging(&[dtype, key])
 }
 
-/// How many of a vector of bin numbers name each of `count` bins, or the sum of their weights. Others are left out.
-fn tally(bins: &Array, count: usize, weights: Option<&Array>) -> Result<Array> {
+/// How many elements of a vector fall in each of `count` bins, or the sum of their weights. They are bin numbers, or
+/// values if there are `edges`: the lower and the upper ones, in a dtype that holds the values too.
+fn tally(data: &Array, count: usize, edges: &[Array], weights: Option<&Array>) -> Result<Array> {
+    if let Some(rows) = data.tally_rows(count, edges, weights)? {
+        return with_dtype(rows.sum(0)?, weights.map_or(DType::I64, Array::dtype));
+    }
+    let [lower, upper] = edges else { return tally_many_bins(&data.astype(DType::I64)?, count, weights) };
+    if count == 0 {
+        return data.device().zeros(&[0], weights.map_or(DType::I64, Array::dtype));
+    }
+    let bins = minimum(upper.places_of(data, Side::Right)?, count as i64 - 1)?;
+    let is_inside = logical_and(greater_equal(data, lower.slice(s![0])?)?, less_equal(data, upper.slice(s![-1])?)?)?;
+    tally_many_bins(&r#where(is_inside, bins, -1)?, count, weights)
+}
+
+/// A [`tally`] of bin numbers that needs no private bins. Numbers out of range are left out.
+fn tally_many_bins(bins: &Array, count: usize, weights: Option<&Array>) -> Result<Array> {
     let base = Layout::contiguous(&[], Order::C).broadcast_to(bins.shape())?;
     let Some(weights) = weights else {
         let counts = bins.device().zeros(&[count], DType::U32)?;
@@ -161,11 +176,11 @@ impl Array {
             let ascend = crate::apply(order, [(&lower).into(), (&upper).into()])?;
             let upper = require(&upper, &ascend, error!(Value, "histogram: {fault}"))?;
 
-            let count = upper.size();
-            let bins = minimum(upper.places_of(&data, Side::Right)?, count as i64 - 1)?;
-            let (first, last) = (edges.slice(s![0])?, edges.slice(s![-1])?);
-            let is_inside = logical_and(greater_equal(&data, first)?, less_equal(&data, last)?)?;
-            let mut totals = tally(&r#where(is_inside, bins, -1)?, count, how.weights.as_ref())?;
+            // Bools can't be subtracted.
+            let common = Some(edges.dtype().promote(data.dtype())).filter(|&dtype| dtype != DType::Bool);
+            let sides = [&lower, &upper].map(|side| with_dtype(side.clone(), common.unwrap_or(DType::U8)));
+            let sides = sides.into_iter().collect::<Result<Vec<_>>>()?;
+            let mut totals = tally(&data, upper.size(), &sides, how.weights.as_ref().map(flat).transpose()?.as_ref())?;
             if how.density {
                 let widths = subtract(upper, lower)?.astype(DType::F64)?;
                 totals = divide(divide(&totals, widths)?, totals.sum(..)?)?;
@@ -187,11 +202,14 @@ impl Array {
             ensure!(!self.dtype().is_inexact(), DType, "not defined for {}", self.dtype());
             ensure!(!weights.is_some_and(|weights| weights.dtype().is_complex()), DType, "the weights must be real");
             ensure_weights_fit(weights, self)?;
-            let (bins, weights) = (self.astype(DType::I64)?, weights.map(|w| w.astype(DType::F64)).transpose()?);
-            let is_natural = less(-1, &bins)?;
-            let checked = require(&bins, &is_natural, error!(Value, "an element is negative"))?;
-            let length = last_count(&flat(&add(extreme(&checked, Op::Maximum, DType::I64, -1)?, 1)?)?).await?;
-            tally(&bins, length.max(min_length), weights.as_ref())
+            let weights = weights.map(|weights| with_dtype(weights.clone(), DType::F64)).transpose()?;
+            // It is read twice. As an unsigned number, a negative element is greater than any other.
+            let (bins, maximum) = ([self.eval()?.into()], Combiner::new(Op::Maximum, DType::U64, [0; 4])?);
+            let [greatest] = reduce_composite(bins, &(..).into(), &maximum, |[x]| [x.astype(DType::U64)])?;
+            let greatest = greatest.read::<u64>()?.await?[0];
+            ensure!(greatest <= i64::MAX as u64, Value, "an element is negative");
+            let length = usize::try_from(greatest + u64::from(self.size() > 0)).unwrap_or(usize::MAX);
+            tally(self, length.max(min_length), &[], weights.as_ref())
         };
         result.await.map_err(|error| error.during("bincount"))
     }

@@ -1,6 +1,9 @@
 //! NumPy's advanced indexing: masks and integer arrays among the items of a basic index.
 
-use super::common::{common_order, flat, named, require};
+use std::ops::Range;
+
+use super::common::{common_order, flat, named, require, with_dtype};
+use super::nonzero::Mask;
 use crate::array::functions::{add, greater_equal, less, logical_and, multiply, r#where};
 use crate::array::{Array, Input, Operand};
 use crate::device::block_on;
@@ -8,7 +11,7 @@ use crate::dtype::{DType, DTypeKind};
 use crate::error::{Result, ensure, error};
 use crate::expr::Op;
 use crate::layout::{Dims, Index, Layout, Tuple, broadcast_shapes, checked_size, normalize_axis};
-use crate::work::Deposit;
+use crate::work::{Deposit, Kind};
 
 /// The offset of an index that is out of range. It leads outside any buffer, even when added for every axis.
 const NOWHERE: i64 = -1 << 56;
@@ -241,16 +244,88 @@ impl Picks {
         Ok(picked.clone().chain(others).collect())
     }
 
-    /// Stores one value wherever the only pick, a mask, is true.
-    fn fill_masked(&self, value: Operand) -> Result<()> {
-        let Pick { array: mask, axis, .. } = &self.picks[0];
-        let mut layout = mask.layout().clone();
-        (axis + mask.ndim()..self.view.ndim()).for_each(|_| layout.insert_axis(layout.rank(), 1, 0));
-        let value = match value {
-            Operand::Array(value) => value.reshape(&[0usize; 0])?.into(),
-            scalar => Input::from(scalar),
-        };
-        let inputs = [mask.with_layout(layout).into(), value, (&self.view).into()];
+    /// The selection, if the only pick is a mask that has elements.
+    fn lone_mask(&self) -> Option<Masked<'_>> {
+        let [pick @ Pick { array: mask, axis, .. }] = self.picks.as_slice() else { return None };
+        let axes = *axis..axis + mask.ndim().max(1);
+        let others = (0..self.view.ndim()).filter(|other| !axes.contains(other)).collect();
+        (pick.is_mask() && mask.size() > 0).then_some(Masked {
+            view: &self.view,
+            mask,
+            axes,
+            others,
+            place: self.place,
+        })
+    }
+}
+
+/// A selection by one mask, which needs no indices.
+struct Masked<'a> {
+    view: &'a Array,
+    mask: &'a Array,
+    /// The axes of the view that the mask covers.
+    axes: Range<usize>,
+    others: Dims,
+    /// The axis of the selection that counts the true elements.
+    place: usize,
+}
+
+impl Masked<'_> {
+    /// The shape of a selection of `count` true elements, with the view's strides along the other axes.
+    fn selection(&self, count: usize) -> Layout {
+        let mut layout = self.view.layout().select_axes(&self.others);
+        layout.insert_axis(self.place, count, 0);
+        layout
+    }
+
+    /// The view with the mask's axes as one, in front, if strides can express that.
+    fn spread(&self) -> Option<Array> {
+        let order: Dims = self.axes.clone().chain(self.others.iter().copied()).collect();
+        let layout = self.view.layout().select_axes(&order);
+        let shape = [&[self.mask.size()], &layout.shape[self.axes.len()..]].concat();
+        Some(self.view.with_layout(layout.reshape(&shape)?))
+    }
+
+    /// An array of the selection's shape, with the axis that counts in front.
+    fn packed(&self, array: &Array) -> Array {
+        let order: Dims =
+            [self.place].into_iter().chain((0..array.ndim()).filter(|&axis| axis != self.place)).collect();
+        array.with_layout(array.layout().select_axes(&order))
+    }
+
+    /// `None` if it takes indices after all.
+    async fn get(&self) -> Result<Option<Array>> {
+        let spread = if self.others.is_empty() { Some(flat(self.view)?) } else { self.spread() };
+        let Some(spread) = spread else { return Ok(None) };
+        let mask = Mask::count(self.mask).await?;
+        let selection = self.selection(mask.count);
+        let mut order = common_order(&selection.shape, &[&selection])?;
+        order.sort_by_key(|&axis| axis != self.place);
+        let result = Array::unwritten_along(self.view.device(), self.view.dtype(), &selection.shape, &order)?;
+        mask.transfer(Kind::Compact, &spread, &self.packed(&result))?;
+        Ok(Some(result))
+    }
+
+    /// Tells whether it could do without indices.
+    async fn set(&self, value: &Operand) -> Result<bool> {
+        let Operand::Array(value) = value else { return self.fill(value.clone().into()).map(|()| true) };
+        if let Ok(same_for_all) = value.as_value_for(&self.selection(1).shape) {
+            let packed = self.packed(&same_for_all);
+            let mut layout = packed.layout().select_axes(&(1..packed.ndim()).collect::<Dims>());
+            self.axes.clone().for_each(|axis| layout.insert_axis(axis, 1, 0));
+            return self.fill(value.with_layout(layout).into()).map(|()| true);
+        }
+        let Some(spread) = self.spread() else { return Ok(false) };
+        let mask = Mask::count(self.mask).await?;
+        let value = with_dtype(value.clone(), self.view.dtype())?.as_value_for(&self.selection(mask.count).shape)?;
+        mask.transfer(Kind::Expand, &self.packed(&value), &spread).map(|()| true)
+    }
+
+    /// Stores a value that broadcasts to the view wherever the mask is true. That needs no count.
+    fn fill(&self, value: Input) -> Result<()> {
+        let mut layout = self.mask.layout().clone();
+        (self.axes.end..self.view.ndim()).for_each(|_| layout.insert_axis(layout.rank(), 1, 0));
+        let inputs = [self.mask.with_layout(layout).into(), value, self.view.into()];
         self.view.store(inputs.into(), &|formula, values| {
             let value = formula.convert(values[1], self.view.dtype())?;
             formula.apply(Op::Where, &[values[0], value.into(), values[2]])
@@ -282,6 +357,11 @@ impl Array {
             if picks.picks.is_empty() {
                 return Ok(picks.view);
             }
+            if let Some(masked) = picks.lone_mask()
+                && let Some(result) = masked.get().await?
+            {
+                return Ok(result);
+            }
             picks.unmask().await?;
             let Selection { base, offsets } = picks.select(Check::Poison("get"))?;
             picks.view.gather(&base, &offsets)?.laid_out(&picks.result_order(&base)?)
@@ -290,7 +370,7 @@ impl Array {
     }
 
     /// NumPy's `self[index] = value`. The value is broadcast and cast, and may overlap this array. Where an index
-    /// repeats, the last value stays. It waits only to count a mask, and not even then for one value through one mask.
+    /// repeats, the last value stays. It waits only to count a mask, and not even then for one value or row through one mask.
     ///
     /// If an array of indices is out of range, nothing is written. The error comes once, from the next
     /// `synchronize` or read of this array. [`set_checked`](Self::set_checked) gives it at the call.
@@ -329,10 +409,13 @@ impl Array {
                 operand.verify().await?;
             }
         }
-        match picks.picks.as_slice() {
-            [] => return picks.view.assign(value),
-            [pick] if pick.is_mask() && is_one_value && pick.array.size() > 0 => return picks.fill_masked(value),
-            _ => {}
+        if picks.picks.is_empty() {
+            return picks.view.assign(value);
+        }
+        if let Some(masked) = picks.lone_mask()
+            && masked.set(&value).await?
+        {
+            return Ok(());
         }
         let only_masks = picks.picks.iter().all(Pick::is_mask);
         picks.unmask().await?;

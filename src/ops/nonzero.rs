@@ -1,14 +1,40 @@
 //! Selections whose length depends on the data, and so must be read back from the device.
 
-use super::common::{count_up, flat, last_count, narrow, require};
-use super::{Cumulative, Side, stack};
-use crate::array::functions::{floor_divide, greater_equal, less, logical_and, remainder, subtract, r#where};
-use crate::array::{Array, Input};
+use super::common::{count_up, flat, last_count, narrow, require, with_dtype};
+use super::{Side, stack};
+use crate::array::Array;
+use crate::array::functions::{floor_divide, greater_equal, less, logical_and, remainder};
 use crate::device::block_on;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::layout::{Layout, Order, Tuple, normalize_axis};
-use crate::work::Deposit;
+use crate::layout::{Tuple, normalize_axis};
+use crate::work::{Kind, MASK_WORD, Work};
+
+/// Which elements of an array are nonzero, in C order, and how many.
+pub(super) struct Mask {
+    /// A bit for each element.
+    words: Array,
+    /// How many bits are set, up to the end of each word.
+    ends: Array,
+    pub count: usize,
+}
+
+impl Mask {
+    /// It waits for the count.
+    pub async fn count(array: &Array) -> Result<Self> {
+        let flags = flat(&with_dtype(array.clone(), DType::Bool)?)?;
+        let allocate = || Array::unwritten(array.device(), DType::U32, &[array.size().div_ceil(MASK_WORD)]);
+        let (words, counts) = (allocate()?, allocate()?);
+        Work::new(Kind::Pack, [&flags], [&words, &counts]).run()?;
+        let ends = counts.cumulative_sum(0)?;
+        Ok(Self { count: last_count(&ends).await?, words, ends })
+    }
+
+    /// Runs a compaction or an expansion along the first axis.
+    pub fn transfer(&self, kind: Kind, source: &Array, target: &Array) -> Result<()> {
+        Work::new(kind, [&self.words, &self.ends, source], [target]).run()
+    }
+}
 
 impl Array {
     /// The int64 indices of the nonzero elements in the flattened array. It waits for their number.
@@ -45,18 +71,9 @@ impl Array {
     }
 
     pub(super) async fn true_places(&self) -> Result<Array> {
-        let flags = flat(&self.astype(DType::Bool)?)?;
-        let counter = if self.size() < i32::MAX as usize { DType::I32 } else { DType::I64 };
-        let ranks = flags.cumulative_sum(Cumulative::along(0).dtype(counter))?;
-        let places = self.device().zeros(&[last_count(&ranks).await?], DType::I64)?;
-        let offsets = subtract(r#where(&flags, &ranks, 0)?, 1)?;
-        let base = Layout::contiguous(&[], Order::C).broadcast_to(flags.shape())?;
-        places.scatter(
-            &base,
-            &offsets,
-            Input::Positions(Layout::contiguous(flags.shape(), Order::C)),
-            Deposit::Store,
-        )?;
+        let mask = Mask::count(self).await?;
+        let places = Array::unwritten(self.device(), DType::I64, &[mask.count])?;
+        Work::new(Kind::Compact, [&mask.words, &mask.ends], [&places]).run()?;
         Ok(places)
     }
 

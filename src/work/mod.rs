@@ -22,6 +22,9 @@ use crate::error::Result;
 use crate::expr::{Formula, Op, Value};
 use crate::layout::Strides;
 
+/// The elements in one word of a packed mask.
+pub(crate) const MASK_WORD: usize = 32;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Work<'a, Operand> {
     pub kind: Kind<'a>,
@@ -67,6 +70,20 @@ pub(crate) enum Kind<'a> {
         formula: &'a Formula,
         deposit: Deposit,
     },
+    /// Sums into bins. The formula of at least one vector gives uint32 bin numbers, and then any weights. The output has
+    /// the layout that `kernel::tally` asks for, and the sums of its columns are the totals: uint32 if they are counts.
+    /// With edges, the formula gives values instead, and two more inputs hold each bin's lower and upper edge.
+    Tally {
+        formula: &'a Formula,
+        has_edges: bool,
+    },
+    /// Packs a vector of bools into uint32 words, lowest bit first. The second output counts each word's set bits.
+    Pack,
+    /// The inputs are a [packed](Self::Pack) mask, its uint64 running counts, and an array along whose first axis it
+    /// selects. With no array, the int64 indices are selected.
+    Compact,
+    /// The reverse of [`Compact`](Self::Compact): the third input goes where the mask is true.
+    Expand,
     /// Sums of products of one or two inputs, of any dtypes. They have the output's axes and then those that are
     /// summed, with a stride of zero along any that they lack.
     Contract(Update),
@@ -103,7 +120,7 @@ impl Kind<'_> {
     /// Whether it stores every element of its outputs, and reads none except as a declared input.
     pub fn overwrites(&self) -> bool {
         match self {
-            Self::Gather(_) | Self::Scatter { .. } | Self::Raw(_) => false,
+            Self::Gather(_) | Self::Scatter { .. } | Self::Expand | Self::Raw(_) => false,
             Self::Contract(update) => update.c_factor.is_zero(),
             #[cfg(feature = "fft")]
             Self::Fft(step) => step.overwrites(),

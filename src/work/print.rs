@@ -20,6 +20,10 @@ impl Display for Kind<'_> {
             Self::Search { after_equals } => write!(f, "search {}", if *after_equals { "right" } else { "left" }),
             Self::Gather(formula) => write!(f, "gather {{{formula}}}"),
             Self::Scatter { formula, deposit } => write!(f, "scatter {{{formula}}} by {deposit:?}"),
+            Self::Tally { formula, .. } => write!(f, "tally {{{formula}}}"),
+            Self::Pack => write!(f, "pack"),
+            Self::Compact => write!(f, "compact"),
+            Self::Expand => write!(f, "expand"),
             Self::Contract(Update { c_factor, ab_factor, .. }) => write!(f, "contract {c_factor} c + {ab_factor} ab"),
             Self::Stencil { formula, taps, steps } => {
                 let taps = list(*taps, |tap| format!("{}{:?}", tap.field, tap.offset));

@@ -1,7 +1,7 @@
 //! Every generator in every dtype.
 
 use ndgpu::stencil::{Mode, create_kernel_with, parse};
-use ndgpu::{Array, DType, RawKernel, Result, Side, args, capture_shaders, ix, s};
+use ndgpu::{Array, DType, Histogram, RawKernel, Result, Side, args, capture_shaders, ix, s};
 
 use crate::support::*;
 
@@ -22,6 +22,13 @@ fn check(dtype: DType) -> Result<()> {
     let y = new(&[0.0; 4], &[4]);
     y.set(ix![&places], x.slice(s![2..])?)?;
     expect("scatter", y.clone(), &[0, 1, 0, 1]);
+    let mask = vector(&[false, true, true, false]);
+    expect("compaction", x.get(ix![&mask])?, &[0, 1]);
+    y.set(ix![&mask], x.slice(s![1..3])?)?;
+    expect("expansion", y.clone(), &[0, 0, 1, 1]);
+    let edges = Histogram::edges(&new(&[0.0, 1.0, 1.0], &[3]).real());
+    expect("tally", x.real().histogram(edges.clone())?.0, &[1, 3]);
+    expect("weighted tally", x.real().histogram(edges.weights(&x))?.0, &[0, 3]);
     let copy = RawKernel::new("fn kernel(id: vec3u) { y_set(id.x, x_get(id.x)); }").input("x").output("y");
     copy.launch(&[4], args![x = &x, y = &y])?;
     expect("raw", y, &[1, 0, 1, 1]);
@@ -40,7 +47,20 @@ fn every_generator_serves_every_dtype() {
         let (outcome, shaders) = capture_shaders(|| check(dtype));
         outcome.unwrap();
         let is_used = |generator: &str| shaders.iter().any(|shader| shader.name.starts_with(generator));
-        for generator in ["gather", "map", "merge", "raw", "reduce", "scan", "scatter", "search", "stencil"] {
+        for generator in [
+            "gather",
+            "map",
+            "merge",
+            "raw",
+            "reduce",
+            "scan",
+            "scatter",
+            "search",
+            "stencil",
+            "pack",
+            "compaction",
+            "tally",
+        ] {
             assert!(is_used(generator), "no {generator} of {dtype}");
         }
         // Products of bools, and of emulated types, are reductions.

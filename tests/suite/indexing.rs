@@ -87,6 +87,66 @@ fn every_dtype_is_gathered_and_scattered_through_views() {
 }
 
 #[test]
+fn masks_select_and_assign_as_a_plain_loop_does() {
+    for seed in seeds(20) {
+        let rng = &mut Rng::with_seed(seed);
+        let (dtype, device) = (DType::ALL[seed as usize % 14], if seed % 3 == 0 { device() } else { shrunk_device() });
+        let (before, after) = [(1, 1), (1, 1), (1, 3), (2, 1), (2, 9)][seed as usize % 5];
+        let covered = [if seed % 4 == 0 { 2 } else { 1 }, rng.choice([1, 31, 32, 33, 64, 150, 333]).unwrap()];
+        let (shape, share) = ([before, covered[0], covered[1], after], rng.choice([0.1, 0.5, 0.5, 1.0]).unwrap());
+        let (x, mask) = (Sample::new(rng, &device, &shape, dtype), Sample::new(rng, &device, &covered, DType::U8));
+        // Any byte but zero is true.
+        let bytes: Vec<_> =
+            indices(&covered).map(|_| if rng.f64() < share { 1 << rng.u8(0..8) } else { 0u8 }).collect();
+        mask.view.assign(device.array(&bytes, &covered).unwrap()).unwrap();
+        let index = ix![.., mask.view.view(DType::Bool).unwrap()];
+        let (mut host, context) = (x.values(), format!("seed {seed}"));
+        let chosen: Vec<_> = (0..host.len()).filter(|place| bytes[place / after % bytes.len()] != 0).collect();
+
+        let got = x.view.get(&index).unwrap();
+        assert_eq!(got.shape(), [before, chosen.len() / before / after, after], "{context}");
+        assert_close(&values(&got), &chosen.iter().map(|&place| host[place]).collect::<Vec<_>>(), 0.0, &context);
+        for shape in [got.shape(), &[before, 1, after]] {
+            let new = Sample::new(rng, &device, shape, dtype);
+            x.view.set(&index, &new.view).unwrap();
+            let spread = values(&new.view.broadcast_to(got.shape()).unwrap());
+            chosen.iter().zip(spread).for_each(|(&place, value)| host[place] = value);
+            x.assert_holds(&host, &context);
+        }
+    }
+}
+
+#[test]
+fn long_masks_are_compacted_and_expanded() {
+    let (rng, size) = (&mut Rng::with_seed(4), 300_007);
+    let flags: Vec<_> = (0..size).map(|place| place / 5000 % 3 == 0 || rng.u8(0..4) == 0).collect();
+    let (x, mask) = (counting(&device(), 0, &[size]), vector(&flags));
+    let places: Vec<_> = (0..size as i32).filter(|&place| flags[place as usize]).collect();
+    assert!(x.get(ix![&mask]).unwrap().to_vec::<i32>().unwrap() == places);
+    assert!(mask.flatnonzero().unwrap().astype(DType::I32).unwrap().to_vec::<i32>().unwrap() == places);
+    // The values overlap the destination.
+    x.set(ix![&mask], x.slice(s![..places.len() as isize]).unwrap()).unwrap();
+    let mut expected: Vec<_> = (0..size as i32).collect();
+    places.iter().zip(0..).for_each(|(&place, rank)| expected[place as usize] = rank);
+    assert!(x.to_vec::<i32>().unwrap() == expected);
+    assert_error(x.set(ix![&mask], vector(&[1, 2])), ErrorKind::Shape, &["set", "(2,)"]);
+}
+
+#[test]
+fn a_mask_spreads_poison_and_cures_none() {
+    let (x, mask) = (vector(&[1, 2, 3]), vector(&[false, true, true]));
+    let bad = x.take(&vector(&[0, 7]), 0).unwrap();
+    x.slice(s![..1]).unwrap().assign(bad.slice(s![..1]).unwrap()).unwrap();
+    assert_error(x.get(ix![&mask]).unwrap().to_vec::<i32>(), ErrorKind::Index, &["take"]);
+    x.set(ix![vector(&[true, true, false])], vector(&[5, 6])).unwrap();
+    assert_error(x.to_vec::<i32>(), ErrorKind::Index, &["take"]);
+    let y = vector(&[1, 2, 3]);
+    assert_error(y.get(ix![greater(&x, 0).unwrap()]), ErrorKind::Index, &["take"]);
+    y.set(ix![&mask], &bad).unwrap();
+    assert_error(y.slice(s![..1]).unwrap().to_vec::<i32>(), ErrorKind::Index, &["take"]);
+}
+
+#[test]
 fn the_last_duplicate_wins_whole() {
     for device in both_devices() {
         let new: Vec<_> = (0..5000).map(|i| Complex64::new(f64::from(i) / 3.0, -f64::from(i) / 7.0)).collect();
@@ -112,13 +172,15 @@ fn values_and_indices_may_overlap_the_destination() {
 }
 
 #[test]
-fn one_value_through_a_mask_reads_nothing_back() {
+fn one_value_or_row_through_a_mask_reads_nothing_back() {
     let device = own_device();
     let x = counting(&device, 0, &[6]);
+    let (rows, row) = (device.array(&[true, false, false], &[3]).unwrap(), counting(&device, 7, &[2]));
     let submissions = device.stats().submissions;
     x.set(ix![greater(&x, 3).unwrap()], 0).unwrap();
+    x.reshape(&[3, 2]).unwrap().set(ix![rows], row).unwrap();
     assert_eq!(device.stats().submissions, submissions);
-    assert_eq!(x.to_vec::<i32>().unwrap(), [0, 1, 2, 3, 0, 0]);
+    assert_eq!(x.to_vec::<i32>().unwrap(), [7, 8, 2, 3, 0, 0]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Running sums and products, and histograms.
 
 use fastrand::Rng;
-use ndgpu::{Complex32, Cumulative, DType, ErrorKind, Histogram};
+use ndgpu::{Complex32, Cumulative, DType, Device, ErrorKind, Histogram};
 
 use crate::support::*;
 
@@ -101,6 +101,57 @@ fn histograms_match_a_plain_loop() {
 }
 
 #[test]
+fn private_bins_match_a_plain_loop() {
+    // Room for the rows of a real GPU's workgroup, but not for all of the data at once.
+    let mut limits = shrunk_limits();
+    (limits.max_binding_size, limits.max_submission_work) = (1 << 16, 1 << 20);
+    let cramped = Device::options().cap_limits(limits).open().unwrap();
+    let cases = [(device(), 50_001, 7), (device(), 9000, 1500), (cramped, 20_001, 13), (shrunk_device(), 700, 11)];
+    for (device, size, count) in cases {
+        let (rng, context) = (&mut Rng::with_seed(5), format!("{size} into {count}"));
+        let data: Vec<_> = (0..size).map(|_| f64::from(rng.i32(-8..=4 * count as i32 + 8)) / 4.0).collect();
+        let weights = Sample::new(rng, &device, &[size], DType::I16);
+        let x = upload(&device, &data, &[size], DType::F32);
+        let even: Vec<_> = (0..=count).map(|edge| edge as f64).collect();
+        let mut uneven: Vec<_> = even.iter().map(|_| rng.usize(0..=count) as f64).collect();
+        uneven.sort_by(f64::total_cmp);
+        let listed = Histogram::edges(&upload(&device, &uneven, &[count + 1], DType::F32));
+        for (edges, how) in [(even, Histogram::bins(count).range(0.0, count as f64)), (uneven, listed)] {
+            let (mut counts, mut sums) = (vec![0.0; count], vec![0.0; count]);
+            for (x, weight) in data.iter().zip(weights.values()).filter(|(x, _)| (edges[0]..=edges[count]).contains(*x))
+            {
+                let bin = edges[1..count].partition_point(|edge| edge <= x);
+                counts[bin] += 1.0;
+                sums[bin] += weight;
+            }
+            assert_close(&values(&x.histogram(how.clone()).unwrap().0), &counts, 0.0, &context);
+            assert_close(&values(&x.histogram(how.weights(&weights.view)).unwrap().0), &sums, 0.0, &context);
+        }
+
+        let bins: Vec<_> = (0..size).map(|_| rng.usize(0..count) as f64).collect();
+        let weights: Vec<_> = (0..size).map(|_| rng.f64() - 0.5).collect();
+        let (mut counts, mut sums) = (vec![0.0; count], vec![0.0; count]);
+        for (&bin, weight) in bins.iter().zip(&weights) {
+            counts[bin as usize] += 1.0;
+            sums[bin as usize] += weight;
+        }
+        let (bins, weights) =
+            (upload(&device, &bins, &[size], DType::U16), upload(&device, &weights, &[size], DType::F64));
+        assert_close(&values(&bins.bincount(None, count).unwrap()), &counts, 0.0, &context);
+        let [first, second] = [(); 2].map(|()| values(&bins.bincount(Some(&weights), count).unwrap()));
+        assert_close(&first, &sums, 1e-12, &context);
+        assert_eq!(first, second, "{context}");
+    }
+}
+
+#[test]
+fn float32_weights_are_summed_in_float64() {
+    let (x, weights) = (device().zeros(&[1 << 18], DType::F32), device().full(&[1 << 18], 0.1, DType::F32));
+    let (sums, _) = x.unwrap().histogram(Histogram::bins(1).weights(&weights.unwrap())).unwrap();
+    assert_eq!(sums.to_vec::<f32>().unwrap(), [0.1 * 262_144.0]);
+}
+
+#[test]
 fn histograms_follow_numpys_edge_rules() {
     let run = |x: &[i32], how: Histogram| vector(x).histogram(how).map(|(a, b)| (values(&a), values(&b))).unwrap();
     assert_eq!(run(&[1, 2, 1, 5], 2.into()), (vec![3.0, 1.0], vec![1.0, 3.0, 5.0]));
@@ -115,5 +166,6 @@ fn histograms_follow_numpys_edge_rules() {
     let x = vector(&[1, 3, 1]);
     assert_eq!(x.bincount(None, 0).unwrap().to_vec::<i64>().unwrap(), [0, 2, 0, 1]);
     assert_eq!(values(&x.bincount(Some(&vector(&[0.5f32, 2.0, 1.0])), 5).unwrap()), [0.0, 1.5, 0.0, 2.0, 0.0]);
+    assert_eq!(vector::<i32>(&[]).bincount(None, 0).unwrap().shape(), [0]);
     assert_error(vector(&[-1]).bincount(None, 0), ErrorKind::Value, &["bincount", "negative"]);
 }

@@ -33,6 +33,12 @@ def scatter(x, indices):
     return y
 
 
+def expansion(x, _):
+    y, mask = x.copy(), nd.real(x) > 0
+    y[mask] = x[mask][::-1]
+    return y
+
+
 def steps(x):
     u = nd.sca.create_descriptor(x.copy())
     nd.sca.create_stepper({u: u[0, 1] + u[-1, 0]}, boundary="wrap").run(6)
@@ -52,6 +58,9 @@ GENERATORS = {
     "search": lambda x, _: nd.searchsorted(nd.asarray(np.sort(np.asarray(x[0]))), x),
     "gather": lambda x, indices: nd.take(x, indices, axis=1),
     "scatter": scatter,
+    "expansion": expansion,
+    "counts": lambda x, indices: nd.histogram(nd.real(x), nd.sort(indices).astype("float32") / 8)[0],
+    "weights": lambda x, indices: nd.histogram(indices, 4, (-32, 32), weights=x[0, : len(indices)])[0],
     "contraction": lambda x, _: nd.einsum("ik,jk->ij", x, x),
     "stencil": lambda x, _: nd.sca.create_kernel(nd.sca.parse("u[-1, 0] * u[0, 1] + u[1, -1]", u=x)).execute(),
     "stepper": lambda x, _: steps(x),

@@ -92,6 +92,14 @@ const GENERATORS = {
   search: (x) => () => nd.searchsorted(nd.sort(x.slice(0)), x),
   gather: (x, indices) => () => nd.take(x, indices, 1),
   scatter: (x, indices) => () => x.copy().put([indices], x.slice({ stop: indices.size })),
+  async expansion(x) {
+    const [y, mask] = [x.copy(), nd.greater(nd.real(x), 0)];
+    await y.set([mask], (await x.get(mask)).slice("::-1"));
+    return () => y;
+  },
+  counts: (x, indices) => () => nd.histogram(nd.real(x), nd.sort(indices).astype("float32").divide(8))[0],
+  weights: (x, indices) => () =>
+    nd.histogram(indices, 4, { range: [-32, 32], weights: x.slice(0, { stop: indices.size }) })[0],
   contraction: (x) => () => nd.einsum("ik,jk->ij", [x, x]),
   async stencil(u) {
     const stencil = await nd.createStencil("u[-1, 0] * u[0, 1] + u[1, -1]", { u });
@@ -118,8 +126,14 @@ async function compare(result, expected, terms = "largest") {
   });
 }
 
-export function checkGenerators(gpu, { x, indices, answers }) {
-  return observed(async (watch, report) => {
+export async function checkGenerators(gpu, { x, indices, answers }) {
+  // `captureShaders` misses what is launched after a wait.
+  const [compiled, compile] = [[], gpu.gpuDevice.createShaderModule.bind(gpu.gpuDevice)];
+  gpu.gpuDevice.createShaderModule = (module) => {
+    compiled.push(module.label);
+    return compile(module);
+  };
+  const found = await observed(async (watch, report) => {
     for (const [name, expected] of Object.entries(answers)) {
       const work = await GENERATORS[name](upload(gpu, x), upload(gpu, indices));
       report(
@@ -132,6 +146,7 @@ export function checkGenerators(gpu, { x, indices, answers }) {
       );
     }
   });
+  return { ...found, generators: [...found.generators, ...compiled] };
 }
 
 export function checkNormal(gpu, expected) {

@@ -1,0 +1,188 @@
+//! Sums into bins, of which each invocation has a private row.
+//!
+//! Nobody else adds to a row, so its sums need no atomics and are the same on every run. Counts are exact in any order,
+//! so on a real GPU a workgroup shares one row of them in its own memory.
+
+use super::indexing::begin_main;
+use super::map::{self, ACCESS_WORK};
+use super::window::{capacity, window_access};
+use super::{Access, Demand, Interface, Kernel, Launch, Plan, Region};
+use crate::device::Device;
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::expr::{Formula, Program};
+use crate::layout::{Layout, Order};
+use crate::wgsl::{emit, list, substitute};
+
+/// The counts that the least workgroup memory holds.
+const MAX_SHARED_BINS: usize = 4096;
+const MAX_TABLE_BYTES: u64 = 64 << 20;
+/// Too few rows to keep the device busy may each take this many elements. Past that, sorting is faster.
+const MAX_IDLE_RUN: usize = 2048;
+
+/// The guess is right for even edges, up to rounding. Bisection mends any other.
+const FIND_BIN: &str = "
+fn find_bin(x: T, guess: f32) -> u32 {
+var low = min(u32(max(guess, 0.0)), params.bins - 1u);
+var high = low + 1u;
+if less_T(x, lower_edge(low)) {
+high = low;
+low = 0u;
+} else if !less_T(x, upper_edge(low)) {
+low = min(high, params.bins - 1u);
+high = params.bins;
+}
+while low + 1u < high {
+let probe = (low + high) / 2u;
+if less_T(x, lower_edge(probe)) { high = probe; } else { low = probe; }
+}
+return low;
+}
+
+";
+
+#[derive(Hash)]
+struct Tally<'a> {
+    program: &'a Program,
+    inputs: usize,
+    has_edges: bool,
+    /// The room for a workgroup's counts, if it shares them.
+    shared_bins: Option<usize>,
+    workgroup_size: usize,
+}
+
+impl Kernel for Tally<'_> {
+    const NAME: &'static str = "tally";
+
+    fn source(&self, io: &Interface) -> String {
+        let (size, inputs) = (self.workgroup_size, self.inputs);
+        let dtypes: Vec<_> = (0..inputs).map(|access| io.dtype(access)).collect();
+        let mut code = self.program.result_struct("Result") + &self.program.to_wgsl("compute", &dtypes, "Result", 0);
+        let key = self.program.dtype(self.program.outputs[0]).suffix();
+        let from_first = |x: &str| match key {
+            "f32" => format!("({x} - first)"),
+            _ => format!("cast_{key}_to_f32(subtract_{key}({x}, first))"),
+        };
+        if self.has_edges {
+            for (side, access) in [("lower", inputs), ("upper", inputs + 1)] {
+                let edge = format!(
+                    "fn {side}_edge(bin: u32) -> T {{ return load_in{access}(params.in{access}_offset + bin); }}\n"
+                );
+                code += &substitute(&edge, &[("T", key)]);
+            }
+            code += &substitute(FIND_BIN, &[("T", key)]);
+        }
+        if let Some(bins) = self.shared_bins {
+            emit!(code, "var<workgroup> counts: array<atomic<u32>, {bins}>;\n");
+        }
+        let each_bin = format!("for (var bin = local; bin < params.bins; bin += {size}u)");
+        let total = io.dtype(io.accesses.len() - 1);
+        let add = |term: &str| {
+            let gradual = if total.is_inexact() { "gradual_" } else { "" };
+            let sum = format!("{gradual}add_{}(load_out0(at), {term})", total.suffix());
+            format!(
+                "let at = params.out0_offset + row * params.row_step + bin * params.bin_step;\nstore_out0(at, {sum});"
+            )
+        };
+
+        code += &begin_main(size);
+        match self.shared_bins {
+            Some(_) => {
+                emit!(code, "let row = group;\n{each_bin} {{ atomicStore(&counts[bin], 0u); }}\nworkgroupBarrier();")
+            }
+            None => emit!(code, "let row = group * {size}u + local;"),
+        }
+        if self.has_edges {
+            emit!(code, "let first = lower_edge(0u);\nlet last = upper_edge(params.bins - 1u);");
+            emit!(code, "let scale = f32(params.bins) / {};", from_first("last"));
+        }
+        emit!(code, "let share = (params.extent0 + params.invocations - 1u) / params.invocations * {size}u;");
+        emit!(code, "let end = min(params.extent0, (group + 1u) * share);");
+        emit!(code, "for (var i0 = group * share + local; i0 < end; i0 += {size}u) {{");
+        let loads = list(0..inputs, |input| format!("load_in{input}({})", io.position(input, 0..1)));
+        emit!(code, "let result = compute({loads});");
+        if self.has_edges {
+            emit!(code, "if less_equal_{key}(first, result.y0) & less_equal_{key}(result.y0, last) {{");
+            emit!(code, "let bin = find_bin(result.y0, {} * scale);", from_first("result.y0"));
+        } else {
+            emit!(code, "let bin = result.y0;\nif bin < params.bins {{");
+        }
+        if self.shared_bins.is_some() {
+            emit!(code, "atomicAdd(&counts[bin], 1u);\n}}\n}}\nworkgroupBarrier();");
+            emit!(code, "{each_bin} {{\n{}\n}}", add("atomicLoad(&counts[bin])"));
+        } else {
+            emit!(code, "{}\n}}\n}}", add(if self.program.outputs.len() > 1 { "result.y1" } else { "1u" }));
+        }
+        code + "}\n"
+    }
+}
+
+/// How many rows of `bins` totals of this dtype a workgroup takes.
+fn rows_per_group(bins: usize, dtype: DType, device: &Device) -> usize {
+    let shares = dtype == DType::U32 && device.tuning().coalesces && bins <= MAX_SHARED_BINS;
+    if shares { 1 } else { device.tuning().workgroup_size }
+}
+
+/// The rows of bins for a tally of `size` elements, or `None` if too few rows fit.
+pub(crate) fn table_layout(size: usize, bins: usize, dtype: DType, device: &Device) -> Option<Layout> {
+    let (tuning, limits, per_group) = (device.tuning(), device.limits(), rows_per_group(bins, dtype, device));
+    // The edges must fit a binding too, and may be wider than a count.
+    let itemsize = dtype.itemsize().max(8);
+    let room = capacity(itemsize, device).min(MAX_TABLE_BYTES.min(limits.max_buffer_size) as usize / itemsize);
+    // Clearing and summing the rows should cost no more than filling them.
+    let groups = (room.min(size.saturating_add(1 << 16)).checked_div(bins)? / per_group)
+        .min(size.div_ceil(16).min(tuning.busy_invocations).div_ceil(tuning.workgroup_size))
+        .min(limits.max_workgroups as usize);
+    let invocations = groups * tuning.workgroup_size;
+    let is_quick = size.checked_div(invocations)? <= MAX_IDLE_RUN || invocations >= tuning.busy_invocations / 32;
+    // Neighbours that meet the same bin then touch neighbouring memory.
+    let order = if tuning.coalesces && per_group > 1 { Order::F } else { Order::C };
+    is_quick.then(|| Layout::contiguous(&[groups * per_group, bins], order))
+}
+
+/// See [`Kind::Tally`](crate::work::Kind::Tally).
+pub(super) fn plan(
+    plan: &mut Plan,
+    formula: &Formula,
+    inputs: &[Region],
+    has_edges: bool,
+    table: &Region,
+) -> Result<()> {
+    let device = plan.device();
+    let (terms, edges) = inputs.split_at(inputs.len() - 2 * usize::from(has_edges));
+    let (shape, cost) = (&terms[0].layout.shape, formula.program.cost(device.has_native_f64()));
+    if cost.iterations > 0 {
+        // The formula's own loops would leave each invocation few turns.
+        let dtypes = || formula.program.output_dtypes();
+        let stored = dtypes().map(|dtype| Region::temporary(device, dtype, shape)).collect::<Result<Vec<_>>>()?;
+        map::plan(plan, formula, terms, &stored)?;
+        return self::plan(plan, &Formula::identity(dtypes()), &[&stored, edges].concat(), has_edges, table);
+    }
+    map::plan(plan, &Formula::constants([table.dtype], &[[0; 4]]), &[], std::slice::from_ref(table))?;
+
+    let (bins, workgroup_size) = (table.layout.shape[1], device.tuning().workgroup_size);
+    let per_group = rows_per_group(bins, table.dtype, device);
+    let workgroups = table.layout.shape[0] / per_group;
+    let invocations = workgroups * workgroup_size;
+    let whole = |region: &Region, writes: bool| {
+        let first = region.layout.offset as usize;
+        window_access(region, &(first..first + region.layout.size()), shape, writes)
+    };
+    let mut accesses: Vec<_> = terms.iter().cloned().map(Access::read).collect();
+    accesses.extend(edges.iter().map(|edges| whole(edges, false)).chain([whole(table, true)]));
+    // Each piece adds to the same rows. The axis is serial, so that the cuts don't depend on the clock.
+    let mut launch = Launch { parallel_rank: 0, ..Launch::new(accesses).with(formula) };
+    launch.words.extend([("bins", bins as u32), ("invocations", invocations as u32)]);
+    launch.words.extend(["row_step", "bin_step"].into_iter().zip(table.layout.strides.iter().map(|&step| step as u32)));
+
+    let turn = (if has_edges { 3 + bins.ilog2() } else { 1 }).min(device.limits().max_loop_iterations) as usize;
+    let work = cost.work + ACCESS_WORK * if device.has_native_f64() { 16 } else { 48 };
+    let demand = move |extents: &[usize]| Demand {
+        workgroups,
+        iterations: extents[0].div_ceil(invocations).saturating_mul(turn),
+        work: extents[0] as f64 * work as f64,
+    };
+    let shared_bins = (per_group == 1).then_some(if bins <= 1024 { 1024 } else { MAX_SHARED_BINS });
+    let kernel = Tally { program: &formula.program, inputs: terms.len(), has_edges, shared_bins, workgroup_size };
+    launch.plan(plan, &kernel, Box::new(demand))
+}
