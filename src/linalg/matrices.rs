@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::array::Array;
 use crate::array::functions::conj;
+use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::layout::{Dims, Order, Tuple, broadcast_shapes};
@@ -111,8 +112,32 @@ pub(crate) fn with_dtype(a: &Array, dtype: DType) -> Result<Array> {
 
 /// A copy to work on in place, each of whose matrices is contiguous in this order.
 pub(crate) fn working_copy(a: &Array, dtype: DType, order: Order) -> Result<Array> {
-    let copy = Array::unwritten_along(a.device(), dtype, a.shape(), &axes_in(order, a.ndim()))?;
-    copy.assign(a).map(|()| copy)
+    padded_copy(a, dtype, order, sides(a)?)
+}
+
+/// The length to which the fastest axis of a large workspace is padded. Products then move whole vectors of four, which
+/// is up to twice as fast.
+pub(crate) fn padded_length(length: usize, device: &Device) -> usize {
+    if length > device.tuning().factor_whole { length.next_multiple_of(4) } else { length }
+}
+
+/// A [working copy](working_copy) in the top left corner of matrices with these sides, which are zero elsewhere.
+pub(crate) fn padded_copy(a: &Array, dtype: DType, order: Order, padded: [usize; 2]) -> Result<Array> {
+    let ([rows, columns], shape) = (sides(a)?, [stack_shape(a), &padded].concat());
+    let copy = Array::unwritten_along(a.device(), dtype, &shape, &axes_in(order, a.ndim()))?;
+    block(&copy, 0..rows, 0..columns).assign(a)?;
+    for margin in [rows_of(&copy, rows..padded[0]), block(&copy, 0..rows, columns..padded[1])] {
+        if margin.size() > 0 {
+            margin.assign(0)?;
+        }
+    }
+    Ok(copy)
+}
+
+/// The array itself if each matrix is contiguous in this order, and otherwise a copy whose are.
+pub(crate) fn compacted(a: Array, order: Order) -> Result<Array> {
+    let axes = axes_in(order, a.ndim());
+    a.laid_out(&axes)
 }
 
 /// Runs a step, with its inputs broadcast to the stack of its outputs.

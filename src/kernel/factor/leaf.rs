@@ -1,6 +1,6 @@
 //! The leaves: which shader does each step, with how large a team, and whether a matrix is small enough for it.
 
-use super::team::{Job, Operand, Source};
+use super::team::{Job, Operand, Source, shader};
 use super::unrolled::FEW;
 use crate::device::Device;
 use crate::dtype::DType;
@@ -10,16 +10,6 @@ use crate::kernel::window::capacity;
 use crate::kernel::{Plan, Region};
 use crate::layout::{Layout, reach};
 use crate::work::factor::{Diagonal, Factor, Flaw};
-
-macro_rules! shader {
-    ($name:literal $(, $bunch:expr)?) => {
-        Source::File {
-            name: $name,
-            text: include_str!(concat!("../../../shaders/factor/", $name, ".wgsl")),
-            bunch: 1 $(* $bunch)?,
-        }
-    };
-}
 
 /// Every device has workgroups of this size.
 const LARGEST_TEAM: usize = 256;
@@ -36,6 +26,12 @@ const MANY: usize = 1024;
 
 fn is_emulated(dtype: DType, device: &Device) -> bool {
     dtype.is_wide() && !device.has_native_f64()
+}
+
+/// What a multiply-add counts for, with its share of the loads.
+pub(super) fn product_work(dtype: DType, device: &Device) -> usize {
+    ACCESS_WORK / 2
+        + if is_emulated(dtype, device) { EMULATED_WORK } else { 1 } * if dtype.is_complex() { 4 } else { 1 }
 }
 
 /// The matrices that a step works through: its first operand.
@@ -231,7 +227,6 @@ fn job(step: &Factor, inputs: &[Region], outputs: &[Region], device: &Device) ->
     let operands = inputs.iter().chain(outputs).zip(names).enumerate();
     let operands =
         operands.map(|(n, (region, &name))| Operand { name, region: region.clone(), writes: n >= inputs.len() });
-    let product_work = if size.may_unroll { 1 } else { EMULATED_WORK } * if dtype.is_complex() { 4 } else { 1 };
     Ok(Job {
         source,
         dtype,
@@ -241,6 +236,6 @@ fn job(step: &Factor, inputs: &[Region], outputs: &[Region], device: &Device) ->
         words,
         fault: (*step == Factor::Solve).then(|| fault(Flaw::Singular)),
         rounds: size.rounds(step, team),
-        work: rows * columns * columns_each.unwrap_or(size.steps()) * (ACCESS_WORK / 2 + product_work),
+        work: rows * columns * columns_each.unwrap_or(size.steps()) * product_work(dtype, device),
     })
 }

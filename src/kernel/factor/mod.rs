@@ -4,14 +4,13 @@
 //! `linalg` cuts a large problem into leaves and matrix products.
 
 mod leaf;
+mod product;
 mod team;
 mod text;
 mod unrolled;
 
-use super::contract::Contraction;
 use super::{Plan, Region, map};
 use crate::error::Result;
-use crate::work::Update;
 use crate::work::factor::Factor;
 pub(crate) use leaf::{binds, fits, solves_in_registers};
 #[allow(unused_imports)]
@@ -26,7 +25,7 @@ pub(super) fn plan(plan: &mut Plan, step: &Factor, inputs: &[Region], outputs: &
     }
     let inputs = inputs.iter().map(|input| readable(plan, input, &outputs[0])).collect::<Result<Vec<_>>>()?;
     match *step {
-        Factor::Product(update) => product(plan, &inputs, &outputs[0], update),
+        Factor::Product(update) => product::plan(plan, &inputs, &outputs[0], update),
         _ => leaf::plan(plan, step, &inputs, outputs),
     }
 }
@@ -43,14 +42,4 @@ fn readable(plan: &mut Plan, input: &Region, output: &Region) -> Result<Region> 
         copy.layout.strides[rank - 2..].copy_from_slice(&[1, input.layout.shape[rank - 2] as isize]);
     }
     map::copy(plan, input, &copy).map(|()| copy)
-}
-
-fn product(plan: &mut Plan, inputs: &[Region], output: &Region, update: Update) -> Result<()> {
-    let (rank, shape) = (output.layout.rank(), &output.layout.shape);
-    let (mut left, mut right) = (inputs[0].clone(), inputs[1].clone());
-    left.layout.insert_axis(rank - 1, shape[rank - 1], 0);
-    right.layout.shape.swap(rank - 2, rank - 1);
-    right.layout.strides.swap(rank - 2, rank - 1);
-    right.layout.insert_axis(rank - 2, shape[rank - 2], 0);
-    Contraction { inputs: vec![left, right], output: output.clone(), update }.plan(plan)
 }

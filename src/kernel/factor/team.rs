@@ -32,6 +32,19 @@ pub(super) enum Source {
     Substitute { rows: usize, bunch: usize },
 }
 
+/// The [`Source`] in a file of `shaders/factor/`.
+macro_rules! shader {
+    ($name:literal $(, $bunch:expr)?) => {
+        $crate::kernel::factor::team::Source::File {
+            name: $name,
+            text: include_str!(concat!("../../../shaders/factor/", $name, ".wgsl")),
+            bunch: 1 $(* $bunch)?,
+        }
+    };
+}
+
+pub(super) use shader;
+
 /// One launch of a team's shader.
 pub(super) struct Job {
     pub source: Source,

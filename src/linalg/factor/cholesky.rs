@@ -21,10 +21,12 @@ use crate::work::factor::{Diagonal, Factor, Flaw};
 #[doc(alias = "cho_factor")]
 pub fn cholesky(a: &Array, triangle: Triangle) -> Result<Array> {
     named("cholesky", || {
-        square_side(a)?;
-        let work = working_copy(a, working_dtype(&[a])?, Order::C)?;
+        let side = square_side(a)?;
+        // No element depends on those after it, so what becomes of the padding doesn't matter.
+        let padded = padded_copy(a, working_dtype(&[a])?, Order::C, [padded_length(side, a.device()); 2])?;
         // If a = uᴴ u, then aᵀ = uᵀ (uᵀ)ᴴ.
-        factor(&if triangle == Triangle::Lower { work.clone() } else { transposed(&work) })?;
+        factor(&if triangle == Triangle::Lower { padded.clone() } else { transposed(&padded) })?;
+        let work = block(&padded, 0..side, 0..side);
         check(Flaw::Indefinite, &work, &work)?;
         if triangle == Triangle::Lower { work.tril(0) } else { work.triu(0) }
     })

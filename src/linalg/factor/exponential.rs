@@ -37,7 +37,7 @@ async fn exponential(a: &Array) -> Result<Array> {
     let (a, pade) = (with_dtype(a, dtype)?, if dtype.is_wide() { DOUBLE } else { SINGLE });
     let squarings = pade.squarings(&a)?;
     let most = squarings.max(..)?.astype(DType::I32)?.read::<i32>()?;
-    let mut power = pade.approximate(&multiply(&a, exp2(negative(&squarings)?)?)?)?;
+    let mut power = pade.approximate(multiply(&a, exp2(negative(&squarings)?)?)?)?;
     for done in 0..most.await?[0] {
         let squared = product(&power, &power, Order::C)?;
         power = if squarings.size() == 1 { squared } else { r#where(greater(&squarings, done)?, squared, power)? };
@@ -72,9 +72,9 @@ impl Pade {
         (0..k).map(|j| (self.degree - j) as f64 / ((2 * self.degree - j) * (j + 1)) as f64).product()
     }
 
-    fn approximate(&self, a: &Array) -> Result<Array> {
-        let (side, times) = (sides(a)?[0], |x: &Array, y: &Array| product(x, y, Order::C));
-        let second = times(a, a)?;
+    fn approximate(&self, a: Array) -> Result<Array> {
+        let (side, times) = (sides(&a)?[0], |x: &Array, y: &Array| product(x, y, Order::C));
+        let second = times(&a, &a)?;
         let fourth = times(&second, &second)?;
         let powers = [times(&fourth, &second)?, fourth, second];
         // The terms of degrees `first + 6`, `first + 4` and `first + 2`, over `a^first`.
@@ -83,11 +83,12 @@ impl Pade {
             add(add(term(0)?, term(1)?)?, term(2)?)
         };
         let series = |first: usize| {
-            let identity = a.device().eye(side, side, 0, a.dtype())?;
+            let identity = powers[0].device().eye(side, side, 0, powers[0].dtype())?;
             let low = add(terms(first)?, multiply(identity, self.coefficient(first))?)?;
             if self.degree > 7 { add(times(&powers[0], &terms(first + 6)?)?, low) } else { Ok(low) }
         };
-        let odd = times(a, &series(1)?)?;
+        let odd = times(&a, &series(1)?)?;
+        drop(a);
         let even = series(0)?.eval()?.clone();
         drop(powers);
         solve(&subtract(&even, &odd)?, &add(even, odd)?)

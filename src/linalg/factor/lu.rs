@@ -19,7 +19,7 @@ pub fn lu_factor(a: &Array) -> Result<(Array, Array)> {
     named("lu_factor", || {
         sides(a)?;
         let Lu { packed, pivots } = Lu::new(a, working_dtype(&[a])?)?;
-        Ok((packed, first_column(&pivots)))
+        Ok((compacted(packed, Order::F)?, first_column(&pivots)))
     })
 }
 
@@ -56,41 +56,12 @@ impl Lu {
         let [rows, columns] = sides(a)?;
         let pivots = Array::unwritten(a.device(), DType::I32, &[stack_shape(a), &[rows.min(columns), 1]].concat())?;
         // With each column in one piece, a panel and a swap each fit a binding, however large the matrix.
-        let lu = Self { packed: working_copy(a, dtype, Order::F)?, pivots };
+        let padded = padded_copy(a, dtype, Order::F, [padded_length(rows, a.device()), columns])?;
+        let lu = Self { packed: rows_of(&padded, 0..rows), pivots };
         if a.size() > 0 {
-            lu.factor(0..columns, 0..columns)?;
+            Elimination { lu: &lu, padded }.factor(0..columns, 0..columns)?;
         }
         Ok(lu)
-    }
-
-    /// Factors `columns` from the diagonal down, and swaps rows to match in all of `scope`, which includes them.
-    fn factor(&self, columns: Range<usize>, scope: Range<usize>) -> Result<()> {
-        let (a, first, rows) = (&self.packed, columns.start, sides(&self.packed)?[0]);
-        let (panel, step) = (block(a, first..rows, columns.clone()), Factor::Lu { first });
-        let pivots = rows_of(&self.pivots, first..columns.end.min(rows));
-        if scope != columns && scope.len() > a.device().tuning().swap_span {
-            self.factor(columns.clone(), columns.clone())?;
-        } else if is_leaf(&step, &panel) {
-            run(&step, &[], &[&panel, &pivots])?;
-        } else if columns.len() == 1 {
-            factor_long_column(a, first, &pivots)?;
-        } else {
-            return self.factor_in_halves(columns, scope);
-        }
-        let skipped_columns = first - scope.start..columns.end - scope.start;
-        let swap = Factor::Swap { first, backwards: false, skipped_columns };
-        if scope == columns { Ok(()) } else { run(&swap, &[&pivots], &[&block(a, 0..rows, scope)]) }
-    }
-
-    fn factor_in_halves(&self, columns: Range<usize>, scope: Range<usize>) -> Result<()> {
-        let (a, rows) = (&self.packed, sides(&self.packed)?[0]);
-        let middle = rows.min(columns.start + first_part(columns.len()));
-        let (left, right) = (columns.start..middle, middle..columns.end);
-        self.factor(left.clone(), scope.clone())?;
-        let upper = block(a, left.clone(), right.clone());
-        substitute(&block(a, left.clone(), left.clone()), &upper, Triangle::Lower, Diagonal::Unit)?;
-        subtract_product(&block(a, middle..rows, right.clone()), &block(a, middle..rows, left), &upper)?;
-        if middle < rows { self.factor(right, scope) } else { Ok(()) }
     }
 
     /// Divides `x` in place, from the left, by the matrix that was factored.
@@ -106,6 +77,46 @@ impl Lu {
             substitute(&packed, x, Triangle::Upper, Diagonal::Unit)?;
             swap(true)
         }
+    }
+}
+
+struct Elimination<'a> {
+    lu: &'a Lu,
+    /// The matrix with its rows of padding, which only products see.
+    padded: Array,
+}
+
+impl Elimination<'_> {
+    /// Factors `columns` from the diagonal down, and swaps rows to match in all of `scope`, which includes them.
+    fn factor(&self, columns: Range<usize>, scope: Range<usize>) -> Result<()> {
+        let (a, first, rows) = (&self.lu.packed, columns.start, sides(&self.lu.packed)?[0]);
+        let (panel, step) = (block(a, first..rows, columns.clone()), Factor::Lu { first });
+        let pivots = rows_of(&self.lu.pivots, first..columns.end.min(rows));
+        if scope != columns && scope.len() > a.device().tuning().swap_span {
+            self.factor(columns.clone(), columns.clone())?;
+        } else if is_leaf(&step, &panel) {
+            run(&step, &[], &[&panel, &pivots])?;
+        } else if columns.len() == 1 {
+            factor_long_column(a, first, &pivots)?;
+        } else {
+            return self.factor_in_halves(columns, scope);
+        }
+        let skipped_columns = first - scope.start..columns.end - scope.start;
+        let swap = Factor::Swap { first, backwards: false, skipped_columns };
+        if scope == columns { Ok(()) } else { run(&swap, &[&pivots], &[&block(a, 0..rows, scope)]) }
+    }
+
+    fn factor_in_halves(&self, columns: Range<usize>, scope: Range<usize>) -> Result<()> {
+        let (a, rows) = (&self.lu.packed, sides(&self.lu.packed)?[0]);
+        let middle = rows.min(columns.start + first_part(columns.len()));
+        let (left, right) = (columns.start..middle, middle..columns.end);
+        self.factor(left.clone(), scope.clone())?;
+        let upper = block(a, left.clone(), right.clone());
+        substitute(&block(a, left.clone(), left.clone()), &upper, Triangle::Lower, Diagonal::Unit)?;
+        let end = if middle < rows { sides(&self.padded)?[0] } else { rows };
+        let below = |columns: Range<usize>| block(&self.padded, middle..end, columns);
+        subtract_product(&below(right.clone()), &below(left), &upper)?;
+        if middle < rows { self.factor(right, scope) } else { Ok(()) }
     }
 }
 

@@ -41,16 +41,21 @@ pub fn qr_r(a: &Array) -> Result<Array> {
 
 /// The transpose of `r` and the reflectors, as LAPACK packs them, and their factors tau: NumPy's mode `"raw"`.
 pub fn qr_raw(a: &Array) -> Result<(Array, Array)> {
-    named("qr", || qr_packed(a).map(|Reflectors { packed, tau }| (transposed(&packed), tau)))
+    named("qr", || {
+        let Reflectors { packed, tau } = qr_packed(a)?;
+        Ok((transposed(&compacted(packed, Order::F)?), tau.as_contiguous(Order::C)?))
+    })
 }
 
 /// `R` is the upper triangle of the packed matrix.
 pub(crate) fn qr_packed(a: &Array) -> Result<Reflectors> {
     let ([rows, columns], dtype) = (sides(a)?, working_dtype(&[a])?);
-    let packed = working_copy(a, dtype, Order::F)?;
-    let tau = Array::unwritten(a.device(), dtype, &[stack_shape(a), &[rows.min(columns)]].concat())?;
-    factor(packed.clone(), as_column(&tau))?;
-    Ok(Reflectors { packed, tau })
+    // Rows of zeros change no reflector, and those that they add are the identity.
+    let height = padded_length(rows, a.device());
+    let packed = padded_copy(a, dtype, Order::F, [height, columns])?;
+    let tau = Array::unwritten(a.device(), dtype, &[stack_shape(a), &[height.min(columns), 1]].concat())?;
+    factor(packed.clone(), tau.clone())?;
+    Ok(Reflectors { packed: rows_of(&packed, 0..rows), tau: first_column(&rows_of(&tau, 0..rows.min(columns))) })
 }
 
 fn factor(mut a: Array, mut tau: Array) -> Result<()> {
@@ -65,11 +70,8 @@ fn factor(mut a: Array, mut tau: Array) -> Result<()> {
         let width = first_part(columns).min(a.device().tuning().reflector_block).min(rows);
         let (panel, panel_tau) = (block(&a, 0..rows, 0..width), rows_of(&tau, 0..width));
         factor(panel.clone(), panel_tau.clone())?;
-        Reflectors { packed: panel, tau: first_column(&panel_tau) }.apply_adjoint(&block(
-            &a,
-            0..rows,
-            width..columns,
-        ))?;
+        let reflectors = Reflectors { packed: panel, tau: first_column(&panel_tau) };
+        reflectors.apply_block(&block(&a, 0..rows, width..columns), true)?;
         (a, tau) = (block(&a, width..rows, width..columns), rows_of(&tau, width..rows.min(columns)));
     }
     Ok(())

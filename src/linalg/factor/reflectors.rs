@@ -24,26 +24,49 @@ impl Reflectors {
     }
 
     /// `c = Q c`, in place.
-    #[allow(dead_code)]
     pub fn apply(&self, c: &Array) -> Result<()> {
-        self.blocks().rev().try_for_each(|(first, part)| part.apply_block(&below(c, first)?, false))
+        self.in_workspace(c, |c| {
+            self.blocks().rev().try_for_each(|(first, part)| part.apply_block(&below(c, first)?, false))
+        })
     }
 
     /// `c = Qᴴ c`, in place.
     pub fn apply_adjoint(&self, c: &Array) -> Result<()> {
-        self.blocks().try_for_each(|(first, part)| part.apply_block(&below(c, first)?, true))
+        self.in_workspace(c, |c| self.blocks().try_for_each(|(first, part)| part.apply_block(&below(c, first)?, true)))
     }
 
     /// The first columns of `Q`, in C order.
     pub fn form(&self, columns: usize) -> Result<Array> {
-        let (rows, dtype) = (sides(&self.packed)?[0], self.packed.dtype());
-        let identity = stacked(&self.packed.device().eye(rows, columns, 0, dtype)?, stack_shape(&self.packed))?;
-        let q = working_copy(&identity, dtype, Order::C)?;
+        let rows = sides(&self.packed)?[0];
+        let identity = self.packed.device().eye(rows, columns, 0, self.packed.dtype())?;
+        let q = self.workspace(&stacked(&identity, stack_shape(&self.packed))?)?;
         // From its first row down, a block finds only zeros in the columns before its own.
         for (first, part) in self.blocks().rev() {
-            part.apply_block(&block(&q, first..rows, first.min(columns)..columns), false)?;
+            part.apply_block(&block(&q, first..sides(&q)?[0], first.min(columns)..columns), false)?;
         }
-        Ok(q)
+        compacted(rows_of(&q, 0..rows), Order::C)
+    }
+
+    /// Whether they are applied by products, which are fastest if the columns that they sum down lie along memory.
+    fn are_many(&self) -> bool {
+        self.count() > self.packed.device().tuning().factor_whole
+    }
+
+    fn workspace(&self, c: &Array) -> Result<Array> {
+        let [rows, columns] = sides(c)?;
+        match self.are_many() {
+            true => padded_copy(c, c.dtype(), Order::F, [padded_length(rows, c.device()), columns]),
+            false => working_copy(c, c.dtype(), Order::C),
+        }
+    }
+
+    fn in_workspace(&self, c: &Array, change: impl FnOnce(&Array) -> Result<()>) -> Result<()> {
+        if !self.are_many() {
+            return change(c);
+        }
+        let copy = self.workspace(c)?;
+        change(&copy)?;
+        c.assign(rows_of(&copy, 0..sides(c)?[0]))
     }
 
     /// Runs of reflectors that are applied at once, each with the number of its first.
@@ -59,7 +82,9 @@ impl Reflectors {
 
     /// `Q = I - V T Vᴴ`, and `T = (I + D S)⁻¹ D`, where `D` is the diagonal matrix of tau and `S` is the part of `Vᴴ V`
     /// above the diagonal. So `T` need not be formed: a triangular solve applies it, even where a tau is zero.
-    fn apply_block(&self, c: &Array, adjoint: bool) -> Result<()> {
+    ///
+    /// `c` may end in rows of zeros, which the reflectors lack.
+    pub(super) fn apply_block(&self, c: &Array, adjoint: bool) -> Result<()> {
         let (rows, step, tau) = (sides(c)?[0], Factor::Reflect { adjoint }, as_column(&self.tau));
         if c.size() == 0 {
             return Ok(());
@@ -68,7 +93,7 @@ impl Reflectors {
             return run(&step, &[&self.packed, &tau], &[c]);
         }
         let order = if c.strides()[c.ndim() - 1] == 1 { Order::C } else { Order::F };
-        let vectors = working_copy(&self.vectors()?, c.dtype(), Order::F)?;
+        let vectors = padded_copy(&self.vectors()?, c.dtype(), Order::F, [rows, self.count()])?;
         let (tau, triangle) = if adjoint { (conjugated(&tau)?, Triangle::Lower) } else { (tau, Triangle::Upper) };
         let scaled = multiply(tau, conjugated(&transposed(&vectors))?)?;
         let weights = product(&scaled, c, order)?;

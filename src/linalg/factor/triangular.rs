@@ -106,10 +106,13 @@ pub(super) fn right_hand_sides(a: &Array, b: &Array) -> Result<(Array, DType)> {
 /// The solution of a system, which `divide` makes in place from a copy of the right-hand sides.
 pub(super) fn solve_with(a: &Array, b: &Array, divide: impl FnOnce(&Array) -> Result<()>) -> Result<Array> {
     let (columns, dtype) = right_hand_sides(a, b)?;
+    let [rows, count] = sides(&columns)?;
+    let padded = [rows, if rows > a.device().tuning().factor_whole { padded_length(count, a.device()) } else { count }];
     // Rows can be swapped only within a binding, so the columns of a huge matrix are each kept together.
-    let in_rows = crate::kernel::factor::binds(&Layout::contiguous(&sides(&columns)?, Order::C), dtype, a.device());
-    let x = working_copy(&columns, dtype, if in_rows { Order::C } else { Order::F })?;
+    let in_rows = crate::kernel::factor::binds(&Layout::contiguous(&padded, Order::C), dtype, a.device());
+    let x = padded_copy(&columns, dtype, if in_rows { Order::C } else { Order::F }, padded)?;
     divide(&x)?;
+    let x = block(&x, 0..rows, 0..count);
     if b.ndim() == 1 { first_column(&x) } else { x }.as_contiguous(Order::C)
 }
 

@@ -56,10 +56,11 @@ functions! {
     fn outer(x1: Array, x2: Array, /) -> Array => linalg::outer(&x1, &x2);
 
     /// A read-only view of a diagonal of each matrix.
-    fn diagonal(x: Array, /, *, offset: isize = 0) -> Array => x.diagonal(offset, [-2, -1]);
+    fn diagonal(x: Array, /, *, offset: isize = 0) -> Array [rust("Array::diagonal")] =>
+        x.diagonal(offset, [-2, -1]);
 
     /// The sum along a diagonal of each matrix.
-    fn trace(x: Array, /, *, offset: isize = 0, dtype: Option<DType> = None) -> Computed =>
+    fn trace(x: Array, /, *, offset: isize = 0, dtype: Option<DType> = None) -> Computed [rust("Array::trace")] =>
         x.diagonal(offset, [-2, -1])?.sum_with(-1, &Total::default().dtype(accumulator(&x, dtype, &None)));
 
     /// Solves `a @ x = b`, reading one triangle of `a`. `trans` is 0 or "N", 1 or "T", or 2 or "C".
