@@ -43,7 +43,7 @@ for (const [profile, dtype, side] of cases) {
         return device.array(numbers, [side, side * parts]).view(dtype);
       };
       const download = async (x) => {
-        const numbers = await x.read();
+        const numbers = (await x.view(parts === 2 ? "float32" : dtype).tolist()).flat();
         return matrix((i, j) => [numbers[(i * side + j) * parts], parts === 2 ? numbers[(i * side + j) * 2 + 1] : 0]);
       };
 
@@ -62,8 +62,8 @@ for (const [profile, dtype, side] of cases) {
       const definite = matrix((i, j) => [gram[i][j][0] + Number(i === j), gram[i][j][1]]);
       const lower = await download(nd.linalg.cholesky(upload(definite)));
       near(times(lower, adjoint(lower)), definite, peak(definite), "Cholesky's factor");
-      await assert.fails(() => nd.linalg.cholesky(upload(a)).read(), "linAlg", /positive definite/);
-      await assert.fails(() => nd.linalg.inv(upload(matrix(() => [1, 0]))).read(), "linAlg", /Singular/);
+      await assert.fails(() => nd.linalg.cholesky(upload(a)).tolist(), "linAlg", /positive definite/);
+      await assert.fails(() => nd.linalg.inv(upload(matrix(() => [1, 0]))).tolist(), "linAlg", /Singular/);
     },
     [profile, dtype, side],
   );

@@ -1,9 +1,11 @@
 """Factorisations and solvers, against NumPy and SciPy. The Rust suite checks residuals under every profile."""
 
+import re
+
 import numpy as np
 import pytest
 import scipy.linalg
-from support import IS_FULL_RUN, assert_matches
+from support import IS_FULL_RUN, ROOT, assert_matches
 
 import ndgpu as nd
 
@@ -76,6 +78,17 @@ def test_determinants_at_the_edges():
 @pytest.mark.parametrize("n", [0, 1, 2, 5, -3])
 def test_matrix_power(n):
     check(np.linalg.matrix_power, np.array([[[1, 1], [1, 0]], [[2, 1], [0, 1]]]), n=n)
+
+
+def test_a_huge_power_of_a_permutation():
+    check(np.linalg.matrix_power, np.roll(np.eye(3, dtype="f4"), 1, 0), n=2**100 + 1)
+
+
+def test_the_manuals_example_runs():
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/linalg.md").read_text(), re.DOTALL)
+    names = {}
+    exec(example, names)
+    assert names["factors"][1].tolist() == [0, 1]
 
 
 def test_products():

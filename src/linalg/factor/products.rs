@@ -9,7 +9,7 @@ use crate::linalg::matrices::*;
 use crate::ops::{dot, matmul, stack};
 
 /// Each matrix to the power `n`, by repeated squaring. A negative power is that of the [inverse](super::inv).
-pub fn matrix_power(a: &Array, n: i64) -> Result<Array> {
+pub fn matrix_power(a: &Array, n: i128) -> Result<Array> {
     named("matrix_power", || {
         let side = square_side(a)?;
         if n == 0 {

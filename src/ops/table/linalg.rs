@@ -36,7 +36,7 @@ functions! {
         };
 
     /// Each matrix to a whole power, which may be negative.
-    fn matrix_power(a: Array, n: isize) -> Array [checked, cost(Product)] => linalg::matrix_power(&a, n as i64);
+    fn matrix_power(a: Array, n: Power) -> Array [checked, cost(Product)] => linalg::matrix_power(&a, n.0);
 
     /// The product of a chain of matrices, in the cheapest order. The first and the last may be vectors.
     fn multi_dot(arrays: Arrays, *, out: Out = None) -> Computed [cost(Product)] =>
@@ -111,6 +111,20 @@ words!(Mode {
     "r" => Mode::R,
     "raw" => Mode::Raw,
 });
+
+/// An exponent, which may be far larger than any length.
+struct Power(i128);
+
+impl Argument for Power {
+    const KIND: Kind = Kind::Int;
+
+    fn from_value(value: Value) -> Result<Self> {
+        match value {
+            Value::Number(Scalar::Int(number), _) => Ok(Self(number)),
+            other => Err(argument::expected("a whole number", &other)),
+        }
+    }
+}
 
 impl Argument for Transpose {
     const KIND: Kind = Kind::Plain;

@@ -9,6 +9,8 @@ use ndgpu::{Array, Complex64, DType, Device, ErrorKind, Limits, s};
 
 use crate::support::{assert_error, device, is_full_run, own_device, shrunk_device};
 
+const DTYPES: [DType; 4] = [DType::F32, DType::F64, DType::C64, DType::C128];
+
 struct Case {
     device: Device,
     dtype: DType,
@@ -78,7 +80,7 @@ impl Case {
 /// compiles a shader, so only a full run takes every dtype through all of them.
 fn cases(is_square: bool) -> Vec<Case> {
     let mut cases = Vec::new();
-    for dtype in [DType::F32, DType::F64, DType::C64, DType::C128] {
+    for dtype in DTYPES {
         let mut shapes = vec![(device(), 7, 5)];
         if dtype == DType::F32 || is_full_run() {
             shapes.extend([(device(), 1, 1), (device(), 5, 7), (device(), 37, 70), (shrunk_device(), 19, 3)]);
@@ -87,7 +89,7 @@ fn cases(is_square: bool) -> Vec<Case> {
             shapes.push((device(), 36, 34));
         }
         if is_full_run() {
-            shapes.extend([(device(), 301, 140), (device(), 260, 264), (shrunk_device(), 9, 21)]);
+            shapes.extend([(shrunk_device(), 9, 21)]);
         }
         for (device, rows, columns) in shapes {
             cases.push(Case { device, dtype, rows, columns: if is_square { rows } else { columns } });
@@ -174,6 +176,27 @@ fn systems_are_solved_with_small_residuals() {
         let unit = |a: &Matrix| a.map(|i, j, z| if i < j { z } else { f64::from(i == j).into() }).adjoint();
         let how = Triangular::from(Triangle::Upper).transpose(Transpose::Conjugate).unit_diagonal(true);
         case.assert_solves(&[unit(&stack[0])], linalg::solve_triangular(&a.slice(s![0]).unwrap(), &b, how), &host_b);
+    }
+}
+
+/// Factors are checked by what they do to a vector, since their products would take the host too long.
+#[test]
+fn matrices_of_several_blocks_are_factored() {
+    let (side, dtypes) = if is_full_run() { (301, &DTYPES[..]) } else { (133, &DTYPES[..1]) };
+    for &dtype in dtypes {
+        let case = Case { device: device(), dtype, rows: side, columns: side };
+        let ((a, stack), (b, host_b)) = (case.upload(&case.regular()[..1]), case.right_hand_sides(1));
+        let (q, r) = linalg::qr(&a, QrMode::Reduced).unwrap();
+        let (q, r) = (&download(&q)[0], &download(&r)[0]);
+        q.times(&r.times(&host_b)).assert_near(&stack[0].times(&host_b), 1.0, dtype, "QR");
+        q.adjoint().times(&q.times(&host_b)).assert_near(&host_b, 1.0, dtype, "orthogonality");
+        if is_full_run() {
+            case.assert_solves(&stack, linalg::solve(&a, &b), &host_b);
+            let shift = |i: usize, j: usize| f64::from(i == j) * (side as f64).sqrt() * 2.0;
+            let (a, stack) = case.upload(&[stack[0].map(|i, j, z| z + stack[0].at(j, i).conj() + shift(i, j))]);
+            let factor = linalg::cholesky(&a, Triangle::Upper).unwrap();
+            case.assert_solves(&stack, linalg::cho_solve(&factor, &b, Triangle::Upper), &host_b);
+        }
     }
 }
 
