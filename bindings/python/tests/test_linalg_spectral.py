@@ -117,6 +117,7 @@ def test_cond_is_infinite_for_a_singular_matrix(order):
         np.eye(30, k=1),
         np.kron(np.eye(3), [[0, 1], [-1, 0]]),
         np.kron([[1, 1], [0, 1]], [[0, 1], [-1, 0]]),
+        np.array([[0, 0, 1, 0], [1, 0, -1, -1], [-1, 0, -1, -1], [1, 0, 1, 1]]),
         np.zeros((3, 3)),
         np.zeros((2, 0, 0), "f4"),
         1e300 * random(3, 3),

@@ -63,7 +63,7 @@ fn have_its_traces(values: &[Complex64], matrix: MatRef<Complex64>) -> bool {
 fn repair(vectors: &mut Mat<Complex64>, values: &[Complex64], matrix: MatRef<Complex64>) -> Result<()> {
     let (side, norm) = (values.len(), matrix.norm_l2());
     let is_good = |vector: &mut [Complex64], value: Complex64| {
-        if !vector.iter().all(|z| z.is_finite()) {
+        if !vector.iter().all(|z| z.is_finite()) || vector.iter().all(|z| *z == Complex64::ZERO) {
             return false;
         }
         normalise(vector, 0);
