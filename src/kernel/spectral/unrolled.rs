@@ -1,7 +1,7 @@
 //! What `team_eigh.wgsl` does, for one invocation that keeps the upper triangle and the vectors in registers.
 //!
-//! Registers can't be indexed, and unrolled loads are slow to compile. So every turn of a loop works on the same places,
-//! and then the players move on by one, until they are back where they began.
+//! Registers can't be indexed, and unrolled loads are slow to compile. So every turn of a loop works on the same
+//! places, and then the players move on by one, until they are back where they began.
 
 use crate::wgsl::{emit, list};
 

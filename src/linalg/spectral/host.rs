@@ -118,8 +118,8 @@ fn normalise(numbers: &mut [Complex64], target: i32) -> i32 {
     exponent
 }
 
-/// Parlett and Reinsch's balancing: a similarity by powers of two, whose exponents it returns, that gives each row about
-/// the size of its column. The diagonal counts, as James, Langou and Lowery advise, or vectors could lose accuracy.
+/// Parlett and Reinsch's balancing: a similarity by powers of two, whose exponents it returns, that gives each row
+/// about the size of its column. The diagonal counts, as James, Langou and Lowery advise, for the vectors' accuracy.
 fn balance(matrix: &mut [Complex64], side: usize) -> Vec<i32> {
     let mut exponents = vec![0; side];
     loop {

@@ -1,7 +1,7 @@
 //! What depends on which singular values count: the rank, the pseudoinverse and least squares.
 
 use super::Structure;
-use crate::array::functions::{divide, greater, multiply, square, subtract, r#where};
+use crate::array::functions::{add, divide, greater, multiply, square, subtract, r#where};
 use crate::array::{Array, Operand};
 use crate::device::block_on;
 use crate::dtype::DType;
@@ -60,7 +60,8 @@ fn divided(x: &Array, values: &Array, kept: &Array) -> Result<Array> {
 
 /// How many singular values of each matrix are above the cutoff, as int64.
 ///
-/// The default cutoff is a fraction of the longer side times the dtype's epsilon. A vector's rank is 1 unless it is zero.
+/// The default cutoff is a fraction of the longer side times the dtype's epsilon. A vector's rank is 1 unless it
+/// is zero.
 pub fn matrix_rank(a: &Array, cutoff: &Cutoff, structure: Structure) -> Result<Array> {
     named("matrix_rank", || {
         if a.ndim() < 2 {
@@ -121,12 +122,18 @@ async fn least_squares(a: &Array, b: &Array, cutoff: &Cutoff) -> Result<LeastSqu
     let (u, values, vh) = Structure::General.reduced_svd(&a)?;
     let longer = longer_side(&a)?;
     let kept = cutoff.kept(&values, above_noise(longer * f64::EPSILON, longer, dtype))?;
-    // Conjugating the small operands spares a copy of the large one.
-    let projections = conjugated(&matmul(&transposed(&u), &conjugated(&targets)?)?)?;
-    let solution = matmul(&adjoint(&vh)?, &divided(&projections, &values, &kept)?)?;
+    let solve = |targets: &Array| {
+        // Conjugating the small operands spares a copy of the large one.
+        let projections = conjugated(&matmul(&transposed(&u), &conjugated(targets)?)?)?;
+        matmul(&adjoint(&vh)?, &divided(&projections, &values, &kept)?)
+    };
+    let misfit = |solution: &Array| subtract(&targets, matmul(&a, solution)?);
+    // One step of refinement costs little, and removes most of what rounding in the factors adds.
+    let rough = solve(&targets)?;
+    let solution = add(solve(&misfit(&rough)?)?, rough)?;
     let rank = kept.count_nonzero(..)?.astype(DType::I32)?;
     let residuals = if rows > columns && rank.read::<i32>()?.await?[0] as usize == columns {
-        square(subtract(&targets, matmul(&a, &solution)?)?.norm(None, 0)?)?
+        square(misfit(&solution)?.norm(None, 0)?)?
     } else {
         a.device().zeros(&[0], dtype.real())?
     };

@@ -1,12 +1,21 @@
 """NumPy's `linalg`, and the most used parts of SciPy's, over stacks of matrices on the device."""
 
+from typing import TYPE_CHECKING
+
 from numpy.linalg import LinAlgError as LinAlgError
+
+if TYPE_CHECKING:  # A type checker believes the first definition that it sees.
+    from ndgpu._spectral import eigh as eigh
+    from ndgpu._spectral import eigvalsh as eigvalsh
+    from ndgpu._spectral import pinv as pinv
 
 from ndgpu._arguments import ArrayLike
 from ndgpu._generated import linalg as _rows
-from ndgpu._generated.linalg import *  # noqa: F403
+from ndgpu._generated.linalg import *  # type: ignore[assignment]  # noqa: F403
 from ndgpu._ndgpu import Array
-from ndgpu._spectral import eigh, eigvalsh, pinv  # type: ignore[assignment]  # noqa: F401
+from ndgpu._spectral import eigh as eigh
+from ndgpu._spectral import eigvalsh as eigvalsh
+from ndgpu._spectral import pinv as pinv
 
 __all__ = [*_rows.__all__, "LinAlgError"]
 
