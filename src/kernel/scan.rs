@@ -1,6 +1,6 @@
 //! Running totals along the last axis, as a tree of passes.
 //!
-//! One pass totals short blocks, those totals are scanned in the same way, and a last pass runs through each block
+//! One pass totals blocks, those totals are scanned in the same way, and a last pass runs through each block
 //! from the total of all before it. So loops stay short, rounding errors grow with the logarithm of the length, and
 //! the order is the same on every run.
 
@@ -14,11 +14,12 @@ use super::map::{self, ACCESS_WORK};
 use super::window::single_steps;
 use super::{Access, Demand, Interface, Kernel, Launch, Region};
 use crate::device::Device;
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Cost, Formula, Program};
 use crate::kernel::Plan;
-use crate::layout::{Dims, merge_axes};
-use crate::wgsl::{emit, list};
+use crate::layout::{Dims, Layout, merge_axes};
+use crate::wgsl::{emit, list, substitute};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Pass {
@@ -30,7 +31,24 @@ enum Pass {
     Carried,
 }
 
-/// An invocation takes one block, which lies along the last axis of the box.
+/// The most elements that an invocation takes of a tile. It is odd, so that neighbours use different banks of memory.
+const MAX_TILE_RUN: usize = 7;
+/// Long blocks inline the merging formula four times, so it must be as small as this.
+const MAX_MERGING_INSTRUCTIONS: usize = 400;
+
+/// Who takes a block, and how.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Method {
+    /// An invocation runs through it.
+    Run,
+    /// An invocation takes it in runs of this length, each of which is summed from nothing.
+    Runs(usize),
+    /// A workgroup brings it into its own memory, so that loads and stores coalesce. Each invocation takes a run of
+    /// this length there.
+    Tile(usize),
+}
+
+/// A block lies along the last axis of the box.
 #[derive(Hash)]
 struct Scan<'a> {
     map: &'a Program,
@@ -38,6 +56,7 @@ struct Scan<'a> {
     map_scalars: usize,
     inputs: usize,
     pass: Pass,
+    method: Method,
     /// The axis of the box that counts blocks.
     block_axis: usize,
     workgroup_size: usize,
@@ -56,10 +75,15 @@ impl Kernel for Scan<'_> {
         emit!(code, "fn combine(a: Total, b: Total) -> Total {{");
         emit!(code, "return combine_fields({}, {});\n}}\n", fields("a"), fields("b"));
 
-        code += &begin_main(self.workgroup_size);
-        emit!(code, "let flat = group * {}u + local;", self.workgroup_size);
-        code += &unravel("flat", &single_steps(last));
-        emit!(code, "if i0 >= params.extent0 {{ return; }}");
+        let size = self.workgroup_size;
+        if let Method::Tile(run) = self.method {
+            emit!(code, "var<workgroup> tile: array<Total, {}>;\n", run * size);
+            code += &(begin_main(size) + &unravel("group", &single_steps(last)));
+        } else {
+            emit!(code, "{}let flat = group * {size}u + local;", begin_main(size));
+            code += &unravel("flat", &single_steps(last));
+            emit!(code, "if i0 >= params.extent0 {{ return; }}");
+        }
         let load = |access: usize, rank: usize| format!("load_in{access}({})", io.position(access, 0..rank));
         let store = |total: &str, rank: usize| {
             let field = |(field, access): (usize, usize)| {
@@ -67,24 +91,90 @@ impl Kernel for Scan<'_> {
             };
             (carries.end..io.accesses.len()).enumerate().map(field).collect::<String>()
         };
+        emit!(code, "let block = params.origin{0} + i{0};", self.block_axis);
+        emit!(code, "let count = select(params.extent{last}, params.last_count, block == params.last_block);");
+        // An empty `carried` stands for a block with nothing before it.
+        let mut carried = "";
         if self.pass == Pass::Carried {
             emit!(code, "let carry = Total({});", list(carries.clone(), |access| load(access, last)));
-            emit!(code, "let has_carry = (params.first_block | params.origin{0} | i{0}) != 0u;", self.block_axis);
+            carried = "if (params.first_block | block) != 0u { total = combine(carry, total); }\n";
         }
-        emit!(code, "var running = Total();");
-        emit!(code, "for (var i{last} = 0u; i{last} < params.extent{last}; i{last}++) {{");
-        emit!(code, "let value = compute({});", list(0..self.inputs, |access| load(access, io.rank)));
-        emit!(code, "if i{last} == 0u {{ running = value; }} else {{ running = combine(running, value); }}");
-        match self.pass {
-            Pass::Totals => emit!(code, "}}\n{}}}", store("running", last)),
-            Pass::Alone => emit!(code, "{}}}\n}}", store("running", io.rank)),
-            Pass::Carried => {
-                emit!(code, "var total = running;\nif has_carry {{ total = combine(carry, running); }}");
-                emit!(code, "{}}}\n}}", store("total", io.rank));
+        let (i, value) = (format!("i{last}"), list(0..self.inputs, |access| load(access, io.rank)));
+        let (store_each, store_total) = match self.pass {
+            Pass::Totals => (String::new(), store("total", last)),
+            _ => (store("total", io.rank), String::new()),
+        };
+        let run_through = |start: &str, end: &str, complete: &str| {
+            let stored = if self.pass == Pass::Totals {
+                String::new()
+            } else {
+                format!("var total = running;\n{complete}{store_each}")
+            };
+            format!(
+                "var running = Total();\n\
+                 for (var {i} = {start}; {i} < {end}; {i}++) {{\n\
+                 let value = compute({value});\n\
+                 if {i} == {start} {{ running = value; }} else {{ running = combine(running, value); }}\n\
+                 {stored}}}\n"
+            )
+        };
+        match self.method {
+            Method::Run => emit!(code, "{}let total = running;\n{store_total}}}", run_through("0u", "count", carried)),
+            Method::Runs(run) => {
+                let has_carry = if carried.is_empty() { "0u" } else { "params.first_block | block" };
+                emit!(code, "var runs = Total();\nvar before = {};", if carried.is_empty() { "runs" } else { "carry" });
+                emit!(code, "for (var start = 0u; start < count; start += {run}u) {{");
+                emit!(code, "let end = min(start + {run}u, count);\nlet follows = ({has_carry} | start) != 0u;");
+                code += &run_through("start", "end", "if follows { total = combine(before, total); }\n");
+                emit!(code, "if start == 0u {{ runs = running; }} else {{ runs = combine(runs, running); }}");
+                emit!(code, "var total = runs;\n{carried}before = total;\n}}\nlet total = runs;\n{store_total}}}");
+            }
+            Method::Tile(run) => {
+                let each = format!("for (var {i} = local; {i} < count; {i} += {size}u)");
+                emit!(code, "{each} {{ tile[{i}] = compute({value}); }}");
+                code += &substitute(SCAN_TILE, &[("RUN", &format!("{run}u")), ("INVOCATIONS", &format!("{size}u"))]);
+                if self.pass == Pass::Totals {
+                    // These blocks are whole.
+                    emit!(code, "if local == {}u {{\nlet total = running;\n{store_total}}}\n}}", size - 1);
+                } else {
+                    emit!(code, "{each} {{\nvar total = tile[{i}];\nlet step = {i} % {run}u;");
+                    emit!(
+                        code,
+                        "if {i} >= {run}u && step + 1u < {run}u {{ total = combine(tile[{i} - step - 1u], total); }}"
+                    );
+                    emit!(code, "{carried}{store_each}}}\n}}");
+                }
             }
         }
         code
     }
+}
+
+/// Scans each run of a tile, and then the runs' last elements by doubling. What lies past the end of a short block is
+/// arbitrary, but reaches nothing before it.
+const SCAN_TILE: &str = "workgroupBarrier();
+let end = local * RUN + RUN - 1u;
+var running = tile[local * RUN];
+for (var at = local * RUN + 1u; at <= end; at++) {
+running = combine(running, tile[at]);
+tile[at] = running;
+}
+for (var distance = 1u; distance < INVOCATIONS; distance *= 2u) {
+workgroupBarrier();
+let earlier = tile[end - min(distance, local) * RUN];
+workgroupBarrier();
+if local >= distance {
+running = combine(earlier, running);
+tile[end] = running;
+}
+}
+workgroupBarrier();
+";
+
+#[derive(Clone, Copy)]
+struct Block {
+    length: usize,
+    method: Method,
 }
 
 /// See [`Kind::Scan`](crate::work::Kind::Scan).
@@ -108,11 +198,11 @@ impl Level<'_> {
             let dtypes = combine.program.output_dtypes().take(count);
             dtypes.map(|dtype| Region::temporary(device, dtype, &shape)).collect::<Result<Vec<_>>>()
         };
-        let block = self.block_length(outputs, device);
-        if block == length {
+        let block = self.block(outputs, device);
+        if block.length == length {
             return self.launch(plan, Pass::Alone, 0..1, block, &[], outputs);
         }
-        if block == 1 {
+        if block.length == 1 {
             // No binding holds two neighbours, so they are brought together first.
             let (packed, results) = (allocate(usize::MAX, length)?, allocate(outputs.len(), length)?);
             map::plan(plan, formula, inputs, &packed)?;
@@ -120,14 +210,17 @@ impl Level<'_> {
             return results.iter().zip(outputs).try_for_each(|(result, output)| map::copy(plan, result, output));
         }
 
-        let blocks = length.div_ceil(block);
+        let blocks = length.div_ceil(block.length);
         let (totals, carries) = (allocate(usize::MAX, blocks - 1)?, allocate(usize::MAX, blocks)?);
         self.launch(plan, Pass::Totals, 0..blocks - 1, block, &totals, &[])?;
         let after_first = |carry: &Region| carry.with_layout(carry.layout.narrow(last, 1, blocks - 1));
         Level { formula: &forward, inputs: &totals, combine }
             .plan(plan, &carries.iter().map(after_first).collect::<Vec<_>>())?;
-        self.launch(plan, Pass::Carried, 0..length / block, block, &carries, outputs)?;
-        self.launch(plan, Pass::Carried, length / block..blocks, block, &carries, outputs)
+        // A short last block reaches past the end, which is harmless only where no window is cut to fit it.
+        let are_whole = inputs.iter().chain(outputs).all(|region| region.binds_whole(device));
+        let together = if are_whole { blocks } else { length / block.length };
+        self.launch(plan, Pass::Carried, 0..together, block, &carries, outputs)?;
+        self.launch(plan, Pass::Carried, together..blocks, block, &carries, outputs)
     }
 
     fn cost(&self, device: &Device) -> Cost {
@@ -136,26 +229,48 @@ impl Level<'_> {
     }
 
     /// The longest block that suits the device and fits every binding.
-    fn block_length(&self, outputs: &[Region], device: &Device) -> usize {
-        let shape = &outputs[0].layout.shape;
+    fn block(&self, outputs: &[Region], device: &Device) -> Block {
+        let (Layout { shape, strides, .. }, tuning) = (&outputs[0].layout, device.tuning());
         let last = shape.len() - 1;
-        let affordable = device.limits().max_loop_iterations as usize / (1 + self.cost(device).iterations);
-        let mut block: Dims = smallvec![1; shape.len()];
-        block[last] = affordable.clamp(2, device.tuning().scan_block).min(shape[last]);
         let accesses: Vec<_> = self.inputs.iter().chain(outputs).cloned().map(Access::read).collect();
-        while block[last] > 1 && !accesses.iter().all(|access| access.footprint(device).fits(&block)) {
-            block[last] /= 2;
+        let fits = |length: usize| {
+            let mut block: Dims = smallvec![1; shape.len()];
+            block[last] = length;
+            accesses.iter().all(|access| access.footprint(device).fits(&block))
+        };
+        let affordable = device.limits().max_loop_iterations as usize / (1 + self.cost(device).iterations);
+
+        let is_cheap = self.combine.program.cost(device.has_native_f64()).instructions <= MAX_MERGING_INSTRUCTIONS;
+        let (size, run) = (tuning.workgroup_size, tuning.scan_block);
+        let (method, longest, turns) = if tuning.coalesces {
+            let widest = self.combine.program.output_dtypes().map(DType::itemsize).fold(4, usize::max);
+            let room =
+                device.limits().max_workgroup_memory as usize / (size * widest * self.combine.program.outputs.len());
+            let run = room.min(MAX_TILE_RUN).saturating_sub(1) | 1;
+            let suits = room > 0 && shape[last] >= size;
+            (suits.then_some(Method::Tile(run)), run * size, 3 * run + size.ilog2() as usize)
+        } else {
+            // At a power of two, the invocations' blocks would compete for the same lines of the cache.
+            ((shape[last] > run).then_some(Method::Runs(run)), run * (run + 1), (run + 1) * (run + 1))
+        };
+        let length = longest.min(shape[last]);
+        if let Some(method) = method.filter(|_| strides[last] == 1 && is_cheap && turns <= affordable && fits(length)) {
+            return Block { length, method };
         }
-        block[last]
+        let mut length = affordable.clamp(2, run).min(shape[last]);
+        while length > 1 && !fits(length) {
+            length /= 2;
+        }
+        Block { length, method: Method::Run }
     }
 
-    /// Runs over some blocks of this length. Only a lone block may be cut short by the end of the axis.
+    /// Runs over some blocks, of which the last may be cut short by the end of the axis.
     fn launch(
         &self,
         plan: &mut Plan,
         pass: Pass,
         blocks: Range<usize>,
-        block: usize,
+        Block { length: block, method }: Block,
         per_block: &[Region],
         outputs: &[Region],
     ) -> Result<()> {
@@ -167,6 +282,7 @@ impl Level<'_> {
         let whole = &self.inputs[0].layout;
         let last = whole.rank() - 1;
         let taken = block.min(whole.shape[last] - first * block);
+        let last_count = block.min(whole.shape[last] - (blocks.end - 1) * block);
         let in_blocks = |region: &Region| {
             let mut layout = region.layout.narrow(last, first * block, taken);
             layout.insert_axis(last, count, layout.strides[last] * block as isize);
@@ -191,6 +307,7 @@ impl Level<'_> {
         let regions = self.inputs.iter().chain(per_block).chain(outputs).zip(&layouts).enumerate();
         let accesses = regions.map(|(number, (region, layout))| Access {
             writes: number >= reads,
+            within: (last_count < taken).then(|| region.bytes()),
             ..Access::read(region.with_layout(layout.select_axes(&order)))
         });
 
@@ -198,16 +315,19 @@ impl Level<'_> {
         launch.parallel_rank = rows + 1;
         launch.granules[rows + 1] = taken;
         launch.words.push(("first_block", first.min(1) as u32));
+        launch.words.extend([("last_block", count as u32 - 1), ("last_count", last_count as u32)]);
         let kernel = Scan {
             map: &self.formula.program,
             combine: &self.combine.program,
             map_scalars: self.formula.scalars.len(),
             inputs: self.inputs.len(),
             pass,
+            method,
             block_axis,
             workgroup_size: device.tuning().workgroup_size,
         };
         let work = self.cost(device).work + ACCESS_WORK * launch.accesses.len();
-        launch.plan(plan, &kernel, Demand::per_step(&single_steps(rows + 1), kernel.workgroup_size, work))
+        let per_group = if let Method::Tile(_) = method { 1 } else { kernel.workgroup_size };
+        launch.plan(plan, &kernel, Demand::per_step(&single_steps(rows + 1), per_group, work))
     }
 }

@@ -75,11 +75,16 @@ pub(super) fn plan(
             Deposit::Count => atomic_access(target, &window, shape),
             _ => window_access(target, &window, shape, true),
         });
+        // Where many ballots will be used, it is quicker to clear them all in order.
+        let clears_all = elects && size >= window.len() / 4;
         if elects {
             let ballots = Region::temporary(plan.device(), DType::U32, &[window.len()])?;
+            if clears_all {
+                map::plan(plan, &Formula::constants([DType::U32], &[[0; 4]]), &[], std::slice::from_ref(&ballots))?;
+            }
             accesses.push(atomic_access(&ballots, &(0..window.len()), shape));
         }
-        for stage in 0..if elects { 3 } else { 1 } {
+        for stage in u32::from(clears_all)..if elects { 3 } else { 1 } {
             let mut launch = launch_in_window(formula, accesses.clone(), &window);
             launch.words.push(("stage", stage));
             walk.plan(plan, launch, &kernel)?;

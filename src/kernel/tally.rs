@@ -49,6 +49,8 @@ struct Tally<'a> {
     /// The room for a workgroup's counts, if it shares them.
     shared_bins: Option<usize>,
     workgroup_size: usize,
+    /// Whether a workgroup's invocations take neighbouring elements, rather than a run each.
+    interleaves: bool,
 }
 
 impl Kernel for Tally<'_> {
@@ -96,9 +98,15 @@ impl Kernel for Tally<'_> {
             emit!(code, "let first = lower_edge(0u);\nlet last = upper_edge(params.bins - 1u);");
             emit!(code, "let scale = f32(params.bins) / {};", from_first("last"));
         }
-        emit!(code, "let share = (params.extent0 + params.invocations - 1u) / params.invocations * {size}u;");
-        emit!(code, "let end = min(params.extent0, (group + 1u) * share);");
-        emit!(code, "for (var i0 = group * share + local; i0 < end; i0 += {size}u) {{");
+        emit!(code, "let turns = (params.extent0 + params.invocations - 1u) / params.invocations;");
+        if self.interleaves {
+            emit!(code, "let start = group * turns * {size}u + local;\nlet stride = {size}u;\nlet run = turns;");
+        } else {
+            // Runs that were a power of two apart would compete for the same lines of the cache.
+            emit!(code, "let run = turns | 8u;\nlet start = row * run;\nlet stride = 1u;");
+        }
+        emit!(code, "let end = min(params.extent0, start + run * stride);");
+        emit!(code, "for (var i0 = start; i0 < end; i0 += stride) {{");
         let loads = list(0..inputs, |input| format!("load_in{input}({})", io.position(input, 0..1)));
         emit!(code, "let result = compute({loads});");
         if self.has_edges {
@@ -183,6 +191,7 @@ pub(super) fn plan(
         work: extents[0] as f64 * work as f64,
     };
     let shared_bins = (per_group == 1).then_some(if bins <= 1024 { 1024 } else { MAX_SHARED_BINS });
-    let kernel = Tally { program: &formula.program, inputs: terms.len(), has_edges, shared_bins, workgroup_size };
+    let (program, interleaves) = (&formula.program, device.tuning().coalesces);
+    let kernel = Tally { program, inputs: terms.len(), has_edges, shared_bins, workgroup_size, interleaves };
     launch.plan(plan, &kernel, Box::new(demand))
 }

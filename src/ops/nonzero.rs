@@ -27,7 +27,8 @@ impl Mask {
         let (words, counts) = (allocate()?, allocate()?);
         Work::new(Kind::Pack, [&flags], [&words, &counts]).run()?;
         let ends = counts.cumulative_sum(0)?;
-        Ok(Self { count: last_count(&ends).await?, words, ends })
+        let last = narrow(&ends, 0, ends.size().saturating_sub(1), ends.size().min(1)).read::<u64>()?.await?;
+        Ok(Self { count: last.first().map_or(0, |&count| count as usize), words, ends })
     }
 
     /// Runs a compaction or an expansion along the first axis.

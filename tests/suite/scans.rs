@@ -1,7 +1,7 @@
 //! Running sums and products, and histograms.
 
 use fastrand::Rng;
-use ndgpu::{Complex32, Cumulative, DType, Device, ErrorKind, Histogram};
+use ndgpu::{Complex32, Cumulative, DType, Device, ErrorKind, Histogram, Limits, Order};
 
 use crate::support::*;
 
@@ -24,6 +24,24 @@ fn running_totals_match_a_plain_loop() {
         let got = if multiplies { x.view.cumulative_prod(axis) } else { x.view.cumulative_sum(axis) }.unwrap();
         assert_eq!(got.dtype(), x.view.sum(..).unwrap().dtype());
         assert_close(&values(&got), &expected, 0.0, &format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn long_rows_are_scanned_in_long_blocks() {
+    // A binding holds a long block, but not a row.
+    let mut limits = Limits::UNLIMITED;
+    (limits.max_binding_size, limits.max_workgroups) = (1 << 15, 2);
+    let cramped = Device::options().cap_limits(limits).open().unwrap();
+    let cases = [(DType::F32, 1792), (DType::F32, 2 * 1056), (DType::F32, 9001), (DType::I8, 300), (DType::C128, 2500)];
+    for (seed, (dtype, length)) in cases.into_iter().enumerate() {
+        for device in [device(), cramped.clone()] {
+            let x = Sample::new(&mut Rng::with_seed(seed as u64), &device, &[3, length], dtype);
+            let mut expected = x.values();
+            (1..3 * length).filter(|place| place % length > 0).for_each(|place| expected[place] += expected[place - 1]);
+            let got = x.view.as_contiguous(Order::C).unwrap().cumulative_sum(1).unwrap();
+            assert_close(&values(&got), &expected, 0.0, &format!("{length} of {dtype}"));
+        }
     }
 }
 

@@ -54,6 +54,7 @@ GENERATORS = {
     "column maxima": lambda x, _: x.max(axis=0),
     "row argmin": lambda x, _: x.argmin(axis=1),
     "scan": lambda x, _: nd.cumsum(x, axis=1),
+    "long scan": lambda x, _: nd.cumsum(x.reshape(-1)),
     "argsort": lambda x, _: nd.argsort(x, axis=1),
     "search": lambda x, _: nd.searchsorted(nd.asarray(np.sort(np.asarray(x[0]))), x),
     "gather": lambda x, indices: nd.take(x, indices, axis=1),

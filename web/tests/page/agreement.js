@@ -88,6 +88,7 @@ const GENERATORS = {
   "column maxima": (x) => () => x.max(0),
   "row argmin": (x) => () => x.argmin(1),
   scan: (x) => () => nd.cumsum(x, 1),
+  "long scan": (x) => () => nd.cumsum(x.reshape([-1])),
   argsort: (x) => () => nd.argsort(x, 1),
   search: (x) => () => nd.searchsorted(nd.sort(x.slice(0)), x),
   gather: (x, indices) => () => nd.take(x, indices, 1),
