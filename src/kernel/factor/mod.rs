@@ -13,7 +13,6 @@ use super::{Plan, Region, map};
 use crate::error::Result;
 use crate::work::factor::Factor;
 pub(crate) use leaf::{binds, fits, solves_in_registers};
-#[allow(unused_imports)]
 pub(super) use text::arithmetic;
 
 pub(super) fn plan(plan: &mut Plan, step: &Factor, inputs: &[Region], outputs: &[Region]) -> Result<()> {

@@ -18,10 +18,8 @@ pub use determinant::{det, slogdet};
 pub use exponential::{expm, expm_async};
 pub use lu::{lu_factor, lu_solve};
 pub use products::{cross, matrix_power, multi_dot, outer};
-#[allow(unused_imports)]
 pub(crate) use qr::qr_packed;
 pub use qr::{QrMode, qr, qr_r, qr_raw};
-#[allow(unused_imports)]
 pub(crate) use reflectors::Reflectors;
 pub use solve::{inv, solve, tensorinv, tensorsolve};
 pub use triangular::{Transpose, Triangle, Triangular, solve_triangular};

@@ -25,14 +25,10 @@ impl Reflectors {
 
     /// `c = Q c`, in place.
     pub fn apply(&self, c: &Array) -> Result<()> {
-        self.in_workspace(c, |c| {
-            self.blocks().rev().try_for_each(|(first, part)| part.apply_block(&below(c, first)?, false))
-        })
-    }
-
-    /// `c = Qᴴ c`, in place.
-    pub fn apply_adjoint(&self, c: &Array) -> Result<()> {
-        self.in_workspace(c, |c| self.blocks().try_for_each(|(first, part)| part.apply_block(&below(c, first)?, true)))
+        let work = if self.are_many() { self.workspace(c)? } else { c.clone() };
+        let height = sides(&work)?[0];
+        self.blocks().rev().try_for_each(|(first, part)| part.apply_block(&rows_of(&work, first..height), false))?;
+        if self.are_many() { c.assign(rows_of(&work, 0..sides(c)?[0])) } else { Ok(()) }
     }
 
     /// The first columns of `Q`, in C order.
@@ -58,15 +54,6 @@ impl Reflectors {
             true => padded_copy(c, c.dtype(), Order::F, [padded_length(rows, c.device()), columns]),
             false => working_copy(c, c.dtype(), Order::C),
         }
-    }
-
-    fn in_workspace(&self, c: &Array, change: impl FnOnce(&Array) -> Result<()>) -> Result<()> {
-        if !self.are_many() {
-            return change(c);
-        }
-        let copy = self.workspace(c)?;
-        change(&copy)?;
-        c.assign(rows_of(&copy, 0..sides(c)?[0]))
     }
 
     /// Runs of reflectors that are applied at once, each with the number of its first.
@@ -110,8 +97,4 @@ impl Reflectors {
         let (rows, columns) = (as_column(&count_up(sides(&self.packed)?[0])?), count_up(self.count())?);
         r#where(greater(&rows, &columns)?, &self.packed, equal(&rows, &columns)?)
     }
-}
-
-fn below(c: &Array, first: usize) -> Result<Array> {
-    Ok(rows_of(c, first..sides(c)?[0]))
 }
