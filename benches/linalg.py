@@ -124,10 +124,10 @@ def engines() -> Iterator[Engine]:
 
     def finish(results: list[Any]) -> None:
         for result in results:
-            result.eval()
+            nd.eval(result)
         device.synchronize()
 
-    yield Engine("ndgpu", nd, nd.linalg.lu_factor, lambda x: nd.asarray(x).eval(), nd.asnumpy, finish)
+    yield Engine("ndgpu", nd, nd.linalg.lu_factor, nd.asarray, nd.asnumpy, finish)
     yield Engine("NumPy", np, partial(scipy.linalg.lu_factor, check_finite=False), np.asarray, np.asarray, len)
     with suppress(ImportError):
         import cupy
