@@ -25,7 +25,7 @@ PROGRAMS = Path(__file__).with_name("programs")
 ENGINES: dict[str, tuple[str, dict[str, str]]] = {
     "NumPy": ("numpy", {}),
     "ndgpu": ("ndgpu", {}),
-    "unfused": ("ndgpu", {"NDGPU_FUSION": "off"}),
+    "unfused": ("ndgpu", {"NDGPU_FUSION": "0"}),
     "CuPy": ("cupy", {}),
     "JAX": ("jax.numpy", {"JAX_ENABLE_X64": "1"}),
 }
@@ -55,7 +55,8 @@ def work(path: Path, module: str, rounds: int, result: Path, counts_cpu: bool) -
         values = values.get() if hasattr(values, "get") else np.asarray(values)
         seconds.append(clock() - start)
     np.save(result, values)
-    counts = (device.stats().dispatches - before.dispatches, device.stats().shaders) if device and before else (0, 0)
+    after = device and device.stats()
+    counts = (after["dispatches"] - before["dispatches"], after["shaders_compiled"]) if after and before else (0, 0)
     print(json.dumps([seconds[0], statistics.median(seconds[1:]), *counts]))
 
 
