@@ -70,6 +70,7 @@ pub use num_complex::{Complex32, Complex64};
 pub use ops::*;
 pub use wgpu;
 pub use whole_file::write_together;
+pub use work::explain;
 
 // For the bindings and the command. They may change in any release.
 #[doc(hidden)]

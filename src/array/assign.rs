@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::fused::{Build, Fused};
+use super::policy::Lineage;
 use super::write::write;
 use super::{Array, Input, Operand};
 use crate::error::{Result, ensure};
@@ -56,14 +57,16 @@ impl Array {
         Input::relayout(&mut inputs, &|layout| layout.broadcast_to(self.shape()))?;
         let mut build = build;
         self.device().enqueue(|queue| {
-            let fused =
-                Fused::new(queue, &inputs, self.shape(), 1, &|formula, values| Ok(smallvec![build(formula, values)?]))?;
+            let fused = Fused::for_map(queue, &inputs, self.shape(), 1, &|formula, values| {
+                Ok(smallvec![build(formula, values)?])
+            })?;
             // A temporary that reads this array dies here, and so isn't evaluated for its own sake.
             inputs.clear();
-            let written = write(queue, Kind::Map(&fused.formula), &fused.inputs, &[self]);
+            let operands: SmallVec<[_; 4]> = fused.operands().cloned().collect();
+            let written = write(queue, Kind::Map(&fused.formula), &operands, &[self]);
             if queue.will_restart() {
                 // Until then another thread may write to what it reads, so it waits as a deferred array.
-                inputs.push(fused.into_array(queue)?.into());
+                inputs.push(fused.into_array(queue, Lineage::NONE)?.into());
                 build = &|formula, values| formula.convert(values[0], formula.own_dtype(values[0]));
                 return written;
             }

@@ -59,9 +59,9 @@ fn defer(
 
     let stored = device.enqueue(|queue| {
         let mut fused =
-            Fused::new(queue, inputs, &stored_shape, 1, &|formula, values| Ok(smallvec![build(formula, values)?]))?;
+            Fused::for_map(queue, inputs, &stored_shape, 1, &|formula, values| Ok(smallvec![build(formula, values)?]))?;
         adjust(&mut fused);
-        fused.defer(queue)
+        fused.defer(queue, inputs)
     })?;
     Ok(Array { layout: Layout::dense(&shape, &axes), ..stored })
 }
@@ -95,7 +95,7 @@ impl Device {
     pub(crate) fn fill(&self, shape: &[usize], value: Scalar, dtype: DType) -> Result<Array> {
         checked_size(shape)?;
         let build = |formula: &mut Formula, _: &[Value]| Ok(smallvec![formula.convert(Value::Scalar(value), dtype)?]);
-        self.enqueue(|queue| Fused::new(queue, &[], shape, 1, &build)?.defer(queue))
+        self.enqueue(|queue| Fused::new(queue, &[], shape, 1, &build)?.defer(queue, &[]))
     }
 }
 

@@ -4,44 +4,71 @@ use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
 
+use super::policy::{Cut, Lineage, Measure, Policy, Reading};
 use super::storage::Storage;
 use super::{Array, Input};
 use crate::device::{Buffer, Deferred, Device, Queue};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::expr::{Cost, Formula, NodeId, Value};
+use crate::expr::{Formula, NodeId, Value};
 use crate::kernel::{Region, bindings_needed};
 use crate::layout::{Dims, Layout, Order, checked_size, compose};
-
-// Past any of these, a formula is slow to compile or might overrun a driver's loop budget, and its parts are evaluated.
-const MAX_NODES: usize = 192;
-const MAX_INPUTS: usize = 48;
-const MAX_INSTRUCTIONS: usize = 2500;
-const MAX_ITERATIONS: usize = 8192;
-/// A formula this small costs less to compute again than to store.
-const TRIVIAL_INSTRUCTIONS: usize = 8;
 
 #[derive(Clone, Default)]
 pub(crate) struct Fused {
     pub formula: Formula,
     /// Each has the shape `shape`.
     pub inputs: Vec<Region>,
+    /// What the formula loads from by computed positions. Only a map has any.
+    pub tables: Vec<Region>,
     pub shape: Dims,
-    /// The deferred storage that was inlined.
-    sources: SmallVec<[Weak<Storage>; 4]>,
+    pub(super) sources: SmallVec<[Inlined; 2]>,
     /// Whether the last operation can fault. It must then run even if nobody reads it, or its error would be lost.
     pub must_run: bool,
-    /// For one element.
-    pub cost: Cost,
+    pub(super) measure: Measure,
+    /// A digest of the last operation.
+    operation: u8,
+}
+
+/// A deferred array that a formula computes on its way, and that is not trivial.
+#[derive(Clone)]
+pub(super) struct Inlined {
+    pub storage: Weak<Storage>,
+    /// Which of its elements each of the formula's has.
+    pub view: Layout,
+    pub node: NodeId,
 }
 
 /// Makes a formula's outputs from the values of its operands.
 pub(crate) type Build<'a> = &'a dyn Fn(&mut Formula, &[Value]) -> Result<SmallVec<[NodeId; 2]>>;
 
+impl Device {
+    pub(super) fn policy(&self) -> Policy {
+        Policy { small_size: self.small_size(), max_bindings: self.limits().max_bindings as usize }
+    }
+}
+
 impl Fused {
     /// Applies `build` to operands that all have `shape`, for a kernel with `outputs` outputs.
-    /// Deferred operands are inlined, except where that would make the kernel too large.
+    /// Deferred operands are inlined, except where the [policy](super::policy) has them stored.
     pub fn new(queue: &mut Queue, operands: &[Input], shape: &[usize], outputs: usize, build: Build) -> Result<Self> {
+        for storage in operands.iter().filter_map(|operand| Some(&operand.array()?.storage)) {
+            if storage.formula().is_some_and(|fused| !fused.tables.is_empty()) {
+                storage.cut(queue, Cut::Reader)?;
+            }
+        }
+        Self::for_map(queue, operands, shape, outputs, build)
+    }
+
+    /// Like [`new`](Self::new), but it may have tables.
+    pub fn for_map(
+        queue: &mut Queue,
+        operands: &[Input],
+        shape: &[usize],
+        outputs: usize,
+        build: Build,
+    ) -> Result<Self> {
+        let device = queue.device();
         // It starts again after each evaluation, so that the result is the same whether or not one had to be compiled.
         'again: loop {
             let mut fused = Self { shape: shape.into(), ..Self::default() };
@@ -56,74 +83,97 @@ impl Fused {
                     Input::Positions(layout) => fused.add_input(Region::positions(layout.clone())).into(),
                 });
             }
-            let faults = fused.formula.faults.len();
+            if let Some(source) = fused.source_in_many_views() {
+                source.cut(queue, Cut::ManyViews)?;
+                continue;
+            }
+            let (faults, nodes) = (fused.formula.faults.len(), fused.formula.program.node_count());
             fused.formula.program.outputs = build(&mut fused.formula, &values)?;
             fused.must_run = fused.formula.faults.len() > faults;
-            let cost = fused.formula.program.cost(queue.device().has_native_f64());
-            fused.cost = cost;
-            if fused.fits(outputs, cost, queue.device()) {
-                return Ok(fused);
+            fused.operation = fused.formula.program.digest_from(nodes);
+            if shape.is_empty() && fused.sources.is_empty() && fused.formula.program.node_count() > 1 {
+                fused.formula.fold_numbers();
             }
+            fused.remeasure(device);
             let deferred = operands.iter().filter_map(|operand| {
                 let storage = &operand.array()?.storage;
-                let fused = storage.formula()?;
-                Some((fused.inputs.len() + fused.formula.program.node_count(), storage))
+                let Measure { inputs, nodes, .. } = storage.formula()?.measure;
+                Some((inputs + nodes, storage))
             });
-            match deferred.max_by_key(|&(size, _)| size) {
-                Some((_, largest)) => largest.evaluate(queue)?,
+            let largest = (!fused.fits(outputs, device)).then(|| deferred.max_by_key(|&(size, _)| size));
+            match largest.flatten() {
+                Some((_, largest)) => largest.cut(queue, Cut::TooLong)?,
                 None => return Ok(fused),
             };
         }
     }
 
-    fn fits(&self, outputs: usize, cost: Cost, device: &Device) -> bool {
-        let program = &self.formula.program;
-        let bindings = bindings_needed(&self.inputs, device) + outputs + usize::from(program.may_fault());
-        bindings <= device.limits().max_bindings as usize
-            && self.inputs.len() <= MAX_INPUTS
-            && program.node_count() <= MAX_NODES
-            && cost.instructions <= MAX_INSTRUCTIONS
-            && cost.iterations <= MAX_ITERATIONS
+    pub(super) fn remeasure(&mut self, device: &Device) {
+        let size = self.shape.iter().fold(1, |size: usize, &extent| size.saturating_mul(extent));
+        let moves = |input: &&Region| input.is_stored() && input.layout.stored_size() == size;
+        self.measure = Measure {
+            size,
+            cost: self.formula.program.cost(device.has_native_f64()),
+            nodes: self.formula.program.node_count(),
+            inputs: self.inputs.len(),
+            loads: self.inputs.iter().filter(moves).count() + self.formula.program.load_count(),
+            bindings: bindings_needed(&self.inputs, device) + self.tables.len(),
+        };
+    }
+
+    pub(super) fn fits(&self, outputs: usize, device: &Device) -> bool {
+        device.policy().fits(&self.measure, outputs + usize::from(self.formula.program.may_fault()))
     }
 
     /// The node that holds an element of `array`, or `None` if that had to be evaluated.
     fn read(&mut self, queue: &mut Queue, array: &Array) -> Result<Option<NodeId>> {
         queue.device().ensure_same(array.device())?;
-        if let Some((fused, computed)) = array.storage.inlinable(queue)
-            && fused.dtype() == array.dtype
-            && fused.is_worth_inlining(&array.layout, computed, queue.device())
-            && let Some(layouts) =
-                compose(&array.layout, fused.inputs.iter().map(|input| input.layout.clone()).collect())
-        {
-            fused.sources.iter().chain([&Arc::downgrade(&array.storage)]).for_each(|source| self.add_source(source));
-            let inputs = fused.inputs.iter().zip(layouts).map(|(input, layout)| input.with_layout(layout));
-            if self.formula.program.node_count() == 0 {
-                // The common case of a chain, in which nothing needs renumbering.
-                (self.formula, self.inputs) = (fused.formula.clone(), inputs.collect());
-                return Ok(Some(self.formula.program.outputs[0]));
+        if let Some((fused, history)) = array.storage.inlinable(queue) {
+            let (size, distinct) = (array.layout.size(), array.layout.stored_size());
+            let reading = Reading { size, distinct, may_fault: fused.formula.program.may_fault(), ..history };
+            let cut = queue.device().policy().cut_before(&fused.measure, reading);
+            if cut.is_none()
+                && let Some(node) = self.inline(&fused, array)
+            {
+                return Ok(Some(node));
             }
-            let nodes: SmallVec<[NodeId; 8]> = inputs.map(|input| self.add_input(input)).collect();
-            return Ok(Some(self.formula.inline(&fused.formula, &nodes)[0]));
+            return array.storage.cut(queue, cut.unwrap_or(Cut::View)).map(|()| None);
         }
         let was_deferred = array.storage.is_deferred();
         let region = array.region(queue)?;
         Ok((!was_deferred).then(|| self.add_input(region)))
     }
 
-    /// Not if that computes each element many times: in one kernel through a broadcast, or in one kernel after another.
-    /// Nor if the view leaves out elements whose faults would then go unseen.
-    fn is_worth_inlining(&self, view: &Layout, computed: bool, device: &Device) -> bool {
-        let size: usize = self.shape.iter().product();
-        if view.stored_size() < size && self.formula.program.may_fault() {
-            return false;
+    /// Copies in the formula of `array`'s storage, if strides can carry its view through.
+    fn inline(&mut self, fused: &Fused, array: &Array) -> Option<NodeId> {
+        if fused.dtype() != array.dtype {
+            return None;
         }
-        let repeats = view.is_broadcast() && view.size() >= (4 * size).max(1 << 16);
-        let is_trivial =
-            || self.cost.instructions <= TRIVIAL_INSTRUCTIONS && bindings_needed(&self.inputs, device) <= 1;
-        !(repeats || computed) || is_trivial()
+        let sources: SmallVec<[_; 4]> = fused.sources.iter().filter(|it| it.storage.strong_count() > 0).collect();
+        let layouts = fused.inputs.iter().map(|input| &input.layout).chain(sources.iter().map(|source| &source.view));
+        let mut layouts = compose(&array.layout, layouts.cloned().collect())?.into_iter();
+        let inputs = fused.inputs.iter().zip(layouts.by_ref()).map(|(input, layout)| input.with_layout(layout));
+        let mut copies = None;
+        if self.formula.program.node_count() == 0 {
+            // The common case of a chain, in which nothing needs renumbering.
+            (self.formula, self.inputs, self.tables) = (fused.formula.clone(), inputs.collect(), fused.tables.clone());
+        } else {
+            let inputs: SmallVec<[NodeId; 8]> = inputs.map(|input| self.add_input(input)).collect();
+            let tables: SmallVec<[u32; 4]> = fused.tables.iter().map(|table| self.add_table(table)).collect();
+            copies = Some(self.formula.copy_nodes(&fused.formula, &inputs, &tables));
+        }
+        let copy_of = |node: NodeId| copies.as_ref().map_or(node, |copies| copies[node as usize]);
+        for (source, view) in sources.into_iter().zip(layouts) {
+            self.add_source(Inlined { storage: source.storage.clone(), view, node: copy_of(source.node) });
+        }
+        let node = copy_of(fused.formula.program.outputs[0]);
+        if !fused.measure.is_trivial() {
+            self.add_source(Inlined { storage: Arc::downgrade(&array.storage), view: array.layout.clone(), node });
+        }
+        Some(node)
     }
 
-    fn add_input(&mut self, region: Region) -> NodeId {
+    pub(super) fn add_input(&mut self, region: Region) -> NodeId {
         let dtype = region.dtype;
         let number = self.inputs.iter().position(|known| known.same_elements(&region)).unwrap_or_else(|| {
             self.inputs.push(region);
@@ -132,41 +182,82 @@ impl Fused {
         self.formula.input(number, dtype)
     }
 
-    fn add_source(&mut self, source: &Weak<Storage>) {
-        if source.strong_count() > 0 && !self.sources.iter().any(|known| known.ptr_eq(source)) {
-            self.sources.push(source.clone());
+    fn add_table(&mut self, table: &Region) -> u32 {
+        self.tables.iter().position(|known| known.same_elements(table)).unwrap_or_else(|| {
+            self.tables.push(table.clone());
+            self.tables.len() - 1
+        }) as u32
+    }
+
+    fn add_source(&mut self, source: Inlined) {
+        let is_same = |known: &Inlined| known.storage.ptr_eq(&source.storage) && known.view.same_elements(&source.view);
+        if !self.sources.iter().any(is_same) {
+            self.sources.push(source);
         }
+    }
+
+    /// The latest deferred array that it would compute so many times over that storing it costs less.
+    fn source_in_many_views(&self) -> Option<Arc<Storage>> {
+        self.sources.iter().rev().find_map(|source| {
+            let views = || self.sources.iter().filter(|other| other.storage.ptr_eq(&source.storage));
+            let storage = views().nth(1).and_then(|_| source.storage.upgrade())?;
+            let measure = storage.formula()?.measure;
+            let read = views().fold(0, |read: usize, other| read.saturating_add(other.view.stored_size()));
+            let times = read.saturating_add(measure.size / 2) / measure.size.max(1);
+            measure.repays_storing(times).then_some(storage)
+        })
     }
 
     pub fn dtype(&self) -> DType {
         self.formula.dtype(self.formula.program.outputs[0])
     }
 
+    /// The inputs and then the tables, as a unit of work takes them.
+    pub fn operands(&self) -> impl Iterator<Item = &Region> {
+        self.inputs.iter().chain(&self.tables)
+    }
+
     pub fn buffers(&self) -> impl Iterator<Item = &Arc<Buffer>> {
-        self.inputs.iter().filter_map(Region::buffer)
+        self.operands().filter_map(Region::buffer)
     }
 
     /// Tells the deferred arrays inside it that a kernel has computed them, so that their next use stores them.
     pub fn note_computed(&self) {
-        self.sources.iter().filter_map(Weak::upgrade).for_each(|source| source.note_computed());
+        self.sources.iter().filter_map(|source| source.storage.upgrade()).for_each(|source| source.note_computed());
+    }
+
+    /// The lineage of its result: that of the operand at the end of the longest chain, and then the last operation.
+    pub(super) fn lineage_after(&self, operands: &[Input]) -> Lineage {
+        let storages = operands.iter().filter_map(|operand| Some(&operand.array()?.storage));
+        let longest = storages.map(|storage| (storage.lineage(), storage)).max_by_key(|(lineage, _)| lineage.length);
+        let before = longest.and_then(|(_, storage)| storage.formula()).map_or(0, |it| it.measure.cost.instructions);
+        let added = self.measure.cost.instructions.saturating_sub(before);
+        longest.map_or(Lineage::NONE, |(lineage, _)| lineage).then(self.operation, added)
     }
 
     /// Makes it a C-ordered array, to be computed when it is needed.
-    pub fn into_array(self, queue: &mut Queue) -> Result<Array> {
+    pub(super) fn into_array(self, queue: &mut Queue, lineage: Lineage) -> Result<Array> {
         let dtype = self.dtype();
         let bytes = checked_size(&self.shape)? * dtype.itemsize();
         queue.device().ensure_fits(bytes as u64)?;
         let layout = Layout::contiguous(&self.shape, Order::C);
-        Ok(Array { storage: Storage::deferred(queue, Arc::new(self), bytes)?, dtype, layout, is_read_only: false })
+        let storage = Storage::deferred(queue, Arc::new(self), bytes, lineage)?;
+        Ok(Array { storage, dtype, layout, is_read_only: false })
     }
 
-    /// Like [`into_array`](Self::into_array), but what can't wait is computed now.
-    pub fn defer(self, queue: &mut Queue) -> Result<Array> {
-        let can_wait = queue.device().fuses() && !self.must_run && !self.buffers().any(|buffer| buffer.is_shared());
-        let array = self.into_array(queue)?;
+    /// Like [`into_array`](Self::into_array) for the result of an operation, but what can't wait is computed now.
+    pub fn defer(self, queue: &mut Queue, operands: &[Input]) -> Result<Array> {
+        let (device, lineage, size) = (queue.device(), self.lineage_after(operands), self.measure.size);
+        let is_number = self.shape.is_empty() && self.formula.as_number().is_some();
+        let can_wait = (device.fuses() || is_number) && !self.must_run && !self.buffers().any(|it| it.is_shared());
+        let array = self.into_array(queue, lineage)?;
         if !can_wait {
             array.storage.evaluate(queue)?;
+        } else if !is_number && device.policy().ends_round(size, &lineage) {
+            array.storage.cut(queue, Cut::EndOfRound)?;
         }
+        // Last, so that an operation which starts again doesn't take itself for a second reader.
+        operands.iter().filter_map(Input::array).for_each(|operand| operand.storage.note_read());
         Ok(array)
     }
 }

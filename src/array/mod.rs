@@ -8,14 +8,17 @@ mod host;
 mod indexed;
 mod input;
 mod interop;
+mod lookup;
 #[cfg(feature = "ndarray")]
 mod ndarray_interop;
 mod off_limits;
 mod operators;
+mod policy;
 mod product;
 mod readback;
 mod recording;
 mod reduce;
+mod rewrite;
 mod storage;
 mod stream;
 mod upload;
@@ -143,7 +146,7 @@ impl Array {
     pub fn deferred_work(&self) -> u64 {
         self.storage.formula().map_or(0, |fused| {
             let elements = fused.shape.iter().product::<usize>().max(self.size());
-            (elements as u64).saturating_mul(fused.cost.work as u64)
+            (elements as u64).saturating_mul(fused.measure.cost.work as u64)
         })
     }
 

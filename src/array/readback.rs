@@ -99,7 +99,7 @@ impl Array {
         let download = self.device().enqueue(|queue| {
             let regions = match self.storage.formula() {
                 _ if queue.taping().current().is_some() => Vec::new(),
-                Some(fused) if self.nbytes() == self.storage.bytes => fused.inputs.clone(),
+                Some(fused) if self.nbytes() == self.storage.bytes => fused.operands().cloned().collect(),
                 _ => vec![self.region(queue)?],
             };
             let operands: Vec<_> =
@@ -162,7 +162,11 @@ impl Array {
     /// The only element, whatever its dtype.
     pub fn to_scalar(&self) -> Result<Scalar> {
         self.ensure_one_element()?;
-        Ok(Scalar::from_bytes(self.dtype, &self.to_bytes(Order::C)?))
+        let known = self.storage.formula().filter(|fused| fused.dtype() == self.dtype && fused.shape.is_empty());
+        match known.and_then(|fused| fused.formula.as_number()) {
+            Some(number) if !self.device().is_capturing() => Ok(number),
+            _ => Ok(Scalar::from_bytes(self.dtype, &self.to_bytes(Order::C)?)),
+        }
     }
 
     fn ensure_one_element(&self) -> Result<()> {

@@ -5,7 +5,7 @@ use super::{Array, Input};
 use crate::error::Result;
 use crate::expr::{Composite, Expr};
 use crate::kernel::{self, Region};
-use crate::layout::{Axes, Dims, Layout, Order, memory_order};
+use crate::layout::{Axes, Dims, Layout, Order, checked_size, memory_order};
 use crate::work::{Combiner, Kind, Work};
 
 /// Folds what `build` makes of the broadcast inputs, and gives an array for each of the combiner's accumulators.
@@ -54,6 +54,14 @@ fn fold(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, results: Results
     let mut results = device.enqueue(|queue| {
         let fused = Fused::new(queue, inputs, &ordered_shape, if stacks { 1 } else { count }, build)?;
         let kept_shape = &ordered_shape[..shape.len() - reduced.len()];
+        let [results, terms] =
+            [kept_shape, &ordered_shape[kept_shape.len()..]].map(|axes| checked_size(axes).unwrap_or(0));
+        if !stacks
+            && device.policy().unrolls(results, terms)
+            && let Some(unrolled) = fused.unrolled(&stored, combiner, &device)
+        {
+            return Ok(vec![unrolled.defer(queue, inputs)?.with_layout(Layout::dense(kept_shape, &stored))]);
+        }
         let (results, outputs): (Vec<Array>, Vec<Region>) = if stacks {
             let stacked_shape = [&[count], kept_shape].concat();
             let (stack, region) =

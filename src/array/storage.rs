@@ -1,62 +1,97 @@
 //! Storage, which is either a buffer or a deferred expression. It changes only under the device's lock.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::Array;
-use super::fused::Fused;
+use super::fused::{Fused, Inlined};
+use super::policy::{Cut, Lineage, Reading};
 use crate::device::{Buffer, Deferred, Device, Queue, TapeId};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::kernel::{self, Region, Source};
 use crate::layout::{ByteSet, Layout, Order, checked_size};
-use crate::work::{Kind, Work};
+use crate::work::{Kind, Work, note};
 
 enum State {
     Ready(Arc<Buffer>),
-    /// `computed` tells that some kernel has already computed it on the way to something else.
-    Deferred {
-        fused: Arc<Fused>,
-        computed: bool,
-        /// The capture that it was made in. Its evaluation is part of that one, and of no other.
-        tape: Option<TapeId>,
-    },
+    Deferred(Pending),
+}
+
+struct Pending {
+    fused: Arc<Fused>,
+    /// Whether some kernel has already computed it on the way to something else.
+    was_computed: bool,
+    /// Whether it is an operand of some deferred operation.
+    was_read: bool,
+    /// The capture that it was made in. Its evaluation is part of that one, and of no other.
+    tape: Option<TapeId>,
+    /// The deferred arrays that have it inlined.
+    dependents: Vec<Weak<Storage>>,
 }
 
 pub(super) struct Storage {
     pub device: Device,
     pub bytes: usize,
     state: Mutex<State>,
+    lineage: Lineage,
 }
 
 impl Storage {
-    fn new(device: &Device, bytes: usize, state: State) -> Arc<Self> {
-        Arc::new(Self { device: device.clone(), bytes, state: Mutex::new(state) })
+    fn new(device: &Device, bytes: usize, state: State, lineage: Lineage) -> Arc<Self> {
+        Arc::new(Self { device: device.clone(), bytes, state: Mutex::new(state), lineage })
     }
 
     /// Storage that is computed when it is needed, or before a buffer that it reads is written.
-    pub fn deferred(queue: &mut Queue, fused: Arc<Fused>, bytes: usize) -> Result<Arc<Self>> {
+    pub fn deferred(queue: &mut Queue, fused: Arc<Fused>, bytes: usize, lineage: Lineage) -> Result<Arc<Self>> {
         queue.taping().ensure_none_elsewhere()?;
-        let state = State::Deferred { fused: fused.clone(), computed: false, tape: queue.taping().current() };
-        let storage = Self::new(queue.device(), bytes, state);
+        let tape = queue.taping().current();
+        let pending = Pending { fused: fused.clone(), was_computed: false, was_read: false, tape, dependents: vec![] };
+        let storage = Self::new(queue.device(), bytes, State::Deferred(pending), lineage);
         queue.taping().note_deferred(Arc::<Self>::downgrade(&storage));
         fused.buffers().for_each(|buffer| buffer.add_reader(Arc::<Self>::downgrade(&storage)));
+        for source in fused.sources.iter().filter_map(|source| source.storage.upgrade()) {
+            source.while_deferred(|Pending { dependents, .. }| {
+                if dependents.len() == dependents.capacity() {
+                    dependents.retain(|dependent| dependent.strong_count() > 0);
+                    dependents.reserve(dependents.len());
+                }
+                dependents.push(Arc::downgrade(&storage));
+            });
+        }
         Ok(storage)
     }
 
-    /// The formula that may stand in for it in a kernel, and whether a kernel has already computed that.
-    pub fn inlinable(&self, queue: &mut Queue) -> Option<(Arc<Fused>, bool)> {
-        let State::Deferred { fused, computed, tape } = &*self.state.lock() else { return None };
+    fn while_deferred<T>(&self, look: impl FnOnce(&mut Pending) -> T) -> Option<T> {
+        if let State::Deferred(pending) = &mut *self.state.lock() { Some(look(pending)) } else { None }
+    }
+
+    /// The formula that may stand in for it in a kernel, and how it has been read so far.
+    pub fn inlinable(&self, queue: &mut Queue) -> Option<(Arc<Fused>, Reading)> {
+        let current = queue.taping().current();
         // A replay reads an older array's own buffer, and not what that was computed from.
-        queue.taping().current().is_none_or(|current| Some(current) == *tape).then(|| (fused.clone(), *computed))
+        self.while_deferred(|&mut Pending { ref fused, was_computed, was_read, tape, .. }| {
+            let history = Reading { was_computed, was_read, ..Reading::default() };
+            (current.is_none() || current == tape).then(|| (fused.clone(), history))
+        })?
     }
 
     /// Notes that a kernel has computed it on the way to something else.
     pub fn note_computed(&self) {
-        if let State::Deferred { computed, .. } = &mut *self.state.lock() {
-            *computed = true;
-        }
+        self.while_deferred(|pending| pending.was_computed = true);
+    }
+
+    pub fn note_read(&self) {
+        self.while_deferred(|pending| pending.was_read = true);
+    }
+
+    pub fn lineage(&self) -> Lineage {
+        let mut lineage = self.lineage;
+        // Its formula may have been shortened since.
+        lineage.deferred = lineage.deferred.min(self.formula().map_or(0, |fused| fused.measure.nodes));
+        lineage
     }
 
     /// Leaves the old buffer to its deferred readers.
@@ -68,7 +103,7 @@ impl Storage {
     pub fn buffer(&self) -> Option<Arc<Buffer>> {
         match &*self.state.lock() {
             State::Ready(buffer) => Some(buffer.clone()),
-            State::Deferred { .. } => None,
+            State::Deferred(_) => None,
         }
     }
 
@@ -76,20 +111,81 @@ impl Storage {
         std::ptr::eq(self, other) || self.buffer().zip(other.buffer()).is_some_and(|(a, b)| a.is_same_memory(&b))
     }
 
+    /// Evaluates it, rather than inline it in its reader.
+    pub fn cut(&self, queue: &mut Queue, reason: Cut) -> Result<()> {
+        self.evaluate(queue).map(|_| note(format_args!("  stored, since {reason}")))
+    }
+
     pub fn evaluate(&self, queue: &mut Queue) -> Result<Arc<Buffer>> {
         let (fused, tape) = match &*self.state.lock() {
             State::Ready(buffer) => return Ok(buffer.clone()),
-            State::Deferred { fused, tape, .. } => (fused.clone(), *tape),
+            State::Deferred(Pending { fused, tape, .. }) => (fused.clone(), *tape),
         };
+        let siblings = self.siblings(&fused, tape);
+        let mut formula = std::borrow::Cow::Borrowed(&fused.formula);
+        siblings.iter().for_each(|(_, inlined)| formula.to_mut().program.outputs.push(inlined.node));
+        let storages = || [self].into_iter().chain(siblings.iter().map(|(storage, _)| &**storage));
         queue.on_tape(tape, |queue| {
-            let buffer = queue.allocate(self.bytes as u64)?;
-            let layout = Layout::contiguous(&fused.shape, Order::C);
-            let output = Region { source: Source::Buffer(buffer.clone()), dtype: fused.dtype(), layout };
-            kernel::run(queue, &[Work::new(Kind::Map(&fused.formula), fused.inputs.iter().cloned(), [output])])?;
+            let buffers = storages().map(|storage| queue.allocate(storage.bytes as u64));
+            let buffers = buffers.collect::<Result<SmallVec<[_; 2]>>>()?;
+            let outputs = buffers.iter().zip(formula.program.output_dtypes()).map(|(buffer, dtype)| Region {
+                source: Source::Buffer(buffer.clone()),
+                dtype,
+                layout: Layout::contiguous(&fused.shape, Order::C),
+            });
+            kernel::run(queue, &[Work::new(Kind::Map(&formula), fused.operands().cloned(), outputs)])?;
             fused.note_computed();
-            *self.state.lock() = State::Ready(buffer.clone());
-            Ok(buffer)
+            storages().zip(&buffers).for_each(|(storage, buffer)| storage.become_ready(buffer));
+            Ok(buffers[0].clone())
         })
+    }
+
+    /// The arrays that its kernel computes on the way and should store too, since another kernel would compute them again.
+    fn siblings<'a>(&self, fused: &'a Fused, tape: Option<TapeId>) -> Vec<(Arc<Storage>, &'a Inlined)> {
+        let mut chosen: Vec<(Arc<Storage>, &Inlined)> = Vec::new();
+        // A failure spoils every output of a kernel, and must not reach an array that doesn't depend on it.
+        if fused.sources.is_empty()
+            || fused.formula.program.may_fault()
+            || fused.buffers().any(|it| it.may_hold_fault())
+        {
+            return chosen;
+        }
+        let has = |fused: &Fused, storage: &Arc<Storage>| {
+            fused.sources.iter().any(|inlined| inlined.storage.as_ptr() == Arc::as_ptr(storage))
+        };
+        for inlined in fused.sources.iter().rev().filter(|it| it.view.offset == 0 && it.view.is_contiguous(Order::C)) {
+            let Some(source) = inlined.storage.upgrade() else { continue };
+            let look = |it: &mut Pending| (it.tape == tape).then(|| (it.fused.measure, it.dependents.clone()));
+            let Some((measure, dependents)) = source.while_deferred(look).flatten() else { continue };
+            let waits_elsewhere = |other: Arc<Storage>| {
+                !std::ptr::eq(&*other, self)
+                    && !has(fused, &other)
+                    && other.formula().is_some_and(|it| has(&it, &source))
+            };
+            let is_covered = |(later, _): &(Arc<Storage>, _)| later.formula().is_some_and(|it| has(&it, &source));
+            if measure.size == fused.measure.size
+                && measure.repays_storing(2)
+                && fused.fits(2 + chosen.len(), &self.device)
+                && !chosen.iter().any(is_covered)
+                && dependents.iter().filter_map(Weak::upgrade).any(waits_elsewhere)
+            {
+                chosen.push((source, inlined));
+            }
+        }
+        chosen
+    }
+
+    /// Takes the buffer that holds its values. Arrays that have it inlined now load it from there.
+    fn become_ready(&self, buffer: &Arc<Buffer>) {
+        let old = std::mem::replace(&mut *self.state.lock(), State::Ready(buffer.clone()));
+        let State::Deferred(Pending { dependents, tape, .. }) = old else { return };
+        for dependent in dependents.iter().filter_map(Weak::upgrade) {
+            let fused = dependent.while_deferred(|it| (it.tape == tape).then(|| it.fused.clone())).flatten();
+            if let Some(shorter) = fused.as_ref().and_then(|fused| fused.loading(self, buffer)) {
+                dependent.while_deferred(|pending| pending.fused = Arc::new(shorter));
+                buffer.add_reader(Arc::<Self>::downgrade(&dependent));
+            }
+        }
     }
 
     /// Gives a buffer that may be changed in place, since nothing deferred reads it any more.
@@ -101,10 +197,7 @@ impl Storage {
 
     /// What it is computed from, if it is deferred.
     pub fn formula(&self) -> Option<Arc<Fused>> {
-        match &*self.state.lock() {
-            State::Ready(_) => None,
-            State::Deferred { fused, .. } => Some(fused.clone()),
-        }
+        self.while_deferred(|pending| pending.fused.clone())
     }
 
     fn leave(&self, old: &State) {
@@ -122,7 +215,7 @@ impl Drop for Storage {
 
 impl Deferred for Storage {
     fn is_deferred(&self) -> bool {
-        matches!(*self.state.lock(), State::Deferred { .. })
+        matches!(*self.state.lock(), State::Deferred(_))
     }
 
     fn compute(&self, queue: &mut Queue) -> Result<()> {
@@ -163,7 +256,7 @@ impl Array {
     }
 
     pub(super) fn from_buffer(device: &Device, buffer: Arc<Buffer>, dtype: DType, layout: Layout) -> Array {
-        let storage = Storage::new(device, buffer.bytes() as usize, State::Ready(buffer));
+        let storage = Storage::new(device, buffer.bytes() as usize, State::Ready(buffer), Lineage::NONE);
         Array { storage, dtype, layout, is_read_only: false }
     }
 

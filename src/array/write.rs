@@ -41,6 +41,9 @@ pub(super) fn write(queue: &mut Queue, kind: Kind, inputs: &[Region], targets: &
         Aliasing::Elementwise => output.can_be_written_while_reading(input, device),
         Aliasing::Any => true,
     };
+    // A table is read anywhere, whatever its layout.
+    let tables =
+        &inputs[inputs.len() - if let Kind::Map(formula) = kind { formula.program.table_count() } else { 0 }..];
     let mut work = Work::new(kind, inputs.iter().cloned(), []);
     let (mut units, mut copies_back, mut moves) = (Vec::new(), Vec::new(), Vec::new());
     for target in targets.iter().map(Borrow::borrow) {
@@ -49,7 +52,7 @@ pub(super) fn write(queue: &mut Queue, kind: Kind, inputs: &[Region], targets: &
         target.ensure_usable()?;
         let collides = |output: &Region| {
             !inputs.iter().all(|input| can_read(input, output))
-                || work.outputs.iter().any(|earlier| earlier.shares_memory(output))
+                || tables.iter().chain(&work.outputs).any(|other| other.shares_memory(output))
         };
         let storage = &target.storage;
         let replaces_all = kind.overwrites() && target.nbytes() == storage.bytes;

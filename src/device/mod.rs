@@ -87,6 +87,7 @@ struct Shared {
     keeps_subnormals: std::sync::OnceLock<bool>,
     native_wide: bool,
     fusion: bool,
+    small_size: usize,
     engine: Mutex<Engine>,
     pipelines: compiler::Cache,
     constants: constants::Constants,
@@ -273,6 +274,11 @@ impl Device {
 
     pub(crate) fn fuses(&self) -> bool {
         self.0.fusion
+    }
+
+    /// Below this many elements a kernel runs in the time of its dispatch, so compiling is the cost to keep down.
+    pub(crate) fn small_size(&self) -> usize {
+        self.0.small_size
     }
 
     pub(crate) fn ensure_same(&self, other: &Device) -> Result<()> {

@@ -33,6 +33,7 @@ pub struct DeviceOptions {
     interactive: bool,
     profile: Option<Profile>,
     fusion: Option<bool>,
+    small_size: Option<usize>,
     caps: Option<Limits>,
     choices: Option<TuningChoices>,
 }
@@ -94,6 +95,12 @@ impl DeviceOptions {
     /// Sets whether elementwise operations are deferred and fused, in place of `NDGPU_FUSION`.
     pub fn fusion(self, fusion: bool) -> Self {
         Self { fusion: Some(fusion), ..self }
+    }
+
+    /// Makes arrays of this many elements fuse as large ones do. It is for tests.
+    #[doc(hidden)]
+    pub fn small_size(self, elements: usize) -> Self {
+        Self { small_size: Some(elements), ..self }
     }
 
     /// Lowers each limit to at most that in `caps`. Start from [`Limits::UNLIMITED`].
@@ -168,6 +175,7 @@ impl DeviceOptions {
             keeps_subnormals: Default::default(),
             native_wide: profile != Profile::Portable && gpu.device.features().contains(WIDE_FEATURES),
             fusion: self.fusion.map_or_else(fusion_from_environment, Ok)?,
+            small_size: self.small_size.unwrap_or(1 << 15),
             engine: Mutex::new(Engine::new(Batcher::new(&gpu, Receipts::if_needed(&gpu, &info, profile)?)?)),
             pipelines: Default::default(),
             constants: Default::default(),

@@ -105,6 +105,13 @@ impl Poison {
     }
 }
 
+impl Buffer {
+    /// Whether any of it comes from work that has failed, or that users' data may yet fail.
+    pub fn may_hold_fault(&self) -> bool {
+        self.poison().0.iter().any(|mark| !mark.dependencies.are_remote())
+    }
+}
+
 /// Adds to `dependencies` those of what a dispatch reads in this way.
 pub(super) fn inherit(touches: &[Touch<&Arc<Buffer>>], usage: Usage, dependencies: &mut Dependencies) {
     for input in touches.iter().filter(|touch| touch.usage == usage) {

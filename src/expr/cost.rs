@@ -100,6 +100,11 @@ impl Program {
     pub fn cost(&self, native_wide: bool) -> Cost {
         let costs = self.nodes.iter().map(|node| match node.step {
             Step::Input(_) | Step::Scalar(_) | Step::Constant(_) => Cost::default(),
+            Step::GradualSum(_) => {
+                let sum = call_cost(Effort::Basic, node.dtype, native_wide);
+                Cost { instructions: sum.instructions + 4, ..sum }
+            }
+            Step::Load { .. } => Cost { instructions: 4, work: 16, iterations: 0 },
             Step::Require { .. } => call_cost(Effort::Bitwise, DType::U32, native_wide),
             Step::Cast(from) => {
                 let dtypes = [self.dtype(from), node.dtype];

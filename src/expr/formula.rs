@@ -126,23 +126,32 @@ impl Formula {
         self.program.push(self.dtype(value), Step::Require { value, condition, fault })
     }
 
-    /// Copies `other` in, reading `inputs` for its inputs, and gives the nodes of its outputs.
+    /// The element of a table of this dtype at a uint32 position.
+    pub fn load(&mut self, table: u32, position: NodeId, dtype: DType) -> NodeId {
+        self.program.push(dtype, Step::Load { table, position })
+    }
+
+    /// Copies `other` in, reading `inputs` for its inputs, and gives the nodes of its outputs. It must have no tables.
     pub fn inline(&mut self, other: &Formula, inputs: &[NodeId]) -> SmallVec<[NodeId; 2]> {
+        let copies = self.copy_nodes(other, inputs, &[]);
+        other.program.outputs.iter().map(|&output| copies[output as usize]).collect()
+    }
+
+    /// Copies `other` in, with these inputs and tables for its own, and gives the copy of each node.
+    pub fn copy_nodes(&mut self, other: &Formula, inputs: &[NodeId], tables: &[u32]) -> Vec<NodeId> {
         let mut copies: Vec<NodeId> = Vec::with_capacity(other.program.nodes.len());
         for node in &other.program.nodes {
-            let copy_of = |operand: NodeId| copies[operand as usize];
-            let copy = match node.step {
+            let copy = match node.step.with_operands(|operand| copies[operand as usize]) {
                 Step::Input(number) => inputs[number as usize],
                 Step::Scalar(number) => self.scalar(other.scalars[number as usize]),
-                Step::Constant(_) => self.program.push(node.dtype, node.step),
-                Step::Cast(operand) => self.program.push(node.dtype, Step::Cast(copy_of(operand))),
-                Step::Call(op, operands) => self.program.push(node.dtype, Step::Call(op, operands.map(copy_of))),
+                Step::Load { table, position } => self.load(tables[table as usize], position, node.dtype),
                 Step::Require { value, condition, fault } => {
-                    self.require(copy_of(value), copy_of(condition), &other.faults[fault as usize])
+                    self.require(value, condition, &other.faults[fault as usize])
                 }
+                step => self.program.push(node.dtype, step),
             };
             copies.push(copy);
         }
-        other.program.outputs.iter().map(|&output| copies[output as usize]).collect()
+        copies
     }
 }

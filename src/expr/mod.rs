@@ -15,6 +15,7 @@ mod origin;
 mod print;
 mod program;
 mod promote;
+mod prune;
 mod text;
 mod walk;
 

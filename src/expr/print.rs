@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use super::Formula;
 use super::program::{Node, NodeId, Program, Step};
-use super::{Formula, Op};
 use crate::dtype::{Bits, DType, Scalar};
 use crate::wgsl::list;
 
@@ -22,30 +22,11 @@ pub(crate) fn literal(dtype: DType, bits: Bits) -> String {
     }
 }
 
-fn may_flush_sum(node: &Node) -> bool {
-    matches!(node.step, Step::Call(Op::Add, _)) && matches!(node.dtype.real(), DType::F32 | DType::F64)
-}
-
 impl Program {
     /// A function `name(x0, x1, ...)` of inputs with these dtypes, whose result has the fields `y0, y1, ...` and
-    /// the type `result`. Scalars come from `scalar0()` and so on, numbered from `first_scalar`.
+    /// the type `result`. Scalars come from `scalar0()` and so on, numbered from `first_scalar`, and
+    /// loads from `table0(position)`.
     pub fn to_wgsl(&self, name: &str, inputs: &[DType], result: &str, first_scalar: u32) -> String {
-        self.print(name, inputs, result, first_scalar, false)
-    }
-
-    /// Like [`to_wgsl`](Self::to_wgsl), for a program that merges partial results. If it has one sum of floats, that
-    /// keeps subnormals, so that a total of small terms is not zero. Several such branches would be slow to compile.
-    pub fn to_merging_wgsl(&self, name: &str, inputs: &[DType], result: &str, first_scalar: u32) -> String {
-        self.print(
-            name,
-            inputs,
-            result,
-            first_scalar,
-            self.nodes.iter().filter(|node| may_flush_sum(node)).count() == 1,
-        )
-    }
-
-    fn print(&self, name: &str, inputs: &[DType], result: &str, first_scalar: u32, is_gradual: bool) -> String {
         let value = |node: NodeId| match self.nodes[node as usize].step {
             Step::Input(number) => format!("x{number}"),
             _ => format!("v{node}"),
@@ -67,9 +48,10 @@ impl Program {
                     // `complex` is named after what it makes, and the others after what they take.
                     let named_after =
                         if node.dtype.is_complex() { node.dtype } else { self.dtype(operands[op.arity() - 1]) };
-                    let prefix = if is_gradual && may_flush_sum(node) { "gradual_" } else { "" };
-                    format!("{prefix}{op}_{}({})", named_after.suffix(), values(&operands[..op.arity()]))
+                    format!("{op}_{}({})", named_after.suffix(), values(&operands[..op.arity()]))
                 }
+                Step::GradualSum(terms) => format!("gradual_add_{}({})", node.dtype.suffix(), values(&terms)),
+                Step::Load { table, position } => format!("table{table}({})", value(position)),
                 Step::Require { value: passed, condition, fault } => {
                     text += &format!("if !{} {{ raise_fault({fault}u); }}\n", value(condition));
                     value(passed)
@@ -104,6 +86,8 @@ impl fmt::Display for Formula {
                 Step::Input(_) | Step::Scalar(_) | Step::Constant(_) => continue,
                 Step::Cast(_) => node.dtype.name(),
                 Step::Call(op, _) => op.name(),
+                Step::GradualSum(_) => "add",
+                Step::Load { table, .. } => &format!("table{table}"),
                 Step::Require { .. } => "require",
             };
             write!(f, "v{id} = {name}({}); ", list(&node.step.operands(), value))?;

@@ -1,5 +1,7 @@
 //! The structure of an expression, which is all that its shader depends on.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use smallvec::{SmallVec, smallvec};
 
 use super::Op;
@@ -18,6 +20,13 @@ pub(super) enum Step {
     Cast(NodeId),
     /// A function of the shader library. Unused places repeat the first operand.
     Call(Op, [NodeId; 3]),
+    /// A sum of floats that keeps subnormals on any adapter.
+    GradualSum([NodeId; 2]),
+    /// The element of a table at a uint32 position, counted from its first element.
+    Load {
+        table: u32,
+        position: NodeId,
+    },
     /// Passes `value` on, and raises the fault with this number unless `condition` holds.
     Require {
         value: NodeId,
@@ -32,7 +41,22 @@ impl Step {
             Self::Input(_) | Self::Scalar(_) | Self::Constant(_) => smallvec![],
             Self::Cast(operand) => smallvec![operand],
             Self::Call(op, operands) => operands[..op.arity()].into(),
+            Self::GradualSum(terms) => terms[..].into(),
+            Self::Load { position, .. } => smallvec![position],
             Self::Require { value, condition, .. } => smallvec![value, condition],
+        }
+    }
+
+    pub fn with_operands(self, change: impl Fn(NodeId) -> NodeId) -> Self {
+        match self {
+            Self::Input(_) | Self::Scalar(_) | Self::Constant(_) => self,
+            Self::Cast(operand) => Self::Cast(change(operand)),
+            Self::Call(op, operands) => Self::Call(op, operands.map(change)),
+            Self::GradualSum(terms) => Self::GradualSum(terms.map(change)),
+            Self::Load { table, position } => Self::Load { table, position: change(position) },
+            Self::Require { value, condition, fault } => {
+                Self::Require { value: change(value), condition: change(condition), fault }
+            }
         }
     }
 }
@@ -75,6 +99,45 @@ impl Program {
 
     pub fn node_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    pub fn load_count(&self) -> usize {
+        self.nodes.iter().filter(|node| matches!(node.step, Step::Load { .. })).count()
+    }
+
+    pub fn table_count(&self) -> usize {
+        let needs = |node: &Node| if let Step::Load { table, .. } = node.step { table as usize + 1 } else { 0 };
+        self.nodes.iter().map(needs).max().unwrap_or(0)
+    }
+
+    /// Makes a node read an input, in place of what it computed.
+    pub fn make_input(&mut self, node: NodeId, input: usize) {
+        self.nodes[node as usize].step = Step::Input(input as u32);
+    }
+
+    /// A digest of the operations from a node on, whatever their operands are.
+    pub fn digest_from(&self, first: usize) -> u8 {
+        let mut hasher = DefaultHasher::new();
+        for node in &self.nodes[first..] {
+            if let Step::Call(op, _) = node.step {
+                op.hash(&mut hasher);
+            }
+        }
+        hasher.finish() as u8
+    }
+
+    /// For a program that merges partial results. If it has one sum of floats, that keeps subnormals, so that a total of
+    /// small terms is not zero. Several such branches would be slow to compile.
+    pub fn keeping_subnormals(&self) -> Program {
+        let mut program = self.clone();
+        let may_flush = |node: &&mut Node| {
+            matches!(node.step, Step::Call(Op::Add, _)) && matches!(node.dtype.real(), DType::F32 | DType::F64)
+        };
+        if let [sum] = &mut program.nodes.iter_mut().filter(may_flush).collect::<Vec<_>>()[..] {
+            let terms = sum.step.operands();
+            sum.step = Step::GradualSum([terms[0], terms[1]]);
+        }
+        program
     }
 
     /// Whether it calls functions that have a long path for unusual arguments.

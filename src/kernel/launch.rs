@@ -268,7 +268,7 @@ impl Fitted {
         for access in &self.launch.accesses {
             let usage = match only_output {
                 _ if access.writes => Usage::Writes,
-                Some(output) if access.region.is_in_step_with(&output.region) => Usage::ReadsInStep,
+                Some(output) if !access.is_whole && access.region.is_in_step_with(&output.region) => Usage::ReadsInStep,
                 _ => Usage::Reads,
             };
             let touch = |usage| access.region.buffer().map(|buffer| Touch { buffer, bytes: access.bytes(), usage });

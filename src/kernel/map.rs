@@ -6,7 +6,7 @@ use super::indexing::{begin_main, unravel};
 use super::{Access, Demand, Interface, Kernel, Launch, Region};
 use crate::device::Device;
 use crate::error::Result;
-use crate::expr::{Cost, Formula, Program};
+use crate::expr::{Cost, Formula, Program, value_type};
 use crate::kernel::Plan;
 use crate::layout::{Layout, memory_order, merge_axes};
 use crate::wgsl::{emit, list};
@@ -140,6 +140,8 @@ impl Block {
 struct Map<'a> {
     program: &'a Program,
     classes: SmallVec<[Class; 8]>,
+    /// The rank of each table. Their accesses come last.
+    tables: SmallVec<[usize; 2]>,
     block: Block,
     /// The rows and columns of invocations in a workgroup, if operands disagree on which axis is fastest.
     tile: Option<(usize, usize)>,
@@ -211,6 +213,10 @@ impl Kernel for Map<'_> {
         let inputs = self.classes.len() - self.program.outputs.len();
         let dtypes: Vec<_> = (0..inputs).map(|access| io.dtype(access)).collect();
         let mut code = self.program.result_struct("Result") + &self.program.to_wgsl("compute", &dtypes, "Result", 0);
+        for (table, access) in (self.classes.len()..).take(self.tables.len()).enumerate() {
+            let (name, value) = (io.name(access), value_type(io.dtype(access)));
+            emit!(code, "fn table{table}(at: u32) -> {value} {{\nreturn load_{name}(params.{name}_offset + at);\n}}\n");
+        }
         code += &begin_main(self.workgroup_size);
         emit!(code, "var turn = 0u;");
         if self.defers_rare_paths {
@@ -258,6 +264,7 @@ pub(super) fn plan(plan: &mut Plan, formula: &Formula, inputs: &[Region], output
     }
     let device = plan.device();
     let tuning = device.tuning();
+    let (inputs, tables) = inputs.split_at(inputs.len() - formula.program.table_count());
     let (layouts, transposes) = arrange_axes(inputs, outputs);
     let access = |(number, (region, layout)): (usize, (&Region, Layout))| Access {
         writes: number >= inputs.len(),
@@ -270,9 +277,13 @@ pub(super) fn plan(plan: &mut Plan, formula: &Formula, inputs: &[Region], output
     let mut cost = formula.program.cost(device.has_native_f64());
     let element_work = cost.work + ACCESS_WORK * operands;
     cost.instructions += 4 * operands;
+    let compiles_longer_than_it_runs = cost.instructions > 64 && outputs[0].layout.size() < device.small_size();
     // Spare lanes compute on padding, which must not raise a fault.
     let blocks = [Block { rows: 4, lanes: 4, axis }, Block { rows: 1, lanes: 4, axis }].into_iter().filter(|block| {
-        (transposes || block.rows == 1) && affords(block.rows * 4, cost, device) && !formula.program.may_fault()
+        (transposes || block.rows == 1)
+            && affords(block.rows * 4, cost, device)
+            && !formula.program.may_fault()
+            && !compiles_longer_than_it_runs
     });
     let spanning: SmallVec<[bool; 8]> = inputs.iter().chain(outputs).map(Region::spans_buffer).collect();
     let vectorized = blocks
@@ -291,8 +302,10 @@ pub(super) fn plan(plan: &mut Plan, formula: &Formula, inputs: &[Region], output
     let program = &formula.program;
     let defers_rare_paths = tuning.masks_branches && run >= 32 && program.has_rare_paths() && !program.may_fault();
     let per_group = run * if transposes { 1 } else { workgroup_size };
+    launch.accesses.extend(tables.iter().map(|table| Access { is_whole: true, ..Access::read(table.clone()) }));
+    let tables = tables.iter().map(|table| table.layout.rank()).collect();
     let kernel =
-        Map { interleaves: tuning.coalesces, defers_rare_paths, program, classes, block, tile, workgroup_size };
+        Map { tables, interleaves: tuning.coalesces, defers_rare_paths, program, classes, block, tile, workgroup_size };
     launch.plan(plan, &kernel, Demand::per_step(&kernel.steps(), per_group, element_work))
 }
 

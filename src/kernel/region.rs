@@ -133,7 +133,7 @@ impl Region {
         }
     }
 
-    fn same_source(&self, other: &Region) -> bool {
+    pub fn same_source(&self, other: &Region) -> bool {
         self.dtype == other.dtype && self.address() == other.address()
     }
 

@@ -4,7 +4,7 @@ use super::plan::Plan;
 use super::{Region, contract, gather, map, raw, reduce, scan, scatter, sort, stencil};
 use crate::device::Queue;
 use crate::error::Result;
-use crate::work::{Kind, Work};
+use crate::work::{Kind, Work, note};
 
 /// Queues units of work, in order. Each may read only what its [aliasing](Kind::aliasing) allows.
 ///
@@ -12,7 +12,7 @@ use crate::work::{Kind, Work};
 /// [`Device::enqueue`](crate::Device::enqueue) can let go of the lock and start again.
 pub(crate) fn run(queue: &mut Queue, units: &[Work<Region>]) -> Result<()> {
     Plan::carry_out(queue, |plan| units.iter().try_for_each(|work| lower(plan, work)))?;
-    units.iter().for_each(|work| log::trace!(target: "ndgpu::work", "{work}"));
+    units.iter().for_each(|work| note(format_args!("{work}")));
     Ok(())
 }
 
@@ -26,6 +26,7 @@ fn lower(plan: &mut Plan, Work { kind, inputs, outputs }: &Work<Region>) -> Resu
     match *kind {
         Kind::Upload(bytes) => plan.upload(bytes, &outputs[0]),
         Kind::Copy => map::copy(plan, &inputs[0], &outputs[0]),
+        Kind::Map(formula) if stencil::plan_as_stencil(plan, formula, inputs, outputs)? => Ok(()),
         Kind::Map(formula) => map::plan(plan, formula, inputs, outputs),
         Kind::Reduce { formula, combiner, shape } => {
             reduce::Reduction { formula, combiner, shape, scratch_bytes: u64::MAX }.plan(plan, inputs, outputs)

@@ -70,7 +70,12 @@ impl Kernel for Scan<'_> {
         let carries = self.inputs..self.inputs + if self.pass == Pass::Carried { totals.len() } else { 0 };
         let dtypes: Vec<_> = (0..self.inputs).map(|access| io.dtype(access)).collect();
         let mut code = self.combine.result_struct("Total") + &self.map.to_wgsl("compute", &dtypes, "Total", 0);
-        code += &self.combine.to_merging_wgsl("combine_fields", &totals.repeat(2), "Total", self.map_scalars as u32);
+        code += &self.combine.keeping_subnormals().to_wgsl(
+            "combine_fields",
+            &totals.repeat(2),
+            "Total",
+            self.map_scalars as u32,
+        );
         let fields = |name: &str| list(0..totals.len(), |field| format!("{name}.y{field}"));
         emit!(code, "fn combine(a: Total, b: Total) -> Total {{");
         emit!(code, "return combine_fields({}, {});\n}}\n", fields("a"), fields("b"));

@@ -172,11 +172,6 @@ impl Layout {
         (0..self.rank()).all(|axis| self.shape[axis] == 1 || self.strides[axis] == other.strides[axis])
     }
 
-    /// Whether some element stands in for several, through a stride of zero.
-    pub fn is_broadcast(&self) -> bool {
-        self.shape.iter().zip(&self.strides).any(|(&extent, &stride)| extent > 1 && stride == 0)
-    }
-
     /// Keeps the listed axes, in that order. An axis left out stays at its first index.
     pub fn select_axes(&self, axes: &[usize]) -> Self {
         Self {

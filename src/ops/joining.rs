@@ -91,6 +91,11 @@ impl Array {
             let extent = self.shape()[axis].max(1);
             totals[axis] = (totals[axis] + shift.rem_euclid(extent as isize) as usize) % extent;
         }
+        if totals.iter().any(|&shift| shift > 0)
+            && let Some(rotated) = self.rotated(&totals)?
+        {
+            return Ok(rotated);
+        }
         let mut rolled = self.copy()?;
         for (axis, &shift) in totals.iter().enumerate().filter(|&(_, &shift)| shift > 0) {
             let rest = self.shape()[axis] - shift;

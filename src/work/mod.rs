@@ -4,6 +4,7 @@
 //! over arrays, and so needs to know nothing of locks, deferral or aliasing. The write guard turns it into units over
 //! regions of buffers, and `kernel::run` is the one place that runs those. Nothing here needs a device.
 
+mod explain;
 #[cfg(feature = "linalg")]
 pub(crate) mod factor;
 #[cfg(feature = "fft")]
@@ -15,6 +16,8 @@ pub(crate) mod spectral;
 
 use smallvec::{SmallVec, smallvec};
 
+pub use explain::explain;
+pub(crate) use explain::note;
 pub(crate) use raw::{RawCall, Role, Signature};
 
 use crate::dtype::{Bits, DType, Scalar};
@@ -39,28 +42,18 @@ pub(crate) enum Kind<'a> {
     Upload(&'a [u8]),
     /// Copies the one input to the one output, and casts it if their dtypes differ.
     Copy,
+    /// The formula's tables, of any shape, follow its inputs.
     Map(&'a Formula),
     /// Folds a formula over the box `shape`. Its first axes are those of the outputs, and the rest are reduced.
-    Reduce {
-        formula: &'a Formula,
-        combiner: &'a Combiner,
-        shape: &'a [usize],
-    },
+    Reduce { formula: &'a Formula, combiner: &'a Combiner, shape: &'a [usize] },
     /// Running totals of a formula of at least one input, along the last axis. `combine` takes an earlier set of
     /// accumulators and then a later one, and must be associative. The outputs receive the first accumulators.
-    Scan {
-        formula: &'a Formula,
-        combine: &'a Formula,
-    },
+    Scan { formula: &'a Formula, combine: &'a Formula },
     /// A stable sort of the one input along its last axis. A second output receives the uint32 indices that the
     /// elements came from. The outputs are C-ordered and fill their buffers.
-    Sort {
-        descending: bool,
-    },
+    Sort { descending: bool },
     /// Where each element of the second input belongs in the first, which is sorted, contiguous and not empty.
-    Search {
-        after_equals: bool,
-    },
+    Search { after_equals: bool },
     /// The formula of all inputs but the last gives int64 positions in the last one's buffer, which are read.
     /// Where a position lies outside that input's span, the output is left as it is.
     Gather(&'a Formula),
@@ -88,11 +81,7 @@ pub(crate) enum Kind<'a> {
     /// summed, with a stride of zero along any that they lack.
     Contract(Update),
     /// A formula of taps. Each input is a field, seen from the centres, so that it has the outputs' shape.
-    Stencil {
-        formula: &'a Formula,
-        taps: &'a [Tap],
-        steps: Steps<'a>,
-    },
+    Stencil { formula: &'a Formula, taps: &'a [Tap], steps: Steps<'a> },
     /// A step of a Fourier transform.
     #[cfg(feature = "fft")]
     Fft(&'a fft::Fft),

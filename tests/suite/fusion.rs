@@ -154,3 +154,101 @@ fn huge_angles_among_many_ordinary_ones_are_exact() {
     ndgpu::apply_into(Op::Sin, [x.clone().into()], &x).unwrap();
     assert_close(&values(&x), &(0..100_001).map(|n| libm::sin(angle(n).into())).collect::<Vec<_>>(), 3e-7, "in place");
 }
+
+/// One on which small arrays fuse as large ones do.
+fn eager_device() -> Device {
+    Device::options().fusion(true).small_size(0).open().unwrap()
+}
+
+fn ramp(device: &Device, shape: &[usize]) -> Array {
+    upload(
+        device,
+        &(0..shape.iter().product()).map(|n: usize| (n * n % 17) as f64).collect::<Vec<_>>(),
+        shape,
+        DType::F32,
+    )
+}
+
+fn kinds_of_work(work: impl FnOnce()) -> Vec<String> {
+    let lines = ndgpu::explain(work).1;
+    lines.lines().filter(|line| !line.starts_with(' ')).map(|line| line.split(' ').next().unwrap().into()).collect()
+}
+
+#[test]
+fn a_loop_compiles_nothing_for_more_rounds() {
+    let device = fusing_device();
+    let x = upload(&device, &[0.5; 8], &[8], DType::F32);
+    let run = |rounds: i32| {
+        let (mut y, mut mean) = (&x * 0, &x * 0);
+        let (mut host_y, mut host_mean) = (0.0, 0.0);
+        for k in 0..rounds {
+            y = y + ndgpu::sin(&x * k).unwrap() / (k + 1);
+            mean = mean * 0.9 + ndgpu::cos(&y).unwrap() * 0.1;
+            host_y += (0.5 * f64::from(k)).sin() / f64::from(k + 1);
+            host_mean = host_mean * 0.9 + f64::cos(host_y) * 0.1;
+        }
+        assert_close(&values(&mean), &[host_mean; 8], 1e-5, "the mean");
+        device.stats().shaders_compiled
+    };
+    let compiled = run(12);
+    assert!(compiled <= 10, "{compiled} shaders");
+    assert_eq!([13, 14, 50].map(run), [compiled; 3]);
+}
+
+#[test]
+fn shifted_views_load_a_stored_array_as_a_stencil() {
+    let device = eager_device();
+    let (r, old) = (ramp(&device, &[9, 12]), ramp(&device, &[12, 9]).t());
+    let p = &r + &old * 2;
+    let tap = |row: isize, column: isize| p.slice(s![row..row + 7, column..column + 10]).unwrap();
+    let work = || (tap(1, 1) * 4 - tap(0, 1) - tap(2, 1) - tap(1, 0) - tap(1, 2)).eval().map(drop).unwrap();
+    let (((), shaders), text) = ndgpu::explain(|| ndgpu::capture_shaders(work));
+    assert_eq!(shaders.iter().map(|shader| shader.name).collect::<Vec<_>>(), ["map", "stencil"]);
+    assert!(
+        text.contains("several views") && text.lines().last().unwrap().matches("float32(7, 10)").count() == 6,
+        "{text}"
+    );
+}
+
+#[test]
+fn rolls_and_short_sums_fuse_into_their_readers() {
+    let device = eager_device();
+    let x = ramp(&device, &[5, 3]);
+    let host = values(&x);
+    let rolled = |shift| x.roll(&[shift], Some(&[0])).unwrap();
+    let differences: Vec<_> = (0..15).map(|n| host[(n + 12) % 15] - host[(n + 3) % 15]).collect();
+    assert_eq!(kinds_of_work(|| assert_eq!(values(&(rolled(1) - rolled(-1))), differences)), ["map"]);
+    let squares: Vec<_> = host.chunks(3).map(|row| 1.0 + row.iter().map(|x| x * x).sum::<f64>()).collect();
+    assert_eq!(kinds_of_work(|| assert_eq!(values(&((&x * &x).sum(1).unwrap() + 1)), squares)), ["map"]);
+}
+
+#[test]
+fn what_two_results_share_is_stored_by_the_first() {
+    let device = eager_device();
+    let shared = ndgpu::exp(upload(&device, &[0.0; 8], &[8], DType::F32)).unwrap();
+    let (first, second) = (&shared + 1, &shared * 3);
+    let (all, text) = ndgpu::explain(|| [&first, &second, &shared].map(values));
+    assert_eq!(all, [[2.0; 8], [3.0; 8], [1.0; 8]]);
+    assert_eq!((text.lines().count(), text.matches("exp").count()), (2, 1), "{text}");
+}
+
+#[test]
+fn a_failure_does_not_reach_what_was_computed_beside_it() {
+    let device = eager_device();
+    let x = upload(&device, &[0.0; 2], &[2], DType::F32);
+    let bad = x.take(&device.array(&[0, 7], &[2]).unwrap(), 0).unwrap();
+    let shared = ndgpu::exp(&x).unwrap();
+    let (spoiled, sound) = (&shared + bad, &shared * 3);
+    assert_error(spoiled.to_vec::<f32>(), ErrorKind::Index, &[]);
+    assert_eq!([&shared, &sound].map(values), [[1.0; 2], [3.0; 2]]);
+}
+
+#[test]
+fn arithmetic_on_host_numbers_stays_on_the_host() {
+    let device = own_device();
+    let j = device.full(&[], 9.0, DType::F64).unwrap();
+    let value = || (ndgpu::sqrt(&j).unwrap() * ndgpu::exp(-&j / 1000).unwrap()).to_scalar().unwrap();
+    assert_eq!(dispatches(&device, || assert_eq!(value(), (3.0 * f64::exp(-0.009)).into())), 0);
+    j.assign(0).unwrap();
+    assert_eq!(value(), 0.0.into());
+}

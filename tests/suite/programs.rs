@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use fastrand::Rng;
-use ndgpu::{Array, DType, Device, Index, Op, Slice};
+use ndgpu::{Array, DType, Device, Index, Op, Slice, s};
 
 use crate::support::*;
 
@@ -78,7 +78,7 @@ fn step(rng: &mut Rng, pool: &[Twin]) -> Option<Twin> {
     let write =
         |values: Vec<f64>| a.places.iter().zip(values).for_each(|(&at, value)| a.memory.borrow_mut()[at] = value);
     let combined: Vec<_> = pairs().map(|(x, y)| on_host(x, y)).collect();
-    match rng.u8(0..9) {
+    match rng.u8(0..14) {
         0 => return Some(a),
         1 | 2 => return Some(Twin::fresh(ndgpu::apply(op, [a.array.into(), b.array.into()]).unwrap(), combined)),
         3 => return Some(tame(&a.array * &b.array, pairs().map(|(x, y)| x * y).collect())),
@@ -89,6 +89,52 @@ fn step(rng: &mut Rng, pool: &[Twin]) -> Option<Twin> {
         5 => {
             let flipped = [shape[1], shape[0]];
             return Some(Twin::fresh(a.array.copy().unwrap().reshape(&flipped).unwrap(), a.values()));
+        }
+        9 => {
+            let (shifts, values) = ([rng.isize(-3..4), rng.isize(-3..4)], a.values());
+            let back = |index: &[usize], axis: usize| {
+                (index[axis] as isize - shifts[axis]).rem_euclid(shape[axis] as isize) as usize
+            };
+            let rolled = indices(&shape).map(|index| values[back(&index, 0) * shape[1] + back(&index, 1)]).collect();
+            return Some(Twin::fresh(a.array.roll(&shifts, Some(&[0, 1])).unwrap(), rolled));
+        }
+        10 => {
+            let window = |[row, column]: [usize; 2]| {
+                let [top, left] = [row, column].map(|start| start as isize);
+                let view = a.array.slice(s![top..top + shape[0] as isize - 2, left..left + shape[1] as isize - 2]);
+                a.viewed(view.unwrap(), |index| vec![index[0] + row, index[1] + column])
+            };
+            let taps = [[1, 1], [0, 1], [2, 1], [1, 0], [1, 2]].map(window);
+            let difference = |sum: Twin, tap: Twin| {
+                let values = sum.values().iter().zip(tap.values()).map(|(x, y)| x - y).collect();
+                Twin::fresh(sum.array - tap.array, values)
+            };
+            return taps.into_iter().reduce(difference);
+        }
+        11 => {
+            // Two results that share a part, which the program keeps too.
+            let shared = tame(&a.array * &b.array, pairs().map(|(x, y)| x * y).collect());
+            let [first, second] = [1, 2].map(|term| {
+                let values = shared.values().iter().zip(a.values()).map(|(x, y)| x + y + f64::from(term)).collect();
+                Twin::fresh(&shared.array + &a.array + term, values)
+            });
+            first.array.eval().unwrap();
+            if rng.bool() {
+                shared.array.assign(0).unwrap();
+                return Some(second);
+            }
+            return rng.choice([shared, first, second]);
+        }
+        12 => {
+            let round = |x: Twin, _| {
+                tame(&x.array + &b.array, x.values().iter().zip(pairs()).map(|(x, (_, y))| x + y).collect())
+            };
+            return Some((0..4).fold(a.clone(), round));
+        }
+        13 => {
+            let rolled = a.values().chunks(shape[1]).flat_map(|row| [&row[1..], &row[..1]].concat()).collect();
+            a.array.assign(a.array.roll(&[-1], Some(&[1])).unwrap()).unwrap();
+            write(rolled);
         }
         6 => {
             a.array.update(op, &b.array).unwrap();
@@ -127,7 +173,10 @@ fn run_program(device: &Device, seed: u64) {
 fn programs_agree_with_the_host_fused_unfused_and_split() {
     let options = Device::options();
     for options in [options.clone(), options.cap_limits(shrunk_limits())] {
-        for device in [true, false].map(|fusion| options.clone().fusion(fusion).open().unwrap()) {
+        // As for small arrays, as for large ones, and not at all.
+        for options in [options.clone().fusion(true), options.clone().fusion(true).small_size(0), options.fusion(false)]
+        {
+            let device = options.open().unwrap();
             seeds(8).for_each(|seed| run_program(&device, seed));
         }
     }

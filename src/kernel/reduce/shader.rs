@@ -46,7 +46,12 @@ impl Reduce<'_> {
         let input_dtypes: Vec<_> = (0..inputs).map(|access| io.dtype(access)).collect();
         let mut code = self.combine.result_struct("Total");
         code += &self.map.to_wgsl("compute", &input_dtypes, "Total", 0);
-        code += &self.combine.to_merging_wgsl("combine_fields", &totals.repeat(2), "Total", self.map_scalars as u32);
+        code += &self.combine.keeping_subnormals().to_wgsl(
+            "combine_fields",
+            &totals.repeat(2),
+            "Total",
+            self.map_scalars as u32,
+        );
         let fields = |name: &str| list(0..totals.len(), |field| format!("{name}.y{field}"));
         emit!(code, "fn combine(a: Total, b: Total) -> Total {{");
         emit!(code, "return combine_fields({}, {});\n}}\n", fields("a"), fields("b"));

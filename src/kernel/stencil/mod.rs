@@ -4,6 +4,7 @@
 //! need again stays in registers. To fuse time steps, it keeps each intermediate step's patch there too.
 
 mod patch;
+mod recognise;
 mod shader;
 #[cfg(test)]
 mod tests;
@@ -17,6 +18,7 @@ use crate::kernel::Plan;
 use crate::layout::{Dims, memory_order};
 use crate::work::{Steps, Tap};
 use patch::{FieldLoads, Patch};
+pub(super) use recognise::plan_as_stencil;
 use shader::Stencil;
 
 /// The formula is inlined for each cell of a patch, which is kept small enough to compile in about a second.

@@ -1,0 +1,73 @@
+//! Changes to a fused formula that keep its values.
+
+use std::sync::Arc;
+
+use super::fused::{Fused, Inlined};
+use super::storage::Storage;
+use crate::device::{Buffer, Device};
+use crate::expr::{Formula, NodeId};
+use crate::kernel::{Region, Source};
+use crate::layout::{Dims, Layout};
+use crate::work::Combiner;
+
+impl Fused {
+    /// The same, but loading `source` from the buffer that it has been stored in. `None` if that gains nothing.
+    pub(super) fn loading(&self, source: &Storage, buffer: &Arc<Buffer>) -> Option<Fused> {
+        let is_it = |inlined: &&Inlined| std::ptr::eq(inlined.storage.as_ptr(), source);
+        if self.formula.program.may_fault() || !self.sources.iter().any(|inlined| is_it(&inlined)) {
+            return None;
+        }
+        let mut fused = self.clone();
+        for Inlined { view, node, .. } in self.sources.iter().filter(is_it) {
+            let dtype = self.formula.dtype(*node);
+            fused.formula.program.make_input(*node, fused.inputs.len());
+            fused.inputs.push(Region { source: Source::Buffer(buffer.clone()), dtype, layout: view.clone() });
+        }
+        let (formula, kept) = fused.formula.pruned();
+        let pick =
+            |regions: &[Region], numbers: &[u32]| numbers.iter().map(|&it| regions[it as usize].clone()).collect();
+        (fused.inputs, fused.tables) = (pick(&fused.inputs, &kept.inputs), pick(&fused.tables, &kept.tables));
+        fused.formula = formula;
+        fused.sources.retain(|inlined| {
+            let node = kept.nodes[inlined.node as usize].filter(|_| !is_it(&&*inlined));
+            node.map(|node| inlined.node = node).is_some()
+        });
+        fused.remeasure(&source.device);
+        fused.fits(1, &source.device).then_some(fused)
+    }
+
+    /// Its fold over the axes after the first few as an elementwise formula, whose axes are those few in `order`.
+    /// `None` if that would be too long.
+    pub(super) fn unrolled(&self, order: &[usize], combiner: &Combiner, device: &Device) -> Option<Fused> {
+        if combiner.identities.len() > 1 || self.formula.program.may_fault() || combiner.formula.program.may_fault() {
+            return None;
+        }
+        let shape: Dims = order.iter().map(|&axis| self.shape[axis]).collect();
+        let formula = Formula::constants([self.dtype()], &combiner.identities);
+        let merging = Formula { program: combiner.formula.program.keeping_subnormals(), ..combiner.formula.clone() };
+        let mut fused = Fused::default();
+        (fused.formula, fused.shape) = (formula, shape);
+        for term in 0..self.shape[order.len()..].iter().product() {
+            let at_term = |layout: &Layout| {
+                let (mut kept, mut rest) = (layout.select_axes(order), term);
+                for (&extent, stride) in layout.shape.iter().zip(&layout.strides).skip(order.len()).rev() {
+                    kept.offset += (rest % extent) as isize * stride;
+                    rest /= extent;
+                }
+                kept
+            };
+            let inputs = self.inputs.iter().map(|input| fused.add_input(input.with_layout(at_term(&input.layout))));
+            let inputs: Vec<NodeId> = inputs.collect();
+            let copies = fused.formula.copy_nodes(&self.formula, &inputs, &[]);
+            fused.sources.extend(self.sources.iter().map(|source| Inlined {
+                storage: source.storage.clone(),
+                view: at_term(&source.view),
+                node: copies[source.node as usize],
+            }));
+            let sides = [fused.formula.program.outputs[0], copies[self.formula.program.outputs[0] as usize]];
+            fused.formula.program.outputs = fused.formula.inline(&merging, &sides);
+        }
+        fused.remeasure(device);
+        fused.fits(1, device).then_some(fused)
+    }
+}
