@@ -277,7 +277,8 @@ pub(super) fn plan(plan: &mut Plan, formula: &Formula, inputs: &[Region], output
     let mut cost = formula.program.cost(device.has_native_f64());
     let element_work = cost.work + ACCESS_WORK * operands;
     cost.instructions += 4 * operands;
-    let compiles_longer_than_it_runs = cost.instructions > 64 && outputs[0].layout.size() < device.small_size();
+    let is_large = outputs[0].layout.size() >= device.small_size();
+    let compiles_longer_than_it_runs = cost.instructions > 64 && !is_large;
     // Spare lanes compute on padding, which must not raise a fault.
     let blocks = [Block { rows: 4, lanes: 4, axis }, Block { rows: 1, lanes: 4, axis }].into_iter().filter(|block| {
         (transposes || block.rows == 1)
@@ -289,8 +290,12 @@ pub(super) fn plan(plan: &mut Plan, formula: &Formula, inputs: &[Region], output
     let vectorized = blocks
         .into_iter()
         .find_map(|block| Some((block, block.classify(&mut launch, |access| spanning[access], device)?)));
-    let (block, classes) = vectorized
-        .unwrap_or_else(|| (Block { rows: 1, lanes: 1, axis }, smallvec::smallvec![Class::Strided; operands]));
+    // Where an invocation takes a run, four elements share the divisions that find their row, even with no vectors.
+    let shares_divisions = !tuning.coalesces && axis > 0 && !transposes && launch.extents[axis] >= 64;
+    let lanes =
+        if shares_divisions && is_large && affords(4, cost, device) && !formula.program.may_fault() { 4 } else { 1 };
+    let (block, classes) =
+        vectorized.unwrap_or_else(|| (Block { rows: 1, lanes, axis }, smallvec::smallvec![Class::Strided; operands]));
 
     let elements = block.rows * block.lanes;
     let run = (outputs[0].layout.size() / elements / tuning.busy_invocations)

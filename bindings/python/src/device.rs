@@ -166,6 +166,13 @@ impl PyDevice {
         PyTimings::measure(&self.0, function)
     }
 
+    /// Calls `function()`, and gives a line for each kernel that it queued, with its fused formula. Where an array was
+    /// stored that could have been fused into its reader, the next line says why. `eval` deferred results inside it.
+    fn explain(&self, function: &Bound<PyAny>) -> PyResult<String> {
+        let (called, text) = ndgpu::explain(|| crate::engine::on_this_thread(|| function.call0()));
+        called.map(|_| text)
+    }
+
     /// Sends the recorded work to the queue, without waiting.
     fn flush(&self, py: Python) -> PyResult<()> {
         run(py, || self.0.flush())

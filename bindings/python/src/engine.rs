@@ -1,5 +1,6 @@
 //! Calling the engine: without the GIL, never after a fork, and with its errors as Python's exceptions.
 
+use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -63,12 +64,24 @@ pub fn effort(array: &Array) -> usize {
     if array.deferred_work() > array.device().limits().max_submission_work { LONG_WORK } else { 0 }
 }
 
+thread_local! {
+    static STAYS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Keeps even long work on this thread, for a caller that watches it.
+pub fn on_this_thread<T>(work: impl FnOnce() -> T) -> T {
+    let outer = STAYS.replace(true);
+    let value = work();
+    STAYS.set(outer);
+    value
+}
+
 /// Like [`run`], for one call that may last: if it goes over many `elements`, Ctrl-C stops it.
 ///
 /// Python runs signal handlers only on its main thread, so the work moves to another while this one looks out for them.
 pub fn run_long<T: Send>(py: Python, elements: usize, work: impl Send + FnOnce() -> ndgpu::Result<T>) -> PyResult<T> {
     // A capture would miss the work of another thread.
-    if elements < LONG_WORK || is_capturing() {
+    if elements < LONG_WORK || is_capturing() || STAYS.get() {
         return run(py, work);
     }
     ensure_not_forked()?;

@@ -140,8 +140,14 @@ impl Problem {
             _ => workgroup_size,
         };
         let most_steps = if along_memory { RADIX.pow(tuning.reduce_levels) } else { tuning.reduce_strided_steps };
+        let least_steps = match team {
+            // A processor folds this many in the time of a dispatch, so they are not worth another pass.
+            1 if along_memory && !tuning.coalesces => RADIX * RADIX,
+            1 => 2 * RADIX,
+            _ => RADIX,
+        };
         let steps = (leading.size() / 4 / tuning.busy_invocations)
-            .max(if team == 1 { 2 * RADIX } else { RADIX })
+            .max(least_steps)
             .min(most_steps)
             .min(device.limits().max_loop_iterations as usize / 2 / (1 + 4 * cost.iterations))
             .max(2);
