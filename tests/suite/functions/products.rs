@@ -55,7 +55,7 @@ fn norms_match_numpy() {
     check("linalg.norm(a, inf, (2, 0))", a.norm(f64::INFINITY, [2, 0]));
     check("linalg.vector_norm(m, ord=1)", m.vector_norm(1.0, ..));
     check("linalg.norm(none)", numpy("none").norm(None, ..));
-    assert_error(m.norm(2.0, ..), ErrorKind::Value, &["norm", "order 2"]);
+    assert_error(m.norm(3.0, ..), ErrorKind::Value, &["norm", "order 3"]);
     assert_error(a.norm(1.0, ..), ErrorKind::Shape, &["norm"]);
 }
 

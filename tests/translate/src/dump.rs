@@ -10,8 +10,11 @@ use naga::{Module, front};
 use crate::aliases::merge_aliases;
 use crate::{Result, hlsl, validate};
 
-const GENERATORS: [&str; 10] =
-    ["contraction", "gather", "map", "merge", "raw", "reduce", "scan", "scatter", "search", "stencil"];
+#[rustfmt::skip]
+const GENERATORS: [&str; 15] = [
+    "compaction", "contraction", "factorisation", "fft", "gather", "map", "merge", "raw", "reduce", "scan", "scatter",
+    "search", "spectral", "stencil", "tally",
+];
 
 /// Also tells whether it is portable. One with native 64-bit types is only ever generated for Vulkan.
 fn read(path: &Path) -> Result<(Module, ModuleInfo, bool)> {
