@@ -2,13 +2,13 @@
 
 use smallvec::smallvec;
 
+use super::bluestein::Convolution;
 use super::ends::Form;
 use super::lines::Lines;
 use super::numbers::Numbers;
 use super::pass::Operand;
 use super::pointwise::Turn;
 use super::schedule::Budget;
-use super::tables::Convolution;
 use crate::error::{Result, error};
 use crate::expr::{Formula, Op, Value};
 use crate::kernel::{Plan, Region, map};
@@ -87,14 +87,19 @@ fn bluestein(plan: &mut Plan, fft: &Fft, input: &Region, output: &Region) -> Res
     let (length, device) = (fft.length, plan.device());
     let numbers = Numbers::new(output.dtype, device);
     let period = Budget::new(numbers, length, device).smooth_from(2 * length - 1, false);
-    let chirp = Convolution { length, outputs: length, period }.chirp(plan, numbers.dtype)?;
-    let [weights, spectrum] = [&chirp.weights, &chirp.spectrum].map(|table| table.with_layout(as_rows(table, 1)));
+    let convolution = Convolution { length, outputs: length, period };
+    // Only the first of the four steps reads the input, and only the last writes the output, so they may be the same.
+    let forward = |plan: &mut Plan, line: &Region| {
+        transform(plan, &Fft { direction: Direction::Forward, length: period, scale: 1.0 }, line, line)
+    };
+    let tables =
+        [convolution.chirp(plan, numbers.dtype, length)?, convolution.spectrum(plan, numbers.dtype, &[], &forward)?];
+    let [weights, spectrum] = tables.map(|table| table.with_layout(as_rows(&table, 1)));
 
     let line = input.copied(plan, numbers.dtype, period)?;
     let start = line.narrowed(0, length);
     apply(plan, Op::Multiply, [&start, &weights], &start)?;
-    // Only the first of the four steps reads the input, and only the last writes the output, so they may be the same.
-    transform(plan, &Fft { direction: Direction::Forward, length: period, scale: 1.0 }, &line, &line)?;
+    forward(plan, &line)?;
     apply(plan, Op::Multiply, [&line, &spectrum], &line)?;
     transform(plan, &Fft { direction: Direction::Inverse, length: period, scale: fft.scale }, &line, &line)?;
     if !fft.is_inverse() {

@@ -1,7 +1,8 @@
 //! The body of a pass in emulated float64: one small butterfly, with its loads and stores in loops.
 //!
-//! Drivers take a second or more to compile each few dozen emulated operations. So three shaders serve every length.
+//! Drivers take a second or more to compile each few dozen emulated operations. So a few shaders serve every length.
 
+use super::pass::{Flow, Pass};
 use crate::device::Device;
 use crate::kernel::indexing::begin_main;
 
@@ -10,6 +11,8 @@ pub(super) struct Looped {
     /// `None` for any odd one.
     radix: Option<usize>,
     convolves: bool,
+    /// Whether the twiddle factors come after the butterfly.
+    scrambles: bool,
     pub workgroup_size: usize,
 }
 
@@ -19,28 +22,31 @@ pub(super) fn iterations(radix: usize) -> usize {
 }
 
 impl Looped {
-    pub fn new(radix: usize, convolves: bool, device: &Device) -> Self {
-        let workgroup_size = device.tuning().workgroup_size.min(64);
-        Self { radix: radix.is_multiple_of(2).then_some(radix), convolves, workgroup_size }
+    pub fn new(pass: &Pass, device: &Device) -> Self {
+        Self {
+            radix: Some(pass.points()).filter(|radix| radix.is_multiple_of(2)),
+            convolves: pass.convolves(),
+            scrambles: pass.flow == Flow::Scramble,
+            workgroup_size: device.tuning().workgroup_size.min(64),
+        }
     }
 
     pub fn source(&self) -> String {
         let (capacity, name) = self.radix.map_or(("MAX_RADIX", "odd".into()), |radix| ("4", radix.to_string()));
-        let (transform, done, k) = match self.convolves {
-            false => (format!("butterfly_{name}();"), "params.done", "place.k"),
-            true => (
-                format!(
-                    "for (var turn = 0u; turn < 2u; turn++) {{
-                     butterfly_{name}();
-                     for (var q = 0u; turn == 0u && q < params.radix; q++) {{
-                     points[q] = swapped(times(points[q], spectrum(place.b + q * params.gap)));
-                     }}
-                     }}"
-                ),
-                "1u",
-                "0u",
-            ),
-        };
+        let twiddle = "if j * place.k != 0u { z = times(z, root(j * place.k)); }\n";
+        let [before, after] =
+            [!self.scrambles && !self.convolves, self.scrambles].map(|has| if has { twiddle } else { "" });
+        let mut transform = format!("butterfly_{name}();");
+        if self.convolves {
+            transform = format!(
+                "for (var turn = 0u; turn < 2u; turn++) {{
+                 {transform}
+                 for (var j = 0u; turn == 0u && j < params.radix; j++) {{
+                 points[j] = swapped(times(points[j], spectrum(place.first_term + j)));
+                 }}
+                 }}"
+            );
+        }
         format!(
             "var<private> points: array<Z, {capacity}>;
 
@@ -48,13 +54,13 @@ impl Looped {
              {}let place = locate(group * {}u + local);
              if !place.is_inside {{ return; }}
              for (var j = 0u; j < params.radix; j++) {{
-             var z = fetch(place, place.b + j * params.gap);
-             if j * place.k != 0u {{ z = times(z, root(j * place.k)); }}
-             points[j] = z;
+             var z = fetch(place, place.first_point + j * params.apart);
+             {before}points[j] = z;
              }}
              {transform}
-             for (var q = 0u; q < params.radix; q++) {{
-             put(place, (place.b - {k}) * params.radix + {k} + q * {done}, points[q]);
+             for (var j = 0u; j < params.radix; j++) {{
+             var z = points[j];
+             {after}put(place, place.first_term + j * params.done, z);
              }}
              }}\n",
             include_str!("../../../shaders/fft/looped.wgsl"),

@@ -7,15 +7,17 @@
 //! | File | Its job |
 //! |---|---|
 //! | `route` | Takes a chunk of lines through its passes. Real lines go as complex ones of half the length |
-//! | `schedule` | Chooses the radices, and the length of Bluestein's convolution if there is a large prime factor |
+//! | `schedule` | Chooses the radices |
+//! | `bluestein` | Turns a length with a large prime factor into a convolution |
 //! | `pass` | Launches a pass. `ends` writes its loads and stores |
 //! | `stages`, `serial`, `looped` | Write its body: for a GPU, for a software adapter, and in emulated float64 |
 //! | `long` | Breaks up a line that is longer than a binding |
 //! | `pointwise` | The kernels between passes |
-//! | `tables` | Roots of unity and chirps, which the device keeps |
+//! | `tables` | Roots of unity and other constants, which the device keeps |
 //!
 //! Every region here has its lines along its last axis, and its other axes in the output's order in memory.
 
+mod bluestein;
 mod butterfly;
 mod ends;
 mod lines;

@@ -1,8 +1,6 @@
-//! One pass over memory, in Stockham's order.
-//!
-//! Before it, a line of `gap * points` holds transforms of `done` points. The pass's `b`th short transform takes the
-//! points `b + j * gap`, times their twiddle factors, and yields terms of a transform of `done * points`.
+//! One pass over memory: `gap` short transforms of each line, which join transforms of `done` points into longer ones.
 
+use super::bluestein::Bluestein;
 use super::ends::{End, Form};
 use super::lines::Lines;
 use super::looped::Looped;
@@ -10,7 +8,7 @@ use super::numbers::Numbers;
 use super::schedule::Budget;
 use super::serial::{self, Serial};
 use super::stages::Stages;
-use super::tables::{self, Chirp, Roots};
+use super::tables::{self, Roots};
 use crate::error::Result;
 use crate::expr::RunScalar;
 use crate::kernel::indexing::unravel;
@@ -49,18 +47,38 @@ impl Symmetry {
     pub const NONE: Self = Self { period: 1, kept: 1 };
 }
 
+/// Which points a short transform takes. In every flow its terms go `done` apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Flow {
+    /// Those `gap` apart, from another buffer. The last pass leaves the terms in order.
+    Stockham,
+    /// Those that its terms replace. From the largest `done` down, such passes leave the digits of each index reversed.
+    Scramble,
+    /// The same, where `done` is 1. It then multiplies by a spectrum, and begins the inverse.
+    Convolve,
+    /// The same. From the smallest `done` up, such passes take a scrambled line and leave its terms in order.
+    Unscramble,
+}
+
+/// What a pass multiplies by its twiddle factors.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Twiddles {
+    None,
+    Points,
+    Terms,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Pass<'a> {
     pub numbers: Numbers,
     pub budget: Budget,
     pub radices: &'a [usize],
+    pub flow: Flow,
     pub done: usize,
     pub gap: usize,
     /// The points of the whole transform, which for Bluestein's method are fewer than those of a line.
     pub length: usize,
-    pub chirp: Option<&'a Chirp>,
-    /// Whether it ends a convolution's forward transform, multiplies by the spectrum, and begins the inverse.
-    pub convolves: bool,
+    pub bluestein: Option<&'a Bluestein>,
     pub symmetry: Symmetry,
     /// How many of a short transform's first terms the next pass reads.
     pub terms: usize,
@@ -96,6 +114,12 @@ impl Kernel for Shader {
             emit!(code, "fn {table}(at: u32) -> Z {{\nreturn read_{}(at);\n}}\n", io.name(access));
         }
         code.extend(self.root_digits.map(|digits| Roots::declare(&io.name(io.accesses.len() - 1), digits)));
+        if self.input.is_chirped || self.output.is_chirped {
+            code += "fn chirp(n: u32) -> Z {
+                     let z = half_chirp(min(n, params.length - n));
+                     return chosen(z, Z(negated(z.x), negated(z.y)), 2u * n > params.length && params.length % 2u == 1u);
+                     }\n\n";
+        }
         code += &self.declare_locate(io);
         code += &self.input.declare_fetch();
         code += &self.output.declare_put(self.numbers.are_emulated);
@@ -118,8 +142,10 @@ impl Shader {
             false => ("nth", "false"),
         };
         format!(
-            "// A short transform: where its lines start, its number `b` there, and which term `k` of its inputs it takes.
-             struct Place {{ input: u32, output: u32, b: u32, k: u32, has_mirror: bool, is_inside: bool }}
+            "// The short transform `b` of the lines at `input` and `output`, with the twiddle factors of the term `k`.
+             struct Place {{
+             input: u32, output: u32, b: u32, k: u32, first_point: u32, first_term: u32, has_mirror: bool, is_inside: bool,
+             }}
 
              // A number past the end repeats the last.
              fn locate(number: u32) -> Place {{
@@ -127,7 +153,9 @@ impl Shader {
              let flat = min(number, count - 1u);
              {}let nth = params.origin{axis} + i{axis};
              let b = {b};
-             return Place({}, {}, b, b % params.done, {has_mirror}, number < count);
+             let k = b % params.done;
+             let first = (b - k) * params.radix + k;
+             return Place({}, {}, b, k, select(b, first, params.is_in_place != 0u), first, {has_mirror}, number < count);
              }}\n\n",
             unravel("flat", &single_steps(io.rank)),
             io.position(0, 0..io.rank),
@@ -140,9 +168,9 @@ impl Shader {
 impl Pass<'_> {
     /// Each line of both operands must [bind](Lines::bind).
     pub fn plan(&self, plan: &mut Plan, input: &Operand, output: &Operand) -> Result<()> {
-        let (Self { numbers, gap, convolves, .. }, device) = (*self, plan.device());
+        let (Self { numbers, gap, .. }, device) = (*self, plan.device());
         let body = match self.budget.tile {
-            _ if numbers.are_emulated => Body::Looped(Looped::new(self.points(), convolves, device)),
+            _ if numbers.are_emulated => Body::Looped(Looped::new(self, device)),
             0 => Body::Serial(Serial::new(self, input, output, device)),
             _ => Body::Stages(Stages::new(self, input, output, device)),
         };
@@ -162,10 +190,11 @@ impl Pass<'_> {
         {
             tables.push(("twiddle", tables::of_stages(plan, numbers.dtype, stages)?));
         }
-        if let Some(chirp) = self.chirp {
-            tables.extend((input.is_chirped || output.is_chirped).then(|| ("chirp", chirp.weights.clone())));
-            tables.extend(convolves.then(|| ("spectrum", chirp.spectrum.clone())));
+        if let Some(Bluestein { chirp, spectrum, .. }) = self.bluestein {
+            tables.extend((input.is_chirped || output.is_chirped).then(|| ("half_chirp", chirp.clone())));
+            tables.extend(self.convolves().then(|| ("spectrum", spectrum.clone())));
         }
+        // One table serves for both twiddle factors and untangling, since the order of the first then divides the second's.
         let order = match [input.form, output.form].contains(&Form::Untangled) {
             true => Some(2 * self.length),
             false => (self.done > 1 || numbers.are_emulated).then_some(self.done * self.points()),
@@ -207,14 +236,31 @@ impl Pass<'_> {
     }
 
     /// Those of a short transform.
-    fn points(&self) -> usize {
+    pub fn points(&self) -> usize {
         self.radices.iter().product()
+    }
+
+    /// The distance between a short transform's points.
+    pub fn apart(&self) -> usize {
+        if self.flow == Flow::Stockham { self.gap } else { self.done }
+    }
+
+    pub fn convolves(&self) -> bool {
+        self.flow == Flow::Convolve
+    }
+
+    pub fn twiddles(&self) -> Twiddles {
+        match self.flow {
+            _ if self.done == 1 => Twiddles::None,
+            Flow::Scramble => Twiddles::Terms,
+            _ => Twiddles::Points,
+        }
     }
 
     /// Roughly, that of a short transform.
     fn work(&self) -> usize {
         let of_stage = |radix: &usize| 2 * ACCESS_WORK + self.numbers.work(6 + radix.min(&16));
-        self.points() * self.radices.iter().map(of_stage).sum::<usize>() * (1 + usize::from(self.convolves))
+        self.points() * self.radices.iter().map(of_stage).sum::<usize>() * (1 + usize::from(self.convolves()))
     }
 
     fn words(&self, input: &Operand, output: &Operand) -> impl Iterator<Item = (&'static str, u32)> + use<> {
@@ -222,6 +268,8 @@ impl Pass<'_> {
             ("radix", self.points()),
             ("done", self.done),
             ("gap", self.gap),
+            ("apart", self.apart()),
+            ("is_in_place", (self.flow != Flow::Stockham).into()),
             ("length", self.length),
             ("taken", input.count),
             ("kept", output.count),

@@ -3,14 +3,14 @@
 //! Real lines take half the work. An even number of points is transformed as complex pairs, and then untangled. With an
 //! odd number, half the short transforms of all passes but one are mirror images of the others, and are left out.
 
+use super::bluestein::{Bluestein, Convolution};
 use super::ends::Form;
 use super::lines::Lines;
 use super::long;
 use super::numbers::Numbers;
-use super::pass::{Operand, Pass, Symmetry};
+use super::pass::{Flow, Operand, Pass, Symmetry};
 use super::pointwise::Turn;
 use super::schedule::Budget;
-use super::tables::{Chirp, Convolution};
 use crate::device::Device;
 use crate::error::Result;
 use crate::kernel::{Plan, Region, map};
@@ -32,7 +32,7 @@ pub(super) struct Route {
     period: usize,
     /// The radices of each pass. There are none if a line is longer than a binding.
     passes: Vec<Dims>,
-    chirp: Option<Chirp>,
+    bluestein: Option<Bluestein>,
 }
 
 impl Route {
@@ -46,11 +46,13 @@ impl Route {
             if is_paired { [fft.length / 2; 3] } else { [fft.length, fft.input_length(), fft.output_length()] };
         let is_smooth = budget.is_smooth(length);
         let period = if is_smooth { length } else { budget.smooth_from(inputs + outputs - 1, are_interleaved) };
-        let mut route = Self { fft: *fft, numbers, budget, is_paired, length, period, passes: Vec::new(), chirp: None };
+        let mut route =
+            Self { fft: *fft, numbers, budget, is_paired, length, period, passes: Vec::new(), bluestein: None };
         if route.longest_line() <= numbers.capacity(device) {
             route.passes = budget.passes(period, are_interleaved);
             if !is_smooth {
-                route.chirp = Some(Convolution { length, outputs, period }.chirp(plan, numbers.dtype)?);
+                let convolution = Convolution { length, outputs, period };
+                route.bluestein = Some(Bluestein::new(plan, convolution, numbers, budget, &route.passes)?);
             }
         }
         Ok(route)
@@ -65,8 +67,9 @@ impl Route {
     fn passes_untangle(&self) -> bool {
         match self.fft.direction {
             _ if self.passes.is_empty() || self.numbers.are_emulated => false,
-            Direction::ToReal => true,
-            _ if self.budget.tile == 0 => self.chirp.is_none(),
+            // The first of a convolution's several passes has twiddle factors of another order.
+            Direction::ToReal => self.bluestein.is_none() || self.passes.len() == 1,
+            _ if self.budget.tile == 0 => self.bluestein.is_none(),
             _ => self.passes.len() == 1 && self.period <= self.budget.tile,
         }
     }
@@ -130,7 +133,7 @@ impl Route {
             return long::plan(plan, &Fft { direction, length: *length, scale }, &input, &output);
         }
         for end in [&mut input, &mut output] {
-            (end.is_swapped, end.is_chirped) = (fft.is_inverse(), self.chirp.is_some());
+            (end.is_swapped, end.is_chirped) = (fft.is_inverse(), self.bluestein.is_some());
             if end.is_chirped && end.form == Form::Half {
                 end.count = end.lines.length();
             }
@@ -148,34 +151,34 @@ impl Route {
     }
 
     fn run_passes(&self, plan: &mut Plan, mut input: Operand, output: Operand, scale: f64) -> Result<()> {
-        let Self { numbers, budget, length, period, .. } = *self;
-        let points = |radices: &Dims| radices.iter().product::<usize>();
-        // The last pass of a convolution's forward transform is also the first of its inverse.
-        let middle = self.chirp.as_ref().map(|_| self.passes.len() - 1);
-        let passes: Vec<_> = self.passes.iter().chain(self.passes[..middle.unwrap_or(0)].iter().rev()).collect();
-        let last = passes.len() - 1;
-        let [from_half, to_half] = [&input, &output].map(|end| end.form == Form::Half && middle.is_none());
+        if let Some(bluestein) = &self.bluestein {
+            return bluestein.plan(plan, &input, &output, scale);
+        }
+        let Self { numbers, budget, length, ref passes, .. } = *self;
+        let (points, last) = (|radices: &Dims| radices.iter().product::<usize>(), passes.len() - 1);
+        let [from_half, to_half] = [&input, &output].map(|end| end.form == Form::Half);
         let mirrored = |classes: usize, run: usize| Symmetry { period: classes * run, kept: classes.div_ceil(2) * run };
         let mut done = 1;
-        for (number, &radices) in passes.iter().enumerate() {
-            let (gap, convolves) = (period / points(radices), middle == Some(number));
+        for (number, radices) in passes.iter().enumerate() {
+            let gap = length / points(radices);
             let symmetry = match number {
-                1.. if to_half => mirrored(points(passes[0]), 1),
-                _ if from_half && number < last => mirrored(points(passes[last]), done),
+                1.. if to_half => mirrored(points(&passes[0]), 1),
+                _ if from_half && number < last => mirrored(points(&passes[last]), done),
                 _ => Symmetry::NONE,
             };
             if from_half && number == last && number > 0 {
                 input.count = points(radices).div_ceil(2) * gap;
             }
+            let terms = if to_half && number == 0 { points(radices).div_ceil(2) } else { points(radices) };
             let (target, scale) = match number == last {
                 true => (output.clone(), scale),
-                false => (Operand::plain(output.lines.scratch(numbers.dtype, period, plan.device())?), 1.0),
+                false => (Operand::plain(output.lines.scratch(numbers.dtype, length, plan.device())?), 1.0),
             };
-            let terms = if to_half && number == 0 { points(radices).div_ceil(2) } else { points(radices) };
-            let chirp = self.chirp.as_ref();
-            let pass = Pass { numbers, budget, radices, done, gap, length, chirp, convolves, symmetry, terms, scale };
+            let flow = Flow::Stockham;
+            let pass =
+                Pass { numbers, budget, radices, flow, done, gap, length, bluestein: None, symmetry, terms, scale };
             pass.plan(plan, &input, &target)?;
-            (input, done) = (target, points(radices) * if convolves { 1 } else { done });
+            (input, done) = (target, done * points(radices));
         }
         Ok(())
     }

@@ -6,11 +6,11 @@
 use super::butterfly;
 use super::ends::Form;
 use super::numbers::Numbers;
-use super::pass::{Operand, Pass};
+use super::pass::{Operand, Pass, Twiddles};
 use super::tables::root;
 use crate::device::Device;
 use crate::kernel::indexing::begin_main;
-use crate::wgsl::emit;
+use crate::wgsl::{emit, list};
 
 /// A run this long fills a cache line or two, and fits any limit on loops.
 const LONGEST_RUN: usize = 16;
@@ -27,7 +27,7 @@ enum Job {
 pub(super) struct Serial {
     radix: usize,
     terms: usize,
-    has_twiddles: bool,
+    twiddles: Twiddles,
     job: Job,
     pub workgroup_size: usize,
 }
@@ -40,13 +40,13 @@ pub(super) fn run(butterflies: usize, device: &Device) -> usize {
 impl Serial {
     pub fn new(pass: &Pass, input: &Operand, output: &Operand, device: &Device) -> Self {
         let job = match (input.form, output.form) {
-            _ if pass.convolves => Job::Convolve,
+            _ if pass.convolves() => Job::Convolve,
             (_, Form::Untangled) => Job::UntangleOutput,
             (Form::Untangled, _) if pass.gap > 1 && !input.is_chirped => Job::UntangleInput,
             _ => Job::Transform,
         };
         let workgroup_size = device.tuning().workgroup_size;
-        Self { radix: pass.radices[0], terms: pass.terms, has_twiddles: pass.done > 1, job, workgroup_size }
+        Self { radix: pass.radices[0], terms: pass.terms, twiddles: pass.twiddles(), job, workgroup_size }
     }
 
     /// Whether the butterfly `b` comes with `gap - b`, so that only the first half are launched.
@@ -87,20 +87,19 @@ impl Serial {
         emit!(code, "fn transformed(place: Place) -> array<Z, {}> {{", self.radix);
         // The roots for untangling are twice as fine.
         let k = if self.job == Job::UntangleOutput { "2u * place.k" } else { "place.k" };
-        let power = |j: usize, _| (j > 0 && self.has_twiddles).then(|| format!("{k} * {j}u"));
+        let power = |j: usize, _| (j > 0 && self.twiddles != Twiddles::None).then(|| format!("{k} * {j}u"));
         let factors = butterfly::twiddles(code, "w", self.radix, power);
-        let point = |j: usize| butterfly::times(format!("fetch(place, {})", in_line(j)), factors[j].clone());
-        emit!(code, "return {};\n}}\n", butterfly::call(self.radix, point));
+        let turned =
+            |z: String, j: usize, when| butterfly::times(z, factors[j].clone().filter(|_| self.twiddles == when));
+        let point = |j: usize| turned(format!("fetch(place, {})", in_line(j)), j, Twiddles::Points);
+        emit!(code, "let y = {};", butterfly::call(self.radix, point));
+        let terms = list(0..self.radix, |q| turned(format!("y[{q}]"), q, Twiddles::Terms));
+        emit!(code, "return array<Z, {}>({terms});\n}}\n", self.radix);
     }
 
     fn declare_put_all(&self, code: &mut String) {
-        let radix = self.radix;
-        emit!(code, "fn put_all(place: Place, y: array<Z, {radix}>) {{");
-        match self.has_twiddles && self.job != Job::Convolve {
-            true => emit!(code, "let apart = params.done;\nlet first = (place.b - place.k) * {radix}u + place.k;"),
-            false => emit!(code, "let apart = 1u;\nlet first = place.b * {radix}u;"),
-        }
-        (0..self.terms).for_each(|q| emit!(code, "put(place, first + {q}u * apart, y[{q}]);"));
+        emit!(code, "fn put_all(place: Place, y: array<Z, {}>) {{", self.radix);
+        (0..self.terms).for_each(|q| emit!(code, "put(place, place.first_term + {q}u * params.done, y[{q}]);"));
         emit!(code, "}}\n");
     }
 
@@ -123,8 +122,8 @@ impl Serial {
             code,
             "put_all(place, {});
              var mirror = place;
-             mirror.b = params.gap - place.b;
-             if place.b != 0u && place.b != mirror.b {{\nput_all(mirror, {});\n}}",
+             mirror.first_term = (params.gap - place.b) * {radix}u;
+             if place.b != 0u && 2u * place.b != params.gap {{\nput_all(mirror, {});\n}}",
             butterfly::call(radix, |j| format!("swapped(x{j}.low)")),
             butterfly::call(radix, |j| format!("swapped(x{}.high)", radix - 1 - j))
         );
@@ -132,20 +131,21 @@ impl Serial {
 
     fn untangle_output(&self, code: &mut String, numbers: Numbers) {
         let radix = self.radix;
+        let is_only_pass = self.twiddles == Twiddles::None;
         emit!(code, "let w = root(place.b);\nlet y = transformed(place);");
-        if self.has_twiddles {
+        if !is_only_pass {
             emit!(
                 code,
                 "// The first butterfly is its own mirror image. With these twiddle factors its terms move one place.
                  var mirror = place;
                  mirror.k = params.gap - place.b;
-                 mirror.b = select(mirror.k, 0u, place.b == 0u);
+                 mirror.first_point = select(mirror.k, 0u, place.b == 0u);
                  let z = transformed(mirror);"
             );
         }
-        for q in 0..if self.has_twiddles { radix } else { radix / 2 + 1 } {
+        for q in 0..if is_only_pass { radix / 2 + 1 } else { radix } {
             let high = match q {
-                _ if !self.has_twiddles => format!("y[{}]", (radix - q) % radix),
+                _ if is_only_pass => format!("y[{}]", (radix - q) % radix),
                 0 => format!("chosen(z[{}], y[0], place.b == 0u)", radix - 1),
                 _ => format!("z[{}]", radix - 1 - q),
             };
@@ -157,5 +157,5 @@ impl Serial {
 
 /// Where a butterfly's `j`th point lies, and in a last pass its `j`th term.
 fn in_line(j: usize) -> String {
-    format!("place.b + {j}u * params.gap")
+    format!("place.first_point + {j}u * params.apart")
 }

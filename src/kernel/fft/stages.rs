@@ -9,7 +9,7 @@ use super::butterfly;
 use super::ends::Form;
 use super::lines::Lines;
 use super::numbers::Numbers;
-use super::pass::{Operand, Pass};
+use super::pass::{Operand, Pass, Twiddles};
 use super::tables::Stage;
 use crate::device::Device;
 use crate::kernel::indexing::begin_main;
@@ -28,26 +28,25 @@ pub(super) struct Stages {
     /// Whether neighbouring invocations take different short transforms, as they load and as they store.
     loads_across: bool,
     stores_across: bool,
-    has_twiddles: bool,
-    convolves: bool,
+    twiddles: Twiddles,
     untangles: bool,
 }
 
 impl Stages {
     pub fn new(pass: &Pass, input: &Operand, output: &Operand, device: &Device) -> Self {
-        let Pass { radices, budget, convolves, terms, .. } = *pass;
+        let Pass { radices, budget, terms, .. } = *pass;
         let in_order = |radices: Vec<usize>| {
             let done = |stage: usize| radices[..stage].iter().product();
             (0..radices.len()).map(|stage| Stage { radix: radices[stage], done: done(stage) }).collect::<Vec<_>>()
         };
         let mut stages = in_order(radices.to_vec());
-        if convolves {
+        if pass.convolves() {
             stages.extend(in_order(radices.iter().rev().copied().collect()));
         }
         let (points, untangles) = (radices.iter().product::<usize>(), output.form == Form::Untangled);
         let are_interleaved = output.lines.are_interleaved();
-        let loads_across = pass.gap > 1 || (are_interleaved && input.lines.are_interleaved());
-        let stores_across = are_interleaved || (pass.done > 1 && !convolves);
+        let loads_across = pass.apart() > 1 || (are_interleaved && input.lines.are_interleaved());
+        let stores_across = are_interleaved || pass.done > 1;
 
         let fitting = if radices.len() > 1 || untangles { budget.tile / points } else { usize::MAX };
         let least = if loads_across || stores_across { budget.abreast.min(1 << fitting.ilog2()) } else { 1 };
@@ -56,8 +55,7 @@ impl Stages {
         let team = butterflies.div_ceil(butterflies.div_ceil(largest_team));
         let abreast = (device.tuning().workgroup_size / team).min(fitting).max(least) / least * least;
         let (loads_across, stores_across) = (loads_across || team == 1, stores_across || team == 1);
-        let has_twiddles = pass.done > 1;
-        Self { stages, points, terms, team, abreast, loads_across, stores_across, has_twiddles, convolves, untangles }
+        Self { stages, points, terms, team, abreast, loads_across, stores_across, twiddles: pass.twiddles(), untangles }
     }
 
     pub fn source(&self, numbers: Numbers) -> String {
@@ -164,13 +162,8 @@ impl StageWriter<'_> {
             Some(_) => emit!(code, "let {u} = min({nth}, {}u);", gap - 1),
             None => emit!(code, "let {u} = {nth};"),
         }
-        let in_line = |j: usize| format!("place.b + ({u} + {}u) * params.gap", j * gap);
-        let power = |j: usize, is_fine: bool| match is_fine {
-            _ if number > 0 || !self.stages.has_twiddles => None,
-            true => (j > 0 || gap > 1).then(|| format!("place.k * ({u} + {}u)", j * gap)),
-            false => Some(format!("place.k * {}u", j * gap)),
-        };
-        let factors = butterfly::twiddles(code, &format!("w{round}_"), radix, power);
+        let in_line = |j: usize| format!("place.first_point + ({u} + {}u) * params.apart", j * gap);
+        let factors = self.outer_twiddles(code, round, number == 0 && self.stages.twiddles == Twiddles::Points);
         let point = |j: usize| match (number, done) {
             (0, _) => butterfly::times(format!("fetch(place, {})", in_line(j)), factors[j].clone()),
             (_, 1) => format!("swapped(times(y{}_{round}[{j}], spectrum({})))", number - 1, in_line(j)),
@@ -180,6 +173,17 @@ impl StageWriter<'_> {
             ),
         };
         emit!(code, "let y{number}_{round} = {};", butterfly::call(radix, point));
+    }
+
+    /// The pass's own twiddle factors, for the points of a first stage or the terms of a last. All are 1 unless it has any.
+    fn outer_twiddles(&self, code: &mut String, round: usize, has_any: bool) -> Vec<Option<String>> {
+        let (Self { number, side, .. }, gap) = (*self, self.butterflies());
+        let power = |j: usize, is_fine: bool| match is_fine {
+            _ if !has_any => None,
+            true => (j > 0 || gap > 1).then(|| format!("place{side}.k * (u{number}_{round} + {}u)", j * gap)),
+            false => Some(format!("place{side}.k * {}u", j * gap)),
+        };
+        butterfly::twiddles(code, &format!("w{round}_"), self.stage.radix, power)
     }
 
     /// Writes the terms to workgroup memory.
@@ -197,19 +201,13 @@ impl StageWriter<'_> {
     }
 
     fn store(&self, code: &mut String, round: usize) {
-        let (Self { number, stage: Stage { radix, done }, side, .. }, points) = (*self, self.stages.points);
-        let (place, u) = (format!("place{side}"), format!("u{number}_{round}"));
+        let Self { number, stage: Stage { done, .. }, side, .. } = *self;
         let has_butterfly = self.has_butterfly(round).map_or(String::new(), |condition| format!(" && {condition}"));
-        emit!(code, "if {place}.is_inside{has_butterfly} {{");
-        match self.stages.has_twiddles && !self.stages.convolves {
-            true => emit!(
-                code,
-                "let apart = params.done;\nlet first = ({place}.b - {place}.k) * {points}u + {place}.k + {u} * apart;"
-            ),
-            false => emit!(code, "let apart = 1u;\nlet first = {place}.b * {points}u + {u};"),
-        }
-        for q in (0..radix).filter(|q| q * done < self.stages.terms) {
-            emit!(code, "put({place}, first + {}u * apart, y{number}_{round}[{q}]);", q * done);
+        emit!(code, "if place{side}.is_inside{has_butterfly} {{");
+        let factors = self.outer_twiddles(code, round, self.stages.twiddles == Twiddles::Terms);
+        for (q, factor) in factors.into_iter().enumerate().filter(|(q, _)| q * done < self.stages.terms) {
+            let n = format!("place{side}.first_term + (u{number}_{round} + {}u) * params.done", q * done);
+            emit!(code, "put(place{side}, {n}, {});", butterfly::times(format!("y{number}_{round}[{q}]"), factor));
         }
         emit!(code, "}}");
     }

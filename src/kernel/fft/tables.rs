@@ -4,13 +4,14 @@ use std::f64::consts::FRAC_PI_2;
 
 use num_complex::{Complex32, Complex64};
 
+use super::bluestein::Convolution;
 use super::numbers::Numbers;
 use crate::device::Key;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::kernel::window::window_access;
 use crate::kernel::{Access, Plan, Region, Source};
-use crate::work::fft::{Direction, Fft};
+use crate::layout::Dims;
 
 /// More roots than this would fall out of the caches, so each is then a product of two.
 const MAX_ROOTS: usize = 1 << 15;
@@ -31,17 +32,17 @@ pub(super) fn root(power: u64, order: u64) -> Complex64 {
 }
 
 #[derive(Hash)]
-enum Table<'a> {
+pub(super) enum Table<'a> {
     Roots { order: usize },
     Stages(&'a [Stage]),
-    Chirp { length: usize },
-    Spectrum(Convolution),
+    Chirp { length: usize, count: usize },
+    Spectrum { convolution: Convolution, passes: &'a [Dims] },
 }
 
 impl Table<'_> {
     /// The table that the device has kept, or else one that `fill` makes at once. No recording sees that, so none
     /// writes to a table, and each keeps those that it reads.
-    fn get(&self, plan: &mut Plan, dtype: DType, length: usize, fill: &Fill) -> Result<Region> {
+    pub fn get(&self, plan: &mut Plan, dtype: DType, length: usize, fill: &Fill) -> Result<Region> {
         let (device, key) = (plan.device(), Key::new(&("fft", self, dtype)));
         let table = Region::temporary(device, dtype, &[length])?;
         if let Some(buffer) = device.constant(&key) {
@@ -57,15 +58,23 @@ impl Table<'_> {
         Ok(table)
     }
 
-    fn of(&self, plan: &mut Plan, dtype: DType, length: usize, entry: impl Fn(usize) -> Complex64) -> Result<Region> {
+    pub fn of(
+        &self,
+        plan: &mut Plan,
+        dtype: DType,
+        length: usize,
+        entry: impl Fn(usize) -> Complex64,
+    ) -> Result<Region> {
         self.get(plan, dtype, length, &|plan, table| upload(plan, table, &entry))
     }
 }
 
-type Fill<'a> = dyn Fn(&mut Plan, &Region) -> Result<()> + 'a;
+pub(super) type Fill<'a> = dyn Fn(&mut Plan, &Region) -> Result<()> + 'a;
 
-fn upload(plan: &mut Plan, table: &Region, entry: &dyn Fn(usize) -> Complex64) -> Result<()> {
-    plan.queue().ensure_no_shader_is_missing()?;
+pub(super) fn upload(plan: &mut Plan, table: &Region, entry: &dyn Fn(usize) -> Complex64) -> Result<()> {
+    if plan.queue().will_restart() {
+        return Ok(());
+    }
     table.allocate(plan.queue())?;
     let entries = (0..table.layout.size()).map(entry);
     if table.dtype == DType::C128 {
@@ -144,41 +153,4 @@ pub(super) fn of_stages(plan: &mut Plan, dtype: DType, stages: &[Stage]) -> Resu
         let entries: Vec<_> = stages.iter().flat_map(of_stage).collect();
         upload(plan, table, &|at| entries[at])
     })
-}
-
-/// Bluestein's method. Since `2jk = j² + k² - (k - j)²`, a transform is a convolution between two products with a chirp.
-#[derive(Clone, Copy, Hash)]
-pub(super) struct Convolution {
-    /// The points of the transform.
-    pub length: usize,
-    /// How many of the first terms are wanted.
-    pub outputs: usize,
-    /// The points of the cyclic convolution.
-    pub period: usize,
-}
-
-pub(super) struct Chirp {
-    /// `exp(-πi j² / length)`.
-    pub weights: Region,
-    /// The transform of what is convolved with, divided by the period.
-    pub spectrum: Region,
-}
-
-impl Convolution {
-    pub fn chirp(&self, plan: &mut Plan, dtype: DType) -> Result<Chirp> {
-        let Self { length, outputs, period } = *self;
-        let chirp = |j: usize| root((j as u64).pow(2), 2 * length as u64);
-        let spectrum = Table::Spectrum(*self).get(plan, dtype, period, &|plan, spectrum| {
-            let response = Region::temporary(plan.device(), dtype, &[period])?;
-            let entry = |at: usize| chirp(if at < outputs { at } else { period - at }).conj();
-            let is_used = |at: usize| at < outputs || period - at < length;
-            // Where a shader is missing, the transform is still planned, so that its own are found.
-            if !plan.queue().will_restart() {
-                upload(plan, &response, &|at| if is_used(at) { entry(at) } else { Complex64::ZERO })?;
-            }
-            let fft = Fft { direction: Direction::Forward, length: period, scale: (period as f64).recip() };
-            super::plan(plan, &fft, &[response], std::slice::from_ref(spectrum))
-        })?;
-        Ok(Chirp { weights: Table::Chirp { length }.of(plan, dtype, length, chirp)?, spectrum })
-    }
 }

@@ -36,7 +36,8 @@ fn a_recording_keeps_its_tables_and_never_makes_them(device: &Device) {
 }
 
 fn scratch_is_under_four_times_the_operands(device: &Device) {
-    let x = noise(&mut Rng::with_seed(0), device, &[4000, 37], DType::C64);
+    // One line of a prime length takes the most, and its tables count too.
+    let x = noise(&mut Rng::with_seed(0), device, &[1, 4093], DType::C64);
     let before = device.stats().bytes_in_use;
     let result = fft(&x, None, 1, Norm::Backward).unwrap();
     let extra = device.stats().peak_bytes_in_use - before - result.nbytes() as u64;
