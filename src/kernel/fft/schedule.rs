@@ -14,9 +14,6 @@ const SECTOR: usize = 32;
 /// Beyond this a workgroup's points no longer fit its registers.
 const MAX_TILE_BYTES: usize = 64 << 10;
 
-/// Large butterflies take tenths of a second each to compile, which the passes that they save this few terms never repay.
-const SMALL_SIZE: usize = 1 << 14;
-
 /// What a device affords one pass.
 #[derive(Clone, Copy)]
 pub(super) struct Budget {
@@ -46,7 +43,12 @@ impl Budget {
             };
         }
         let radix = if itemsize == 8 { tuning.fft_radix.0 } else { tuning.fft_radix.1 };
-        let radix = if size < SMALL_SIZE { radix.min(16) } else { radix };
+        // Twice the radix takes three times as long to compile, which only the passes saved over many terms repay.
+        let radix = radix.min(match size {
+            ..0x4000 => 16,
+            0x4000..0x8_0000 => 32,
+            _ => 64,
+        });
         let bytes = if tuning.coalesces { MAX_TILE_BYTES.min(limits.max_workgroup_memory as usize) } else { 0 };
         // The twiddle factors of a convolution's stages, which are twice its points, must fit a binding.
         let tile = (bytes / itemsize).min(numbers.capacity(device) / 2) / 16 * 16;

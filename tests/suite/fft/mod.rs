@@ -38,9 +38,9 @@ fn real_transforms_of_any_length() {
 
 #[test]
 fn large_arrays_take_large_butterflies() {
-    for n in lengths(&[1000], [64, 2048, 4096, 8192, 63 * 63, 10_007]) {
+    for n in lengths(&[80], [64, 1000, 2048, 4096, 8192, 63 * 63, 10_007]) {
         for function in [Fft, Rfft, Irfft] {
-            Call::new(function, n).check_noise(&device(), 40_000 / n, DType::F32);
+            Call::new(function, n).check_noise(&device(), 1_100_000 / n, DType::F32);
         }
     }
 }

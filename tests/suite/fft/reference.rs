@@ -10,6 +10,8 @@ use crate::support::*;
 
 /// Of a longer line, only about this many terms are checked. Each depends on every point.
 const MAX_TERMS: usize = 96;
+/// Of a larger array, only lines with about this many points in all are checked, evenly spaced.
+const MAX_POINTS: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Function {
@@ -119,7 +121,8 @@ impl Call {
             false => (0..MAX_TERMS).map(|_| rng.usize(0..length)).chain([0, 1, length / 2, length - 1]).collect(),
         };
         let (mut error, mut size) = (0.0, 0.0);
-        for (line, terms) in points.chunks(a.shape()[self.axis]).zip(terms.chunks(length)) {
+        let every = (terms.len() / length * self.n).div_ceil(MAX_POINTS);
+        for (line, terms) in points.chunks(a.shape()[self.axis]).zip(terms.chunks(length)).rev().step_by(every) {
             for &k in &checked {
                 let expected = self.term(line, k);
                 (error, size) = (error + (terms[k] - expected).norm_sqr(), size + expected.norm_sqr());
