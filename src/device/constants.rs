@@ -47,3 +47,41 @@ impl Device {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::status::{Dependencies, Status};
+    use crate::error::error;
+
+    fn keep(device: &Device, name: &str, bytes: u64) -> Arc<Buffer> {
+        let buffer = device.enqueue(|queue| queue.allocate(bytes)).unwrap();
+        device.keep_constant(Key::new(&name), &buffer);
+        buffer
+    }
+
+    #[test]
+    fn the_least_recently_used_and_the_failed_are_forgotten() {
+        let device = Device::options().open().unwrap();
+        let has = |name: &str| device.constant(&Key::new(&name)).is_some();
+        let first = keep(&device, "first", 64);
+        keep(&device, "second", MAX_BYTES / 2);
+        assert!(has("second") && has("first"));
+        keep(&device, "third", MAX_BYTES / 2);
+        assert!(has("first") && !has("second") && has("third"));
+
+        let failed = Status::default();
+        failed.settle(Err(error!(Device, "its batch was refused")));
+        first.poison().mark(&ByteSet::all(), &Dependencies::from(&failed));
+        assert!(!has("first"));
+    }
+
+    #[test]
+    fn constants_do_not_keep_their_device_alive() {
+        let device = Device::options().open().unwrap();
+        keep(&device, "table", 64);
+        let shared = Arc::downgrade(&device.0);
+        drop(device);
+        assert!(shared.upgrade().is_none());
+    }
+}
