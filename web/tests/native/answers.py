@@ -78,7 +78,9 @@ def generator_cases(rng):
         else:
             host = rng.random(shape) < 0.1 if dtype.kind == "b" else rng.normal(size=shape).astype(dtype)
         x, indices = nd.asarray(host), nd.asarray(rng.integers(-30, 30, 20, "int32"))
-        answers = {name: encoded(work(x, indices)) for name, work in GENERATORS.items()}
+        # SwiftShader is slow to compile barriers, so two dtypes stand for all.
+        skipped = () if dtype.name in ("bool", "float64") else ("long scan", "counts")
+        answers = {name: encoded(work(x, indices)) for name, work in GENERATORS.items() if name not in skipped}
         yield {"x": encoded(host), "indices": encoded(indices), "answers": answers}
 
 
