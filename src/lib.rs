@@ -42,6 +42,7 @@ pub mod plot;
 mod quadrature;
 #[cfg(feature = "sas")]
 pub mod sas;
+#[cfg(feature = "stencil")]
 pub mod stencil;
 mod text_file;
 mod wgsl;

@@ -24,6 +24,7 @@ mod scatter;
 mod sort;
 #[cfg(feature = "linalg")]
 pub(crate) mod spectral;
+#[cfg(feature = "stencil")]
 pub(crate) mod stencil;
 pub(crate) mod tally;
 mod window;

@@ -1,7 +1,7 @@
 //! The one place that runs work.
 
 use super::plan::Plan;
-use super::{Region, contract, gather, map, raw, reduce, scan, scatter, sort, stencil};
+use super::{Region, contract, gather, map, raw, reduce, scan, scatter, sort};
 use crate::device::Queue;
 use crate::error::Result;
 use crate::work::{Kind, Work, note};
@@ -26,7 +26,8 @@ fn lower(plan: &mut Plan, Work { kind, inputs, outputs }: &Work<Region>) -> Resu
     match *kind {
         Kind::Upload(bytes) => plan.upload(bytes, &outputs[0]),
         Kind::Copy => map::copy(plan, &inputs[0], &outputs[0]),
-        Kind::Map(formula) if stencil::plan_as_stencil(plan, formula, inputs, outputs)? => Ok(()),
+        #[cfg(feature = "stencil")]
+        Kind::Map(formula) if super::stencil::plan_as_stencil(plan, formula, inputs, outputs)? => Ok(()),
         Kind::Map(formula) => map::plan(plan, formula, inputs, outputs),
         Kind::Reduce { formula, combiner, shape } => {
             reduce::Reduction { formula, combiner, shape, scratch_bytes: u64::MAX }.plan(plan, inputs, outputs)
@@ -42,8 +43,9 @@ fn lower(plan: &mut Plan, Work { kind, inputs, outputs }: &Work<Region>) -> Resu
         Kind::Contract(update) => {
             contract::Contraction { inputs: inputs.to_vec(), output: outputs[0].clone(), update }.plan(plan)
         }
+        #[cfg(feature = "stencil")]
         Kind::Stencil { formula, taps, steps } => {
-            stencil::Problem { formula, fields: inputs, taps }.plan(plan, outputs, steps)
+            super::stencil::Problem { formula, fields: inputs, taps }.plan(plan, outputs, steps)
         }
         #[cfg(feature = "fft")]
         Kind::Fft(step) => super::fft::plan(plan, step, inputs, outputs),

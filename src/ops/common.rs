@@ -7,16 +7,6 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::layout::{Dims, Layout, Order, checked_size, memory_order};
 
-/// Adds an operation to a formula, and returns from the caller on an error. Operands are nodes or values.
-macro_rules! op {
-    ($formula:ident, $op:ident, $($operand:expr),+) => {{
-        let operands = [$($crate::expr::Value::from($operand)),+];
-        $formula.apply($crate::expr::Op::$op, &operands)?
-    }};
-}
-
-pub(super) use op;
-
 /// Does some work, and puts the operation's name in front of its error.
 pub(super) fn named<T>(operation: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     work().map_err(|error| error.during(operation))

@@ -1,14 +1,11 @@
 //! Norms, which overflow or underflow only if their result does.
 
-use smallvec::SmallVec;
-
-use super::common::{named, op, with_dtype};
+use super::common::{named, with_dtype};
 use super::statistics::{accumulator_for, adding, inexact};
 use crate::array::functions::{abs, divide, multiply, pow};
-use crate::array::{Array, Input, elementwise, reduce};
+use crate::array::{Array, Input, compose, reduce_composite};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::expr::Value;
 use crate::layout::Axes;
 use crate::linalg::singular_values;
 
@@ -97,10 +94,7 @@ impl Array {
         // Sizes are taken relative to the one that dominates the sum.
         let kept = axes.clone().keepdims(true);
         let dominant = abs(self)?.extreme_size(order > 0.0 || self.size() == 0, kept.clone())?;
-        let unit = elementwise(self.device(), &mut [dominant.into()], None, &|formula, values| {
-            let is_usable = op!(formula, LogicalAnd, op!(formula, IsFinite, values[0]), values[0]);
-            Ok(op!(formula, Where, is_usable, values[0], Value::constant(1)))
-        })?;
+        let unit = compose(self.device(), [dominant.into()], None, |[x]| x.isfinite().logical_and(&x).r#where(&x, 1))?;
         let total = pow(divide(abs(self)?, &unit)?, order)?.sum(kept)?;
         multiply(pow(total, 1.0 / order)?, unit)?.without_reduced(axes)
     }
@@ -110,27 +104,14 @@ impl Array {
     fn euclidean_norm(&self, axes: &Axes) -> Result<Array> {
         let dtype = self.dtype().real();
         let (large, too_small) = if dtype == DType::F32 { (90, -60) } else { (600, -400) };
-        let power_of_two = |exponent: i32| Value::constant(2f64.powi(exponent));
-        let totals = reduce(&mut [self.into()], axes, &adding(&[dtype; 3])?, &|formula, values| {
-            let (real, imaginary) = (op!(formula, Real, values[0]), op!(formula, Imag, values[0]));
-            let square = |exponent| {
-                let scale = power_of_two(exponent);
-                let square = op!(formula, Square, op!(formula, Multiply, real, scale));
-                if !self.dtype().is_complex() {
-                    return Ok(square);
-                }
-                Ok(op!(formula, Add, square, op!(formula, Square, op!(formula, Multiply, imaginary, scale))))
-            };
-            [0, -large, large].into_iter().map(square).collect()
+        let [shrink, grow] = [-large, large].map(|exponent| 2f64.powi(exponent));
+        let totals = reduce_composite([self.into()], axes, &adding(&[dtype; 3])?, |[x]| {
+            [1.0, shrink, grow].map(|scale| x.by_parts(self.dtype(), |part| part * scale).squared_size(self.dtype()))
         })?;
-        let mut inputs: SmallVec<[Input; 3]> = totals.into_iter().map(Input::from).collect();
-        elementwise(self.device(), &mut inputs, None, &|formula, values| {
-            let (plain, shrunk, grown) = (values[0], values[1], values[2]);
-            let (is_high, is_low) = (op!(formula, IsInf, plain), op!(formula, Less, plain, power_of_two(too_small)));
-            let total = op!(formula, Where, is_high, shrunk, op!(formula, Where, is_low, grown, plain));
-            let root = op!(formula, Sqrt, total);
-            let unless_high = op!(formula, Where, is_low, op!(formula, Multiply, root, power_of_two(-large)), root);
-            Ok(op!(formula, Where, is_high, op!(formula, Multiply, root, power_of_two(large)), unless_high))
+        compose(self.device(), totals.map(Input::from), None, |[plain, shrunk, grown]| {
+            let (is_high, is_low) = (plain.isinf(), plain.less(2f64.powi(too_small)));
+            let root = is_high.r#where(shrunk, is_low.r#where(grown, plain)).sqrt();
+            is_high.r#where(&root * grow, is_low.r#where(&root * shrink, &root))
         })
     }
 }

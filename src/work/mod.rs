@@ -23,7 +23,6 @@ pub(crate) use raw::{RawCall, Role, Signature};
 use crate::dtype::{Bits, DType, Scalar};
 use crate::error::Result;
 use crate::expr::{Formula, Op, Value};
-use crate::layout::Strides;
 
 /// The elements in one word of a packed mask.
 pub(crate) const MASK_WORD: usize = 32;
@@ -59,17 +58,11 @@ pub(crate) enum Kind<'a> {
     Gather(&'a Formula),
     /// The formula of at least one input gives int64 positions in the output's buffer, and what goes there.
     /// Positions outside the output's span are skipped.
-    Scatter {
-        formula: &'a Formula,
-        deposit: Deposit,
-    },
+    Scatter { formula: &'a Formula, deposit: Deposit },
     /// Sums into bins. The formula of at least one vector gives uint32 bin numbers, and then any weights. The output has
     /// the layout that `kernel::tally` asks for, and the sums of its columns are the totals: uint32 if they are counts.
     /// With edges, the formula gives values instead, and two more inputs hold each bin's lower and upper edge.
-    Tally {
-        formula: &'a Formula,
-        has_edges: bool,
-    },
+    Tally { formula: &'a Formula, has_edges: bool },
     /// Packs a vector of bools into uint32 words, lowest bit first. The second output counts each word's set bits.
     Pack,
     /// The inputs are a [packed](Self::Pack) mask, its uint64 running counts, and an array along whose first axis it
@@ -81,6 +74,7 @@ pub(crate) enum Kind<'a> {
     /// summed, with a stride of zero along any that they lack.
     Contract(Update),
     /// A formula of taps. Each input is a field, seen from the centres, so that it has the outputs' shape.
+    #[cfg(feature = "stencil")]
     Stencil { formula: &'a Formula, taps: &'a [Tap], steps: Steps<'a> },
     /// A step of a Fourier transform.
     #[cfg(feature = "fft")]
@@ -187,13 +181,15 @@ pub(crate) struct Update {
 
 /// One input of a stencil's formula: a cell of one field, at an offset from the centre.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg(feature = "stencil")]
 pub(crate) struct Tap {
     pub field: usize,
-    pub offset: Strides,
+    pub offset: crate::layout::Strides,
 }
 
 /// The time steps that a stencil takes in one pass over memory.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg(feature = "stencil")]
 pub(crate) struct Steps<'a> {
     pub count: usize,
     /// After each step, output `n` replaces the field `feeds[n]`.
@@ -203,6 +199,7 @@ pub(crate) struct Steps<'a> {
     pub keeps_rim: bool,
 }
 
+#[cfg(feature = "stencil")]
 impl Steps<'_> {
     pub const ONE: Self = Self { count: 1, feeds: &[], keeps_rim: false };
 }

@@ -25,6 +25,7 @@ impl Display for Kind<'_> {
             Self::Compact => write!(f, "compact"),
             Self::Expand => write!(f, "expand"),
             Self::Contract(Update { c_factor, ab_factor, .. }) => write!(f, "contract {c_factor} c + {ab_factor} ab"),
+            #[cfg(feature = "stencil")]
             Self::Stencil { formula, taps, steps } => {
                 let taps = list(*taps, |tap| format!("{}{:?}", tap.field, tap.offset));
                 write!(f, "stencil {{{formula}}} of {taps}, {} at a time", steps.count)
