@@ -11,11 +11,12 @@
 //! ```
 
 #![cfg_attr(
-    not(all(feature = "fft", feature = "linalg")),
+    not(all(feature = "kernels", feature = "stencil", feature = "fft", feature = "linalg")),
     allow(dead_code, unused_imports, unused_macros, reason = "some of the core serves only those features")
 )]
 
 mod array;
+#[cfg(feature = "kernels")]
 mod custom;
 mod device;
 mod dtype;
@@ -54,6 +55,7 @@ pub use array::{
     Array, GpuView, HostView, Operand, Readable, Readback, Recording, SharedBuffer, ViewMode, Writable, apply,
     apply_into,
 };
+#[cfg(feature = "kernels")]
 pub use custom::{Combine, ElementwiseKernel, MapReduceKernel, RawKernel};
 pub use device::{
     Backend, Device, DeviceInfo, DeviceKind, DeviceOptions, GeneratedShader, Interrupt, KernelTime, Limits, Profile,

@@ -116,6 +116,7 @@ impl Fused {
             cost: self.formula.program.cost(device.has_native_f64()),
             nodes: self.formula.program.node_count(),
             inputs: self.inputs.len(),
+            sources: self.sources.len(),
             loads: self.inputs.iter().filter(moves).count() + self.formula.program.load_count(),
             bindings: bindings_needed(&self.inputs, device) + self.tables.len(),
         };
@@ -189,7 +190,7 @@ impl Fused {
         }) as u32
     }
 
-    fn add_source(&mut self, source: Inlined) {
+    pub(super) fn add_source(&mut self, source: Inlined) {
         let is_same = |known: &Inlined| known.storage.ptr_eq(&source.storage) && known.view.same_elements(&source.view);
         if !self.sources.iter().any(is_same) {
             self.sources.push(source);

@@ -7,6 +7,7 @@ use crate::expr::Cost;
 // Past any of these, a formula is slow to compile or might overrun a driver's loop budget.
 const MAX_NODES: usize = 192;
 const MAX_INPUTS: usize = 48;
+const MAX_SOURCES: usize = 64;
 const MAX_INSTRUCTIONS: usize = 2500;
 const MAX_ITERATIONS: usize = 8192;
 
@@ -35,6 +36,8 @@ pub(super) struct Measure {
     /// The inputs that move through memory with the element.
     pub loads: usize,
     pub bindings: usize,
+    /// The live arrays that it has inlined, each of which every further operation keeps track of.
+    pub sources: usize,
 }
 
 /// Why a deferred array is stored, rather than computed inside the kernel that reads it.
@@ -102,6 +105,7 @@ impl Policy {
     pub fn fits(self, formula: &Measure, bindings: usize) -> bool {
         formula.bindings + bindings <= self.max_bindings
             && formula.inputs <= MAX_INPUTS
+            && formula.sources <= MAX_SOURCES
             && formula.nodes <= MAX_NODES
             && formula.cost.instructions <= MAX_INSTRUCTIONS
             && formula.cost.iterations <= MAX_ITERATIONS
@@ -181,7 +185,7 @@ mod tests {
 
     fn formula(size: usize, instructions: usize, loads: usize) -> Measure {
         let cost = Cost { instructions, work: instructions, iterations: 0 };
-        Measure { size, cost, nodes: instructions / 2, inputs: loads, loads, bindings: loads }
+        Measure { size, cost, nodes: instructions / 2, inputs: loads, loads, bindings: loads, sources: 0 }
     }
 
     /// The operations after which a chain is cut, counted from 1.

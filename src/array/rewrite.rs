@@ -59,11 +59,13 @@ impl Fused {
             let inputs = self.inputs.iter().map(|input| fused.add_input(input.with_layout(at_term(&input.layout))));
             let inputs: Vec<NodeId> = inputs.collect();
             let copies = fused.formula.copy_nodes(&self.formula, &inputs, &[]);
-            fused.sources.extend(self.sources.iter().map(|source| Inlined {
-                storage: source.storage.clone(),
-                view: at_term(&source.view),
-                node: copies[source.node as usize],
-            }));
+            for Inlined { storage, view, node } in &self.sources {
+                fused.add_source(Inlined {
+                    storage: storage.clone(),
+                    view: at_term(view),
+                    node: copies[*node as usize],
+                });
+            }
             let sides = [fused.formula.program.outputs[0], copies[self.formula.program.outputs[0] as usize]];
             fused.formula.program.outputs = fused.formula.inline(&merging, &sides);
         }

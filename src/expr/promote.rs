@@ -75,6 +75,12 @@ impl Formula {
             let base = self.convert(operands[0], dtype)?;
             return Ok(self.call(Op::Square, &[base]));
         }
+        // NumPy takes this root too, which differs from C's `pow` at -0 and minus infinity.
+        if op == Op::Pow && dtype.is_float() && operands[1].weak().is_some_and(|power| power.to_complex() == 0.5.into())
+        {
+            let base = self.convert(operands[0], dtype)?;
+            return Ok(self.call(Op::Sqrt, &[base]));
+        }
         let mut nodes = SmallVec::<[NodeId; 3]>::new();
         for &condition in conditions {
             nodes.push(self.convert(condition, DType::Bool)?);

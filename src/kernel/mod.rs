@@ -15,6 +15,7 @@ mod launch;
 mod map;
 mod mask;
 mod plan;
+#[cfg(feature = "kernels")]
 pub(crate) mod raw;
 pub(crate) mod reduce;
 mod region;

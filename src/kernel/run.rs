@@ -1,7 +1,7 @@
 //! The one place that runs work.
 
 use super::plan::Plan;
-use super::{Region, contract, gather, map, raw, reduce, scan, scatter, sort};
+use super::{Region, contract, gather, map, reduce, scan, scatter, sort};
 use crate::device::Queue;
 use crate::error::Result;
 use crate::work::{Kind, Work, note};
@@ -53,6 +53,7 @@ fn lower(plan: &mut Plan, Work { kind, inputs, outputs }: &Work<Region>) -> Resu
         Kind::Factor(step) => super::factor::plan(plan, step, inputs, outputs),
         #[cfg(feature = "linalg")]
         Kind::Spectral(step) => super::spectral::plan(plan, step, inputs, outputs),
-        Kind::Raw(call) => raw::plan(plan, call, inputs, outputs),
+        #[cfg(feature = "kernels")]
+        Kind::Raw(call) => super::raw::plan(plan, call, inputs, outputs),
     }
 }

@@ -179,10 +179,10 @@ fn a_loop_compiles_nothing_for_more_rounds() {
     let device = fusing_device();
     let x = upload(&device, &[0.5; 8], &[8], DType::F32);
     let run = |rounds: i32| {
-        let (mut y, mut mean) = (&x * 0, &x * 0);
+        let (mut y, mut mean) = (x.zeros_like(None).unwrap(), x.zeros_like(None).unwrap());
         let (mut host_y, mut host_mean) = (0.0, 0.0);
         for k in 0..rounds {
-            y = y + ndgpu::sin(&x * k).unwrap() / (k + 1);
+            y = &y + ndgpu::sin(&x * k).unwrap() / (k + 1);
             mean = mean * 0.9 + ndgpu::cos(&y).unwrap() * 0.1;
             host_y += (0.5 * f64::from(k)).sin() / f64::from(k + 1);
             host_mean = host_mean * 0.9 + f64::cos(host_y) * 0.1;
@@ -251,4 +251,28 @@ fn arithmetic_on_host_numbers_stays_on_the_host() {
     assert_eq!(dispatches(&device, || assert_eq!(value(), (3.0 * f64::exp(-0.009)).into())), 0);
     j.assign(0).unwrap();
     assert_eq!(value(), 0.0.into());
+}
+
+#[test]
+fn an_unrolled_sum_stores_a_shared_array_once() {
+    let device = eager_device();
+    let shared = ndgpu::exp(upload(&device, &[0.0; 4], &[4, 1], DType::F32)).unwrap();
+    let (waiting, terms) = (&shared * 3, &shared * upload(&device, &[1.0; 12], &[4, 3], DType::F32));
+    let (sums, text) = ndgpu::explain(|| values(&terms.sum(1).unwrap()));
+    assert_eq!((sums, values(&waiting)), (vec![3.0; 4], vec![3.0; 4]));
+    assert_eq!(text.split("->").nth(1).unwrap().matches("float32").count(), 2, "{text}");
+}
+
+#[test]
+fn a_history_of_copies_is_cut_before_it_grows_long() {
+    let device = fusing_device();
+    let mut history = vec![ndgpu::exp(upload(&device, &[0.0; 4], &[4], DType::F32)).unwrap()];
+    let stores = dispatches(&device, || (0..500).for_each(|last| history.push(history[last].copy().unwrap())));
+    assert_eq!((stores, values(&history[500])), (1, vec![1.0; 4]));
+}
+
+#[test]
+fn a_power_of_one_half_is_a_square_root() {
+    let roots = values(&ndgpu::pow(vector(&[f32::NEG_INFINITY, -0.0, 9.0]), 0.5).unwrap());
+    assert!(roots[0].is_nan() && roots[1].is_sign_negative() && roots[2] == 3.0, "{roots:?}");
 }
