@@ -153,6 +153,8 @@ def download_tensor(tensor: Any) -> Host:
 
 
 def timed(engine: Engine, function: Callable[..., Any], operands: list[Any]) -> tuple[float, list[Any]]:
+    # After a call, the threads of NumPy's BLAS spin for a while, and would take cores from the next engine.
+    time.sleep(0.15)
     start = time.perf_counter()
     result = function(*operands)
     results = list(result) if isinstance(result, tuple) else [result]
