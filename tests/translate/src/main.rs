@@ -13,14 +13,14 @@ mod aliases;
 mod dump;
 mod fast_math;
 mod hlsl;
-#[path = "../../../src/wgsl/linker.rs"]
-mod linker;
-#[path = "../../../src/wgsl/lexer.rs"]
-#[allow(dead_code)]
-mod lexer;
 #[allow(dead_code)]
 #[path = "../../../src/wgsl/items.rs"]
 mod items;
+#[path = "../../../src/wgsl/lexer.rs"]
+#[allow(dead_code)]
+mod lexer;
+#[path = "../../../src/wgsl/linker.rs"]
+mod linker;
 #[path = "../../../src/wgsl/template.rs"]
 mod template;
 
