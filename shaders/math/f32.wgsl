@@ -28,7 +28,8 @@ fn signbit_f32(x: f32) -> bool { return to_bits_f32(x) >= SIGN_BIT; }
 
 fn negative_f32(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) ^ SIGN_BIT); }
 fn abs_f32(x: f32) -> f32 { return bitcast<f32>(binary32_magnitude(x)); }
-fn copysign_f32(a: f32, b: f32) -> f32 { return bitcast<f32>(binary32_magnitude(a) | (to_bits_f32(b) & SIGN_BIT)); }
+// Disguised for the same reason as float64's.
+fn copysign_f32(a: f32, b: f32) -> f32 { return disguised_f32(binary32_magnitude(a) | (to_bits_f32(b) & SIGN_BIT)); }
 
 // floor(log2 |x|), for a finite x that is not zero.
 fn exponent_f32(x: f32) -> i32 { return binary32_unpack(binary32_magnitude(x)).exponent; }

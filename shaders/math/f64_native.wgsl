@@ -59,8 +59,9 @@ fn signbit_f64(x: f64) -> bool { return hidden_bits_f64(x) >= F64_SIGN_BIT; }
 fn negative_f64(x: f64) -> f64 { return bitcast<f64>(bitcast<u64>(x) ^ F64_SIGN_BIT); }
 fn abs_f64(x: f64) -> f64 { return bitcast<f64>(magnitude_bits_f64(x)); }
 
+// With AVX-512, Mesa 22 miscompiles a `select` between `b` and a plain merge of its bits.
 fn copysign_f64(a: f64, b: f64) -> f64 {
-    return bitcast<f64>(magnitude_bits_f64(a) | (bitcast<u64>(b) & F64_SIGN_BIT));
+    return disguised_f64(magnitude_bits_f64(a) | (bitcast<u64>(b) & F64_SIGN_BIT));
 }
 
 // 2^n, for n from -1022 to 1023.
