@@ -86,6 +86,7 @@ pub(crate) enum Kind<'a> {
     #[cfg(feature = "linalg")]
     Spectral(&'a spectral::Spectral),
     /// A user's WGSL. The inputs and the outputs are each in the order that it declares them.
+    #[cfg(feature = "kernels")]
     Raw(RawCall<'a>),
 }
 
@@ -103,7 +104,9 @@ impl Kind<'_> {
     /// Whether it stores every element of its outputs, and reads none except as a declared input.
     pub fn overwrites(&self) -> bool {
         match self {
-            Self::Gather(_) | Self::Scatter { .. } | Self::Expand | Self::Raw(_) => false,
+            Self::Gather(_) | Self::Scatter { .. } | Self::Expand => false,
+            #[cfg(feature = "kernels")]
+            Self::Raw(_) => false,
             Self::Contract(update) => update.c_factor.is_zero(),
             #[cfg(feature = "fft")]
             Self::Fft(step) => step.overwrites(),

@@ -36,6 +36,7 @@ impl Display for Kind<'_> {
             Self::Factor(step) => write!(f, "factor {step:?}"),
             #[cfg(feature = "linalg")]
             Self::Spectral(step) => write!(f, "spectral {step:?}"),
+            #[cfg(feature = "kernels")]
             Self::Raw(call) => write!(f, "raw over {}", Tuple(call.size)),
         }
     }
