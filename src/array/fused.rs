@@ -10,7 +10,7 @@ use super::{Array, Input};
 use crate::device::{Buffer, Deferred, Device, Queue};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::expr::{Formula, NodeId, Value};
+use crate::expr::{Formula, NodeId, Value, find_or_push};
 use crate::kernel::{Region, bindings_needed};
 use crate::layout::{Dims, Layout, Order, checked_size, compose};
 
@@ -184,10 +184,7 @@ impl Fused {
     }
 
     fn add_table(&mut self, table: &Region) -> u32 {
-        self.tables.iter().position(|known| known.same_elements(table)).unwrap_or_else(|| {
-            self.tables.push(table.clone());
-            self.tables.len() - 1
-        }) as u32
+        find_or_push(&mut self.tables, table, |known| known.same_elements(table))
     }
 
     pub(super) fn add_source(&mut self, source: Inlined) {

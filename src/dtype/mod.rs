@@ -158,6 +158,11 @@ impl DType {
         self.real().itemsize() == 8
     }
 
+    /// Whether shaders compute with it in software, on a device that has or lacks 64-bit types of its own.
+    pub(crate) fn is_emulated(self, native_wide: bool) -> bool {
+        self.is_wide() && !native_wide
+    }
+
     /// The least and greatest value of an integer dtype.
     pub const fn integer_range(self) -> Option<(i128, i128)> {
         let bits = 8 * self.itemsize();

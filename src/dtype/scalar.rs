@@ -95,6 +95,11 @@ impl Scalar {
         }
     }
 
+    /// The inverse of [`to_bits`](Self::to_bits).
+    pub(crate) fn from_bits(dtype: DType, bits: Bits) -> Self {
+        Self::from_bytes(dtype, &bytemuck::cast_slice(&bits)[..dtype.itemsize()])
+    }
+
     /// Reads one element of `dtype` from its bytes.
     pub(crate) fn from_bytes(dtype: DType, bytes: &[u8]) -> Self {
         let mut padded = [0; 16];

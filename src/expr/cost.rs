@@ -53,7 +53,7 @@ fn call_work(effort: Effort, dtype: DType, emulated: bool) -> usize {
 }
 
 fn call_cost(effort: Effort, dtype: DType, native_wide: bool) -> Cost {
-    let emulated = dtype.is_wide() && !native_wide;
+    let emulated = dtype.is_emulated(native_wide);
     let instructions = match (effort, emulated) {
         (Effort::Bitwise, false) => 2,
         (Effort::Bitwise, true) => 8,
@@ -91,7 +91,7 @@ fn known_iterations(op: Op, dtype: DType, native_wide: bool) -> Option<usize> {
         _ if !dtype.is_float() => None,
         Divide | Reciprocal | Sqrt => Some(0),
         // Only emulated polynomials loop, over at most 19 terms.
-        Exp | Exp2 | Expm1 | Log | Log2 | Log10 | Log1p => Some(if dtype.is_wide() && !native_wide { 24 } else { 0 }),
+        Exp | Exp2 | Expm1 | Log | Log2 | Log10 | Log1p => Some(if dtype.is_emulated(native_wide) { 24 } else { 0 }),
         _ => None,
     }
 }

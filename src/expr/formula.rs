@@ -69,7 +69,8 @@ pub(crate) struct Formula {
     pub faults: Vec<Error>,
 }
 
-fn find_or_push<T: Clone>(items: &mut Vec<T>, item: &T, same: impl Fn(&T) -> bool) -> u32 {
+/// The place in a list of what is the `same` as `item`, which is added if nothing is.
+pub(crate) fn find_or_push<T: Clone>(items: &mut Vec<T>, item: &T, same: impl Fn(&T) -> bool) -> u32 {
     items.iter().position(same).unwrap_or_else(|| {
         items.push(item.clone());
         items.len() - 1

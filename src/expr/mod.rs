@@ -24,7 +24,7 @@ pub(crate) use cost::Cost;
 pub use evaluator::Evaluator;
 pub use expression::Expr;
 pub(crate) use expression::Variable;
-pub(crate) use formula::{Formula, RunScalar, Value};
+pub(crate) use formula::{Formula, RunScalar, Value, find_or_push};
 pub(crate) use graph::{Graph, Part};
 pub(crate) use lower::Operation;
 pub use op::Op;

@@ -72,9 +72,7 @@ impl Program {
 impl fmt::Display for Formula {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Program { nodes, outputs } = &self.program;
-        let number = |dtype: DType, bits: Bits| {
-            Scalar::from_bytes(dtype, &bytemuck::cast_slice(&bits)[..dtype.itemsize()]).to_string()
-        };
+        let number = |dtype: DType, bits: Bits| Scalar::from_bits(dtype, bits).to_string();
         let value = |&id: &NodeId| match nodes[id as usize] {
             Node { step: Step::Input(input), .. } => format!("x{input}"),
             Node { step: Step::Scalar(scalar), dtype } => number(dtype, self.scalars[scalar as usize].bits),

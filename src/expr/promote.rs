@@ -71,15 +71,13 @@ impl Formula {
         }
 
         let op = if dtype == DType::F32 { op } else { op.accurate() };
-        if op == Op::Pow && operands[1].weak().is_some_and(|power| power.to_complex() == 2.0.into()) {
+        let is_power = |exponent: f64| {
+            op == Op::Pow && operands[1].weak().is_some_and(|power| power.to_complex() == exponent.into())
+        };
+        // NumPy takes the root too, which differs from C's `pow` at -0 and minus infinity.
+        if is_power(2.0) || (is_power(0.5) && dtype.is_float()) {
             let base = self.convert(operands[0], dtype)?;
-            return Ok(self.call(Op::Square, &[base]));
-        }
-        // NumPy takes this root too, which differs from C's `pow` at -0 and minus infinity.
-        if op == Op::Pow && dtype.is_float() && operands[1].weak().is_some_and(|power| power.to_complex() == 0.5.into())
-        {
-            let base = self.convert(operands[0], dtype)?;
-            return Ok(self.call(Op::Sqrt, &[base]));
+            return Ok(self.call(if is_power(2.0) { Op::Square } else { Op::Sqrt }, &[base]));
         }
         let mut nodes = SmallVec::<[NodeId; 3]>::new();
         for &condition in conditions {

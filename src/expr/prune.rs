@@ -2,7 +2,7 @@
 
 use super::fold::fold;
 use super::program::{NodeId, Step};
-use super::{Formula, Op, RunScalar};
+use super::{Formula, Op, RunScalar, find_or_push};
 use crate::dtype::{DType, Scalar};
 
 /// What is left of a formula that was pruned.
@@ -13,14 +13,6 @@ pub(crate) struct Kept {
     /// The former number of each input, and of each table.
     pub inputs: Vec<u32>,
     pub tables: Vec<u32>,
-}
-
-/// The place of `number` in a list, to which it is added if need be.
-fn renumber(numbers: &mut Vec<u32>, number: u32) -> u32 {
-    numbers.iter().position(|&known| known == number).unwrap_or_else(|| {
-        numbers.push(number);
-        numbers.len() - 1
-    }) as u32
 }
 
 impl Formula {
@@ -34,6 +26,7 @@ impl Formula {
                 node.step.operands().iter().for_each(|&operand| is_needed[operand as usize] = true);
             }
         }
+        let renumber = |numbers: &mut Vec<u32>, number: u32| find_or_push(numbers, &number, |&known| known == number);
         let (mut formula, mut kept) = (Formula::default(), Kept::default());
         for (node, is_needed) in nodes.iter().zip(is_needed) {
             let copy = is_needed.then(|| {
@@ -54,7 +47,7 @@ impl Formula {
     /// Its value, if it is one number that the host knows.
     pub fn as_number(&self) -> Option<Scalar> {
         let ([node], [scalar]) = (&self.program.nodes[..], &self.scalars[..]) else { return None };
-        Some(Scalar::from_bytes(node.dtype, &bytemuck::cast_slice(&scalar.bits)[..node.dtype.itemsize()]))
+        Some(Scalar::from_bits(node.dtype, scalar.bits))
     }
 
     /// Becomes one number, if it is float64 arithmetic on numbers that the host knows.
@@ -72,12 +65,10 @@ impl Formula {
         use Op::*;
         let mut values: Vec<Scalar> = Vec::new();
         for node in &self.program.nodes {
-            let number =
-                |bits: &[u32]| Scalar::from_bytes(node.dtype, &bytemuck::cast_slice(bits)[..node.dtype.itemsize()]);
             let are_doubles = node.step.operands().iter().all(|&operand| self.dtype(operand) == DType::F64);
             values.push(match node.step {
-                Step::Scalar(scalar) => number(&self.scalars[scalar as usize].bits),
-                Step::Constant(bits) => number(&bits),
+                Step::Scalar(scalar) => Scalar::from_bits(node.dtype, self.scalars[scalar as usize].bits),
+                Step::Constant(bits) => Scalar::from_bits(node.dtype, bits),
                 // Those for which the host's library has NumPy's special cases.
                 Step::Call(
                     op @ (Add | Subtract | Multiply | Divide | Negative | Abs | Square | Pow | Sqrt | Cbrt | Hypot

@@ -8,13 +8,10 @@ use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::layout::{Dims, Order, Tuple, broadcast_shapes};
+pub(crate) use crate::ops::common::named;
+use crate::ops::common::narrow;
 use crate::work::factor::Factor;
 use crate::work::{Kind, Update, Work};
-
-/// Does some work, and puts the operation's name in front of its error.
-pub(crate) fn named<T>(operation: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    work().map_err(|error| error.during(operation))
-}
 
 /// The dtype in which NumPy's `linalg` gives results for these operands.
 pub(crate) fn working_dtype(arrays: &[&Array]) -> Result<DType> {
@@ -53,9 +50,8 @@ pub(crate) fn stacked(a: &Array, stack: &[usize]) -> Result<Array> {
 
 /// A view of part of each matrix. The caller has checked the ranges.
 pub(crate) fn block(a: &Array, rows: Range<usize>, columns: Range<usize>) -> Array {
-    let start = |range: &Range<usize>| if range.is_empty() { 0 } else { range.start };
-    let layout = a.layout().narrow(a.ndim() - 2, start(&rows), rows.len());
-    a.with_layout(layout.narrow(a.ndim() - 1, start(&columns), columns.len()))
+    let some_rows = narrow(a, a.ndim() - 2, rows.start, rows.len());
+    narrow(&some_rows, a.ndim() - 1, columns.start, columns.len())
 }
 
 /// A view of some whole rows of each matrix.

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::layout::{Dims, Layout, Order, checked_size, memory_order};
 
 /// Does some work, and puts the operation's name in front of its error.
-pub(super) fn named<T>(operation: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn named<T>(operation: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     work().map_err(|error| error.during(operation))
 }
 
@@ -24,7 +24,7 @@ pub(super) fn common_order(shape: &[usize], layouts: &[&Layout]) -> Result<Dims>
 }
 
 /// A view of `length` indices from `start` along one axis. The caller has checked the range.
-pub(super) fn narrow(array: &Array, axis: usize, start: usize, length: usize) -> Array {
+pub(crate) fn narrow(array: &Array, axis: usize, start: usize, length: usize) -> Array {
     array.with_layout(array.layout().narrow(axis, if length == 0 { 0 } else { start }, length))
 }
 

@@ -2,7 +2,7 @@
 
 mod centre;
 mod closeness;
-mod common;
+pub(crate) mod common;
 mod creation;
 mod cumulative;
 mod dtypes;

@@ -24,14 +24,11 @@ const COLUMN_BUNCH_BYTES: usize = 32;
 const TINY: usize = 4;
 const MANY: usize = 1024;
 
-fn is_emulated(dtype: DType, device: &Device) -> bool {
-    dtype.is_wide() && !device.has_native_f64()
-}
-
 /// What a multiply-add counts for, with its share of the loads.
 pub(super) fn product_work(dtype: DType, device: &Device) -> usize {
     ACCESS_WORK / 2
-        + if is_emulated(dtype, device) { EMULATED_WORK } else { 1 } * if dtype.is_complex() { 4 } else { 1 }
+        + if dtype.is_emulated(device.has_native_f64()) { EMULATED_WORK } else { 1 }
+            * if dtype.is_complex() { 4 } else { 1 }
 }
 
 /// The matrices that a step works through: its first operand.
@@ -51,7 +48,7 @@ impl Size {
             count: stack.iter().product(),
             rows: matrix[0],
             columns: matrix[1],
-            may_unroll: !is_emulated(dtype, device),
+            may_unroll: !dtype.is_emulated(device.has_native_f64()),
         }
     }
 

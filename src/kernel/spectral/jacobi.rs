@@ -1,6 +1,5 @@
 //! Small matrices, each of which one workgroup or one invocation diagonalises by Jacobi's rotations.
 
-use super::numbers::is_emulated;
 use super::task::{Task, not_finite};
 use super::unrolled::UnrolledEigh;
 use crate::device::Device;
@@ -58,7 +57,7 @@ pub(super) fn eigh(plan: &mut Plan, matrix: &Region, is_lower: bool, outputs: &[
     let is_unrolled = count >= LEAST_UNROLLED_STACK
         && fits_registers(3 * players * players / 2, dtype, device)
         && (players <= MAX_UNROLLED_COMPLEX || !dtype.is_complex())
-        && !is_emulated(dtype, device.has_native_f64());
+        && !dtype.is_emulated(device.has_native_f64());
     let (task, lanes, sweep) = if is_unrolled {
         let unrolled = UnrolledEigh { players, with_vectors: outputs.len() > 1 };
         (

@@ -22,14 +22,10 @@ const POWERS: [(&str, i32, i32); 9] = [
     ("MOST_WEIGHT", 4, 4),
 ];
 
-pub(super) fn is_emulated(dtype: DType, has_native_f64: bool) -> bool {
-    dtype.is_wide() && !has_native_f64
-}
-
 /// Declares what [`arithmetic`] does, the constants, `add`, `sub`, `mul`, `div`, `root` and `less` for reals, and
 /// `plus` for numbers. They are the driver's own where those are accurate to a few ulp, and so may fuse and reorder.
 pub(super) fn declare(dtype: DType, io: &Interface) -> String {
-    let (mut code, is_emulated) = (arithmetic(dtype, io), is_emulated(dtype, io.native_wide));
+    let (mut code, is_emulated) = (arithmetic(dtype, io), dtype.is_emulated(io.native_wide));
     let powers =
         POWERS.map(|(name, single, double)| (name, libm::scalbn(1.0, if dtype.is_wide() { double } else { single })));
     for (name, value) in [("ZERO", 0.0)].into_iter().chain(powers) {

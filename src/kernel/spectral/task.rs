@@ -173,7 +173,7 @@ impl Task {
 
         let lanes = shader.lanes;
         shader.workgroup_size = if lanes > 1 { lanes } else { device.tuning().workgroup_size.min(MAX_WORKGROUP_SIZE) };
-        let slowness = if numbers::is_emulated(shader.dtype, device.has_native_f64()) { EMULATION_WORK } else { 1 };
+        let slowness = if shader.dtype.is_emulated(device.has_native_f64()) { EMULATION_WORK } else { 1 };
         let work = (lanes * slowness * shader.dtype.itemsize() / 4) as f64 * work as f64;
         let per_group = shader.workgroup_size / lanes;
         let demand = move |extents: &[usize]| {
