@@ -11,7 +11,7 @@
 //! ```
 
 #![cfg_attr(
-    not(all(feature = "kernels", feature = "stencil", feature = "fft", feature = "linalg")),
+    not(all(feature = "kernels", feature = "stencil", feature = "fft", feature = "linalg", feature = "scipy")),
     allow(dead_code, unused_imports, unused_macros, reason = "some of the core serves only those features")
 )]
 
@@ -43,6 +43,8 @@ pub mod plot;
 mod quadrature;
 #[cfg(feature = "sas")]
 pub mod sas;
+#[cfg(feature = "scipy")]
+pub mod scipy;
 #[cfg(feature = "stencil")]
 pub mod stencil;
 mod text_file;

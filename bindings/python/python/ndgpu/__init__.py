@@ -60,6 +60,7 @@ from numpy import (
 )
 
 from ndgpu import _ndgpu, fft, fit, linalg, random, sas, sca
+from ndgpu import scipy as scipy  # Not in `__all__`, where it would hide SciPy itself.
 from ndgpu._arguments import lacking as _lacking
 from ndgpu._conversion import (
     array,

@@ -1,0 +1,1 @@
+//! The most used parts of SciPy, with its names, dtypes and results.
