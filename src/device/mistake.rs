@@ -43,7 +43,7 @@ fn compile_here<T>(
     shared.gpu.scoped(|| calls(&mut module)).map_err(|cause| {
         let messages = module.map(|module| pollster::block_on(module.get_compilation_info()).messages);
         let Some(first) = messages.unwrap_or_default().into_iter().next() else { return cause };
-        match shader.user.as_ref().and_then(|user| Some((user, find_mistake(text, shared.native_wide)?))) {
+        match shader.user.as_ref().and_then(|user| Some((user, find_mistake(text, shared)?))) {
             Some((user, (message, offsets))) => user.explain(text.len(), &message, &offsets),
             None => error!(Shader, "the {} shader does not compile: {}", shader.name, first.message),
         }
@@ -51,7 +51,7 @@ fn compile_here<T>(
 }
 
 /// What is wrong with a module, and the byte offsets that it concerns, the most telling first.
-fn find_mistake(source: &str, native_wide: bool) -> Option<(String, Vec<usize>)> {
+fn find_mistake(source: &str, shared: &Shared) -> Option<(String, Vec<usize>)> {
     use std::error::Error;
 
     use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
@@ -65,8 +65,9 @@ fn find_mistake(source: &str, native_wide: bool) -> Option<(String, Vec<usize>)>
             return Some((parts.join("; "), mistake.labels().filter_map(|(span, _)| start(span)).collect()));
         }
     };
-    let mut capabilities = Capabilities::all() - Capabilities::SUBGROUP;
-    capabilities.set(Capabilities::FLOAT64 | Capabilities::SHADER_INT64, native_wide);
+    let mut capabilities = Capabilities::all();
+    capabilities.set(Capabilities::SUBGROUP, shared.gpu.device.features().contains(wgpu::Features::SUBGROUP));
+    capabilities.set(Capabilities::FLOAT64 | Capabilities::SHADER_INT64, shared.native_wide);
     let mistake = Validator::new(ValidationFlags::all(), capabilities).validate(&module).err()?;
     let causes = std::iter::successors(Some(mistake.as_inner() as &dyn Error), |&cause| cause.source());
     let mut offsets: Vec<_> = mistake.spans().filter_map(|&(span, _)| start(span)).collect();

@@ -86,6 +86,7 @@ struct Shared {
     choices: TuningChoices,
     keeps_subnormals: std::sync::OnceLock<bool>,
     native_wide: bool,
+    subgroups: bool,
     fusion: bool,
     small_size: usize,
     engine: Mutex<Engine>,
@@ -177,7 +178,7 @@ impl Device {
 
     /// The features of this adapter that ndgpu can use. None of them is required.
     pub fn wanted_features(adapter: &wgpu::Adapter) -> wgpu::Features {
-        let wanted = [profile::WIDE_FEATURES, wgpu::Features::TIMESTAMP_QUERY];
+        let wanted = [profile::WIDE_FEATURES, wgpu::Features::SUBGROUP, wgpu::Features::TIMESTAMP_QUERY];
         wanted
             .into_iter()
             .filter(|&group| adapter.features().contains(group))
@@ -270,6 +271,11 @@ impl Device {
 
     pub(crate) fn tuning(&self) -> &Tuning {
         &self.0.tuning
+    }
+
+    /// Whether our kernels may call subgroup functions. See `kernel/subgroups.rs`.
+    pub(crate) fn has_subgroups(&self) -> bool {
+        self.0.subgroups
     }
 
     pub(crate) fn fuses(&self) -> bool {

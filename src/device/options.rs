@@ -34,6 +34,7 @@ pub struct DeviceOptions {
     profile: Option<Profile>,
     fusion: Option<bool>,
     small_size: Option<usize>,
+    avoids_subgroups: bool,
     caps: Option<Limits>,
     choices: Option<TuningChoices>,
 }
@@ -103,6 +104,12 @@ impl DeviceOptions {
         Self { small_size: Some(elements), ..self }
     }
 
+    /// Keeps kernels from using subgroups, which must change no result. It is for tests.
+    #[doc(hidden)]
+    pub fn without_subgroups(self) -> Self {
+        Self { avoids_subgroups: true, ..self }
+    }
+
     /// Lowers each limit to at most that in `caps`. Start from [`Limits::UNLIMITED`].
     pub fn cap_limits(self, caps: Limits) -> Self {
         Self { caps: Some(caps), ..self }
@@ -169,7 +176,13 @@ impl DeviceOptions {
             Some(choices) => apply(choices)?,
             None => tuning_file::load(&info, profile, apply).unwrap_or_else(|| (built_in.clone(), Default::default())),
         };
+        let subgroups = !self.avoids_subgroups
+            && profile != Profile::Portable
+            && gpu.device.features().contains(wgpu::Features::SUBGROUP);
+        #[cfg(target_family = "wasm")]
+        let subgroups = subgroups && super::web::numbers_subgroups();
         let shared = Shared {
+            subgroups,
             tuning,
             choices,
             keeps_subnormals: Default::default(),

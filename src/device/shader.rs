@@ -30,6 +30,10 @@ impl Shader {
     pub(super) fn link(&self, device: &Device) -> Result<String> {
         let (source, info, native_wide) = (wgsl::indent(&self.source), device.info(), device.has_native_f64());
         let module = match &self.user {
+            // A browser demands the directive, and naga refuses it.
+            None if cfg!(target_family = "wasm") && source.contains("@builtin(subgroup_size)") => {
+                "enable subgroups;\n".to_owned() + &wgsl::link(&source, native_wide)
+            }
             None => wgsl::link(&source, native_wide),
             Some(user) => {
                 let nesting = Nesting::on_adapter(&info.name, info.backend == Backend::Gl);

@@ -3,7 +3,9 @@
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
 
+use wasm_bindgen_futures::js_sys::{Function, Reflect, global};
 use wasm_bindgen_futures::spawn_local;
+use wasm_bindgen_futures::wasm_bindgen::{JsCast, JsValue};
 
 use super::batch::Batcher;
 use super::gpu::{Gpu, refusal};
@@ -23,6 +25,17 @@ pub(crate) fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
         Poll::Ready(result) => result,
         Poll::Pending => Err(cannot_wait()),
     }
+}
+
+/// Whether the browser's WGSL has `subgroup_id`, which came later than subgroups and which wgpu doesn't ask about.
+pub(super) fn numbers_subgroups() -> bool {
+    let get = |object: &JsValue, name: &str| Reflect::get(object, &name.into()).ok();
+    let ask = || {
+        let features = get(&get(&get(&global().into(), "navigator")?, "gpu")?, "wgslLanguageFeatures")?;
+        let has: Function = get(&features, "has")?.dyn_into().ok()?;
+        has.call1(&features, &JsValue::from("subgroup_id")).ok()?.as_bool()
+    };
+    ask().unwrap_or(false)
 }
 
 impl Status {

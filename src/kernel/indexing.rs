@@ -3,13 +3,16 @@
 use crate::wgsl::emit;
 
 /// Opens the entry point, in which `group` is the workgroup's number and `local` the invocation's within it.
-///
+pub(crate) fn begin_main(workgroup_size: usize) -> String {
+    begin_main_with(workgroup_size, "@builtin(local_invocation_index) local: u32")
+}
+
 /// Mesa 22 compiles a much-used uniform in as a constant, again at every dispatch, and would then see through the
 /// barriers against fast-math. It cannot know `workgroup.z`, which is always 0.
-pub(crate) fn begin_main(workgroup_size: usize) -> String {
+pub(super) fn begin_main_with(workgroup_size: usize, builtins: &str) -> String {
     format!(
         "@compute @workgroup_size({workgroup_size})\n\
-         fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) local: u32) {{\n\
+         fn main(@builtin(workgroup_id) workgroup: vec3u, {builtins}) {{\n\
          load_params();\n\
          opaque_zero = params.zero | workgroup.z;\n\
          let group = workgroup.x;\n"

@@ -27,6 +27,7 @@ mod sort;
 pub(crate) mod spectral;
 #[cfg(feature = "stencil")]
 pub(crate) mod stencil;
+mod subgroups;
 pub(crate) mod tally;
 mod window;
 

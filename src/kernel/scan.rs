@@ -11,6 +11,7 @@ use smallvec::smallvec;
 
 use super::indexing::{begin_main, unravel};
 use super::map::{self, ACCESS_WORK};
+use super::subgroups::{begin_main_in_subgroups, shuffle_total};
 use super::window::single_steps;
 use super::{Access, Demand, Interface, Kernel, Launch, Region};
 use crate::device::Device;
@@ -60,6 +61,7 @@ struct Scan<'a> {
     /// The axis of the box that counts blocks.
     block_axis: usize,
     workgroup_size: usize,
+    subgroups: bool,
 }
 
 impl Kernel for Scan<'_> {
@@ -83,7 +85,7 @@ impl Kernel for Scan<'_> {
         let size = self.workgroup_size;
         if let Method::Tile(run) = self.method {
             emit!(code, "var<workgroup> tile: array<Total, {}>;\n", run * size);
-            code += &(begin_main(size) + &unravel("group", &single_steps(last)));
+            code += &(begin_main_in_subgroups(size, self.subgroups) + &unravel("group", &single_steps(last)));
         } else {
             emit!(code, "{}let flat = group * {size}u + local;", begin_main(size));
             code += &unravel("flat", &single_steps(last));
@@ -137,7 +139,11 @@ impl Kernel for Scan<'_> {
             Method::Tile(run) => {
                 let each = format!("for (var {i} = local; {i} < count; {i} += {size}u)");
                 emit!(code, "{each} {{ tile[{i}] = compute({value}); }}");
-                code += &substitute(SCAN_TILE, &[("RUN", &format!("{run}u")), ("INVOCATIONS", &format!("{size}u"))]);
+                let shuffled = shuffle_total(totals.iter().copied(), "running", "lane");
+                let steps = [SCAN_RUNS, if self.subgroups { SCAN_SUBGROUPS } else { "" }, SCAN_WORKGROUP].concat();
+                let (run_length, invocations) = (format!("{run}u"), format!("{size}u"));
+                code +=
+                    &substitute(&steps, &[("RUN", &run_length), ("INVOCATIONS", &invocations), ("EARLIER", &shuffled)]);
                 if self.pass == Pass::Totals {
                     // These blocks are whole.
                     emit!(code, "if local == {}u {{\nlet total = running;\n{store_total}}}\n}}", size - 1);
@@ -155,21 +161,31 @@ impl Kernel for Scan<'_> {
     }
 }
 
-/// Scans each run of a tile, and then the runs' last elements by doubling. What lies past the end of a short block is
-/// arbitrary, but reaches nothing before it.
-const SCAN_TILE: &str = "workgroupBarrier();
+/// Scans each run of a tile. What lies past the end of a short block is arbitrary, but reaches nothing before it.
+const SCAN_RUNS: &str = "workgroupBarrier();
 let end = local * RUN + RUN - 1u;
 var running = tile[local * RUN];
 for (var at = local * RUN + 1u; at <= end; at++) {
 running = combine(running, tile[at]);
 tile[at] = running;
 }
-for (var distance = 1u; distance < INVOCATIONS; distance *= 2u) {
+var half = 1u;
+";
+
+/// The runs' last elements are scanned by Sklansky's network: in ever larger groups, the upper half takes in the total
+/// of the lower. A group never straddles two subgroups unless it holds both, so their size changes no sum.
+const SCAN_SUBGROUPS: &str = "for (; half < lanes; half *= 2u) {
+let lane = ((local & ~(half - 1u)) - 1u) & (lanes - 1u);
+let earlier = EARLIER;
+if (local & half) != 0u { running = combine(earlier, running); }
+}
+tile[end] = running;
+";
+
+const SCAN_WORKGROUP: &str = "for (; half < INVOCATIONS; half *= 2u) {
 workgroupBarrier();
-let earlier = tile[end - min(distance, local) * RUN];
-workgroupBarrier();
-if local >= distance {
-running = combine(earlier, running);
+if (local & half) != 0u {
+running = combine(tile[(local & ~(half - 1u)) * RUN - 1u], running);
 tile[end] = running;
 }
 }
@@ -330,6 +346,7 @@ impl Level<'_> {
             method,
             block_axis,
             workgroup_size: device.tuning().workgroup_size,
+            subgroups: matches!(method, Method::Tile(_)) && device.has_subgroups(),
         };
         let work = self.cost(device).work + ACCESS_WORK * launch.accesses.len();
         let per_group = if let Method::Tile(_) = method { 1 } else { kernel.workgroup_size };

@@ -36,6 +36,7 @@ mod sorting;
 mod spectral;
 mod stencils;
 mod stress;
+mod subgroups;
 mod subnormals;
 mod support;
 mod tuning;

@@ -310,6 +310,7 @@ impl Pass<'_> {
             classes: classes.unwrap_or_else(|| smallvec::smallvec![Class::Strided; operands]),
             parallel_rank,
             team: self.sharing.team,
+            subgroups: self.sharing.team > 1 && device.has_subgroups(),
             levels: if self.sharing.along_memory { device.tuning().reduce_levels as usize } else { 2 },
             workgroup_size: self.combiner.workgroup_size(device),
         };

@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 
 use crate::dtype::Bits;
 use crate::expr::{Program, literal};
-use crate::kernel::indexing::{begin_main, steps_along, unravel};
+use crate::kernel::indexing::{steps_along, unravel};
 use crate::kernel::map::{Block, Class};
+use crate::kernel::subgroups::{begin_main_in_subgroups, shuffle_total};
 use crate::kernel::{Demand, Estimate, Interface, Kernel};
 use crate::wgsl::{emit, list};
 
@@ -22,6 +23,7 @@ pub(super) struct Reduce<'a> {
     pub classes: SmallVec<[Class; 8]>,
     pub parallel_rank: usize,
     pub team: usize,
+    pub subgroups: bool,
     /// The levels of accumulators, at least two.
     pub levels: usize,
     pub workgroup_size: usize,
@@ -95,11 +97,17 @@ impl Reduce<'_> {
         }
     }
 
+    /// Folds the upper half of the team onto the lower, again and again: through memory, and then within a subgroup.
     fn fold_team(&self, code: &mut String) {
-        emit!(code, "team_totals[local] = total0;");
-        emit!(code, "for (var distance = {}u; distance > 0u; distance /= 2u) {{", self.team / 2);
+        emit!(code, "team_totals[local] = total0;\nvar distance = {}u;", self.team / 2);
+        emit!(code, "for (; distance >= lanes; distance /= 2u) {{");
         emit!(code, "workgroupBarrier();\nif member < distance {{");
         emit!(code, "total0 = combine(total0, team_totals[local + distance]);\nteam_totals[local] = total0;\n}}\n}}");
+        if self.subgroups {
+            emit!(code, "for (; distance > 0u; distance /= 2u) {{\nlet lane = (local + distance) & (lanes - 1u);");
+            emit!(code, "let later = {};", shuffle_total(self.combine.output_dtypes(), "total0", "lane"));
+            emit!(code, "if member < distance {{ total0 = combine(total0, later); }}\n}}");
+        }
     }
 }
 
@@ -110,7 +118,7 @@ impl Kernel for Reduce<'_> {
         let inputs = self.classes.len() - self.identities.len();
         let (parallel, team) = (0..self.parallel_rank, self.team);
         let results = if self.lanes_are_folded() { Block { lanes: 1, ..self.block } } else { self.block };
-        let mut code = self.helpers(io, inputs) + &begin_main(self.workgroup_size);
+        let mut code = self.helpers(io, inputs) + &begin_main_in_subgroups(self.workgroup_size, self.subgroups);
 
         emit!(code, "let member = local % {team}u;");
         emit!(code, "let flat = group * {}u + local / {team}u;", self.workgroup_size / team);

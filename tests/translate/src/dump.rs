@@ -16,12 +16,14 @@ const GENERATORS: [&str; 15] = [
     "search", "spectral", "stencil", "tally",
 ];
 
-/// Also tells whether it is portable. One with native 64-bit types is only ever generated for Vulkan.
+const OPTIONAL: Capabilities = Capabilities::FLOAT64.union(Capabilities::SHADER_INT64).union(Capabilities::SUBGROUP);
+
+/// Also tells whether it is portable. One with native 64-bit types or subgroups goes only to SPIR-V.
 fn read(path: &Path) -> Result<(Module, ModuleInfo, bool)> {
     let module = front::wgsl::parse_str(&std::fs::read_to_string(path)?)?;
     let portable = validate(&module, Capabilities::empty());
     let is_portable = portable.is_ok();
-    let info = portable.or_else(|_| validate(&module, Capabilities::FLOAT64 | Capabilities::SHADER_INT64))?;
+    let info = portable.or_else(|_| validate(&module, OPTIONAL))?;
     Ok((module, info, is_portable))
 }
 
@@ -39,7 +41,7 @@ fn translate(path: &Path, is_users: bool) -> Result<bool> {
         }
         std::fs::write(path.with_extension("hlsl"), hlsl::write(&merge_aliases(module))?)?;
     } else {
-        validate(&merge_aliases(module), Capabilities::FLOAT64 | Capabilities::SHADER_INT64)?;
+        validate(&merge_aliases(module), OPTIONAL)?;
     }
     Ok(is_portable)
 }
