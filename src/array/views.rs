@@ -90,6 +90,23 @@ impl Array {
         Ok(Array { dtype, ..self.with_layout(layout) })
     }
 
+    /// A view from the same first element, with any shape and any strides in bytes that stay inside the storage.
+    /// If its elements may repeat, it can't be written.
+    pub fn as_strided(&self, shape: &[usize], byte_strides: &[isize]) -> Result<Array> {
+        let itemsize = self.dtype.itemsize() as isize;
+        let are_whole = byte_strides.iter().all(|stride| stride % itemsize == 0);
+        ensure!(are_whole, Value, "as_strided: strides {} are not whole {} elements", Tuple(byte_strides), self.dtype);
+        let strides: Strides = byte_strides.iter().map(|stride| stride / itemsize).collect();
+        let length = self.storage.bytes / itemsize as usize;
+        let layout = Layout::checked(self.layout.offset.max(0) as usize, shape, &strides, length);
+        layout.map(|layout| self.with_layout(layout)).map_err(|cause| error!(Value, "as_strided: {cause}"))
+    }
+
+    /// How far its first element is from the start of its storage, in bytes.
+    pub fn byte_offset(&self) -> isize {
+        self.layout.offset * self.dtype.itemsize() as isize
+    }
+
     /// A view of the real parts: the array itself, unless it is complex.
     pub fn real(&self) -> Array {
         if self.dtype.is_complex() { self.complex_part(0) } else { self.clone() }

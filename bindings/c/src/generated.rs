@@ -326,6 +326,229 @@ pub unsafe extern "C" fn ndgpu_diff(x: *mut ndgpu_array, options: *const ndgpu_a
     create(out, || Call::new("diff")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
+/// For each axis of a grid, every point's index along it. They are stacked on a new first axis.
+/// Options: dtype="int64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_indices(device: *mut ndgpu_device, dimensions: *const usize, ndim: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("indices")?.device("device", device)?.per_axis("dimensions", dimensions, ndim)?.options(options, option_count)?.run_for_one())
+}
+
+/// A matrix of `N` rows and `M` columns, with ones on and below diagonal `k`, and zeros above it.
+/// Options: M=None, k=0, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_tri(device: *mut ndgpu_device, N: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("tri")?.device("device", device)?.number("N", N)?.options(options, option_count)?.run_for_one())
+}
+
+/// The rows and the columns of the elements on and below diagonal `k` of an `n` by `m` matrix.
+/// Options: k=0, m=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_tril_indices(device: *mut ndgpu_device, n: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("tril_indices")?.device("device", device)?.number("n", n)?.options(options, option_count)?.run())
+}
+
+/// The rows and the columns of the elements on and above diagonal `k` of an `n` by `m` matrix.
+/// Options: k=0, m=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_triu_indices(device: *mut ndgpu_device, n: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("triu_indices")?.device("device", device)?.number("n", n)?.options(options, option_count)?.run())
+}
+
+/// The indices of the main diagonal of an array with `ndim` axes of length `n`.
+/// Options: ndim=2.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_diag_indices(device: *mut ndgpu_device, n: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("diag_indices")?.device("device", device)?.number("n", n)?.options(options, option_count)?.run())
+}
+
+/// `tril_indices` for a matrix.
+/// Options: k=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_tril_indices_from(arr: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("tril_indices_from")?.array("arr", arr)?.options(options, option_count)?.run())
+}
+
+/// `triu_indices` for a matrix.
+/// Options: k=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_triu_indices_from(arr: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("triu_indices_from")?.array("arr", arr)?.options(options, option_count)?.run())
+}
+
+/// `diag_indices` for an array whose axes have one length.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_diag_indices_from(arr: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("diag_indices_from")?.array("arr", arr)?.options(options, option_count)?.run())
+}
+
+/// A square matrix with the flattened array on diagonal `k`.
+/// Options: k=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_diagflat(v: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("diagflat")?.array("v", v)?.options(options, option_count)?.run_for_one())
+}
+
+/// For each axis of `shape`, the part that it has in these flat indices.
+/// Options: order="C".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_unravel_index(indices: *mut ndgpu_array, shape: *const usize, ndim: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("unravel_index")?.array("indices", indices)?.per_axis("shape", shape, ndim)?.options(options, option_count)?.run())
+}
+
+/// The flat indices, in the shape `dims`, of these indices along each axis. `mode` may have a word for each.
+/// Options: mode="raise", order="C".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_ravel_multi_index(multi_index: *const *mut ndgpu_array, multi_index_count: usize, dims: *const usize, ndim: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("ravel_multi_index")?.arrays("multi_index", multi_index, multi_index_count)?.per_axis("dims", dims, ndim)?.options(options, option_count)?.run_for_one())
+}
+
+/// At each place, the choice whose condition is the first to hold there, or else `default`.
+/// Options: default=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_select(condlist: *const *mut ndgpu_array, condlist_count: usize, choicelist: *const *mut ndgpu_array, choicelist_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("select")?.arrays("condlist", condlist, condlist_count)?.arrays("choicelist", choicelist, choicelist_count)?.options(options, option_count)?.run_for_one())
+}
+
+/// At each place, the element of the choice that `a` numbers there.
+/// Options: out=None, mode="raise".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_choose(a: *mut ndgpu_array, choices: *const *mut ndgpu_array, choices_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("choose")?.array("a", a)?.arrays("choices", choices, choices_count)?.options(options, option_count)?.run_for_one())
+}
+
+/// The slices along an axis, or the elements of the flattened array, at which a vector is nonzero.
+/// Options: axis=None, out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_compress(condition: *mut ndgpu_array, a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("compress")?.array("condition", condition)?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The elements at which the condition is nonzero, once both are flattened.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_extract(condition: *mut ndgpu_array, arr: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("extract")?.array("condition", condition)?.array("arr", arr)?.options(options, option_count)?.run_for_one())
+}
+
+/// Stores values at indices of the flattened array, going round the values as often as it takes.
+/// Options: mode="raise".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_put(a: *mut ndgpu_array, ind: *mut ndgpu_array, v: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize) -> ndgpu_status {
+    guard(|| Call::new("put")?.array("a", a)?.array("ind", ind)?.array("v", v)?.options(options, option_count)?.run().map(drop))
+}
+
+/// Where the mask is nonzero, stores the value that has that place when the values are repeated.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_putmask(a: *mut ndgpu_array, mask: *mut ndgpu_array, values: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize) -> ndgpu_status {
+    guard(|| Call::new("putmask")?.array("a", a)?.array("mask", mask)?.array("values", values)?.options(options, option_count)?.run().map(drop))
+}
+
+/// Where the mask is nonzero, stores the values in turn, going round them as often as it takes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_place(arr: *mut ndgpu_array, mask: *mut ndgpu_array, vals: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize) -> ndgpu_status {
+    guard(|| Call::new("place")?.array("arr", arr)?.array("mask", mask)?.array("vals", vals)?.options(options, option_count)?.run().map(drop))
+}
+
+/// In each line along an axis, stores values at the places that the same line of `indices` names.
+/// Options: axis=-1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_put_along_axis(arr: *mut ndgpu_array, indices: *mut ndgpu_array, values: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize) -> ndgpu_status {
+    guard(|| Call::new("put_along_axis")?.array("arr", arr)?.array("indices", indices)?.array("values", values)?.options(options, option_count)?.run().map(drop))
+}
+
+/// A copy with values put in before an index, or before those that an array or a mask names.
+/// Options: axis=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_insert(arr: *mut ndgpu_array, obj: ndgpu_value, values: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("insert")?.array("arr", arr)?.value("obj", obj)?.value("values", values)?.options(options, option_count)?.run_for_one())
+}
+
+/// A copy without the slice at an index, or without those that an array or a mask names.
+/// Options: axis=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_delete(arr: *mut ndgpu_array, obj: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("delete")?.array("arr", arr)?.value("obj", obj)?.options(options, option_count)?.run_for_one())
+}
+
+/// A copy of any shape, filled with the flattened array as often as it takes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_resize(a: *mut ndgpu_array, new_shape: *const usize, ndim: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("resize")?.array("a", a)?.per_axis("new_shape", new_shape, ndim)?.options(options, option_count)?.run_for_one())
+}
+
+/// A view without the zeros at the front and the back of these axes, or of all.
+/// Options: trim="fb", axis=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_trim_zeros(filt: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("trim_zeros")?.array("filt", filt)?.options(options, option_count)?.run_for_one())
+}
+
+/// Whether each integer is nonzero, as the bits of uint8 numbers.
+/// Options: axis=None, bitorder="big".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_packbits(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("packbits")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The bits of uint8 numbers. `count` is how many to give, or if it is negative how many to leave off.
+/// Options: axis=None, count=None, bitorder="big".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_unpackbits(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("unpackbits")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// A view turned by `k` right angles, from the first of two axes towards the second.
+/// Options: k=1, axes=[0, 1].
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_rot90(m: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("rot90")?.array("m", m)?.options(options, option_count)?.run_for_one())
+}
+
+/// A view with one axis moved to just before the axis `start`.
+/// Options: start=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_rollaxis(a: *mut ndgpu_array, axis: isize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("rollaxis")?.array("a", a)?.number("axis", axis)?.options(options, option_count)?.run_for_one())
+}
+
+/// A view of every window of this shape along these axes, or along all. Windows that overlap can't be written.
+/// Options: axis=None, subok=false, writeable=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_sliding_window_view(x: *mut ndgpu_array, window_shape: *const usize, ndim: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("sliding_window_view")?.array("x", x)?.per_axis("window_shape", window_shape, ndim)?.options(options, option_count)?.run_for_one())
+}
+
+/// A view with any shape and strides, in bytes, that stay inside the array's storage. If its elements repeat, it
+/// can't be written.
+/// Options: shape=None, strides=None, subok=false, writeable=true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_as_strided(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("as_strided")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// Joins arrays along their third axis. A vector of `n` counts as 1 by `n` by 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_dstack(arrays: *const *mut ndgpu_array, arrays_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("dstack")?.arrays("arrays", arrays, arrays_count)?.options(options, option_count)?.run_for_one())
+}
+
+/// `split` along the first axis of two or more.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_vsplit(ary: *mut ndgpu_array, indices_or_sections: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("vsplit")?.array("ary", ary)?.value("indices_or_sections", indices_or_sections)?.options(options, option_count)?.run())
+}
+
+/// `split` along the second axis, or along a vector.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_hsplit(ary: *mut ndgpu_array, indices_or_sections: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("hsplit")?.array("ary", ary)?.value("indices_or_sections", indices_or_sections)?.options(options, option_count)?.run())
+}
+
+/// `split` along the third axis.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_dsplit(ary: *mut ndgpu_array, indices_or_sections: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("dsplit")?.array("ary", ary)?.value("indices_or_sections", indices_or_sections)?.options(options, option_count)?.run())
+}
+
 /// The pairwise sum. Integers and bool are summed in 64 bits.
 /// Options: axis=None, dtype=None, out=None, keepdims=false, initial=None, where=true.
 #[unsafe(no_mangle)]

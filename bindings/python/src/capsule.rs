@@ -15,7 +15,7 @@ use crate::host::View;
 fn array_to_handle(object: &Bound<PyAny>) -> PyResult<usize> {
     ensure_not_forked()?;
     let refusal = || PyTypeError::new_err(format!("expected an ndgpu array, not {}", object.get_type()));
-    Ok(ndgpu_c::array_to_handle(our_array(object).ok_or_else(refusal)?.clone()).addr())
+    Ok(ndgpu_c::array_to_handle(our_array(object).ok_or_else(refusal)?).addr())
 }
 
 /// A DEVICE_TENSOR view of what is behind a handle, which stays C's. Handles are looked up, so any number is safe.

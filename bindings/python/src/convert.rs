@@ -66,7 +66,16 @@ from_python!(Dt, |object| {
     let kind: char = dtype.getattr(intern!(py, "kind"))?.extract()?;
     let itemsize: usize = dtype.getattr(intern!(py, "itemsize"))?.extract()?;
     let found = DType::ALL.iter().find(|known| (kind_code(**known), known.itemsize()) == (kind, itemsize));
-    found.copied().map(Dt).ok_or_else(|| PyTypeError::new_err(format!("ndgpu has no dtype {dtype}")))
+    found.copied().map(Dt).ok_or_else(|| {
+        let reason = match kind {
+            'S' | 'U' | 'T' => ": strings stay on the host, in NumPy",
+            'M' | 'm' => ": dates and durations stay on the host, in NumPy",
+            'O' => ": Python objects stay on the host, in NumPy",
+            'V' => ": records stay on the host, in NumPy; make an array of each field",
+            _ => "",
+        };
+        PyTypeError::new_err(format!("ndgpu has no dtype {dtype}{reason}"))
+    })
 });
 
 into_python!(Dt, |dtype, py| {
@@ -137,7 +146,7 @@ pub fn own_dtype(object: &Bound<PyAny>) -> PyResult<Option<DType>> {
 }
 
 /// The array in an object, if it is one of ours.
-pub fn our_array<'a>(object: &'a Bound<PyAny>) -> Option<&'a Array> {
+pub fn our_array(object: &Bound<PyAny>) -> Option<Array> {
     object.cast::<PyArray>().ok().map(|array| array.get().array())
 }
 
@@ -145,18 +154,19 @@ pub fn our_array<'a>(object: &'a Bound<PyAny>) -> Option<&'a Array> {
 pub fn as_array(object: &Bound<PyAny>, device: Option<&Device>) -> PyResult<Array> {
     static UPLOAD: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     if let Some(array) = our_array(object) {
-        return Ok(array.clone());
+        return Ok(array);
     }
     let upload = UPLOAD.import(object.py(), "ndgpu._conversion", "upload")?;
     let uploaded = upload.call1((object, device.cloned().map(PyDevice::new)))?;
-    Ok(uploaded.cast::<PyArray>()?.get().array().clone())
+    Ok(uploaded.cast::<PyArray>()?.get().array())
 }
 
 /// The operands of one operation. Host data goes to the device of the first array among them.
 pub fn operands(objects: &[Bound<PyAny>], device: Option<&Device>) -> PyResult<Vec<Operand>> {
     let arrays = || objects.iter().filter_map(our_array);
     let mut strong = objects.iter().filter(|object| !is_weak(object)).filter_map(our_array);
-    let device = device.or_else(|| strong.next().or_else(|| arrays().next()).map(Array::device));
+    let first = strong.next().or_else(|| arrays().next());
+    let device = device.or(first.as_ref().map(Array::device));
     let convert = |object| match weak_scalar(object, || arrays().any(|array| array.dtype().is_inexact()))? {
         Some(scalar) => Ok(Operand::Scalar(scalar)),
         None => as_array(object, device).map(Operand::Array),

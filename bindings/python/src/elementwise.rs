@@ -29,7 +29,7 @@ fn apply<'py>(op: Op, objects: &[Object<'py>]) -> PyResult<Object<'py>> {
     }
     let operands = operands(objects, None)?;
     // An operand that is not worth fusing is computed here.
-    let work = objects.iter().filter_map(our_array).map(effort).max().unwrap_or(0);
+    let work = objects.iter().filter_map(our_array).map(|array| effort(&array)).max().unwrap_or(0);
     Computed(run_long(py, work, || ndgpu::apply(op, operands))?).into_pyobject(py)
 }
 
@@ -54,7 +54,7 @@ pub fn operate<'py>(op: Op, objects: &[Object<'py>]) -> PyResult<Object<'py>> {
     match our_array(&result) {
         Some(value) if are_pythons(objects) => match value.dtype() {
             DType::Bool => result.call_method0("_item"),
-            _ => scalar::wrap(py, value.clone(), Origin::Weak),
+            _ => scalar::wrap(py, value, Origin::Weak),
         },
         _ => Ok(result),
     }
@@ -173,7 +173,7 @@ impl Ufunc {
         }
         let objects: Vec<_> = objects.iter().collect();
         let Some(out) = out else { return apply(op, &objects) };
-        let target = our_array(&out).expect("its type was checked above");
+        let target = &our_array(&out).expect("its type was checked above");
         let operands = operands(&objects, Some(target.device()))?;
         run(py, || ndgpu::apply_into(op, operands, target))?;
         Ok(out)

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 use crate::convert::{Arr, Dt, MemoryOrder};
 use crate::device::{PyDevice, chosen};
-use crate::engine::{effort, run, run_long};
+use crate::engine::{effort, exception, run, run_long};
 
 /// A row: the signature after the array `x`, and the engine's call.
 macro_rules! functions {
@@ -22,6 +22,7 @@ macro_rules! functions {
 
         pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
             $(module.add_function(wrap_pyfunction!($name, module)?)?;)*
+            module.add_function(wrap_pyfunction!(write_whole, module)?)?;
             module.add_function(wrap_pyfunction!(load, module)?)
         }
     };
@@ -36,6 +37,7 @@ functions! {
     verify() -> () => pollster::block_on(x.verify());
     may_share_memory(other: Arr) -> bool => Ok(x.may_share_memory(&other.0));
     view(dtype: Dt) -> Arr => x.view(dtype.0).map(Arr);
+    read_only() -> Arr => Ok(Arr(x.clone().read_only()));
     real() -> Arr => Ok(Arr(x.real()));
     imag() -> Arr => x.imag().map(Arr);
     save(path: PathBuf) -> () => x.save(path);
@@ -51,4 +53,9 @@ functions! {
 #[pyfunction]
 fn load(py: Python, path: PathBuf, device: Option<&PyDevice>) -> PyResult<Arr> {
     run(py, || chosen(device)?.load(path).map(Arr))
+}
+
+#[pyfunction]
+fn write_whole(py: Python, path: PathBuf, contents: &[u8]) -> PyResult<()> {
+    py.detach(|| ndgpu::write_whole(path, contents)).map_err(exception)
 }

@@ -60,7 +60,7 @@ fn selectors(index: &Bound<PyAny>, device: &Device) -> PyResult<Vec<Selector>> {
 }
 
 pub fn get<'py>(base: &Bound<PyArray>, index: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-    let array = base.get().array();
+    let array = &base.get().array();
     let items = selectors(index, array.device())?;
     let has_ellipsis = items.iter().any(|item| matches!(item, Selector::Basic(Index::Ellipsis)));
     let gathers = items.iter().any(|item| matches!(item, Selector::Array(indices) if indices.dtype().is_integer()));

@@ -1,6 +1,6 @@
 //! Expressions and users' own kernels.
 
-use ndgpu::{Array, Combine, ElementwiseKernel, Expr, MapReduceKernel, Operand, RawKernel};
+use ndgpu::{Combine, ElementwiseKernel, Expr, MapReduceKernel, Operand, RawKernel};
 use pyo3::basic::CompareOp;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -119,7 +119,7 @@ fn by_name<T: Clone>(pairs: &[(String, T)]) -> Vec<(&str, T)> {
 fn named_operands(arguments: &Bound<PyDict>) -> PyResult<(Vec<(String, Operand)>, usize)> {
     let names: Vec<String> = arguments.keys().extract()?;
     let values: Vec<_> = arguments.values().iter().collect();
-    let largest = values.iter().filter_map(our_array).map(Array::size).max().unwrap_or(0);
+    let largest = values.iter().filter_map(our_array).map(|array| array.size()).max().unwrap_or(0);
     Ok((names.into_iter().zip(operands(&values, None)?).collect(), largest))
 }
 

@@ -157,7 +157,7 @@ fn offset(item: Object) -> PyResult<Index> {
 impl PyDescriptor {
     #[new]
     fn new(array: Bound<PyArray>) -> PyResult<PyClassInitializer<Self>> {
-        let descriptor = stencil::create_descriptor(array.get().array()).map_err(exception)?;
+        let descriptor = stencil::create_descriptor(&array.get().array()).map_err(exception)?;
         let centre = initializer((&descriptor).into(), Some(array.clone().unbind()));
         Ok(centre.add_subclass(Self { descriptor: Held::new(descriptor), arr: array.unbind() }))
     }
@@ -376,7 +376,7 @@ fn parse_stencils<'py>(py: Python<'py>, text: &str, names: Vec<(String, Object<'
     let operand = |value: &Object| match value.cast::<PyArray>() {
         Ok(array) => in_place(array).map(Into::into),
         Err(_) if has_integers && numpy_integer(value)?.is_some() => {
-            as_array(value, arrays().next().map(|array| array.device())).map(Into::into)
+            as_array(value, arrays().next().as_ref().map(ndgpu::Array::device)).map(Into::into)
         }
         Err(_) => value.extract().map(|Number(number)| number.into()),
     };

@@ -96,7 +96,7 @@ fn values(row: &Function, given: &[Given]) -> PyResult<Vec<Value>> {
             weak_scalar(object, || true)?.map_or_else(|| array(object), |weak| Ok(Value::Number(weak, None)))
         }
         Kind::NumberOrArray if is_array(object)? => array(object),
-        Kind::Out { .. } | Kind::Target => our_array(object).cloned().map(Value::Array).ok_or_else(|| {
+        Kind::Out { .. } | Kind::Target => our_array(object).map(Value::Array).ok_or_else(|| {
             PyTypeError::new_err(format!("{}: it writes only to an ndgpu array, not {}", row.name, object.get_type()))
         }),
         Kind::Device => Ok(Value::Device(Device::clone(&object.cast::<PyDevice>()?.get().0))),

@@ -165,7 +165,7 @@ fn each<T: Argument>(items: Vec<Value>) -> Result<Vec<T>> {
     items.into_iter().map(T::from_value).collect()
 }
 
-fn one_or_each<T: Argument>(value: Value) -> Result<Vec<T>> {
+pub(super) fn one_or_each<T: Argument>(value: Value) -> Result<Vec<T>> {
     each(if let Value::List(items) = value { items } else { vec![value] })
 }
 

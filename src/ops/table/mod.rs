@@ -48,6 +48,7 @@ use crate::device::Device;
 use crate::dtype::{DType, Scalar};
 use crate::error::Result;
 
+mod arranging;
 mod creation;
 #[cfg(feature = "fft")]
 mod fft;
@@ -64,6 +65,7 @@ mod spectral;
 const FAMILIES: &[&[Function]] = &[
     creation::ROWS,
     shaping::ROWS,
+    arranging::ROWS,
     reductions::ROWS,
     searching::ROWS,
     products::ROWS,

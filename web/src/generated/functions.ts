@@ -291,6 +291,214 @@ export function diff(...given: unknown[]): NDArray {
   return call("diff", given);
 }
 
+/** `tril_indices` for a matrix. */
+export function trilIndicesFrom(arr: NDArray, k?: number | bigint): NDArray[];
+/** `tril_indices` for a matrix. */
+export function trilIndicesFrom(arr: NDArray, options: { k?: number | bigint }): NDArray[];
+export function trilIndicesFrom(...given: unknown[]): NDArray[] {
+  return call("tril_indices_from", given);
+}
+
+/** `triu_indices` for a matrix. */
+export function triuIndicesFrom(arr: NDArray, k?: number | bigint): NDArray[];
+/** `triu_indices` for a matrix. */
+export function triuIndicesFrom(arr: NDArray, options: { k?: number | bigint }): NDArray[];
+export function triuIndicesFrom(...given: unknown[]): NDArray[] {
+  return call("triu_indices_from", given);
+}
+
+/** `diag_indices` for an array whose axes have one length. */
+export function diagIndicesFrom(arr: NDArray): NDArray[];
+export function diagIndicesFrom(...given: unknown[]): NDArray[] {
+  return call("diag_indices_from", given);
+}
+
+/** A square matrix with the flattened array on diagonal `k`. */
+export function diagflat(v: NDArray, k?: number | bigint): NDArray;
+/** A square matrix with the flattened array on diagonal `k`. */
+export function diagflat(v: NDArray, options: { k?: number | bigint }): NDArray;
+export function diagflat(...given: unknown[]): NDArray {
+  return call("diagflat", given);
+}
+
+/** For each axis of `shape`, the part that it has in these flat indices. */
+export function unravelIndex(indices: NDArray, shape: number | readonly number[], order?: "C" | "F"): NDArray[];
+/** For each axis of `shape`, the part that it has in these flat indices. */
+export function unravelIndex(indices: NDArray, shape: number | readonly number[], options: { order?: "C" | "F" }): NDArray[];
+export function unravelIndex(...given: unknown[]): NDArray[] {
+  return call("unravel_index", given);
+}
+
+/** The flat indices, in the shape `dims`, of these indices along each axis. `mode` may have a word for each. */
+export function ravelMultiIndex(multiIndex: readonly NDArray[], dims: number | readonly number[], mode?: number | string | readonly (number | readonly number[])[], options?: { order?: "C" | "F" }): NDArray;
+/** The flat indices, in the shape `dims`, of these indices along each axis. `mode` may have a word for each. */
+export function ravelMultiIndex(multiIndex: readonly NDArray[], dims: number | readonly number[], options: { mode?: number | string | readonly (number | readonly number[])[]; order?: "C" | "F" }): NDArray;
+export function ravelMultiIndex(...given: unknown[]): NDArray {
+  return call("ravel_multi_index", given);
+}
+
+/** At each place, the choice whose condition is the first to hold there, or else `default`. */
+export function select(condlist: readonly NDArray[], choicelist: readonly NDArray[], options?: { default?: Operand }): NDArray;
+export function select(...given: unknown[]): NDArray {
+  return call("select", given);
+}
+
+/** At each place, the element of the choice that `a` numbers there. */
+export function choose(a: NDArray, choices: readonly NDArray[], options?: { out?: NDArray | null; mode?: "raise" | "wrap" | "clip" }): NDArray;
+export function choose(...given: unknown[]): NDArray {
+  return call("choose", given);
+}
+
+/** The slices along an axis, or the elements of the flattened array, at which a vector is nonzero. */
+export function compress(condition: NDArray, a: NDArray, axis?: number | bigint | null, options?: { out?: NDArray | null }): Promise<NDArray>;
+/** The slices along an axis, or the elements of the flattened array, at which a vector is nonzero. */
+export function compress(condition: NDArray, a: NDArray, options: { axis?: number | bigint | null; out?: NDArray | null }): Promise<NDArray>;
+export async function compress(...given: unknown[]): Promise<NDArray> {
+  return call("compress", given);
+}
+
+/** The elements at which the condition is nonzero, once both are flattened. */
+export function extract(condition: NDArray, arr: NDArray): Promise<NDArray>;
+export async function extract(...given: unknown[]): Promise<NDArray> {
+  return call("extract", given);
+}
+
+/** Stores values at indices of the flattened array, going round the values as often as it takes. */
+export function put(a: NDArray, ind: NDArray, v: NDArray, mode?: "raise" | "wrap" | "clip"): Promise<void>;
+/** Stores values at indices of the flattened array, going round the values as often as it takes. */
+export function put(a: NDArray, ind: NDArray, v: NDArray, options: { mode?: "raise" | "wrap" | "clip" }): Promise<void>;
+export async function put(...given: unknown[]): Promise<void> {
+  return call("put", given);
+}
+
+/** Where the mask is nonzero, stores the value that has that place when the values are repeated. */
+export function putmask(a: NDArray, mask: NDArray, values: NDArray): void;
+export function putmask(...given: unknown[]): void {
+  return call("putmask", given);
+}
+
+/** Where the mask is nonzero, stores the values in turn, going round them as often as it takes. */
+export function place(arr: NDArray, mask: NDArray, vals: NDArray): void;
+export function place(...given: unknown[]): void {
+  return call("place", given);
+}
+
+/** In each line along an axis, stores values at the places that the same line of `indices` names. */
+export function putAlongAxis(arr: NDArray, indices: NDArray, values: NDArray, axis?: number | bigint | null): Promise<void>;
+/** In each line along an axis, stores values at the places that the same line of `indices` names. */
+export function putAlongAxis(arr: NDArray, indices: NDArray, values: NDArray, options: { axis?: number | bigint | null }): Promise<void>;
+export async function putAlongAxis(...given: unknown[]): Promise<void> {
+  return call("put_along_axis", given);
+}
+
+/** A copy with values put in before an index, or before those that an array or a mask names. */
+export function insert(arr: NDArray, obj: NDArray | number, values: Operand, axis?: number | bigint | null): Promise<NDArray>;
+/** A copy with values put in before an index, or before those that an array or a mask names. */
+export function insert(arr: NDArray, obj: NDArray | number, values: Operand, options: { axis?: number | bigint | null }): Promise<NDArray>;
+export async function insert(...given: unknown[]): Promise<NDArray> {
+  return call("insert", given);
+}
+
+/** A copy without the slice at an index, or without those that an array or a mask names. */
+function delete_(arr: NDArray, obj: NDArray | number, axis?: number | bigint | null): Promise<NDArray>;
+/** A copy without the slice at an index, or without those that an array or a mask names. */
+function delete_(arr: NDArray, obj: NDArray | number, options: { axis?: number | bigint | null }): Promise<NDArray>;
+async function delete_(...given: unknown[]): Promise<NDArray> {
+  return call("delete", given);
+}
+export { delete_ as delete };
+
+/** A copy of any shape, filled with the flattened array as often as it takes. */
+export function resize(a: NDArray, newShape: number | readonly number[]): NDArray;
+export function resize(...given: unknown[]): NDArray {
+  return call("resize", given);
+}
+
+/** A view without the zeros at the front and the back of these axes, or of all. */
+export function trimZeros(filt: NDArray, trim?: "fb" | "bf" | "f" | "b", options?: { axis?: number | readonly number[] | null }): Promise<NDArray>;
+/** A view without the zeros at the front and the back of these axes, or of all. */
+export function trimZeros(filt: NDArray, options: { trim?: "fb" | "bf" | "f" | "b"; axis?: number | readonly number[] | null }): Promise<NDArray>;
+export async function trimZeros(...given: unknown[]): Promise<NDArray> {
+  return call("trim_zeros", given);
+}
+
+/** Whether each integer is nonzero, as the bits of uint8 numbers. */
+export function packbits(a: NDArray, axis?: number | bigint | null, options?: { bitorder?: "big" | "little" }): NDArray;
+/** Whether each integer is nonzero, as the bits of uint8 numbers. */
+export function packbits(a: NDArray, options: { axis?: number | bigint | null; bitorder?: "big" | "little" }): NDArray;
+export function packbits(...given: unknown[]): NDArray {
+  return call("packbits", given);
+}
+
+/** The bits of uint8 numbers. `count` is how many to give, or if it is negative how many to leave off. */
+export function unpackbits(a: NDArray, axis?: number | bigint | null, options?: { count?: number | bigint | null; bitorder?: "big" | "little" }): NDArray;
+/** The bits of uint8 numbers. `count` is how many to give, or if it is negative how many to leave off. */
+export function unpackbits(a: NDArray, options: { axis?: number | bigint | null; count?: number | bigint | null; bitorder?: "big" | "little" }): NDArray;
+export function unpackbits(...given: unknown[]): NDArray {
+  return call("unpackbits", given);
+}
+
+/** A view turned by `k` right angles, from the first of two axes towards the second. */
+export function rot90(m: NDArray, k?: number | bigint, options?: { axes?: number | readonly number[] }): NDArray;
+/** A view turned by `k` right angles, from the first of two axes towards the second. */
+export function rot90(m: NDArray, options: { k?: number | bigint; axes?: number | readonly number[] }): NDArray;
+export function rot90(...given: unknown[]): NDArray {
+  return call("rot90", given);
+}
+
+/** A view with one axis moved to just before the axis `start`. */
+export function rollaxis(a: NDArray, axis: number | bigint, start?: number | bigint): NDArray;
+/** A view with one axis moved to just before the axis `start`. */
+export function rollaxis(a: NDArray, axis: number | bigint, options: { start?: number | bigint }): NDArray;
+export function rollaxis(...given: unknown[]): NDArray {
+  return call("rollaxis", given);
+}
+
+/** A view of every window of this shape along these axes, or along all. Windows that overlap can't be written. */
+export function slidingWindowView(x: NDArray, windowShape: number | readonly number[], axis?: number | readonly number[] | null, options?: { subok?: boolean; writeable?: boolean }): NDArray;
+/** A view of every window of this shape along these axes, or along all. Windows that overlap can't be written. */
+export function slidingWindowView(x: NDArray, windowShape: number | readonly number[], options: { axis?: number | readonly number[] | null; subok?: boolean; writeable?: boolean }): NDArray;
+export function slidingWindowView(...given: unknown[]): NDArray {
+  return call("sliding_window_view", given);
+}
+
+/** A view with any shape and strides, in bytes, that stay inside the array's storage. If its elements repeat, it
+ * can't be written. */
+export function asStrided(x: NDArray, shape?: number | readonly number[] | null, strides?: number | readonly number[] | null, options?: { subok?: boolean; writeable?: boolean }): NDArray;
+/** A view with any shape and strides, in bytes, that stay inside the array's storage. If its elements repeat, it
+ * can't be written. */
+export function asStrided(x: NDArray, shape: number | readonly number[] | null, options: { strides?: number | readonly number[] | null; subok?: boolean; writeable?: boolean }): NDArray;
+/** A view with any shape and strides, in bytes, that stay inside the array's storage. If its elements repeat, it
+ * can't be written. */
+export function asStrided(x: NDArray, options: { shape?: number | readonly number[] | null; strides?: number | readonly number[] | null; subok?: boolean; writeable?: boolean }): NDArray;
+export function asStrided(...given: unknown[]): NDArray {
+  return call("as_strided", given);
+}
+
+/** Joins arrays along their third axis. A vector of `n` counts as 1 by `n` by 1. */
+export function dstack(arrays: readonly NDArray[]): NDArray;
+export function dstack(...given: unknown[]): NDArray {
+  return call("dstack", given);
+}
+
+/** `split` along the first axis of two or more. */
+export function vsplit(ary: NDArray, indicesOrSections: number | string | readonly (number | readonly number[])[]): NDArray[];
+export function vsplit(...given: unknown[]): NDArray[] {
+  return call("vsplit", given);
+}
+
+/** `split` along the second axis, or along a vector. */
+export function hsplit(ary: NDArray, indicesOrSections: number | string | readonly (number | readonly number[])[]): NDArray[];
+export function hsplit(...given: unknown[]): NDArray[] {
+  return call("hsplit", given);
+}
+
+/** `split` along the third axis. */
+export function dsplit(ary: NDArray, indicesOrSections: number | string | readonly (number | readonly number[])[]): NDArray[];
+export function dsplit(...given: unknown[]): NDArray[] {
+  return call("dsplit", given);
+}
+
 /** The pairwise sum. Integers and bool are summed in 64 bits. */
 export function sum(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
 /** The pairwise sum. Integers and bool are summed in 64 bits. */

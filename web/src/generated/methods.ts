@@ -258,6 +258,46 @@ export abstract class DeviceMethods extends Resource {
   identity(...given: unknown[]): NDArray {
     return call("identity", [this, ...given]);
   }
+
+  /** For each axis of a grid, every point's index along it. They are stacked on a new first axis. */
+  indices(dimensions: number | readonly number[], dtype?: DType): NDArray;
+  /** For each axis of a grid, every point's index along it. They are stacked on a new first axis. */
+  indices(dimensions: number | readonly number[], options: { dtype?: DType }): NDArray;
+  indices(...given: unknown[]): NDArray {
+    return call("indices", [this, ...given]);
+  }
+
+  /** A matrix of `N` rows and `M` columns, with ones on and below diagonal `k`, and zeros above it. */
+  tri(N: number, M?: number | null, options?: { k?: number | bigint; dtype?: DType }): NDArray;
+  /** A matrix of `N` rows and `M` columns, with ones on and below diagonal `k`, and zeros above it. */
+  tri(N: number, options: { M?: number | null; k?: number | bigint; dtype?: DType }): NDArray;
+  tri(...given: unknown[]): NDArray {
+    return call("tri", [this, ...given]);
+  }
+
+  /** The rows and the columns of the elements on and below diagonal `k` of an `n` by `m` matrix. */
+  trilIndices(n: number, k?: number | bigint, options?: { m?: number | null }): NDArray[];
+  /** The rows and the columns of the elements on and below diagonal `k` of an `n` by `m` matrix. */
+  trilIndices(n: number, options: { k?: number | bigint; m?: number | null }): NDArray[];
+  trilIndices(...given: unknown[]): NDArray[] {
+    return call("tril_indices", [this, ...given]);
+  }
+
+  /** The rows and the columns of the elements on and above diagonal `k` of an `n` by `m` matrix. */
+  triuIndices(n: number, k?: number | bigint, options?: { m?: number | null }): NDArray[];
+  /** The rows and the columns of the elements on and above diagonal `k` of an `n` by `m` matrix. */
+  triuIndices(n: number, options: { k?: number | bigint; m?: number | null }): NDArray[];
+  triuIndices(...given: unknown[]): NDArray[] {
+    return call("triu_indices", [this, ...given]);
+  }
+
+  /** The indices of the main diagonal of an array with `ndim` axes of length `n`. */
+  diagIndices(n: number, ndim?: number): NDArray[];
+  /** The indices of the main diagonal of an array with `ndim` axes of length `n`. */
+  diagIndices(n: number, options: { ndim?: number }): NDArray[];
+  diagIndices(...given: unknown[]): NDArray[] {
+    return call("diag_indices", [this, ...given]);
+  }
 }
 
 /** A stream of random numbers, from `Device.generator`. */

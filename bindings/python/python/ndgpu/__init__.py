@@ -6,10 +6,10 @@ x = np.random.rand(1000, 1000)
 print(f"{np.einsum('ij,jk->ik', x, x).mean():.3f}")
 """
 
+import importlib
 import os
 from typing import Any
 
-import numpy
 from numpy import (
     bool,
     bool_,
@@ -61,7 +61,6 @@ from numpy import (
 
 from ndgpu import _ndgpu, fft, fit, linalg, random, sas, sca
 from ndgpu import scipy as scipy  # Not in `__all__`, where it would hide SciPy itself.
-from ndgpu._arguments import lacking as _lacking
 from ndgpu._conversion import (
     array,
     asanyarray,
@@ -91,10 +90,10 @@ from ndgpu._elementwise import (
     real,
     rint,
     round,
+    seterr,
     where,
 )
 from ndgpu._elementwise import describe_ufuncs as _describe_ufuncs
-from ndgpu._files import load, save, save_png
 from ndgpu._generated import functions as _functions
 from ndgpu._generated import ufuncs as _ufuncs
 from ndgpu._generated.functions import *  # noqa: F403
@@ -133,8 +132,20 @@ from ndgpu._scalars import register_as_numbers as _register_as_numbers
 from ndgpu._shaping import copyto, fill_diagonal, may_share_memory, ndim, shape, size
 from ndgpu._views import COPY, DEVICE_TENSOR, MAP, GPUView, GPUViewMode
 
+# isort: split
+# These come last, since some stand in front of the table's functions of the same names.
+from ndgpu import _borrowed, _choosing, _files, _flat, _grids, _host, _memory, lib
+from ndgpu._borrowed import *  # noqa: F403
+from ndgpu._choosing import *  # type: ignore[assignment]  # noqa: F403
+from ndgpu._files import *  # noqa: F403
+from ndgpu._flat import *  # noqa: F403
+from ndgpu._grids import *  # type: ignore[assignment]  # noqa: F403
+from ndgpu._host import *  # noqa: F403
+from ndgpu._memory import *  # noqa: F403
+
 __array_api_version__ = "2024.12"
 ndarray = Array
+row_stack = _functions.vstack
 
 
 def _extend(compiled: type, *additions: type) -> None:
@@ -159,7 +170,10 @@ def get_include() -> str:
 
 
 def __getattr__(name: str) -> Any:
-    raise AttributeError(_lacking(name) if name in numpy.__all__ else f"module 'ndgpu' has no attribute {name!r}")
+    # It takes longer to import than all the rest.
+    if name == "testing":
+        return importlib.import_module("ndgpu.testing")
+    raise AttributeError(_borrowed.absence(name))
 
 
 # fmt: off
@@ -181,3 +195,6 @@ __all__ = [  # noqa: RUF022
 ]
 # fmt: on
 __all__ += [name for name in _functions.__all__ + _ufuncs.__all__ if name not in __all__]
+__all__ += ["lib", "row_stack", "seterr"]
+for _module in (_borrowed, _choosing, _files, _flat, _grids, _host, _memory):
+    __all__ += [name for name in _module.__all__ if name not in __all__]

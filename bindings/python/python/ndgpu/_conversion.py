@@ -25,7 +25,9 @@ def upload(data: Any, device: Device | None = None, dtype: DTypeLike = None, dep
             parts.append(asarray(part, dtype, device=device) if dtype is not None or device is not None else part)
         return asarray(stack(parts), order="C")
     if isinstance(data, numpy.ma.MaskedArray):
-        raise TypeError("asarray: a masked array would lose its mask; pass its filled() or its data")
+        raise TypeError(
+            "asarray: masked arrays stay on the host, since this would lose the mask; pass its filled() or its data"
+        )
     host = numpy.asarray(data, dtype)
     if not host.dtype.isnative:
         host = host.astype(host.dtype.newbyteorder("="))

@@ -162,19 +162,30 @@ def fabs(x: ArrayLike, /, out: Array | None = None) -> Any:
     return UFUNCS["copysign"](x, True, out=out)
 
 
+def _refuse_traps(operation: str, settings: dict[str, Any]) -> None:
+    for kind, action in settings.items():
+        if action in ("raise", "call", "print", "log"):
+            raise ValueError(
+                f"{operation}: ndgpu cannot {action} on {kind} errors, since a device doesn't report them; "
+                "test the result with isfinite"
+            )
+
+
 class errstate(numpy.errstate):
     """NumPy's `errstate`, for the settings that a device can keep to: it never raises or calls on an overflow."""
 
     __slots__ = ()
 
     def __init__(self, **settings: Any) -> None:
-        for kind, action in settings.items():
-            if action in ("raise", "call", "print", "log"):
-                raise ValueError(
-                    f"errstate: ndgpu cannot {action} on {kind} errors, since a device doesn't report them; "
-                    "test the result with isfinite"
-                )
+        _refuse_traps("errstate", settings)
         super().__init__(**settings)
+
+
+def seterr(all: Any = None, divide: Any = None, over: Any = None, under: Any = None, invalid: Any = None) -> Any:
+    """NumPy's `seterr`, for the settings that `errstate` takes. It gives the former ones."""
+    settings = {"all": all, "divide": divide, "over": over, "under": under, "invalid": invalid}
+    _refuse_traps("seterr", settings)
+    return numpy.seterr(**settings)
 
 
 def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[Array, Array]:

@@ -1,29 +1,22 @@
 """The methods that `Array` gets from Python. Its operators, attributes and indexing are compiled."""
 
+import math
+import pickle
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy
 from numpy.typing import NDArray
 
-from ndgpu import _elementwise, _ndgpu
-from ndgpu._arguments import ArrayLike, DTypeLike, order_of
+from ndgpu import _choosing, _elementwise, _files, _ndgpu
+from ndgpu._arguments import ArrayLike, DTypeLike, counts, order_of
 from ndgpu._conversion import OPERAND_TYPES, asarray, asnumpy
 from ndgpu._files import text
+from ndgpu._flat import flatiter
 from ndgpu._generated import functions
+from ndgpu._memory import Flags
 from ndgpu._ndgpu import UFUNCS, Array, Device
 from ndgpu._scalars import viewing
-
-
-class Flags(NamedTuple):
-    """How an array lies in memory. Like NumPy's, it also answers to `flags["C_CONTIGUOUS"]`."""
-
-    c_contiguous: bool
-    f_contiguous: bool
-    writeable: bool
-
-    def __getitem__(self, key: Any) -> Any:
-        return getattr(self, key.lower()) if isinstance(key, str) else tuple.__getitem__(self, key)
 
 
 def _is_operand(other: Any) -> bool:
@@ -50,6 +43,8 @@ class ArrayMethods:
 
     clip = _elementwise.clip
     round = _elementwise.round
+    put = _choosing.put
+    tofile = _files.tofile
 
     __iadd__ = _in_place("add")
     __isub__ = _in_place("subtract")
@@ -107,7 +102,60 @@ class ArrayMethods:
     @property
     def flags(self: Any) -> Flags:
         """Whether it is contiguous, and whether it can be written."""
-        return Flags(*self._flags())
+        return Flags(self)
+
+    def setflags(self: Any, write: bool | None = None) -> None:
+        """Allows or forbids writing through this array."""
+        if write is not None:
+            self._set_writeable(bool(write))
+
+    @property
+    def flat(self: Any) -> flatiter:
+        """The elements in C order, to iterate over, to index and to write."""
+        return flatiter(self)
+
+    @flat.setter
+    def flat(self: Any, values: ArrayLike) -> None:
+        flatiter(self)[...] = values
+
+    def choose(self: Any, *choices: Any, out: Array | None = None, mode: str = "raise") -> Array:
+        """At each place, the element of the choice that this array numbers there."""
+        return _choosing.choose(self, choices[0] if len(choices) == 1 else choices, out, mode)
+
+    def compress(self: Any, condition: ArrayLike, axis: int | None = None, out: Array | None = None) -> Array:
+        """The slices along an axis, or the elements of the flattened array, at which a vector is nonzero."""
+        return functions.compress(condition, self, axis, out)
+
+    def resize(self: Any, *shape: Any, refcheck: bool = True) -> None:
+        """Changes its shape in place, cutting its memory or adding zeros. If the size changes, views keep the old."""
+        if not shape or shape[0] is None:
+            return
+        lengths, order = counts("resize", shape[0] if len(shape) == 1 else shape), order_of(self, "A")
+        if not self.flags.forc:
+            raise ValueError("resize: only a contiguous array can be resized in place")
+        elements, size = self.ravel(order), math.prod(lengths)
+        if size != self.size:
+            extra = functions.zeros(max(size - self.size, 0), self.dtype, device=self.device)
+            elements = functions.concat([elements[:size], extra])
+        self._become(elements.reshape(lengths, order=order))
+
+    def byteswap(self: Any, inplace: bool = False) -> Array:
+        """The array with the bytes of each number reversed."""
+        part = self.dtype.itemsize // (2 if self.dtype.kind == "c" else 1)
+        reverse = self.ravel().view("u1").reshape(-1, part)[:, ::-1]
+        swapped: Array = reverse.flatten().view(self.dtype).reshape(self.shape)
+        if inplace:
+            self[...] = swapped
+        return self if inplace else swapped
+
+    def dumps(self: Any) -> bytes:
+        """Its pickle."""
+        return pickle.dumps(self)
+
+    def dump(self: Any, file: _files.File) -> None:
+        """Writes its pickle to a file."""
+        with _files.writing(file) as stream:
+            pickle.dump(self, stream)
 
     def astype(self: Any, dtype: DTypeLike, order: str = "K", casting: Any = "unsafe", *, copy: bool = True) -> Array:
         """The array cast to a dtype. With `copy=False` it is the array itself where nothing changes."""

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from ndgpu import _ndgpu
 from ndgpu._arguments import ArrayLike
-from ndgpu._conversion import asarray, asnumpy, together
+from ndgpu._conversion import asarray, together
 from ndgpu._generated import functions
-from ndgpu._ndgpu import Array, Scalar
-from ndgpu._scalars import on_host
+from ndgpu._host import for_numpy
+from ndgpu._ndgpu import Array
 
 
 def shape(x: ArrayLike, /) -> tuple[int, ...]:
@@ -33,12 +33,6 @@ def may_share_memory(a: ArrayLike, b: ArrayLike, /) -> bool:
     return isinstance(a, Array) and isinstance(b, Array) and _ndgpu.may_share_memory(a, b)
 
 
-def _for_numpy(operand: ArrayLike) -> ArrayLike:
-    return (
-        on_host(operand) if isinstance(operand, Scalar) else asnumpy(operand) if isinstance(operand, Array) else operand
-    )
-
-
 def store_where(out: Array, value: Array, mask: ArrayLike) -> None:
     """Stores `value` where the mask holds. If either is the result of a failure, it raises that and writes nothing."""
     for operand in together(out, value, mask)[1:]:
@@ -49,7 +43,7 @@ def store_where(out: Array, value: Array, mask: ArrayLike) -> None:
 def copyto(dst: Array | NDArray[Any], src: ArrayLike, casting: Any = "same_kind", where: ArrayLike = True) -> None:
     """Stores `src` in `dst`, where the mask holds. `dst` may be on the host."""
     if not isinstance(dst, Array):
-        numpy.copyto(dst, _for_numpy(src), casting, _for_numpy(where))
+        numpy.copyto(dst, for_numpy(src), casting, for_numpy(where))
         return
     value = src if type(src) in (bool, int, float, complex) else asarray(src, device=dst.device)
     dtype = value.dtype if isinstance(value, Array) else numpy.result_type(value, dst.dtype)
@@ -66,4 +60,4 @@ def fill_diagonal(x: Array | NDArray[Any], value: ArrayLike) -> None:
     if isinstance(x, Array):
         functions.fill_diagonal(x, value)
     else:
-        numpy.fill_diagonal(x, _for_numpy(value))
+        numpy.fill_diagonal(x, for_numpy(value))

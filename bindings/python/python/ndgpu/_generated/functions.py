@@ -59,6 +59,39 @@ __all__ = [
     "repeat",
     "pad",
     "diff",
+    "indices",
+    "tri",
+    "tril_indices",
+    "triu_indices",
+    "diag_indices",
+    "tril_indices_from",
+    "triu_indices_from",
+    "diag_indices_from",
+    "diagflat",
+    "unravel_index",
+    "ravel_multi_index",
+    "select",
+    "choose",
+    "compress",
+    "extract",
+    "put",
+    "putmask",
+    "place",
+    "put_along_axis",
+    "insert",
+    "delete",
+    "resize",
+    "trim_zeros",
+    "packbits",
+    "unpackbits",
+    "rot90",
+    "rollaxis",
+    "sliding_window_view",
+    "as_strided",
+    "dstack",
+    "vsplit",
+    "hsplit",
+    "dsplit",
     "sum",
     "prod",
     "mean",
@@ -364,6 +397,172 @@ def pad(x: ArrayLike, pad_width: Any, mode: str = "constant", *, constant_values
 def diff(x: ArrayLike, /, n: int = 1, axis: int = -1, prepend: ArrayLike = None, append: ArrayLike = None) -> Array:
     """The differences of neighbours along an axis, taken `n` times, after joining `prepend` and `append`."""
     return FUNCTIONS["diff"](x, n, axis, prepend, append)
+
+
+def indices(dimensions: Ints, dtype: DTypeLike = "int64", *, device: Device | None = None) -> Array:
+    """For each axis of a grid, every point's index along it. They are stacked on a new first axis."""
+    return FUNCTIONS["indices"](dimensions, dtype, device)
+
+
+def tri(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = "float64", *, device: Device | None = None) -> Array:
+    """A matrix of `N` rows and `M` columns, with ones on and below diagonal `k`, and zeros above it."""
+    return FUNCTIONS["tri"](N, M, k, dtype, device)
+
+
+def tril_indices(n: int, k: int = 0, m: int | None = None, *, device: Device | None = None) -> tuple[Array, ...]:
+    """The rows and the columns of the elements on and below diagonal `k` of an `n` by `m` matrix."""
+    return FUNCTIONS["tril_indices"](n, k, m, device)
+
+
+def triu_indices(n: int, k: int = 0, m: int | None = None, *, device: Device | None = None) -> tuple[Array, ...]:
+    """The rows and the columns of the elements on and above diagonal `k` of an `n` by `m` matrix."""
+    return FUNCTIONS["triu_indices"](n, k, m, device)
+
+
+def diag_indices(n: int, ndim: int = 2, *, device: Device | None = None) -> tuple[Array, ...]:
+    """The indices of the main diagonal of an array with `ndim` axes of length `n`."""
+    return FUNCTIONS["diag_indices"](n, ndim, device)
+
+
+def tril_indices_from(arr: ArrayLike, k: int = 0) -> tuple[Array, ...]:
+    """`tril_indices` for a matrix."""
+    return FUNCTIONS["tril_indices_from"](arr, k)
+
+
+def triu_indices_from(arr: ArrayLike, k: int = 0) -> tuple[Array, ...]:
+    """`triu_indices` for a matrix."""
+    return FUNCTIONS["triu_indices_from"](arr, k)
+
+
+def diag_indices_from(arr: ArrayLike) -> tuple[Array, ...]:
+    """`diag_indices` for an array whose axes have one length."""
+    return FUNCTIONS["diag_indices_from"](arr)
+
+
+def diagflat(v: ArrayLike, k: int = 0) -> Array:
+    """A square matrix with the flattened array on diagonal `k`."""
+    return FUNCTIONS["diagflat"](v, k)
+
+
+def unravel_index(indices: ArrayLike, shape: Ints, order: str = "C") -> tuple[Array, ...]:
+    """For each axis of `shape`, the part that it has in these flat indices."""
+    return FUNCTIONS["unravel_index"](indices, shape, order)
+
+
+def ravel_multi_index(multi_index: Iterable[ArrayLike], dims: Ints, mode: Any = "raise", order: str = "C") -> Array:
+    """The flat indices, in the shape `dims`, of these indices along each axis. `mode` may have a word for each."""
+    return FUNCTIONS["ravel_multi_index"](multi_index, dims, mode, order)
+
+
+def select(condlist: Iterable[ArrayLike], choicelist: Iterable[ArrayLike], default: ArrayLike = 0) -> Array:
+    """At each place, the choice whose condition is the first to hold there, or else `default`."""
+    return FUNCTIONS["select"](condlist, choicelist, default)
+
+
+def choose(a: ArrayLike, choices: Iterable[ArrayLike], out: Array | None = None, mode: str = "raise") -> Array:
+    """At each place, the element of the choice that `a` numbers there."""
+    return FUNCTIONS["choose"](a, choices, out, mode)
+
+
+def compress(condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: Array | None = None) -> Array:
+    """The slices along an axis, or the elements of the flattened array, at which a vector is nonzero."""
+    return FUNCTIONS["compress"](condition, a, axis, out)
+
+
+def extract(condition: ArrayLike, arr: ArrayLike) -> Array:
+    """The elements at which the condition is nonzero, once both are flattened."""
+    return FUNCTIONS["extract"](condition, arr)
+
+
+def put(a: Array, ind: ArrayLike, v: ArrayLike, mode: str = "raise") -> None:
+    """Stores values at indices of the flattened array, going round the values as often as it takes."""
+    return FUNCTIONS["put"](a, ind, v, mode)
+
+
+def putmask(a: Array, /, mask: ArrayLike, values: ArrayLike) -> None:
+    """Where the mask is nonzero, stores the value that has that place when the values are repeated."""
+    return FUNCTIONS["putmask"](a, mask, values)
+
+
+def place(arr: Array, mask: ArrayLike, vals: ArrayLike) -> None:
+    """Where the mask is nonzero, stores the values in turn, going round them as often as it takes."""
+    return FUNCTIONS["place"](arr, mask, vals)
+
+
+def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int | None = -1) -> None:
+    """In each line along an axis, stores values at the places that the same line of `indices` names."""
+    return FUNCTIONS["put_along_axis"](arr, indices, values, axis)
+
+
+def insert(arr: ArrayLike, obj: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
+    """A copy with values put in before an index, or before those that an array or a mask names."""
+    return FUNCTIONS["insert"](arr, obj, values, axis)
+
+
+def delete(arr: ArrayLike, obj: ArrayLike, axis: int | None = None) -> Array:
+    """A copy without the slice at an index, or without those that an array or a mask names."""
+    return FUNCTIONS["delete"](arr, obj, axis)
+
+
+def resize(a: ArrayLike, new_shape: Ints) -> Array:
+    """A copy of any shape, filled with the flattened array as often as it takes."""
+    return FUNCTIONS["resize"](a, new_shape)
+
+
+def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: Ints | None = None) -> Array:
+    """A view without the zeros at the front and the back of these axes, or of all."""
+    return FUNCTIONS["trim_zeros"](filt, trim, axis)
+
+
+def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: str = "big") -> Array:
+    """Whether each integer is nonzero, as the bits of uint8 numbers."""
+    return FUNCTIONS["packbits"](a, axis, bitorder)
+
+
+def unpackbits(a: ArrayLike, /, axis: int | None = None, count: int | None = None, bitorder: str = "big") -> Array:
+    """The bits of uint8 numbers. `count` is how many to give, or if it is negative how many to leave off."""
+    return FUNCTIONS["unpackbits"](a, axis, count, bitorder)
+
+
+def rot90(m: ArrayLike, k: int = 1, axes: Ints = (0, 1)) -> Array:
+    """A view turned by `k` right angles, from the first of two axes towards the second."""
+    return FUNCTIONS["rot90"](m, k, axes)
+
+
+def rollaxis(a: ArrayLike, axis: int, start: int = 0) -> Array:
+    """A view with one axis moved to just before the axis `start`."""
+    return FUNCTIONS["rollaxis"](a, axis, start)
+
+
+def sliding_window_view(x: ArrayLike, window_shape: Ints, axis: Ints | None = None, *, subok: bool = False, writeable: bool = False) -> Array:
+    """A view of every window of this shape along these axes, or along all. Windows that overlap can't be written."""
+    return FUNCTIONS["sliding_window_view"](x, window_shape, axis, subok, writeable)
+
+
+def as_strided(x: ArrayLike, shape: Ints | None = None, strides: Ints | None = None, subok: bool = False, writeable: bool = True) -> Array:
+    """A view with any shape and strides, in bytes, that stay inside the array's storage. If its elements repeat, it
+    can't be written."""
+    return FUNCTIONS["as_strided"](x, shape, strides, subok, writeable)
+
+
+def dstack(arrays: Iterable[ArrayLike], /) -> Array:
+    """Joins arrays along their third axis. A vector of `n` counts as 1 by `n` by 1."""
+    return FUNCTIONS["dstack"](arrays)
+
+
+def vsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
+    """`split` along the first axis of two or more."""
+    return FUNCTIONS["vsplit"](ary, indices_or_sections)
+
+
+def hsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
+    """`split` along the second axis, or along a vector."""
+    return FUNCTIONS["hsplit"](ary, indices_or_sections)
+
+
+def dsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
+    """`split` along the third axis."""
+    return FUNCTIONS["dsplit"](ary, indices_or_sections)
 
 
 def sum(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, keepdims: bool = False, initial: ArrayLike = None, where: ArrayLike = True) -> Array:
