@@ -1,9 +1,9 @@
 //! Sorting, and searching in what is sorted.
 
-use super::common::{flat, named};
+use super::common::{flat, named, with_dtype};
 use crate::array::{Array, Operand};
 use crate::dtype::DType;
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::layout::{Dims, Order, Tuple, normalize_axis};
 use crate::work::{Kind, Work};
 
@@ -12,8 +12,8 @@ use crate::work::{Kind, Work};
 /// Every sort is stable. NaNs count as greater than any number, and the two zeros as equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sorting {
-    axis: Option<isize>,
-    descending: bool,
+    pub(super) axis: Option<isize>,
+    pub(super) descending: bool,
 }
 
 impl Sorting {
@@ -51,6 +51,26 @@ pub enum Side {
     Right,
 }
 
+/// The int64 indices that sort along an axis by several keys of one shape. The last key counts most, and the sort is
+/// stable.
+pub fn lexsort(keys: &[&Array], axis: isize) -> Result<Array> {
+    named("lexsort", || {
+        let (first, others) = keys.split_first().ok_or_else(|| error!(Type, "there must be at least one key"))?;
+        for key in others {
+            let (ours, theirs) = (Tuple(first.shape()), Tuple(key.shape()));
+            ensure!(key.shape() == first.shape(), Shape, "the keys differ in shape: {ours} and {theirs}");
+        }
+        if first.ndim() == 0 {
+            return normalize_axis(axis, 1).and_then(|_| first.device().zeros(&[], DType::I64));
+        }
+        let mut order = first.sorted(axis.into(), true)?.remove(1);
+        for key in others {
+            order = order.take_along_axis(&key.take_along_axis(&order, axis)?.sorted(axis.into(), true)?[1], axis)?;
+        }
+        order.astype(DType::I64)?.as_contiguous(Order::C)
+    })
+}
+
 impl Array {
     /// A sorted copy.
     ///
@@ -74,6 +94,16 @@ impl Array {
             let array = if self.ndim() == 0 { flat(self)? } else { self.clone() };
             array.sorted(how.into(), true)?[1].astype(DType::I64)?.as_contiguous(Order::C)
         })
+    }
+
+    /// A complex copy, sorted along the last axis. Integers of up to 16 bits give complex64, and other real numbers
+    /// complex128.
+    pub fn sort_complex(&self) -> Result<Array> {
+        let dtype = match self.dtype() {
+            DType::I8 | DType::U8 | DType::I16 | DType::U16 | DType::C64 => DType::C64,
+            _ => DType::C128,
+        };
+        named("sort_complex", || with_dtype(self.sort(-1)?, dtype))
     }
 
     /// The sorted elements and then, if asked for, the uint32 indices that they came from.

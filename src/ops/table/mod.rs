@@ -56,6 +56,7 @@ mod fft;
 mod linalg;
 mod products;
 mod random;
+mod ranks;
 mod reductions;
 mod searching;
 mod shaping;
@@ -68,6 +69,7 @@ const FAMILIES: &[&[Function]] = &[
     arranging::ROWS,
     reductions::ROWS,
     searching::ROWS,
+    ranks::ROWS,
     products::ROWS,
     #[cfg(feature = "linalg")]
     linalg::ROWS,

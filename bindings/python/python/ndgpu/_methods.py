@@ -193,6 +193,10 @@ class ArrayMethods:
         """Sorts it in place."""
         self[...] = functions.sort(self, axis)
 
+    def partition(self: Any, kth: Any, axis: int = -1, kind: str = "introselect") -> None:
+        """Partitions it in place."""
+        self[...] = functions.partition(self, kth, axis, kind)
+
     def view(self: Any, dtype: DTypeLike = None) -> Array:
         """A view of the same bytes, as another dtype."""
         return viewing(_ndgpu.view, self, self.dtype if dtype is None else dtype)
