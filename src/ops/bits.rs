@@ -1,12 +1,23 @@
 //! Truths packed eight to a byte.
 
-use super::common::{count_up, named, narrow};
+use super::common::{named, narrow, with_dtype};
 use super::concat;
-use crate::array::functions::bitwise_or;
 use crate::array::{Array, compose};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
+use crate::expr::Expr;
 use crate::layout::{Dims, Order, checked_size};
+
+/// Eight bytes go through a kernel as one word. In these, byte `k` has bit `k`, bit `7 - k`, and bit 0.
+const RISING: u64 = 0x8040_2010_0804_0201;
+const FALLING: u64 = 0x0102_0408_1020_4080;
+const ONES: u64 = 0x0101_0101_0101_0101;
+
+/// Each byte of a word as 1 if it is nonzero.
+fn truths(word: Expr) -> Expr {
+    let low_bits = Expr::constant(ONES * 0x7f);
+    ((((&word & &low_bits) + low_bits) | word) >> 7) & ONES
+}
 
 /// Which bit of a byte comes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,19 +36,16 @@ impl Array {
         named("packbits", || {
             ensure!(!self.dtype().is_inexact(), DType, "it takes integers or bools, not {}", self.dtype());
             let (array, axis) = self.at_least(1)?.along(axis.into())?;
-            let bytes = array.shape()[axis].div_ceil(8);
-            let padded = array.with_length(axis, bytes * 8)?;
-            let mut layout = padded.layout().clone();
-            (layout.shape[axis], layout.strides[axis]) = (bytes, layout.strides[axis] * 8);
-            let mut packed = self.device().fill(&layout.shape, 0.into(), DType::U8)?;
-            for bit in (0..8).filter(|_| array.size() > 0) {
-                let weight = if order == BitOrder::Big { 128 >> bit } else { 1 << bit };
-                let inputs = [padded.with_layout(layout.clone()).into(), i32::into(weight)];
-                let part = compose(self.device(), inputs, None, |[x, weight]| x.r#where(weight.astype(DType::U8), 0))?;
-                packed = bitwise_or(packed, part)?;
-                layout.offset += padded.strides()[axis];
-            }
-            Ok(packed)
+            let lines = array.moveaxis(&[axis as isize], &[-1])?;
+            let lines = if self.dtype().itemsize() == 1 { lines } else { with_dtype(lines, DType::Bool)? };
+            let padded = lines.with_length(array.shape()[axis].next_multiple_of(8))?;
+            let words = padded.view(DType::U64).or_else(|_| padded.copy_in(Order::C)?.view(DType::U64))?;
+            // The product gathers a bit of each byte in the highest.
+            let gather = if order == BitOrder::Big { RISING } else { FALLING };
+            let packed = compose(self.device(), [words.into(), gather.into()], None, |[word, gather]| {
+                ((truths(word) * gather) >> 56).astype(DType::U8)
+            })?;
+            packed.moveaxis(&[-1], &[axis as isize])?.as_contiguous(Order::C)
         })
     }
 
@@ -47,33 +55,28 @@ impl Array {
         named("unpackbits", || {
             ensure!(self.dtype() == DType::U8, DType, "it takes uint8, not {}", self.dtype());
             let (array, axis) = self.at_least(1)?.along(axis.into())?;
-            let mut shape = Dims::from(array.shape());
-            shape[axis] = shape[axis].saturating_mul(8);
-            checked_size(&shape)?;
-            let all = shape[axis];
+            let all = checked_size(&[array.shape()[axis], 8])?;
             let length = match count {
                 Some(count @ ..0) => all.checked_add_signed(count),
                 _ => Some(count.map_or(all, isize::unsigned_abs)),
             };
             let length = length.ok_or_else(|| error!(Value, "the count leaves off more than the {all} bits"))?;
-            let trailing: Vec<_> = (1..(array.ndim() - axis) as isize).collect();
-            let places = count_up(self.device(), 8)?.with_new_axes(&trailing)?;
-            let inputs = [array.with_new_axes(&[axis as isize + 1])?.into(), places.into()];
-            let bits = compose(self.device(), inputs, Some(Order::C), |[byte, place]| {
-                let place = place.astype(DType::U8);
-                (byte >> if order == BitOrder::Big { 7 - place } else { place }) & 1
+            let masks = if order == BitOrder::Big { FALLING } else { RISING };
+            let inputs = [array.moveaxis(&[axis as isize], &[-1])?.into(), masks.into()];
+            let words = compose(self.device(), inputs, Some(Order::C), |[byte, masks]| {
+                truths((byte.astype(DType::U64) * ONES) & masks)
             })?;
-            bits.reshape(&shape)?.with_length(axis, length)?.as_contiguous(Order::C)
+            words.view(DType::U8)?.with_length(length)?.moveaxis(&[-1], &[axis as isize])?.as_contiguous(Order::C)
         })
     }
 
-    /// Cut to a length along an axis, or filled up with zeros.
-    fn with_length(&self, axis: usize, length: usize) -> Result<Array> {
-        if length <= self.shape()[axis] {
-            return Ok(narrow(self, axis, 0, length));
+    /// Its last axis cut to a length, or filled up with zeros.
+    fn with_length(&self, length: usize) -> Result<Array> {
+        let (last, mut shape) = (self.ndim() - 1, Dims::from(self.shape()));
+        if length <= shape[last] {
+            return Ok(narrow(self, last, 0, length));
         }
-        let mut shape = Dims::from(self.shape());
-        shape[axis] = length - shape[axis];
-        concat(&[self, &self.device().fill(&shape, 0.into(), self.dtype())?], axis as isize)
+        shape[last] = length - shape[last];
+        concat(&[self, &self.device().fill(&shape, 0.into(), self.dtype())?], -1)
     }
 }

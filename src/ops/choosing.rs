@@ -8,7 +8,7 @@ use crate::array::{Array, Operand, compose};
 use crate::device::block_on;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
-use crate::layout::{Dims, Index, Order, Tuple, normalize_axis};
+use crate::layout::{Dims, Order, Tuple, normalize_axis};
 
 /// At each place, the choice whose condition is the first to hold there, or else `default`. They all broadcast.
 pub fn select(conditions: &[&Array], choices: &[&Array], default: impl Into<Operand>) -> Result<Array> {
@@ -88,14 +88,22 @@ impl Array {
         let kept = async {
             ensure!(condition.ndim() == 1, Shape, "the condition has shape {}, not one axis", Tuple(condition.shape()));
             let (array, axis) = self.at_least(1)?.along(axis)?;
-            if condition.size() > array.shape()[axis] {
-                let kept = array.take(&condition.flatnonzero_async().await?, axis as isize)?;
-                return kept.verify().await.map(|()| kept);
-            }
-            let index = on_axis(axis, with_dtype(condition.clone(), DType::Bool)?);
-            narrow(&array, axis, 0, condition.size()).get_async(&index).await?.as_contiguous(Order::C)
+            array.kept(condition, axis).await
         };
         kept.await.map_err(|error| error.during("compress"))
+    }
+
+    /// The slices at which a vector is nonzero, in C order.
+    pub(super) async fn kept(&self, condition: &Array, axis: usize) -> Result<Array> {
+        if self.ndim() == 1 && condition.size() <= self.size() {
+            let mask = with_dtype(condition.clone(), DType::Bool)?;
+            return narrow(self, 0, 0, mask.size()).get_async(&[mask.into()]).await;
+        }
+        let kept = self.take(&condition.flatnonzero_async().await?, axis as isize)?;
+        if condition.size() > self.shape()[axis] {
+            kept.eval()?.verify().await?;
+        }
+        Ok(kept)
     }
 
     /// The array and one of its axes. With no axis, it is the flattened array and its only one.
@@ -189,9 +197,4 @@ impl Array {
         };
         stored.await.map_err(|error| error.during("put_along_axis"))
     }
-}
-
-/// An index that selects along one axis, and leaves the others whole.
-pub(super) fn on_axis(axis: usize, selector: Array) -> Vec<Selector> {
-    std::iter::repeat_n(Index::from(..).into(), axis).chain([selector.into()]).collect()
 }

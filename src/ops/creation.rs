@@ -228,11 +228,14 @@ impl Array {
         named("triu", || self.triangle(Expr::greater_equal, k))
     }
 
-    /// Stores a value on the main diagonal of a matrix, or an array's elements in turn, as often as it takes.
+    /// Stores a value on the main diagonal, or an array's elements in turn, as often as it takes.
+    /// An array of more than two axes must have one length along all.
     pub fn fill_diagonal(&self, value: impl Into<Operand>) -> Result<()> {
         named("fill_diagonal", || {
-            ensure!(self.ndim() == 2, Shape, "the array must be a matrix, not of shape {}", Tuple(self.shape()));
-            let diagonal = self.diagonal_view(0, [0, 1])?;
+            let shape = self.shape();
+            let fits = shape.len() == 2 || (shape.len() > 2 && shape.iter().all(|&extent| extent == shape[0]));
+            ensure!(fits, Shape, "shape {} is neither a matrix's nor a cube's", Tuple(shape));
+            let diagonal = (1..shape.len()).try_fold(self.clone(), |view, _| view.diagonal_view(0, [0, 1]))?;
             match (value.into(), diagonal.size()) {
                 (Operand::Array(values), _) if values.size() == 0 => Ok(()),
                 (Operand::Array(values), side) if values.size() > 1 => {
@@ -297,7 +300,12 @@ fn grid_lines(vectors: &[&Array], indexing: Indexing) -> Result<Vec<Array>> {
 pub fn ix_(vectors: &[&Array]) -> Result<Vec<Array>> {
     let open = |(axis, &vector): (usize, &&Array)| {
         ensure!(vector.ndim() == 1, Shape, "operand {axis} has shape {}, and is not a vector", Tuple(vector.shape()));
-        let indices = if vector.dtype() == DType::Bool { vector.nonzero()?.remove(0) } else { vector.clone() };
+        let indices = match vector.dtype() {
+            DType::Bool => vector.nonzero()?.remove(0),
+            // An empty list has no dtype of its own.
+            dtype if dtype.is_inexact() && vector.size() == 0 => vector.astype(DType::I64)?,
+            _ => vector.clone(),
+        };
         along_axis(&indices, axis, vectors.len())
     };
     named("ix_", || vectors.iter().enumerate().map(open).collect())

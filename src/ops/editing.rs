@@ -1,14 +1,13 @@
 //! Copies with elements inserted, deleted or repeated, and views without the zeros at their ends.
 
-use super::choosing::on_axis;
 use super::common::{count_up, flat, named, narrow, require, with_dtype};
-use super::{Sorting, concat, stack};
+use super::{Selector, Sorting, concat, stack};
 use crate::array::functions::{add, greater_equal, less, less_equal, logical_and, logical_not, r#where};
 use crate::array::{Array, Operand};
 use crate::device::block_on;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::layout::{Axes, Dims, Order, Tuple, checked_size};
+use crate::layout::{Axes, Dims, Index, Order, Tuple, checked_size};
 
 /// The places along an axis that [`Array::insert`] and [`Array::delete`] take. An integer and an array convert to it.
 #[derive(Clone, Debug)]
@@ -58,6 +57,11 @@ fn integers(indices: &Array) -> Result<Array> {
     flat(indices)
 }
 
+/// An index that selects along one axis, and leaves the others whole.
+fn on_axis(axis: usize, selector: Array) -> Vec<Selector> {
+    std::iter::repeat_n(Index::from(..).into(), axis).chain([selector.into()]).collect()
+}
+
 impl Array {
     /// A copy of any shape, filled with the flattened array as often as it takes. An empty array gives zeros.
     pub fn resize(&self, shape: &[usize]) -> Result<Array> {
@@ -66,8 +70,8 @@ impl Array {
             if size == 0 || self.size() == 0 {
                 return self.device().fill(shape, 0.into(), self.dtype());
             }
-            let repeated = flat(self)?.tile(&[size.div_ceil(self.size())])?;
-            narrow(&repeated, 0, 0, size).copy()?.reshape(shape)
+            let period = narrow(&flat(self)?, 0, 0, size.min(self.size()));
+            narrow(&period.tile(&[size.div_ceil(period.size())])?, 0, 0, size).reshape(shape)
         })
     }
 
@@ -94,7 +98,7 @@ impl Array {
                 }
                 Places::Several(indices) => self.all_but(&integers(&indices)?, extent).await?,
             };
-            array.get_async(&on_axis(axis, is_kept)).await
+            array.kept(&is_kept, axis).await
         };
         rest.await.and_then(|rest| rest.as_contiguous(self.own_order())).map_err(|error| error.during("delete"))
     }
@@ -170,7 +174,7 @@ impl Array {
         let targets = add(indices, earlier)?;
         shape[axis] += targets.size();
         let is_old = self.all_but(&targets, shape[axis]).await?;
-        let whole = self.device().full_in(&shape, 0, self.dtype(), self.own_order())?;
+        let whole = Array::unwritten_along(self.device(), self.dtype(), &shape, &self.own_order().axes(shape.len()))?;
         whole.set_async(&on_axis(axis, targets), values.into()).await?;
         whole.set_async(&on_axis(axis, is_old), self.into()).await.map(|()| whole)
     }

@@ -866,6 +866,78 @@ pub unsafe extern "C" fn ndgpu_bincount(x: *mut ndgpu_array, options: *const ndg
     create(out, || Call::new("bincount")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
+/// A copy in which each place in `kth` holds what a sort would put there, with none greater before it and none less
+/// after it.
+/// Options: axis=-1, kind="introselect".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_partition(a: *mut ndgpu_array, kth: *const isize, kth_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("partition")?.array("a", a)?.per_axis("kth", kth, kth_count)?.options(options, option_count)?.run_for_one())
+}
+
+/// The indices that partition an array.
+/// Options: axis=-1, kind="introselect".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_argpartition(a: *mut ndgpu_array, kth: *const isize, kth_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("argpartition")?.array("a", a)?.per_axis("kth", kth, kth_count)?.options(options, option_count)?.run_for_one())
+}
+
+/// The `k` largest or smallest elements along an axis, in order, and their indices. NaN counts as the largest, and
+/// of equal elements the first are taken.
+/// Options: axis=-1, mode="largest".
+/// Results: values, indices.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_top_k(a: *mut ndgpu_array, k: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("top_k")?.array("a", a)?.number("k", k)?.options(options, option_count)?.run())
+}
+
+/// The indices that sort by several keys, of which the last counts most. The sort is stable.
+/// Options: axis=-1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_lexsort(keys: *const *mut ndgpu_array, keys_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("lexsort")?.arrays("keys", keys, keys_count)?.options(options, option_count)?.run_for_one())
+}
+
+/// A complex copy, sorted along the last axis by real part and then by imaginary part.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_sort_complex(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("sort_complex")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The median of the elements that are not NaN.
+/// Options: axis=None, out=None, overwrite_input=false, keepdims=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_nanmedian(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("nanmedian")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The values below which the fractions `q` of the elements lie. Only the method `inverted_cdf` takes weights.
+/// Options: axis=None, out=None, overwrite_input=false, method="linear", keepdims=false, weights=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_quantile(a: *mut ndgpu_array, q: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("quantile")?.array("a", a)?.value("q", q)?.options(options, option_count)?.run_for_one())
+}
+
+/// `quantile`, with `q` from 0 to 100.
+/// Options: axis=None, out=None, overwrite_input=false, method="linear", keepdims=false, weights=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_percentile(a: *mut ndgpu_array, q: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("percentile")?.array("a", a)?.value("q", q)?.options(options, option_count)?.run_for_one())
+}
+
+/// The quantiles of the elements that are not NaN.
+/// Options: axis=None, out=None, overwrite_input=false, method="linear", keepdims=false, weights=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_nanquantile(a: *mut ndgpu_array, q: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("nanquantile")?.array("a", a)?.value("q", q)?.options(options, option_count)?.run_for_one())
+}
+
+/// The percentiles of the elements that are not NaN.
+/// Options: axis=None, out=None, overwrite_input=false, method="linear", keepdims=false, weights=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_nanpercentile(a: *mut ndgpu_array, q: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("nanpercentile")?.array("a", a)?.value("q", q)?.options(options, option_count)?.run_for_one())
+}
+
 /// The matrix product. Leading axes are broadcast, and a vector stands for one row or column.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_matmul(x1: *mut ndgpu_array, x2: *mut ndgpu_array, out: *mut *mut ndgpu_array) -> ndgpu_status {

@@ -44,14 +44,14 @@ xp.resize(v, (3, 5)), xp.resize(m.T, 5), xp.resize(v[:0], (2, 2)), xp.resize(v, 
 xp.trim_zeros(v[1:5]), xp.trim_zeros(v[1:5], 'f'), xp.trim_zeros(v * 0, 'b'), xp.trim_zeros(xp.pad(m, 1)), xp.trim_zeros(xp.pad(m, 1), axis=1)
 [xp.rot90(x, k, (2, 0)) for k in range(-1, 4)], [xp.rollaxis(x, a, s) for a in (0, -1) for s in (0, 1, 3, -1)]
 xp.dstack([v, v]), xp.dstack([m, x[:1].reshape(3, 4, 1)]), xp.dstack([1, 2]), xp.hsplit(v, 2), xp.hsplit(m, [1]), xp.vsplit(x, 2), xp.dsplit(x, [3])
-xp.packbits(x > 3), xp.packbits(x.astype(int), axis=1, bitorder='little'), xp.packbits(i[:0])
+xp.packbits(x > 3), xp.packbits(x.astype(int), axis=1, bitorder='little'), xp.packbits(i[:0]), xp.packbits(x.astype('i1').ravel()[3:19] * -64)
 [xp.unpackbits(m.astype('u1') * 23, axis=a, count=c, bitorder=o) for a, c, o in [(None, None, 'big'), (0, -3, 'little'), (1, 40, 'big')]]
 st.sliding_window_view(x, (2, 2), (1, 2)), st.sliding_window_view(v, (2, 3), (0, 0)), st.sliding_window_view(v[::-1] * 2, 3).sum(-1)
 st.sliding_window_view(m + 1, (2, 3)) * 2, st.sliding_window_view(v, 0), st.sliding_window_view(v, 4) @ v[:4]
 st.as_strided(v[2:], (3, 2), (-8, 16)), st.as_strided(v, (2, 3)), st.as_strided(v + 1, (4, 3), (8, 8)).max(0), st.as_strided(m.T)
 m.T.flat[5], m.T.flat[1::3], m.flat[[[0, -1]]], m.T.flat[m.ravel() > 3], list(m.T.flat)[:3], m.flat[...], m.flat == 3, xp.asarray(m.T.flat)
 xp.apply_along_axis(lambda t: xp.outer(t, t[:2]), 1, x), xp.apply_along_axis(xp.sum, 0, v), xp.apply_over_axes(xp.sum, x, (0, -1))
-i.astype('i2').byteswap(), m.astype('c8').byteswap().view('u4')
+i.byteswap(), i.astype('i2').byteswap(), m.astype('c8').byteswap().view('u4')
 xp.ndarray((2, 2), 'f8', m, 16), xp.ndarray(3, 'i2', bytes(range(8)), 2), xp.ndarray((2, 2), buffer=v, strides=(8, 16))
 xp.frombuffer(bytes(range(8)), '<u2', 2, 2), xp.fromiter((k * k for k in range(4)), 'f4'), xp.fromstring('1, 2', int, sep=',')
 xp.require(m.T, 'f4', 'CW'), xp.asarray_chkfinite([1, 2], 'f4')
@@ -67,6 +67,7 @@ m.flat[::5] += 100; x.T.flat[2:9:3] = [1, 2]; v.flat = [1, 2, 3, 4]; m.T.flat[-2
 m.shape = 2, -1; m[1] = 0; x.shape = 24; v = v[::2]; v.shape = 3, 1
 m.resize(2, 7, refcheck=False); v.resize((2, 2), refcheck=False); x = x.T.copy('F'); x.resize((5, 5), refcheck=False)
 st.as_strided(m, (3,), (40,))[...] = -1; st.sliding_window_view(v, 2, writeable=True)[::2] = 8; xp.rot90(x)[0] = 1
+xp.fill_diagonal(x[:, :2, 1:3], [7, 8]); xp.fill_diagonal(m.T[:, :1], -1, True); v[xp.ix_([])] = 0
 m.flags.writeable = False; m.setflags(write=True); m += 1
 """
 

@@ -1,8 +1,10 @@
 """The manual's examples run, and the module is described."""
 
 import re
+import runpy
 
 import numpy as np
+import pytest
 from support import ROOT
 
 import ndgpu as nd
@@ -26,3 +28,11 @@ def test_the_stencil_examples_run():
 def test_every_public_function_has_a_docstring():
     functions = {name: getattr(nd, name) for name in nd.__all__ if callable(getattr(nd, name))}
     assert [name for name, function in functions.items() if not function.__doc__] == []
+
+
+def test_the_list_of_what_is_missing_is_fresh():
+    page = runpy.run_path(ROOT / "scripts/missing.py")["page"]()
+    committed = (ROOT / "docs/missing.md").read_text()
+    if f"NumPy {np.__version__}" not in committed:
+        pytest.skip("the page compares with the NumPy of scripts/requirements.txt")
+    assert page == committed, "run scripts/generate"

@@ -846,6 +846,88 @@ export async function bincount(...given: unknown[]): Promise<NDArray> {
   return call("bincount", given);
 }
 
+/** A copy in which each place in `kth` holds what a sort would put there, with none greater before it and none less
+ * after it. */
+export function partition(a: NDArray, kth: number | readonly number[], axis?: number | bigint | null, options?: { kind?: "introselect" }): NDArray;
+/** A copy in which each place in `kth` holds what a sort would put there, with none greater before it and none less
+ * after it. */
+export function partition(a: NDArray, kth: number | readonly number[], options: { axis?: number | bigint | null; kind?: "introselect" }): NDArray;
+export function partition(...given: unknown[]): NDArray {
+  return call("partition", given);
+}
+
+/** The indices that partition an array. */
+export function argpartition(a: NDArray, kth: number | readonly number[], axis?: number | bigint | null, options?: { kind?: "introselect" }): NDArray;
+/** The indices that partition an array. */
+export function argpartition(a: NDArray, kth: number | readonly number[], options: { axis?: number | bigint | null; kind?: "introselect" }): NDArray;
+export function argpartition(...given: unknown[]): NDArray {
+  return call("argpartition", given);
+}
+
+/** The `k` largest or smallest elements along an axis, in order, and their indices. NaN counts as the largest, and
+ * of equal elements the first are taken. */
+export function topK(a: NDArray, k: number, axis?: number | bigint | null, options?: { mode?: "largest" | "smallest" }): [values: NDArray, indices: NDArray] & { values: NDArray, indices: NDArray };
+/** The `k` largest or smallest elements along an axis, in order, and their indices. NaN counts as the largest, and
+ * of equal elements the first are taken. */
+export function topK(a: NDArray, k: number, options: { axis?: number | bigint | null; mode?: "largest" | "smallest" }): [values: NDArray, indices: NDArray] & { values: NDArray, indices: NDArray };
+export function topK(...given: unknown[]): [values: NDArray, indices: NDArray] & { values: NDArray, indices: NDArray } {
+  return call("top_k", given);
+}
+
+/** The indices that sort by several keys, of which the last counts most. The sort is stable. */
+export function lexsort(keys: readonly NDArray[], axis?: number | bigint): NDArray;
+/** The indices that sort by several keys, of which the last counts most. The sort is stable. */
+export function lexsort(keys: readonly NDArray[], options: { axis?: number | bigint }): NDArray;
+export function lexsort(...given: unknown[]): NDArray {
+  return call("lexsort", given);
+}
+
+/** A complex copy, sorted along the last axis by real part and then by imaginary part. */
+export function sortComplex(a: NDArray): NDArray;
+export function sortComplex(...given: unknown[]): NDArray {
+  return call("sort_complex", given);
+}
+
+/** The median of the elements that are not NaN. */
+export function nanmedian(a: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; overwriteInput?: boolean; keepdims?: boolean }): NDArray;
+/** The median of the elements that are not NaN. */
+export function nanmedian(a: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; overwriteInput?: boolean; keepdims?: boolean }): NDArray;
+export function nanmedian(...given: unknown[]): NDArray {
+  return call("nanmedian", given);
+}
+
+/** The values below which the fractions `q` of the elements lie. Only the method `inverted_cdf` takes weights. */
+export function quantile(a: NDArray, q: Operand, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; overwriteInput?: boolean; method?: "inverted_cdf" | "averaged_inverted_cdf" | "closest_observation" | "interpolated_inverted_cdf" | "hazen" | "weibull" | "linear" | "median_unbiased" | "normal_unbiased" | "lower" | "higher" | "midpoint" | "nearest"; keepdims?: boolean; weights?: NDArray | null }): NDArray;
+/** The values below which the fractions `q` of the elements lie. Only the method `inverted_cdf` takes weights. */
+export function quantile(a: NDArray, q: Operand, options: { axis?: number | readonly number[] | null; out?: NDArray | null; overwriteInput?: boolean; method?: "inverted_cdf" | "averaged_inverted_cdf" | "closest_observation" | "interpolated_inverted_cdf" | "hazen" | "weibull" | "linear" | "median_unbiased" | "normal_unbiased" | "lower" | "higher" | "midpoint" | "nearest"; keepdims?: boolean; weights?: NDArray | null }): NDArray;
+export function quantile(...given: unknown[]): NDArray {
+  return call("quantile", given);
+}
+
+/** `quantile`, with `q` from 0 to 100. */
+export function percentile(a: NDArray, q: Operand, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; overwriteInput?: boolean; method?: "inverted_cdf" | "averaged_inverted_cdf" | "closest_observation" | "interpolated_inverted_cdf" | "hazen" | "weibull" | "linear" | "median_unbiased" | "normal_unbiased" | "lower" | "higher" | "midpoint" | "nearest"; keepdims?: boolean; weights?: NDArray | null }): NDArray;
+/** `quantile`, with `q` from 0 to 100. */
+export function percentile(a: NDArray, q: Operand, options: { axis?: number | readonly number[] | null; out?: NDArray | null; overwriteInput?: boolean; method?: "inverted_cdf" | "averaged_inverted_cdf" | "closest_observation" | "interpolated_inverted_cdf" | "hazen" | "weibull" | "linear" | "median_unbiased" | "normal_unbiased" | "lower" | "higher" | "midpoint" | "nearest"; keepdims?: boolean; weights?: NDArray | null }): NDArray;
+export function percentile(...given: unknown[]): NDArray {
+  return call("percentile", given);
+}
+
+/** The quantiles of the elements that are not NaN. */
+export function nanquantile(a: NDArray, q: Operand, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; overwriteInput?: boolean; method?: "inverted_cdf" | "averaged_inverted_cdf" | "closest_observation" | "interpolated_inverted_cdf" | "hazen" | "weibull" | "linear" | "median_unbiased" | "normal_unbiased" | "lower" | "higher" | "midpoint" | "nearest"; keepdims?: boolean; weights?: NDArray | null }): NDArray;
+/** The quantiles of the elements that are not NaN. */
+export function nanquantile(a: NDArray, q: Operand, options: { axis?: number | readonly number[] | null; out?: NDArray | null; overwriteInput?: boolean; method?: "inverted_cdf" | "averaged_inverted_cdf" | "closest_observation" | "interpolated_inverted_cdf" | "hazen" | "weibull" | "linear" | "median_unbiased" | "normal_unbiased" | "lower" | "higher" | "midpoint" | "nearest"; keepdims?: boolean; weights?: NDArray | null }): NDArray;
+export function nanquantile(...given: unknown[]): NDArray {
+  return call("nanquantile", given);
+}
+
+/** The percentiles of the elements that are not NaN. */
+export function nanpercentile(a: NDArray, q: Operand, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; overwriteInput?: boolean; method?: "inverted_cdf" | "averaged_inverted_cdf" | "closest_observation" | "interpolated_inverted_cdf" | "hazen" | "weibull" | "linear" | "median_unbiased" | "normal_unbiased" | "lower" | "higher" | "midpoint" | "nearest"; keepdims?: boolean; weights?: NDArray | null }): NDArray;
+/** The percentiles of the elements that are not NaN. */
+export function nanpercentile(a: NDArray, q: Operand, options: { axis?: number | readonly number[] | null; out?: NDArray | null; overwriteInput?: boolean; method?: "inverted_cdf" | "averaged_inverted_cdf" | "closest_observation" | "interpolated_inverted_cdf" | "hazen" | "weibull" | "linear" | "median_unbiased" | "normal_unbiased" | "lower" | "higher" | "midpoint" | "nearest"; keepdims?: boolean; weights?: NDArray | null }): NDArray;
+export function nanpercentile(...given: unknown[]): NDArray {
+  return call("nanpercentile", given);
+}
+
 /** The matrix product. Leading axes are broadcast, and a vector stands for one row or column. */
 export function matmul(x1: NDArray, x2: NDArray, options?: { out?: NDArray | null }): NDArray;
 export function matmul(...given: unknown[]): NDArray {

@@ -183,6 +183,14 @@ export abstract class ArrayMethods extends Resource {
     return call("take", [this, ...given]);
   }
 
+  /** The indices that partition an array. */
+  argpartition(kth: number | readonly number[], axis?: number | bigint | null, options?: { kind?: "introselect" }): NDArray;
+  /** The indices that partition an array. */
+  argpartition(kth: number | readonly number[], options: { axis?: number | bigint | null; kind?: "introselect" }): NDArray;
+  argpartition(...given: unknown[]): NDArray {
+    return call("argpartition", [this, ...given]);
+  }
+
   /** Sums products over the last axis of `a` and the last but one of `b`, or its only one. */
   dot(b: NDArray, options?: { out?: NDArray | null }): NDArray;
   dot(...given: unknown[]): NDArray {

@@ -79,7 +79,7 @@ class Grid:
         numbers = [abs(number) if _is_count(number) else number for span in spans for number in span]
         dtype = numpy.result_type(0, *numbers)
         if isinstance(key, slice):
-            return _points(*spans[0], dtype) if _is_count(key.step) else functions.arange(*spans[0], dtype)
+            return _points(*spans[0], dtype) if _is_count(key.step) else functions.arange(*spans[0])
         lines = [_points(*span, dtype) for span in spans]
         grids = functions.meshgrid(*lines, indexing="ij", sparse=self.sparse)
         return grids if self.sparse else functions.stack(grids)

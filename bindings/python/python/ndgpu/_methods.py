@@ -142,8 +142,12 @@ class ArrayMethods:
     def byteswap(self: Any, inplace: bool = False) -> Array:
         """The array with the bytes of each number reversed."""
         part = self.dtype.itemsize // (2 if self.dtype.kind == "c" else 1)
-        reverse = self.ravel().view("u1").reshape(-1, part)[:, ::-1]
-        swapped: Array = reverse.flatten().view(self.dtype).reshape(self.shape)
+        words = self.flatten().view(f"u{part}")
+        # Neighbouring bytes change places, then pairs of them, and so on.
+        for bits in (8, 16, 32)[: part.bit_length() - 1]:
+            mask = ((1 << 8 * part) - 1) // ((1 << bits) + 1)
+            words = (words & mask) << bits | (words >> bits) & mask
+        swapped: Array = words.view(self.dtype).reshape(self.shape)
         if inplace:
             self[...] = swapped
         return self if inplace else swapped

@@ -55,9 +55,14 @@ def copyto(dst: Array | NDArray[Any], src: ArrayLike, casting: Any = "same_kind"
         store_where(dst, asarray(value, dst.dtype, device=dst.device), where)
 
 
-def fill_diagonal(x: Array | NDArray[Any], value: ArrayLike) -> None:
-    """Stores a value, or several in turn, on the main diagonal of a matrix, which may be on the host."""
-    if isinstance(x, Array):
-        functions.fill_diagonal(x, value)
+def fill_diagonal(x: Array | NDArray[Any], value: ArrayLike, wrap: bool = False) -> None:
+    """Stores a value, or several in turn, on the main diagonal, which may `wrap` round a tall matrix.
+
+    `x` may be on the host.
+    """
+    if not isinstance(x, Array):
+        numpy.fill_diagonal(x, for_numpy(value), wrap)
+    elif wrap and x.ndim == 2:
+        x.flat[:: x.shape[1] + 1] = value
     else:
-        numpy.fill_diagonal(x, for_numpy(value))
+        functions.fill_diagonal(x, value)

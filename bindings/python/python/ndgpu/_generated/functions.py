@@ -138,6 +138,16 @@ __all__ = [
     "unique_all",
     "histogram",
     "bincount",
+    "partition",
+    "argpartition",
+    "top_k",
+    "lexsort",
+    "sort_complex",
+    "nanmedian",
+    "quantile",
+    "percentile",
+    "nanquantile",
+    "nanpercentile",
     "matmul",
     "dot",
     "vdot",
@@ -818,6 +828,65 @@ def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> 
     return FUNCTIONS["bincount"](x, weights, minlength)
 
 
+def partition(a: ArrayLike, kth: Ints, axis: int | None = -1, kind: str = "introselect") -> Array:
+    """A copy in which each place in `kth` holds what a sort would put there, with none greater before it and none less
+    after it."""
+    return FUNCTIONS["partition"](a, kth, axis, kind)
+
+
+def argpartition(a: ArrayLike, kth: Ints, axis: int | None = -1, kind: str = "introselect") -> Array:
+    """The indices that partition an array."""
+    return FUNCTIONS["argpartition"](a, kth, axis, kind)
+
+
+class TopK(NamedTuple):
+    """The result of `top_k`."""
+
+    values: Array
+    indices: Array
+
+
+def top_k(a: ArrayLike, k: int, /, axis: int | None = -1, *, mode: str = "largest") -> TopK:
+    """The `k` largest or smallest elements along an axis, in order, and their indices. NaN counts as the largest, and
+    of equal elements the first are taken."""
+    return TopK(*FUNCTIONS["top_k"](a, k, axis, mode))
+
+
+def lexsort(keys: Iterable[ArrayLike], axis: int = -1) -> Array:
+    """The indices that sort by several keys, of which the last counts most. The sort is stable."""
+    return FUNCTIONS["lexsort"](keys, axis)
+
+
+def sort_complex(a: ArrayLike) -> Array:
+    """A complex copy, sorted along the last axis by real part and then by imaginary part."""
+    return FUNCTIONS["sort_complex"](a)
+
+
+def nanmedian(a: ArrayLike, axis: Ints | None = None, out: Array | None = None, overwrite_input: bool = False, keepdims: bool = False) -> Array:
+    """The median of the elements that are not NaN."""
+    return FUNCTIONS["nanmedian"](a, axis, out, overwrite_input, keepdims)
+
+
+def quantile(a: ArrayLike, q: ArrayLike, axis: Ints | None = None, out: Array | None = None, overwrite_input: bool = False, method: str = "linear", keepdims: bool = False, *, weights: ArrayLike = None) -> Array:
+    """The values below which the fractions `q` of the elements lie. Only the method `inverted_cdf` takes weights."""
+    return FUNCTIONS["quantile"](a, q, axis, out, overwrite_input, method, keepdims, weights)
+
+
+def percentile(a: ArrayLike, q: ArrayLike, axis: Ints | None = None, out: Array | None = None, overwrite_input: bool = False, method: str = "linear", keepdims: bool = False, *, weights: ArrayLike = None) -> Array:
+    """`quantile`, with `q` from 0 to 100."""
+    return FUNCTIONS["percentile"](a, q, axis, out, overwrite_input, method, keepdims, weights)
+
+
+def nanquantile(a: ArrayLike, q: ArrayLike, axis: Ints | None = None, out: Array | None = None, overwrite_input: bool = False, method: str = "linear", keepdims: bool = False, *, weights: ArrayLike = None) -> Array:
+    """The quantiles of the elements that are not NaN."""
+    return FUNCTIONS["nanquantile"](a, q, axis, out, overwrite_input, method, keepdims, weights)
+
+
+def nanpercentile(a: ArrayLike, q: ArrayLike, axis: Ints | None = None, out: Array | None = None, overwrite_input: bool = False, method: str = "linear", keepdims: bool = False, *, weights: ArrayLike = None) -> Array:
+    """The percentiles of the elements that are not NaN."""
+    return FUNCTIONS["nanpercentile"](a, q, axis, out, overwrite_input, method, keepdims, weights)
+
+
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
     """The matrix product. Leading axes are broadcast, and a vector stands for one row or column."""
     return FUNCTIONS["matmul"](x1, x2, out)
@@ -898,5 +967,6 @@ class TableMethods:
     searchsorted = searchsorted
     nonzero = nonzero
     take = take
+    argpartition = argpartition
     dot = dot
     trace = trace

@@ -2,6 +2,6 @@
 
 from numpy.lib import NumpyVersion, array_utils
 
-from ndgpu.lib import stride_tricks
+from ndgpu.lib import npyio, stride_tricks
 
-__all__ = ["NumpyVersion", "array_utils", "stride_tricks"]
+__all__ = ["NumpyVersion", "array_utils", "npyio", "stride_tricks"]
