@@ -16,6 +16,8 @@ pub enum ErrorKind {
     Axis,
     /// A number doesn't fit the dtype that should hold it.
     Overflow,
+    /// A sum that must be divided by is zero.
+    ZeroDivision,
     /// Any other bad argument, such as a malformed expression.
     Value,
     /// In a language that checks no types: an argument of the wrong one, or one that is missing.

@@ -11,7 +11,12 @@ pub(crate) struct Composite(Graph);
 
 impl Composite {
     pub fn new<const N: usize, const M: usize>(write: impl FnOnce([Expr; N]) -> [Expr; M]) -> Self {
-        Self(Graph::new(&write(std::array::from_fn(|place| Expr::subscripted("x", &[place as isize])))))
+        Self(Graph::new(&write(std::array::from_fn(Self::operand))))
+    }
+
+    /// What stands for the operand at this place.
+    pub fn operand(place: usize) -> Expr {
+        Expr::subscripted("x", &[place as isize])
     }
 
     /// Adds it to a formula, and gives its results there.

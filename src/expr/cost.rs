@@ -104,6 +104,15 @@ impl Program {
                 let sum = call_cost(Effort::Basic, node.dtype, native_wide);
                 Cost { instructions: sum.instructions + 4, ..sum }
             }
+            Step::Routine { routine, .. } => {
+                let call = call_cost(Effort::Function, node.dtype, native_wide);
+                let terms = known_iterations(Op::Log, DType::F64, !node.dtype.is_emulated(native_wide)).unwrap_or(0);
+                Cost {
+                    instructions: routine.length * call.instructions,
+                    work: routine.calls * call.work,
+                    iterations: routine.rounds + routine.polynomials * terms,
+                }
+            }
             Step::Load { .. } => Cost { instructions: 4, work: 16, iterations: 0 },
             Step::Require { .. } => call_cost(Effort::Bitwise, DType::U32, native_wide),
             Step::Cast(from) => {

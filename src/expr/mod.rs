@@ -16,6 +16,7 @@ mod print;
 mod program;
 mod promote;
 mod prune;
+mod routine;
 mod text;
 mod walk;
 
@@ -32,5 +33,6 @@ pub(crate) use op::for_each_op;
 pub(crate) use print::{literal, value_type};
 pub(crate) use program::{NodeId, Program};
 pub(crate) use promote::result_type;
+pub(crate) use routine::Routine;
 pub(crate) use text::Scope;
 pub use walk::Subexpression;

@@ -50,6 +50,15 @@ impl Program {
                         if node.dtype.is_complex() { node.dtype } else { self.dtype(operands[op.arity() - 1]) };
                     format!("{op}_{}({})", named_after.suffix(), values(&operands[..op.arity()]))
                 }
+                Step::Routine { routine, .. } => {
+                    let operands = node.step.operands();
+                    format!(
+                        "{}_{}({})",
+                        routine.name,
+                        self.dtype(operands[operands.len() - 1]).suffix(),
+                        values(&operands)
+                    )
+                }
                 Step::GradualSum(terms) => format!("gradual_add_{}({})", node.dtype.suffix(), values(&terms)),
                 Step::Load { table, position } => format!("table{table}({})", value(position)),
                 Step::Require { value: passed, condition, fault } => {
@@ -84,6 +93,7 @@ impl fmt::Display for Formula {
                 Step::Input(_) | Step::Scalar(_) | Step::Constant(_) => continue,
                 Step::Cast(_) => node.dtype.name(),
                 Step::Call(op, _) => op.name(),
+                Step::Routine { routine, .. } => routine.name,
                 Step::GradualSum(_) => "add",
                 Step::Load { table, .. } => &format!("table{table}"),
                 Step::Require { .. } => "require",

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use smallvec::{SmallVec, smallvec};
 
 use super::Op;
+use super::routine::{MAX_OPERANDS, Routine};
 use crate::dtype::{Bits, DType};
 
 /// A node's place in its program.
@@ -20,6 +21,12 @@ pub(super) enum Step {
     Cast(NodeId),
     /// A function of the shader library. Unused places repeat the first operand.
     Call(Op, [NodeId; 3]),
+    /// A function of the library that is no operation. Unused places repeat the first operand.
+    Routine {
+        routine: &'static Routine,
+        arity: u8,
+        operands: [NodeId; MAX_OPERANDS],
+    },
     /// A sum of floats that keeps subnormals on any adapter.
     GradualSum([NodeId; 2]),
     /// The element of a table at a uint32 position, counted from its first element.
@@ -41,6 +48,7 @@ impl Step {
             Self::Input(_) | Self::Scalar(_) | Self::Constant(_) => smallvec![],
             Self::Cast(operand) => smallvec![operand],
             Self::Call(op, operands) => operands[..op.arity()].into(),
+            Self::Routine { arity, operands, .. } => operands[..arity.into()].into(),
             Self::GradualSum(terms) => terms[..].into(),
             Self::Load { position, .. } => smallvec![position],
             Self::Require { value, condition, .. } => smallvec![value, condition],
@@ -52,6 +60,9 @@ impl Step {
             Self::Input(_) | Self::Scalar(_) | Self::Constant(_) => self,
             Self::Cast(operand) => Self::Cast(change(operand)),
             Self::Call(op, operands) => Self::Call(op, operands.map(change)),
+            Self::Routine { routine, arity, operands } => {
+                Self::Routine { routine, arity, operands: operands.map(change) }
+            }
             Self::GradualSum(terms) => Self::GradualSum(terms.map(change)),
             Self::Load { table, position } => Self::Load { table, position: change(position) },
             Self::Require { value, condition, fault } => {
@@ -142,7 +153,10 @@ impl Program {
 
     /// Whether it calls functions that have a long path for unusual arguments.
     pub fn has_rare_paths(&self) -> bool {
-        self.nodes.iter().any(|node| matches!(node.step, Step::Call(Op::Sin | Op::Cos | Op::Tan | Op::J0 | Op::J1, _)))
+        self.nodes.iter().any(|node| match node.step {
+            Step::Routine { routine, .. } => routine.has_rare_paths,
+            step => matches!(step, Step::Call(Op::Sin | Op::Cos | Op::Tan | Op::J0 | Op::J1, _)),
+        })
     }
 
     pub fn may_fault(&self) -> bool {

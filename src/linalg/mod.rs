@@ -13,7 +13,9 @@
 
 mod factor;
 mod matrices;
+mod polynomials;
 mod spectral;
 
 pub use factor::*;
+pub use polynomials::*;
 pub use spectral::*;

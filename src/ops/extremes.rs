@@ -9,12 +9,12 @@ use crate::array::functions::subtract;
 use crate::array::{Array, elementwise, reduce_composite};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
-use crate::expr::{Composite, Op, Value};
+use crate::expr::{Composite, Expr, Op, Value};
 use crate::layout::{Axes, Dims, Order, Tuple};
 use crate::work::Combiner;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum End {
+pub(super) enum End {
     Least,
     Greatest,
 }
@@ -35,15 +35,18 @@ impl End {
         }
     }
 
+    /// The lesser or the greater of two.
+    pub fn better(self, [a, b]: [Expr; 2], skips_nans: bool) -> Expr {
+        let chosen = self.pick(a.minimum(&b), a.maximum(&b));
+        if skips_nans { a.isnan().r#where(&b, b.isnan().r#where(&a, chosen)) } else { chosen }
+    }
+
     fn of_values(self, dtype: DType, skips_nans: bool) -> Result<Combiner> {
         let choose = self.pick(Op::Minimum, Op::Maximum);
         if !skips_nans {
             return Combiner::new(choose, dtype, self.opposite(dtype).to_bits(dtype)?);
         }
-        let merging = Composite::new(|[a, b]| {
-            [a.isnan().r#where(&b, b.isnan().r#where(&a, self.pick(a.minimum(&b), a.maximum(&b))))]
-        });
-        let formula = merging.merging(&[dtype])?;
+        let formula = Composite::new(|pair| [self.better(pair, true)]).merging(&[dtype])?;
         Ok(Combiner { formula, identities: smallvec![Scalar::from(f64::NAN).to_bits(dtype)?] })
     }
 
@@ -124,8 +127,13 @@ impl Array {
         Ok(axes)
     }
 
-    fn extreme(&self, end: End, axes: &Axes, nans: Nans) -> Result<Array> {
+    pub(super) fn extreme(&self, end: End, axes: &Axes, nans: Nans) -> Result<Array> {
         self.nonempty_axes(axes)?;
+        self.fold_extreme(end, axes, nans)
+    }
+
+    /// Along an empty axis it gives a value that beats no other.
+    pub(super) fn fold_extreme(&self, end: End, axes: &Axes, nans: Nans) -> Result<Array> {
         let combiner = end.of_values(self.dtype(), nans.are_skipped_in(self))?;
         let [extreme] = reduce_composite([self.into()], axes, &combiner, |element| element)?;
         Ok(extreme)

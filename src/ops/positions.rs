@@ -7,7 +7,7 @@ use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::expr::Expr;
-use crate::layout::{MAX_RANK, Order, Tuple, checked_size};
+use crate::layout::{MAX_RANK, Order, Tuple, checked_size, normalize_axis};
 
 /// What becomes of an index that is out of range: NumPy's `mode`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -126,6 +126,19 @@ impl Device {
 }
 
 impl Array {
+    /// [`take`](Self::take), with a choice of what becomes of an index that is out of range.
+    pub fn take_in_mode(&self, indices: &Array, axis: impl Into<Option<isize>>, mode: IndexMode) -> Result<Array> {
+        let axis = axis.into();
+        let extent = match axis {
+            Some(axis) if self.ndim() > 0 => self.shape()[named("take", || normalize_axis(axis, self.ndim()))?],
+            _ => self.size(),
+        };
+        if mode == IndexMode::Raise || extent == 0 {
+            return self.take(indices, axis);
+        }
+        self.take(&named("take", || mode.confine(indices, extent))?, axis)
+    }
+
     /// [`Device::tril_indices`] for this matrix.
     pub fn tril_indices_from(&self, k: isize) -> Result<(Array, Array)> {
         let [rows, columns] = named("tril_indices_from", || self.sides())?;

@@ -158,6 +158,7 @@ impl Array {
         ensure!(lines.length() > 0, Index, "there are no elements to take a quantile of");
 
         let result = if let Some(weights) = weights {
+            ensure!(!weights.dtype().is_complex(), DType, "the weights must be real, not {}", weights.dtype());
             weighted(&lines, &lines.alike(&self.weights_along(&weights, &axes)?)?, &q)?
         } else {
             let counts = lines.counts()?;
@@ -178,8 +179,7 @@ impl Array {
     }
 
     /// Weights of this array's shape, from those or from ones that have only the reduced axes, in the order given.
-    fn weights_along(&self, weights: &Array, axes: &Axes) -> Result<Array> {
-        ensure!(!weights.dtype().is_complex(), DType, "the weights must be real, not {}", weights.dtype());
+    pub(super) fn weights_along(&self, weights: &Array, axes: &Axes) -> Result<Array> {
         if weights.shape() == self.shape() {
             return Ok(weights.clone());
         }

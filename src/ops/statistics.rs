@@ -110,7 +110,7 @@ impl Array {
 
     /// `finish` of the variance, by the corrected two-pass method: the distances from the mean would add up to zero
     /// but for its rounding error, so their sum takes that error out again.
-    fn spread(&self, axes: Axes, correction: f64, nans: Nans, finish: Op) -> Result<Array> {
+    pub(super) fn spread(&self, axes: Axes, correction: f64, nans: Nans, finish: Op) -> Result<Array> {
         let kept = axes.clone().keepdims(true);
         let Centre { mean, scale, count } = self.centre(&kept, nans)?;
         let (dtype, real, skips) = (mean.dtype(), mean.dtype().real(), nans.are_skipped_in(self));

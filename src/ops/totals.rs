@@ -10,13 +10,14 @@ use crate::expr::{Composite, Formula, Op, Value};
 use crate::layout::Axes;
 use crate::work::Combiner;
 
-/// NumPy's keywords of a sum or a product, for [`Array::sum_with`] and [`Array::prod_with`].
+/// NumPy's keywords of a reduction, for [`Array::sum_with`] and its like. Only sums and products take a dtype, and only
+/// they and the extremes an initial value.
 #[derive(Clone, Debug, Default)]
 pub struct Total {
     dtype: Option<DType>,
-    initial: Option<Operand>,
-    mask: Option<Operand>,
-    skips_nan: bool,
+    pub(super) initial: Option<Operand>,
+    pub(super) mask: Option<Operand>,
+    pub(super) skips_nan: bool,
 }
 
 impl Total {
@@ -35,13 +36,22 @@ impl Total {
     /// Takes only the elements where this is true: NumPy's `where`.
     #[must_use]
     pub fn mask(self, mask: impl Into<Operand>) -> Self {
-        Self { mask: Some(mask.into()), ..self }
+        Self { mask: Some(mask.into()).filter(|mask| !matches!(mask, Operand::Scalar(Scalar::Bool(true)))), ..self }
     }
 
     /// Sets whether elements that are NaN are left out.
     #[must_use]
     pub fn skip_nan(self, skips_nan: bool) -> Self {
         Self { skips_nan, ..self }
+    }
+
+    /// `x`, with `stand_in` where the mask is false.
+    pub(super) fn masked(&self, x: &Array, stand_in: impl Into<Operand>) -> Result<Array> {
+        match &self.mask {
+            None => Ok(x.clone()),
+            Some(Operand::Array(mask)) => r#where(mask.broadcast_to(x.shape())?, x, stand_in),
+            Some(mask) => r#where(mask.clone(), x, stand_in),
+        }
     }
 }
 
@@ -104,11 +114,7 @@ impl Array {
     }
 
     fn total_with(&self, op: Op, axes: &Axes, how: &Total) -> Result<Array> {
-        let terms = match &how.mask {
-            None | Some(Operand::Scalar(Scalar::Bool(true))) => self,
-            Some(Operand::Array(mask)) => &r#where(mask.broadcast_to(self.shape())?, self, op == Op::Multiply)?,
-            Some(mask) => &r#where(mask.clone(), self, op == Op::Multiply)?,
-        };
+        let terms = how.masked(self, op == Op::Multiply)?;
         let dtype = how.dtype.unwrap_or(self.total_dtype());
         let total = terms.total(op, axes, dtype, if how.skips_nan { Nans::Skip } else { Nans::Keep })?;
         let Some(initial) = &how.initial else { return Ok(total) };

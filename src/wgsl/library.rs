@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 use super::linker::Library;
 
 macro_rules! files {
-    ($($name:literal,)*) => {
-        &[$(($name, include_str!(concat!("../../shaders/math/", $name)))),*]
+    ($($(#[$feature:meta])? $name:literal,)*) => {
+        &[$($(#[$feature])? ($name, include_str!(concat!("../../shaders/math/", $name)))),*]
     };
 }
 
@@ -50,6 +50,8 @@ pub(super) const FILES: &[(&str, &str)] = files![
     "complex_exponential.wgsl",
     "complex_logarithm.wgsl",
     "complex_inverse.wgsl",
+    #[cfg(feature = "bits")]
+    "../bits/bits.wgsl",
     "f16_functions.wgsl",
     "fast.wgsl",
 ];

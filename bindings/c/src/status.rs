@@ -91,7 +91,7 @@ fn cause(panic: &(dyn Any + Send)) -> &str {
 
 fn code(kind: ErrorKind) -> ndgpu_status {
     match kind {
-        ErrorKind::Value | ErrorKind::Type => NDGPU_ERROR_VALUE,
+        ErrorKind::Value | ErrorKind::Type | ErrorKind::ZeroDivision => NDGPU_ERROR_VALUE,
         ErrorKind::Shape => NDGPU_ERROR_SHAPE,
         ErrorKind::DType => NDGPU_ERROR_DTYPE,
         ErrorKind::Index => NDGPU_ERROR_INDEX,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use ndgpu::{Array, ErrorKind, Interrupt};
 use pyo3::exceptions::{
     PyIndexError, PyKeyboardInterrupt, PyMemoryError, PyOSError, PyOverflowError, PyRuntimeError, PyTypeError,
-    PyValueError,
+    PyValueError, PyZeroDivisionError,
 };
 use pyo3::prelude::*;
 use pyo3::{create_exception, import_exception};
@@ -36,6 +36,7 @@ pub fn exception(error: ndgpu::Error) -> PyErr {
         ErrorKind::Axis => AxisError::new_err(message),
         ErrorKind::LinAlg => LinAlgError::new_err(message),
         ErrorKind::Overflow => PyOverflowError::new_err(message),
+        ErrorKind::ZeroDivision => PyZeroDivisionError::new_err(message),
         ErrorKind::Shader => ShaderError::new_err(message),
         ErrorKind::Limit | ErrorKind::OutOfMemory => PyMemoryError::new_err(message),
         ErrorKind::Device | ErrorKind::DeviceLost => DeviceError::new_err(message),

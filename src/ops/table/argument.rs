@@ -103,8 +103,6 @@ pub(super) type CastOut = Option<Destination<true>>;
 pub(super) struct Destination<const CASTS_FREELY: bool>(pub Array);
 /// An array that the function writes to.
 pub(super) struct Target(pub Array);
-/// A number, with the dtype that it has if it is not weak.
-pub(super) struct Number(pub Scalar, pub Option<DType>);
 /// For a parameter that means one thing as a number, and another as an array.
 pub(super) struct NumberOrArray(pub Value);
 
@@ -149,7 +147,6 @@ arguments! {
     DType, Kind::DType, "a dtype", { Value::DType(dtype) => dtype, Value::Word(name) => name.parse()? }
     bool, Kind::Bool, "true or false", { Value::Number(Scalar::Bool(truth), _) => truth }
     Scalar, Kind::Number, "a number", { Value::Number(number, _) => number }
-    Number, Kind::Number, "a number", { Value::Number(number, dtype) => Self(number, dtype) }
     f64, Kind::Float, "a real number", {
         Value::Number(Scalar::Float(number), _) => number,
         Value::Number(Scalar::Int(number), _) => number as f64

@@ -1,8 +1,12 @@
 //! The rows that make new arrays.
 
 use super::*;
+use crate::array::Input;
+use crate::array::functions::pow;
 use crate::layout::{Dims, Order};
-use crate::ops::{Endpoint, Indexing, ix_, meshgrid, result_type, sparse_meshgrid};
+use crate::ops::common::with_dtype;
+use crate::ops::floats::common_dtype;
+use crate::ops::{Endpoint, Indexing, broadcast_arrays, geomspace, ix_, linspace_between, meshgrid, sparse_meshgrid};
 
 /// An order of axes, which may follow an array's own.
 #[derive(Clone, Copy, PartialEq)]
@@ -81,15 +85,27 @@ functions! {
         device.arange(start, stop, step.unwrap_or(1.into()), dtype)
     };
 
-    /// `num` evenly spaced numbers from `start` to `stop`.
-    fn linspace(start: Number, stop: Number, /, num: usize = 50, endpoint: bool = true, *, dtype: Option<DType> = None,
-        device: Device = None) -> Array [small, positional(&["num", "dtype"])] =>
-        device.linspace(start.0, stop.0, num, end(endpoint), dtype.unwrap_or(spacing_dtype(&start, &stop)?));
+    /// `num` evenly spaced numbers from `start` to `stop`. If those are arrays, the numbers run along a new `axis`.
+    fn linspace(start: Operand, stop: Operand, /, num: usize = 50, endpoint: bool = true, *,
+        dtype: Option<DType> = None, device: Option<Device> = None, axis: isize = 0)
+        -> Array [small, positional(&["num", "dtype"])] => {
+        let ends = Ends::new([start, stop], device)?;
+        ends.linspace(num, end(endpoint), dtype.unwrap_or(ends.dtype()), axis)
+    };
 
     /// `base` to the powers that `linspace` gives.
-    fn logspace(start: Number, stop: Number, num: usize = 50, endpoint: bool = true, base: f64 = 10.0,
-        dtype: Option<DType> = None, *, device: Device = None) -> Array [positional(&["num", "dtype"])] =>
-        device.logspace(start.0, stop.0, num, end(endpoint), base, dtype.unwrap_or(spacing_dtype(&start, &stop)?));
+    fn logspace(start: Operand, stop: Operand, num: usize = 50, endpoint: bool = true, base: Operand = 10.0,
+        dtype: Option<DType> = None, axis: isize = 0, *, device: Option<Device> = None)
+        -> Array [positional(&["num", "dtype"])] =>
+        Ends::new([start, stop], device)?.logspace(num, end(endpoint), base, dtype, axis);
+
+    /// `num` numbers from `start` to `stop` with a constant ratio.
+    fn geomspace(start: Operand, stop: Operand, num: usize = 50, endpoint: bool = true, dtype: Option<DType> = None,
+        axis: isize = 0, *, device: Option<Device> = None)
+        -> Array [positional(&["num", "dtype"]), rust("geomspace")] => {
+        let ([start, stop], least) = (Ends::new([start, stop], device)?.arrays()?, DType::F64);
+        geomspace(&start, &stop, num, end(endpoint), dtype.unwrap_or(least.promote(start.dtype()).promote(stop.dtype())), axis)
+    };
 
     /// A matrix of zeros with ones on diagonal `k`.
     fn eye(n_rows: usize, n_cols: Option<usize> = None, /, k: isize = 0, dtype: DType = "float64", *,
@@ -149,7 +165,56 @@ fn end(is_included: bool) -> Endpoint {
     if is_included { Endpoint::Included } else { Endpoint::Excluded }
 }
 
-/// As in NumPy, ends that are float32 give float32.
-fn spacing_dtype(start: &Number, stop: &Number) -> Result<DType> {
-    result_type(&[start.1, stop.1].into_iter().flatten().collect::<Vec<_>>(), &[start.0, stop.0, 1.0.into()])
+/// The ends of evenly spaced numbers.
+struct Ends {
+    ends: [Operand; 2],
+    device: Device,
+}
+
+impl Ends {
+    fn new(ends: [Operand; 2], device: Option<Device>) -> Result<Self> {
+        let device = device.map_or_else(|| Input::device(&ends.clone().map(Input::from)), Ok)?;
+        Ok(Self { ends, device })
+    }
+
+    /// As in NumPy, ends that are float32 give float32.
+    fn dtype(&self) -> DType {
+        common_dtype(&self.ends).promote_scalar(1.0.into())
+    }
+
+    fn arrays(&self) -> Result<[Array; 2]> {
+        let [start, stop] = self.ends.each_ref().map(|end| match end {
+            Operand::Array(end) => end.to_device(&self.device),
+            Operand::Scalar(end) => self.device.fill(&[], *end, DType::F64.promote_scalar(*end)),
+        });
+        Ok([start?, stop?])
+    }
+
+    fn linspace(&self, count: usize, endpoint: Endpoint, dtype: DType, axis: isize) -> Result<Array> {
+        if let ([Operand::Scalar(start), Operand::Scalar(stop)], -1..=0) = (&self.ends, axis) {
+            return self.device.linspace(*start, *stop, count, endpoint, dtype);
+        }
+        let [start, stop] = self.arrays()?;
+        linspace_between(&start, &stop, count, endpoint, dtype, axis)
+    }
+
+    fn logspace(
+        self,
+        count: usize,
+        endpoint: Endpoint,
+        base: Operand,
+        dtype: Option<DType>,
+        axis: isize,
+    ) -> Result<Array> {
+        let dtype = dtype
+            .unwrap_or(common_dtype(&[self.ends[0].clone(), self.ends[1].clone(), base.clone()]).promote(self.dtype()));
+        let working = self.dtype().promote(DType::F64);
+        let Operand::Array(base) = base else {
+            return with_dtype(pow(base, self.linspace(count, endpoint, working, axis)?)?, dtype);
+        };
+        let [start, stop] = self.arrays()?;
+        let views = broadcast_arrays(&[&start, &stop, &base])?;
+        let powers = linspace_between(&views[0], &views[1], count, endpoint, working, axis)?;
+        with_dtype(pow(views[2].expand_dims(&[axis])?, powers)?, dtype)
+    }
 }

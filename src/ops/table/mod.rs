@@ -37,7 +37,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 pub use argument::{Argument, Kind};
-use argument::{Arrays, CastOut, Ints, Number, NumberOrArray, Out, Shape, Target, words};
+use argument::{Arrays, CastOut, Ints, NumberOrArray, Out, Shape, Target, words};
 use function::{Body, Results, functions};
 pub use function::{Cost, Function, Parameter, Returns};
 use parking_lot::Mutex;
@@ -50,15 +50,24 @@ use crate::error::Result;
 
 mod arranging;
 mod creation;
+mod emath;
 #[cfg(feature = "fft")]
 mod fft;
 #[cfg(feature = "linalg")]
 mod linalg;
+mod numerics;
+mod padding;
+#[cfg(feature = "linalg")]
+mod polynomial_fits;
+mod polynomials;
 mod products;
 mod random;
 mod ranks;
 mod reductions;
+#[cfg(feature = "bits")]
+mod representation;
 mod searching;
+mod sets;
 mod shaping;
 #[cfg(feature = "linalg")]
 mod spectral;
@@ -71,6 +80,15 @@ const FAMILIES: &[&[Function]] = &[
     searching::ROWS,
     ranks::ROWS,
     products::ROWS,
+    padding::ROWS,
+    sets::ROWS,
+    numerics::ROWS,
+    #[cfg(feature = "bits")]
+    representation::ROWS,
+    polynomials::ROWS,
+    #[cfg(feature = "linalg")]
+    polynomial_fits::ROWS,
+    emath::ROWS,
     #[cfg(feature = "linalg")]
     linalg::ROWS,
     #[cfg(feature = "linalg")]

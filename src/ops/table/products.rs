@@ -3,7 +3,9 @@
 use super::reductions::accumulator;
 use super::*;
 use crate::error::error;
-use crate::ops::{Total, dot, inner, kron, matmul, outer, tensordot, tensordot_along, vdot, vecdot};
+use crate::ops::{
+    Total, cross, dot, inner, kron, matmul, matvec, outer, tensordot, tensordot_along, vdot, vecdot, vecmat,
+};
 
 functions! {
     in "";
@@ -31,6 +33,16 @@ functions! {
     /// The sum of `conj(x1) * x2` along one axis of each. The other axes are broadcast.
     fn vecdot(x1: Array, x2: Array, /, *, axis: isize = -1) -> Computed [also(&["linalg.vecdot"])] =>
         vecdot(&x1, &x2, axis);
+
+    /// Each matrix times each vector along the last axis. The leading axes are broadcast.
+    fn matvec(x1: Array, x2: Array, /, out: Out = None) -> Array [cost(Pass)] => matvec(&x1, &x2);
+
+    /// The conjugate of each vector along the last axis, times each matrix. The leading axes are broadcast.
+    fn vecmat(x1: Array, x2: Array, /, out: Out = None) -> Array [cost(Pass)] => vecmat(&x1, &x2);
+
+    /// The cross products of vectors of 3 or 2 components. `axis` stands for the other three.
+    fn cross(a: Array, b: Array, axisa: isize = -1, axisb: isize = -1, axisc: isize = -1, axis: Option<isize> = None)
+        -> Array [positional(&[])] => cross(&a, &b, axis.map_or([axisa, axisb, axisc], |axis| [axis; 3]));
 
     /// The matrix of products of each element of `a` with each of `b`.
     fn outer(a: Array, b: Array, out: Out = None) -> Array => outer(&a, &b);

@@ -20,21 +20,28 @@ functions! {
         x.prod_with(along(&x, axis, keepdims), &total(accumulator(&x, dtype, &out), initial, r#where));
 
     /// The mean: float64 for integers and bool.
-    fn mean(x: Array, /, axis: Axes = None, dtype: Option<DType> = None, out: CastOut = None, keepdims: bool = false)
-        -> Computed [method, small, cost(Pass)] =>
-        cast(averaged(x, dtype, &out)?.mean(axis.keepdims(keepdims))?, dtype);
+    fn mean(x: Array, /, axis: Axes = None, dtype: Option<DType> = None, out: CastOut = None, keepdims: bool = false,
+        *, r#where: Operand = true) -> Computed [method, small, cost(Pass)] =>
+        cast(averaged(x, dtype, &out)?.mean_with(axis.keepdims(keepdims), &only(r#where))?, dtype);
+
+    /// The weighted mean, and if `returned` the sum of the weights. They have the shape of `a`, or that of its `axis`.
+    fn average(a: Array, axis: Axes = None, weights: Option<Array> = None, returned: bool = false, *,
+        keepdims: bool = false) -> Tuple [or_one, cost(Pass)] =>
+        a.average(axis.keepdims(keepdims), weights.as_ref()).map(|(mean, total)| if returned { vec![mean, total] } else { vec![mean] });
 
     /// The middle element, or the mean of the middle two. The input is never overwritten.
     fn median(x: Array, /, axis: Axes = None, out: CastOut = None, overwrite_input: bool = false,
         keepdims: bool = false) -> Computed [cost(Sort)] => x.median(axis.keepdims(keepdims));
 
     /// The least element, or NaN if there is one.
-    fn min(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false)
-        -> Computed [method, small, cost(Pass), also(&["amin"])] => x.min(along(&x, axis, keepdims));
+    fn min(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false,
+        initial: Option<Operand> = None, r#where: Operand = true) -> Computed [method, small, cost(Pass), also(&["amin"])] =>
+        x.min_with(along(&x, axis, keepdims), &total(None, initial, r#where));
 
     /// The greatest element, or NaN if there is one.
-    fn max(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false)
-        -> Computed [method, small, cost(Pass), also(&["amax"])] => x.max(along(&x, axis, keepdims));
+    fn max(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false,
+        initial: Option<Operand> = None, r#where: Operand = true) -> Computed [method, small, cost(Pass), also(&["amax"])] =>
+        x.max_with(along(&x, axis, keepdims), &total(None, initial, r#where));
 
     /// The index of the first NaN, or else of the first least element.
     fn argmin(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false)
@@ -45,12 +52,12 @@ functions! {
         -> Computed [method, small, cost(Pass)] => x.argmax(along(&x, axis, keepdims));
 
     /// Whether any element is nonzero.
-    fn any(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false)
-        -> Computed [method, small, cost(Pass)] => x.any(along(&x, axis, keepdims));
+    fn any(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false, *, r#where: Operand = true)
+        -> Computed [method, small, cost(Pass)] => only(r#where).masked(&x, false)?.any(along(&x, axis, keepdims));
 
     /// Whether every element is nonzero.
-    fn all(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false)
-        -> Computed [method, small, cost(Pass)] => x.all(along(&x, axis, keepdims));
+    fn all(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false, *, r#where: Operand = true)
+        -> Computed [method, small, cost(Pass)] => only(r#where).masked(&x, true)?.all(along(&x, axis, keepdims));
 
     /// How many elements are nonzero.
     fn count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = false) -> Computed [small, cost(Pass)] =>
@@ -64,13 +71,19 @@ functions! {
 
     /// The variance: the sum of squared distances from the mean, over the count less `ddof` or `correction`.
     fn var(x: Array, /, axis: Axes = None, dtype: Option<DType> = None, out: CastOut = None, ddof: f64 = 0,
-        keepdims: bool = false, *, correction: Option<f64> = None) -> Computed [method, small, cost(Pass)] =>
-        cast(widened(x, dtype, &out)?.var(axis.keepdims(keepdims), either(ddof, correction)?)?, dtype);
+        keepdims: bool = false, *, correction: Option<f64> = None, r#where: Operand = true, mean: Option<Array> = None)
+        -> Computed [method, small, cost(Pass)] => {
+        let (x, ddof) = (widened(x, dtype, &out)?, either(ddof, correction)?);
+        cast(x.var_with(axis.keepdims(keepdims), ddof, mean.as_ref(), &only(r#where))?, dtype)
+    };
 
     /// The standard deviation: the square root of `var`.
     fn std(x: Array, /, axis: Axes = None, dtype: Option<DType> = None, out: CastOut = None, ddof: f64 = 0,
-        keepdims: bool = false, *, correction: Option<f64> = None) -> Computed [method, small, cost(Pass)] =>
-        cast(widened(x, dtype, &out)?.std(axis.keepdims(keepdims), either(ddof, correction)?)?, dtype);
+        keepdims: bool = false, *, correction: Option<f64> = None, r#where: Operand = true, mean: Option<Array> = None)
+        -> Computed [method, small, cost(Pass)] => {
+        let (x, ddof) = (widened(x, dtype, &out)?, either(ddof, correction)?);
+        cast(x.std_with(axis.keepdims(keepdims), ddof, mean.as_ref(), &only(r#where))?, dtype)
+    };
 
     /// The sum of the elements that are not NaN.
     fn nansum(x: Array, /, axis: Axes = None, dtype: Option<DType> = None, out: CastOut = None, keepdims: bool = false,
@@ -83,17 +96,19 @@ functions! {
         x.prod_with(along(&x, axis, keepdims), &total(accumulator(&x, dtype, &out), initial, r#where).skip_nan(true));
 
     /// The mean of the elements that are not NaN.
-    fn nanmean(x: Array, /, axis: Axes = None, dtype: Option<DType> = None, out: CastOut = None, keepdims: bool = false)
-        -> Computed [small, cost(Pass)] =>
-        cast(averaged(x, dtype, &out)?.nanmean(axis.keepdims(keepdims))?, dtype);
+    fn nanmean(x: Array, /, axis: Axes = None, dtype: Option<DType> = None, out: CastOut = None, keepdims: bool = false,
+        *, r#where: Operand = true) -> Computed [small, cost(Pass)] =>
+        cast(averaged(x, dtype, &out)?.mean_with(axis.keepdims(keepdims), &only(r#where).skip_nan(true))?, dtype);
 
     /// The least element that is not NaN.
-    fn nanmin(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false)
-        -> Computed [small, cost(Pass)] => x.nanmin(along(&x, axis, keepdims));
+    fn nanmin(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false,
+        initial: Option<Operand> = None, r#where: Operand = true) -> Computed [small, cost(Pass)] =>
+        x.min_with(along(&x, axis, keepdims), &total(None, initial, r#where).skip_nan(true));
 
     /// The greatest element that is not NaN.
-    fn nanmax(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false)
-        -> Computed [small, cost(Pass)] => x.nanmax(along(&x, axis, keepdims));
+    fn nanmax(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false,
+        initial: Option<Operand> = None, r#where: Operand = true) -> Computed [small, cost(Pass)] =>
+        x.max_with(along(&x, axis, keepdims), &total(None, initial, r#where).skip_nan(true));
 
     /// The index of the first least element that is not NaN.
     fn nanargmin(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false)
@@ -105,13 +120,19 @@ functions! {
 
     /// The variance of the elements that are not NaN.
     fn nanvar(x: Array, /, axis: Axes = None, dtype: Option<DType> = None, out: CastOut = None, ddof: f64 = 0,
-        keepdims: bool = false, *, correction: Option<f64> = None) -> Computed [cost(Pass)] =>
-        cast(widened(x, dtype, &out)?.nanvar(axis.keepdims(keepdims), either(ddof, correction)?)?, dtype);
+        keepdims: bool = false, *, correction: Option<f64> = None, r#where: Operand = true, mean: Option<Array> = None)
+        -> Computed [cost(Pass)] => {
+        let (x, ddof) = (widened(x, dtype, &out)?, either(ddof, correction)?);
+        cast(x.var_with(axis.keepdims(keepdims), ddof, mean.as_ref(), &only(r#where).skip_nan(true))?, dtype)
+    };
 
     /// The standard deviation of the elements that are not NaN.
     fn nanstd(x: Array, /, axis: Axes = None, dtype: Option<DType> = None, out: CastOut = None, ddof: f64 = 0,
-        keepdims: bool = false, *, correction: Option<f64> = None) -> Computed [cost(Pass)] =>
-        cast(widened(x, dtype, &out)?.nanstd(axis.keepdims(keepdims), either(ddof, correction)?)?, dtype);
+        keepdims: bool = false, *, correction: Option<f64> = None, r#where: Operand = true, mean: Option<Array> = None)
+        -> Computed [cost(Pass)] => {
+        let (x, ddof) = (widened(x, dtype, &out)?, either(ddof, correction)?);
+        cast(x.std_with(axis.keepdims(keepdims), ddof, mean.as_ref(), &only(r#where).skip_nan(true))?, dtype)
+    };
 
     /// The running sums along an axis.
     fn cumulative_sum(x: Array, /, *, axis: Option<isize> = None, dtype: Option<DType> = None, out: CastOut = None,
@@ -153,6 +174,10 @@ functions! {
 fn along(x: &Array, axes: Axes, keepdims: bool) -> Axes {
     let is_lenient = x.ndim() == 0 && (axes == 0.into() || axes == (-1).into());
     if is_lenient { Axes::default() } else { axes }.keepdims(keepdims)
+}
+
+fn only(mask: Operand) -> Total {
+    Total::default().mask(mask)
 }
 
 fn total(dtype: Option<DType>, initial: Option<Operand>, mask: Operand) -> Total {

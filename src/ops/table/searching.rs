@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::error::error;
-use crate::ops::{Histogram, Side, Sorting, UniqueParts};
+use crate::ops::{Histogram, IndexMode, Side, Sorting, UniqueParts};
 
 /// NumPy's choice of algorithm. Our one sort is stable, and so serves for each.
 #[derive(Clone, Copy)]
@@ -37,19 +37,25 @@ functions! {
     /// The indices of the nonzero elements, one to a row.
     async fn argwhere(x: Array, /) -> Array => x.argwhere_async().await;
 
-    /// The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read.
-    fn take(x: Array, indices: Array, /, axis: Option<isize> = None, out: Out = None) -> Computed [method, small] =>
-        x.take(&indices, axis);
+    /// The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read,
+    /// unless the mode wraps or clips it.
+    fn take(x: Array, indices: Array, /, axis: Option<isize> = None, out: Out = None, mode: IndexMode = "raise")
+        -> Computed [method, small] => x.take_in_mode(&indices, axis, mode);
 
     /// From each line along an axis, the elements that the same line of `indices` names.
     fn take_along_axis(x: Array, indices: Array, /, axis: Option<isize> = -1) -> Array =>
         x.take_along_axis(&indices, axis);
 
-    /// The distinct elements, and whichever parts of `unique_all` are asked for. By default all NaNs count as one.
+    /// The distinct elements, or slices along an axis, and whichever parts of `unique_all` are asked for.
+    /// By default all NaNs count as one. They are always sorted.
     async fn unique(x: Array, /, return_index: bool = false, return_inverse: bool = false, return_counts: bool = false,
-        *, equal_nan: bool = true) -> Arrays [or_one, positional(&[]), cost(Sort)] => {
+        axis: Option<isize> = None, *, equal_nan: bool = true, sorted: bool = true)
+        -> Arrays [or_one, positional(&[]), cost(Sort)] => {
         let parts = UniqueParts { indices: return_index, inverse: return_inverse, counts: return_counts, equal_nan };
-        x.unique_with_async(parts).await
+        match axis {
+            None => x.unique_with_async(parts).await,
+            Some(axis) => x.unique_along_async(axis, parts).await,
+        }
     };
 
     /// The distinct elements, in ascending order. Every NaN is distinct.

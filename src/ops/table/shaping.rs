@@ -2,18 +2,10 @@
 
 use super::creation::Ordering;
 use super::*;
-use crate::error::{ensure, error};
+use crate::error::ensure;
 use crate::layout::{Axes, Order, Tuple};
 use crate::ops::common::with_dtype;
-use crate::ops::{PadMode, Sections, broadcast_arrays, column_stack, concat, hstack, stack, vstack};
-
-words!(PadMode {
-    "constant" => Self::Constant(0.into()),
-    "edge" => Self::Edge,
-    "wrap" => Self::Wrap,
-    "reflect" => Self::Reflect,
-    "symmetric" => Self::Symmetric,
-});
+use crate::ops::{Sections, broadcast_arrays, column_stack, concat, hstack, stack, vstack};
 
 functions! {
     in "";
@@ -132,10 +124,6 @@ functions! {
         count => x.repeat(usize::from_value(count).map_err(|error| error.during("repeat"))?, axis),
     };
 
-    /// A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis.
-    fn pad(x: Array, pad_width: Margins, mode: PadMode = "constant", *, constant_values: Scalar = 0) -> Array =>
-        x.pad(&pad_width.0, if let PadMode::Constant(_) = mode { PadMode::Constant(constant_values) } else { mode });
-
     /// The differences of neighbours along an axis, taken `n` times, after joining `prepend` and `append`.
     fn diff(x: Array, /, n: usize = 1, axis: isize = -1, prepend: Option<Array> = None, append: Option<Array> = None)
         -> View =>
@@ -165,25 +153,5 @@ impl Argument for Sections {
             Value::List(_) => Ints::from_value(value).map(|indices| Self::At(indices.0)),
             count => usize::from_value(count).map(Self::Count),
         }
-    }
-}
-
-/// The widths before and after each axis, or one pair for all.
-struct Margins(Vec<(usize, usize)>);
-
-impl Argument for Margins {
-    const KIND: Kind = Kind::Plain;
-
-    fn from_value(value: Value) -> Result<Self> {
-        let pair = |widths| match Shape::from_value(widths)?.0[..] {
-            [both] => Ok((both, both)),
-            [before, after] => Ok((before, after)),
-            ref widths => Err(error!(Shape, "{} is not a pair of widths", Tuple(widths))),
-        };
-        match value {
-            Value::List(rows) if matches!(rows[..], [Value::List(_), ..]) => rows.into_iter().map(pair).collect(),
-            widths => Ok(vec![pair(widths)?]),
-        }
-        .map(Self)
     }
 }

@@ -59,7 +59,7 @@ from numpy import (
     unsignedinteger,
 )
 
-from ndgpu import _ndgpu, fft, fit, linalg, random, sas, sca
+from ndgpu import _ndgpu, emath, fft, fit, linalg, random, sas, sca
 from ndgpu import scipy as scipy  # Not in `__all__`, where it would hide SciPy itself.
 from ndgpu._conversion import (
     array,
@@ -79,16 +79,9 @@ from ndgpu._elementwise import UfuncMethods as _UfuncMethods
 from ndgpu._elementwise import (
     angle,
     clip,
-    deg2rad,
-    degrees,
-    divmod,
     errstate,
-    fabs,
     imag,
-    rad2deg,
-    radians,
     real,
-    rint,
     round,
     seterr,
     where,
@@ -134,14 +127,31 @@ from ndgpu._views import COPY, DEVICE_TENSOR, MAP, GPUView, GPUViewMode
 
 # isort: split
 # These come last, since some stand in front of the table's functions of the same names.
-from ndgpu import _borrowed, _choosing, _files, _flat, _grids, _host, _memory, lib
+from ndgpu import (
+    _borrowed,
+    _choosing,
+    _composed,
+    _files,
+    _flat,
+    _grids,
+    _host,
+    _keywords,
+    _memory,
+    _polynomials,
+    _vectorize,
+    lib,
+)
 from ndgpu._borrowed import *  # noqa: F403
 from ndgpu._choosing import *  # type: ignore[assignment]  # noqa: F403
+from ndgpu._composed import *  # type: ignore[assignment]  # noqa: F403
 from ndgpu._files import *  # noqa: F403
 from ndgpu._flat import *  # noqa: F403
 from ndgpu._grids import *  # type: ignore[assignment]  # noqa: F403
 from ndgpu._host import *  # noqa: F403
+from ndgpu._keywords import *  # type: ignore[assignment]  # noqa: F403
 from ndgpu._memory import *  # noqa: F403
+from ndgpu._polynomials import *  # type: ignore[assignment]  # noqa: F403
+from ndgpu._vectorize import *  # noqa: F403
 
 __array_api_version__ = "2024.12"
 ndarray = Array
@@ -160,6 +170,7 @@ _extend(Array, _functions.TableMethods, _ArrayMethods, _ArrayProtocols)
 _extend(Scalar, _ScalarMethods)
 _extend(_ndgpu.IntegerScalar, _IntegerMethods)
 _extend(ufunc, _UfuncMethods)
+_extend(Expr, _vectorize.ExprProtocols)
 _describe_ufuncs()
 _register_as_numbers()
 
@@ -184,17 +195,29 @@ __all__ = [  # noqa: RUF022
     "ShaderError", "Timings", "__array_namespace_info__", "__version__", "angle", "array", "asanyarray", "asarray",
     "ascontiguousarray", "asfortranarray", "asnumpy", "astype", "bool", "bool_", "broadcast_shapes", "can_cast",
     "cdouble", "clip", "compile_plan", "complex128", "complex64", "complexfloating", "copy", "copyto", "csingle",
-    "default_device", "deg2rad", "degrees", "devices", "divmod", "double", "dtype", "e", "einsum", "einsum_path",
-    "einsum_plan", "errstate", "euler_gamma", "eval", "fabs", "fft", "fill_diagonal", "finfo", "fit", "float16",
+    "default_device", "devices", "double", "dtype", "e", "einsum", "einsum_path",
+    "einsum_plan", "errstate", "euler_gamma", "eval", "fft", "fill_diagonal", "finfo", "fit", "float16",
     "float32", "float64", "floating", "from_dlpack", "generic", "get_include", "get_printoptions", "half", "iinfo",
     "imag", "inexact", "inf", "int16", "int32", "int64", "int8", "int_", "integer", "intp", "iscomplexobj", "isdtype",
     "isrealobj", "isscalar", "issubdtype", "linalg", "load", "may_share_memory", "nan", "ndarray", "ndim", "newaxis",
-    "number", "pi", "printoptions", "promote_types", "rad2deg", "radians", "random", "real", "result_type", "rint",
+    "number", "pi", "printoptions", "promote_types", "random", "real", "result_type",
     "round", "s_", "sas", "save", "save_png", "sca", "set_printoptions", "shape", "signedinteger", "single", "size",
     "ufunc", "uint", "uint16", "uint32", "uint64", "uint8", "unsignedinteger", "where",
 ]
 # fmt: on
 __all__ += [name for name in _functions.__all__ + _ufuncs.__all__ if name not in __all__]
-__all__ += ["lib", "row_stack", "seterr"]
-for _module in (_borrowed, _choosing, _files, _flat, _grids, _host, _memory):
+__all__ += ["emath", "lib", "row_stack", "seterr"]
+for _module in (
+    _borrowed,
+    _choosing,
+    _composed,
+    _files,
+    _flat,
+    _grids,
+    _host,
+    _keywords,
+    _memory,
+    _polynomials,
+    _vectorize,
+):
     __all__ += [name for name in _module.__all__ if name not in __all__]

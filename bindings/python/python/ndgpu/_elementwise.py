@@ -151,17 +151,6 @@ def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Any:
     return UFUNCS["round"](x, out=out) if decimals == 0 else functions.around(x, decimals, out)
 
 
-def rint(x: ArrayLike, /, out: Array | None = None) -> Array:
-    """`x` rounded to the nearest whole number, as a float."""
-    x = asarray(x)
-    return UFUNCS["round"](x.astype(numpy.promote_types(x.dtype, "f2"), copy=False), out=out)
-
-
-def fabs(x: ArrayLike, /, out: Array | None = None) -> Any:
-    """The absolute value of real `x`, as a float."""
-    return UFUNCS["copysign"](x, True, out=out)
-
-
 def _refuse_traps(operation: str, settings: dict[str, Any]) -> None:
     for kind, action in settings.items():
         if action in ("raise", "call", "print", "log"):
@@ -188,11 +177,6 @@ def seterr(all: Any = None, divide: Any = None, over: Any = None, under: Any = N
     return numpy.seterr(**settings)
 
 
-def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[Array, Array]:
-    """`floor_divide` and `remainder`."""
-    return UFUNCS["floor_divide"](x1, x2), UFUNCS["remainder"](x1, x2)
-
-
 def _part(name: str, x: ArrayLike) -> Any:
     if type(x) in (bool, int, float, complex):
         return getattr(x, name)
@@ -209,20 +193,7 @@ def imag(x: ArrayLike, /) -> Any:
     return _part("imag", x)
 
 
-def angle(x: ArrayLike, /) -> Any:
-    """The argument of complex `x`, in radians."""
-    return UFUNCS["atan2"](imag(x), real(x))
-
-
-def radians(x: ArrayLike, /, out: Array | None = None) -> Any:
-    """Degrees as radians."""
-    return UFUNCS["multiply"](x, math.pi / 180, out=out)
-
-
-def degrees(x: ArrayLike, /, out: Array | None = None) -> Any:
-    """Radians as degrees."""
-    return UFUNCS["multiply"](x, 180 / math.pi, out=out)
-
-
-deg2rad = radians
-rad2deg = degrees
+def angle(x: ArrayLike, /, deg: bool = False) -> Any:
+    """The argument of complex `x`, in radians or in degrees."""
+    radians = UFUNCS["atan2"](imag(x), real(x))
+    return radians * (180 / math.pi) if deg else radians

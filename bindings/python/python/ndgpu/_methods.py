@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 from numpy.typing import NDArray
 
-from ndgpu import _choosing, _elementwise, _files, _ndgpu
+from ndgpu import _choosing, _composed, _elementwise, _files, _ndgpu
 from ndgpu._arguments import ArrayLike, DTypeLike, counts, order_of
 from ndgpu._conversion import OPERAND_TYPES, asarray, asnumpy
 from ndgpu._files import text
@@ -69,10 +69,10 @@ class ArrayMethods:
         return functions.matmul(self, other, self)
 
     def __divmod__(self: Any, other: ArrayLike, /) -> tuple[Array, Array]:
-        return _elementwise.divmod(self, other) if _is_operand(other) else NotImplemented
+        return _composed.divmod(self, other) if _is_operand(other) else NotImplemented
 
     def __rdivmod__(self: Any, other: ArrayLike, /) -> tuple[Array, Array]:
-        return _elementwise.divmod(other, self) if _is_operand(other) else NotImplemented
+        return _composed.divmod(other, self) if _is_operand(other) else NotImplemented
 
     @property
     def mT(self: Any) -> Array:

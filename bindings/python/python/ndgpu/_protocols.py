@@ -54,7 +54,7 @@ def _guarded(x: Array, host: NDArray[Any], copy: bool | None) -> NDArray[Any]:
 
 def _counterpart(module: str | None, name: str) -> Any:
     """Our function for one of NumPy's, or of SciPy's ufuncs, which have no module."""
-    package, dot, namespace = (module or "numpy").partition(".")
+    package, dot, namespace = (module or "numpy").replace("lib.scimath", "emath").partition(".")
     ours = sys.modules.get(f"ndgpu{dot}{namespace}") if package == "numpy" else None
     if (function := getattr(ours, name, None)) is None:
         raise TypeError(lacking(f"counterpart of {module}.{name}" if module else name))
@@ -81,13 +81,13 @@ class ArrayProtocols:
 
     def __array_ufunc__(self: Any, ufunc: numpy.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
         outputs = options.pop("out", ())
-        if not all(isinstance(x, (Array, *OPERAND_TYPES)) for x in (*inputs, *outputs)):
+        if not all(isinstance(x, (Array, *OPERAND_TYPES)) for x in (*inputs, *outputs) if x is not None):
             return NotImplemented
         function = _counterpart(getattr(ufunc, "__module__", None), ufunc.__name__)
         if method != "__call__" and (function := getattr(function, method, None)) is None:
             raise TypeError(lacking(f"{ufunc.__name__}.{method}"))
         if len(outputs) > 1:
-            raise TypeError(lacking(f"{ufunc.__name__} with out"))
+            return function(*inputs, out=outputs, **options)
         if not outputs:
             return function(*inputs, **options)
         if isinstance(out := outputs[0], Array):

@@ -1,0 +1,131 @@
+"""Times single functions beside NumPy's, on a million elements, and checks that they agree.
+
+A row is a name and a call. The call sees the library as `xp`, and the operands below by their names.
+"""
+
+import argparse
+import re
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import ndgpu as nd
+
+SIZE = 1 << 20
+
+
+def operands() -> dict[str, Any]:
+    rng = np.random.default_rng(0)
+    return {
+        "x": rng.normal(size=SIZE),
+        "y": rng.normal(size=SIZE),
+        "u": rng.random(SIZE),
+        "ascending": np.cumsum(rng.random(SIZE) + 0.5),
+        "mask": rng.random(SIZE) < 0.5,
+        "i": rng.integers(0, SIZE, SIZE),
+        "j": rng.integers(0, SIZE, SIZE),
+        "digits": rng.integers(0, 10, SIZE),
+        "square": rng.normal(size=(1024, 1024)),
+        "wide": rng.normal(size=(16, SIZE // 16)),
+        "points": rng.normal(size=(SIZE // 3, 3)),
+        "knots": np.sort(rng.normal(size=1000)),
+    }
+
+
+ROWS = {
+    # Statistics and sets
+    "average": "xp.average(x, weights=u)",
+    "cov": "xp.cov(wide)",
+    "corrcoef": "xp.corrcoef(x, y)",
+    "mean, where": "xp.mean(x, where=mask)",
+    "var, where": "xp.var(x, where=mask)",
+    "max, where": "xp.max(x, initial=0, where=mask)",
+    "isin, 1,000 floats": "xp.isin(x, knots)",
+    "isin, 1,000 integers": "xp.isin(i, j[:1000])",
+    "isin, a million integers": "xp.isin(i, j)",
+    "union1d": "xp.union1d(i, j)",
+    "intersect1d": "xp.intersect1d(i, j)",
+    "setdiff1d": "xp.setdiff1d(i, j)",
+    "setxor1d": "xp.setxor1d(i, j)",
+    "unique rows": "xp.unique(digits.reshape(-1, 4), axis=0)",
+    # Samples
+    "convolve, 5 taps": "xp.convolve(x, y[:5], 'same')",
+    "convolve, 25 taps": "xp.convolve(x, y[:25], 'same')",
+    "convolve, 101 taps": "xp.convolve(x, y[:101])",
+    "convolve, 1,000 taps": "xp.convolve(x, y[:1000])",
+    "correlate, 20,000 each": "xp.correlate(x[:20000], y[:20000], 'full')",
+    "interp": "xp.interp(x, knots, y[:1000])",
+    "interp, ascending": "xp.interp(ascending, ascending[::1000], y[::1000])",
+    "gradient": "xp.gradient(square)",
+    "gradient, uneven": "xp.gradient(x, ascending)",
+    "trapezoid": "xp.trapezoid(x, ascending)",
+    "unwrap": "xp.unwrap(3 * x)",
+    "ediff1d": "xp.ediff1d(x, to_begin=0)",
+    "cross": "xp.cross(points, points[::-1])",
+    "matvec": "xp.matvec(square, x[:1024])",
+    "pad, mean": "xp.pad(square, 8, 'mean')",
+    "pad, linear_ramp": "xp.pad(square, 8, 'linear_ramp')",
+    "linspace of arrays": "xp.linspace(x[:1024], y[:1024], 1024)",
+    "geomspace": "xp.geomspace(1, 1e6, x.size)",
+    "hanning": "xp.hanning(x.size)",
+    "blackman": "xp.blackman(x.size)",
+    # Elementwise
+    "sinc": "xp.sinc(x)",
+    "nan_to_num": "xp.nan_to_num(x)",
+    "heaviside": "xp.heaviside(x, 0.5)",
+    "float_power": "xp.float_power(u, x)",
+    "logaddexp2": "xp.logaddexp2(x, y)",
+    "modf": "xp.modf(x)",
+    "frexp": "xp.frexp(x)",
+    "ldexp": "xp.ldexp(x, digits)",
+    "spacing": "xp.spacing(x)",
+    "gcd": "xp.gcd(i, j)",
+    "lcm": "xp.lcm(i, j)",
+    "bitwise_count": "xp.bitwise_count(i)",
+    "isposinf": "xp.isposinf(x)",
+    "emath.sqrt": "xp.emath.sqrt(x)",
+    "vectorize": "xp.vectorize(lambda a, b: a * b + 1)(x, y)",
+    # Polynomials
+    "polyval, degree 8": "xp.polyval(y[:9], x)",
+    "polyfit, degree 3": "xp.polyfit(x, y, 3)",
+    "polyder": "xp.polyder(x)",
+    "vander": "xp.vander(x[: x.size // 8], 8)",
+}
+
+
+def best_time(call: str, names: dict[str, Any], clock: Callable[[], float], repeats: int) -> tuple[float, list[Any]]:
+    """The least of several times in milliseconds, and the results on the host."""
+    code, times = compile(call, call, "eval"), []
+    for _ in range(repeats):
+        start = clock()
+        results = eval(code, names)
+        results = results if isinstance(results, tuple | list) else [results]
+        if names["xp"] is nd:
+            nd.eval(*(result for result in results if isinstance(result, nd.Array)))
+            nd.default_device().synchronize()
+        times.append(clock() - start)
+    return 1000 * min(times), [np.asarray(result) for result in results]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="a regular expression that picks rows by name")
+    parser.add_argument("--cpu-time", action="store_true", help="count the time of all threads, for a busy machine")
+    parser.add_argument("--repeats", type=int, default=5)
+    options = parser.parse_args()
+    clock = time.process_time if options.cpu_time else time.perf_counter
+    host = operands()
+    sides = [{"xp": np} | host, {"xp": nd} | {name: nd.asarray(x) for name, x in host.items()}]
+    print("| Function | NumPy, ms | ndgpu, ms | Times NumPy's time |\n|---|---|---|---|")
+    for name, call in ROWS.items():
+        if re.search(options.pattern, name):
+            (theirs, expected), (ours, found) = (best_time(call, names, clock, options.repeats) for names in sides)
+            for result, reference in zip(found, expected, strict=True):
+                np.testing.assert_allclose(result, reference, atol=1e-7, err_msg=name)
+            print(f"| {name} | {theirs:.1f} | {ours:.1f} | {ours / theirs:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
