@@ -139,6 +139,11 @@ fn dump(name: &str, module: &str) {
     }
 }
 
+/// The checks that wgpu adds to a shader. A browser makes them all in any case.
+fn checks(shader: &Shader, checks_all: bool) -> wgpu::ShaderRuntimeChecks {
+    wgpu::ShaderRuntimeChecks::all(checks_all || !shader.is_trusted || shader.user.is_some())
+}
+
 fn create_pipeline(shared: &Shared, shader: &Shader, name: String, text: &str) -> Result<Compiled> {
     let gpu = &shared.gpu;
     let (device, label) = (&gpu.device, Some(shader.name));
@@ -159,7 +164,10 @@ fn create_pipeline(shared: &Shared, shader: &Shader, name: String, text: &str) -
         let source = wgpu::naga::front::wgsl::parse_str(text).map_or(source, |module| {
             wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(super::aliases::merge_aliases(module)))
         });
-        let module = module.insert(device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }));
+        let (descriptor, checks) = (wgpu::ShaderModuleDescriptor { label, source }, checks(shader, shared.checks_all));
+        // SAFETY: checks are dropped only for a shader that is all ours, and whose generator vouches that it stays in
+        // bounds, ends its loops and divides by no zero, whatever its operands hold.
+        let module = module.insert(unsafe { device.create_shader_module_trusted(descriptor, checks) });
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
@@ -197,7 +205,20 @@ mod tests {
     use crate::error::error;
 
     fn empty_shader() -> Shader {
-        Shader { name: "empty", source: "@compute @workgroup_size(1) fn main() {}".into(), writes: vec![], user: None }
+        let source = "@compute @workgroup_size(1) fn main() {}".into();
+        Shader { name: "empty", source, writes: vec![], user: None, is_trusted: false }
+    }
+
+    #[test]
+    fn only_trusted_shaders_that_are_all_ours_lose_their_checks() {
+        let trusted = || Shader { is_trusted: true, ..empty_shader() };
+        let users = Shader { user: Some(crate::device::UserSource { text: "".into(), entry: "kernel" }), ..trusted() };
+        for (shader, checks_all, is_checked) in
+            [(trusted(), false, false), (trusted(), true, true), (empty_shader(), false, true), (users, false, true)]
+        {
+            let kept = checks(&shader, checks_all);
+            assert_eq!([kept.bounds_checks, kept.force_loop_bounding, kept.int_div_checks], [is_checked; 3]);
+        }
     }
 
     #[test]

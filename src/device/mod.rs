@@ -88,6 +88,8 @@ struct Shared {
     native_wide: bool,
     subgroups: bool,
     fusion: bool,
+    /// Whether trusted shaders keep wgpu's checks too.
+    checks_all: bool,
     small_size: usize,
     engine: Mutex<Engine>,
     pipelines: compiler::Cache,

@@ -33,6 +33,7 @@ pub struct DeviceOptions {
     interactive: bool,
     profile: Option<Profile>,
     fusion: Option<bool>,
+    checks: Option<bool>,
     small_size: Option<usize>,
     avoids_subgroups: bool,
     caps: Option<Limits>,
@@ -53,11 +54,13 @@ fn setting<T: FromStr<Err = Error> + Default>(in_code: Option<T>, name: &str) ->
     }
 }
 
-fn fusion_from_environment() -> Result<bool> {
-    match variable("NDGPU_FUSION").map(|value| value.to_lowercase()).as_deref() {
-        None | Some("1" | "on" | "true") => Ok(true),
-        Some("0" | "off" | "false") => Ok(false),
-        Some(other) => Err(error!(Value, "NDGPU_FUSION: {other:?} is neither 0 nor 1")),
+fn switch(in_code: Option<bool>, name: &str, default: bool) -> Result<bool> {
+    match (in_code, variable(name).map(|value| value.to_lowercase()).as_deref()) {
+        (Some(is_on), _) => Ok(is_on),
+        (_, None) => Ok(default),
+        (_, Some("1" | "on" | "true")) => Ok(true),
+        (_, Some("0" | "off" | "false")) => Ok(false),
+        (_, Some(other)) => Err(error!(Value, "{name}: {other:?} is neither 0 nor 1")),
     }
 }
 
@@ -96,6 +99,12 @@ impl DeviceOptions {
     /// Sets whether elementwise operations are deferred and fused, in place of `NDGPU_FUSION`.
     pub fn fusion(self, fusion: bool) -> Self {
         Self { fusion: Some(fusion), ..self }
+    }
+
+    /// Sets whether all of ndgpu's own shaders keep wgpu's run-time checks, in place of `NDGPU_CHECKS`. By default they
+    /// do so only in a debug build. Users' shaders always keep them.
+    pub fn checks(self, checks: bool) -> Self {
+        Self { checks: Some(checks), ..self }
     }
 
     /// Makes arrays of this many elements fuse as large ones do. It is for tests.
@@ -187,7 +196,8 @@ impl DeviceOptions {
             choices,
             keeps_subnormals: Default::default(),
             native_wide: profile != Profile::Portable && gpu.device.features().contains(WIDE_FEATURES),
-            fusion: self.fusion.map_or_else(fusion_from_environment, Ok)?,
+            fusion: switch(self.fusion, "NDGPU_FUSION", true)?,
+            checks_all: switch(self.checks, "NDGPU_CHECKS", cfg!(debug_assertions))?,
             small_size: self.small_size.unwrap_or(1 << 15),
             engine: Mutex::new(Engine::new(Batcher::new(&gpu, Receipts::if_needed(&gpu, &info, profile)?)?)),
             pipelines: Default::default(),

@@ -15,7 +15,12 @@ pub(crate) struct Shader {
     /// For each storage buffer, whether the shader writes it.
     pub writes: Vec<bool>,
     pub user: Option<UserSource>,
+    /// Whether it may run without wgpu's checks. See `Kernel::IS_TRUSTED`.
+    pub is_trusted: bool,
 }
+
+/// Opens the source of a trusted shader, so that tools which read a dump can compile it as wgpu does.
+const TRUSTED: &str = "// Trusted: runs without wgpu's checks.\n";
 
 /// WGSL that a user wrote, with which the module ends.
 #[derive(Clone)]
@@ -34,6 +39,7 @@ impl Shader {
             None if cfg!(target_family = "wasm") && source.contains("@builtin(subgroup_size)") => {
                 "enable subgroups;\n".to_owned() + &wgsl::link(&source, native_wide)
             }
+            None if self.is_trusted => wgsl::link(&format!("{TRUSTED}{source}"), native_wide),
             None => wgsl::link(&source, native_wide),
             Some(user) => {
                 let nesting = Nesting::on_adapter(&info.name, info.backend == Backend::Gl);

@@ -16,6 +16,8 @@ struct Gather<'a> {
 
 impl Kernel for Gather<'_> {
     const NAME: &'static str = "gather";
+    /// A position is read only if it lies in the window.
+    const IS_TRUSTED: bool = true;
 
     fn source(&self, io: &Interface) -> String {
         let (source, target) = (io.name(self.inputs), io.position(self.inputs + 1, 0..io.rank));

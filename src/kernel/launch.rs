@@ -43,6 +43,14 @@ pub(crate) trait Kernel: Hash {
     const NAME: &'static str;
     /// Whether each element of an output depends only on the inputs at its own index.
     const IS_ELEMENTWISE: bool = false;
+    /// Whether it may run without wgpu's checks. A mistake here is undefined behaviour on Metal, so it takes all of
+    /// these, whatever the operands hold, poison included:
+    ///
+    /// - Every load and store, by spare lanes and invocations too, lies in the box and halo of its [`Access`], or in
+    ///   an aligned vector that has such an element. The splitter binds those.
+    /// - Every index of a workgroup or private array is in range.
+    /// - Every loop ends, and no integer is divided by zero.
+    const IS_TRUSTED: bool = false;
 
     /// The entry point and its helpers. The interface's declarations and the library are added to it.
     fn source(&self, interface: &Interface) -> String;
@@ -130,7 +138,7 @@ impl Launch {
             let source = self.parameter_struct("Params", &interface, device)
                 + &interface.declarations()
                 + &kernel.source(&interface);
-            Shader { name: K::NAME, source, writes: interface.writes(), user: None }
+            Shader { name: K::NAME, source, writes: interface.writes(), user: None, is_trusted: K::IS_TRUSTED }
         };
         let Some(pipeline) = plan.pipeline(&(K::NAME, kernel, &interface), &shader)? else { return Ok(()) };
         plan.launch(Fitted { launch: self, interface, pipeline, piece_size, demand, is_elementwise: K::IS_ELEMENTWISE })

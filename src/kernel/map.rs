@@ -207,6 +207,8 @@ impl Map<'_> {
 
 impl Kernel for Map<'_> {
     const NAME: &'static str = "map";
+    /// Spare invocations return, spare lanes repeat the last element, and positions in tables lie inside them.
+    const IS_TRUSTED: bool = true;
     const IS_ELEMENTWISE: bool = true;
 
     fn source(&self, io: &Interface) -> String {

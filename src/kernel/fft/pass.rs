@@ -107,6 +107,8 @@ struct Shader {
 
 impl Kernel for Shader {
     const NAME: &'static str = "fft";
+    /// No address depends on data, and spare invocations repeat the last transform or butterfly.
+    const IS_TRUSTED: bool = true;
 
     fn source(&self, io: &Interface) -> String {
         let mut code = self.numbers.declare(io);

@@ -29,6 +29,8 @@ struct Pointwise {
 
 impl Kernel for Pointwise {
     const NAME: &'static str = "twiddle";
+    /// Spare invocations return, and each power is less than the roots' order.
+    const IS_TRUSTED: bool = true;
 
     fn source(&self, io: &Interface) -> String {
         let (roots, mut body) = (io.accesses.len() - 1, String::new());

@@ -27,7 +27,7 @@ impl Raw<'_> {
         };
         let user = Some(UserSource { text: self.signature.source.clone(), entry });
         let source = launch.parameter_struct("nd_Params", io, device) + &self.prelude(io);
-        Shader { name: NAME, source, writes: io.writes(), user }
+        Shader { name: NAME, source, writes: io.writes(), user, is_trusted: false }
     }
 
     fn prelude(&self, io: &Interface) -> String {

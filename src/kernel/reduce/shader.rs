@@ -113,6 +113,8 @@ impl Reduce<'_> {
 
 impl Kernel for Reduce<'_> {
     const NAME: &'static str = "reduce";
+    /// Spare invocations take no steps, and spare lanes repeat the last element.
+    const IS_TRUSTED: bool = true;
 
     fn source(&self, io: &Interface) -> String {
         let inputs = self.classes.len() - self.identities.len();

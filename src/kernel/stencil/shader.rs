@@ -149,6 +149,8 @@ impl Stencil<'_> {
 
 impl Kernel for Stencil<'_> {
     const NAME: &'static str = "stencil";
+    /// Loads are clamped to their bindings, and only cells of the box are stored.
+    const IS_TRUSTED: bool = true;
 
     fn source(&self, io: &Interface) -> String {
         let Patch { march, warm_up, taps, fields, columns, .. } = &self.patch;
