@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use ndgpu::{Complex64, DType, Device, ErrorKind, PlanKind, compile_plan, einsum, s};
+use ndgpu::{Complex64, DType, Device, ErrorKind, PlanKind, Profile, capture_shaders, compile_plan, einsum, s};
 
 use crate::support::*;
 
@@ -68,6 +68,42 @@ fn rewritten_contractions_agree_with_plain_loops() {
     ] {
         for (device, seed) in both_devices().iter().flat_map(|device| seeds(2).map(move |seed| (device, seed))) {
             check(&mut Rng::with_seed(seed), device, labels, &"ijkl".chars().zip(extents).collect(), dtype);
+        }
+    }
+}
+
+#[test]
+fn operands_whose_summed_axes_lie_apart_are_packed() {
+    let (side, device) = (1024, own_device());
+    let numbers = |period: usize| (0..2 * side * 3).map(|n| (n % period) as f64).collect::<Vec<_>>();
+    let (a, b) = (numbers(7), numbers(11));
+    let [x, y] = [(&a, [2, side / 4, 3, 4]), (&b, [3, side / 4, 2, 4])]
+        .map(|(data, shape)| upload(&device, data, &shape, DType::F32));
+    let (product, shaders) = capture_shaders(|| values(&einsum("fbea,edfc->badc", &[&x, &y]).unwrap()));
+    assert!(shaders.iter().any(|shader| shader.name == "map"));
+    for (n, value) in product.into_iter().enumerate() {
+        let (row, column) = (n / side, n % side);
+        let term = |(f, e): (usize, usize)| {
+            a[f * 3 * side + row / 4 * 12 + e * 4 + row % 4] * b[e * 2 * side + column / 4 * 8 + f * 4 + column % 4]
+        };
+        assert_eq!(value, (0..6).map(|k| (k / 3, k % 3)).map(term).sum::<f64>(), "at {row}, {column}");
+    }
+}
+
+#[test]
+fn emulated_products_in_slices_agree_with_plain_loops() {
+    let emulating = Device::options().profile(Profile::Portable).small_size(1);
+    let devices = [emulating.clone(), emulating.cap_limits(shrunk_limits())].map(|options| options.open().unwrap());
+    for (labels, extents, dtype) in [
+        (["ij", "ik", "kj"], [33, 28, 15, 1], DType::F64),
+        (["lij", "lik", "lkj"], [24, 25, 15, 2], DType::F64),
+        (["ij", "ikl", "jlk"], [24, 28, 3, 5], DType::F64),
+        (["ij", "ik", "kj"], [24, 22, 16, 1], DType::C128),
+    ] {
+        for (device, seed) in devices.iter().flat_map(|device| seeds(1).map(move |seed| (device, seed))) {
+            let sizes = "ijkl".chars().zip(extents).collect();
+            let ((), shaders) = capture_shaders(|| check(&mut Rng::with_seed(seed), device, labels, &sizes, dtype));
+            assert!(shaders.iter().any(|shader| shader.name == "contraction"), "{labels:?} was a reduction");
         }
     }
 }

@@ -63,8 +63,8 @@ fn every_generator_serves_every_dtype() {
         ] {
             assert!(is_used(generator), "no {generator} of {dtype}");
         }
-        // Products of bools, and of emulated types, are reductions.
-        let is_wide = matches!(dtype, DType::I64 | DType::U64 | DType::F64 | DType::C128);
-        assert!(is_used("contraction") || is_wide || dtype == DType::Bool, "no contraction of {dtype}");
+        // Products of bools, and of emulated integers, are reductions.
+        let may_reduce = matches!(dtype, DType::Bool | DType::I64 | DType::U64);
+        assert!(is_used("contraction") || may_reduce, "no contraction of {dtype}");
     }
 }

@@ -44,10 +44,10 @@ for (const cases of answers.generators) {
     for (const profile of ["auto", "portable"]) {
       const report = await check("checkGenerators", profile, cases);
       const used = [...library.generators, ...report.generators];
-      // A contraction of bool, or of an emulated type, is a reduction.
+      // A contraction of bool, or of emulated integers, is a reduction.
       assert.deepEqual(
         generators.filter((name) => !used.includes(name)),
-        /^(bool|u?int64|float64|complex128)$/.test(dtype) ? ["contraction"] : [],
+        /^(bool|u?int64)$/.test(dtype) ? ["contraction"] : [],
       );
     }
   });

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use super::Contraction;
+use super::groups::{FREE, GROUPS, Group, Groups};
 use super::tiled::{Loading, Tiled};
 use super::tiles::{self, Shape};
-use super::{Contraction, accumulator};
 use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::Result;
@@ -14,35 +15,24 @@ use crate::kernel::Plan;
 use crate::kernel::{Access, Kernel, Launch, Region, map};
 use crate::layout::{Dims, Layout, Order, merge_axes};
 
-/// The groups of axes, in the order that they have in the box.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Group {
-    Batch,
-    Rows,
-    Columns,
-    Depth,
-}
-
-const GROUPS: [Group; 4] = [Group::Batch, Group::Rows, Group::Columns, Group::Depth];
-/// The group that each input has and the other lacks.
-const FREE: [Group; 2] = [Group::Rows, Group::Columns];
 /// A sum is cut into stretches no shorter than this.
 const LEAST_STRETCH: usize = 256;
 
 pub(super) struct Matmul {
     /// The left operand, the right one, and the output.
-    regions: [Region; 3],
-    /// Where each group's axes start, and where the last group's end.
-    bounds: [usize; 5],
+    pub regions: [Region; 3],
+    pub groups: Groups,
 }
 
 impl Matmul {
     /// `None` if tiles don't suit the shape or the dtype.
     pub fn arrange(contraction: &Contraction, device: &Device) -> Option<Self> {
         let (Contraction { output: c, .. }, [a, b]) = (contraction, &contraction.inputs[..]) else { return None };
-        let is_native = accumulator(c.dtype) != DType::Bool && (device.has_native_f64() || !c.dtype.is_wide());
+        let is_emulated = c.dtype.is_emulated(device.has_native_f64());
+        let can_slice = cfg!(feature = "emulated-matmul") && c.dtype.is_inexact();
+        let has_kernel = c.dtype != DType::Bool && (!is_emulated || can_slice);
         let has_both_parts = !c.dtype.is_complex() || a.dtype.is_complex() || b.dtype.is_complex();
-        if !is_native || !has_both_parts || a.layout.size() == 0 {
+        if !has_kernel || !has_both_parts || a.layout.size() == 0 {
             return None;
         }
         let (kept, shape) = (c.layout.rank(), &a.layout.shape);
@@ -69,36 +59,47 @@ impl Matmul {
         };
         let mut order: Dims = (0..shape.len()).collect();
         order.sort_by_key(|&axis| (group_of(axis), Reverse(slowness(axis))));
-        let mut layouts = layouts.map(|layout| layout.select_axes(&order));
-        let mut bounds = [0; 5];
+        let [left_layout, right_layout, output] = layouts.map(|layout| layout.select_axes(&order));
+        let regions = [left.with_layout(left_layout), right.with_layout(right_layout), c.with_layout(output)];
+        let before = |group: usize| order.iter().filter(|&&axis| (group_of(axis) as usize) < group).count();
+        let mut matmul = Self { regions, groups: Groups(std::array::from_fn(before)) };
+        matmul.merge();
+        #[cfg(feature = "emulated-matmul")]
+        if is_emulated && !super::sliced::pays(&matmul.shape(), device) {
+            return None;
+        }
+        (matmul.size(Group::Rows) >= 3 && matmul.size(Group::Columns) >= 3).then_some(matmul)
+    }
+
+    /// Leaves each group as few axes as it can have, but at least one.
+    fn merge(&mut self) {
+        let (mut layouts, mut bounds) = (self.regions.each_ref().map(|region| region.layout.clone()), [0; 5]);
         for (number, group) in GROUPS.into_iter().enumerate() {
-            let (start, count) = (bounds[number], order.iter().filter(|&&axis| group_of(axis) == group).count());
-            let merged = merge_axes(&mut layouts, start..start + count);
+            let start = bounds[number];
+            let merged = merge_axes(&mut layouts, start..start + self.axes(group).len());
             if merged == 0 {
                 layouts.iter_mut().for_each(|layout| layout.insert_axis(start, 1, 0));
             }
             bounds[number + 1] = start + merged.max(1);
         }
-        let [left_layout, right_layout, output] = layouts;
-        let regions = [left.with_layout(left_layout), right.with_layout(right_layout), c.with_layout(output)];
-        let matmul = Self { regions, bounds };
-        (matmul.size(Group::Rows) >= 3 && matmul.size(Group::Columns) >= 3).then_some(matmul)
+        self.regions.iter_mut().zip(layouts).for_each(|(region, layout)| region.layout = layout);
+        self.groups = Groups(bounds);
     }
 
-    fn extents(&self) -> &[usize] {
+    pub fn extents(&self) -> &[usize] {
         &self.regions[2].layout.shape
     }
 
     fn axes(&self, group: Group) -> Range<usize> {
-        self.bounds[group as usize]..self.bounds[group as usize + 1]
+        self.groups.axes(group)
     }
 
     fn size(&self, group: Group) -> usize {
         self.extents()[self.axes(group)].iter().product()
     }
 
-    fn shape(&self) -> Shape {
-        let [batch, rows, columns, depth] = GROUPS.map(|group| self.size(group));
+    pub fn shape(&self) -> Shape {
+        let [batch, rows, columns, depth] = self.groups.sizes(self.extents());
         Shape { batch, rows, columns, depth, dtype: self.regions[2].dtype }
     }
 
@@ -121,7 +122,7 @@ impl Matmul {
                 layout.strides[axis] *= length as isize;
             }
         }
-        self.bounds[group as usize + 1..].iter_mut().for_each(|bound| *bound += 2);
+        self.groups.0[group as usize + 1..].iter_mut().for_each(|bound| *bound += 2);
     }
 
     /// Whether each block of four along a group is an aligned vector of one tensor.
@@ -133,14 +134,33 @@ impl Matmul {
             && region.is_aligned_along(axes.end - 1, device)
     }
 
-    /// Copies an input that has no vectors to a layout that does, if it is read often enough to repay that.
+    fn has_any_vectors(&self, input: usize, device: &Device) -> bool {
+        [Group::Depth, FREE[input]].iter().any(|&group| self.has_vectors(input, group, device))
+    }
+
+    /// Packs the inputs that are read often enough to repay a copy: those that have no vectors, and those that keep the
+    /// summed axes from merging. Each further axis of the sum costs a division at every block.
+    fn pack_inputs(&mut self, plan: &mut Plan, scratch_bytes: &mut u64) -> Result<()> {
+        let (device, depth) = (plan.device(), self.axes(Group::Depth));
+        let repays = [0, 1].map(|input| {
+            let free = self.axes(FREE[input]);
+            let can_have_vectors = free.len() == 1 || self.extents()[free.end - 1].is_multiple_of(4);
+            can_have_vectors && self.size(FREE[1 - input]) >= device.tuning().pack_from_reuse
+        });
+        let has_gaps = [0, 1].map(|input| merge_axes(&mut [self.regions[input].layout.clone()], depth.clone()) > 1);
+        let can_merge = (0..2).all(|input| repays[input] || !has_gaps[input]);
+        for input in (0..2).filter(|&input| repays[input]) {
+            if !self.has_any_vectors(input, device) || (can_merge && has_gaps[input]) {
+                self.pack(plan, input, scratch_bytes)?;
+            }
+        }
+        self.merge();
+        Ok(())
+    }
+
+    /// Copies an input so that each step of the sum is a row of vectors, if there is memory for that.
     fn pack(&mut self, plan: &mut Plan, input: usize, scratch_bytes: &mut u64) -> Result<()> {
         let (device, free, dtype) = (plan.device(), self.axes(FREE[input]), self.regions[2].dtype);
-        let has_vectors = [Group::Depth, FREE[input]].iter().any(|&group| self.has_vectors(input, group, device));
-        let can_have = free.len() == 1 || self.extents()[free.end - 1].is_multiple_of(4);
-        if has_vectors || !can_have || self.size(FREE[1 - input]) < device.tuning().pack_from_reuse {
-            return Ok(());
-        }
         let axes: Dims = self.axes(Group::Batch).chain(self.axes(Group::Depth)).chain(free).collect();
         let source = self.regions[input].layout.select_axes(&axes);
         let mut padded = source.shape.clone();
@@ -160,42 +180,43 @@ impl Matmul {
         Ok(())
     }
 
-    /// The summed axis to cut, and into how many stretches, if there are too few outputs to keep the device busy.
-    fn stretches(&self, contraction: &Contraction, device: &Device) -> Option<(usize, usize)> {
+    /// The summed axis to cut, and into how many stretches, if the device could use `wanted` times the invocations.
+    pub fn stretches(&self, contraction: &Contraction, wanted: usize, device: &Device) -> Option<(usize, usize)> {
         let (shape, output) = (self.shape(), &contraction.output);
         let summed = output.layout.rank()..contraction.shape().len();
         let slowness = |axis: &usize| contraction.inputs.iter().map(|input| input.layout.strides[*axis].abs()).min();
         let axis = summed.filter(|&axis| contraction.shape()[axis] >= 4).max_by_key(slowness)?;
         let bytes = contraction.update.scratch_bytes.min(device.limits().max_buffer_size);
         let room = bytes / 2 / (output.layout.size() * output.dtype.itemsize()) as u64;
-        let count = tiles::missing_parallelism(&shape, device)
-            .min(shape.depth / LEAST_STRETCH)
-            .min(contraction.shape()[axis])
-            .min(room.min(1 << 20) as usize);
+        let count =
+            wanted.min(shape.depth / LEAST_STRETCH).min(contraction.shape()[axis]).min(room.min(1 << 20) as usize);
         (count >= 4).then_some((axis, count))
     }
 
     pub fn plan(mut self, plan: &mut Plan, contraction: &Contraction) -> Result<()> {
         let (device, mut update) = (plan.device(), contraction.update);
-        if let Some((axis, count)) = self.stretches(contraction, device) {
+        #[cfg(feature = "emulated-matmul")]
+        if contraction.output.dtype.is_emulated(device.has_native_f64()) {
+            return super::sliced::plan(plan, &self, contraction);
+        }
+        let wanted = tiles::missing_parallelism(&self.shape(), device);
+        if let Some((axis, count)) = self.stretches(contraction, wanted, device) {
             return contraction.plan_in_stretches(plan, axis, count);
         }
-        for input in 0..2 {
-            self.pack(plan, input, &mut update.scratch_bytes)?;
-        }
+        self.pack_inputs(plan, &mut update.scratch_bytes)?;
         [Group::Rows, Group::Columns, Group::Depth].into_iter().for_each(|group| self.interleave(group));
 
         let dtype = self.regions[2].dtype;
         let scalars = [RunScalar::new(update.ab_factor, dtype)?, RunScalar::new(update.c_factor, dtype)?];
         let [left, right, output] = self.regions.clone();
         let accesses = vec![Access::read(left), Access::read(right), Access::write(output)];
+        let depth = self.axes(Group::Depth);
         let mut launch =
-            Launch { parallel_rank: self.bounds[3], scalars: scalars.as_slice().into(), ..Launch::new(accesses) };
+            Launch { parallel_rank: depth.start, scalars: scalars.as_slice().into(), ..Launch::new(accesses) };
         // An input in the output's buffer shares its binding, so either all of those are vectors or none is.
         let is_in_output = |tensor: usize| self.regions[tensor].shares_memory(&self.regions[2]);
-        let has_any = |input: usize| [Group::Depth, FREE[input]].iter().any(|&it| self.has_vectors(input, it, device));
-        let can_agree =
-            self.has_vectors(2, Group::Columns, device) && (0..2).all(|it| !is_in_output(it) || has_any(it));
+        let can_agree = self.has_vectors(2, Group::Columns, device)
+            && (0..2).all(|it| !is_in_output(it) || self.has_any_vectors(it, device));
         let mut use_vectors = |tensor: usize, group: Group| {
             let mut granules = launch.granules.clone();
             granules[self.axes(group).end - 1] = 4;
@@ -213,20 +234,25 @@ impl Matmul {
             () => Loading::Scattered,
         });
         let stores_vectors = use_vectors(2, Group::Columns);
+        // Whole blocks need no masks, which would also make a GPU wait for its loads a stage early.
+        let mut in_blocks = launch.granules.clone();
+        in_blocks[depth.end - 1] = 4;
+        if launch.extents[depth.end - 1].is_multiple_of(4) && launch.binds(&in_blocks, device) {
+            launch.granules = in_blocks;
+        }
 
         let tile = tiles::choose(&self.shape(), loadings, device);
         let mut kernel = Tiled {
             tile,
             workgroup_size: tiles::workgroup_size(&tile, device),
-            bounds: self.bounds,
+            groups: self.groups,
             loadings,
             stores_vectors,
-            ragged_depth: launch.granules[self.bounds[4] - 1] == 1,
+            ragged_depth: launch.granules[depth.end - 1] == 1,
             scales_output: !update.c_factor.is_zero(),
             continues_sums: false,
             is_wide: dtype.is_wide(),
         };
-        let depth = self.axes(Group::Depth);
         kernel.continues_sums =
             launch.piece_size(Tiled::NAME, &kernel.estimate(), device)?[depth.clone()] != launch.extents[depth];
         launch.plan(plan, &kernel, kernel.estimate())

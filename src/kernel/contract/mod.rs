@@ -1,8 +1,12 @@
 //! Contractions: `c = c_factor * c + ab_factor * sum(a * b)`.
 //!
-//! Matrix-shaped ones run on the tiled kernel, after any rewriting that suits them to it. The rest are reductions.
+//! Matrix-shaped ones run on the tiled kernel, after any rewriting that suits them to it, or in slices where float64 is
+//! emulated. The rest are reductions.
 
+mod groups;
 mod matmul;
+#[cfg(feature = "emulated-matmul")]
+mod sliced;
 mod tiled;
 mod tiles;
 

@@ -6,9 +6,10 @@
 
 use std::ops::Range;
 
+use super::groups::{Group, Groups};
 use crate::device::Tile;
 use crate::expr::value_type;
-use crate::kernel::indexing::{begin_main, steps_along, unravel, volume};
+use crate::kernel::indexing::{begin_main, unravel, volume};
 use crate::kernel::{Demand, Estimate, Interface, Kernel};
 use crate::wgsl::{emit, list};
 
@@ -35,8 +36,7 @@ pub(super) struct Tiled {
     pub tile: Tile,
     /// A multiple of the invocations in the tile's team.
     pub workgroup_size: usize,
-    /// Where the batch, row, column and depth axes start, and where the last end.
-    pub bounds: [usize; 5],
+    pub groups: Groups,
     pub loadings: [Loading; 2],
     pub stores_vectors: bool,
     /// Whether a block may hang over the end of the sum.
@@ -58,7 +58,6 @@ struct Side {
     access: usize,
     name: &'static str,
     free: &'static str,
-    axes: Range<usize>,
     /// The blocks in an invocation's tile.
     blocks: usize,
     invocations: usize,
@@ -75,45 +74,22 @@ impl Side {
     }
 }
 
-fn product_of_extents(axes: Range<usize>) -> String {
-    axes.map(|axis| format!("params.extent{axis}")).collect::<Vec<_>>().join(" * ")
-}
-
-fn unit_steps(axes: Range<usize>) -> Vec<(usize, usize)> {
-    axes.map(|axis| (axis, 1)).collect()
-}
-
 impl Tiled {
-    fn axes(&self, group: usize) -> Range<usize> {
-        self.bounds[group]..self.bounds[group + 1]
-    }
-
     fn sides(&self) -> [Side; 2] {
         let Tile { registers, invocations, .. } = self.tile;
         let side = |access, name, free, registers: usize, invocations| Side {
             access,
             name,
             free,
-            axes: self.axes(access + 1),
             blocks: registers / 4,
             invocations,
         };
         [side(0, "left", "row", registers.0, invocations.0), side(1, "right", "column", registers.1, invocations.1)]
     }
 
-    fn depth_steps(&self) -> Vec<(usize, usize)> {
-        self.axes(3).map(|axis| (axis, if axis + 1 == self.bounds[4] { 4 } else { 1 })).collect()
-    }
-
-    /// Functions from row, column and depth numbers to distances in each operand.
     fn addressing(&self, code: &mut String, io: &Interface) {
-        for Side { access, name, free, axes, .. } in self.sides() {
-            emit!(code, "fn {free}s() -> u32 {{\nreturn {};\n}}\n", product_of_extents(axes.clone()));
-            for (operand, access) in [(name, access), ("output", OUTPUT)] {
-                emit!(code, "fn {operand}_{free}({free}: u32) -> u32 {{");
-                *code += &unravel(free, &unit_steps(axes.clone()));
-                emit!(code, "return {};\n}}\n", io.distance(access, axes.clone()));
-            }
+        self.groups.declare(code, io, &[("output", OUTPUT)]);
+        for Side { access, name, free, .. } in self.sides() {
             emit!(code, "// Past the end, a block repeats {free}s whose results are never stored.");
             emit!(code, "fn {name}_{free}s(first: u32) -> vec4u {{");
             let distances = match self.loadings[access] {
@@ -122,13 +98,6 @@ impl Tiled {
             };
             emit!(code, "return vec4u({distances});\n}}\n");
         }
-        let counts: Vec<_> = self.depth_steps().iter().map(|&(axis, step)| steps_along(axis, step)).collect();
-        emit!(code, "fn depth_blocks() -> u32 {{\nreturn {};\n}}\n", counts.join(" * "));
-        emit!(code, "struct Depth {{ left: u32, right: u32, steps_left: u32 }}\n");
-        emit!(code, "fn depth_at(block: u32) -> Depth {{");
-        *code += &unravel("block", &self.depth_steps());
-        let (left, right, last) = (io.distance(0, self.axes(3)), io.distance(1, self.axes(3)), self.bounds[4] - 1);
-        emit!(code, "return Depth({left}, {right}, params.extent{last} - i{last});\n}}\n");
     }
 
     fn block_loader(&self, code: &mut String, io: &Interface, side: &Side) {
@@ -150,7 +119,7 @@ impl Tiled {
         for step in 0..4 {
             let ragged = self.ragged_depth && step > 0;
             let steps = if ragged { format!("min({step}u, depth.steps_left - 1u)") } else { format!("{step}u") };
-            let ahead = format!("{steps} * {}", io.stride(side.access, self.bounds[4] - 1));
+            let ahead = format!("{steps} * {}", io.stride(side.access, self.groups.last_axis()));
             let value = match loading {
                 Loading::AlongDepth => format!("vec4({})", list(0..4, |lane| format!("line{lane}[{step}]"))),
                 Loading::AlongFree => format!("load4_{operand}(at.x + {ahead})"),
@@ -170,9 +139,12 @@ impl Tiled {
     fn row_storer(&self, code: &mut String) {
         let reads_output = self.scales_output || self.continues_sums;
         if reads_output {
-            let origins: Vec<_> = self.axes(3).map(|axis| format!("params.origin{axis} != 0u")).collect();
             let at_start = if self.scales_output { "scalar1() * old + scaled" } else { "scaled" };
-            emit!(code, "fn blend(old: Quad, scaled: Quad) -> Quad {{\nlet sum_has_begun = {};", origins.join(" || "));
+            emit!(
+                code,
+                "fn blend(old: Quad, scaled: Quad) -> Quad {{\nlet sum_has_begun = {};",
+                self.groups.sum_has_begun()
+            );
             emit!(code, "return select({at_start}, old + scaled, sum_has_begun);\n}}\n");
         }
         let lanes = if self.stores_vectors { 1 } else { 4 };
@@ -339,9 +311,9 @@ impl Tiled {
     }
 
     fn demand(&self, extents: &[usize]) -> Demand {
-        let [batch, rows, columns] = [0, 1, 2].map(|group| extents[self.axes(group)].iter().product::<usize>());
+        let [batch, rows, columns, _] = self.groups.sizes(extents);
         let (height, width) = team_tile(&self.tile);
-        let blocks: usize = self.depth_steps().iter().map(|&(axis, step)| extents[axis].div_ceil(step)).product();
+        let blocks = self.groups.depth_blocks(extents);
         let iterations = match blocks {
             _ if blocks > MAX_DEPTH_BLOCKS => usize::MAX,
             _ if self.tile.staged_depth > 0 => 5 * blocks,
@@ -355,6 +327,8 @@ impl Tiled {
 
 impl Kernel for Tiled {
     const NAME: &'static str = "contraction";
+    /// Loads past the end of a group repeat its last block, and only elements of the box are stored.
+    const IS_TRUSTED: bool = true;
 
     fn source(&self, io: &Interface) -> String {
         let Tile { registers, invocations, staged_depth } = self.tile;
@@ -399,12 +373,12 @@ impl Kernel for Tiled {
             emit!(code, "let first_column = tile % tiles_across * {width}u;");
         }
         emit!(code, "let batch = tile / (tiles_across * tiles_down);");
-        code += &unravel("batch", &unit_steps(self.axes(0)));
+        code += &unravel("batch", &self.groups.steps(Group::Batch));
         if staged_depth == 0 {
             emit!(code, "if i0 >= params.extent0 {{ return; }}");
         }
         for (access, name) in ["left", "right", "output"].into_iter().enumerate() {
-            emit!(code, "let {name}_start = {};", io.position(access, self.axes(0)));
+            emit!(code, "let {name}_start = {};", io.position(access, self.groups.axes(Group::Batch)));
         }
         let accumulators = || (0..registers.0).flat_map(|row| (0..registers.1 / 4).map(move |block| (row, block)));
         accumulators().for_each(|(row, block)| emit!(code, "var sum{row}_{block} = Quad();"));
