@@ -185,7 +185,7 @@ pub(crate) struct Tuning {
     pub busy_contraction: usize,
     /// What loading one element costs a contraction, in multiply-adds.
     pub load_cost: f64,
-    /// An operand that can't be loaded as vectors is packed if the other has at least this many rows or columns.
+    /// An operand that is slow to read in place is packed if the other has at least this many rows or columns.
     pub pack_from_reuse: usize,
     /// The tiles for 4-byte elements.
     pub contract_tiles: Cow<'static, [Tile]>,
@@ -215,7 +215,7 @@ pub(crate) struct Tuning {
     pub fused_stencil_strip: usize,
     /// How far that strip marches, for each step.
     pub fused_stencil_turns: usize,
-    /// The most values that an invocation carries from turn to turn when steps are fused.
+    /// The most registers that an invocation carries from turn to turn when steps are fused.
     pub stencil_registers: usize,
     /// What moving one cell to or from memory costs a stencil, in instructions.
     pub stencil_memory_cost: usize,

@@ -176,10 +176,13 @@ impl Problem<'_> {
         }
         let (arranged, tuning, instructions) =
             (Arranged::new(self, &[]), device.tuning(), self.cost(device).instructions);
+        // A GPU's registers hold 32 bits, and it pays dearly for a spill. A processor only goes to its cache.
+        let widest = self.fields.iter().map(|field| field.dtype.itemsize()).fold(4, usize::max);
+        let registers_each = if tuning.coalesces { widest / 4 } else { 1 };
         let time_per_step = |steps: usize| {
             let patch = self.patch(&arranged, 4, Steps { count: steps, feeds, keeps_rim: true }, device);
             let fits = patch.computed_cells() * instructions <= MAX_PATCH_INSTRUCTIONS
-                && patch.carried_values() <= tuning.stencil_registers
+                && patch.carried_values() * registers_each <= tuning.stencil_registers
                 && 2 * patch.warm_up <= device.limits().max_loop_iterations as usize
                 && self.binds(steps, device);
             let memory = tuning.stencil_memory_cost * (patch.loaded_cells() + patch.cells() * feeds.len());
