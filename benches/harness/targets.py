@@ -40,9 +40,9 @@ def targets(rows: list[Row]) -> list[Target]:
                 found.append(Target(case.name, "the fastest copy", bandwidth / ceiling, 0.85))
         elif case.op == "matmul" and case.shapes == [[4096, 4096]] * 2:
             if ratio := _over_vendors(row, VENDORS):
-                found.append(Target(case.name, "the vendor's matmul", ratio, 0.7))
+                found.append(Target(case.name, "the vendor's matmul", ratio, 0.8))
         elif case.op == "cross" and case.work["radius"] == 1 and row.copies:
-            found.append(Target(case.name, "a copy for each step", 1 / row.copies, 0.8 if case.steps == 1 else 1.5))
+            found.append(Target(case.name, "a copy for each step", 1 / row.copies, 0.85 if case.steps == 1 else 1.5))
     if tccg := [ratio for row in rows if row.case.op == "einsum" and (ratio := _over_vendors(row, ("torch", "cupy")))]:
         work = f"{len(tccg)} TCCG rows, geometric mean"
         found.append(Target(work, "the faster of torch and cupy", statistics.geometric_mean(tccg), 1.0))

@@ -2,8 +2,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::in_place::InPlace;
 use super::{Array, HostView};
-use crate::device::Device;
+use crate::device::{Device, block_on};
 use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure, error};
 use crate::layout::Dims;
@@ -14,8 +15,8 @@ use crate::layout::Dims;
 pub enum ViewMode {
     /// It uploads at creation, and afterwards transfers only on `update_h2d` and `update_d2h`.
     Copy,
-    /// It synchronises by itself, through mapped staging buffers: the next kernel sees the host's writes, and results
-    /// are on the host when the call that made them returns.
+    /// It synchronises by itself: the next kernel sees the host's writes, and results are on the host when the call
+    /// that made them returns. A device that shares the host's memory may use it [in place](GpuView::is_in_place).
     Map,
     /// It wraps an array that is already on the device, and has no host memory.
     DeviceTensor,
@@ -40,6 +41,8 @@ pub enum ViewMode {
 pub struct GpuView<'a> {
     array: Array,
     mode: ViewMode,
+    /// If the array lies in the host's memory.
+    in_place: Option<InPlace>,
     host: Option<HostView<'a>>,
     /// The order of the axes in the array's storage.
     axes: Dims,
@@ -48,26 +51,33 @@ pub struct GpuView<'a> {
 }
 
 impl<'a> GpuView<'a> {
-    /// Uploads `host` to `device`.
+    /// Uploads `host` to `device`, unless that can use it in place.
     pub fn new(device: &Device, host: HostView<'a>, mode: ViewMode) -> Result<Self> {
         ensure!(mode != ViewMode::DeviceTensor, Value, "a DEVICE_TENSOR view wraps an array, and not host memory");
-        Ok(Self {
-            array: device.array_from_host(&host)?,
-            mode,
-            axes: host.axes(),
-            host: Some(host),
-            stale: false.into(),
-        })
+        // SAFETY: the view keeps `host` for longer. It uses the array only through `lend`, and hands it only to plans.
+        // Whatever writes it has `&mut self`, and has checked that the host's memory is writable.
+        let imported = (mode == ViewMode::Map).then(|| unsafe { InPlace::new(device, &host) }).flatten();
+        let (in_place, array) = match imported {
+            Some((in_place, array)) => (Some(in_place), array),
+            None => (None, device.array_from_host(&host)?),
+        };
+        Ok(Self { array, mode, in_place, axes: host.axes(), host: Some(host), stale: false.into() })
     }
 
     /// Wraps an array with no copy. [`Device::array_from_wgpu`] makes one from a wgpu buffer.
     pub fn device_tensor(array: Array) -> Self {
-        Self { array, mode: ViewMode::DeviceTensor, host: None, axes: Dims::new(), stale: false.into() }
+        Self { array, mode: ViewMode::DeviceTensor, in_place: None, host: None, axes: Dims::new(), stale: false.into() }
     }
 
     /// The mode that it was made with.
     pub fn mode(&self) -> ViewMode {
         self.mode
+    }
+
+    /// Whether a plan reads and writes the host's memory itself, with no copy. A plan that fails midway may then leave
+    /// its output partly written.
+    pub fn is_in_place(&self) -> bool {
+        self.in_place.is_some()
     }
 
     /// The device that it is on.
@@ -137,7 +147,7 @@ impl<'a> GpuView<'a> {
 
     /// Copies the host's elements to the device.
     pub fn update_h2d(&self) -> Result<()> {
-        let Some(host) = &self.host else { return Ok(()) };
+        let (Some(host), None) = (&self.host, &self.in_place) else { return Ok(()) };
         self.array.replace_bytes(&host.pack(&self.axes))?;
         self.stale.store(false, Ordering::Release);
         Ok(())
@@ -161,16 +171,33 @@ impl<'a> GpuView<'a> {
         if self.host.as_ref().is_some_and(may_differ) { self.update_h2d() } else { Ok(()) }
     }
 
+    /// Runs `work` on the array itself. Nothing of it may outlive the call.
+    fn lend<R>(&self, work: impl FnOnce(&Array) -> Result<R>) -> Result<R> {
+        self.catch_up()?;
+        match &self.in_place {
+            Some(in_place) => in_place.lend(&self.array, || work(&self.array)),
+            None => work(&self.array),
+        }
+    }
+
     /// The elements on the device. Under `Map` it is a read-only snapshot: use [`write`](Self::write) to change them.
     pub fn array(&self) -> Result<Array> {
-        self.catch_up()?;
-        if self.mode == ViewMode::Map { self.array.copy().map(Array::read_only) } else { Ok(self.array.clone()) }
+        self.lend(|own| if self.mode == ViewMode::Map { own.copy().map(Array::read_only) } else { Ok(own.clone()) })
     }
 
     /// Lets `work` change the elements on the device. Under `Map` they are on the host when this returns, unless it
     /// fails, and then the host keeps what it had.
     pub fn write<R>(&mut self, work: impl FnOnce(&Array) -> Result<R>) -> Result<R> {
         self.host.as_ref().map_or(Ok(()), HostView::ensure_writable)?;
+        if self.is_in_place() {
+            // `work` could keep the array that it is given, so it gets a copy.
+            return self.lend(|own| {
+                let copy = own.copy()?;
+                let result = work(&copy)?;
+                block_on(copy.verify())?;
+                own.assign(&copy).map(|()| result)
+            });
+        }
         self.catch_up()?;
         let (ViewMode::Map, Some(host)) = (self.mode, &mut self.host) else { return work(&self.array) };
         *self.stale.get_mut() = true;
@@ -188,37 +215,63 @@ fn no_host() -> crate::Error {
 mod sealed {
     use super::*;
 
+    /// An input, while a plan uses it. Users' code can neither make one nor look inside, and so never gets hold of an
+    /// array that lies in host memory.
+    pub struct Loan<'a> {
+        pub(super) array: &'a Array,
+        in_place: Option<&'a InPlace>,
+    }
+
     pub trait Read {
-        fn to_array(self) -> Result<Array>;
+        fn read_array(self, work: impl FnOnce(Loan) -> Result<()>) -> Result<()>;
     }
 
     pub trait Write {
-        fn write_array(self, work: impl FnOnce(&Array) -> Result<()>) -> Result<()>;
+        fn write_array(self, inputs: [&Loan; 2], work: impl FnOnce(&Array) -> Result<()>) -> Result<()>;
     }
 
     impl Read for &Array {
-        fn to_array(self) -> Result<Array> {
-            Ok(self.clone())
+        fn read_array(self, work: impl FnOnce(Loan) -> Result<()>) -> Result<()> {
+            work(Loan { array: self, in_place: None })
         }
     }
 
     impl Read for &GpuView<'_> {
-        fn to_array(self) -> Result<Array> {
-            self.catch_up().map(|()| self.array.clone())
+        fn read_array(self, work: impl FnOnce(Loan) -> Result<()>) -> Result<()> {
+            self.lend(|array| work(Loan { array, in_place: self.in_place.as_ref() }))
         }
     }
 
     impl Write for &Array {
-        fn write_array(self, work: impl FnOnce(&Array) -> Result<()>) -> Result<()> {
+        fn write_array(self, _: [&Loan; 2], work: impl FnOnce(&Array) -> Result<()>) -> Result<()> {
             work(self)
         }
     }
 
     impl Write for &mut GpuView<'_> {
-        fn write_array(self, work: impl FnOnce(&Array) -> Result<()>) -> Result<()> {
-            self.write(work)
+        fn write_array(self, inputs: [&Loan; 2], work: impl FnOnce(&Array) -> Result<()>) -> Result<()> {
+            let is_apart = |own: &InPlace| !inputs.iter().filter_map(|input| input.in_place).any(|it| it.overlaps(own));
+            if !self.in_place.as_ref().is_some_and(is_apart) {
+                return self.write(work);
+            }
+            self.host.as_ref().map_or(Ok(()), HostView::ensure_writable)?;
+            self.lend(|own| {
+                // A poisoned input must leave the host as it was.
+                inputs.iter().try_for_each(|input| block_on(input.array.verify()))?;
+                work(own)
+            })
         }
     }
+}
+
+/// Runs `work` on a plan's output and inputs. It must keep none of them.
+pub(crate) fn with_operands(
+    c: impl Writable,
+    a: impl Readable,
+    b: impl Readable,
+    work: impl FnOnce(&Array, &Array, &Array) -> Result<()>,
+) -> Result<()> {
+    a.read_array(|a| b.read_array(|b| c.write_array([&a, &b], |c| work(c, a.array, b.array))))
 }
 
 /// An input of a plan: `&Array` or `&GpuView`.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure, error};
@@ -128,6 +129,20 @@ impl<'a> HostView<'a> {
         let mut bytes = Layout { offset: -low, ..self.layout.select_axes(axes) };
         bytes.insert_axis(bytes.rank(), self.dtype.itemsize(), 1);
         (self.start.wrapping_offset(low), bytes)
+    }
+
+    /// The bytes from its lowest element to the end of its highest, and the first element's place among them. `None`
+    /// if it is no slice, and a gap is long enough to hold a page that isn't mapped.
+    pub(super) fn span(&self) -> Option<(Range<*mut u8>, u64)> {
+        let (lowest, bytes) = self.bytes(&self.axes());
+        let mut length = 1;
+        for (&extent, stride) in bytes.shape.iter().zip(&bytes.strides).rev().filter(|(extent, _)| **extent > 1) {
+            if stride.unsigned_abs() >= length + 4096 && !self.is_exclusive() {
+                return None;
+            }
+            length += (extent - 1) * stride.unsigned_abs();
+        }
+        Some((lowest..lowest.wrapping_add(length), bytes.offset as u64))
     }
 
     pub(super) fn ensure_writable(&self) -> Result<()> {

@@ -25,7 +25,7 @@ pub(crate) fn padded(bytes: u64) -> u64 {
 }
 
 /// What ndgpu itself does with a buffer.
-const NEEDED_USAGES: wgpu::BufferUsages =
+pub(super) const NEEDED_USAGES: wgpu::BufferUsages =
     wgpu::BufferUsages::STORAGE.union(wgpu::BufferUsages::COPY_SRC).union(wgpu::BufferUsages::COPY_DST);
 /// What a buffer that is handed out allows, so that an application can draw from it. For these, wgpu adds four bytes,
 /// after which two arrays whose size is a power of two no longer fit one block of memory.

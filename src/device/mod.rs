@@ -14,6 +14,7 @@ mod constants;
 mod correction_tests;
 mod encode;
 mod gpu;
+mod import;
 mod interrupt;
 mod memory;
 #[cfg(not(target_family = "wasm"))]
@@ -50,6 +51,7 @@ pub(crate) use buffer::{BUFFER_PADDING, Buffer, padded};
 pub use capture::{GeneratedShader, capture_shaders};
 pub use choices::{TunedWork, TuningChoices, TuningParameter};
 pub(crate) use compiler::{Key, Pipeline};
+pub(crate) use import::Import;
 pub use interrupt::Interrupt;
 pub use options::DeviceOptions;
 pub(crate) use poison::{Touch, Usage};

@@ -14,7 +14,7 @@ use super::pool::Pool;
 use super::profile::WIDE_FEATURES;
 use super::queue::Engine;
 use super::receipt::Receipts;
-use super::{Backend, Device, DeviceInfo, Limits, Profile, Shared, TuningChoices, process, tuning_file};
+use super::{Backend, Device, DeviceInfo, Limits, Profile, Shared, TuningChoices, import, process, tuning_file};
 use crate::error::{Error, Result, ensure, error};
 
 /// How to choose and configure a device. What is left unset comes from the environment.
@@ -150,8 +150,10 @@ impl DeviceOptions {
         let adapter = adapters(backend)[index];
         let descriptor = self.descriptor(&adapter.raw)?;
         let _turn = serialize(adapter.info.backend == Backend::Gl);
-        let (device, queue) = pollster::block_on(adapter.raw.request_device(&descriptor))
-            .map_err(|cause| error!(Device, "cannot open {}: {cause}", adapter.info))?;
+        let (device, queue) =
+            import::open(&adapter.raw, &descriptor, adapter.info.kind, setting(self.profile, "NDGPU_PROFILE")?)
+                .map_or_else(|| pollster::block_on(adapter.raw.request_device(&descriptor)), Ok)
+                .map_err(|cause| error!(Device, "cannot open {}: {cause}", adapter.info))?;
         let gpu = Gpu::new(device, queue);
         gpu.take_charge();
         self.finish(gpu, adapter.info.clone())

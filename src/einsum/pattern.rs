@@ -5,7 +5,7 @@ use std::fmt;
 use super::network::Sizes;
 use super::pair::{Labelled, Update, contract};
 use super::parse::Label;
-use crate::array::{Array, Readable, Writable};
+use crate::array::{Array, Readable, Writable, with_operands};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::layout::Tuple;
@@ -113,11 +113,8 @@ impl Plan {
         a: impl Readable,
         b: impl Readable,
     ) -> Result<()> {
-        let run = || {
-            let (a, b) = (a.to_array()?, b.to_array()?);
-            c.write_array(|c| self.run(c_pre.into(), c, ab_pre.into(), a, b))
-        };
-        run().map_err(|error| error.during("execute"))
+        with_operands(c, a, b, |c, a, b| self.run(c_pre.into(), c, ab_pre.into(), a.clone(), b.clone()))
+            .map_err(|error| error.during("execute"))
     }
 
     fn run(&self, c_pre: Scalar, c: &Array, ab_pre: Scalar, a: Array, b: Array) -> Result<()> {

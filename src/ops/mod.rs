@@ -27,15 +27,15 @@ mod nonzero;
 #[cfg(feature = "linalg")]
 mod norm;
 mod pad;
-mod positions;
 mod polynomials;
+mod positions;
 mod printing;
 mod products;
 mod quantile;
 mod random;
-mod restriding;
 #[cfg(feature = "bits")]
 mod representation;
+mod restriding;
 mod rounding;
 mod selection;
 mod sets;
@@ -51,8 +51,8 @@ mod vectors;
 mod windows;
 
 pub use bits::BitOrder;
-pub use choosing::{put, put_async, select};
 pub use calculus::Spacing;
+pub use choosing::{put, put_async, select};
 pub use closeness::{Tolerance, allclose, array_equal, isclose};
 pub use convolution::{Overlap, convolve, correlate};
 pub use covariance::Covariance;
@@ -71,20 +71,20 @@ pub use membership::{
     union1d_async,
 };
 pub use pad::PadMode;
-pub use positions::{IndexMode, ravel_multi_index};
 #[cfg(feature = "linalg")]
 pub(crate) use polynomials::coefficients;
 pub use polynomials::{polyadd, polyder, polydiv, polydiv_async, polyint, polymul, polymul_async, polysub, polyval};
+pub use positions::{IndexMode, ravel_multi_index};
 pub use printing::PrintOptions;
 pub use products::{dot, inner, kron, matmul, outer, tensordot, tensordot_along, vdot, vecdot};
 pub use quantile::{QuantileMethod, Quantiles};
 pub use random::Generator;
+#[cfg(feature = "bits")]
+pub use representation::{gcd, lcm, ldexp};
 pub use restriding::dstack;
 pub use sets::{Unique, UniqueParts};
 pub use shaping::{broadcast_arrays, broadcast_shapes};
 pub use sorting::{Side, Sorting, lexsort};
-#[cfg(feature = "bits")]
-pub use representation::{gcd, lcm, ldexp};
 pub use spaced::{geomspace, linspace_between};
 pub use splitting::Sections;
 pub use totals::Total;

@@ -201,9 +201,8 @@ impl Array {
 fn fractions(q: &Array, whole: i64) -> Result<Array> {
     ensure!(!q.dtype().is_complex(), DType, "q must be real, not {}", q.dtype());
     let (device, dtype) = (q.device(), inexact(q.dtype()));
-    let q = compose(device, [q.reshape(&[1, q.size()])?.into(), whole.into()], None, |[q, whole]| {
-        q.astype(dtype) / whole
-    })?;
+    let q =
+        compose(device, [q.reshape(&[1, q.size()])?.into(), whole.into()], None, |[q, whole]| q.astype(dtype) / whole)?;
     let is_inside = compose(device, [(&q).into()], None, |[q]| q.greater_equal(0).logical_and(q.less_equal(1)))?;
     Ok(require(&q, &is_inside, error!(Value, "q must be in the range [0, {whole}]"))?.eval()?.clone())
 }
@@ -257,7 +256,8 @@ fn weighted(lines: &Lines, weights: &Array, q: &Array) -> Result<Array> {
     for bit in (0..=last.max(1).ilog2()).rev() {
         let inputs = [(&ranks).into(), ((1usize << bit) - 1).into(), last.into()];
         let probes = compose(device, inputs, None, |[rank, step, last]| (rank + step).minimum(last))?;
-        let inputs = [sums.take_along_axis(&probes, 1)?.into(), (&totals).into(), q.into(), probes.into(), ranks.into()];
+        let inputs =
+            [sums.take_along_axis(&probes, 1)?.into(), (&totals).into(), q.into(), probes.into(), ranks.into()];
         ranks = compose(device, inputs, None, |[sum, total, fraction, probe, rank]| {
             (sum / total).astype(q.dtype()).less(fraction).r#where(probe + 1, rank)
         })?;

@@ -1,6 +1,6 @@
 //! Host memory tied to the device.
 
-use ndgpu::{Complex64, DType, ErrorKind, GpuView, HostView, ViewMode, compile_plan};
+use ndgpu::{Backend, Complex64, DType, Device, ErrorKind, GpuView, HostView, Profile, ViewMode, compile_plan};
 
 use crate::support::*;
 
@@ -63,6 +63,63 @@ fn map_sees_writes_to_memory_that_rust_does_not_own() {
     view.write(|array| array.assign(0)).unwrap();
     drop(view);
     assert_eq!(records, [9, 0, 0, 0, 0, 9, 0, 0, 0, 0, 9, 0, 0, 0, 0]);
+}
+
+/// Enough float32 for a view to be in place.
+const MANY: usize = 20_001;
+
+fn counting(count: usize) -> Vec<f32> {
+    (0..count).map(|n| (n % 1000) as f32).collect()
+}
+
+fn mapped<'a>(device: &Device, data: &'a mut [f32], offset: usize, step: isize) -> GpuView<'a> {
+    GpuView::new(device, HostView::strided(data, offset, &[MANY], &[step]).unwrap(), ViewMode::Map).unwrap()
+}
+
+#[test]
+fn map_copies_nothing_where_memory_is_shared() {
+    let (device, mut factors, mut results) = (own_device(), counting(MANY + 1), counting(2 * MANY + 1));
+    let (mut a, mut c) = (mapped(&device, &mut factors, 1, 1), mapped(&device, &mut results, 2 * MANY - 1, -2));
+    let is_lavapipe = device.info().name.starts_with("llvmpipe") && device.info().backend == Backend::Vulkan;
+    if is_lavapipe {
+        assert_eq!(c.is_in_place(), device.profile() != Profile::Portable);
+    }
+    let mut expected = counting(2 * MANY + 1);
+    for round in 1..3 {
+        a.host_mut::<f32>().unwrap()[1] = round as f32;
+        compile_plan("i", "i", "i").execute(1, &mut c, 1, &a, &a).unwrap();
+        let factors = &a.host::<f32>().unwrap()[1..];
+        factors.iter().enumerate().for_each(|(n, x)| expected[2 * (MANY - n) - 1] += x * x);
+        assert_eq!(c.host::<f32>().unwrap(), expected);
+    }
+    assert_eq!(device.stats().buffers_created == 0, c.is_in_place());
+}
+
+#[test]
+fn no_array_keeps_a_hold_on_mapped_memory() {
+    let mut data = counting(MANY);
+    let mut view = mapped(&device(), &mut data, 0, 1);
+    let snapshot = view.array().unwrap();
+    let kept = view.write(|array| array.assign(array + 1).map(|()| array.clone())).unwrap();
+    assert_eq!(view.host::<f32>().unwrap()[..2], [1.0, 2.0]);
+    drop(view);
+    data.fill(-1.0);
+    assert_eq!((snapshot.to_vec::<f32>().unwrap(), values(&kept)[0]), (counting(MANY), 1.0));
+    kept.assign(7).unwrap();
+    assert!(values(&kept)[0] == 7.0 && data.iter().all(|&x| x == -1.0));
+}
+
+#[test]
+fn a_failure_leaves_mapped_memory_as_it_was() {
+    let (device, mut data) = (own_device(), counting(MANY));
+    let (mut view, plan) = (mapped(&device, &mut data, 0, 1), compile_plan("i", "i", "i"));
+    let ones = device.ones(&[MANY], DType::F32).unwrap();
+    let poisoned = ones.take(&device.full(&[MANY], MANY as i64, DType::I64).unwrap(), 0).unwrap();
+    assert_error(plan.execute(0, &mut view, 1, &ones, &poisoned), ErrorKind::Index, &[]);
+    assert_error(view.write(|array| array.assign(&poisoned)), ErrorKind::Index, &[]);
+    assert_eq!(view.host::<f32>().unwrap(), counting(MANY));
+    plan.execute(1, &mut view, 1, &ones, &ones).unwrap();
+    assert_eq!(view.host::<f32>().unwrap()[..2], [1.0, 2.0]);
 }
 
 #[test]

@@ -69,17 +69,24 @@ pub unsafe extern "C" fn ndgpu_arange(device: *mut ndgpu_device, start: ndgpu_va
     create(out, || Call::new("arange")?.device("device", device)?.value("start", start)?.value("stop", stop)?.value("step", step)?.dtype("dtype", dtype)?.run_for_one())
 }
 
-/// `num` evenly spaced numbers from `start` to `stop`.
+/// `num` evenly spaced numbers from `start` to `stop`. If those are arrays, the numbers run along a new `axis`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_linspace(device: *mut ndgpu_device, start: ndgpu_value, stop: ndgpu_value, num: usize, endpoint: bool, dtype: ndgpu_dtype, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("linspace")?.device("device", device)?.value("start", start)?.value("stop", stop)?.number("num", num)?.number("endpoint", endpoint)?.dtype("dtype", dtype)?.run_for_one())
 }
 
 /// `base` to the powers that `linspace` gives.
-/// Options: num=50, endpoint=true, base=10.0, dtype=None.
+/// Options: num=50, endpoint=true, base=10.0, dtype=None, axis=0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_logspace(device: *mut ndgpu_device, start: ndgpu_value, stop: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("logspace")?.device("device", device)?.value("start", start)?.value("stop", stop)?.options(options, option_count)?.run_for_one())
+}
+
+/// `num` numbers from `start` to `stop` with a constant ratio.
+/// Options: num=50, endpoint=true, dtype=None, axis=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_geomspace(device: *mut ndgpu_device, start: ndgpu_value, stop: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("geomspace")?.device("device", device)?.value("start", start)?.value("stop", stop)?.options(options, option_count)?.run_for_one())
 }
 
 /// A matrix of zeros with ones on diagonal `k`.
@@ -310,13 +317,6 @@ pub unsafe extern "C" fn ndgpu_tile(x: *mut ndgpu_array, reps: *const usize, ndi
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_repeat(x: *mut ndgpu_array, repeats: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("repeat")?.array("x", x)?.value("repeats", repeats)?.options(options, option_count)?.run_for_one())
-}
-
-/// A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis.
-/// Options: mode="constant", constant_values=0.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_pad(x: *mut ndgpu_array, pad_width: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
-    create(out, || Call::new("pad")?.array("x", x)?.value("pad_width", pad_width)?.options(options, option_count)?.run_for_one())
 }
 
 /// The differences of neighbours along an axis, taken `n` times, after joining `prepend` and `append`.
@@ -564,10 +564,17 @@ pub unsafe extern "C" fn ndgpu_prod(x: *mut ndgpu_array, options: *const ndgpu_a
 }
 
 /// The mean: float64 for integers and bool.
-/// Options: axis=None, dtype=None, out=None, keepdims=false.
+/// Options: axis=None, dtype=None, out=None, keepdims=false, where=true.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_mean(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("mean")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The weighted mean, and if `returned` the sum of the weights. They have the shape of `a`, or that of its `axis`.
+/// Options: axis=None, weights=None, returned=false, keepdims=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_average(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("average")?.array("a", a)?.options(options, option_count)?.run())
 }
 
 /// The middle element, or the mean of the middle two. The input is never overwritten.
@@ -578,14 +585,14 @@ pub unsafe extern "C" fn ndgpu_median(x: *mut ndgpu_array, options: *const ndgpu
 }
 
 /// The least element, or NaN if there is one.
-/// Options: axis=None, out=None, keepdims=false.
+/// Options: axis=None, out=None, keepdims=false, initial=None, where=true.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_min(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("min")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
 /// The greatest element, or NaN if there is one.
-/// Options: axis=None, out=None, keepdims=false.
+/// Options: axis=None, out=None, keepdims=false, initial=None, where=true.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_max(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("max")?.array("x", x)?.options(options, option_count)?.run_for_one())
@@ -606,14 +613,14 @@ pub unsafe extern "C" fn ndgpu_argmax(x: *mut ndgpu_array, options: *const ndgpu
 }
 
 /// Whether any element is nonzero.
-/// Options: axis=None, out=None, keepdims=false.
+/// Options: axis=None, out=None, keepdims=false, where=true.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_any(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("any")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
 /// Whether every element is nonzero.
-/// Options: axis=None, out=None, keepdims=false.
+/// Options: axis=None, out=None, keepdims=false, where=true.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_all(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("all")?.array("x", x)?.options(options, option_count)?.run_for_one())
@@ -634,14 +641,14 @@ pub unsafe extern "C" fn ndgpu_ptp(x: *mut ndgpu_array, options: *const ndgpu_ar
 }
 
 /// The variance: the sum of squared distances from the mean, over the count less `ddof` or `correction`.
-/// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None.
+/// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None, where=true, mean=None.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_var(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("var")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
 /// The standard deviation: the square root of `var`.
-/// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None.
+/// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None, where=true, mean=None.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_std(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("std")?.array("x", x)?.options(options, option_count)?.run_for_one())
@@ -662,21 +669,21 @@ pub unsafe extern "C" fn ndgpu_nanprod(x: *mut ndgpu_array, options: *const ndgp
 }
 
 /// The mean of the elements that are not NaN.
-/// Options: axis=None, dtype=None, out=None, keepdims=false.
+/// Options: axis=None, dtype=None, out=None, keepdims=false, where=true.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_nanmean(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("nanmean")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
 /// The least element that is not NaN.
-/// Options: axis=None, out=None, keepdims=false.
+/// Options: axis=None, out=None, keepdims=false, initial=None, where=true.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_nanmin(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("nanmin")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
 /// The greatest element that is not NaN.
-/// Options: axis=None, out=None, keepdims=false.
+/// Options: axis=None, out=None, keepdims=false, initial=None, where=true.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_nanmax(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("nanmax")?.array("x", x)?.options(options, option_count)?.run_for_one())
@@ -697,14 +704,14 @@ pub unsafe extern "C" fn ndgpu_nanargmax(x: *mut ndgpu_array, options: *const nd
 }
 
 /// The variance of the elements that are not NaN.
-/// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None.
+/// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None, where=true, mean=None.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_nanvar(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("nanvar")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
 /// The standard deviation of the elements that are not NaN.
-/// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None.
+/// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None, where=true, mean=None.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_nanstd(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("nanstd")?.array("x", x)?.options(options, option_count)?.run_for_one())
@@ -805,7 +812,8 @@ pub unsafe extern "C" fn ndgpu_argwhere(x: *mut ndgpu_array, options: *const ndg
     create(out, || Call::new("argwhere")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
-/// The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read.
+/// The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read,
+/// unless the mode wraps or clips it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_take(x: *mut ndgpu_array, indices: *mut ndgpu_array, axis: isize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("take")?.array("x", x)?.array("indices", indices)?.number("axis", axis)?.run_for_one())
@@ -818,8 +826,9 @@ pub unsafe extern "C" fn ndgpu_take_along_axis(x: *mut ndgpu_array, indices: *mu
     create(out, || Call::new("take_along_axis")?.array("x", x)?.array("indices", indices)?.options(options, option_count)?.run_for_one())
 }
 
-/// The distinct elements, and whichever parts of `unique_all` are asked for. By default all NaNs count as one.
-/// Options: return_index=false, return_inverse=false, return_counts=false, equal_nan=true.
+/// The distinct elements, or slices along an axis, and whichever parts of `unique_all` are asked for.
+/// By default all NaNs count as one. They are always sorted.
+/// Options: return_index=false, return_inverse=false, return_counts=false, axis=None, equal_nan=true, sorted=true.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_unique(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
     create_up_to(out, capacity, out_count, || Call::new("unique")?.array("x", x)?.options(options, option_count)?.run())
@@ -977,6 +986,27 @@ pub unsafe extern "C" fn ndgpu_vecdot(x1: *mut ndgpu_array, x2: *mut ndgpu_array
     create(out, || Call::new("vecdot")?.array("x1", x1)?.array("x2", x2)?.options(options, option_count)?.run_for_one())
 }
 
+/// Each matrix times each vector along the last axis. The leading axes are broadcast.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_matvec(x1: *mut ndgpu_array, x2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("matvec")?.array("x1", x1)?.array("x2", x2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The conjugate of each vector along the last axis, times each matrix. The leading axes are broadcast.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_vecmat(x1: *mut ndgpu_array, x2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("vecmat")?.array("x1", x1)?.array("x2", x2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The cross products of vectors of 3 or 2 components. `axis` stands for the other three.
+/// Options: axisa=-1, axisb=-1, axisc=-1, axis=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_cross(a: *mut ndgpu_array, b: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("cross")?.array("a", a)?.array("b", b)?.options(options, option_count)?.run_for_one())
+}
+
 /// The matrix of products of each element of `a` with each of `b`.
 /// Options: out=None.
 #[unsafe(no_mangle)]
@@ -995,6 +1025,366 @@ pub unsafe extern "C" fn ndgpu_kron(a: *mut ndgpu_array, b: *mut ndgpu_array, op
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_trace(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("trace")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis, and the
+/// values and `stat_length` take the same forms.
+/// Options: mode="constant", constant_values=0, stat_length=None, end_values=None, reflect_type=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_pad(x: *mut ndgpu_array, pad_width: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("pad")?.array("x", x)?.value("pad_width", pad_width)?.options(options, option_count)?.run_for_one())
+}
+
+/// Whether each element is among `test_elements`, or with `invert` whether it is not.
+/// Options: assume_unique=false, invert=false, kind=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_isin(element: *mut ndgpu_array, test_elements: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("isin")?.array("element", element)?.array("test_elements", test_elements)?.options(options, option_count)?.run_for_one())
+}
+
+/// The distinct elements of both, in ascending order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_union1d(ar1: *mut ndgpu_array, ar2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("union1d")?.array("ar1", ar1)?.array("ar2", ar2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The distinct elements that both have, in ascending order, and if asked for where they first occur in each.
+/// Options: assume_unique=false, return_indices=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_intersect1d(ar1: *mut ndgpu_array, ar2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("intersect1d")?.array("ar1", ar1)?.array("ar2", ar2)?.options(options, option_count)?.run())
+}
+
+/// The distinct elements of `ar1` that `ar2` lacks.
+/// Options: assume_unique=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_setdiff1d(ar1: *mut ndgpu_array, ar2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("setdiff1d")?.array("ar1", ar1)?.array("ar2", ar2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The distinct elements that only one of the two has, in ascending order.
+/// Options: assume_unique=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_setxor1d(ar1: *mut ndgpu_array, ar2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("setxor1d")?.array("ar1", ar1)?.array("ar2", ar2)?.options(options, option_count)?.run_for_one())
+}
+
+/// 0 where `x1` is negative, 1 where it is positive, and `x2` where it is zero.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_heaviside(x1: ndgpu_value, x2: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("heaviside")?.value("x1", x1)?.value("x2", x2)?.options(options, option_count)?.run_for_one())
+}
+
+/// `x1` to the power `x2`, in float64 or complex128.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_float_power(x1: ndgpu_value, x2: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("float_power")?.value("x1", x1)?.value("x2", x2)?.options(options, option_count)?.run_for_one())
+}
+
+/// `log2(exp2(x1) + exp2(x2))`, without overflow.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_logaddexp2(x1: ndgpu_value, x2: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("logaddexp2")?.value("x1", x1)?.value("x2", x2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The fractional and the whole part, both with the sign of `x`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_modf(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("modf")?.array("x", x)?.options(options, option_count)?.run())
+}
+
+/// `sin(πx) / (πx)`, and 1 at zero.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_sinc(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("sinc")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// Whether real `x` is positive infinity.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_isposinf(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("isposinf")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// Whether real `x` is negative infinity.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_isneginf(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("isneginf")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// Whether the imaginary part is zero.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_isreal(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("isreal")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// Whether the imaginary part is not zero.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_iscomplex(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("iscomplex")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// A copy with numbers for NaN and the infinities: by default zero, and the greatest and the least finite ones.
+/// Options: nan=None, posinf=None, neginf=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_nan_to_num(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("nan_to_num")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The real parts if every imaginary part is within `tol` of zero. Above 1, `tol` counts the dtype's epsilon.
+/// Options: tol=100.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_real_if_close(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("real_if_close")?.array("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// The discrete convolution of two vectors, by direct sums.
+/// Options: mode="full".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_convolve(a: *mut ndgpu_array, v: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("convolve")?.array("a", a)?.array("v", v)?.options(options, option_count)?.run_for_one())
+}
+
+/// The cross-correlation of two vectors: the sum of `a[n + k] * conj(v[n])` for each shift `k`.
+/// Options: mode="valid".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_correlate(a: *mut ndgpu_array, v: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("correlate")?.array("a", a)?.array("v", v)?.options(options, option_count)?.run_for_one())
+}
+
+/// At each `x`, the polygon through the points `(xp, fp)`. `xp` ascends, unless there is a period.
+/// Options: left=None, right=None, period=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_interp(x: *mut ndgpu_array, xp: *mut ndgpu_array, fp: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("interp")?.array("x", x)?.array("xp", xp)?.array("fp", fp)?.options(options, option_count)?.run_for_one())
+}
+
+/// The derivative along each axis, by central differences. Each spacing is a step or a vector of coordinates.
+/// Options: axis=None, edge_order=1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_gradient(f: *mut ndgpu_array, spacings: *const *mut ndgpu_array, spacings_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("gradient")?.array("f", f)?.arrays("spacings", spacings, spacings_count)?.options(options, option_count)?.run())
+}
+
+/// The integral along an axis by the trapezoidal rule, over the coordinates `x` or in steps of `dx`.
+/// Options: x=None, dx=1.0, axis=-1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_trapezoid(y: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("trapezoid")?.array("y", y)?.options(options, option_count)?.run_for_one())
+}
+
+/// Adds multiples of `period`, by default 2π, so that no step along an axis is over `discont` or half a period.
+/// Options: discont=None, axis=-1, period=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_unwrap(p: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("unwrap")?.array("p", p)?.options(options, option_count)?.run_for_one())
+}
+
+/// The differences of neighbours in the flattened array, after `to_begin` and before `to_end`.
+/// Options: to_end=None, to_begin=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_ediff1d(ary: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("ediff1d")?.array("ary", ary)?.options(options, option_count)?.run_for_one())
+}
+
+/// The covariance matrix of the rows of `m` and `y`, or of their columns. `ddof` is 1, or with `bias` 0.
+/// Options: y=None, rowvar=true, bias=false, ddof=None, fweights=None, aweights=None, dtype=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_cov(m: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("cov")?.array("m", m)?.options(options, option_count)?.run_for_one())
+}
+
+/// Pearson's coefficients of correlation of the rows of `x` and `y`, or of their columns.
+/// Options: y=None, rowvar=true, dtype=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_corrcoef(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("corrcoef")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// A triangular window of `M` points.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_bartlett(device: *mut ndgpu_device, M: f64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("bartlett")?.device("device", device)?.number("M", M)?.options(options, option_count)?.run_for_one())
+}
+
+/// The Hann window of `M` points.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_hanning(device: *mut ndgpu_device, M: f64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("hanning")?.device("device", device)?.number("M", M)?.options(options, option_count)?.run_for_one())
+}
+
+/// The Hamming window of `M` points.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_hamming(device: *mut ndgpu_device, M: f64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("hamming")?.device("device", device)?.number("M", M)?.options(options, option_count)?.run_for_one())
+}
+
+/// The Blackman window of `M` points.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_blackman(device: *mut ndgpu_device, M: f64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("blackman")?.device("device", device)?.number("M", M)?.options(options, option_count)?.run_for_one())
+}
+
+/// A significand from 0.5 up to 1 in size, and the int32 power of two that scales it to `x`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_frexp(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("frexp")?.array("x", x)?.options(options, option_count)?.run())
+}
+
+/// `x1` times 2 to the power of the integer `x2`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_ldexp(x1: ndgpu_value, x2: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("ldexp")?.value("x1", x1)?.value("x2", x2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The step from `x` to the next float away from zero.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_spacing(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("spacing")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The greatest common divisor of the sizes of two integers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_gcd(x1: ndgpu_value, x2: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("gcd")?.value("x1", x1)?.value("x2", x2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The least common multiple of the sizes of two integers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_lcm(x1: ndgpu_value, x2: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("lcm")?.value("x1", x1)?.value("x2", x2)?.options(options, option_count)?.run_for_one())
+}
+
+/// How many bits are set in the size of an integer, as uint8.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_bitwise_count(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("bitwise_count")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The polynomial `p`, whose highest power comes first, at each `x`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_polyval(p: *mut ndgpu_array, x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("polyval")?.array("p", p)?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The sum of two polynomials.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_polyadd(a1: *mut ndgpu_array, a2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("polyadd")?.array("a1", a1)?.array("a2", a2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The difference of two polynomials.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_polysub(a1: *mut ndgpu_array, a2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("polysub")?.array("a1", a1)?.array("a2", a2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The product of two polynomials, without leading zeros.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_polymul(a1: *mut ndgpu_array, a2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("polymul")?.array("a1", a1)?.array("a2", a2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The quotient and the remainder of two polynomials.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_polydiv(u: *mut ndgpu_array, v: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("polydiv")?.array("u", u)?.array("v", v)?.options(options, option_count)?.run())
+}
+
+/// The derivative of order `m` of a polynomial.
+/// Options: m=1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_polyder(p: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("polyder")?.array("p", p)?.options(options, option_count)?.run_for_one())
+}
+
+/// The antiderivative of order `m` of a polynomial. `k` has a constant for each integration, or one for all.
+/// Options: m=1, k=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_polyint(p: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("polyint")?.array("p", p)?.options(options, option_count)?.run_for_one())
+}
+
+/// The Vandermonde matrix: a row of `N` powers for each element, down to 0 or if `increasing` up from it.
+/// Options: N=None, increasing=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_vander(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("vander")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The polynomial of degree `deg` that fits `y` at `x` by least squares, with residuals weighted by `w`.
+/// `full` adds the residuals, the rank, the singular values and `rcond`. `cov`, true or "unscaled", adds the covariance.
+/// Options: rcond=None, full=false, w=None, cov=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_polyfit(x: *mut ndgpu_array, y: *mut ndgpu_array, deg: f64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("polyfit")?.array("x", x)?.array("y", y)?.number("deg", deg)?.options(options, option_count)?.run())
+}
+
+/// The roots of a polynomial. Its companion matrix goes to `linalg.eigvals`, which runs on the host.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_roots(p: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("roots")?.array("p", p)?.options(options, option_count)?.run_for_one())
+}
+
+/// The monic polynomial with these roots, or the characteristic polynomial of a square matrix.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_poly(seq_of_zeros: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("poly")?.array("seq_of_zeros", seq_of_zeros)?.options(options, option_count)?.run_for_one())
+}
+
+/// The square root, which is complex if any element is negative.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_emath_sqrt(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("emath.sqrt")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The natural logarithm, which is complex if any element is negative.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_emath_log(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("emath.log")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The logarithm to base 2, which is complex if any element is negative.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_emath_log2(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("emath.log2")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The logarithm to base 10, which is complex if any element is negative.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_emath_log10(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("emath.log10")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse sine, which is complex if any element is beyond ±1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_emath_arcsin(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("emath.arcsin")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse cosine, which is complex if any element is beyond ±1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_emath_arccos(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("emath.arccos")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse hyperbolic tangent, which is complex if any element is beyond ±1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_emath_arctanh(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("emath.arctanh")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The logarithm to base `n`, which is complex if any element of either is negative.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_emath_logn(n: *mut ndgpu_array, x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("emath.logn")?.array("n", n)?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `x` to the power `p`, which is complex if any element of `x` is negative.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_emath_power(x: *mut ndgpu_array, p: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("emath.power")?.array("x", x)?.array("p", p)?.options(options, option_count)?.run_for_one())
 }
 
 /// The factor `L` of `a = L Lᴴ`, or `U` of `a = Uᴴ U`. Only that triangle of `a` is read.

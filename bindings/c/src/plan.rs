@@ -8,7 +8,7 @@ use crate::handle::{get, handle};
 use crate::pointer::{create, text, write_text};
 use crate::status::{guard, ndgpu_status};
 use crate::value::ndgpu_value;
-use crate::view::{Tensor, array_from_handle};
+use crate::view::Tensor;
 
 /// A pattern of labels for two inputs and an output. It serves any shapes, dtype and device.
 pub struct ndgpu_plan;
@@ -37,8 +37,16 @@ pub extern "C" fn ndgpu_plan_execute(
 ) -> ndgpu_status {
     guard(|| {
         let (plan, c_pre, ab_pre) = (get(plan, "plan")?, c_pre.scalar("c_pre")?, ab_pre.scalar("ab_pre")?);
-        let (a, b) = (array_from_handle(a, "a")?, array_from_handle(b, "b")?);
-        Tensor::get(c, "c")?.write(|c| plan.execute(c_pre, c, ab_pre, &a, &b))
+        let (left, right) = (Tensor::get(a, "a")?.into_view(), Tensor::get(b, "b")?.into_view());
+        let output = Tensor::get(c, "c")?.into_view();
+        // Only the first lock is waited for, so that threads can't wait for each other in a circle.
+        if let (mut c, Some(a), Some(b)) = (output.lock(), left.try_lock(), right.try_lock()) {
+            return plan.execute(c_pre, &mut *c, ab_pre, &*a, &*b);
+        }
+        // A view is given twice, or another thread has it, so the inputs are taken first.
+        let a = left.lock().array()?;
+        let b = right.lock().array()?;
+        plan.execute(c_pre, &mut *output.lock(), ab_pre, &a, &b)
     })
 }
 

@@ -47,6 +47,13 @@ impl Tensor {
         tensor.map_err(|_| invalid(format!("`{name}` is an {found}, not an ndgpu_array or an ndgpu_view")))
     }
 
+    pub fn into_view(self) -> Arc<Mutex<GpuView<'static>>> {
+        match self {
+            Self::Array(array) => Arc::new(Mutex::new(GpuView::device_tensor(Array::clone(&array)))),
+            Self::View(view) => view,
+        }
+    }
+
     /// Lets `work` change the elements. A view is locked meanwhile, so read the inputs first: it may be among them.
     pub fn write(&self, work: impl FnOnce(&Array) -> Result<()>) -> Result<()> {
         match self {

@@ -1,6 +1,6 @@
 //! Einsum and its plans.
 
-use ndgpu::{Array, Einsum, EinsumPlan, Optimize, Subscript};
+use ndgpu::{Array, Einsum, EinsumPlan, GpuView, Optimize, Subscript};
 use pyo3::prelude::*;
 
 use crate::convert::{Arr, Computed, Number, borrowed};
@@ -25,8 +25,13 @@ enum Strategy {
 /// A bound on the terms of a product of arrays, which is cheap to know.
 pub fn most_terms(arrays: &[&Array]) -> usize {
     let largest = arrays.iter().map(|array| array.size()).max().unwrap_or(0);
-    // A matrix product has size^1.5 terms. Small operands can still make a vast network, but only when they are many.
-    if arrays.len() > 8 { usize::MAX } else { largest.saturating_mul(largest.isqrt()) / 16 }
+    // Small operands can still make a vast network, but only when they are many.
+    if arrays.len() > 8 { usize::MAX } else { terms_of_product(largest) }
+}
+
+/// A product of matrices of this size has size^1.5 terms.
+fn terms_of_product(size: usize) -> usize {
+    size.saturating_mul(size.isqrt()) / 16
 }
 
 /// An einsum's subscripts and options.
@@ -132,9 +137,19 @@ impl Pattern {
     }
 
     fn execute(&self, py: Python, c_pre: Number, c: &View, ab_pre: Number, a: &View, b: &View) -> PyResult<()> {
-        // The inputs are taken first, since either may be the same view as the output.
-        let (a, b) = run(py, || Ok((a.read(|view| view.array())?, b.read(|view| view.array())?)))?;
-        run_long(py, most_terms(&[&a, &b]), || c.write(|c| self.0.execute(c_pre.0, c, ab_pre.0, &a, &b)))
+        let sizes = run(py, || Ok([a.read(|view| Ok(view.size()))?, b.read(|view| Ok(view.size()))?]))?;
+        run_long(py, terms_of_product(sizes[0].max(sizes[1])), || {
+            let on_views = |c: &mut GpuView| {
+                let inputs = a.try_read().zip(b.try_read());
+                inputs.map(|(a, b)| self.0.execute(c_pre.0, c, ab_pre.0, &*a, &*b)).transpose()
+            };
+            if c.write(on_views)?.is_some() {
+                return Ok(());
+            }
+            // An input is the output's view, or another thread is writing it, so the inputs are taken first.
+            let (a, b) = (a.read(|view| view.array())?, b.read(|view| view.array())?);
+            c.write(|c| self.0.execute(c_pre.0, c, ab_pre.0, &a, &b))
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Host memory: transfers, and `GPUView`.
 
-use std::sync::{PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use ndgpu::{Array, GpuView, HostView, ViewMode};
 use pyo3::exceptions::PyValueError;
@@ -49,7 +49,7 @@ fn download(array: Arr, host: &Bound<PyAny>) -> PyResult<()> {
 /// A view's shape, strides, dtype, buffer format and device.
 type Description = (Vec<usize>, Vec<isize>, Dt, &'static str, PyDevice);
 
-/// What `GPUView` is built on. The lock is taken only without the GIL, and never for two views at once.
+/// What `GPUView` is built on. The lock is taken only without the GIL, and never waited for with another held.
 #[pyclass(module = "ndgpu._ndgpu", frozen)]
 pub struct View {
     view: Held<RwLock<GpuView<'static>>>,
@@ -63,6 +63,10 @@ impl View {
 
     pub fn read<T>(&self, work: impl FnOnce(&GpuView) -> ndgpu::Result<T>) -> ndgpu::Result<T> {
         work(&self.view.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub fn try_read(&self) -> Option<RwLockReadGuard<'_, GpuView<'static>>> {
+        self.view.try_read().ok()
     }
 
     pub fn write<T>(&self, work: impl FnOnce(&mut GpuView) -> ndgpu::Result<T>) -> ndgpu::Result<T> {

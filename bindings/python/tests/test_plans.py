@@ -67,6 +67,21 @@ def test_map_keeps_both_sides_in_step_and_spares_the_gaps():
     assert (whole[:, 1::2] == 1).all()
 
 
+@pytest.mark.parametrize("dtype", ["f4", "c16"])
+def test_large_mapped_views_may_overlap_and_repeat(dtype):
+    whole = np.random.default_rng(0).integers(-3, 4, (200, 161)).astype(dtype)
+    parts = [whole[:160, 1:], whole[:39:-1, :160], whole[20:180, :160].T]
+    c, a, b = (nd.GPUView(part, nd.MAP) for part in parts)
+    apart = np.zeros((160, 160), dtype)
+    GEMM.execute(0, nd.GPUView(apart, nd.MAP), 1, a, b)
+    np.testing.assert_array_equal(apart, parts[1] @ parts[2])
+    for right, host in (b, parts[2]), (c, parts[0]):
+        expected = whole.copy()
+        expected[:160, 1:] -= parts[1] @ host
+        GEMM.execute(1, c, -1, a, right)
+        np.testing.assert_array_equal(whole, expected)
+
+
 def test_any_buffer_serves_and_a_read_only_one_is_only_an_input():
     numbers, total = array.array("d", [1, 2, 3]), array.array("d", [0])
     frozen = nd.GPUView(memoryview(numbers).toreadonly()[::-1], nd.MAP)

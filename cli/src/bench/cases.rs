@@ -44,6 +44,7 @@ pub struct Case {
     pub shapes: Vec<Vec<usize>>,
 }
 
+/// The most telling come first, since a run may be short of time: the ceilings, and one row for each target.
 pub fn all(tccg_mib: u16) -> Vec<Case> {
     use DType::{F32, F64};
     const MEBI: usize = 1 << 20;
@@ -55,26 +56,26 @@ pub fn all(tccg_mib: u16) -> Vec<Case> {
     };
     let cross = |radius, centre, weight, steps| Work::Cross(Cross { radius, centre, weight, steps });
     let mut cases = vec![
+        case("copy 16M", Work::Copy, F32, 1, &[16 * MEBI]),
         case(MATMUL, Work::Matmul, F32, 2, &[1024, 1024]),
         case(LARGE_MATMUL, Work::Matmul, F32, 2, &[4096, 4096]),
+        case("chain a*b+sin(c) 16M", Work::Chain, F32, 3, &[16 * MEBI]),
+        case("sum 16M", Work::Sum, F32, 1, &[16 * MEBI]),
+        case("transpose 4096^2", Work::Transpose, F32, 1, &[4096, 4096]),
+        case("stencil 5-point 2048^2", cross(1, 0.6, 0.1, 1), F32, 1, &[2048; 2]),
+        case(LARGE_WIDE_MATMUL, Work::Matmul, F64, 2, &[4096, 4096]),
+        case("tiny add, read back", Work::AddAndRead, F32, 2, &[4]),
+        case("stencil 100 steps 2048^2", cross(1, 0.6, 0.1, 100), F32, 1, &[2048; 2]),
+        case("sum axis 0 4096^2", Work::SumAxis0, F32, 1, &[4096, 4096]),
         case("batched matmul 64 x 128^3", Work::Matmul, F32, 2, &[64, 128, 128]),
         Case { name: "matvec 4096^2".into(), work: Work::Matmul, dtype: F32, shapes: vec![vec![4096; 2], vec![4096]] },
-        case("stencil 5-point 2048^2", cross(1, 0.6, 0.1, 1), F32, 1, &[2048; 2]),
         case("stencil 7-point 192^3", cross(1, 0.4, 0.1, 1), F32, 1, &[192; 3]),
         case("stencil radius 6 1024^2", cross(6, 0.01, 0.01, 1), F32, 1, &[1024; 2]),
         case("stencil radius 6 128^3", cross(6, 0.01, 0.01, 1), F32, 1, &[128; 3]),
-        case("stencil 100 steps 2048^2", cross(1, 0.6, 0.1, 100), F32, 1, &[2048; 2]),
-        case("chain a*b+sin(c) 16M", Work::Chain, F32, 3, &[16 * MEBI]),
-        case("sum 16M", Work::Sum, F32, 1, &[16 * MEBI]),
-        case("sum axis 0 4096^2", Work::SumAxis0, F32, 1, &[4096, 4096]),
         case("sum axis 1 4096^2", Work::SumAxis1, F32, 1, &[4096, 4096]),
-        case("transpose 4096^2", Work::Transpose, F32, 1, &[4096, 4096]),
-        case("tiny add, read back", Work::AddAndRead, F32, 2, &[4]),
-        case("copy 16M", Work::Copy, F32, 1, &[16 * MEBI]),
         case("f64 chain a*b+sin(c) 4M", Work::Chain, F64, 3, &[4 * MEBI]),
         case("f64 sum 4M", Work::Sum, F64, 1, &[4 * MEBI]),
         case("f64 matmul 512^3", Work::Matmul, F64, 2, &[512, 512]),
-        case(LARGE_WIDE_MATMUL, Work::Matmul, F64, 2, &[4096, 4096]),
     ];
     cases.extend(tccg::CONTRACTIONS.iter().zip(1..).map(|(&(subscripts, fixed), rank)| Case {
         name: format!("tccg {rank:02} {subscripts}"),

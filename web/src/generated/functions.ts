@@ -196,17 +196,17 @@ export function unstack(...given: unknown[]): NDArray[] {
 }
 
 /** Views of the parts between these indices, or of this many nearly equal parts. */
-export function arraySplit(x: NDArray, indicesOrSections: number | string | readonly (number | readonly number[])[], axis?: number | bigint): NDArray[];
+export function arraySplit(x: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[], axis?: number | bigint): NDArray[];
 /** Views of the parts between these indices, or of this many nearly equal parts. */
-export function arraySplit(x: NDArray, indicesOrSections: number | string | readonly (number | readonly number[])[], options: { axis?: number | bigint }): NDArray[];
+export function arraySplit(x: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[], options: { axis?: number | bigint }): NDArray[];
 export function arraySplit(...given: unknown[]): NDArray[] {
   return call("array_split", given);
 }
 
 /** Like `array_split`, but a number of parts must divide the axis. */
-export function split(x: NDArray, indicesOrSections: number | string | readonly (number | readonly number[])[], axis?: number | bigint): NDArray[];
+export function split(x: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[], axis?: number | bigint): NDArray[];
 /** Like `array_split`, but a number of parts must divide the axis. */
-export function split(x: NDArray, indicesOrSections: number | string | readonly (number | readonly number[])[], options: { axis?: number | bigint }): NDArray[];
+export function split(x: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[], options: { axis?: number | bigint }): NDArray[];
 export function split(...given: unknown[]): NDArray[] {
   return call("split", given);
 }
@@ -275,14 +275,6 @@ export async function repeat(...given: unknown[]): Promise<NDArray> {
   return call("repeat", given);
 }
 
-/** A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis. */
-export function pad(x: NDArray, padWidth: number | string | readonly (number | readonly number[])[], mode?: "constant" | "edge" | "wrap" | "reflect" | "symmetric", options?: { constantValues?: Scalar }): NDArray;
-/** A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis. */
-export function pad(x: NDArray, padWidth: number | string | readonly (number | readonly number[])[], options: { mode?: "constant" | "edge" | "wrap" | "reflect" | "symmetric"; constantValues?: Scalar }): NDArray;
-export function pad(...given: unknown[]): NDArray {
-  return call("pad", given);
-}
-
 /** The differences of neighbours along an axis, taken `n` times, after joining `prepend` and `append`. */
 export function diff(x: NDArray, n?: number, options?: { axis?: number | bigint; prepend?: NDArray | null; append?: NDArray | null }): NDArray;
 /** The differences of neighbours along an axis, taken `n` times, after joining `prepend` and `append`. */
@@ -330,9 +322,9 @@ export function unravelIndex(...given: unknown[]): NDArray[] {
 }
 
 /** The flat indices, in the shape `dims`, of these indices along each axis. `mode` may have a word for each. */
-export function ravelMultiIndex(multiIndex: readonly NDArray[], dims: number | readonly number[], mode?: number | string | readonly (number | readonly number[])[], options?: { order?: "C" | "F" }): NDArray;
+export function ravelMultiIndex(multiIndex: readonly NDArray[], dims: number | readonly number[], mode?: Scalar | string | readonly (Scalar | readonly Scalar[])[], options?: { order?: "C" | "F" }): NDArray;
 /** The flat indices, in the shape `dims`, of these indices along each axis. `mode` may have a word for each. */
-export function ravelMultiIndex(multiIndex: readonly NDArray[], dims: number | readonly number[], options: { mode?: number | string | readonly (number | readonly number[])[]; order?: "C" | "F" }): NDArray;
+export function ravelMultiIndex(multiIndex: readonly NDArray[], dims: number | readonly number[], options: { mode?: Scalar | string | readonly (Scalar | readonly Scalar[])[]; order?: "C" | "F" }): NDArray;
 export function ravelMultiIndex(...given: unknown[]): NDArray {
   return call("ravel_multi_index", given);
 }
@@ -482,19 +474,19 @@ export function dstack(...given: unknown[]): NDArray {
 }
 
 /** `split` along the first axis of two or more. */
-export function vsplit(ary: NDArray, indicesOrSections: number | string | readonly (number | readonly number[])[]): NDArray[];
+export function vsplit(ary: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[]): NDArray[];
 export function vsplit(...given: unknown[]): NDArray[] {
   return call("vsplit", given);
 }
 
 /** `split` along the second axis, or along a vector. */
-export function hsplit(ary: NDArray, indicesOrSections: number | string | readonly (number | readonly number[])[]): NDArray[];
+export function hsplit(ary: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[]): NDArray[];
 export function hsplit(...given: unknown[]): NDArray[] {
   return call("hsplit", given);
 }
 
 /** `split` along the third axis. */
-export function dsplit(ary: NDArray, indicesOrSections: number | string | readonly (number | readonly number[])[]): NDArray[];
+export function dsplit(ary: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[]): NDArray[];
 export function dsplit(...given: unknown[]): NDArray[] {
   return call("dsplit", given);
 }
@@ -516,11 +508,19 @@ export function prod(...given: unknown[]): NDArray {
 }
 
 /** The mean: float64 for integers and bool. */
-export function mean(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function mean(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
 /** The mean: float64 for integers and bool. */
-export function mean(x: NDArray, options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function mean(x: NDArray, options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
 export function mean(...given: unknown[]): NDArray {
   return call("mean", given);
+}
+
+/** The weighted mean, and if `returned` the sum of the weights. They have the shape of `a`, or that of its `axis`. */
+export function average(a: NDArray, axis?: number | readonly number[] | null, options?: { weights?: NDArray | null; returned?: boolean; keepdims?: boolean }): NDArray & NDArray[];
+/** The weighted mean, and if `returned` the sum of the weights. They have the shape of `a`, or that of its `axis`. */
+export function average(a: NDArray, options: { axis?: number | readonly number[] | null; weights?: NDArray | null; returned?: boolean; keepdims?: boolean }): NDArray & NDArray[];
+export function average(...given: unknown[]): NDArray & NDArray[] {
+  return call("average", given);
 }
 
 /** The middle element, or the mean of the middle two. The input is never overwritten. */
@@ -532,17 +532,17 @@ export function median(...given: unknown[]): NDArray {
 }
 
 /** The least element, or NaN if there is one. */
-export function min(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function min(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
 /** The least element, or NaN if there is one. */
-export function min(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function min(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
 export function min(...given: unknown[]): NDArray {
   return call("min", given);
 }
 
 /** The greatest element, or NaN if there is one. */
-export function max(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function max(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
 /** The greatest element, or NaN if there is one. */
-export function max(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function max(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
 export function max(...given: unknown[]): NDArray {
   return call("max", given);
 }
@@ -564,17 +564,17 @@ export function argmax(...given: unknown[]): NDArray {
 }
 
 /** Whether any element is nonzero. */
-export function any(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function any(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
 /** Whether any element is nonzero. */
-export function any(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function any(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
 export function any(...given: unknown[]): NDArray {
   return call("any", given);
 }
 
 /** Whether every element is nonzero. */
-export function all(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function all(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
 /** Whether every element is nonzero. */
-export function all(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function all(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
 export function all(...given: unknown[]): NDArray {
   return call("all", given);
 }
@@ -596,18 +596,18 @@ export function ptp(...given: unknown[]): NDArray {
 }
 
 /** The variance: the sum of squared distances from the mean, over the count less `ddof` or `correction`. */
-function var_(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null }): NDArray;
+function var_(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null; where?: Operand; mean?: NDArray | null }): NDArray;
 /** The variance: the sum of squared distances from the mean, over the count less `ddof` or `correction`. */
-function var_(x: NDArray, options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null }): NDArray;
+function var_(x: NDArray, options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null; where?: Operand; mean?: NDArray | null }): NDArray;
 function var_(...given: unknown[]): NDArray {
   return call("var", given);
 }
 export { var_ as var };
 
 /** The standard deviation: the square root of `var`. */
-export function std(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null }): NDArray;
+export function std(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null; where?: Operand; mean?: NDArray | null }): NDArray;
 /** The standard deviation: the square root of `var`. */
-export function std(x: NDArray, options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null }): NDArray;
+export function std(x: NDArray, options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null; where?: Operand; mean?: NDArray | null }): NDArray;
 export function std(...given: unknown[]): NDArray {
   return call("std", given);
 }
@@ -629,25 +629,25 @@ export function nanprod(...given: unknown[]): NDArray {
 }
 
 /** The mean of the elements that are not NaN. */
-export function nanmean(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function nanmean(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
 /** The mean of the elements that are not NaN. */
-export function nanmean(x: NDArray, options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function nanmean(x: NDArray, options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
 export function nanmean(...given: unknown[]): NDArray {
   return call("nanmean", given);
 }
 
 /** The least element that is not NaN. */
-export function nanmin(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function nanmin(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
 /** The least element that is not NaN. */
-export function nanmin(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function nanmin(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
 export function nanmin(...given: unknown[]): NDArray {
   return call("nanmin", given);
 }
 
 /** The greatest element that is not NaN. */
-export function nanmax(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function nanmax(x: NDArray, axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
 /** The greatest element that is not NaN. */
-export function nanmax(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+export function nanmax(x: NDArray, options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
 export function nanmax(...given: unknown[]): NDArray {
   return call("nanmax", given);
 }
@@ -669,17 +669,17 @@ export function nanargmax(...given: unknown[]): NDArray {
 }
 
 /** The variance of the elements that are not NaN. */
-export function nanvar(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null }): NDArray;
+export function nanvar(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null; where?: Operand; mean?: NDArray | null }): NDArray;
 /** The variance of the elements that are not NaN. */
-export function nanvar(x: NDArray, options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null }): NDArray;
+export function nanvar(x: NDArray, options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null; where?: Operand; mean?: NDArray | null }): NDArray;
 export function nanvar(...given: unknown[]): NDArray {
   return call("nanvar", given);
 }
 
 /** The standard deviation of the elements that are not NaN. */
-export function nanstd(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null }): NDArray;
+export function nanstd(x: NDArray, axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null; where?: Operand; mean?: NDArray | null }): NDArray;
 /** The standard deviation of the elements that are not NaN. */
-export function nanstd(x: NDArray, options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null }): NDArray;
+export function nanstd(x: NDArray, options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null; where?: Operand; mean?: NDArray | null }): NDArray;
 export function nanstd(...given: unknown[]): NDArray {
   return call("nanstd", given);
 }
@@ -784,10 +784,12 @@ export async function argwhere(...given: unknown[]): Promise<NDArray> {
   return call("argwhere", given);
 }
 
-/** The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read. */
-export function take(x: NDArray, indices: NDArray, axis?: number | bigint | null, options?: { out?: NDArray | null }): NDArray;
-/** The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read. */
-export function take(x: NDArray, indices: NDArray, options: { axis?: number | bigint | null; out?: NDArray | null }): NDArray;
+/** The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read,
+ * unless the mode wraps or clips it. */
+export function take(x: NDArray, indices: NDArray, axis?: number | bigint | null, options?: { out?: NDArray | null; mode?: "raise" | "wrap" | "clip" }): NDArray;
+/** The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read,
+ * unless the mode wraps or clips it. */
+export function take(x: NDArray, indices: NDArray, options: { axis?: number | bigint | null; out?: NDArray | null; mode?: "raise" | "wrap" | "clip" }): NDArray;
 export function take(...given: unknown[]): NDArray {
   return call("take", given);
 }
@@ -800,8 +802,9 @@ export function takeAlongAxis(...given: unknown[]): NDArray {
   return call("take_along_axis", given);
 }
 
-/** The distinct elements, and whichever parts of `unique_all` are asked for. By default all NaNs count as one. */
-export function unique(x: NDArray, options?: { returnIndex?: boolean; returnInverse?: boolean; returnCounts?: boolean; equalNan?: boolean }): Promise<NDArray & NDArray[]>;
+/** The distinct elements, or slices along an axis, and whichever parts of `unique_all` are asked for.
+ * By default all NaNs count as one. They are always sorted. */
+export function unique(x: NDArray, options?: { returnIndex?: boolean; returnInverse?: boolean; returnCounts?: boolean; axis?: number | bigint | null; equalNan?: boolean; sorted?: boolean }): Promise<NDArray & NDArray[]>;
 export async function unique(...given: unknown[]): Promise<NDArray & NDArray[]> {
   return call("unique", given);
 }
@@ -953,9 +956,9 @@ export function inner(...given: unknown[]): NDArray {
 }
 
 /** Sums products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes. */
-export function tensordot(x1: NDArray, x2: NDArray, axes?: number | string | readonly (number | readonly number[])[]): NDArray;
+export function tensordot(x1: NDArray, x2: NDArray, axes?: Scalar | string | readonly (Scalar | readonly Scalar[])[]): NDArray;
 /** Sums products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes. */
-export function tensordot(x1: NDArray, x2: NDArray, options: { axes?: number | string | readonly (number | readonly number[])[] }): NDArray;
+export function tensordot(x1: NDArray, x2: NDArray, options: { axes?: Scalar | string | readonly (Scalar | readonly Scalar[])[] }): NDArray;
 export function tensordot(...given: unknown[]): NDArray {
   return call("tensordot", given);
 }
@@ -964,6 +967,24 @@ export function tensordot(...given: unknown[]): NDArray {
 export function vecdot(x1: NDArray, x2: NDArray, options?: { axis?: number | bigint }): NDArray;
 export function vecdot(...given: unknown[]): NDArray {
   return call("vecdot", given);
+}
+
+/** Each matrix times each vector along the last axis. The leading axes are broadcast. */
+export function matvec(x1: NDArray, x2: NDArray, options?: { out?: NDArray | null }): NDArray;
+export function matvec(...given: unknown[]): NDArray {
+  return call("matvec", given);
+}
+
+/** The conjugate of each vector along the last axis, times each matrix. The leading axes are broadcast. */
+export function vecmat(x1: NDArray, x2: NDArray, options?: { out?: NDArray | null }): NDArray;
+export function vecmat(...given: unknown[]): NDArray {
+  return call("vecmat", given);
+}
+
+/** The cross products of vectors of 3 or 2 components. `axis` stands for the other three. */
+export function cross(a: NDArray, b: NDArray, options?: { axisa?: number | bigint; axisb?: number | bigint; axisc?: number | bigint; axis?: number | bigint | null }): NDArray;
+export function cross(...given: unknown[]): NDArray {
+  return call("cross", given);
 }
 
 /** The matrix of products of each element of `a` with each of `b`. */
@@ -986,9 +1007,293 @@ export function trace(...given: unknown[]): NDArray {
   return call("trace", given);
 }
 
+/** A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis, and the
+ * values and `stat_length` take the same forms. */
+export function pad(x: NDArray, padWidth: Scalar | string | readonly (Scalar | readonly Scalar[])[], mode?: "constant" | "edge" | "wrap" | "reflect" | "symmetric" | "linear_ramp" | "maximum" | "minimum" | "mean" | "median" | "empty", options?: { constantValues?: Scalar | string | readonly (Scalar | readonly Scalar[])[]; statLength?: Scalar | string | readonly (Scalar | readonly Scalar[])[] | null; endValues?: Scalar | string | readonly (Scalar | readonly Scalar[])[] | null; reflectType?: "even" | "odd" | null }): NDArray;
+/** A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis, and the
+ * values and `stat_length` take the same forms. */
+export function pad(x: NDArray, padWidth: Scalar | string | readonly (Scalar | readonly Scalar[])[], options: { mode?: "constant" | "edge" | "wrap" | "reflect" | "symmetric" | "linear_ramp" | "maximum" | "minimum" | "mean" | "median" | "empty"; constantValues?: Scalar | string | readonly (Scalar | readonly Scalar[])[]; statLength?: Scalar | string | readonly (Scalar | readonly Scalar[])[] | null; endValues?: Scalar | string | readonly (Scalar | readonly Scalar[])[] | null; reflectType?: "even" | "odd" | null }): NDArray;
+export function pad(...given: unknown[]): NDArray {
+  return call("pad", given);
+}
+
+/** Whether each element is among `test_elements`, or with `invert` whether it is not. */
+export function isin(element: NDArray, testElements: NDArray, options?: { assumeUnique?: boolean; invert?: boolean; kind?: "sort" | "table" | null }): NDArray;
+export function isin(...given: unknown[]): NDArray {
+  return call("isin", given);
+}
+
+/** The distinct elements of both, in ascending order. */
+export function union1d(ar1: NDArray, ar2: NDArray): Promise<NDArray>;
+export async function union1d(...given: unknown[]): Promise<NDArray> {
+  return call("union1d", given);
+}
+
+/** The distinct elements that both have, in ascending order, and if asked for where they first occur in each. */
+export function intersect1d(ar1: NDArray, ar2: NDArray, options?: { assumeUnique?: boolean; returnIndices?: boolean }): Promise<NDArray & NDArray[]>;
+export async function intersect1d(...given: unknown[]): Promise<NDArray & NDArray[]> {
+  return call("intersect1d", given);
+}
+
+/** The distinct elements of `ar1` that `ar2` lacks. */
+export function setdiff1d(ar1: NDArray, ar2: NDArray, options?: { assumeUnique?: boolean }): Promise<NDArray>;
+export async function setdiff1d(...given: unknown[]): Promise<NDArray> {
+  return call("setdiff1d", given);
+}
+
+/** The distinct elements that only one of the two has, in ascending order. */
+export function setxor1d(ar1: NDArray, ar2: NDArray, options?: { assumeUnique?: boolean }): Promise<NDArray>;
+export async function setxor1d(...given: unknown[]): Promise<NDArray> {
+  return call("setxor1d", given);
+}
+
+/** 0 where `x1` is negative, 1 where it is positive, and `x2` where it is zero. */
+export function heaviside(x1: Operand, x2: Operand): NDArray;
+export function heaviside(...given: unknown[]): NDArray {
+  return call("heaviside", given);
+}
+
+/** `x1` to the power `x2`, in float64 or complex128. */
+export function floatPower(x1: Operand, x2: Operand): NDArray;
+export function floatPower(...given: unknown[]): NDArray {
+  return call("float_power", given);
+}
+
+/** `log2(exp2(x1) + exp2(x2))`, without overflow. */
+export function logaddexp2(x1: Operand, x2: Operand): NDArray;
+export function logaddexp2(...given: unknown[]): NDArray {
+  return call("logaddexp2", given);
+}
+
+/** The fractional and the whole part, both with the sign of `x`. */
+export function modf(x: NDArray): NDArray[];
+export function modf(...given: unknown[]): NDArray[] {
+  return call("modf", given);
+}
+
+/** `sin(πx) / (πx)`, and 1 at zero. */
+export function sinc(x: NDArray): NDArray;
+export function sinc(...given: unknown[]): NDArray {
+  return call("sinc", given);
+}
+
+/** Whether real `x` is positive infinity. */
+export function isposinf(x: NDArray, options?: { out?: NDArray | null }): NDArray;
+export function isposinf(...given: unknown[]): NDArray {
+  return call("isposinf", given);
+}
+
+/** Whether real `x` is negative infinity. */
+export function isneginf(x: NDArray, options?: { out?: NDArray | null }): NDArray;
+export function isneginf(...given: unknown[]): NDArray {
+  return call("isneginf", given);
+}
+
+/** Whether the imaginary part is zero. */
+export function isreal(x: NDArray): NDArray;
+export function isreal(...given: unknown[]): NDArray {
+  return call("isreal", given);
+}
+
+/** Whether the imaginary part is not zero. */
+export function iscomplex(x: NDArray): NDArray;
+export function iscomplex(...given: unknown[]): NDArray {
+  return call("iscomplex", given);
+}
+
+/** A copy with numbers for NaN and the infinities: by default zero, and the greatest and the least finite ones. */
+export function nanToNum(x: NDArray, options?: { nan?: Operand | null; posinf?: Operand | null; neginf?: Operand | null }): NDArray;
+export function nanToNum(...given: unknown[]): NDArray {
+  return call("nan_to_num", given);
+}
+
+/** The real parts if every imaginary part is within `tol` of zero. Above 1, `tol` counts the dtype's epsilon. */
+export function realIfClose(a: NDArray, tol?: number): Promise<NDArray>;
+/** The real parts if every imaginary part is within `tol` of zero. Above 1, `tol` counts the dtype's epsilon. */
+export function realIfClose(a: NDArray, options: { tol?: number }): Promise<NDArray>;
+export async function realIfClose(...given: unknown[]): Promise<NDArray> {
+  return call("real_if_close", given);
+}
+
+/** The discrete convolution of two vectors, by direct sums. */
+export function convolve(a: NDArray, v: NDArray, mode?: "full" | "same" | "valid"): NDArray;
+/** The discrete convolution of two vectors, by direct sums. */
+export function convolve(a: NDArray, v: NDArray, options: { mode?: "full" | "same" | "valid" }): NDArray;
+export function convolve(...given: unknown[]): NDArray {
+  return call("convolve", given);
+}
+
+/** The cross-correlation of two vectors: the sum of `a[n + k] * conj(v[n])` for each shift `k`. */
+export function correlate(a: NDArray, v: NDArray, mode?: "full" | "same" | "valid"): NDArray;
+/** The cross-correlation of two vectors: the sum of `a[n + k] * conj(v[n])` for each shift `k`. */
+export function correlate(a: NDArray, v: NDArray, options: { mode?: "full" | "same" | "valid" }): NDArray;
+export function correlate(...given: unknown[]): NDArray {
+  return call("correlate", given);
+}
+
+/** At each `x`, the polygon through the points `(xp, fp)`. `xp` ascends, unless there is a period. */
+export function interp(x: NDArray, xp: NDArray, fp: NDArray, options?: { left?: Operand | null; right?: Operand | null; period?: number | null }): NDArray;
+export function interp(...given: unknown[]): NDArray {
+  return call("interp", given);
+}
+
+/** The derivative along each axis, by central differences. Each spacing is a step or a vector of coordinates. */
+export function gradient(f: NDArray, spacings: readonly NDArray[], options?: { axis?: number | readonly number[] | null; edgeOrder?: number }): NDArray & NDArray[];
+export function gradient(...given: unknown[]): NDArray & NDArray[] {
+  return call("gradient", given);
+}
+
+/** The integral along an axis by the trapezoidal rule, over the coordinates `x` or in steps of `dx`. */
+export function trapezoid(y: NDArray, x?: NDArray | null, options?: { dx?: Operand; axis?: number | bigint }): NDArray;
+/** The integral along an axis by the trapezoidal rule, over the coordinates `x` or in steps of `dx`. */
+export function trapezoid(y: NDArray, options: { x?: NDArray | null; dx?: Operand; axis?: number | bigint }): NDArray;
+export function trapezoid(...given: unknown[]): NDArray {
+  return call("trapezoid", given);
+}
+
+/** Adds multiples of `period`, by default 2π, so that no step along an axis is over `discont` or half a period. */
+export function unwrap(p: NDArray, discont?: number | null, options?: { axis?: number | bigint; period?: Scalar | null }): NDArray;
+/** Adds multiples of `period`, by default 2π, so that no step along an axis is over `discont` or half a period. */
+export function unwrap(p: NDArray, options: { discont?: number | null; axis?: number | bigint; period?: Scalar | null }): NDArray;
+export function unwrap(...given: unknown[]): NDArray {
+  return call("unwrap", given);
+}
+
+/** The differences of neighbours in the flattened array, after `to_begin` and before `to_end`. */
+export function ediff1d(ary: NDArray, options?: { toEnd?: NDArray | null; toBegin?: NDArray | null }): NDArray;
+export function ediff1d(...given: unknown[]): NDArray {
+  return call("ediff1d", given);
+}
+
+/** The covariance matrix of the rows of `m` and `y`, or of their columns. `ddof` is 1, or with `bias` 0. */
+export function cov(m: NDArray, y?: NDArray | null, options?: { rowvar?: boolean; bias?: boolean; ddof?: number | null; fweights?: NDArray | null; aweights?: NDArray | null; dtype?: DType | null }): NDArray;
+/** The covariance matrix of the rows of `m` and `y`, or of their columns. `ddof` is 1, or with `bias` 0. */
+export function cov(m: NDArray, options: { y?: NDArray | null; rowvar?: boolean; bias?: boolean; ddof?: number | null; fweights?: NDArray | null; aweights?: NDArray | null; dtype?: DType | null }): NDArray;
+export function cov(...given: unknown[]): NDArray {
+  return call("cov", given);
+}
+
+/** Pearson's coefficients of correlation of the rows of `x` and `y`, or of their columns. */
+export function corrcoef(x: NDArray, y?: NDArray | null, options?: { rowvar?: boolean; dtype?: DType | null }): NDArray;
+/** Pearson's coefficients of correlation of the rows of `x` and `y`, or of their columns. */
+export function corrcoef(x: NDArray, options: { y?: NDArray | null; rowvar?: boolean; dtype?: DType | null }): NDArray;
+export function corrcoef(...given: unknown[]): NDArray {
+  return call("corrcoef", given);
+}
+
+/** A significand from 0.5 up to 1 in size, and the int32 power of two that scales it to `x`. */
+export function frexp(x: NDArray): NDArray[];
+export function frexp(...given: unknown[]): NDArray[] {
+  return call("frexp", given);
+}
+
+/** `x1` times 2 to the power of the integer `x2`. */
+export function ldexp(x1: Operand, x2: Operand): NDArray;
+export function ldexp(...given: unknown[]): NDArray {
+  return call("ldexp", given);
+}
+
+/** The step from `x` to the next float away from zero. */
+export function spacing(x: NDArray): NDArray;
+export function spacing(...given: unknown[]): NDArray {
+  return call("spacing", given);
+}
+
+/** The greatest common divisor of the sizes of two integers. */
+export function gcd(x1: Operand, x2: Operand): NDArray;
+export function gcd(...given: unknown[]): NDArray {
+  return call("gcd", given);
+}
+
+/** The least common multiple of the sizes of two integers. */
+export function lcm(x1: Operand, x2: Operand): NDArray;
+export function lcm(...given: unknown[]): NDArray {
+  return call("lcm", given);
+}
+
+/** How many bits are set in the size of an integer, as uint8. */
+export function bitwiseCount(x: NDArray): NDArray;
+export function bitwiseCount(...given: unknown[]): NDArray {
+  return call("bitwise_count", given);
+}
+
+/** The polynomial `p`, whose highest power comes first, at each `x`. */
+export function polyval(p: NDArray, x: NDArray): NDArray;
+export function polyval(...given: unknown[]): NDArray {
+  return call("polyval", given);
+}
+
+/** The sum of two polynomials. */
+export function polyadd(a1: NDArray, a2: NDArray): NDArray;
+export function polyadd(...given: unknown[]): NDArray {
+  return call("polyadd", given);
+}
+
+/** The difference of two polynomials. */
+export function polysub(a1: NDArray, a2: NDArray): NDArray;
+export function polysub(...given: unknown[]): NDArray {
+  return call("polysub", given);
+}
+
+/** The product of two polynomials, without leading zeros. */
+export function polymul(a1: NDArray, a2: NDArray): Promise<NDArray>;
+export async function polymul(...given: unknown[]): Promise<NDArray> {
+  return call("polymul", given);
+}
+
+/** The quotient and the remainder of two polynomials. */
+export function polydiv(u: NDArray, v: NDArray): Promise<NDArray[]>;
+export async function polydiv(...given: unknown[]): Promise<NDArray[]> {
+  return call("polydiv", given);
+}
+
+/** The derivative of order `m` of a polynomial. */
+export function polyder(p: NDArray, m?: number): NDArray;
+/** The derivative of order `m` of a polynomial. */
+export function polyder(p: NDArray, options: { m?: number }): NDArray;
+export function polyder(...given: unknown[]): NDArray {
+  return call("polyder", given);
+}
+
+/** The antiderivative of order `m` of a polynomial. `k` has a constant for each integration, or one for all. */
+export function polyint(p: NDArray, m?: number, options?: { k?: NDArray | null }): NDArray;
+/** The antiderivative of order `m` of a polynomial. `k` has a constant for each integration, or one for all. */
+export function polyint(p: NDArray, options: { m?: number; k?: NDArray | null }): NDArray;
+export function polyint(...given: unknown[]): NDArray {
+  return call("polyint", given);
+}
+
+/** The Vandermonde matrix: a row of `N` powers for each element, down to 0 or if `increasing` up from it. */
+export function vander(x: NDArray, N?: number | null, options?: { increasing?: boolean }): NDArray;
+/** The Vandermonde matrix: a row of `N` powers for each element, down to 0 or if `increasing` up from it. */
+export function vander(x: NDArray, options: { N?: number | null; increasing?: boolean }): NDArray;
+export function vander(...given: unknown[]): NDArray {
+  return call("vander", given);
+}
+
+/** The polynomial of degree `deg` that fits `y` at `x` by least squares, with residuals weighted by `w`.
+ * `full` adds the residuals, the rank, the singular values and `rcond`. `cov`, true or "unscaled", adds the covariance. */
+export function polyfit(x: NDArray, y: NDArray, deg: number, options?: { rcond?: number | null; full?: boolean; w?: NDArray | null; cov?: Scalar | string | readonly (Scalar | readonly Scalar[])[] }): Promise<NDArray & NDArray[]>;
+export async function polyfit(...given: unknown[]): Promise<NDArray & NDArray[]> {
+  return call("polyfit", given);
+}
+
+/** The roots of a polynomial. Its companion matrix goes to `linalg.eigvals`, which runs on the host. */
+export function roots(p: NDArray): Promise<NDArray>;
+export async function roots(...given: unknown[]): Promise<NDArray> {
+  return call("roots", given);
+}
+
+/** The monic polynomial with these roots, or the characteristic polynomial of a square matrix. */
+export function poly(seqOfZeros: NDArray): Promise<NDArray>;
+export async function poly(...given: unknown[]): Promise<NDArray> {
+  return call("poly", given);
+}
+
 export { transpose as permuteDims };
 export { concat as concatenate };
 export { min as amin };
 export { max as amax };
+export * as emath from "./emath.js";
 export * as fft from "./fft.js";
 export * as linalg from "./linalg.js";

@@ -62,25 +62,25 @@ export abstract class ArrayMethods extends Resource {
   }
 
   /** The mean: float64 for integers and bool. */
-  mean(axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+  mean(axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
   /** The mean: float64 for integers and bool. */
-  mean(options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+  mean(options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
   mean(...given: unknown[]): NDArray {
     return call("mean", [this, ...given]);
   }
 
   /** The least element, or NaN if there is one. */
-  min(axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean }): NDArray;
+  min(axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
   /** The least element, or NaN if there is one. */
-  min(options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+  min(options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
   min(...given: unknown[]): NDArray {
     return call("min", [this, ...given]);
   }
 
   /** The greatest element, or NaN if there is one. */
-  max(axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean }): NDArray;
+  max(axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
   /** The greatest element, or NaN if there is one. */
-  max(options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+  max(options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean; initial?: Operand | null; where?: Operand }): NDArray;
   max(...given: unknown[]): NDArray {
     return call("max", [this, ...given]);
   }
@@ -102,33 +102,33 @@ export abstract class ArrayMethods extends Resource {
   }
 
   /** Whether any element is nonzero. */
-  any(axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean }): NDArray;
+  any(axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
   /** Whether any element is nonzero. */
-  any(options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+  any(options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
   any(...given: unknown[]): NDArray {
     return call("any", [this, ...given]);
   }
 
   /** Whether every element is nonzero. */
-  all(axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean }): NDArray;
+  all(axis?: number | readonly number[] | null, options?: { out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
   /** Whether every element is nonzero. */
-  all(options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean }): NDArray;
+  all(options: { axis?: number | readonly number[] | null; out?: NDArray | null; keepdims?: boolean; where?: Operand }): NDArray;
   all(...given: unknown[]): NDArray {
     return call("all", [this, ...given]);
   }
 
   /** The variance: the sum of squared distances from the mean, over the count less `ddof` or `correction`. */
-  var(axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null }): NDArray;
+  var(axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null; where?: Operand; mean?: NDArray | null }): NDArray;
   /** The variance: the sum of squared distances from the mean, over the count less `ddof` or `correction`. */
-  var(options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null }): NDArray;
+  var(options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null; where?: Operand; mean?: NDArray | null }): NDArray;
   var(...given: unknown[]): NDArray {
     return call("var", [this, ...given]);
   }
 
   /** The standard deviation: the square root of `var`. */
-  std(axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null }): NDArray;
+  std(axis?: number | readonly number[] | null, options?: { dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null; where?: Operand; mean?: NDArray | null }): NDArray;
   /** The standard deviation: the square root of `var`. */
-  std(options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null }): NDArray;
+  std(options: { axis?: number | readonly number[] | null; dtype?: DType | null; out?: NDArray | null; ddof?: number; keepdims?: boolean; correction?: number | null; where?: Operand; mean?: NDArray | null }): NDArray;
   std(...given: unknown[]): NDArray {
     return call("std", [this, ...given]);
   }
@@ -175,10 +175,12 @@ export abstract class ArrayMethods extends Resource {
     return call("nonzero", [this, ...given]);
   }
 
-  /** The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read. */
-  take(indices: NDArray, axis?: number | bigint | null, options?: { out?: NDArray | null }): NDArray;
-  /** The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read. */
-  take(indices: NDArray, options: { axis?: number | bigint | null; out?: NDArray | null }): NDArray;
+  /** The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read,
+   * unless the mode wraps or clips it. */
+  take(indices: NDArray, axis?: number | bigint | null, options?: { out?: NDArray | null; mode?: "raise" | "wrap" | "clip" }): NDArray;
+  /** The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read,
+   * unless the mode wraps or clips it. */
+  take(indices: NDArray, options: { axis?: number | bigint | null; out?: NDArray | null; mode?: "raise" | "wrap" | "clip" }): NDArray;
   take(...given: unknown[]): NDArray {
     return call("take", [this, ...given]);
   }
@@ -231,24 +233,34 @@ export abstract class DeviceMethods extends Resource {
     return call("empty", [this, ...given]);
   }
 
-  /** `num` evenly spaced numbers from `start` to `stop`. */
-  linspace(start: Scalar, stop: Scalar, num?: number, dtype?: DType | null, options?: { endpoint?: boolean }): NDArray;
-  /** `num` evenly spaced numbers from `start` to `stop`. */
-  linspace(start: Scalar, stop: Scalar, num: number, options: { endpoint?: boolean; dtype?: DType | null }): NDArray;
-  /** `num` evenly spaced numbers from `start` to `stop`. */
-  linspace(start: Scalar, stop: Scalar, options: { num?: number; endpoint?: boolean; dtype?: DType | null }): NDArray;
+  /** `num` evenly spaced numbers from `start` to `stop`. If those are arrays, the numbers run along a new `axis`. */
+  linspace(start: Operand, stop: Operand, num?: number, dtype?: DType | null, options?: { endpoint?: boolean; axis?: number | bigint }): NDArray;
+  /** `num` evenly spaced numbers from `start` to `stop`. If those are arrays, the numbers run along a new `axis`. */
+  linspace(start: Operand, stop: Operand, num: number, options: { endpoint?: boolean; dtype?: DType | null; axis?: number | bigint }): NDArray;
+  /** `num` evenly spaced numbers from `start` to `stop`. If those are arrays, the numbers run along a new `axis`. */
+  linspace(start: Operand, stop: Operand, options: { num?: number; endpoint?: boolean; dtype?: DType | null; axis?: number | bigint }): NDArray;
   linspace(...given: unknown[]): NDArray {
     return call("linspace", [this, ...given]);
   }
 
   /** `base` to the powers that `linspace` gives. */
-  logspace(start: Scalar, stop: Scalar, num?: number, dtype?: DType | null, options?: { endpoint?: boolean; base?: number }): NDArray;
+  logspace(start: Operand, stop: Operand, num?: number, dtype?: DType | null, options?: { endpoint?: boolean; base?: Operand; axis?: number | bigint }): NDArray;
   /** `base` to the powers that `linspace` gives. */
-  logspace(start: Scalar, stop: Scalar, num: number, options: { endpoint?: boolean; base?: number; dtype?: DType | null }): NDArray;
+  logspace(start: Operand, stop: Operand, num: number, options: { endpoint?: boolean; base?: Operand; dtype?: DType | null; axis?: number | bigint }): NDArray;
   /** `base` to the powers that `linspace` gives. */
-  logspace(start: Scalar, stop: Scalar, options: { num?: number; endpoint?: boolean; base?: number; dtype?: DType | null }): NDArray;
+  logspace(start: Operand, stop: Operand, options: { num?: number; endpoint?: boolean; base?: Operand; dtype?: DType | null; axis?: number | bigint }): NDArray;
   logspace(...given: unknown[]): NDArray {
     return call("logspace", [this, ...given]);
+  }
+
+  /** `num` numbers from `start` to `stop` with a constant ratio. */
+  geomspace(start: Operand, stop: Operand, num?: number, dtype?: DType | null, options?: { endpoint?: boolean; axis?: number | bigint }): NDArray;
+  /** `num` numbers from `start` to `stop` with a constant ratio. */
+  geomspace(start: Operand, stop: Operand, num: number, options: { endpoint?: boolean; dtype?: DType | null; axis?: number | bigint }): NDArray;
+  /** `num` numbers from `start` to `stop` with a constant ratio. */
+  geomspace(start: Operand, stop: Operand, options: { num?: number; endpoint?: boolean; dtype?: DType | null; axis?: number | bigint }): NDArray;
+  geomspace(...given: unknown[]): NDArray {
+    return call("geomspace", [this, ...given]);
   }
 
   /** A matrix of zeros with ones on diagonal `k`. */
@@ -305,6 +317,30 @@ export abstract class DeviceMethods extends Resource {
   diagIndices(n: number, options: { ndim?: number }): NDArray[];
   diagIndices(...given: unknown[]): NDArray[] {
     return call("diag_indices", [this, ...given]);
+  }
+
+  /** A triangular window of `M` points. */
+  bartlett(M: number): NDArray;
+  bartlett(...given: unknown[]): NDArray {
+    return call("bartlett", [this, ...given]);
+  }
+
+  /** The Hann window of `M` points. */
+  hanning(M: number): NDArray;
+  hanning(...given: unknown[]): NDArray {
+    return call("hanning", [this, ...given]);
+  }
+
+  /** The Hamming window of `M` points. */
+  hamming(M: number): NDArray;
+  hamming(...given: unknown[]): NDArray {
+    return call("hamming", [this, ...given]);
+  }
+
+  /** The Blackman window of `M` points. */
+  blackman(M: number): NDArray;
+  blackman(...given: unknown[]): NDArray {
+    return call("blackman", [this, ...given]);
   }
 }
 

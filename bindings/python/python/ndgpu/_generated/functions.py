@@ -21,6 +21,7 @@ __all__ = [
     "arange",
     "linspace",
     "logspace",
+    "geomspace",
     "eye",
     "identity",
     "tril",
@@ -57,7 +58,6 @@ __all__ = [
     "roll",
     "tile",
     "repeat",
-    "pad",
     "diff",
     "indices",
     "tri",
@@ -95,6 +95,7 @@ __all__ = [
     "sum",
     "prod",
     "mean",
+    "average",
     "median",
     "min",
     "max",
@@ -154,9 +155,59 @@ __all__ = [
     "inner",
     "tensordot",
     "vecdot",
+    "matvec",
+    "vecmat",
+    "cross",
     "outer",
     "kron",
     "trace",
+    "pad",
+    "isin",
+    "union1d",
+    "intersect1d",
+    "setdiff1d",
+    "setxor1d",
+    "heaviside",
+    "float_power",
+    "logaddexp2",
+    "modf",
+    "sinc",
+    "isposinf",
+    "isneginf",
+    "isreal",
+    "iscomplex",
+    "nan_to_num",
+    "real_if_close",
+    "convolve",
+    "correlate",
+    "interp",
+    "gradient",
+    "trapezoid",
+    "unwrap",
+    "ediff1d",
+    "cov",
+    "corrcoef",
+    "bartlett",
+    "hanning",
+    "hamming",
+    "blackman",
+    "frexp",
+    "ldexp",
+    "spacing",
+    "gcd",
+    "lcm",
+    "bitwise_count",
+    "polyval",
+    "polyadd",
+    "polysub",
+    "polymul",
+    "polydiv",
+    "polyder",
+    "polyint",
+    "vander",
+    "polyfit",
+    "roots",
+    "poly",
     "permute_dims",
     "concatenate",
     "amin",
@@ -209,14 +260,19 @@ def arange(start: Number, /, stop: Number | None = None, step: Number | None = 1
     return FUNCTIONS["arange"](start, stop, step, dtype, device)
 
 
-def linspace(start: Number, stop: Number, /, num: int = 50, endpoint: bool = True, *, dtype: DTypeLike = None, device: Device | None = None) -> Array:
-    """`num` evenly spaced numbers from `start` to `stop`."""
-    return FUNCTIONS["linspace"](start, stop, num, endpoint, dtype, device)
+def linspace(start: ArrayLike, stop: ArrayLike, /, num: int = 50, endpoint: bool = True, *, dtype: DTypeLike = None, device: Device | None = None, axis: int = 0) -> Array:
+    """`num` evenly spaced numbers from `start` to `stop`. If those are arrays, the numbers run along a new `axis`."""
+    return FUNCTIONS["linspace"](start, stop, num, endpoint, dtype, device, axis)
 
 
-def logspace(start: Number, stop: Number, num: int = 50, endpoint: bool = True, base: float = 10.0, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
+def logspace(start: ArrayLike, stop: ArrayLike, num: int = 50, endpoint: bool = True, base: ArrayLike = 10.0, dtype: DTypeLike = None, axis: int = 0, *, device: Device | None = None) -> Array:
     """`base` to the powers that `linspace` gives."""
-    return FUNCTIONS["logspace"](start, stop, num, endpoint, base, dtype, device)
+    return FUNCTIONS["logspace"](start, stop, num, endpoint, base, dtype, axis, device)
+
+
+def geomspace(start: ArrayLike, stop: ArrayLike, num: int = 50, endpoint: bool = True, dtype: DTypeLike = None, axis: int = 0, *, device: Device | None = None) -> Array:
+    """`num` numbers from `start` to `stop` with a constant ratio."""
+    return FUNCTIONS["geomspace"](start, stop, num, endpoint, dtype, axis, device)
 
 
 def eye(n_rows: int, n_cols: int | None = None, /, k: int = 0, dtype: DTypeLike = "float64", *, device: Device | None = None) -> Array:
@@ -397,11 +453,6 @@ def tile(x: ArrayLike, reps: Ints) -> Array:
 def repeat(x: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
     """Each element repeated along an axis, or in the flattened array. `repeats` is one count, or one for each."""
     return FUNCTIONS["repeat"](x, repeats, axis)
-
-
-def pad(x: ArrayLike, pad_width: Any, mode: str = "constant", *, constant_values: Number = 0) -> Array:
-    """A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis."""
-    return FUNCTIONS["pad"](x, pad_width, mode, constant_values)
 
 
 def diff(x: ArrayLike, /, n: int = 1, axis: int = -1, prepend: ArrayLike = None, append: ArrayLike = None) -> Array:
@@ -585,9 +636,14 @@ def prod(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out
     return FUNCTIONS["prod"](x, axis, dtype, out, keepdims, initial, where)
 
 
-def mean(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def mean(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, keepdims: bool = False, *, where: ArrayLike = True) -> Array:
     """The mean: float64 for integers and bool."""
-    return FUNCTIONS["mean"](x, axis, dtype, out, keepdims)
+    return FUNCTIONS["mean"](x, axis, dtype, out, keepdims, where)
+
+
+def average(a: ArrayLike, axis: Ints | None = None, weights: ArrayLike = None, returned: bool = False, *, keepdims: bool = False) -> Any:
+    """The weighted mean, and if `returned` the sum of the weights. They have the shape of `a`, or that of its `axis`."""
+    return FUNCTIONS["average"](a, axis, weights, returned, keepdims)
 
 
 def median(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, overwrite_input: bool = False, keepdims: bool = False) -> Array:
@@ -595,14 +651,14 @@ def median(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, 
     return FUNCTIONS["median"](x, axis, out, overwrite_input, keepdims)
 
 
-def min(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def min(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False, initial: ArrayLike = None, where: ArrayLike = True) -> Array:
     """The least element, or NaN if there is one."""
-    return FUNCTIONS["min"](x, axis, out, keepdims)
+    return FUNCTIONS["min"](x, axis, out, keepdims, initial, where)
 
 
-def max(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def max(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False, initial: ArrayLike = None, where: ArrayLike = True) -> Array:
     """The greatest element, or NaN if there is one."""
-    return FUNCTIONS["max"](x, axis, out, keepdims)
+    return FUNCTIONS["max"](x, axis, out, keepdims, initial, where)
 
 
 def argmin(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
@@ -615,14 +671,14 @@ def argmax(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, 
     return FUNCTIONS["argmax"](x, axis, out, keepdims)
 
 
-def any(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def any(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False, *, where: ArrayLike = True) -> Array:
     """Whether any element is nonzero."""
-    return FUNCTIONS["any"](x, axis, out, keepdims)
+    return FUNCTIONS["any"](x, axis, out, keepdims, where)
 
 
-def all(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def all(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False, *, where: ArrayLike = True) -> Array:
     """Whether every element is nonzero."""
-    return FUNCTIONS["all"](x, axis, out, keepdims)
+    return FUNCTIONS["all"](x, axis, out, keepdims, where)
 
 
 def count_nonzero(x: ArrayLike, /, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
@@ -635,14 +691,14 @@ def ptp(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, kee
     return FUNCTIONS["ptp"](x, axis, out, keepdims)
 
 
-def var(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, ddof: float = 0, keepdims: bool = False, *, correction: float | None = None) -> Array:
+def var(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, ddof: float = 0, keepdims: bool = False, *, correction: float | None = None, where: ArrayLike = True, mean: ArrayLike = None) -> Array:
     """The variance: the sum of squared distances from the mean, over the count less `ddof` or `correction`."""
-    return FUNCTIONS["var"](x, axis, dtype, out, ddof, keepdims, correction)
+    return FUNCTIONS["var"](x, axis, dtype, out, ddof, keepdims, correction, where, mean)
 
 
-def std(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, ddof: float = 0, keepdims: bool = False, *, correction: float | None = None) -> Array:
+def std(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, ddof: float = 0, keepdims: bool = False, *, correction: float | None = None, where: ArrayLike = True, mean: ArrayLike = None) -> Array:
     """The standard deviation: the square root of `var`."""
-    return FUNCTIONS["std"](x, axis, dtype, out, ddof, keepdims, correction)
+    return FUNCTIONS["std"](x, axis, dtype, out, ddof, keepdims, correction, where, mean)
 
 
 def nansum(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, keepdims: bool = False, initial: ArrayLike = None, where: ArrayLike = True) -> Array:
@@ -655,19 +711,19 @@ def nanprod(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, 
     return FUNCTIONS["nanprod"](x, axis, dtype, out, keepdims, initial, where)
 
 
-def nanmean(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def nanmean(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, keepdims: bool = False, *, where: ArrayLike = True) -> Array:
     """The mean of the elements that are not NaN."""
-    return FUNCTIONS["nanmean"](x, axis, dtype, out, keepdims)
+    return FUNCTIONS["nanmean"](x, axis, dtype, out, keepdims, where)
 
 
-def nanmin(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def nanmin(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False, initial: ArrayLike = None, where: ArrayLike = True) -> Array:
     """The least element that is not NaN."""
-    return FUNCTIONS["nanmin"](x, axis, out, keepdims)
+    return FUNCTIONS["nanmin"](x, axis, out, keepdims, initial, where)
 
 
-def nanmax(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def nanmax(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False, initial: ArrayLike = None, where: ArrayLike = True) -> Array:
     """The greatest element that is not NaN."""
-    return FUNCTIONS["nanmax"](x, axis, out, keepdims)
+    return FUNCTIONS["nanmax"](x, axis, out, keepdims, initial, where)
 
 
 def nanargmin(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
@@ -680,14 +736,14 @@ def nanargmax(x: ArrayLike, /, axis: Ints | None = None, out: Array | None = Non
     return FUNCTIONS["nanargmax"](x, axis, out, keepdims)
 
 
-def nanvar(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, ddof: float = 0, keepdims: bool = False, *, correction: float | None = None) -> Array:
+def nanvar(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, ddof: float = 0, keepdims: bool = False, *, correction: float | None = None, where: ArrayLike = True, mean: ArrayLike = None) -> Array:
     """The variance of the elements that are not NaN."""
-    return FUNCTIONS["nanvar"](x, axis, dtype, out, ddof, keepdims, correction)
+    return FUNCTIONS["nanvar"](x, axis, dtype, out, ddof, keepdims, correction, where, mean)
 
 
-def nanstd(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, ddof: float = 0, keepdims: bool = False, *, correction: float | None = None) -> Array:
+def nanstd(x: ArrayLike, /, axis: Ints | None = None, dtype: DTypeLike = None, out: Array | None = None, ddof: float = 0, keepdims: bool = False, *, correction: float | None = None, where: ArrayLike = True, mean: ArrayLike = None) -> Array:
     """The standard deviation of the elements that are not NaN."""
-    return FUNCTIONS["nanstd"](x, axis, dtype, out, ddof, keepdims, correction)
+    return FUNCTIONS["nanstd"](x, axis, dtype, out, ddof, keepdims, correction, where, mean)
 
 
 def cumulative_sum(x: ArrayLike, /, *, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None, include_initial: bool = False) -> Array:
@@ -760,9 +816,10 @@ def argwhere(x: ArrayLike, /) -> Array:
     return FUNCTIONS["argwhere"](x)
 
 
-def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None, out: Array | None = None) -> Array:
-    """The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read."""
-    return FUNCTIONS["take"](x, indices, axis, out)
+def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None, out: Array | None = None, mode: str = "raise") -> Array:
+    """The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read,
+    unless the mode wraps or clips it."""
+    return FUNCTIONS["take"](x, indices, axis, out, mode)
 
 
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
@@ -770,9 +827,10 @@ def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) 
     return FUNCTIONS["take_along_axis"](x, indices, axis)
 
 
-def unique(x: ArrayLike, /, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False, *, equal_nan: bool = True) -> Any:
-    """The distinct elements, and whichever parts of `unique_all` are asked for. By default all NaNs count as one."""
-    return FUNCTIONS["unique"](x, return_index, return_inverse, return_counts, equal_nan)
+def unique(x: ArrayLike, /, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False, axis: int | None = None, *, equal_nan: bool = True, sorted: bool = True) -> Any:
+    """The distinct elements, or slices along an axis, and whichever parts of `unique_all` are asked for.
+    By default all NaNs count as one. They are always sorted."""
+    return FUNCTIONS["unique"](x, return_index, return_inverse, return_counts, axis, equal_nan, sorted)
 
 
 def unique_values(x: ArrayLike, /) -> Array:
@@ -917,6 +975,21 @@ def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
     return FUNCTIONS["vecdot"](x1, x2, axis)
 
 
+def matvec(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+    """Each matrix times each vector along the last axis. The leading axes are broadcast."""
+    return FUNCTIONS["matvec"](x1, x2, out)
+
+
+def vecmat(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+    """The conjugate of each vector along the last axis, times each matrix. The leading axes are broadcast."""
+    return FUNCTIONS["vecmat"](x1, x2, out)
+
+
+def cross(a: ArrayLike, b: ArrayLike, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None) -> Array:
+    """The cross products of vectors of 3 or 2 components. `axis` stands for the other three."""
+    return FUNCTIONS["cross"](a, b, axisa, axisb, axisc, axis)
+
+
 def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """The matrix of products of each element of `a` with each of `b`."""
     return FUNCTIONS["outer"](a, b, out)
@@ -930,6 +1003,243 @@ def kron(a: ArrayLike, b: ArrayLike) -> Array:
 def trace(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike = None, out: Array | None = None) -> Array:
     """The sum along a diagonal of two axes."""
     return FUNCTIONS["trace"](x, offset, axis1, axis2, dtype, out)
+
+
+def pad(x: ArrayLike, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0, stat_length: Any = None, end_values: Any = None, reflect_type: str | None = None) -> Array:
+    """A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis, and the
+    values and `stat_length` take the same forms."""
+    return FUNCTIONS["pad"](x, pad_width, mode, constant_values, stat_length, end_values, reflect_type)
+
+
+def isin(element: ArrayLike, test_elements: ArrayLike, assume_unique: bool = False, invert: bool = False, *, kind: str | None = None) -> Array:
+    """Whether each element is among `test_elements`, or with `invert` whether it is not."""
+    return FUNCTIONS["isin"](element, test_elements, assume_unique, invert, kind)
+
+
+def union1d(ar1: ArrayLike, ar2: ArrayLike) -> Array:
+    """The distinct elements of both, in ascending order."""
+    return FUNCTIONS["union1d"](ar1, ar2)
+
+
+def intersect1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False, return_indices: bool = False) -> Any:
+    """The distinct elements that both have, in ascending order, and if asked for where they first occur in each."""
+    return FUNCTIONS["intersect1d"](ar1, ar2, assume_unique, return_indices)
+
+
+def setdiff1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Array:
+    """The distinct elements of `ar1` that `ar2` lacks."""
+    return FUNCTIONS["setdiff1d"](ar1, ar2, assume_unique)
+
+
+def setxor1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Array:
+    """The distinct elements that only one of the two has, in ascending order."""
+    return FUNCTIONS["setxor1d"](ar1, ar2, assume_unique)
+
+
+def heaviside(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """0 where `x1` is negative, 1 where it is positive, and `x2` where it is zero."""
+    return FUNCTIONS["heaviside"](x1, x2)
+
+
+def float_power(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """`x1` to the power `x2`, in float64 or complex128."""
+    return FUNCTIONS["float_power"](x1, x2)
+
+
+def logaddexp2(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """`log2(exp2(x1) + exp2(x2))`, without overflow."""
+    return FUNCTIONS["logaddexp2"](x1, x2)
+
+
+def modf(x: ArrayLike, /) -> tuple[Array, ...]:
+    """The fractional and the whole part, both with the sign of `x`."""
+    return FUNCTIONS["modf"](x)
+
+
+def sinc(x: ArrayLike) -> Array:
+    """`sin(πx) / (πx)`, and 1 at zero."""
+    return FUNCTIONS["sinc"](x)
+
+
+def isposinf(x: ArrayLike, out: Array | None = None) -> Array:
+    """Whether real `x` is positive infinity."""
+    return FUNCTIONS["isposinf"](x, out)
+
+
+def isneginf(x: ArrayLike, out: Array | None = None) -> Array:
+    """Whether real `x` is negative infinity."""
+    return FUNCTIONS["isneginf"](x, out)
+
+
+def isreal(x: ArrayLike) -> Array:
+    """Whether the imaginary part is zero."""
+    return FUNCTIONS["isreal"](x)
+
+
+def iscomplex(x: ArrayLike) -> Array:
+    """Whether the imaginary part is not zero."""
+    return FUNCTIONS["iscomplex"](x)
+
+
+def nan_to_num(x: ArrayLike, *, nan: ArrayLike = None, posinf: ArrayLike = None, neginf: ArrayLike = None) -> Array:
+    """A copy with numbers for NaN and the infinities: by default zero, and the greatest and the least finite ones."""
+    return FUNCTIONS["nan_to_num"](x, nan, posinf, neginf)
+
+
+def real_if_close(a: ArrayLike, tol: float = 100) -> Array:
+    """The real parts if every imaginary part is within `tol` of zero. Above 1, `tol` counts the dtype's epsilon."""
+    return FUNCTIONS["real_if_close"](a, tol)
+
+
+def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Array:
+    """The discrete convolution of two vectors, by direct sums."""
+    return FUNCTIONS["convolve"](a, v, mode)
+
+
+def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid") -> Array:
+    """The cross-correlation of two vectors: the sum of `a[n + k] * conj(v[n])` for each shift `k`."""
+    return FUNCTIONS["correlate"](a, v, mode)
+
+
+def interp(x: ArrayLike, xp: ArrayLike, fp: ArrayLike, left: ArrayLike = None, right: ArrayLike = None, period: float | None = None) -> Array:
+    """At each `x`, the polygon through the points `(xp, fp)`. `xp` ascends, unless there is a period."""
+    return FUNCTIONS["interp"](x, xp, fp, left, right, period)
+
+
+def gradient(f: ArrayLike, *spacings: ArrayLike, axis: Ints | None = None, edge_order: int = 1) -> Any:
+    """The derivative along each axis, by central differences. Each spacing is a step or a vector of coordinates."""
+    return FUNCTIONS["gradient"](f, spacings, axis, edge_order)
+
+
+def trapezoid(y: ArrayLike, x: ArrayLike = None, dx: ArrayLike = 1.0, axis: int = -1) -> Array:
+    """The integral along an axis by the trapezoidal rule, over the coordinates `x` or in steps of `dx`."""
+    return FUNCTIONS["trapezoid"](y, x, dx, axis)
+
+
+def unwrap(p: ArrayLike, discont: float | None = None, axis: int = -1, *, period: Number | None = None) -> Array:
+    """Adds multiples of `period`, by default 2π, so that no step along an axis is over `discont` or half a period."""
+    return FUNCTIONS["unwrap"](p, discont, axis, period)
+
+
+def ediff1d(ary: ArrayLike, to_end: ArrayLike = None, to_begin: ArrayLike = None) -> Array:
+    """The differences of neighbours in the flattened array, after `to_begin` and before `to_end`."""
+    return FUNCTIONS["ediff1d"](ary, to_end, to_begin)
+
+
+def cov(m: ArrayLike, y: ArrayLike = None, rowvar: bool = True, bias: bool = False, ddof: float | None = None, fweights: ArrayLike = None, aweights: ArrayLike = None, *, dtype: DTypeLike = None) -> Array:
+    """The covariance matrix of the rows of `m` and `y`, or of their columns. `ddof` is 1, or with `bias` 0."""
+    return FUNCTIONS["cov"](m, y, rowvar, bias, ddof, fweights, aweights, dtype)
+
+
+def corrcoef(x: ArrayLike, y: ArrayLike = None, rowvar: bool = True, *, dtype: DTypeLike = None) -> Array:
+    """Pearson's coefficients of correlation of the rows of `x` and `y`, or of their columns."""
+    return FUNCTIONS["corrcoef"](x, y, rowvar, dtype)
+
+
+def bartlett(M: float, *, device: Device | None = None) -> Array:
+    """A triangular window of `M` points."""
+    return FUNCTIONS["bartlett"](M, device)
+
+
+def hanning(M: float, *, device: Device | None = None) -> Array:
+    """The Hann window of `M` points."""
+    return FUNCTIONS["hanning"](M, device)
+
+
+def hamming(M: float, *, device: Device | None = None) -> Array:
+    """The Hamming window of `M` points."""
+    return FUNCTIONS["hamming"](M, device)
+
+
+def blackman(M: float, *, device: Device | None = None) -> Array:
+    """The Blackman window of `M` points."""
+    return FUNCTIONS["blackman"](M, device)
+
+
+def frexp(x: ArrayLike, /) -> tuple[Array, ...]:
+    """A significand from 0.5 up to 1 in size, and the int32 power of two that scales it to `x`."""
+    return FUNCTIONS["frexp"](x)
+
+
+def ldexp(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """`x1` times 2 to the power of the integer `x2`."""
+    return FUNCTIONS["ldexp"](x1, x2)
+
+
+def spacing(x: ArrayLike, /) -> Array:
+    """The step from `x` to the next float away from zero."""
+    return FUNCTIONS["spacing"](x)
+
+
+def gcd(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """The greatest common divisor of the sizes of two integers."""
+    return FUNCTIONS["gcd"](x1, x2)
+
+
+def lcm(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """The least common multiple of the sizes of two integers."""
+    return FUNCTIONS["lcm"](x1, x2)
+
+
+def bitwise_count(x: ArrayLike, /) -> Array:
+    """How many bits are set in the size of an integer, as uint8."""
+    return FUNCTIONS["bitwise_count"](x)
+
+
+def polyval(p: ArrayLike, x: ArrayLike) -> Array:
+    """The polynomial `p`, whose highest power comes first, at each `x`."""
+    return FUNCTIONS["polyval"](p, x)
+
+
+def polyadd(a1: ArrayLike, a2: ArrayLike) -> Array:
+    """The sum of two polynomials."""
+    return FUNCTIONS["polyadd"](a1, a2)
+
+
+def polysub(a1: ArrayLike, a2: ArrayLike) -> Array:
+    """The difference of two polynomials."""
+    return FUNCTIONS["polysub"](a1, a2)
+
+
+def polymul(a1: ArrayLike, a2: ArrayLike) -> Array:
+    """The product of two polynomials, without leading zeros."""
+    return FUNCTIONS["polymul"](a1, a2)
+
+
+def polydiv(u: ArrayLike, v: ArrayLike) -> tuple[Array, ...]:
+    """The quotient and the remainder of two polynomials."""
+    return FUNCTIONS["polydiv"](u, v)
+
+
+def polyder(p: ArrayLike, m: int = 1) -> Array:
+    """The derivative of order `m` of a polynomial."""
+    return FUNCTIONS["polyder"](p, m)
+
+
+def polyint(p: ArrayLike, m: int = 1, k: ArrayLike = None) -> Array:
+    """The antiderivative of order `m` of a polynomial. `k` has a constant for each integration, or one for all."""
+    return FUNCTIONS["polyint"](p, m, k)
+
+
+def vander(x: ArrayLike, N: int | None = None, increasing: bool = False) -> Array:
+    """The Vandermonde matrix: a row of `N` powers for each element, down to 0 or if `increasing` up from it."""
+    return FUNCTIONS["vander"](x, N, increasing)
+
+
+def polyfit(x: ArrayLike, y: ArrayLike, deg: float, rcond: float | None = None, full: bool = False, w: ArrayLike = None, cov: Any = False) -> Any:
+    """The polynomial of degree `deg` that fits `y` at `x` by least squares, with residuals weighted by `w`.
+    `full` adds the residuals, the rank, the singular values and `rcond`. `cov`, true or "unscaled", adds the covariance."""
+    return FUNCTIONS["polyfit"](x, y, deg, rcond, full, w, cov)
+
+
+def roots(p: ArrayLike) -> Array:
+    """The roots of a polynomial. Its companion matrix goes to `linalg.eigvals`, which runs on the host."""
+    return FUNCTIONS["roots"](p)
+
+
+def poly(seq_of_zeros: ArrayLike) -> Array:
+    """The monic polynomial with these roots, or the characteristic polynomial of a square matrix."""
+    return FUNCTIONS["poly"](seq_of_zeros)
 
 
 permute_dims = transpose
