@@ -59,3 +59,11 @@ pub fn array_equal(a: &Array, b: &Array, equal_nan: bool) -> Result<Array> {
         compose(a.device(), [a.into(), b.into()], None, |[a, b]| equal(&a, &b, equal_nan))?.all(..)
     })
 }
+
+/// Whether both broadcast to one shape and then have the same elements, as a bool array of rank 0.
+pub fn array_equiv(a: &Array, b: &Array) -> Result<Array> {
+    match super::broadcast_arrays(&[a, b]) {
+        Ok(both) => array_equal(&both[0], &both[1], false),
+        Err(_) => array_equal(a, b, false),
+    }
+}

@@ -2,22 +2,21 @@
 
 use std::ops::Range;
 
-use super::common::{named, narrow, with_dtype};
+use super::common::{named, narrow, positions_along, with_dtype};
 use super::statistics::{accumulator_for, adding};
 use super::{PadMode, concat, matmul};
 use crate::array::functions::{add, conj};
 use crate::array::{Array, Input, reduce_composite};
+use crate::dtype::DType;
 use crate::error::{Result, ensure};
-use crate::layout::{Layout, Tuple};
+use crate::layout::{Layout, Order, Tuple};
 
 /// An end with more terms than this is halved, so that most of it needs no mask.
 const MAX_MASKED_TERMS: usize = 1 << 20;
-/// Many taps are folded into a matrix of this many rows, so that each load of the signal serves that many products.
-const FOLDS: usize = 8;
-/// With fewer taps in a row, storing the rows' sums costs more than it saves.
-const MIN_FOLD_LENGTH: usize = 4;
-/// The rows' sums are made for this many results at a time, which bounds their memory.
-const BATCH: usize = 1 << 20;
+/// This many neighbouring results are a row of a matrix product, so that each load serves several of them.
+const BLOCK: usize = 8;
+/// An emulated product may copy its operands, so it is given at most this many elements of windows at a time.
+const MAX_EMULATED_WINDOWS: usize = 1 << 23;
 
 /// Which results [`convolve`] and [`correlate`] give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +69,8 @@ fn slide(signal: &Array, taps: &Array, overlap: Overlap) -> Result<Array> {
         Overlap::Valid => (0, 0),
     };
     let inside = length - reach;
-    let ranges = [-before..0, 0..inside, inside..inside + after].into_iter().filter(|shifts| !shifts.is_empty());
+    let blocks = if taps.size() > BLOCK { inside - inside % BLOCK as isize } else { inside };
+    let ranges = [-before..0, 0..blocks, blocks..inside + after].into_iter().filter(|shifts| !shifts.is_empty());
     with_dtype(joined(ranges.map(|shifts| sums(&signal, &taps, shifts)).collect::<Result<_>>()?)?, dtype)
 }
 
@@ -82,10 +82,11 @@ fn part(vector: &Array, range: Range<isize>) -> Array {
     narrow(vector, 0, range.start as usize, range.len())
 }
 
-/// The matrix whose element `[i, k]` is element `i + k` of a vector.
-fn windows(vector: &Array, shape: [usize; 2]) -> Array {
-    let Layout { offset, strides, .. } = vector.layout();
-    vector.with_layout(Layout { offset: *offset, shape: shape[..].into(), strides: [strides[0]; 2][..].into() })
+/// The matrix whose element `[i, k]` is element `start + i * steps[0] + k * steps[1]` of a vector.
+fn matrix(vector: &Array, start: usize, shape: [usize; 2], steps: [isize; 2]) -> Array {
+    let (offset, stride) = (vector.layout().offset, vector.strides()[0]);
+    let strides = steps.map(|step| step * stride)[..].into();
+    vector.with_layout(Layout { offset: offset + start as isize * stride, shape: shape[..].into(), strides })
 }
 
 /// For each shift, the sum of `signal[shift + k] * taps[k]` over those `k` for which both exist.
@@ -118,7 +119,7 @@ fn masked_sums(signal: &Array, taps: &Array, read: Range<isize>) -> Result<Array
     let padded = part(signal, held).pad(&[(before, after)], PadMode::Constant(0.into()))?;
     let shape = [read.len() + 1 - taps.size(), taps.size()];
     let places = Input::Positions(Layout { offset: 0, shape: shape[..].into(), strides: [1, 1][..].into() });
-    let inputs = [windows(&padded, shape).into(), taps.into(), places, before.into(), (read.len() - after).into()];
+    let inputs = [matrix(&padded, 0, shape, [1, 1]).into(), taps.into(), places, before.into(), (read.len() - after).into()];
     let [sums] = reduce_composite(inputs, &1.into(), &adding(&[taps.dtype()])?, |[x, tap, place, first, end]| {
         [place.greater_equal(first).logical_and(place.less(end)).r#where(x * tap, false)]
     })?;
@@ -128,30 +129,35 @@ fn masked_sums(signal: &Array, taps: &Array, read: Range<isize>) -> Result<Array
 /// [`sums`] for every shift that keeps the taps inside the signal.
 fn inner_sums(signal: &Array, taps: &Array) -> Result<Array> {
     let (width, count) = (taps.size(), signal.size() + 1 - taps.size());
-    let fold = width / FOLDS;
-    if fold < MIN_FOLD_LENGTH || 2 * count < width {
-        let inputs = [windows(signal, [count, width]).into(), taps.into()];
+    if width <= BLOCK || count < BLOCK {
+        let inputs = [matrix(signal, 0, [count, width], [1, 1]).into(), taps.into()];
         let [sums] = reduce_composite(inputs, &1.into(), &adding(&[taps.dtype()])?, |[x, tap]| [x * tap])?;
         return Ok(sums);
     }
-    let (folded, batch) = (FOLDS * fold, BATCH.max(width));
-    let rows = narrow(taps, 0, 0, folded).reshape(&[FOLDS, fold])?;
-    let batch_from = |start: usize| {
-        let count = batch.min(count - start);
-        let read = narrow(signal, 0, start, count + folded - 1);
-        // Row `r` is applied at every shift, and a result takes it from `r` folds further on.
-        let partial = matmul(&rows, &windows(&read, [fold, count + folded - fold]))?;
-        let Layout { offset, strides, .. } = partial.layout();
-        let strides = [strides[0] + fold as isize * strides[1], strides[1]][..].into();
-        let skewed = partial.with_layout(Layout { offset: *offset, shape: [FOLDS, count][..].into(), strides });
-        let sums = skewed.sum_as(0, taps.dtype())?;
-        sums.eval()?;
-        Ok(sums)
-    };
-    let sums = joined((0..count).step_by(batch).map(batch_from).collect::<Result<_>>()?)?;
-    if folded == width {
-        return Ok(sums);
-    }
-    let rest = |vector: &Array| narrow(vector, 0, folded, vector.size() - folded);
-    add(sums, inner_sums(&rest(signal), &rest(taps))?)
+    let is_emulated = taps.dtype().is_emulated(taps.device().has_native_f64());
+    let (blocks, rest) = (count / BLOCK, count % BLOCK);
+    let batch = if is_emulated { MAX_EMULATED_WINDOWS.div_ceil(width) } else { blocks };
+    let from = |block: usize| narrow(signal, 0, block * BLOCK, signal.size() - block * BLOCK);
+    let parts = (0..blocks).step_by(batch).map(|first| block_sums(&from(first), taps, batch.min(blocks - first)));
+    joined(parts.chain((rest > 0).then(|| inner_sums(&from(blocks), taps))).collect::<Result<_>>()?)
+}
+
+/// The first `blocks` blocks of [`inner_sums`]: the windows that they read, times a banded matrix of the taps.
+///
+/// The zeros in that matrix's corners would spread NaN. So the product takes only its full rows, and the two triangles
+/// that are left make one rectangle, which is summed apart.
+fn block_sums(signal: &Array, taps: &Array, blocks: usize) -> Result<Array> {
+    let (width, corner) = (taps.size(), BLOCK - 1);
+    let windows = |start, length| matrix(signal, start, [blocks, length], [BLOCK as isize, 1]);
+    let band = |taps: &Array, rows| matrix(taps, corner, [rows, BLOCK], [1, -1]).copy_in(Order::C);
+    let middle = matmul(&windows(corner, width - corner), &band(taps, width - corner)?)?;
+
+    let around = concat(&[&narrow(taps, 0, width - corner, corner), &narrow(taps, 0, 0, corner)], 0)?;
+    let [heads, tails] = [0, width].map(|start| windows(start, corner).with_new_axes(&[2]));
+    let [row, column] = [0, 1].map(|axis| positions_along(&[corner, BLOCK], &[axis]));
+    let inputs = [heads?.into(), tails?.into(), band(&around, corner)?.eval()?.into(), row, column];
+    let [corners] = reduce_composite(inputs, &1.into(), &adding(&[taps.dtype()])?, |[head, tail, tap, row, column]| {
+        [row.astype(DType::U32).less(column.astype(DType::U32)).r#where(tail, head) * tap]
+    })?;
+    add(middle, corners)?.reshape(&[blocks * BLOCK])
 }

@@ -53,7 +53,7 @@ mod windows;
 pub use bits::BitOrder;
 pub use calculus::Spacing;
 pub use choosing::{put, put_async, select};
-pub use closeness::{Tolerance, allclose, array_equal, isclose};
+pub use closeness::{Tolerance, allclose, array_equal, array_equiv, isclose};
 pub use convolution::{Overlap, convolve, correlate};
 pub use covariance::Covariance;
 pub use creation::{Endpoint, Indexing, ix_, meshgrid, sparse_meshgrid};

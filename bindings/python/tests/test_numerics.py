@@ -83,6 +83,8 @@ xp.hanning(9), xp.hamming(8), xp.blackman(7), xp.bartlett(6), xp.hanning(1), xp.
 xp.linspace(0, 1, 5, retstep=True), xp.linspace(v[:3], 2, 4, False, True, axis=1), xp.geomspace(-1, [-8, -1e3], 4)
 xp.pad(m, 2, constant_values=((1, 2), (3, 4))), xp.pad(m, (1, 3), "linear_ramp", end_values=(5, -1))
 xp.pad(k, 2, "mean", stat_length=2), xp.pad(m, {1: 2}, "maximum"), xp.pad(v[:3], 7, "reflect", reflect_type="odd")
+xp.vstack([m, k], dtype="i4", casting="unsafe"), xp.hstack([i, j], dtype="f4"), xp.eye(2, M=3, order="F").ravel("K")
+xp.atleast_3d(1, v, m), xp.add(m, 1, order="F").ravel("K"), xp.array([xp.array_equiv(x, k[0]) for x in (k, k[:1], i)])
 xp.atleast_1d(1, v), xp.atleast_2d(v, m), xp.angle(z, deg=True), xp.take(v, 9 * k, mode="wrap"), m.take(k, 1, mode="clip")
 """,
     """
@@ -103,7 +105,7 @@ def test_samples(source):
 
 
 def test_long_correlations_are_exact():
-    """The ends are halved, and the taps folded."""
+    """The ends are halved, and the middle is a matrix product."""
     a, b = RNG.integers(-9, 9, 2300).astype("f4"), RNG.integers(-9, 9, 1501).astype("f4")
     a[1000] = np.nan
     check("xp.correlate(a, b, 'full')", 0, a=a, b=b)
@@ -198,6 +200,8 @@ xp.unique(m, axis=2)
 xp.polyfit(v, w[:3], 1)
 xp.polyfit(v, w, -1)
 xp.vander(m)
+xp.concatenate([i, v], casting="no")
+xp.hstack([v], dtype="f4", casting="safe")
 """.strip().splitlines(),
 )
 def test_what_numpy_refuses_is_refused(source):

@@ -125,8 +125,8 @@ functions! {
     /// A read-only view of diagonal `k` of a matrix, or a square matrix with a vector on that diagonal.
     fn diag(x: Array, /, k: isize = 0) -> Array => x.diag(k);
 
-    /// Coordinate arrays for the grid that these vectors span.
-    fn meshgrid(arrays: Arrays<true>, indexing: Indexing = "xy", sparse: bool = false) -> Arrays =>
+    /// Coordinate arrays for the grid that these vectors span. They are copies, which take no memory until needed.
+    fn meshgrid(arrays: Arrays<true>, indexing: Indexing = "xy", sparse: bool = false, copy: bool = true) -> Arrays =>
         if sparse { sparse_meshgrid(&arrays.borrowed(), indexing) } else { meshgrid(&arrays.borrowed(), indexing) };
 
     /// Gives each vector of indices an axis of its own, so that together they select a block.

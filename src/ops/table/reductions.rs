@@ -4,7 +4,7 @@ use super::*;
 use crate::error::ensure;
 use crate::layout::{Axes, Order};
 use crate::ops::common::with_dtype;
-use crate::ops::{Cumulative, Tolerance, Total, allclose, array_equal, isclose};
+use crate::ops::{Cumulative, Tolerance, Total, allclose, array_equal, array_equiv, isclose};
 
 functions! {
     in "";
@@ -165,6 +165,9 @@ functions! {
     /// Whether both have the same shape and elements.
     fn array_equal(a: Array, b: Array, equal_nan: bool = false) -> Truth [positional(&[])] =>
         array_equal(&a, &b, equal_nan);
+
+    /// Whether both broadcast to one shape, and then have the same elements.
+    fn array_equiv(a1: Array, a2: Array) -> Truth => array_equiv(&a1, &a2);
 
     /// `x` rounded to this many decimal places, and halves to the even neighbour.
     fn around(x: Array, /, decimals: isize = 0, out: Out = None) -> Computed => x.around(decimals);

@@ -24,9 +24,9 @@ functions! {
         stable: bool = true) -> Array [method, small, cost(Sort)] =>
         x.argsort(Sorting::along(axis).descending(descending));
 
-    /// The places at which `x2` would go into the ascending vector `x1` and keep it sorted.
-    fn searchsorted(x1: Array, x2: Operand, /, side: Side = "left", sorter: Option<Array> = None)
-        -> Computed [method, small] => x1.searchsorted(x2, side, sorter.as_ref());
+    /// The places at which `v` would go into the ascending vector `a` and keep it sorted.
+    fn searchsorted(a: Array, v: Operand, side: Side = "left", sorter: Option<Array> = None)
+        -> Computed [method, small] => a.searchsorted(v, side, sorter.as_ref());
 
     /// For each axis, the indices of the nonzero elements.
     async fn nonzero(x: Array, /) -> Arrays [method, small] => x.nonzero_async().await;
@@ -39,11 +39,11 @@ functions! {
 
     /// The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read,
     /// unless the mode wraps or clips it.
-    fn take(x: Array, indices: Array, /, axis: Option<isize> = None, out: Out = None, mode: IndexMode = "raise")
+    fn take(x: Array, /, indices: Array, axis: Option<isize> = None, out: Out = None, mode: IndexMode = "raise")
         -> Computed [method, small] => x.take_in_mode(&indices, axis, mode);
 
     /// From each line along an axis, the elements that the same line of `indices` names.
-    fn take_along_axis(x: Array, indices: Array, /, axis: Option<isize> = -1) -> Array =>
+    fn take_along_axis(x: Array, /, indices: Array, axis: Option<isize> = -1) -> Array =>
         x.take_along_axis(&indices, axis);
 
     /// The distinct elements, or slices along an axis, and whichever parts of `unique_all` are asked for.

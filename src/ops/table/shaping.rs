@@ -66,16 +66,21 @@ functions! {
     fn fill_diagonal(x: Target, value: Operand) -> Nothing => x.0.fill_diagonal(value);
 
     /// A read-only view that repeats the elements to fill a shape.
-    fn broadcast_to(x: Array, /, shape: Shape) -> Array [small] => x.broadcast_to(&shape.0);
+    fn broadcast_to(x: Array, /, shape: Shape, subok: bool = false) -> Array [small, positional(&[])] =>
+        x.broadcast_to(&shape.0);
 
     /// Views of the arrays with one common shape.
-    fn broadcast_arrays(arrays: Arrays<true>) -> Arrays => broadcast_arrays(&arrays.borrowed());
+    fn broadcast_arrays(arrays: Arrays<true>, subok: bool = false) -> Arrays => broadcast_arrays(&arrays.borrowed());
 
     /// A view with at least one axis.
     fn atleast_1d(x: Array, /) -> Array [rust("Array::at_least")] => x.at_least(1);
 
     /// A view with at least two axes.
     fn atleast_2d(x: Array, /) -> Array [rust("Array::at_least")] => x.at_least(2);
+
+    /// A view with at least three axes. A vector becomes the middle one, and a matrix the first two.
+    fn atleast_3d(x: Array, /) -> Array [rust("Array::expand_dims")] =>
+        if x.ndim() < 3 { x.at_least(2)?.expand_dims(&[2]) } else { Ok(x) };
 
     /// A view for each index along an axis, or the value of each element of a vector.
     fn unstack(x: Array, /, *, axis: isize = 0) -> Tuple =>
@@ -90,19 +95,22 @@ functions! {
         x.split(indices_or_sections, axis);
 
     /// Joins arrays along an axis that they have. With no axis they are flattened first.
-    fn concat(arrays: Arrays, /, axis: Option<isize> = 0, out: Out = None, *, dtype: Option<DType> = None)
-        -> Array [small, also(&["concatenate"])] =>
-        concat(&cast("concat", arrays, dtype)?.borrowed(), axis);
+    fn concat(arrays: Arrays, /, axis: Option<isize> = 0, out: Out = None, *, dtype: Option<DType> = None,
+        casting: Casting = "same_kind") -> Array [small, also(&["concatenate"])] =>
+        concat(&casting.of("concat", arrays, dtype)?.borrowed(), axis);
 
     /// Joins arrays of one shape along a new axis.
-    fn stack(arrays: Arrays, /, axis: isize = 0, out: Out = None, *, dtype: Option<DType> = None) -> Array [small] =>
-        stack(&cast("stack", arrays, dtype)?.borrowed(), axis);
+    fn stack(arrays: Arrays, /, axis: isize = 0, out: Out = None, *, dtype: Option<DType> = None,
+        casting: Casting = "same_kind") -> Array [small] =>
+        stack(&casting.of("stack", arrays, dtype)?.borrowed(), axis);
 
     /// Joins arrays along their first axis, taking vectors as rows.
-    fn vstack(arrays: Arrays, /) -> Array => vstack(&arrays.borrowed());
+    fn vstack(arrays: Arrays, /, *, dtype: Option<DType> = None, casting: Casting = "same_kind") -> Array =>
+        vstack(&casting.of("vstack", arrays, dtype)?.borrowed());
 
     /// Joins arrays along their second axis, or vectors end to end.
-    fn hstack(arrays: Arrays, /) -> Array => hstack(&arrays.borrowed());
+    fn hstack(arrays: Arrays, /, *, dtype: Option<DType> = None, casting: Casting = "same_kind") -> Array =>
+        hstack(&casting.of("hstack", arrays, dtype)?.borrowed());
 
     /// Joins arrays along their second axis, taking vectors as columns.
     fn column_stack(arrays: Arrays, /) -> Array => column_stack(&arrays.borrowed());
@@ -135,14 +143,40 @@ fn value_at_rank_0(view: Array) -> Result<Array> {
     if view.ndim() == 0 { view.copy() } else { Ok(view) }
 }
 
-fn cast(function: &str, arrays: Arrays, dtype: Option<DType>) -> Result<Arrays> {
-    let Some(dtype) = dtype else { return Ok(arrays) };
-    let within_kind = |array: Array| {
-        let from = array.dtype();
-        ensure!(from.kind() <= dtype.kind(), DType, "{function}: cannot cast {from} to {dtype}, which is a lower kind");
-        with_dtype(array, dtype)
-    };
-    arrays.0.into_iter().map(within_kind).collect::<Result<_>>().map(Arrays)
+/// Which casts are allowed.
+#[derive(Clone, Copy)]
+enum Casting {
+    No,
+    Safe,
+    SameKind,
+    Unsafe,
+}
+
+words!(Casting {
+    "no" => Self::No,
+    "equiv" => Self::No,
+    "safe" => Self::Safe,
+    "same_kind" => Self::SameKind,
+    "unsafe" => Self::Unsafe,
+});
+
+impl Casting {
+    /// The arrays in `dtype`, or else as they are, if the rule lets them have their common one.
+    fn of(self, function: &str, arrays: Arrays, dtype: Option<DType>) -> Result<Arrays> {
+        let common = arrays.0.iter().map(Array::dtype).reduce(DType::promote);
+        let cast = |array: Array| {
+            let (from, to) = (array.dtype(), dtype.or(common).unwrap_or(array.dtype()));
+            let is_allowed = match self {
+                Self::No => from == to,
+                Self::Safe => from.can_cast(to),
+                Self::SameKind => from.kind() <= to.kind(),
+                Self::Unsafe => true,
+            };
+            ensure!(is_allowed, DType, "{function}: cannot cast {from} to {to} by this rule of casting");
+            with_dtype(array, dtype.unwrap_or(from))
+        };
+        arrays.0.into_iter().map(cast).collect::<Result<_>>().map(Arrays)
+    }
 }
 
 impl Argument for Sections {

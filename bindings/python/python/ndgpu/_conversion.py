@@ -119,6 +119,7 @@ def array(
     *,
     copy: bool | None = True,
     order: str | None = "K",
+    subok: bool = False,
     ndmin: int = 0,
     device: Device | None = None,
 ) -> Array:
@@ -137,7 +138,7 @@ def asfortranarray(x: ArrayLike, /, dtype: DTypeLike = None) -> Array:
     return array(x, dtype, copy=None, order="F", ndmin=1)
 
 
-def copy(x: ArrayLike, /, order: str = "K") -> Array:
+def copy(x: ArrayLike, /, order: str = "K", subok: bool = False) -> Array:
     """A copy, which costs nothing until one of the two is written or read."""
     return asarray(x, order=order, copy=True)
 

@@ -38,6 +38,8 @@ class UfuncMethods:
         where: ArrayLike = True,
         dtype: DTypeLike = None,
         casting: Any = "same_kind",
+        order: str = "K",
+        subok: bool = True,
     ) -> Any:
         name = self.__name__
         if len(operands) == self.nin + 1 and out is None:
@@ -57,7 +59,7 @@ class UfuncMethods:
         result = self(*operands)
         if out is None:
             # NumPy leaves the elements outside `where` unspecified.
-            return result
+            return asarray(result, order=order) if type(result) is Array else result
         if not numpy.can_cast(result.dtype, destination(name, out).dtype, casting):
             raise TypeError(f"{name}: cannot store a {result.dtype} result in a {out.dtype} array")
         if where is True:

@@ -15,7 +15,7 @@ from ndgpu._ndgpu import UFUNCS, Array, Device, Scalar
 from ndgpu._scalars import computed
 from ndgpu._shaping import copyto, ndim
 
-__all__ = ["atleast_1d", "atleast_2d", "linspace", "nan_to_num", "pad"]
+__all__ = ["atleast_1d", "atleast_2d", "atleast_3d", "eye", "linspace", "nan_to_num", "pad"]
 
 
 def _of_each(function: Callable[[ArrayLike], Array], arrays: tuple[ArrayLike, ...]) -> Any:
@@ -30,6 +30,18 @@ def atleast_1d(*arrays: ArrayLike) -> Any:
 def atleast_2d(*arrays: ArrayLike) -> Any:
     """A view with at least two axes, or a tuple of them for several arrays."""
     return _of_each(functions.atleast_2d, arrays)
+
+
+def atleast_3d(*arrays: ArrayLike) -> Any:
+    """A view with at least three axes, or a tuple of them for several arrays."""
+    return _of_each(functions.atleast_3d, arrays)
+
+
+def eye(
+    N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = None, order: str = "C", *, device: Device | None = None
+) -> Array:
+    """A matrix of `N` rows and `M` columns, with ones on diagonal `k` and zeros elsewhere."""
+    return asarray(functions.eye(N, M, k, dtype, device=device), order=order)
 
 
 def linspace(
