@@ -39,6 +39,9 @@ impl Array {
             let lines = array.moveaxis(&[axis as isize], &[-1])?;
             let lines = if self.dtype().itemsize() == 1 { lines } else { with_dtype(lines, DType::Bool)? };
             let padded = lines.with_length(array.shape()[axis].next_multiple_of(8))?;
+            if padded.shape().last() == Some(&0) {
+                return self.device().fill(array.shape(), 0.into(), DType::U8);
+            }
             let words = padded.view(DType::U64).or_else(|_| padded.copy_in(Order::C)?.view(DType::U64))?;
             // The product gathers a bit of each byte in the highest.
             let gather = if order == BitOrder::Big { RISING } else { FALLING };

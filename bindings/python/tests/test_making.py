@@ -44,7 +44,7 @@ xp.resize(v, (3, 5)), xp.resize(m.T, 5), xp.resize(v[:0], (2, 2)), xp.resize(v, 
 xp.trim_zeros(v[1:5]), xp.trim_zeros(v[1:5], 'f'), xp.trim_zeros(v * 0, 'b'), xp.trim_zeros(xp.pad(m, 1)), xp.trim_zeros(xp.pad(m, 1), axis=1)
 [xp.rot90(x, k, (2, 0)) for k in range(-1, 4)], [xp.rollaxis(x, a, s) for a in (0, -1) for s in (0, 1, 3, -1)]
 xp.dstack([v, v]), xp.dstack([m, x[:1].reshape(3, 4, 1)]), xp.dstack([1, 2]), xp.hsplit(v, 2), xp.hsplit(m, [1]), xp.vsplit(x, 2), xp.dsplit(x, [3])
-xp.packbits(x > 3), xp.packbits(x.astype(int), axis=1, bitorder='little'), xp.packbits(i[:0]), xp.packbits(x.astype('i1').ravel()[3:19] * -64)
+xp.packbits(x > 3), xp.packbits(x.astype(int), axis=1, bitorder='little'), xp.packbits(m[:, :0] > 0, axis=1), xp.packbits(x.astype('i1').ravel()[3:19] * -64)
 [xp.unpackbits(m.astype('u1') * 23, axis=a, count=c, bitorder=o) for a, c, o in [(None, None, 'big'), (0, -3, 'little'), (1, 40, 'big')]]
 st.sliding_window_view(x, (2, 2), (1, 2)), st.sliding_window_view(v, (2, 3), (0, 0)), st.sliding_window_view(v[::-1] * 2, 3).sum(-1)
 st.sliding_window_view(m + 1, (2, 3)) * 2, st.sliding_window_view(v, 0), st.sliding_window_view(v, 4) @ v[:4]
@@ -151,6 +151,19 @@ xp.common_type(i, v.astype('f4')), xp.min_scalar_type(i[0]), xp.min_scalar_type(
 @pytest.mark.parametrize("source", ANSWERS.strip().splitlines())
 def test_an_answer_on_the_host_is_numpys(source):
     assert eval(source, names(nd)) == eval(source, names(np))
+
+
+def test_numpys_own_as_strided_sees_our_strides():
+    def windows(x):
+        return np.lib.stride_tricks.as_strided(x, (x.shape[0] - 1, 2, x.shape[1]), (x.strides[0], *x.strides))
+
+    for view in ("m[:, 1:]", "m[::-1, ::2]", "xp.broadcast_to(v, (3, 6))"):
+        np.testing.assert_array_equal(windows(eval(view, names(nd))), windows(eval(view, names(np))))
+    assert np.asarray(nd.zeros((100, 100))[:, 0]).flags.c_contiguous
+
+
+def test_the_type_serves_in_annotations():
+    assert nd.typing.NDArray[nd.float32].__origin__ is nd.ndarray
 
 
 def test_assertions_take_our_arrays():

@@ -145,7 +145,7 @@ from ndgpu._borrowed import *  # noqa: F403
 from ndgpu._choosing import *  # type: ignore[assignment]  # noqa: F403
 from ndgpu._composed import *  # type: ignore[assignment]  # noqa: F403
 from ndgpu._files import *  # noqa: F403
-from ndgpu._flat import *  # noqa: F403
+from ndgpu._flat import *  # type: ignore[assignment]  # noqa: F403
 from ndgpu._grids import *  # type: ignore[assignment]  # noqa: F403
 from ndgpu._host import *  # noqa: F403
 from ndgpu._keywords import *  # type: ignore[assignment]  # noqa: F403
@@ -181,9 +181,9 @@ def get_include() -> str:
 
 
 def __getattr__(name: str) -> Any:
-    # It takes longer to import than all the rest.
-    if name == "testing":
-        return importlib.import_module("ndgpu.testing")
+    # As in NumPy, these load when they are first used.
+    if name in ("testing", "typing"):
+        return importlib.import_module(f"ndgpu.{name}")
     raise AttributeError(_borrowed.absence(name))
 
 

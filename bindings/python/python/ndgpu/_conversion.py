@@ -16,7 +16,7 @@ OPERAND_TYPES = (float, int, complex, numpy.ndarray, numpy.generic, list, tuple,
 
 
 def upload(data: Any, device: Device | None = None, dtype: DTypeLike = None, depth: int = 0) -> Array:
-    if isinstance(data, list | tuple) and _starts_with_array(data, depth):
+    if isinstance(data, list | tuple) and starts_with_array(data, depth):
         parts: list[Array] = []
         for item in data:
             beside = parts[0].device if parts else device
@@ -43,7 +43,7 @@ def _stored(x: Scalar, dtype: DTypeLike) -> Array:
     return element
 
 
-def _starts_with_array(data: Any, depth: int = 0) -> bool:
+def starts_with_array(data: Any, depth: int = 0) -> bool:
     while isinstance(data, list | tuple) and data:
         data, depth = data[0], depth + 1
         if depth > _ndgpu.MAX_RANK:
@@ -72,7 +72,7 @@ def together(*operands: ArrayLike) -> list[Array]:
 def as_index(item: Any, device: Device) -> int | Array:
     if hasattr(item, "__index__") and not isinstance(item, bool | numpy.bool | numpy.ndarray | Array):
         return operator.index(item)
-    if _starts_with_array(item):
+    if starts_with_array(item):
         return upload(item, device)
     host = numpy.asarray(item)
     if host.size == 0 and not isinstance(item, numpy.ndarray):

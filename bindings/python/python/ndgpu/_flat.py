@@ -1,4 +1,4 @@
-"""Going through an array element by element. Each element that is read waits for the device."""
+"""Going through arrays side by side, or element by element. Each element that is read waits for the device."""
 
 import math
 import operator
@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from ndgpu._arguments import ArrayLike, DTypeLike
 from ndgpu._choosing import put
-from ndgpu._conversion import as_index, asarray, asnumpy, together
+from ndgpu._conversion import as_index, asarray, asnumpy, starts_with_array, together
 from ndgpu._generated import functions
 from ndgpu._ndgpu import Array
 
-__all__ = ["broadcast", "flatiter", "ndenumerate"]
+__all__ = ["broadcast", "broadcast_arrays", "flatiter", "ndenumerate"]
 
 
 def _comparison(compare: Callable[[Any, Any], Any]) -> Any:
@@ -114,6 +114,17 @@ class ndenumerate:
 
     def __next__(self) -> tuple[tuple[int, ...], Array]:
         return self.iter.coords, next(self.iter)
+
+
+def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[Any, ...]:
+    """Views of the arrays with one common shape. Strings and objects, such as a plot's labels, stay on the host."""
+    parts = [x if isinstance(x, Array) or starts_with_array(x) else numpy.asanyarray(x) for x in args]
+    stay = [isinstance(x, numpy.ndarray) and x.dtype.kind not in "biufc" for x in parts]
+    outlines = [numpy.zeros(numpy.shape(x), bool) if stays else x for x, stays in zip(parts, stay, strict=True)]
+    views = functions.broadcast_arrays(*outlines)
+    return tuple(
+        numpy.broadcast_to(x, view.shape) if stays else view for x, stays, view in zip(parts, stay, views, strict=True)
+    )
 
 
 class broadcast:

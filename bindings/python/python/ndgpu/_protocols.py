@@ -18,6 +18,8 @@ from ndgpu._stranded import Stranded
 PICKLE_FORMAT = 1
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
 DLPACK_CPU = 1
+# Enough for every 20th row of a surface plot. A column of a wide matrix stays dense.
+MOST_SPREAD = 32
 
 
 def unpickle(version: int, *contents: Any) -> Array | Stranded:
@@ -52,6 +54,22 @@ def _guarded(x: Array, host: NDArray[Any], copy: bool | None) -> NDArray[Any]:
     return host
 
 
+def _with_strides(host: NDArray[Any], strides: tuple[int, ...]) -> NDArray[Any]:
+    """The elements as far apart as on the device, unless that takes far more memory.
+
+    NumPy's `as_strided` applies an array's `strides` to its `asarray`, and would read outside a dense copy.
+    """
+    steps = [(length - 1) * stride for length, stride in zip(host.shape, strides, strict=True)]
+    span = sum(map(abs, steps)) + host.itemsize
+    is_alike = all(length == 1 or a == b for length, a, b in zip(host.shape, host.strides, strides, strict=True))
+    if is_alike or not host.size or span > MOST_SPREAD * host.nbytes:
+        return host
+    first = -sum(step for step in steps if step < 0)
+    spread: NDArray[Any] = numpy.ndarray(host.shape, host.dtype, numpy.zeros(span, "u1"), first, strides)
+    spread[...] = host
+    return spread
+
+
 def _counterpart(module: str | None, name: str) -> Any:
     """Our function for one of NumPy's, or of SciPy's ufuncs, which have no module."""
     package, dot, namespace = (module or "numpy").replace("lib.scimath", "emath").partition(".")
@@ -77,6 +95,8 @@ class ArrayProtocols:
         if copy is False:
             raise ValueError("an ndgpu array cannot reach the host without a copy")
         host = numpy.asarray(asnumpy(self), dtype)
+        if not copy and host.dtype == self.dtype:
+            host = _with_strides(host, self.strides)
         return _guarded(self, host, copy or host.dtype != self.dtype)
 
     def __array_ufunc__(self: Any, ufunc: numpy.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
