@@ -8,13 +8,13 @@ use smallvec::{SmallVec, smallvec};
 use super::assign::without_spare_ones;
 use super::fused::{Build, Fused};
 use super::write::write;
-use super::{Array, Input};
+use super::{Array, Input, reduce_composite};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::expr::{Formula, NodeId, Op, Value};
 use crate::kernel::{self, Region};
 use crate::layout::{Dims, Layout, Order, memory_order};
-use crate::work::{Deposit, Kind, Work};
+use crate::work::{Binning, Combiner, Deposit, Kind, Work};
 
 /// The sum of the first two values: a base position and an offset.
 fn position(formula: &mut Formula, values: &[Value]) -> Result<NodeId> {
@@ -64,39 +64,93 @@ impl Array {
         })
     }
 
+    /// Replaces the element at each position by `step` of it and a term, in the order of the first axis.
+    #[cfg(feature = "ufuncs")]
+    pub(crate) fn update_in_order(&self, base: &Layout, offsets: &Array, terms: &Array, step: &Formula) -> Result<()> {
+        let inputs = [Input::Positions(base.clone()), offsets.broadcast_to(&base.shape)?.into(), terms.into()];
+        let build = |formula: &mut Formula, values: &[Value]| {
+            Ok(smallvec![position(formula, values)?, formula.convert(values[2], terms.dtype)?])
+        };
+        self.device().enqueue(|queue| {
+            self.storage.settle(queue)?;
+            let fused = Fused::new(queue, &inputs, &base.shape, 2, &build)?;
+            let kind = Kind::Update { formula: &fused.formula, step };
+            write(queue, kind, &fused.inputs, &[self]).inspect(|()| fused.note_computed())
+        })
+    }
+
     /// A view of it as the value that is assigned to an array of this shape.
     pub(crate) fn as_value_for(&self, shape: &[usize]) -> Result<Array> {
         Ok(self.with_layout(without_spare_ones(&self.layout, shape.len()).broadcast_to(shape)?))
     }
 
-    /// Rows whose sum is how many elements of this vector fall in each bin, or the 64-bit sum of their weights. The
-    /// elements are bin numbers, or lie among `edges`: the lower and the upper ones, contiguous and of one dtype.
-    /// `None` if there are too many bins for that.
-    pub(crate) fn tally_rows(&self, bins: usize, edges: &[Array], weights: Option<&Array>) -> Result<Option<Array>> {
-        let dtype = match weights.map(Array::dtype) {
-            None if self.size() > u32::MAX as usize => return Ok(None),
-            None => DType::U32,
-            Some(dtype) if dtype.is_inexact() => dtype.promote(DType::F64),
-            Some(_) => DType::I64,
+    /// Whether a formula can load from it by computed positions. It is evaluated.
+    pub(crate) fn is_table(&self) -> Result<bool> {
+        self.device().enqueue(|queue| Ok(self.region(queue)?.binds_whole(queue.device())))
+    }
+
+    /// Takes each element from the row of a [table](Self::is_table) that `numbers` has for it, counting from 1, or
+    /// keeps it for 0. The rows' axes are this array's `axes`.
+    pub(crate) fn store_rows(&self, numbers: &Array, table: &Array, axes: &[usize]) -> Result<()> {
+        let mut first_row = Layout { offset: table.layout.offset, ..Layout::dense(self.shape(), &[]) };
+        axes.iter().zip(&table.strides()[1..]).for_each(|(&axis, &stride)| first_row.strides[axis] = stride);
+        let inputs = [numbers.into(), self.into(), Input::Positions(first_row)];
+        let build = |formula: &mut Formula, values: &[Value]| {
+            // The sums wrap, and end inside the table.
+            let word = |number: isize| Value::Scalar((number as u32).into());
+            let row = formula.apply(Op::Subtract, &[values[0], Value::constant(1)])?;
+            let row = formula.apply(Op::Minimum, &[row.into(), word(table.shape()[0] as isize - 1)])?;
+            let mut position = formula.apply(Op::Multiply, &[row.into(), word(table.strides()[0])])?;
+            if !axes.is_empty() {
+                let column = formula.convert(values[2], DType::U32)?;
+                let column = formula.apply(Op::Subtract, &[column.into(), word(table.layout.offset)])?;
+                position = formula.apply(Op::Add, &[position.into(), column.into()])?;
+            }
+            let new = formula.load(0, position, table.dtype);
+            let new = formula.convert(new, self.dtype)?;
+            Ok(smallvec![formula.apply(Op::Where, &[values[0], new.into(), values[1]])?])
         };
-        let Some(layout) = kernel::tally::table_layout(self.size(), bins, dtype, self.device()) else {
+        self.device().enqueue(|queue| {
+            self.storage.settle(queue)?;
+            let table = table.region(queue)?;
+            let fused = Fused::new(queue, &inputs[..if axes.is_empty() { 2 } else { 3 }], self.shape(), 2, &build)?;
+            write(queue, Kind::Map(&fused.formula), &[&fused.inputs[..], &[table]].concat(), &[self])
+        })
+    }
+
+    /// How many elements of this vector fall in each bin, as uint32, or what their terms merge to. Any `edges` are the
+    /// lower and the upper ones, contiguous and of one dtype. `None` if there are too many bins for private ones.
+    pub(crate) fn tally(
+        &self,
+        bins: usize,
+        binning: Binning,
+        edges: &[Array],
+        terms: Option<(&Array, &Combiner)>,
+    ) -> Result<Option<Array>> {
+        let counting = Combiner::new(Op::Add, DType::U32, [0; 4])?;
+        let combiner = terms.map_or(&counting, |(_, combiner)| combiner);
+        let dtype = combiner.formula.dtype(combiner.formula.program.outputs[0]);
+        let layout = kernel::tally::table_layout(self.size(), bins, terms.map(|_| dtype), self.device());
+        let Some(layout) = layout.filter(|_| terms.is_some() || self.size() <= u32::MAX as usize) else {
             return Ok(None);
         };
-        let inputs: Vec<_> = [self].into_iter().chain(weights).map(Input::from).collect();
+        let inputs: Vec<_> = [self].into_iter().chain(terms.map(|(terms, _)| terms)).map(Input::from).collect();
         let build = |formula: &mut Formula, values: &[Value]| {
             let dtypes = [edges.first().map_or(DType::U32, Array::dtype), dtype];
             values.iter().zip(dtypes).map(|(&value, dtype)| formula.convert(value, dtype)).collect()
         };
-        self.device().enqueue(|queue| {
+        let rows = self.device().enqueue(|queue| {
             let edges = edges.iter().map(|edges| edges.region(queue)).collect::<Result<Vec<_>>>()?;
             let fused = Fused::new(queue, &inputs, self.shape(), 1 + edges.len(), &build)?;
             let (rows, output) = Array::allocate(queue, dtype, &layout.shape, &memory_order(2, &[&layout]))?;
-            let kind = Kind::Tally { formula: &fused.formula, has_edges: !edges.is_empty() };
+            let kind = Kind::Tally { formula: &fused.formula, binning, combiner };
             let read = shaped_inputs(&fused, self.shape())?.into_iter().chain(edges);
             kernel::run(queue, &[Work::new(kind, read, [output])])?;
             fused.note_computed();
-            Ok(Some(rows))
-        })
+            Ok(rows)
+        })?;
+        let [totals] = reduce_composite([rows.into()], &0.into(), combiner, |[row]| [row])?;
+        Ok(Some(totals))
     }
 }
 

@@ -84,11 +84,14 @@ fn call_cost(effort: Effort, dtype: DType, native_wide: bool) -> Cost {
     }
 }
 
-/// A tight bound for the commonest functions of real floats, so that a reduction of them can take long runs.
+/// A tight bound for the commonest functions of real numbers, so that a reduction of them can take long runs.
 fn known_iterations(op: Op, dtype: DType, native_wide: bool) -> Option<usize> {
     use Op::{Divide, Exp, Exp2, Expm1, Log, Log1p, Log2, Log10, Reciprocal, Sqrt};
     match op {
+        // Only emulated integers are divided bit by bit.
+        Op::FloorDivide | Op::Remainder | Op::Fmod if dtype.is_integer() && !dtype.is_emulated(native_wide) => Some(0),
         _ if !dtype.is_float() => None,
+        Op::Pow | Op::Atan2 | Op::Hypot | Op::Logaddexp if native_wide => Some(0),
         Divide | Reciprocal | Sqrt => Some(0),
         // Only emulated polynomials loop, over at most 19 terms.
         Exp | Exp2 | Expm1 | Log | Log2 | Log10 | Log1p => Some(if dtype.is_emulated(native_wide) { 24 } else { 0 }),

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use super::gather::as_bits;
 use super::map::{self, ACCESS_WORK};
-use super::window::{Walk, capacity};
+use super::window::{Walk, rows_that_fit};
 use super::{Access, Interface, Kernel, Launch, Plan, Region};
 use crate::device::BUFFER_PADDING;
 use crate::dtype::DType;
@@ -120,11 +120,7 @@ pub(super) fn plan(plan: &mut Plan, inputs: &[Region], output: &Region, expands:
     }
     let (length, count) = (spread.layout.shape[0], packed.layout.shape[0]);
     let (spread_step, packed_step) = (spread.layout.strides[0], packed.layout.strides[0]);
-    // How many indices along the first axis leave half of a binding to the other axes.
-    let fitting = |region: &Region| match region.binds_whole(device) {
-        true => i32::MAX as usize,
-        false => 1 + capacity(region.dtype.itemsize(), device) / 2 / region.layout.strides[0].unsigned_abs().max(1),
-    };
+    let fitting = |region: &Region| rows_that_fit(region, device);
     // A part of one bit puts neighbouring invocations on neighbouring elements.
     let longest = if device.tuning().coalesces { 1 } else { device.limits().max_loop_iterations as usize };
     let part = 1 << longest.min(MASK_WORD).min(fitting(&spread)).ilog2();

@@ -8,6 +8,8 @@ pub(crate) mod contract;
 pub(crate) mod factor;
 #[cfg(feature = "fft")]
 pub(crate) mod fft;
+#[cfg(feature = "ufuncs")]
+mod fold;
 mod gather;
 mod indexing;
 mod interface;
@@ -29,6 +31,8 @@ pub(crate) mod spectral;
 pub(crate) mod stencil;
 mod subgroups;
 pub(crate) mod tally;
+#[cfg(feature = "ufuncs")]
+pub(crate) mod update;
 mod window;
 
 use access::Access;

@@ -37,7 +37,13 @@ fn lower(plan: &mut Plan, Work { kind, inputs, outputs }: &Work<Region>) -> Resu
         Kind::Search { after_equals } => sort::search(plan, &inputs[0], &inputs[1], after_equals, &outputs[0]),
         Kind::Gather(formula) => gather::plan(plan, formula, inputs, &outputs[0]),
         Kind::Scatter { formula, deposit } => scatter::plan(plan, formula, inputs, deposit, &outputs[0]),
-        Kind::Tally { formula, has_edges } => super::tally::plan(plan, formula, inputs, has_edges, &outputs[0]),
+        Kind::Tally { formula, binning, combiner } => {
+            super::tally::plan(plan, formula, inputs, binning, combiner, &outputs[0])
+        }
+        #[cfg(feature = "ufuncs")]
+        Kind::Fold { step, how } => super::fold::plan(plan, step, how, inputs, outputs),
+        #[cfg(feature = "ufuncs")]
+        Kind::Update { formula, step } => super::update::plan(plan, formula, step, inputs, &outputs[0]),
         Kind::Pack => super::mask::pack(plan, &inputs[0], outputs),
         Kind::Compact | Kind::Expand => super::mask::plan(plan, inputs, &outputs[0], *kind == Kind::Expand),
         Kind::Contract(update) => {

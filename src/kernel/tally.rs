@@ -1,4 +1,4 @@
-//! Sums into bins, of which each invocation has a private row.
+//! Merges terms into bins, of which each invocation has a private row.
 //!
 //! Nobody else adds to a row, so its sums need no atomics and are the same on every run. Counts are exact in any order,
 //! so on a real GPU a workgroup shares one row of them in its own memory.
@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::expr::{Formula, Program};
 use crate::layout::{Layout, Order};
 use crate::wgsl::{emit, list, substitute};
+use crate::work::{Binning, Combiner};
 
 /// The counts that the least workgroup memory holds.
 const MAX_SHARED_BINS: usize = 4096;
@@ -41,11 +42,23 @@ return low;
 
 ";
 
+/// Whether a guess among even edges is within half a bin. Rounding moves an edge by a few units in the last place of
+/// the largest, and the guess by a few in its own.
+const GUESS_IS_CLOSE: &str = "let width = 1.0 / scale;
+let largest = max(abs(FIRST), abs(LAST));
+let guess_is_close = params.bins < 0x40000u && largest < 1e37 && width > 1e-30 && width > largest * 16.0 * EPSILON;
+";
+
+/// Then only the nearest edge is in doubt.
+const NEAREST_BIN: &str = "let edge = min(u32(guess + 0.5), params.bins - 1u);
+let bin = edge - u32(less_T(result.y0, lower_edge(edge)));";
+
 #[derive(Hash)]
 struct Tally<'a> {
     program: &'a Program,
+    combine: &'a Program,
     inputs: usize,
-    has_edges: bool,
+    binning: Binning,
     /// The room for a workgroup's counts, if it shares them.
     shared_bins: Option<usize>,
     workgroup_size: usize,
@@ -53,19 +66,61 @@ struct Tally<'a> {
     interleaves: bool,
 }
 
+impl Tally<'_> {
+    fn key(&self) -> DType {
+        self.program.dtype(self.program.outputs[0])
+    }
+
+    fn as_f32(&self, x: &str) -> String {
+        if self.key() == DType::F32 { x.into() } else { format!("cast_{}_to_f32({x})", self.key().suffix()) }
+    }
+
+    fn past_first(&self, x: &str) -> String {
+        match self.key() {
+            DType::F32 => format!("({x} - first)"),
+            key => self.as_f32(&format!("subtract_{}({x}, first)", key.suffix())),
+        }
+    }
+
+    /// Merges a term into `bin` of the invocation's row.
+    fn merge(term: &str) -> String {
+        format!(
+            "let at = params.out0_offset + row * params.row_step + bin * params.bin_step;\n\
+             store_out0(at, combine(load_out0(at), {term}).y0);"
+        )
+    }
+
+    /// The loop over an invocation's elements. Among edges, `find_bin` declares `bin` from `guess`.
+    fn each_element(&self, code: &mut String, io: &Interface, find_bin: &str) {
+        let key = self.key().suffix();
+        emit!(code, "for (var i0 = start; i0 < end; i0 += stride) {{");
+        let loads = list(0..self.inputs, |input| format!("load_in{input}({})", io.position(input, 0..1)));
+        emit!(code, "let result = compute({loads});");
+        if self.binning == Binning::Numbers {
+            emit!(code, "let bin = result.y0;\nif bin < params.bins {{");
+        } else {
+            emit!(code, "if less_equal_{key}(first, result.y0) & less_equal_{key}(result.y0, last) {{");
+            emit!(code, "let guess = {} * scale;\n{find_bin}", self.past_first("result.y0"));
+        }
+        match self.shared_bins {
+            Some(_) => emit!(code, "atomicAdd(&counts[bin], 1u);"),
+            None => emit!(code, "{}", Self::merge(if self.program.outputs.len() > 1 { "result.y1" } else { "1u" })),
+        }
+        emit!(code, "}}\n}}");
+    }
+}
+
 impl Kernel for Tally<'_> {
     const NAME: &'static str = "tally";
 
     fn source(&self, io: &Interface) -> String {
-        let (size, inputs) = (self.workgroup_size, self.inputs);
+        let (size, inputs, key) = (self.workgroup_size, self.inputs, self.key().suffix());
         let dtypes: Vec<_> = (0..inputs).map(|access| io.dtype(access)).collect();
         let mut code = self.program.result_struct("Result") + &self.program.to_wgsl("compute", &dtypes, "Result", 0);
-        let key = self.program.dtype(self.program.outputs[0]).suffix();
-        let from_first = |x: &str| match key {
-            "f32" => format!("({x} - first)"),
-            _ => format!("cast_{key}_to_f32(subtract_{key}({x}, first))"),
-        };
-        if self.has_edges {
+        code += &self.combine.result_struct("Total");
+        code +=
+            &self.combine.keeping_subnormals().to_wgsl("combine", &[io.dtype(io.accesses.len() - 1); 2], "Total", 0);
+        if self.binning != Binning::Numbers {
             for (side, access) in [("lower", inputs), ("upper", inputs + 1)] {
                 let edge = format!(
                     "fn {side}_edge(bin: u32) -> T {{ return load_in{access}(params.in{access}_offset + bin); }}\n"
@@ -78,14 +133,6 @@ impl Kernel for Tally<'_> {
             emit!(code, "var<workgroup> counts: array<atomic<u32>, {bins}>;\n");
         }
         let each_bin = format!("for (var bin = local; bin < params.bins; bin += {size}u)");
-        let total = io.dtype(io.accesses.len() - 1);
-        let add = |term: &str| {
-            let gradual = if total.is_inexact() { "gradual_" } else { "" };
-            let sum = format!("{gradual}add_{}(load_out0(at), {term})", total.suffix());
-            format!(
-                "let at = params.out0_offset + row * params.row_step + bin * params.bin_step;\nstore_out0(at, {sum});"
-            )
-        };
 
         code += &begin_main(size);
         match self.shared_bins {
@@ -94,9 +141,9 @@ impl Kernel for Tally<'_> {
             }
             None => emit!(code, "let row = group * {size}u + local;"),
         }
-        if self.has_edges {
+        if self.binning != Binning::Numbers {
             emit!(code, "let first = lower_edge(0u);\nlet last = upper_edge(params.bins - 1u);");
-            emit!(code, "let scale = f32(params.bins) / {};", from_first("last"));
+            emit!(code, "let scale = f32(params.bins) / {};", self.past_first("last"));
         }
         emit!(code, "let turns = (params.extent0 + params.invocations - 1u) / params.invocations;");
         if self.interleaves {
@@ -106,36 +153,37 @@ impl Kernel for Tally<'_> {
             emit!(code, "let run = turns | 8u;\nlet start = row * run;\nlet stride = 1u;");
         }
         emit!(code, "let end = min(params.extent0, start + run * stride);");
-        emit!(code, "for (var i0 = start; i0 < end; i0 += stride) {{");
-        let loads = list(0..inputs, |input| format!("load_in{input}({})", io.position(input, 0..1)));
-        emit!(code, "let result = compute({loads});");
-        if self.has_edges {
-            emit!(code, "if less_equal_{key}(first, result.y0) & less_equal_{key}(result.y0, last) {{");
-            emit!(code, "let bin = find_bin(result.y0, {} * scale);", from_first("result.y0"));
+        let bisect = "let bin = find_bin(result.y0, guess);";
+        if self.binning == Binning::EvenEdges && matches!(self.key(), DType::F32 | DType::F64) {
+            let epsilon = if self.key() == DType::F32 { "0x1p-23f" } else { "0x1p-52f" };
+            let [first, last] = ["first", "last"].map(|edge| self.as_f32(edge));
+            code += &substitute(GUESS_IS_CLOSE, &[("FIRST", &first), ("LAST", &last), ("EPSILON", epsilon)]);
+            emit!(code, "if guess_is_close {{");
+            self.each_element(&mut code, io, &substitute(NEAREST_BIN, &[("T", key)]));
+            emit!(code, "}} else {{");
+            self.each_element(&mut code, io, bisect);
+            emit!(code, "}}");
         } else {
-            emit!(code, "let bin = result.y0;\nif bin < params.bins {{");
+            self.each_element(&mut code, io, bisect);
         }
         if self.shared_bins.is_some() {
-            emit!(code, "atomicAdd(&counts[bin], 1u);\n}}\n}}\nworkgroupBarrier();");
-            emit!(code, "{each_bin} {{\n{}\n}}", add("atomicLoad(&counts[bin])"));
-        } else {
-            emit!(code, "{}\n}}\n}}", add(if self.program.outputs.len() > 1 { "result.y1" } else { "1u" }));
+            emit!(code, "workgroupBarrier();\n{each_bin} {{\n{}\n}}", Self::merge("atomicLoad(&counts[bin])"));
         }
         code + "}\n"
     }
 }
 
-/// How many rows of `bins` totals of this dtype a workgroup takes.
-fn rows_per_group(bins: usize, dtype: DType, device: &Device) -> usize {
-    let shares = dtype == DType::U32 && device.tuning().coalesces && bins <= MAX_SHARED_BINS;
+/// How many rows of bins a workgroup takes.
+fn rows_per_group(bins: usize, counts: bool, device: &Device) -> usize {
+    let shares = counts && device.tuning().coalesces && bins <= MAX_SHARED_BINS;
     if shares { 1 } else { device.tuning().workgroup_size }
 }
 
-/// The rows of bins for a tally of `size` elements, or `None` if too few rows fit.
-pub(crate) fn table_layout(size: usize, bins: usize, dtype: DType, device: &Device) -> Option<Layout> {
-    let (tuning, limits, per_group) = (device.tuning(), device.limits(), rows_per_group(bins, dtype, device));
+/// The rows of bins for `size` elements, which are counted or have terms of a dtype. `None` if too few rows fit.
+pub(crate) fn table_layout(size: usize, bins: usize, terms: Option<DType>, device: &Device) -> Option<Layout> {
+    let (tuning, limits, per_group) = (device.tuning(), device.limits(), rows_per_group(bins, terms.is_none(), device));
     // The edges must fit a binding too, and may be wider than a count.
-    let itemsize = dtype.itemsize().max(8);
+    let itemsize = terms.map_or(0, DType::itemsize).max(8);
     let room = capacity(itemsize, device).min(MAX_TABLE_BYTES.min(limits.max_buffer_size) as usize / itemsize);
     // Clearing and summing the rows should cost no more than filling them.
     let groups = (room.min(size.saturating_add(1 << 16)).checked_div(bins)? / per_group)
@@ -153,10 +201,11 @@ pub(super) fn plan(
     plan: &mut Plan,
     formula: &Formula,
     inputs: &[Region],
-    has_edges: bool,
+    binning: Binning,
+    combiner: &Combiner,
     table: &Region,
 ) -> Result<()> {
-    let device = plan.device();
+    let (device, has_edges) = (plan.device(), binning != Binning::Numbers);
     let (terms, edges) = inputs.split_at(inputs.len() - 2 * usize::from(has_edges));
     let (shape, cost) = (&terms[0].layout.shape, formula.program.cost(device.has_native_f64()));
     if cost.iterations > 0 {
@@ -164,12 +213,12 @@ pub(super) fn plan(
         let dtypes = || formula.program.output_dtypes();
         let stored = dtypes().map(|dtype| Region::temporary(device, dtype, shape)).collect::<Result<Vec<_>>>()?;
         map::plan(plan, formula, terms, &stored)?;
-        return self::plan(plan, &Formula::identity(dtypes()), &[&stored, edges].concat(), has_edges, table);
+        return self::plan(plan, &Formula::identity(dtypes()), &[&stored, edges].concat(), binning, combiner, table);
     }
-    map::plan(plan, &Formula::constants([table.dtype], &[[0; 4]]), &[], std::slice::from_ref(table))?;
+    map::plan(plan, &Formula::constants([table.dtype], &combiner.identities), &[], std::slice::from_ref(table))?;
 
     let (bins, workgroup_size) = (table.layout.shape[1], device.tuning().workgroup_size);
-    let per_group = rows_per_group(bins, table.dtype, device);
+    let per_group = rows_per_group(bins, formula.program.outputs.len() == 1, device);
     let workgroups = table.layout.shape[0] / per_group;
     let invocations = workgroups * workgroup_size;
     let whole = |region: &Region, writes: bool| {
@@ -183,8 +232,10 @@ pub(super) fn plan(
     launch.words.extend([("bins", bins as u32), ("invocations", invocations as u32)]);
     launch.words.extend(["row_step", "bin_step"].into_iter().zip(table.layout.strides.iter().map(|&step| step as u32)));
 
-    let turn = (if has_edges { 3 + bins.ilog2() } else { 1 }).min(device.limits().max_loop_iterations) as usize;
-    let work = cost.work + ACCESS_WORK * if device.has_native_f64() { 16 } else { 48 };
+    let merging = combiner.formula.program.cost(device.has_native_f64());
+    let turn = if has_edges { 3 + bins.ilog2() as usize } else { 1 } + merging.iterations;
+    let turn = turn.min(device.limits().max_loop_iterations as usize);
+    let work = cost.work + merging.work + ACCESS_WORK * if device.has_native_f64() { 16 } else { 48 };
     let demand = move |extents: &[usize]| Demand {
         workgroups,
         iterations: extents[0].div_ceil(invocations).saturating_mul(turn),
@@ -192,6 +243,14 @@ pub(super) fn plan(
     };
     let shared_bins = (per_group == 1).then_some(if bins <= 1024 { 1024 } else { MAX_SHARED_BINS });
     let (program, interleaves) = (&formula.program, device.tuning().coalesces);
-    let kernel = Tally { program, inputs: terms.len(), has_edges, shared_bins, workgroup_size, interleaves };
+    let kernel = Tally {
+        program,
+        combine: &combiner.formula.program,
+        inputs: terms.len(),
+        binning,
+        shared_bins,
+        workgroup_size,
+        interleaves,
+    };
     launch.plan(plan, &kernel, Box::new(demand))
 }

@@ -37,16 +37,25 @@ pub(super) fn window_access(table: &Region, window: &Range<usize>, shape: &[usiz
     Access { writes, halo, within, ..Access::read(table.with_layout(layout)) }
 }
 
-/// A writable window of uint32 elements, for [`atomic_word`]. It is bound as bytes, whose words are atomic.
+/// How many indices along a region's first axis leave half of a binding to the other axes.
+pub(super) fn rows_that_fit(region: &Region, device: &Device) -> usize {
+    match region.binds_whole(device) {
+        true => i32::MAX as usize,
+        false => 1 + capacity(region.dtype.itemsize(), device) / 2 / region.layout.strides[0].unsigned_abs().max(1),
+    }
+}
+
+/// A writable window of elements that are whole words, for [`atomic_word`]. It is bound as bytes, whose words are atomic.
 pub(super) fn atomic_access(table: &Region, window: &Range<usize>, shape: &[usize]) -> Access {
-    let (bytes, window) = (Region { dtype: DType::U8, ..table.clone() }, 4 * window.start..4 * window.end);
+    let size = table.dtype.itemsize();
+    let (bytes, window) = (Region { dtype: DType::U8, ..table.clone() }, size * window.start..size * window.end);
     Access { within: Some(table.bytes()), ..window_access(&bytes, &window, shape, true) }
 }
 
-/// A pointer to the word at `place` in an [`atomic_access`].
-pub(super) fn atomic_word(io: &Interface, access: usize) -> String {
+/// A pointer to the word with this number in an [`atomic_access`].
+pub(super) fn atomic_word(io: &Interface, access: usize, number: &str) -> String {
     let slot = io.accesses[access].slot.unwrap_or_default();
-    format!("&buffer{slot}[params.{}_offset / 4u + place]", io.name(access))
+    format!("&buffer{slot}[params.{}_offset / 4u + {number}]", io.name(access))
 }
 
 /// The regions, which have one shape, over as few axes as possible, but at least one.

@@ -16,6 +16,7 @@ pub struct Cumulative {
     axis: Option<isize>,
     dtype: Option<DType>,
     include_initial: bool,
+    skips_nan: bool,
 }
 
 impl Cumulative {
@@ -34,6 +35,12 @@ impl Cumulative {
     #[must_use]
     pub fn include_initial(self, include_initial: bool) -> Self {
         Self { include_initial, ..self }
+    }
+
+    /// Sets whether an element that is NaN leaves the total as it is: NumPy's `nancumsum` and `nancumprod`.
+    #[must_use]
+    pub fn skip_nan(self, skips_nan: bool) -> Self {
+        Self { skips_nan, ..self }
     }
 }
 
@@ -55,23 +62,27 @@ impl Array {
     /// ```
     #[doc(alias = "cumsum")]
     pub fn cumulative_sum(&self, how: impl Into<Cumulative>) -> Result<Array> {
-        named("cumulative_sum", || self.accumulate(Op::Add, how.into()))
+        named("cumulative_sum", || self.running_totals(Op::Add, how.into()))
     }
 
     /// The running products along an axis. One that overflows or underflows does not spoil those after it.
     #[doc(alias = "cumprod")]
     pub fn cumulative_prod(&self, how: impl Into<Cumulative>) -> Result<Array> {
-        named("cumulative_prod", || self.accumulate(Op::Multiply, how.into()))
+        named("cumulative_prod", || self.running_totals(Op::Multiply, how.into()))
     }
 
-    fn accumulate(&self, op: Op, how: Cumulative) -> Result<Array> {
+    pub(super) fn running_totals(&self, op: Op, how: Cumulative) -> Result<Array> {
         ensure!(how.axis.is_some() || self.ndim() <= 1, Value, "an array of rank {} needs an axis", self.ndim());
         let array = if self.ndim() == 0 { flat(self)? } else { self.clone() };
         let axis = normalize_axis(how.axis.unwrap_or(0), array.ndim())?;
         let dtype = how.dtype.unwrap_or(self.total_dtype());
         let accumulator = if dtype == DType::F16 { DType::F32 } else { dtype };
         let element = |formula: &mut Formula, values: &[Value]| {
-            let element = formula.convert(values[0], dtype)?;
+            let mut element = formula.convert(values[0], dtype)?;
+            if how.skips_nan {
+                let (is_nan, neutral) = (formula.apply(Op::IsNan, &values[..1])?, Value::constant(op == Op::Multiply));
+                element = formula.apply(Op::Where, &[is_nan.into(), neutral, element.into()])?;
+            }
             formula.convert(element, accumulator)
         };
         let initial = how.include_initial.then_some(i32::from(op == Op::Multiply));

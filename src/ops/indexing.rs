@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::common::{common_order, flat, named, require, with_dtype};
 use super::nonzero::Mask;
+use super::slots::{Numbering, Slots};
 use crate::array::functions::{add, greater_equal, less, logical_and, multiply, r#where};
 use crate::array::{Array, Input, Operand};
 use crate::device::block_on;
@@ -14,7 +15,7 @@ use crate::layout::{Dims, Index, Layout, Tuple, broadcast_shapes, checked_size, 
 use crate::work::{Deposit, Kind};
 
 /// The offset of an index that is out of range. It leads outside any buffer, even when added for every axis.
-const NOWHERE: i64 = -1 << 56;
+pub(super) const NOWHERE: i64 = -1 << 56;
 
 /// One item of an index for [`Array::get`] and [`Array::set`]. The [`ix!`](crate::ix) macro builds a list of them.
 #[derive(Clone, Debug)]
@@ -79,8 +80,8 @@ enum Check<'a> {
     None,
     /// The result of the operation with this name is poisoned.
     Poison(&'a str),
-    /// No index of that array leads anywhere, and the error is reported once.
-    Skip,
+    /// No index of that array leads anywhere, and the error is reported once, as the named operation's.
+    Skip(&'a str),
     /// The same, for a caller that waits for the error and names the operation itself. Nobody else can excuse it.
     SkipAndWait,
 }
@@ -117,9 +118,9 @@ impl Pick {
             Check::Poison(operation) => {
                 return require(&r#where(&is_inside, steps, NOWHERE)?, &is_inside, fault.during(operation));
             }
-            Check::Skip | Check::SkipAndWait => is_inside.all(..)?,
+            Check::Skip(_) | Check::SkipAndWait => is_inside.all(..)?,
         };
-        let fault = if let Check::Skip = check { fault.during("set").harmless() } else { fault };
+        let fault = if let Check::Skip(operation) = check { fault.during(operation).harmless() } else { fault };
         r#where(require(&are_inside, &are_inside, fault)?.eval()?, steps, NOWHERE)
     }
 }
@@ -422,8 +423,18 @@ impl Array {
         let check = match (only_masks, checks_first) {
             (true, _) => Check::None,
             (false, true) => Check::SkipAndWait,
-            (false, false) => Check::Skip,
+            (false, false) => Check::Skip("set"),
         };
+        if let Operand::Array(value) = &value
+            && !(only_masks || is_one_value)
+            && picks.are_dense()
+        {
+            let slots = picks.into_slots(check)?;
+            if checks_first {
+                slots.keys.verify().await?;
+            }
+            return slots.store_last(value);
+        }
         let Selection { base, offsets } = picks.select(check)?;
         if checks_first && !only_masks {
             offsets.verify().await?;
@@ -465,5 +476,47 @@ impl Array {
                 .offsets(&view, Check::Poison("take_along_axis"))?;
             view.gather(&lines.broadcast_to(&shape)?, &offsets)
         })
+    }
+}
+
+/// What an index leads an update to.
+#[cfg(feature = "ufuncs")]
+pub(super) enum Destination {
+    /// Every item is basic.
+    View(Array),
+    Slots(Box<Slots>),
+}
+
+#[cfg(feature = "ufuncs")]
+impl Array {
+    /// It waits only to count masks. An index out of range is treated as by [`set`](Self::set).
+    pub(super) async fn destination(&self, index: &[Selector], operation: &str) -> Result<Destination> {
+        let mut picks = Picks::parse(self, index)?;
+        if picks.picks.is_empty() {
+            return Ok(Destination::View(picks.view));
+        }
+        picks.unmask().await?;
+        Ok(Destination::Slots(picks.into_slots(Check::Skip(operation))?.into()))
+    }
+}
+
+/// For writes. There is at least one pick, and none is a mask.
+impl Picks {
+    fn axes(&self) -> Dims {
+        self.picks.iter().map(|pick| pick.axis).collect()
+    }
+
+    /// Whether they name so many slots that a pass over all of the view is worth its time.
+    fn are_dense(&self) -> bool {
+        let shapes: Vec<_> = self.picks.iter().map(|pick| pick.array.shape()).collect();
+        let count = broadcast_shapes(&shapes).and_then(|shape| checked_size(&shape)).unwrap_or(0);
+        self.view.size() > 0 && count > Numbering::new(self.view.layout(), &self.axes()).count / 4
+    }
+
+    fn into_slots(mut self, check: Check) -> Result<Slots> {
+        let (view, axes) = (self.view.clone(), self.axes());
+        self.view = view.with_layout(Numbering::new(view.layout(), &axes).layout);
+        let Selection { base, offsets } = self.select(check)?;
+        Slots::new(&view, &axes, &offsets, &base.shape, self.place)
     }
 }

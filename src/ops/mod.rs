@@ -40,6 +40,7 @@ mod rounding;
 mod selection;
 mod sets;
 mod shaping;
+mod slots;
 mod sorting;
 mod spaced;
 mod splitting;
@@ -47,6 +48,8 @@ mod statistics;
 #[doc(hidden)]
 pub mod table;
 mod totals;
+#[cfg(feature = "ufuncs")]
+mod ufunc;
 mod vectors;
 mod windows;
 
@@ -61,7 +64,7 @@ pub use cumulative::Cumulative;
 pub use dtypes::{FloatInfo, IntegerInfo, result_type};
 pub use editing::{Places, Trim};
 pub use floats::{Replacements, float_power, heaviside, logaddexp2};
-pub use histogram::Histogram;
+pub use histogram::{BinRule, Histogram, digitize, histogramdd};
 pub use indexing::Selector;
 pub use interpolation::{Beyond, interp};
 pub use joining::{column_stack, concat, hstack, stack, vstack};

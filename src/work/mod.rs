@@ -59,10 +59,19 @@ pub(crate) enum Kind<'a> {
     /// The formula of at least one input gives int64 positions in the output's buffer, and what goes there.
     /// Positions outside the output's span are skipped.
     Scatter { formula: &'a Formula, deposit: Deposit },
-    /// Sums into bins. The formula of at least one vector gives uint32 bin numbers, and then any weights. The output has
-    /// the layout that `kernel::tally` asks for, and the sums of its columns are the totals: uint32 if they are counts.
-    /// With edges, the formula gives values instead, and two more inputs hold each bin's lower and upper edge.
-    Tally { formula: &'a Formula, has_edges: bool },
+    /// Like a scatter, but `step` gets the element that is there and the formula's second output. It goes along the
+    /// inputs' first axis in order. Positions may be equal only along that axis.
+    #[cfg(feature = "ufuncs")]
+    Update { formula: &'a Formula, step: &'a Formula },
+    /// Merges into bins. The formula of at least one vector gives what `binning` takes, and then any terms. Without
+    /// those it counts, in uint32. The output has the layout that `kernel::tally` asks for, and its columns merge to
+    /// the totals.
+    Tally { formula: &'a Formula, binning: Binning, combiner: &'a Combiner },
+    /// Takes ranges of the first input's first axis into the rows of the first output: `step` gets the row and then an
+    /// element. Two more inputs hold each row's uint32 start and end, which are below 2³¹. A second output has the
+    /// first input's shape, and receives the row after each step in order.
+    #[cfg(feature = "ufuncs")]
+    Fold { step: &'a Formula, how: Folding<'a> },
     /// Packs a vector of bools into uint32 words, lowest bit first. The second output counts each word's set bits.
     Pack,
     /// The inputs are a [packed](Self::Pack) mask, its uint64 running counts, and an array along whose first axis it
@@ -105,6 +114,8 @@ impl Kind<'_> {
     pub fn overwrites(&self) -> bool {
         match self {
             Self::Gather(_) | Self::Scatter { .. } | Self::Expand => false,
+            #[cfg(feature = "ufuncs")]
+            Self::Fold { .. } | Self::Update { .. } => false,
             #[cfg(feature = "kernels")]
             Self::Raw(_) => false,
             Self::Contract(update) => update.c_factor.is_zero(),
@@ -123,6 +134,8 @@ impl Kind<'_> {
             Self::Copy | Self::Map(_) => Aliasing::Elementwise,
             // Its positions hold only in the output's own buffer, so it can't write to a temporary.
             Self::Scatter { .. } => Aliasing::Any,
+            #[cfg(feature = "ufuncs")]
+            Self::Update { .. } => Aliasing::Any,
             // It updates one block of a matrix from others.
             #[cfg(feature = "linalg")]
             Self::Factor(_) => Aliasing::Any,
@@ -168,8 +181,40 @@ pub(crate) enum Deposit {
     Store,
     /// The second output is stored by whichever index has the greatest third, a uint32.
     StoreLast,
-    /// A uint32 target counts one more.
-    Count,
+    /// The second output is merged in by an operation that [is atomic](Self::is_atomic) for the target's dtype.
+    Atomic(Op),
+}
+
+impl Deposit {
+    /// Whether WGSL's atomics on 32-bit words can do it, with one result in any order.
+    pub fn is_atomic(op: Op, dtype: DType) -> bool {
+        match op {
+            Op::Add | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => dtype.is_integer() && dtype.itemsize() >= 4,
+            Op::Maximum | Op::Minimum => dtype == DType::U32,
+            _ => false,
+        }
+    }
+}
+
+/// How a tally finds an element's bin. An element outside all bins is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Binning {
+    /// It is the bin's uint32 number.
+    Numbers,
+    /// Two more inputs hold each bin's lower and upper edge, in the element's dtype.
+    Edges,
+    /// The same, and the edges are evenly spaced but for rounding.
+    EvenEdges,
+}
+
+/// In what order a fold takes the elements of a range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg(feature = "ufuncs")]
+pub(crate) enum Folding<'a> {
+    /// Any, since its step is this combiner's.
+    Tree(&'a Combiner),
+    /// From the first to the last. No range is longer than `longest`, and the mean length is an estimate.
+    InOrder { longest: usize, mean: usize },
 }
 
 /// A contraction stores `c_factor * c + ab_factor * sum(a * b)` in `c`.

@@ -21,6 +21,10 @@ impl Display for Kind<'_> {
             Self::Gather(formula) => write!(f, "gather {{{formula}}}"),
             Self::Scatter { formula, deposit } => write!(f, "scatter {{{formula}}} by {deposit:?}"),
             Self::Tally { formula, .. } => write!(f, "tally {{{formula}}}"),
+            #[cfg(feature = "ufuncs")]
+            Self::Fold { step, .. } => write!(f, "fold by {{{step}}}"),
+            #[cfg(feature = "ufuncs")]
+            Self::Update { formula, step } => write!(f, "update {{{formula}}} by {{{step}}}"),
             Self::Pack => write!(f, "pack"),
             Self::Compact => write!(f, "compact"),
             Self::Expand => write!(f, "expand"),

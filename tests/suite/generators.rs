@@ -1,7 +1,7 @@
 //! Every generator in every dtype.
 
 use ndgpu::stencil::{Mode, create_kernel_with, parse};
-use ndgpu::{Array, DType, Histogram, RawKernel, Result, Side, args, capture_shaders, ix, s};
+use ndgpu::{Array, DType, Histogram, Op, RawKernel, Result, Side, args, capture_shaders, ix, s};
 
 use crate::support::*;
 
@@ -29,6 +29,10 @@ fn check(dtype: DType) -> Result<()> {
     let edges = Histogram::edges(&new(&[0.0, 1.0, 1.0], &[3]).real());
     expect("tally", x.real().histogram(edges.clone())?.0, &[1, 3]);
     expect("weighted tally", x.real().histogram(edges.weights(&x))?.0, &[0, 3]);
+    expect("fold", x.reduceat(Op::Maximum, &places, 0, None)?, &[1, 1]);
+    let z = new(&[0.0, 0.0, 0.0, 1.0], &[4]);
+    z.update_at(Op::Equal, ix![&places], Some(x.slice(s![1..3])?.into()))?;
+    expect("update", z, &[0, 1, 0, 1]);
     let copy = RawKernel::new("fn kernel(id: vec3u) { y_set(id.x, x_get(id.x)); }").input("x").output("y");
     copy.launch(&[4], args![x = &x, y = &y])?;
     expect("raw", y, &[1, 0, 1, 1]);
@@ -60,6 +64,8 @@ fn every_generator_serves_every_dtype() {
             "pack",
             "compaction",
             "tally",
+            "fold",
+            "update",
         ] {
             assert!(is_used(generator), "no {generator} of {dtype}");
         }

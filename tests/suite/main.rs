@@ -40,3 +40,4 @@ mod subgroups;
 mod subnormals;
 mod support;
 mod tuning;
+mod ufuncs;

@@ -1,6 +1,6 @@
 //! `x[index]` and `x[index] = value`.
 
-use ndgpu::{Array, DType, DTypeKind, Device, Index, Operand, Selector, Slice};
+use ndgpu::{Array, DType, DTypeKind, Device, Index, Op, Operand, Selector, Slice};
 use pyo3::exceptions::PyIndexError;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -115,4 +115,25 @@ pub fn set(array: &Array, index: &Bound<PyAny>, value: Bound<PyAny>) -> PyResult
         }
     };
     run(py, || array.set_checked(&items, value))
+}
+
+/// `ufunc.at`, with any index.
+#[pyfunction]
+pub fn update_at(op: &str, target: &Bound<PyArray>, index: &Bound<PyAny>, value: Option<Bound<PyAny>>) -> PyResult<()> {
+    let array = target.get().array().clone();
+    let items = selectors(index, array.device())?;
+    let operand = |value: Bound<PyAny>| match weak_scalar(&value, || true)? {
+        Some(number) => Ok(Operand::Scalar(number)),
+        None => as_array(&value, Some(array.device())).map(Operand::Array),
+    };
+    let value = value.map(operand).transpose()?;
+    run(index.py(), || {
+        // Where the write goes depends on data, so its poison would take in all of the array.
+        let picks = items.iter().filter_map(|item| if let Selector::Array(pick) = item { Some(pick) } else { None });
+        for operand in picks.chain(if let Some(Operand::Array(value)) = &value { Some(value) } else { None }) {
+            pollster::block_on(operand.verify())?;
+        }
+        array.update_at(op.parse::<Op>()?, &items, value)?;
+        pollster::block_on(array.verify())
+    })
 }

@@ -32,6 +32,7 @@ fn _ndgpu(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("MAX_RANK", ndgpu::MAX_RANK)?;
     #[cfg(feature = "baseline")]
     module.add_function(wrap_pyfunction!(baseline::add_repeatedly, module)?)?;
+    module.add_function(wrap_pyfunction!(index::update_at, module)?)?;
     warnings::collect();
     array::register(module)?;
     scalar::register(module)?;

@@ -135,6 +135,9 @@ fn number(object: &Object) -> PyResult<Value> {
 
 /// A number, a word, or lists of them.
 fn plain(object: &Object, depth: usize) -> PyResult<Value> {
+    if object.is_none() {
+        return Ok(Value::None);
+    }
     if let Ok(word) = object.cast::<PyString>() {
         return Ok(Value::Word(word.to_str()?.into()));
     }

@@ -65,7 +65,7 @@ def test_what_is_lacking_points_to_numpy():
     for attempt in (lambda: nd.busday_count, lambda: nd.polyfit, lambda: nd.random.poisson):
         with pytest.raises(AttributeError, match=r"numpy\.asarray"):
             attempt()
-    for attempt in (lambda: np.is_busday(x), lambda: np.gcd(x, x), lambda: np.add.at(x, 0, 1)):
+    for attempt in (lambda: np.is_busday(x), lambda: np.gcd(x, x), lambda: np.arctan2.reduce(x)):
         with pytest.raises(TypeError, match=r"numpy\.asarray"):
             attempt()
 

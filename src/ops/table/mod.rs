@@ -53,6 +53,7 @@ mod creation;
 mod emath;
 #[cfg(feature = "fft")]
 mod fft;
+mod histograms;
 #[cfg(feature = "linalg")]
 mod linalg;
 mod numerics;
@@ -71,6 +72,8 @@ mod sets;
 mod shaping;
 #[cfg(feature = "linalg")]
 mod spectral;
+#[cfg(feature = "ufuncs")]
+mod ufunc;
 
 const FAMILIES: &[&[Function]] = &[
     creation::ROWS,
@@ -79,6 +82,9 @@ const FAMILIES: &[&[Function]] = &[
     reductions::ROWS,
     searching::ROWS,
     ranks::ROWS,
+    histograms::ROWS,
+    #[cfg(feature = "ufuncs")]
+    ufunc::ROWS,
     products::ROWS,
     padding::ROWS,
     sets::ROWS,

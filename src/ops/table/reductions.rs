@@ -154,6 +154,16 @@ functions! {
         -> Array [method, small, positional(&["axis", "dtype"]), cost(Pass), rust("Array::cumulative_prod")] =>
         flat_without(&x, axis)?.cumulative_prod(Cumulative::along(axis).dtype(accumulator(&x, dtype, &out)));
 
+    /// The running sums, in which NaN counts as 0.
+    fn nancumsum(x: Array, /, axis: Option<isize> = None, dtype: Option<DType> = None, out: CastOut = None)
+        -> Array [positional(&["axis", "dtype"]), cost(Pass), rust("Array::cumulative_sum")] =>
+        flat_without(&x, axis)?.cumulative_sum(Cumulative::along(axis).dtype(accumulator(&x, dtype, &out)).skip_nan(true));
+
+    /// The running products, in which NaN counts as 1.
+    fn nancumprod(x: Array, /, axis: Option<isize> = None, dtype: Option<DType> = None, out: CastOut = None)
+        -> Array [positional(&["axis", "dtype"]), cost(Pass), rust("Array::cumulative_prod")] =>
+        flat_without(&x, axis)?.cumulative_prod(Cumulative::along(axis).dtype(accumulator(&x, dtype, &out)).skip_nan(true));
+
     /// Whether each element of `a` is within `atol + rtol * abs(b)` of that of `b`.
     fn isclose(a: Operand, b: Operand, rtol: f64 = 1e-5, atol: f64 = 1e-8, equal_nan: bool = false)
         -> Computed [positional(&[])] => isclose(a, b, Tolerance { rtol, atol, equal_nan });

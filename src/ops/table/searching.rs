@@ -1,8 +1,7 @@
-//! The rows of sorting, searching, gathering, sets and histograms.
+//! The rows of sorting, searching, gathering and sets.
 
 use super::*;
-use crate::error::error;
-use crate::ops::{Histogram, IndexMode, Side, Sorting, UniqueParts};
+use crate::ops::{IndexMode, Side, Sorting, UniqueParts};
 
 /// NumPy's choice of algorithm. Our one sort is stable, and so serves for each.
 #[derive(Clone, Copy)]
@@ -72,33 +71,4 @@ functions! {
     /// The distinct elements, with their first indices, inverse indices and counts.
     async fn unique_all(x: Array, /) -> UniqueAll { values, indices, inverse_indices, counts } [cost(Sort)] =>
         x.unique_all_async().await.map(|all| (all.values, all.indices, all.inverse_indices, all.counts));
-
-    /// The counts of the elements in bins, and the bins' edges. `bins` is their number or their edges.
-    fn histogram(x: Array, /, bins: Histogram = 10, range: Option<Vec<f64>> = None, density: bool = false,
-        weights: Option<Array> = None) -> Arrays [cost(Sort)] => {
-        let bins = match range.as_deref() {
-            None => bins,
-            Some(&[low, high]) => bins.range(low, high),
-            Some(_) => return Err(error!(Value, "histogram: the range must be a pair of numbers")),
-        };
-        x.histogram(weights.iter().fold(bins.density(density), Histogram::weights))
-    };
-
-    /// How often each of 0, 1, 2, ... occurs in a vector of integers, or the sum of its weights.
-    async fn bincount(x: Array, /, weights: Option<Array> = None, minlength: usize = 0) -> Array [cost(Sort)] =>
-        x.bincount_async(weights.as_ref(), minlength).await;
-}
-
-impl Argument for Histogram {
-    const KIND: Kind = Kind::NumberOrArray;
-
-    fn from_value(value: Value) -> Result<Self> {
-        match value {
-            Value::Array(edges) => Ok(Self::edges(&edges)),
-            Value::Word(rule) => {
-                Err(error!(Value, "give a number or the edges; NumPy's histogram_bin_edges knows {rule:?}"))
-            }
-            count => usize::from_value(count).map(Self::bins),
-        }
-    }
 }

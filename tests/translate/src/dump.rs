@@ -11,9 +11,9 @@ use crate::aliases::merge_aliases;
 use crate::{Result, hlsl, validate};
 
 #[rustfmt::skip]
-const GENERATORS: [&str; 15] = [
+const GENERATORS: [&str; 17] = [
     "compaction", "contraction", "factorisation", "fft", "gather", "map", "merge", "raw", "reduce", "scan", "scatter",
-    "search", "spectral", "stencil", "tally",
+    "search", "spectral", "stencil", "tally", "fold", "update",
 ];
 
 const OPTIONAL: Capabilities = Capabilities::FLOAT64.union(Capabilities::SHADER_INT64).union(Capabilities::SUBGROUP);

@@ -33,6 +33,12 @@ def scatter(x, indices):
     return y
 
 
+def update(x, indices):
+    y = x[0].copy()
+    nd.equal.at(y, indices, x[1, : len(indices)])
+    return y
+
+
 def expansion(x, _):
     y, mask = x.copy(), nd.real(x) > 0
     y[mask] = x[mask][::-1]
@@ -62,6 +68,8 @@ GENERATORS = {
     "expansion": expansion,
     "counts": lambda x, indices: nd.histogram(nd.real(x), nd.sort(indices).astype("float32") / 8)[0],
     "weights": lambda x, indices: nd.histogram(indices, 4, (-32, 32), weights=x[0, : len(indices)])[0],
+    "fold": lambda x, indices: nd.maximum.reduceat(x, abs(indices)),
+    "update": update,
     "contraction": lambda x, _: nd.einsum("ik,jk->ij", x, x),
     "stencil": lambda x, _: nd.sca.create_kernel(nd.sca.parse("u[-1, 0] * u[0, 1] + u[1, -1]", u=x)).execute(),
     "stepper": lambda x, _: steps(x),

@@ -101,6 +101,15 @@ const GENERATORS = {
   counts: (x, indices) => () => nd.histogram(nd.real(x), nd.sort(indices).astype("float32").divide(8))[0],
   weights: (x, indices) => () =>
     nd.histogram(indices, 4, { range: [-32, 32], weights: x.slice(0, { stop: indices.size }) })[0],
+  async fold(x, indices) {
+    const maxima = await nd.ufunc.reduceat("maximum", x, nd.abs(indices));
+    return () => maxima;
+  },
+  async update(x, indices) {
+    const y = x.slice(0).copy();
+    await nd.ufunc.at("equal", y, [indices], x.slice(1, { stop: indices.size }));
+    return () => y;
+  },
   contraction: (x) => () => nd.einsum("ik,jk->ij", [x, x]),
   async stencil(u) {
     const stencil = await nd.createStencil("u[-1, 0] * u[0, 1] + u[1, -1]", { u });

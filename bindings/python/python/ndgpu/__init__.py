@@ -91,6 +91,7 @@ from ndgpu._generated import functions as _functions
 from ndgpu._generated import ufuncs as _ufuncs
 from ndgpu._generated.functions import *  # noqa: F403
 from ndgpu._generated.ufuncs import *  # noqa: F403
+from ndgpu._histograms import histogramdd  # type: ignore[assignment]
 from ndgpu._kernels import ElementwiseKernel, MapReduceKernel, RawKernel
 from ndgpu._methods import ArrayMethods as _ArrayMethods
 from ndgpu._ndgpu import (

@@ -2,15 +2,18 @@
 
 import inspect
 import math
+import operator
 from typing import Any
 
 import numpy
+from numpy.typing import NDArray
 
 from ndgpu import _ndgpu
 from ndgpu._arguments import WEAK, ArrayLike, Axes, DTypeLike, destination, lacking
-from ndgpu._conversion import asarray, together
+from ndgpu._conversion import asarray, asnumpy, together
 from ndgpu._dtypes import result_type
 from ndgpu._generated import functions
+from ndgpu._generated import ufunc as methods
 from ndgpu._ndgpu import UFUNCS, Array, Description, Expr, ufunc
 from ndgpu._scalars import viewing
 from ndgpu._shaping import store_where
@@ -25,6 +28,17 @@ _REDUCTIONS = {
     "logical_and": "all",
     "logical_or": "any",
 }
+
+
+def _only_axis(x: Array, axis: Any) -> int:
+    axes = range(max(x.ndim, 1)) if axis is None else axis if isinstance(axis, tuple) else [axis]
+    if len(axes) != 1:
+        raise ValueError(f"accumulate and reduceat take one axis, not {len(axes)}")
+    return operator.index(axes[0])
+
+
+def _only_output(out: Any) -> Any:
+    return out[0] if isinstance(out, tuple) and len(out) == 1 else out
 
 
 class UfuncMethods:
@@ -46,8 +60,7 @@ class UfuncMethods:
             operands, out = operands[:-1], operands[-1]
         if len(operands) != self.nin:
             raise TypeError(f"{name} takes {self.nin} operands, but {len(operands)} were given")
-        if isinstance(out, tuple) and len(out) == 1:
-            out = out[0]
+        out = _only_output(out)
         if dtype is not None:
             arrays = zip(operands, together(*operands), strict=True)
             operands = tuple(
@@ -77,12 +90,28 @@ class UfuncMethods:
         return result
 
     def accumulate(
-        self: Any, x: ArrayLike, /, axis: int = 0, dtype: DTypeLike = None, out: Array | None = None
+        self: Any, x: ArrayLike, /, axis: int | None = 0, dtype: DTypeLike = None, out: Any = None
     ) -> Array:
-        """`cumsum` for `add`, and `cumprod` for `multiply`."""
-        if self.__name__ not in ("add", "multiply"):
-            raise TypeError(lacking(f"{self.__name__}.accumulate"))
-        return (functions.cumsum if self.__name__ == "add" else functions.cumprod)(x, axis, dtype, out)
+        """The running results along an axis, such as `cumsum` for `add`."""
+        x = asarray(x)
+        return methods.accumulate(self.__name__, x, _only_axis(x, axis), dtype, _only_output(out))
+
+    def reduceat(
+        self: Any, x: ArrayLike, /, indices: ArrayLike, axis: int | None = 0, dtype: DTypeLike = None, out: Any = None
+    ) -> Array:
+        """The reductions of the slices from each of `indices` to the next, and from the last to the end."""
+        x, indices = together(x, indices)
+        return methods.reduceat(self.__name__, x, indices, _only_axis(x, axis), dtype, _only_output(out))
+
+    def at(self: Any, a: Array | NDArray[Any], indices: Any, b: ArrayLike = None, /) -> None:
+        """Applies it in place to `a[indices]`, with `b` if it takes two operands. An index that repeats counts each time."""
+        if isinstance(a, numpy.ndarray):
+            # NumPy hands over its own array if the indices or the values are ours.
+            ours = together(a, *[x for x in (indices, b) if isinstance(x, Array)])[0]
+            self.at(ours, indices, b)
+            a[...] = asnumpy(ours)
+        else:
+            _ndgpu.update_at(self.__name__, destination(f"{self.__name__}.at", a), indices, b)
 
     def outer(self: Any, a: ArrayLike, b: ArrayLike, /, **options: Any) -> Array:
         """The function of each element of `a` with each of `b`."""

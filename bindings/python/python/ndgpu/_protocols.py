@@ -101,7 +101,9 @@ class ArrayProtocols:
 
     def __array_ufunc__(self: Any, ufunc: numpy.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
         outputs = options.pop("out", ())
-        if not all(isinstance(x, (Array, *OPERAND_TYPES)) for x in (*inputs, *outputs) if x is not None):
+        # The second input of `at` is an index.
+        operands = inputs[::2] if method == "at" else inputs
+        if not all(isinstance(x, (Array, *OPERAND_TYPES)) for x in (*operands, *outputs) if x is not None):
             return NotImplemented
         function = _counterpart(getattr(ufunc, "__module__", None), ufunc.__name__)
         if method != "__call__" and (function := getattr(function, method, None)) is None:

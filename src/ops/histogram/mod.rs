@@ -1,24 +1,30 @@
 //! Counting values into bins.
 
-use smallvec::smallvec;
+mod joint;
+mod rules;
 
+pub use joint::{digitize, histogramdd};
+pub use rules::BinRule;
+
+use super::Side;
 use super::common::{count_up, flat, named, require, with_dtype};
-use super::{Side, Sorting};
+use super::slots::Slots;
 use crate::array::functions::{
     add, divide, equal, greater_equal, isfinite, less_equal, logical_and, minimum, multiply, subtract, r#where,
 };
-use crate::array::{Array, reduce_composite, scan};
+use crate::array::{Array, reduce_composite};
 use crate::device::block_on;
 use crate::dtype::{DType, Scalar};
-use crate::error::{Result, ensure, error};
-use crate::expr::{Composite, Formula, Op};
+use crate::error::{Error, Result, ensure, error};
+use crate::expr::{Composite, Op};
 use crate::layout::{Layout, Order, Tuple};
 use crate::s;
-use crate::work::{Combiner, Deposit};
+use crate::work::{Binning, Combiner, Deposit};
 
 #[derive(Clone, Debug)]
 enum Bins {
     Even(usize),
+    Rule(BinRule),
     Edges(Array),
 }
 
@@ -35,6 +41,11 @@ impl Histogram {
     /// This many bins of equal width, from the least element to the greatest.
     pub fn bins(count: usize) -> Self {
         Self { bins: Bins::Even(count), range: None, weights: None, density: false }
+    }
+
+    /// Bins of equal width, as many as a rule finds. That waits for the device, and takes no weights.
+    pub fn rule(rule: BinRule) -> Self {
+        Self { bins: Bins::Rule(rule), ..Self::bins(0) }
     }
 
     /// The bins between these ascending edges.
@@ -59,6 +70,38 @@ impl Histogram {
     pub fn density(self, density: bool) -> Self {
         Self { density, ..self }
     }
+
+    /// Checks it against the data, and replaces a rule by its number of bins.
+    async fn fitted_to(self, data: &Array) -> Result<Self> {
+        ensure!(!data.dtype().is_complex(), DType, "not defined for {}", data.dtype());
+        ensure_weights_fit(self.weights.as_ref(), data)?;
+        let Bins::Rule(rule) = self.bins else { return Ok(self) };
+        ensure!(self.weights.is_none(), Type, "a rule cannot choose the bins for weighted data");
+        // Stone's rule takes histograms in its turn.
+        Ok(Self { bins: Bins::Even(Box::pin(rule.count(&flat(data)?, self.range)).await?), ..self })
+    }
+
+    /// The edges for a vector, which may be out of order.
+    fn unchecked_edges(&self, data: &Array) -> Result<Array> {
+        let edges = match &self.bins {
+            Bins::Even(count) => even_edges(data, *count, self.range)?,
+            Bins::Edges(edges) => edges.copy()?,
+            Bins::Rule(_) => return Err(error!(Value, "give a number of bins or their edges, and not a rule")),
+        };
+        let shape = Tuple(edges.shape());
+        ensure!(edges.ndim() == 1 && edges.size() > 0, Shape, "edges of shape {shape} are not a list of edges");
+        edges.eval().cloned()
+    }
+
+    /// Whether each bin's edges are in order, and the error if not.
+    fn order_of(&self, edges: &Array) -> Result<(Array, Error)> {
+        let (order, fault) = match self.bins {
+            Bins::Edges(_) => (Op::LessEqual, "the edges must be in ascending order"),
+            _ => (Op::Less, "the range is too narrow for so many bins"),
+        };
+        let ascend = crate::apply(order, [edges.slice(s![..-1])?.into(), edges.slice(s![1..])?.into()])?;
+        Ok((ascend, error!(Value, "histogram: {fault}")))
+    }
 }
 
 impl From<usize> for Histogram {
@@ -81,8 +124,7 @@ fn even_edges(data: &Array, count: usize, range: Option<(f64, f64)>) -> Result<A
     let (device, dtype) = (data.device(), if data.dtype().is_float() { data.dtype() } else { DType::F64 });
     let (low, high) = match range.or((data.size() == 0).then_some((0.0, 1.0))) {
         Some((low, high)) => {
-            ensure!(low.is_finite() && high.is_finite(), Value, "the range from {low} to {high} is not finite");
-            ensure!(low <= high, Value, "the range from {low} to {high} runs backwards");
+            ensure_range(low, high)?;
             (device.full(&[], low, DType::F64)?, device.full(&[], high, DType::F64)?)
         }
         None => {
@@ -100,44 +142,43 @@ fn even_edges(data: &Array, count: usize, range: Option<(f64, f64)>) -> Result<A
     r#where(equal(numbers, count)?, high, edges)?.astype(dtype)
 }
 
-/// Adds the values of a sorted key, and starts again at the next key.
-fn adding_by_key(dtype: DType, key: DType) -> Result<Formula> {
-    Composite::new(|[a, a_key, b, b_key]| [a_key.equal(&b_key).r#where(a + &b, b), b_key]).merging(&[dtype, key])
+fn ensure_range(low: f64, high: f64) -> Result<()> {
+    ensure!(low.is_finite() && high.is_finite(), Value, "the range from {low} to {high} is not finite");
+    ensure!(low <= high, Value, "the range from {low} to {high} runs backwards");
+    Ok(())
 }
 
-/// How many elements of a vector fall in each of `count` bins, or the sum of their weights. They are bin numbers, or
-/// values if there are `edges`: the lower and the upper ones, in a dtype that holds the values too.
-fn tally(data: &Array, count: usize, edges: &[Array], weights: Option<&Array>) -> Result<Array> {
-    if let Some(rows) = data.tally_rows(count, edges, weights)? {
-        return with_dtype(rows.sum(0)?, weights.map_or(DType::I64, Array::dtype));
-    }
-    let [lower, upper] = edges else { return tally_many_bins(&data.astype(DType::I64)?, count, weights) };
+/// How many elements of a vector fall in each of `count` bins, or the 64-bit sum of their weights, in the weights'
+/// dtype. Any `edges` are the lower and the upper ones, in a dtype that holds the elements too.
+fn tally(data: &Array, count: usize, binning: Binning, edges: &[Array], weights: Option<&Array>) -> Result<Array> {
+    let (device, dtype) = (data.device(), weights.map_or(DType::I64, Array::dtype));
     if count == 0 {
-        return data.device().zeros(&[0], weights.map_or(DType::I64, Array::dtype));
+        return device.zeros(&[count], dtype);
     }
-    let bins = minimum(upper.places_of(data, Side::Right)?, count as i64 - 1)?;
-    let is_inside = logical_and(greater_equal(data, lower.slice(s![0])?)?, less_equal(data, upper.slice(s![-1])?)?)?;
-    tally_many_bins(&r#where(is_inside, bins, -1)?, count, weights)
-}
-
-/// A [`tally`] of bin numbers that needs no private bins. Numbers out of range are left out.
-fn tally_many_bins(bins: &Array, count: usize, weights: Option<&Array>) -> Result<Array> {
-    let base = Layout::contiguous(&[], Order::C).broadcast_to(bins.shape())?;
+    let wide = if dtype.is_inexact() { dtype.promote(DType::F64) } else { DType::I64 };
+    let adding = Combiner::new(Op::Add, wide, [0; 4])?;
+    if let Some(totals) = data.tally(count, binning, edges, weights.map(|weights| (weights, &adding)))? {
+        return with_dtype(totals, dtype);
+    }
+    let bins = match edges {
+        [lower, upper] => {
+            let bins = minimum(upper.places_of(data, Side::Right)?, count as i64 - 1)?;
+            let (first, last) = (lower.slice(s![0])?, upper.slice(s![-1])?);
+            r#where(logical_and(greater_equal(data, first)?, less_equal(data, last)?)?, bins, -1)?
+        }
+        _ => data.astype(DType::I64)?,
+    };
     let Some(weights) = weights else {
-        let counts = bins.device().zeros(&[count], DType::U32)?;
-        counts.scatter(&base, bins, 1.into(), Deposit::Count)?;
+        let (counts, base) = (device.zeros(&[count], DType::U32)?, Layout::contiguous(&[], Order::C));
+        counts.scatter(&base.broadcast_to(bins.shape())?, &bins, 1.into(), Deposit::Atomic(Op::Add))?;
         return counts.astype(DType::I64);
     };
-    // Atomic sums of floats would differ from run to run. So each bin's weights are brought together and scanned.
-    let sorted = bins.sorted(Sorting::along(0), true)?;
-    let (bins, weights) = (&sorted[0], weights.take(&sorted[1], None)?);
-    let dtype = if weights.dtype() == DType::F16 { DType::F32 } else { weights.dtype() };
-    let running = scan(&[&weights, bins], 0, None, &adding_by_key(dtype, bins.dtype())?, 1, &|formula, values| {
-        Ok(smallvec![formula.convert(values[0], dtype)?, formula.convert(values[1], bins.dtype())?])
-    })?;
-    let sums = bins.device().zeros(&[count], weights.dtype())?;
-    sums.scatter(&base, bins, (&running[0]).into(), Deposit::StoreLast)?;
-    Ok(sums)
+    let sums = device.zeros(&[count], wide)?;
+    let slots = Slots::new(&sums, &[0], &bins, bins.shape(), 0)?;
+    if bins.size() > 0 {
+        slots.merge_scattered(Op::Add, &with_dtype(weights.clone(), wide)?)?;
+    }
+    with_dtype(sums, dtype)
 }
 
 fn ensure_weights_fit(weights: Option<&Array>, data: &Array) -> Result<()> {
@@ -159,34 +200,40 @@ impl Array {
     /// ```
     pub fn histogram(&self, how: impl Into<Histogram>) -> Result<(Array, Array)> {
         named("histogram", || {
-            let how = how.into();
-            ensure!(!self.dtype().is_complex(), DType, "not defined for {}", self.dtype());
-            ensure_weights_fit(how.weights.as_ref(), self)?;
-            let data = flat(self)?;
-            let (edges, order, fault) = match &how.bins {
-                Bins::Even(count) => {
-                    (even_edges(&data, *count, how.range)?, Op::Less, "the range is too narrow for so many bins")
-                }
-                Bins::Edges(edges) => (edges.copy()?, Op::LessEqual, "the edges must be in ascending order"),
-            };
-            let shape = Tuple(edges.shape());
-            ensure!(edges.ndim() == 1 && edges.size() > 0, Shape, "edges of shape {shape} are not a list of edges");
-            edges.eval()?;
-            let (lower, upper) = (edges.slice(s![..-1])?, edges.slice(s![1..])?);
-            let ascend = crate::apply(order, [(&lower).into(), (&upper).into()])?;
-            let upper = require(&upper, &ascend, error!(Value, "histogram: {fault}"))?;
+            let (how, data) = (block_on(how.into().fitted_to(self))?, flat(self)?);
+            let edges = how.unchecked_edges(&data)?;
+            let (lower, (ascend, fault)) = (edges.slice(s![..-1])?, how.order_of(&edges)?);
+            let upper = require(&edges.slice(s![1..])?, &ascend, fault)?;
 
             // Bools can't be subtracted.
             let common = Some(edges.dtype().promote(data.dtype())).filter(|&dtype| dtype != DType::Bool);
             let sides = [&lower, &upper].map(|side| with_dtype(side.clone(), common.unwrap_or(DType::U8)));
             let sides = sides.into_iter().collect::<Result<Vec<_>>>()?;
-            let mut totals = tally(&data, upper.size(), &sides, how.weights.as_ref().map(flat).transpose()?.as_ref())?;
+            let binning = if let Bins::Even(_) = how.bins { Binning::EvenEdges } else { Binning::Edges };
+            let weights = how.weights.as_ref().map(flat).transpose()?;
+            let mut totals = tally(&data, upper.size(), binning, &sides, weights.as_ref())?;
             if how.density {
                 let widths = subtract(upper, lower)?.astype(DType::F64)?;
                 totals = divide(divide(&totals, widths)?, totals.sum(..)?)?;
             }
             Ok((totals, edges))
         })
+    }
+
+    /// The edges that [`histogram`](Self::histogram) would give. It waits only for a [rule](Histogram::rule).
+    pub fn histogram_bin_edges(&self, how: impl Into<Histogram>) -> Result<Array> {
+        block_on(self.histogram_bin_edges_async(how.into()))
+    }
+
+    /// [`histogram_bin_edges`](Self::histogram_bin_edges), without blocking.
+    pub async fn histogram_bin_edges_async(&self, how: Histogram) -> Result<Array> {
+        let result = async {
+            let how = how.fitted_to(self).await?;
+            let edges = how.unchecked_edges(&flat(self)?)?;
+            let (ascend, fault) = how.order_of(&edges)?;
+            require(&edges, &ascend.all(..)?, fault)?.eval().cloned()
+        };
+        result.await.map_err(|error| error.during("histogram_bin_edges"))
     }
 
     /// How often each of 0, 1, 2, ... occurs in a vector of integers, as int64, or the float64 sum of its weights.
@@ -199,7 +246,7 @@ impl Array {
     pub async fn bincount_async(&self, weights: Option<&Array>, min_length: usize) -> Result<Array> {
         let result = async {
             ensure!(self.ndim() == 1, Shape, "the array must have one axis, but has shape {}", Tuple(self.shape()));
-            ensure!(!self.dtype().is_inexact(), DType, "not defined for {}", self.dtype());
+            ensure!(!self.dtype().is_inexact() || self.size() == 0, DType, "not defined for {}", self.dtype());
             ensure!(!weights.is_some_and(|weights| weights.dtype().is_complex()), DType, "the weights must be real");
             ensure_weights_fit(weights, self)?;
             let weights = weights.map(|weights| with_dtype(weights.clone(), DType::F64)).transpose()?;
@@ -209,7 +256,7 @@ impl Array {
             let greatest = greatest.read::<u64>()?.await?[0];
             ensure!(greatest <= i64::MAX as u64, Value, "an element is negative");
             let length = usize::try_from(greatest + u64::from(self.size() > 0)).unwrap_or(usize::MAX);
-            tally(self, length.max(min_length), &[], weights.as_ref())
+            tally(self, length.max(min_length), Binning::Numbers, &[], weights.as_ref())
         };
         result.await.map_err(|error| error.during("bincount"))
     }
