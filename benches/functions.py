@@ -1,6 +1,6 @@
 """Times single functions beside NumPy's, on a million elements, and checks that they agree.
 
-A row is a name and a call. The call sees the library as `xp`, and the operands below by their names.
+A row is a name and a call. The call sees the library as `xp`, its SciPy as `scipy`, and the operands below by their names.
 """
 
 import argparse
@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import scipy
 
 import ndgpu as nd
 
@@ -18,6 +19,8 @@ SIZE = 1 << 20
 
 def operands() -> dict[str, Any]:
     rng = np.random.default_rng(0)
+    blobs = scipy.ndimage.gaussian_filter(np.random.default_rng(1).normal(size=(1024, 1024)), 3) > 0
+    labels, count = scipy.ndimage.label(blobs)
     return {
         "x": rng.normal(size=SIZE),
         "y": rng.normal(size=SIZE),
@@ -31,6 +34,11 @@ def operands() -> dict[str, Any]:
         "wide": rng.normal(size=(16, SIZE // 16)),
         "points": rng.normal(size=(SIZE // 3, 3)),
         "knots": np.sort(rng.normal(size=1000)),
+        "pixels": rng.integers(0, 256, (1024, 1024), dtype=np.uint8),
+        "coordinates": rng.uniform(0, 1023, (2, 1024, 1024)),
+        "blobs": blobs,
+        "labels": labels,
+        "index": np.arange(1, count + 1),
     }
 
 
@@ -124,6 +132,39 @@ ROWS = {
     "polyfit, degree 3": "xp.polyfit(x, y, 3)",
     "polyder": "xp.polyder(x)",
     "vander": "xp.vander(x[: x.size // 8], 8)",
+    # SciPy, beside SciPy's own
+    "ndimage.gaussian_filter, sigma 2": "scipy.ndimage.gaussian_filter(square, 2)",
+    "ndimage.gaussian_filter, sigma 20": "scipy.ndimage.gaussian_filter(square, 20)",
+    "ndimage.uniform_filter, 51": "scipy.ndimage.uniform_filter(square, 51)",
+    "ndimage.sobel": "scipy.ndimage.sobel(square)",
+    "ndimage.correlate, 5 by 5": "scipy.ndimage.correlate(square, square[:5, :5])",
+    "ndimage.maximum_filter, 31": "scipy.ndimage.maximum_filter(square, 31)",
+    "ndimage.median_filter, 3": "scipy.ndimage.median_filter(pixels, 3)",
+    "ndimage.median_filter, 7": "scipy.ndimage.median_filter(square, 7)",
+    "ndimage.median_filter, 11": "scipy.ndimage.median_filter(pixels, 11)",
+    "ndimage.median_filter, 101 in a line": "scipy.ndimage.median_filter(x, 101)",
+    "ndimage.binary_erosion": "scipy.ndimage.binary_erosion(blobs)",
+    "ndimage.binary_dilation, 10 steps": "scipy.ndimage.binary_dilation(blobs, iterations=10)",
+    "ndimage.binary_fill_holes": "scipy.ndimage.binary_fill_holes(blobs)",
+    "ndimage.label": "scipy.ndimage.label(blobs)",
+    "ndimage.sum_labels": "scipy.ndimage.sum_labels(square, labels, index)",
+    "ndimage.maximum": "scipy.ndimage.maximum(square, labels, index)",
+    "ndimage.center_of_mass": "scipy.ndimage.center_of_mass(pixels, labels, index)",
+    "ndimage.spline_filter": "scipy.ndimage.spline_filter(square)",
+    "ndimage.map_coordinates": "scipy.ndimage.map_coordinates(square, coordinates)",
+    "ndimage.zoom": "scipy.ndimage.zoom(square, 1.1, mode='mirror')",
+    "ndimage.rotate": "scipy.ndimage.rotate(square, 30, reshape=False)",
+    "ndimage.find_objects": "scipy.ndimage.find_objects(labels)[-1][0].stop",
+    "signal.fftconvolve": "scipy.signal.fftconvolve(square, square[:31, :31])",
+    "signal.convolve, 100 taps": "scipy.signal.convolve(x, y[:100])",
+    "signal.convolve2d": "scipy.signal.convolve2d(square, square[:5, :5])",
+    "cdist, 16 columns": "scipy.spatial.distance.cdist(square[:, :16], square[:, 16:32])",
+    "pdist, 3 columns": "scipy.spatial.distance.pdist(points[:1449])",
+    "fft.dctn": "scipy.fft.dctn(square)",
+    "fft.idctn": "scipy.fft.idctn(square)",
+    "fft.dst, type 4": "scipy.fft.dst(square, 4)",
+    "linalg.lu": "scipy.linalg.lu(square)",
+    "linalg.toeplitz": "scipy.linalg.toeplitz(x[:1024])",
 }
 
 
@@ -149,7 +190,7 @@ def main() -> None:
     options = parser.parse_args()
     clock = time.process_time if options.cpu_time else time.perf_counter
     host = operands()
-    sides = [{"xp": np} | host, {"xp": nd} | {name: nd.asarray(x) for name, x in host.items()}]
+    sides = [{"xp": np, "scipy": scipy} | host, {"xp": nd, "scipy": nd.scipy} | {name: nd.asarray(x) for name, x in host.items()}]
     print("| Function | NumPy, ms | ndgpu, ms | Times NumPy's time |\n|---|---|---|---|")
     for name, call in ROWS.items():
         if re.search(options.pattern, name):

@@ -219,6 +219,10 @@ pub(crate) struct Tuning {
     pub stencil_registers: usize,
     /// What moving one cell to or from memory costs a stencil, in instructions.
     pub stencil_memory_cost: usize,
+    /// How many neighbouring windows an invocation of a filter folds together. It is a power of two.
+    pub window_block: usize,
+    /// The side of the square of distances that an invocation keeps in registers. It is a power of two.
+    pub pair_side: usize,
     /// The most complex64 and complex128 points that an invocation of an FFT transforms in registers.
     pub fft_radix: (usize, usize),
     /// The bytes of lines that go through all the passes of an FFT together.
@@ -276,6 +280,8 @@ static GPU: Tuning = Tuning {
     fused_stencil_turns: 8,
     stencil_registers: 112,
     stencil_memory_cost: 40,
+    window_block: 4,
+    pair_side: 4,
     fft_radix: (16, 8),
     fft_chunk_bytes: 128 << 20,
 };
@@ -320,6 +326,8 @@ static SOFTWARE: Tuning = Tuning {
     fused_stencil_turns: 12,
     stencil_registers: 1024,
     stencil_memory_cost: 150,
+    window_block: 16,
+    pair_side: 8,
     fft_radix: (64, 64),
     fft_chunk_bytes: 8 << 20,
 };

@@ -11,6 +11,8 @@ pub(crate) mod fft;
 #[cfg(feature = "ufuncs")]
 mod fold;
 mod gather;
+#[cfg(feature = "scipy")]
+mod image;
 mod indexing;
 mod interface;
 mod launch;

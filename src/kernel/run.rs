@@ -59,6 +59,8 @@ fn lower(plan: &mut Plan, Work { kind, inputs, outputs }: &Work<Region>) -> Resu
         Kind::Factor(step) => super::factor::plan(plan, step, inputs, outputs),
         #[cfg(feature = "linalg")]
         Kind::Spectral(step) => super::spectral::plan(plan, step, inputs, outputs),
+        #[cfg(feature = "scipy")]
+        Kind::Image(step) => super::image::plan(plan, step, inputs, outputs),
         #[cfg(feature = "kernels")]
         Kind::Raw(call) => super::raw::plan(plan, call, inputs, outputs),
     }

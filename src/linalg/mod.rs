@@ -12,7 +12,7 @@
 //! ```
 
 mod factor;
-mod matrices;
+pub(crate) mod matrices;
 mod polynomials;
 mod spectral;
 

@@ -9,6 +9,8 @@ mod explain;
 pub(crate) mod factor;
 #[cfg(feature = "fft")]
 pub(crate) mod fft;
+#[cfg(feature = "scipy")]
+pub(crate) mod image;
 mod print;
 mod raw;
 #[cfg(feature = "linalg")]
@@ -94,6 +96,9 @@ pub(crate) enum Kind<'a> {
     /// A step of an eigenvalue or singular value decomposition.
     #[cfg(feature = "linalg")]
     Spectral(&'a spectral::Spectral),
+    /// A step of a filter, or of other work on images and points.
+    #[cfg(feature = "scipy")]
+    Image(&'a image::Image<'a>),
     /// A user's WGSL. The inputs and the outputs are each in the order that it declares them.
     #[cfg(feature = "kernels")]
     Raw(RawCall<'a>),
@@ -125,6 +130,8 @@ impl Kind<'_> {
             Self::Factor(step) => step.overwrites(),
             #[cfg(feature = "linalg")]
             Self::Spectral(step) => step.overwrites(),
+            #[cfg(feature = "scipy")]
+            Self::Image(step) => step.overwrites(),
             _ => true,
         }
     }

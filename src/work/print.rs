@@ -40,6 +40,8 @@ impl Display for Kind<'_> {
             Self::Factor(step) => write!(f, "factor {step:?}"),
             #[cfg(feature = "linalg")]
             Self::Spectral(step) => write!(f, "spectral {step:?}"),
+            #[cfg(feature = "scipy")]
+            Self::Image(step) => write!(f, "{step}"),
             #[cfg(feature = "kernels")]
             Self::Raw(call) => write!(f, "raw over {}", Tuple(call.size)),
         }

@@ -147,7 +147,7 @@ fn annotation(parameter: &Parameter, is_optional: bool) -> String {
         Kind::Floats => "readonly number[]",
         Kind::Number => "Scalar",
         Kind::Word(words) => &joined(words.iter().map(|word| format!("\"{word}\"")), " | "),
-        Kind::Plain => "Scalar | string | readonly (Scalar | readonly Scalar[])[]",
+        Kind::Plain => "Scalar | string | readonly (Scalar | string | readonly Scalar[])[]",
         Kind::Marker | Kind::Generator => "never",
     };
     let is_nullable = parameter.is_nullable || parameter.default == Some("None");

@@ -32,6 +32,8 @@ mod reductions;
 #[cfg(feature = "sas")]
 mod sas;
 mod scans;
+#[cfg(feature = "scipy")]
+mod scipy;
 mod sorting;
 mod spectral;
 mod stencils;

@@ -26,9 +26,9 @@ async function check(name, profile, cases) {
   return report;
 }
 
-// Transforms and linear algebra take only inexact dtypes, and have test files of their own.
+// Transforms, linear algebra and SciPy's kernels take only some dtypes, and have test files of their own.
 const kernelFiles = readdirSync(path.join(ROOT, "src/kernel"), { recursive: true }).filter(
-  (name) => name.endsWith(".rs") && !/^(fft|factor|spectral)\b/.test(name),
+  (name) => name.endsWith(".rs") && !/^(fft|factor|spectral|image)\b/.test(name),
 );
 const generators = kernelFiles.flatMap((name) => {
   const source = readFileSync(path.join(ROOT, "src/kernel", name), "utf8");

@@ -23,6 +23,7 @@ macro_rules! functions {
         pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
             $(module.add_function(wrap_pyfunction!($name, module)?)?;)*
             module.add_function(wrap_pyfunction!(write_whole, module)?)?;
+            module.add_function(wrap_pyfunction!(next_fast_len, module)?)?;
             module.add_function(wrap_pyfunction!(load, module)?)
         }
     };
@@ -58,4 +59,9 @@ fn load(py: Python, path: PathBuf, device: Option<&PyDevice>) -> PyResult<Arr> {
 #[pyfunction]
 fn write_whole(py: Python, path: PathBuf, contents: &[u8]) -> PyResult<()> {
     py.detach(|| ndgpu::write_whole(path, contents)).map_err(exception)
+}
+
+#[pyfunction]
+fn next_fast_len(py: Python, target: usize, real: bool) -> PyResult<usize> {
+    run(py, || ndgpu::scipy::fft::next_fast_len(target, real))
 }

@@ -25,6 +25,12 @@ def test_the_stencil_examples_run():
     assert names["x"].tolist() == [0.5, 2, 3, 2, 0.5] and names["trace"][-1, 0] == names["u"].arr[100, 150] != 0
 
 
+def test_the_scipy_example_runs():
+    names = {}
+    exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/scipy.md").read_text(), re.DOTALL)[0], names)
+    np.testing.assert_allclose(names["centres"], [(14.5, 19.5), (44.5, 39.5)])
+
+
 def test_every_public_function_has_a_docstring():
     functions = {name: getattr(nd, name) for name in nd.__all__ if callable(getattr(nd, name))}
     assert [name for name, function in functions.items() if not function.__doc__] == []

@@ -45,6 +45,16 @@ pub fn lu_solve(lu: &Array, pivots: &Array, b: &Array, transpose: Transpose) -> 
     })
 }
 
+/// For each of a matrix's rows, the int32 place that the swaps of [`lu_factor`] take it to.
+pub(crate) fn rows_after_swaps(pivots: &Array, rows: usize) -> Result<Array> {
+    let numbers = as_column(&pivots.device().arange(0, rows as i64, 1, DType::F64)?);
+    let numbers = working_copy(&stacked(&numbers, &pivots.shape()[..pivots.ndim() - 1])?, DType::F64, Order::C)?;
+    if pivots.size() > 0 {
+        run(&Factor::Swap { first: 0, backwards: true, skipped_columns: 0..0 }, &[&as_column(pivots)], &[&numbers])?;
+    }
+    first_column(&numbers).astype(DType::I32)
+}
+
 pub(super) struct Lu {
     pub packed: Array,
     /// A column for each matrix.

@@ -16,6 +16,7 @@ mod triangular;
 pub use cholesky::{cho_solve, cholesky};
 pub use determinant::{det, slogdet};
 pub use exponential::{expm, expm_async};
+pub(crate) use lu::rows_after_swaps;
 pub use lu::{lu_factor, lu_solve};
 pub use products::{cross, matrix_power, multi_dot, outer};
 pub(crate) use qr::qr_packed;

@@ -139,12 +139,12 @@ impl Argument for Transpose {
     }
 }
 
-fn triangle(is_lower: bool) -> Triangle {
+pub(super) fn triangle(is_lower: bool) -> Triangle {
     if is_lower { Triangle::Lower } else { Triangle::Upper }
 }
 
 /// SciPy's `check_finite`. The check fuses into whatever first reads the array.
-fn finite(array: Array, checks: bool) -> Result<Array> {
+pub(super) fn finite(array: Array, checks: bool) -> Result<Array> {
     if !checks || !array.dtype().is_inexact() {
         return Ok(array);
     }

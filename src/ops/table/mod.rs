@@ -74,6 +74,18 @@ mod shaping;
 mod spectral;
 #[cfg(feature = "ufuncs")]
 mod ufunc;
+#[cfg(feature = "scipy")]
+mod cosines;
+#[cfg(feature = "scipy")]
+mod distance;
+#[cfg(feature = "scipy")]
+mod filters;
+#[cfg(feature = "scipy")]
+mod images;
+#[cfg(feature = "scipy")]
+mod signal;
+#[cfg(feature = "scipy")]
+mod structured;
 
 const FAMILIES: &[&[Function]] = &[
     creation::ROWS,
@@ -102,6 +114,18 @@ const FAMILIES: &[&[Function]] = &[
     #[cfg(feature = "fft")]
     fft::ROWS,
     random::ROWS,
+    #[cfg(feature = "scipy")]
+    filters::ROWS,
+    #[cfg(feature = "scipy")]
+    images::ROWS,
+    #[cfg(feature = "scipy")]
+    signal::ROWS,
+    #[cfg(feature = "scipy")]
+    distance::ROWS,
+    #[cfg(feature = "scipy")]
+    cosines::ROWS,
+    #[cfg(feature = "scipy")]
+    structured::ROWS,
 ];
 
 /// Every row.

@@ -11,9 +11,9 @@ use crate::aliases::merge_aliases;
 use crate::{Result, hlsl, validate};
 
 #[rustfmt::skip]
-const GENERATORS: [&str; 17] = [
+const GENERATORS: [&str; 21] = [
     "compaction", "contraction", "factorisation", "fft", "gather", "map", "merge", "raw", "reduce", "scan", "scatter",
-    "search", "spectral", "stencil", "tally", "fold", "update",
+    "search", "spectral", "stencil", "tally", "fold", "update", "forest", "pairs", "spline", "window",
 ];
 
 const OPTIONAL: Capabilities = Capabilities::FLOAT64.union(Capabilities::SHADER_INT64).union(Capabilities::SUBGROUP);

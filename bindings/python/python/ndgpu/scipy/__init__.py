@@ -3,7 +3,8 @@
 from ndgpu.scipy import ndimage
 """
 
+from ndgpu.scipy import fft, linalg, ndimage, signal, spatial
 from ndgpu.scipy._lacking import lacking as _lacking
 
-__all__: list[str] = []
+__all__ = ["fft", "linalg", "ndimage", "signal", "spatial"]
 __getattr__ = _lacking(__name__)

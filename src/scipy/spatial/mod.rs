@@ -1,0 +1,3 @@
+//! `scipy.spatial`.
+
+pub mod distance;
