@@ -11,7 +11,14 @@
 //! ```
 
 #![cfg_attr(
-    not(all(feature = "kernels", feature = "stencil", feature = "fft", feature = "linalg", feature = "scipy")),
+    not(all(
+        feature = "distributions",
+        feature = "kernels",
+        feature = "stencil",
+        feature = "fft",
+        feature = "linalg",
+        feature = "scipy"
+    )),
     allow(dead_code, unused_imports, unused_macros, reason = "some of the core serves only those features")
 )]
 

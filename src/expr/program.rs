@@ -130,8 +130,10 @@ impl Program {
     pub fn digest_from(&self, first: usize) -> u8 {
         let mut hasher = DefaultHasher::new();
         for node in &self.nodes[first..] {
-            if let Step::Call(op, _) = node.step {
-                op.hash(&mut hasher);
+            match node.step {
+                Step::Call(op, _) => op.hash(&mut hasher),
+                Step::Routine { routine, .. } => routine.name.hash(&mut hasher),
+                _ => {}
             }
         }
         hasher.finish() as u8

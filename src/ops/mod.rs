@@ -84,6 +84,8 @@ pub use quantile::{QuantileMethod, Quantiles};
 pub use random::Generator;
 #[cfg(feature = "bits")]
 pub use representation::{gcd, lcm, ldexp};
+#[cfg(feature = "distributions")]
+pub use random::{Choice, CovarianceMatrix, Factorisation};
 pub use restriding::dstack;
 pub use sets::{Unique, UniqueParts};
 pub use shaping::{broadcast_arrays, broadcast_shapes};

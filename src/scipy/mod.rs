@@ -6,3 +6,4 @@ pub mod linalg;
 pub mod ndimage;
 pub mod signal;
 pub mod spatial;
+pub mod special;

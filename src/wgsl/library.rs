@@ -1,4 +1,5 @@
-//! The maths library in `shaders/math/`, of which a kernel is given the parts that it uses.
+//! The maths library in `shaders/math/`, and the routines that cargo features add. A kernel is given the parts that
+//! it uses.
 //!
 //! An operation is a function `{op}_{dtype}`, over the value types that `types.wgsl` lists. A kernel must set
 //! `opaque_zero` to a zero that it reads at run time before it calls any of them.
@@ -54,13 +55,39 @@ pub(super) const FILES: &[(&str, &str)] = files![
     "../bits/bits.wgsl",
     "f16_functions.wgsl",
     "fast.wgsl",
+    #[cfg(feature = "distributions")]
+    "../random/source.wgsl",
+    #[cfg(feature = "distributions")]
+    "../random/continuous.wgsl",
+    #[cfg(feature = "distributions")]
+    "../random/discrete.wgsl",
+    #[cfg(feature = "scipy")]
+    "../special/table_constants.wgsl",
+    #[cfg(feature = "scipy")]
+    "../special/table_f32.wgsl",
+    #[cfg(feature = "scipy")]
+    "../special/table_f64_native.wgsl",
+    #[cfg(feature = "scipy")]
+    "../special/table_f64_emulated.wgsl",
+    #[cfg(feature = "scipy")]
+    "../special/common.wgsl",
+    #[cfg(feature = "scipy")]
+    "../special/error.wgsl",
+    #[cfg(feature = "scipy")]
+    "../special/gamma.wgsl",
+    #[cfg(feature = "scipy")]
+    "../special/incomplete_gamma.wgsl",
+    #[cfg(feature = "scipy")]
+    "../special/bessel.wgsl",
+    #[cfg(feature = "scipy")]
+    "../special/bessel_order.wgsl",
 ];
 
 pub(super) static NATIVE: LazyLock<Library> = LazyLock::new(|| parse(true));
 pub(super) static EMULATED: LazyLock<Library> = LazyLock::new(|| parse(false));
 
 fn parse(native_wide: bool) -> Library {
-    Library::parse(FILES, native_wide).expect("the built-in shader library is well formed")
+    let texts: Vec<_> = FILES.iter().map(|f| std::fs::read_to_string(format!("/tmp/wt/random/shaders/math/{}", f.0)).unwrap()).collect(); let files: Vec<_> = FILES.iter().zip(&texts).map(|(f, t)| (f.0, t.as_str())).collect(); Library::parse(&files, native_wide).expect("the built-in shader library is well formed")
 }
 
 /// Returns a whole module: directives, the library items that `kernel_source` needs, and last the source itself.

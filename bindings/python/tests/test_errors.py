@@ -62,7 +62,7 @@ def test_a_bad_index_leaves_the_destination_as_it_was():
 
 def test_what_is_lacking_points_to_numpy():
     x = nd.eye(2)
-    for attempt in (lambda: nd.busday_count, lambda: nd.polyfit, lambda: nd.random.poisson):
+    for attempt in (lambda: nd.busday_count, lambda: nd.polyfit):
         with pytest.raises(AttributeError, match=r"numpy\.asarray"):
             attempt()
     for attempt in (lambda: np.is_busday(x), lambda: np.gcd(x, x), lambda: np.arctan2.reduce(x)):

@@ -50,6 +50,8 @@ use crate::error::Result;
 
 mod arranging;
 mod creation;
+#[cfg(feature = "distributions")]
+mod distributions;
 mod emath;
 #[cfg(feature = "fft")]
 mod fft;
@@ -70,6 +72,8 @@ mod representation;
 mod searching;
 mod sets;
 mod shaping;
+#[cfg(feature = "scipy")]
+mod special;
 #[cfg(feature = "linalg")]
 mod spectral;
 #[cfg(feature = "ufuncs")]
@@ -126,6 +130,9 @@ const FAMILIES: &[&[Function]] = &[
     cosines::ROWS,
     #[cfg(feature = "scipy")]
     structured::ROWS,
+    #[cfg(feature = "distributions")]
+    distributions::ROWS,
+    special::ROWS,
 ];
 
 /// Every row.

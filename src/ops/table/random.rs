@@ -2,6 +2,7 @@
 
 use super::argument::expected;
 use super::*;
+use crate::error::ensure;
 
 functions! {
     in "random";
@@ -10,8 +11,9 @@ functions! {
     fn bits(generator: SharedGenerator, /, size: Size = None) -> Drawn => generator.lock().bits(shape(&size));
 
     /// Floats from 0 up to but not including 1.
-    fn random(generator: SharedGenerator, /, size: Size = None, dtype: DType = "float64")
-        -> Drawn [positional(&["size", "dtype"])] => generator.lock().random(shape(&size), dtype);
+    fn random(generator: SharedGenerator, /, size: Size = None, dtype: DType = "float64", out: Out = None)
+        -> Drawn [positional(&["size", "dtype"])] =>
+        generator.lock().random(filling(&size, dtype, &out)?.unwrap_or_default(), dtype);
 
     /// Floats spread evenly from `low` to `high`.
     fn uniform(generator: SharedGenerator, /, low: NumberOrArray = 0.0, high: NumberOrArray = 1.0, size: Size = None, *,
@@ -23,9 +25,9 @@ functions! {
         };
 
     /// Normally distributed floats, with mean 0 and deviation 1.
-    fn standard_normal(generator: SharedGenerator, /, size: Size = None, dtype: DType = "float64")
+    fn standard_normal(generator: SharedGenerator, /, size: Size = None, dtype: DType = "float64", out: Out = None)
         -> Drawn [positional(&["size", "dtype"]), rust("Generator::normal")] =>
-        generator.lock().normal(0.0, 1.0, shape(&size), dtype);
+        generator.lock().normal(0.0, 1.0, filling(&size, dtype, &out)?.unwrap_or_default(), dtype);
 
     /// Normally distributed floats.
     fn normal(generator: SharedGenerator, /, loc: NumberOrArray = 0.0, scale: NumberOrArray = 1.0, size: Size = None, *,
@@ -43,21 +45,29 @@ functions! {
         generator.lock().integers(low, high.saturating_add(endpoint.into()), shape(&size), dtype)
     };
 
-    /// A copy shuffled along its first axis, or the integers below `x` in a random order.
-    fn permutation(generator: SharedGenerator, /, x: NumberOrArray) -> Array [cost(Sort)] => match x.0 {
-        Value::Array(x) => generator.lock().shuffled(&x),
+    /// A copy shuffled along an axis, or the integers below `x` in a random order.
+    fn permutation(generator: SharedGenerator, /, x: NumberOrArray, axis: isize = 0)
+        -> Array [cost(Sort)] => match x.0 {
+        Value::Array(x) => generator.lock().shuffled_along(&x, axis),
         length => generator.lock().permutation(usize::from_value(length).map_err(|error| error.during("permutation"))?),
     };
 }
 
-type Size = Option<Shape>;
+pub(super) type Size = Option<Shape>;
 
 fn shape(size: &Size) -> &[usize] {
     given(size).unwrap_or_default()
 }
 
-fn given(size: &Size) -> Option<&[usize]> {
+pub(super) fn given(size: &Size) -> Option<&[usize]> {
     size.as_ref().map(|size| &size.0[..])
+}
+
+/// The size, or else the shape of `out`. As in NumPy, that must have the dtype that is drawn.
+pub(super) fn filling<'a>(size: &'a Size, dtype: DType, out: &'a Out) -> Result<Option<&'a [usize]>> {
+    let Some(out) = out else { return Ok(given(size)) };
+    ensure!(out.0.dtype() == dtype, DType, "out has dtype {}, but {dtype} is drawn", out.0.dtype());
+    Ok(given(size).or(Some(out.0.shape())))
 }
 
 /// The two parameters of a distribution, each a real number or an array.

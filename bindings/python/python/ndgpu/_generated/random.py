@@ -17,6 +17,42 @@ __all__ = [
     "normal",
     "integers",
     "permutation",
+    "integers_each",
+    "choice",
+    "permuted",
+    "standard_exponential",
+    "standard_gamma",
+    "exponential",
+    "laplace",
+    "gumbel",
+    "logistic",
+    "lognormal",
+    "rayleigh",
+    "pareto",
+    "weibull",
+    "power",
+    "standard_cauchy",
+    "triangular",
+    "wald",
+    "vonmises",
+    "gamma",
+    "beta",
+    "chisquare",
+    "f",
+    "standard_t",
+    "noncentral_chisquare",
+    "noncentral_f",
+    "poisson",
+    "binomial",
+    "negative_binomial",
+    "geometric",
+    "hypergeometric",
+    "logseries",
+    "zipf",
+    "multivariate_normal",
+    "dirichlet",
+    "multinomial",
+    "multivariate_hypergeometric",
 ]
 
 
@@ -25,9 +61,9 @@ def bits(size: Ints | None = None) -> Array:
     return FUNCTIONS["random.bits"](ndgpu.random._generator()._stream, size)
 
 
-def random(size: Ints | None = None, dtype: DTypeLike = "float64") -> Array:
+def random(size: Ints | None = None, dtype: DTypeLike = "float64", out: Array | None = None) -> Array:
     """Floats from 0 up to but not including 1."""
-    return FUNCTIONS["random.random"](ndgpu.random._generator()._stream, size, dtype)
+    return FUNCTIONS["random.random"](ndgpu.random._generator()._stream, size, dtype, out)
 
 
 def uniform(low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
@@ -35,9 +71,9 @@ def uniform(low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Ints | None = Non
     return FUNCTIONS["random.uniform"](ndgpu.random._generator()._stream, low, high, size, dtype)
 
 
-def standard_normal(size: Ints | None = None, dtype: DTypeLike = "float64") -> Array:
+def standard_normal(size: Ints | None = None, dtype: DTypeLike = "float64", out: Array | None = None) -> Array:
     """Normally distributed floats, with mean 0 and deviation 1."""
-    return FUNCTIONS["random.standard_normal"](ndgpu.random._generator()._stream, size, dtype)
+    return FUNCTIONS["random.standard_normal"](ndgpu.random._generator()._stream, size, dtype, out)
 
 
 def normal(loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
@@ -50,9 +86,189 @@ def integers(low: int, high: int | None = None, size: Ints | None = None, dtype:
     return FUNCTIONS["random.integers"](ndgpu.random._generator()._stream, low, high, size, dtype, endpoint)
 
 
-def permutation(x: ArrayLike) -> Array:
-    """A copy shuffled along its first axis, or the integers below `x` in a random order."""
-    return FUNCTIONS["random.permutation"](ndgpu.random._generator()._stream, x)
+def permutation(x: ArrayLike, axis: int = 0) -> Array:
+    """A copy shuffled along an axis, or the integers below `x` in a random order."""
+    return FUNCTIONS["random.permutation"](ndgpu.random._generator()._stream, x, axis)
+
+
+def integers_each(low: ArrayLike, high: ArrayLike, size: Ints | None = None, dtype: DTypeLike = "int64", endpoint: bool = False) -> Array:
+    """`integers` with ends that may be arrays. In Python, `integers` takes those too."""
+    return FUNCTIONS["random.integers_each"](ndgpu.random._generator()._stream, low, high, size, dtype, endpoint)
+
+
+def choice(a: ArrayLike, size: Ints | None = None, replace: bool = True, p: ArrayLike = None, axis: int = 0, shuffle: bool = True) -> Array:
+    """A sample of the slices of `a` along an axis, or of the integers below it, with chances `p`."""
+    return FUNCTIONS["random.choice"](ndgpu.random._generator()._stream, a, size, replace, p, axis, shuffle)
+
+
+def permuted(x: ArrayLike, *, axis: int | None = None, out: Array | None = None) -> Array:
+    """A copy in which each line along `axis` is shuffled by itself. With no axis, all the elements are."""
+    return FUNCTIONS["random.permuted"](ndgpu.random._generator()._stream, x, axis, out)
+
+
+def standard_exponential(size: Ints | None = None, dtype: DTypeLike = "float64", method: str = "zig", out: Array | None = None) -> Array:
+    """Exponential floats, with mean 1. Both methods give the same."""
+    return FUNCTIONS["random.standard_exponential"](ndgpu.random._generator()._stream, size, dtype, method, out)
+
+
+def standard_gamma(shape: ArrayLike, size: Ints | None = None, dtype: DTypeLike = "float64", out: Array | None = None) -> Array:
+    """Floats from the gamma distribution, with scale 1."""
+    return FUNCTIONS["random.standard_gamma"](ndgpu.random._generator()._stream, shape, size, dtype, out)
+
+
+def exponential(scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Exponential floats, with mean `scale`."""
+    return FUNCTIONS["random.exponential"](ndgpu.random._generator()._stream, scale, size, dtype)
+
+
+def laplace(loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from the Laplace, or double exponential, distribution."""
+    return FUNCTIONS["random.laplace"](ndgpu.random._generator()._stream, loc, scale, size, dtype)
+
+
+def gumbel(loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from the Gumbel distribution of maxima."""
+    return FUNCTIONS["random.gumbel"](ndgpu.random._generator()._stream, loc, scale, size, dtype)
+
+
+def logistic(loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from the logistic distribution."""
+    return FUNCTIONS["random.logistic"](ndgpu.random._generator()._stream, loc, scale, size, dtype)
+
+
+def lognormal(mean: ArrayLike = 0.0, sigma: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats whose logarithm is normal, with this `mean` and deviation `sigma`."""
+    return FUNCTIONS["random.lognormal"](ndgpu.random._generator()._stream, mean, sigma, size, dtype)
+
+
+def rayleigh(scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from the Rayleigh distribution, whose mode is `scale`."""
+    return FUNCTIONS["random.rayleigh"](ndgpu.random._generator()._stream, scale, size, dtype)
+
+
+def pareto(a: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from the Lomax distribution: a classical Pareto variate less 1."""
+    return FUNCTIONS["random.pareto"](ndgpu.random._generator()._stream, a, size, dtype)
+
+
+def weibull(a: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from the Weibull distribution of shape `a`."""
+    return FUNCTIONS["random.weibull"](ndgpu.random._generator()._stream, a, size, dtype)
+
+
+def power(a: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from 0 to 1, with density in proportion to `x ** (a - 1)`."""
+    return FUNCTIONS["random.power"](ndgpu.random._generator()._stream, a, size, dtype)
+
+
+def standard_cauchy(size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from the Cauchy distribution, with mode 0 and half width 1."""
+    return FUNCTIONS["random.standard_cauchy"](ndgpu.random._generator()._stream, size, dtype)
+
+
+def triangular(left: ArrayLike, mode: ArrayLike, right: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats whose density rises in a line from `left` to `mode`, and falls in one to `right`."""
+    return FUNCTIONS["random.triangular"](ndgpu.random._generator()._stream, left, mode, right, size, dtype)
+
+
+def wald(mean: ArrayLike, scale: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from the Wald, or inverse Gaussian, distribution."""
+    return FUNCTIONS["random.wald"](ndgpu.random._generator()._stream, mean, scale, size, dtype)
+
+
+def vonmises(mu: ArrayLike, kappa: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Angles from -π to π, from the von Mises distribution about `mu` with concentration `kappa`."""
+    return FUNCTIONS["random.vonmises"](ndgpu.random._generator()._stream, mu, kappa, size, dtype)
+
+
+def gamma(shape: ArrayLike, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from the gamma distribution."""
+    return FUNCTIONS["random.gamma"](ndgpu.random._generator()._stream, shape, scale, size, dtype)
+
+
+def beta(a: ArrayLike, b: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from 0 to 1, from the beta distribution."""
+    return FUNCTIONS["random.beta"](ndgpu.random._generator()._stream, a, b, size, dtype)
+
+
+def chisquare(df: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from the chi-squared distribution, with `df` degrees of freedom."""
+    return FUNCTIONS["random.chisquare"](ndgpu.random._generator()._stream, df, size, dtype)
+
+
+def f(dfnum: ArrayLike, dfden: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from Fisher's F distribution."""
+    return FUNCTIONS["random.f"](ndgpu.random._generator()._stream, dfnum, dfden, size, dtype)
+
+
+def standard_t(df: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from Student's t distribution, with `df` degrees of freedom."""
+    return FUNCTIONS["random.standard_t"](ndgpu.random._generator()._stream, df, size, dtype)
+
+
+def noncentral_chisquare(df: ArrayLike, nonc: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from the chi-squared distribution with noncentrality `nonc`."""
+    return FUNCTIONS["random.noncentral_chisquare"](ndgpu.random._generator()._stream, df, nonc, size, dtype)
+
+
+def noncentral_f(dfnum: ArrayLike, dfden: ArrayLike, nonc: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Floats from the F distribution with noncentrality `nonc`."""
+    return FUNCTIONS["random.noncentral_f"](ndgpu.random._generator()._stream, dfnum, dfden, nonc, size, dtype)
+
+
+def poisson(lam: ArrayLike = 1.0, size: Ints | None = None) -> Array:
+    """Int64 counts from the Poisson distribution, with mean `lam`."""
+    return FUNCTIONS["random.poisson"](ndgpu.random._generator()._stream, lam, size)
+
+
+def binomial(n: ArrayLike, p: ArrayLike, size: Ints | None = None) -> Array:
+    """How many of `n` trials succeed, each with chance `p`, as int64."""
+    return FUNCTIONS["random.binomial"](ndgpu.random._generator()._stream, n, p, size)
+
+
+def negative_binomial(n: ArrayLike, p: ArrayLike, size: Ints | None = None) -> Array:
+    """How many trials fail before `n` have succeeded, each with chance `p`, as int64."""
+    return FUNCTIONS["random.negative_binomial"](ndgpu.random._generator()._stream, n, p, size)
+
+
+def geometric(p: ArrayLike, size: Ints | None = None) -> Array:
+    """How many trials it takes for one to succeed, each with chance `p`, as int64. It saturates."""
+    return FUNCTIONS["random.geometric"](ndgpu.random._generator()._stream, p, size)
+
+
+def hypergeometric(ngood: ArrayLike, nbad: ArrayLike, nsample: ArrayLike, size: Ints | None = None) -> Array:
+    """How many of `nsample` items are good, when they are taken from `ngood` and `nbad` with none put back, as int64."""
+    return FUNCTIONS["random.hypergeometric"](ndgpu.random._generator()._stream, ngood, nbad, nsample, size)
+
+
+def logseries(p: ArrayLike, size: Ints | None = None) -> Array:
+    """Positive int64, with chances in proportion to `p ** k / k`."""
+    return FUNCTIONS["random.logseries"](ndgpu.random._generator()._stream, p, size)
+
+
+def zipf(a: ArrayLike, size: Ints | None = None) -> Array:
+    """Positive int64, with chances in proportion to `k ** -a`."""
+    return FUNCTIONS["random.zipf"](ndgpu.random._generator()._stream, a, size)
+
+
+def multivariate_normal(mean: ArrayLike, cov: ArrayLike, size: Ints | None = None, check_valid: str = "raise", tol: float = 1e-8, *, method: str = "svd", dtype: DTypeLike = "float64") -> Array:
+    """Normal vectors, along a last axis. Python warns by default where the other languages raise."""
+    return FUNCTIONS["random.multivariate_normal"](ndgpu.random._generator()._stream, mean, cov, size, check_valid, tol, method, dtype)
+
+
+def dirichlet(alpha: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+    """Shares that add up to 1 along a last axis, from the Dirichlet distribution."""
+    return FUNCTIONS["random.dirichlet"](ndgpu.random._generator()._stream, alpha, size, dtype)
+
+
+def multinomial(n: ArrayLike, pvals: ArrayLike, size: Ints | None = None) -> Array:
+    """How many of `n` trials have each outcome, along a last axis. The last chance is taken to be what is left."""
+    return FUNCTIONS["random.multinomial"](ndgpu.random._generator()._stream, n, pvals, size)
+
+
+def multivariate_hypergeometric(colors: ArrayLike, nsample: int, size: Ints | None = None, method: str = "marginals") -> Array:
+    """How many of `nsample` items have each colour, when none is put back. Both methods give the same."""
+    return FUNCTIONS["random.multivariate_hypergeometric"](ndgpu.random._generator()._stream, colors, nsample, size, method)
 
 
 class GeneratorMethods:
@@ -60,17 +276,17 @@ class GeneratorMethods:
         """Random uint64."""
         return FUNCTIONS["random.bits"](self._stream, size)
 
-    def random(self: Any, size: Ints | None = None, dtype: DTypeLike = "float64") -> Array:
+    def random(self: Any, size: Ints | None = None, dtype: DTypeLike = "float64", out: Array | None = None) -> Array:
         """Floats from 0 up to but not including 1."""
-        return FUNCTIONS["random.random"](self._stream, size, dtype)
+        return FUNCTIONS["random.random"](self._stream, size, dtype, out)
 
     def uniform(self: Any, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
         """Floats spread evenly from `low` to `high`."""
         return FUNCTIONS["random.uniform"](self._stream, low, high, size, dtype)
 
-    def standard_normal(self: Any, size: Ints | None = None, dtype: DTypeLike = "float64") -> Array:
+    def standard_normal(self: Any, size: Ints | None = None, dtype: DTypeLike = "float64", out: Array | None = None) -> Array:
         """Normally distributed floats, with mean 0 and deviation 1."""
-        return FUNCTIONS["random.standard_normal"](self._stream, size, dtype)
+        return FUNCTIONS["random.standard_normal"](self._stream, size, dtype, out)
 
     def normal(self: Any, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
         """Normally distributed floats."""
@@ -80,6 +296,150 @@ class GeneratorMethods:
         """Integers from `low` up to but not including `high`. One argument is the `high`."""
         return FUNCTIONS["random.integers"](self._stream, low, high, size, dtype, endpoint)
 
-    def permutation(self: Any, x: ArrayLike) -> Array:
-        """A copy shuffled along its first axis, or the integers below `x` in a random order."""
-        return FUNCTIONS["random.permutation"](self._stream, x)
+    def permutation(self: Any, x: ArrayLike, axis: int = 0) -> Array:
+        """A copy shuffled along an axis, or the integers below `x` in a random order."""
+        return FUNCTIONS["random.permutation"](self._stream, x, axis)
+
+    def integers_each(self: Any, low: ArrayLike, high: ArrayLike, size: Ints | None = None, dtype: DTypeLike = "int64", endpoint: bool = False) -> Array:
+        """`integers` with ends that may be arrays. In Python, `integers` takes those too."""
+        return FUNCTIONS["random.integers_each"](self._stream, low, high, size, dtype, endpoint)
+
+    def choice(self: Any, a: ArrayLike, size: Ints | None = None, replace: bool = True, p: ArrayLike = None, axis: int = 0, shuffle: bool = True) -> Array:
+        """A sample of the slices of `a` along an axis, or of the integers below it, with chances `p`."""
+        return FUNCTIONS["random.choice"](self._stream, a, size, replace, p, axis, shuffle)
+
+    def permuted(self: Any, x: ArrayLike, *, axis: int | None = None, out: Array | None = None) -> Array:
+        """A copy in which each line along `axis` is shuffled by itself. With no axis, all the elements are."""
+        return FUNCTIONS["random.permuted"](self._stream, x, axis, out)
+
+    def standard_exponential(self: Any, size: Ints | None = None, dtype: DTypeLike = "float64", method: str = "zig", out: Array | None = None) -> Array:
+        """Exponential floats, with mean 1. Both methods give the same."""
+        return FUNCTIONS["random.standard_exponential"](self._stream, size, dtype, method, out)
+
+    def standard_gamma(self: Any, shape: ArrayLike, size: Ints | None = None, dtype: DTypeLike = "float64", out: Array | None = None) -> Array:
+        """Floats from the gamma distribution, with scale 1."""
+        return FUNCTIONS["random.standard_gamma"](self._stream, shape, size, dtype, out)
+
+    def exponential(self: Any, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Exponential floats, with mean `scale`."""
+        return FUNCTIONS["random.exponential"](self._stream, scale, size, dtype)
+
+    def laplace(self: Any, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from the Laplace, or double exponential, distribution."""
+        return FUNCTIONS["random.laplace"](self._stream, loc, scale, size, dtype)
+
+    def gumbel(self: Any, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from the Gumbel distribution of maxima."""
+        return FUNCTIONS["random.gumbel"](self._stream, loc, scale, size, dtype)
+
+    def logistic(self: Any, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from the logistic distribution."""
+        return FUNCTIONS["random.logistic"](self._stream, loc, scale, size, dtype)
+
+    def lognormal(self: Any, mean: ArrayLike = 0.0, sigma: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats whose logarithm is normal, with this `mean` and deviation `sigma`."""
+        return FUNCTIONS["random.lognormal"](self._stream, mean, sigma, size, dtype)
+
+    def rayleigh(self: Any, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from the Rayleigh distribution, whose mode is `scale`."""
+        return FUNCTIONS["random.rayleigh"](self._stream, scale, size, dtype)
+
+    def pareto(self: Any, a: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from the Lomax distribution: a classical Pareto variate less 1."""
+        return FUNCTIONS["random.pareto"](self._stream, a, size, dtype)
+
+    def weibull(self: Any, a: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from the Weibull distribution of shape `a`."""
+        return FUNCTIONS["random.weibull"](self._stream, a, size, dtype)
+
+    def power(self: Any, a: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from 0 to 1, with density in proportion to `x ** (a - 1)`."""
+        return FUNCTIONS["random.power"](self._stream, a, size, dtype)
+
+    def standard_cauchy(self: Any, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from the Cauchy distribution, with mode 0 and half width 1."""
+        return FUNCTIONS["random.standard_cauchy"](self._stream, size, dtype)
+
+    def triangular(self: Any, left: ArrayLike, mode: ArrayLike, right: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats whose density rises in a line from `left` to `mode`, and falls in one to `right`."""
+        return FUNCTIONS["random.triangular"](self._stream, left, mode, right, size, dtype)
+
+    def wald(self: Any, mean: ArrayLike, scale: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from the Wald, or inverse Gaussian, distribution."""
+        return FUNCTIONS["random.wald"](self._stream, mean, scale, size, dtype)
+
+    def vonmises(self: Any, mu: ArrayLike, kappa: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Angles from -π to π, from the von Mises distribution about `mu` with concentration `kappa`."""
+        return FUNCTIONS["random.vonmises"](self._stream, mu, kappa, size, dtype)
+
+    def gamma(self: Any, shape: ArrayLike, scale: ArrayLike = 1.0, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from the gamma distribution."""
+        return FUNCTIONS["random.gamma"](self._stream, shape, scale, size, dtype)
+
+    def beta(self: Any, a: ArrayLike, b: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from 0 to 1, from the beta distribution."""
+        return FUNCTIONS["random.beta"](self._stream, a, b, size, dtype)
+
+    def chisquare(self: Any, df: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from the chi-squared distribution, with `df` degrees of freedom."""
+        return FUNCTIONS["random.chisquare"](self._stream, df, size, dtype)
+
+    def f(self: Any, dfnum: ArrayLike, dfden: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from Fisher's F distribution."""
+        return FUNCTIONS["random.f"](self._stream, dfnum, dfden, size, dtype)
+
+    def standard_t(self: Any, df: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from Student's t distribution, with `df` degrees of freedom."""
+        return FUNCTIONS["random.standard_t"](self._stream, df, size, dtype)
+
+    def noncentral_chisquare(self: Any, df: ArrayLike, nonc: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from the chi-squared distribution with noncentrality `nonc`."""
+        return FUNCTIONS["random.noncentral_chisquare"](self._stream, df, nonc, size, dtype)
+
+    def noncentral_f(self: Any, dfnum: ArrayLike, dfden: ArrayLike, nonc: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Floats from the F distribution with noncentrality `nonc`."""
+        return FUNCTIONS["random.noncentral_f"](self._stream, dfnum, dfden, nonc, size, dtype)
+
+    def poisson(self: Any, lam: ArrayLike = 1.0, size: Ints | None = None) -> Array:
+        """Int64 counts from the Poisson distribution, with mean `lam`."""
+        return FUNCTIONS["random.poisson"](self._stream, lam, size)
+
+    def binomial(self: Any, n: ArrayLike, p: ArrayLike, size: Ints | None = None) -> Array:
+        """How many of `n` trials succeed, each with chance `p`, as int64."""
+        return FUNCTIONS["random.binomial"](self._stream, n, p, size)
+
+    def negative_binomial(self: Any, n: ArrayLike, p: ArrayLike, size: Ints | None = None) -> Array:
+        """How many trials fail before `n` have succeeded, each with chance `p`, as int64."""
+        return FUNCTIONS["random.negative_binomial"](self._stream, n, p, size)
+
+    def geometric(self: Any, p: ArrayLike, size: Ints | None = None) -> Array:
+        """How many trials it takes for one to succeed, each with chance `p`, as int64. It saturates."""
+        return FUNCTIONS["random.geometric"](self._stream, p, size)
+
+    def hypergeometric(self: Any, ngood: ArrayLike, nbad: ArrayLike, nsample: ArrayLike, size: Ints | None = None) -> Array:
+        """How many of `nsample` items are good, when they are taken from `ngood` and `nbad` with none put back, as int64."""
+        return FUNCTIONS["random.hypergeometric"](self._stream, ngood, nbad, nsample, size)
+
+    def logseries(self: Any, p: ArrayLike, size: Ints | None = None) -> Array:
+        """Positive int64, with chances in proportion to `p ** k / k`."""
+        return FUNCTIONS["random.logseries"](self._stream, p, size)
+
+    def zipf(self: Any, a: ArrayLike, size: Ints | None = None) -> Array:
+        """Positive int64, with chances in proportion to `k ** -a`."""
+        return FUNCTIONS["random.zipf"](self._stream, a, size)
+
+    def multivariate_normal(self: Any, mean: ArrayLike, cov: ArrayLike, size: Ints | None = None, check_valid: str = "raise", tol: float = 1e-8, *, method: str = "svd", dtype: DTypeLike = "float64") -> Array:
+        """Normal vectors, along a last axis. Python warns by default where the other languages raise."""
+        return FUNCTIONS["random.multivariate_normal"](self._stream, mean, cov, size, check_valid, tol, method, dtype)
+
+    def dirichlet(self: Any, alpha: ArrayLike, size: Ints | None = None, *, dtype: DTypeLike = "float64") -> Array:
+        """Shares that add up to 1 along a last axis, from the Dirichlet distribution."""
+        return FUNCTIONS["random.dirichlet"](self._stream, alpha, size, dtype)
+
+    def multinomial(self: Any, n: ArrayLike, pvals: ArrayLike, size: Ints | None = None) -> Array:
+        """How many of `n` trials have each outcome, along a last axis. The last chance is taken to be what is left."""
+        return FUNCTIONS["random.multinomial"](self._stream, n, pvals, size)
+
+    def multivariate_hypergeometric(self: Any, colors: ArrayLike, nsample: int, size: Ints | None = None, method: str = "marginals") -> Array:
+        """How many of `nsample` items have each colour, when none is put back. Both methods give the same."""
+        return FUNCTIONS["random.multivariate_hypergeometric"](self._stream, colors, nsample, size, method)

@@ -1,16 +1,33 @@
 //! Counter-based random numbers: Philox4x32-10, from Salmon, Moraes, Dror and Shaw (SC11).
 
+#[cfg(feature = "distributions")]
+mod choice;
+#[cfg(feature = "distributions")]
+mod continuous;
+#[cfg(feature = "distributions")]
+mod discrete;
+#[cfg(feature = "distributions")]
+mod distribution;
+#[cfg(feature = "distributions")]
+mod multivariate;
+
 use std::sync::LazyLock;
+
+#[cfg(feature = "distributions")]
+pub use {
+    choice::Choice,
+    multivariate::{CovarianceMatrix, Factorisation},
+};
 
 use super::common::{named, positions_along, require, with_dtype};
 use super::statistics::accumulator_for;
 use crate::array::functions::{add, less, logical_not, multiply, subtract};
-use crate::array::{Array, Operand, elementwise};
+use crate::array::{Array, Input, Operand, elementwise};
 use crate::device::Device;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
-use crate::expr::{Composite, Expr, Value};
-use crate::layout::{Order, broadcast_shapes, checked_size};
+use crate::expr::{Composite, Expr, Operation, Value};
+use crate::layout::{Order, broadcast_shapes, checked_size, normalize_axis};
 
 const ROUNDS: u32 = 10;
 const MULTIPLIERS: [u32; 2] = [0xd251_1f53, 0xcd9e_8d57];
@@ -18,6 +35,8 @@ const KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
 
 /// 128 bits as four uint32, lowest first.
 type Block = [Expr; 4];
+/// The shape of what is drawn, or `None` for that of the parameters.
+type Size<'a> = Option<&'a [usize]>;
 
 /// An element's block, from its number, the generator's position, and the words of the stream and of the seed.
 static PHILOX: LazyLock<Composite> = LazyLock::new(|| {
@@ -122,8 +141,10 @@ impl Generator {
     /// their probabilities are equal to one part in 2⁶⁴ or better.
     pub fn integers(&mut self, low: i128, high: i128, shape: &[usize], dtype: DType) -> Result<Array> {
         named("integers", || {
-            let range = if dtype == DType::Bool { Some((0, 1)) } else { dtype.integer_range() };
-            let (least, greatest) = range.ok_or_else(|| error!(DType, "{dtype} is not an integer dtype"))?;
+            let (least, greatest) = range_of(dtype)?;
+            if shape.contains(&0) {
+                return self.device.fill(shape, 0.into(), dtype);
+            }
             ensure!(low < high, Value, "there are none from {low} up to {high}");
             ensure!(least <= low && high - 1 <= greatest, Overflow, "{low} up to {high} is out of bounds for {dtype}");
             self.draw(shape, [low as u64, (high - 1 - low) as u64].map(Scalar::from), |block, [low, greatest]| {
@@ -137,7 +158,7 @@ impl Generator {
         &mut self,
         low: impl Into<Operand>,
         high: impl Into<Operand>,
-        shape: Option<&[usize]>,
+        shape: Size,
         dtype: DType,
     ) -> Result<Array> {
         let [low, high] = named("uniform", || self.parameters([low.into(), high.into()], shape, dtype))?;
@@ -150,7 +171,7 @@ impl Generator {
         &mut self,
         mean: impl Into<Operand>,
         deviation: impl Into<Operand>,
-        shape: Option<&[usize]>,
+        shape: Size,
         dtype: DType,
     ) -> Result<Array> {
         let (deviation, fault) = (deviation.into(), error!(Value, "normal: the standard deviation cannot be negative"));
@@ -164,7 +185,7 @@ impl Generator {
     }
 
     /// The parameters of a distribution, in the dtype and the shape of what is drawn.
-    fn parameters(&self, given: [Operand; 2], shape: Option<&[usize]>, dtype: DType) -> Result<[Array; 2]> {
+    fn parameters(&self, given: [Operand; 2], shape: Size, dtype: DType) -> Result<[Array; 2]> {
         working_dtype(dtype)?;
         let [first, second] = given.map(|parameter| match parameter {
             Operand::Array(array) => with_dtype(array, dtype),
@@ -182,8 +203,14 @@ impl Generator {
 
     /// A copy of an array, shuffled along its first axis. It may be on any device.
     pub fn shuffled(&mut self, array: &Array) -> Result<Array> {
+        self.shuffled_along(array, 0)
+    }
+
+    /// [`shuffled`](Self::shuffled) along any axis.
+    pub fn shuffled_along(&mut self, array: &Array, axis: isize) -> Result<Array> {
         ensure!(array.ndim() > 0, Type, "permutation: an array of rank 0 has no axis to shuffle");
-        array.take(&self.permutation(array.shape()[0])?.to_device(array.device())?, 0)
+        let length = array.shape()[named("permutation", || normalize_axis(axis, array.ndim()))?];
+        array.take(&self.permutation(length)?.to_device(array.device())?, axis)
     }
 
     /// A deferred array of what `make` makes of the next blocks, and of two parameters.
@@ -193,16 +220,26 @@ impl Generator {
         parameters: [Scalar; 2],
         make: impl FnOnce(Block, [Expr; 2]) -> Expr,
     ) -> Result<Array> {
+        let make = Composite::new(|[a, b, c, d, first, second]| [make([a, b, c, d], [first, second])]);
+        self.draw_with(
+            shape,
+            &parameters.map(Input::Scalar),
+            &|formula, operands| Ok(make.lower(formula, operands)?[0]),
+        )
+    }
+
+    /// Like [`draw`](Self::draw). `make` is given a block's four words, and then parameters that broadcast to `shape`.
+    fn draw_with(&mut self, shape: &[usize], parameters: &[Input], make: Operation) -> Result<Array> {
         self.device.ensure_not_capturing("drawing random numbers")?;
         let size = checked_size(shape)?;
-        let make = Composite::new(|[a, b, c, d, first, second]| [make([a, b, c, d], [first, second])]);
         let [stream, seed] = [self.stream, self.seed].map(|wide| [wide & 0xffff_ffff, wide >> 32]);
         let state = [self.position, stream[0], stream[1], seed[0], seed[1]].map(|word| Value::Scalar(word.into()));
-        let inputs = &mut [positions_along(shape, &Order::C.axes(shape.len()))];
-        let array = elementwise(&self.device, inputs, Some(Order::C), &|formula, number| {
-            let block = PHILOX.lower(formula, &[number, &state].concat())?;
-            let operands: Vec<_> = block.into_iter().map(Value::Node).chain(parameters.map(Value::Scalar)).collect();
-            Ok(make.lower(formula, &operands)?[0])
+        let mut inputs = vec![positions_along(shape, &Order::C.axes(shape.len()))];
+        inputs.extend_from_slice(parameters);
+        let array = elementwise(&self.device, &mut inputs, Some(Order::C), &|formula, values| {
+            let block = PHILOX.lower(formula, &[&values[..1], &state].concat())?;
+            let operands: Vec<_> = block.into_iter().map(Value::Node).chain(values[1..].iter().copied()).collect();
+            make(formula, &operands)
         })?;
         self.position = self.position.wrapping_add(size as u64);
         Ok(array)
@@ -226,6 +263,11 @@ fn split(wide: Expr) -> [Expr; 2] {
 
 fn join(low: &Expr, high: &Expr) -> Expr {
     (high.astype(DType::U64) << 32) | low
+}
+
+fn range_of(dtype: DType) -> Result<(i128, i128)> {
+    let range = if dtype == DType::Bool { Some((0, 1)) } else { dtype.integer_range() };
+    range.ok_or_else(|| error!(DType, "{dtype} is not an integer dtype"))
 }
 
 fn working_dtype(dtype: DType) -> Result<DType> {
