@@ -19,6 +19,7 @@
         feature = "linalg",
         feature = "scipy"
     )),
+    not(all(feature = "kernels", feature = "stencil", feature = "fft", feature = "linalg", feature = "radix", feature = "scipy")),
     allow(dead_code, unused_imports, unused_macros, reason = "some of the core serves only those features")
 )]
 

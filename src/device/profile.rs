@@ -181,6 +181,10 @@ pub(crate) struct Tuning {
     pub scan_block: usize,
     /// How many elements an invocation of a sort merges.
     pub merge_chunk: usize,
+    /// The most elements that an invocation sorts in its registers.
+    pub sort_slots: usize,
+    /// What a pass of a radix sort costs, in passes of a merge sort.
+    pub radix_pass_cost: f64,
     /// About how many invocations of a contraction keep the device busy. They are heavier, so it takes fewer.
     pub busy_contraction: usize,
     /// What loading one element costs a contraction, in multiply-adds.
@@ -247,6 +251,8 @@ static GPU: Tuning = Tuning {
     reduce_strided_steps: 256,
     scan_block: 16,
     merge_chunk: 8,
+    sort_slots: 8,
+    radix_pass_cost: 0.6,
     busy_contraction: 1 << 15,
     load_cost: 16.0,
     pack_from_reuse: 1024,
@@ -300,6 +306,8 @@ static SOFTWARE: Tuning = Tuning {
     reduce_strided_steps: 16,
     scan_block: 32,
     merge_chunk: 128,
+    sort_slots: 16,
+    radix_pass_cost: 1.2,
     busy_contraction: 64,
     load_cost: 16.0,
     pack_from_reuse: 128,

@@ -26,7 +26,7 @@ mod region;
 mod run;
 mod scan;
 mod scatter;
-mod sort;
+pub(crate) mod sort;
 #[cfg(feature = "linalg")]
 pub(crate) mod spectral;
 #[cfg(feature = "stencil")]

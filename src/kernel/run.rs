@@ -34,6 +34,10 @@ fn lower(plan: &mut Plan, Work { kind, inputs, outputs }: &Work<Region>) -> Resu
         }
         Kind::Scan { formula, combine } => scan::Level { formula, inputs, combine }.plan(plan, outputs),
         Kind::Sort { descending } => sort::plan(plan, &inputs[0], outputs, descending),
+        #[cfg(feature = "radix")]
+        Kind::Select => sort::select(plan, &inputs[0], &inputs[1], &outputs[0]),
+        #[cfg(feature = "radix")]
+        Kind::Partition { descending } => sort::partition(plan, &inputs[0], &inputs[1], outputs, descending),
         Kind::Search { after_equals } => sort::search(plan, &inputs[0], &inputs[1], after_equals, &outputs[0]),
         Kind::Gather(formula) => gather::plan(plan, formula, inputs, &outputs[0]),
         Kind::Scatter { formula, deposit } => scatter::plan(plan, formula, inputs, deposit, &outputs[0]),

@@ -5,7 +5,11 @@ use super::common::{flat, named, narrow};
 use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
+#[cfg(feature = "radix")]
+use crate::kernel::sort::can_select;
 use crate::layout::{Order, normalize_axis};
+#[cfg(feature = "radix")]
+use crate::work::{Kind, Work};
 
 impl Array {
     /// A copy in which each place in `kth` holds the element that a sort would put there, with none greater before it
@@ -66,12 +70,40 @@ impl Array {
         for k in kth.iter().filter(|_| self.size() > 0) {
             ensure!((-length..length).contains(k), Value, "kth {k} is out of bounds for an axis of {length} elements");
         }
+        #[cfg(feature = "radix")]
+        if self.size() > 0 {
+            let (device, lines, descending) = (self.device(), self.size() / length as usize, how.descending);
+            let rank = |k: &isize| if descending { -1 - k } else { *k }.rem_euclid(length) as u32;
+            let mut ranks: Vec<_> = kth.iter().map(rank).collect();
+            ranks.sort_unstable();
+            ranks.dedup();
+            if can_select(lines, length as usize, ranks.len(), self.dtype(), device) {
+                return self.rearranged(how, with_indices, &|rows, results| {
+                    let matrix = rows.as_contiguous(Order::C)?.reshape(&[lines, length as usize])?;
+                    let pivots = matrix.selected(&device.array(&ranks, &[1, ranks.len()])?)?;
+                    Work::new(Kind::Partition { descending }, [&matrix, &pivots], results).run()
+                });
+            }
+        }
         self.sorted(how, with_indices)
     }
 
     /// From each row of a matrix, the elements that a sort would put at `ranks`: a matrix with a row for each, or one
-    /// for all.
+    /// for all. They must be in bounds.
     pub(super) fn order_statistics(&self, ranks: &Array) -> Result<Array> {
+        #[cfg(feature = "radix")]
+        if can_select(self.shape()[0], self.shape()[1], ranks.shape()[1], self.dtype(), self.device()) {
+            return super::common::with_dtype(self.selected(ranks)?, self.dtype());
+        }
         self.sorted(Sorting::along(1), false)?[0].take_along_axis(ranks, 1)
+    }
+
+    /// The same by selection, in the dtype that a sort works in.
+    #[cfg(feature = "radix")]
+    fn selected(&self, ranks: &Array) -> Result<Array> {
+        let shape = [self.shape()[0], ranks.shape()[1]];
+        let elements = Array::unwritten(self.device(), self.sorting_dtype(), &shape)?;
+        Work::new(Kind::Select, [self, &ranks.broadcast_to(&shape)?], [&elements]).run()?;
+        Ok(elements)
     }
 }

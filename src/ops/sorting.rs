@@ -51,6 +51,8 @@ pub enum Side {
     Right,
 }
 
+type Fill<'a> = dyn Fn(&Array, &[Array]) -> Result<()> + 'a;
+
 /// The int64 indices that sort along an axis by several keys of one shape. The last key counts most, and the sort is
 /// stable.
 pub fn lexsort(keys: &[&Array], axis: isize) -> Result<Array> {
@@ -108,6 +110,19 @@ impl Array {
 
     /// The sorted elements and then, if asked for, the uint32 indices that they came from.
     pub(super) fn sorted(&self, how: Sorting, with_indices: bool) -> Result<Vec<Array>> {
+        let kind = Kind::Sort { descending: how.descending };
+        self.rearranged(how, with_indices, &|rows, results| Work::new(kind, [rows], results).run())
+    }
+
+    /// Narrow elements share words, which makes each store atomic. So they are widened if there is room.
+    pub(super) fn sorting_dtype(&self) -> DType {
+        let widens = self.dtype().itemsize() < 4 && self.device().ensure_fits(4 * self.size() as u64).is_ok();
+        let wide = if self.dtype().is_float() { DType::F32 } else { DType::I32 };
+        if widens { wide } else { self.dtype() }
+    }
+
+    /// Like [`sorted`](Self::sorted), where `fill` makes the results of rows that lie along the last axis.
+    pub(super) fn rearranged(&self, how: Sorting, with_indices: bool, fill: &Fill) -> Result<Vec<Array>> {
         let array = if how.axis.is_none() { flat(self)? } else { self.clone() };
         let (device, rank) = (self.device(), array.ndim());
         let axis = normalize_axis(how.axis.unwrap_or(0), rank)?;
@@ -116,18 +131,12 @@ impl Array {
         let order: Dims = (0..rank).filter(|&other| other != axis).chain([axis]).collect();
         let back: Dims = (0..axis).chain([rank - 1]).chain(axis..rank - 1).collect();
         let rows = array.with_layout(array.layout().select_axes(&order));
-        // Narrow elements share words, which makes each store atomic. So they are widened if there is room.
-        let widens = self.dtype().itemsize() < 4 && device.ensure_fits(4 * self.size() as u64).is_ok();
-        let wide = if self.dtype().is_float() { DType::F32 } else { DType::I32 };
-        let dtype = if widens { wide } else { self.dtype() };
 
-        let dtypes = [dtype, DType::U32].into_iter().take(1 + usize::from(with_indices));
+        let dtypes = [self.sorting_dtype(), DType::U32].into_iter().take(1 + usize::from(with_indices));
         let mut results =
             dtypes.map(|dtype| Array::unwritten(device, dtype, rows.shape())).collect::<Result<Vec<_>>>()?;
-        Work::new(Kind::Sort { descending: how.descending }, [&rows], &results).run()?;
-        if widens {
-            results[0] = results[0].astype(self.dtype())?;
-        }
+        fill(&rows, &results)?;
+        results[0] = with_dtype(results[0].clone(), self.dtype())?;
         Ok(results.iter().map(|result| result.with_layout(result.layout().select_axes(&back))).collect())
     }
 

@@ -17,6 +17,8 @@ pub(crate) use depth::Nesting;
 pub(crate) use lexer::tokens;
 pub(crate) use library::link;
 pub(crate) use parameters::{FAULT_SLOT_WORD, Parameters, scalar_value};
+#[cfg(feature = "radix")]
+pub(crate) use template::expand;
 pub(crate) use template::substitute;
 pub(crate) use text::{emit, indent, list};
 pub(crate) use user::link_user;

@@ -25,7 +25,7 @@ const DTYPES: [&str; 14] =
 type Bindings<'a> = Vec<(&'a str, &'a str)>;
 
 /// Expands the directives and literals of `file`.
-pub(super) fn expand(file: &str, native_wide: bool) -> Result<String, String> {
+pub(crate) fn expand(file: &str, native_wide: bool) -> Result<String, String> {
     let mut expanded = String::new();
     let mut lines = file.split_inclusive('\n').peekable();
     while lines.peek().is_some() {

@@ -53,6 +53,14 @@ pub(crate) enum Kind<'a> {
     /// A stable sort of the one input along its last axis. A second output receives the uint32 indices that the
     /// elements came from. The outputs are C-ordered and fill their buffers.
     Sort { descending: bool },
+    /// From each row of a matrix, the elements that a sort would put at the ranks in the second input. That and the
+    /// C-ordered output have a row for each. `kernel::sort` says which shapes it takes.
+    #[cfg(feature = "radix")]
+    Select,
+    /// Like [`Sort`](Self::Sort), except that elements which lie between the same two pivots may stay as they are. The
+    /// second input is what [`Select`](Self::Select) gave for the rows.
+    #[cfg(feature = "radix")]
+    Partition { descending: bool },
     /// Where each element of the second input belongs in the first, which is sorted, contiguous and not empty.
     Search { after_equals: bool },
     /// The formula of all inputs but the last gives int64 positions in the last one's buffer, which are read.

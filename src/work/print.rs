@@ -17,6 +17,10 @@ impl Display for Kind<'_> {
             }
             Self::Scan { formula, combine } => write!(f, "scan {{{formula}}} by {{{combine}}}"),
             Self::Sort { descending } => write!(f, "sort {}", if *descending { "down" } else { "up" }),
+            #[cfg(feature = "radix")]
+            Self::Select => write!(f, "select"),
+            #[cfg(feature = "radix")]
+            Self::Partition { descending } => write!(f, "partition {}", if *descending { "down" } else { "up" }),
             Self::Search { after_equals } => write!(f, "search {}", if *after_equals { "right" } else { "left" }),
             Self::Gather(formula) => write!(f, "gather {{{formula}}}"),
             Self::Scatter { formula, deposit } => write!(f, "scatter {{{formula}}} by {deposit:?}"),

@@ -1,19 +1,39 @@
-//! A stable merge sort of rows, and the binary search that shares its order.
+//! Stable sorts of rows, and the selection and binary search that share their order.
+//!
+//! With the feature `radix`, one kernel sorts short rows and a radix sort long ones. Merging finishes whatever those
+//! leave, and without the feature it does all.
 //!
 //! A pass merges neighbouring sorted runs. Each invocation finds by bisection where its few outputs start in the two
 //! runs, and merges from there. A row too long for a binding is cut into blocks of half a binding, and neighbouring
 //! blocks are merged in alternate pairings, as in odd-even transposition sort, which keeps it stable.
 
+#[cfg(feature = "radix")]
+mod key;
+#[cfg(feature = "radix")]
+mod radix;
+mod search;
+#[cfg(feature = "radix")]
+mod select;
+#[cfg(feature = "radix")]
+mod stage;
+
+#[cfg(feature = "radix")]
+pub(super) use radix::partition;
+pub(super) use search::search;
+#[cfg(feature = "radix")]
+pub(crate) use select::can_select;
+#[cfg(feature = "radix")]
+pub(super) use select::select;
 use smallvec::smallvec;
 
 use super::map::ACCESS_WORK;
-use super::window::{Walk, capacity, merged, window_access, windows};
-use super::{Access, Interface, Kernel, Launch, Region, map};
+use super::window::{Walk, capacity};
+use super::{Access, Interface, Kernel, Launch, Region};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Cost, value_type};
 use crate::kernel::Plan;
-use crate::layout::{Layout, Order};
+use crate::layout::Layout;
 use crate::wgsl::emit;
 
 /// Declares `precedes(a, b)`, NumPy's order: zeros are equal, NaNs are equal and last, and complex numbers go by which
@@ -168,75 +188,32 @@ pub(super) fn plan(plan: &mut Plan, input: &Region, outputs: &[Region], descendi
     }
     let length = layout.shape[layout.rank() - 1];
     let widest = outputs.iter().map(|output| output.dtype.itemsize()).max().unwrap_or(1);
-    let block = capacity(widest, device) / 2;
+    let are_whole = outputs.iter().all(|output| output.binds_whole(device));
+    let block = if are_whole { length } else { capacity(widest, device) / 2 };
     let segment = length.min(2 * block);
-    let doublings = (0..segment.next_power_of_two().ilog2()).map(|doublings| (0, 1 << doublings));
-    let rounds = if length > segment { length.div_ceil(block) } else { 0 };
-    let passes: Vec<_> = doublings.chain((1..rounds).map(|round| (round % 2 * block, block))).collect();
-
     let spare = outputs.iter().map(|output| Region::temporary(device, output.dtype, &layout.shape));
     let (current, spare) = (outputs.to_vec(), spare.collect::<Result<_>>()?);
     let mut sorter = Sorter { current, spare, rows: layout.size() / length, length, descending };
+
+    #[cfg(feature = "radix")]
+    let presort = radix::Presort::choose(&sorter, input.dtype, segment, device);
+    #[cfg(feature = "radix")]
+    let width = presort.width();
+    #[cfg(not(feature = "radix"))]
+    let width = 1;
+    let doublings = (0..segment.div_ceil(width).next_power_of_two().ilog2()).map(|doublings| (0, width << doublings));
+    let rounds = if length > segment { length.div_ceil(block) } else { 0 };
+    let passes: Vec<_> = doublings.chain((1..rounds).map(|round| (round % 2 * block, block))).collect();
     // The last pass must end in the outputs.
     if passes.len() % 2 == 1 {
         std::mem::swap(&mut sorter.current, &mut sorter.spare);
     }
-    let indices = Region::positions(Layout::contiguous(&[length], Order::C).broadcast_to(&layout.shape)?);
-    [input, &indices].into_iter().zip(&sorter.current).try_for_each(|(from, to)| map::copy(plan, from, to))?;
+    #[cfg(feature = "radix")]
+    presort.plan(plan, input, &sorter)?;
+    #[cfg(not(feature = "radix"))]
+    {
+        let indices = Region::positions(Layout::dense(&layout.shape, &[layout.rank() - 1]));
+        [input, &indices].into_iter().zip(&sorter.current).try_for_each(|(from, to)| super::map::copy(plan, from, to))?;
+    }
     passes.into_iter().try_for_each(|(head, width)| sorter.pass(plan, head, segment, width))
-}
-
-/// Adds to `out0` how many elements of the window `in1` come before `in0`.
-#[derive(Hash)]
-struct Search {
-    after_equals: bool,
-    walk: Walk,
-}
-
-impl Kernel for Search {
-    const NAME: &'static str = "search";
-
-    fn source(&self, io: &Interface) -> String {
-        let is_before = if self.after_equals { "!precedes(value, entry)" } else { "precedes(entry, value)" };
-        let body = format!(
-            "let value = load_in0({});
-             var low = 0u;
-             var high = params.window_length;
-             while low < high {{
-             let probe = (low + high) / 2u;
-             let entry = load_in1(params.in1_offset + probe);
-             if {is_before} {{ low = probe + 1u; }} else {{ high = probe; }}
-             }}
-             let at = {};
-             var count = cast_u32_to_i64(low);
-             if params.continues != 0u {{ count = add_i64(count, load_out0(at)); }}
-             store_out0(at, count);",
-            io.position(0, 0..io.rank),
-            io.position(2, 0..io.rank)
-        );
-        declare_order(io.dtype(0)) + &self.walk.source(io, &body)
-    }
-}
-
-/// See [`Kind::Search`](crate::work::Kind::Search).
-pub(super) fn search(
-    plan: &mut Plan,
-    sorted: &Region,
-    values: &Region,
-    after_equals: bool,
-    output: &Region,
-) -> Result<()> {
-    let device = plan.device();
-    let regions = merged([values, output].into_iter());
-    for (number, window) in windows(sorted, usize::MAX, device).enumerate() {
-        let iterations = window.len().ilog2() as usize + 1;
-        let cost = Cost { work: 2 * ACCESS_WORK * iterations, iterations, ..Cost::default() };
-        let kernel = Search { after_equals, walk: Walk::new(output.layout.size(), cost, device) };
-        let table = window_access(sorted, &window, &regions[0].layout.shape, false);
-        let accesses = vec![Access::read(regions[0].clone()), table, Access::write(regions[1].clone())];
-        let mut launch = Launch::new(accesses);
-        launch.words.extend([("window_length", window.len() as u32), ("continues", u32::from(number > 0))]);
-        kernel.walk.plan(plan, launch, &kernel)?;
-    }
-    Ok(())
 }
