@@ -11,15 +11,7 @@
 //! ```
 
 #![cfg_attr(
-    not(all(
-        feature = "distributions",
-        feature = "kernels",
-        feature = "stencil",
-        feature = "fft",
-        feature = "linalg",
-        feature = "scipy"
-    )),
-    not(all(feature = "kernels", feature = "stencil", feature = "fft", feature = "linalg", feature = "radix", feature = "scipy")),
+    not(feature = "default"),
     allow(dead_code, unused_imports, unused_macros, reason = "some of the core serves only those features")
 )]
 

@@ -87,6 +87,15 @@ fn sum_of_squares_T(a: T, b: T) -> T {
 }
 
 fn hypot_T(a: T, b: T) -> T {
+    if !MAY_FLUSH {
+        // Where subnormals are kept, one of three scales leaves room for the squares.
+        let reach = SMALLEST_PLACE_T / 3;
+        let are_tiny = is_below_T(a, two_to_the_T(-reach)) & is_below_T(b, two_to_the_T(-reach));
+        let are_modest = is_below_T(a, two_to_the_T(reach)) & is_below_T(b, two_to_the_T(reach));
+        let places = select(select(-2 * reach, 0, are_modest), 2 * reach, are_tiny);
+        let root = sqrt_T(sum_of_squares_T(multiply_T(a, two_to_the_T(places)), multiply_T(b, two_to_the_T(places))));
+        return select(multiply_T(root, two_to_the_T(-places)), inf_T(), isinf_T(a) | isinf_T(b));
+    }
     let exponent = common_exponent_T(a, b);
     let scaled = sqrt_T(sum_of_squares_T(ldexp_T(a, -exponent), ldexp_T(b, -exponent)));
     return select(ldexp_T(scaled, exponent), inf_T(), isinf_T(a) | isinf_T(b));

@@ -1,14 +1,18 @@
 //! Elementwise writes, which happen in program order and fuse with the expression that they store.
 
+use std::sync::Arc;
+
 use smallvec::{SmallVec, smallvec};
 
-use super::fused::{Build, Fused};
-use super::policy::Lineage;
-use super::write::write;
+use super::fused::{Build, Fused, cut_all};
+use super::policy::{Cut, Lineage};
+use super::siblings::{Purpose, Siblings};
+use super::write::{write, write_with};
 use super::{Array, Input, Operand};
+use crate::device::Queue;
 use crate::error::{Result, ensure};
 use crate::expr::{Formula, NodeId, Op, Value};
-use crate::layout::{Dims, Layout};
+use crate::layout::{Dims, Layout, Order};
 use crate::work::Kind;
 
 /// Stores the result of an operation in `out`: NumPy's `out=`. The cast to its dtype may not lower the kind.
@@ -57,13 +61,24 @@ impl Array {
         Input::relayout(&mut inputs, &|layout| layout.broadcast_to(self.shape()))?;
         let mut build = build;
         self.device().enqueue(|queue| {
-            let fused = Fused::for_map(queue, &inputs, self.shape(), 1, &|formula, values| {
-                Ok(smallvec![build(formula, values)?])
-            })?;
+            let one_output = |formula: &mut Formula, values: &[Value]| Ok(smallvec![build(formula, values)?]);
+            if self.redefine(queue, &inputs, &one_output)? {
+                return Ok(());
+            }
+            self.store_overwritten(queue, &inputs)?;
+            let mut fused = Fused::for_map(queue, &inputs, self.shape(), 1, &one_output)?;
+            if fused.goes_in_steps(queue) {
+                cut_all(queue, &inputs, Cut::Small)?;
+                fused = Fused::for_map(queue, &inputs, self.shape(), 1, &one_output)?;
+            }
+            // The old values of its own storage are of no further use.
+            fused.sources.retain(|source| source.storage.as_ptr() != Arc::as_ptr(&self.storage));
+            let tape = queue.taping().current();
+            let siblings = Siblings::choose(queue, &fused, Purpose::Write(&inputs), 1, tape)?;
             // A temporary that reads this array dies here, and so isn't evaluated for its own sake.
             inputs.clear();
             let operands: SmallVec<[_; 4]> = fused.operands().cloned().collect();
-            let written = write(queue, Kind::Map(&fused.formula), &operands, &[self]);
+            let written = write_with(queue, Kind::Map(&siblings.added_to(&fused.formula)), &operands, &[self], &siblings);
             if queue.will_restart() {
                 // Until then another thread may write to what it reads, so it waits as a deferred array.
                 inputs.push(fused.into_array(queue, Lineage::NONE)?.into());
@@ -72,6 +87,52 @@ impl Array {
             }
             written.inspect(|()| fused.note_computed())
         })
+    }
+
+    /// A write to all of a deferred array gives it a new formula, so that a chain of updates is one kernel, and a
+    /// value that is overwritten unread is never stored. Tells whether it could be done so.
+    fn redefine(&self, queue: &mut Queue, inputs: &[Input], build: Build) -> Result<bool> {
+        let (device, axes) = (self.device(), self.axis_order());
+        let is_open = || self.storage.while_deferred(|it| it.tape.is_none() && !it.fused.formula.program.may_fault());
+        if !device.fuses_widely() || is_open() != Some(true) || queue.is_any_taping() || !self.is_writable() {
+            return Ok(false);
+        }
+        let layout = self.layout.select_axes(&axes);
+        if self.nbytes() != self.storage.bytes || self.size() == 0 || !layout.is_contiguous(Order::C) {
+            return Ok(false);
+        }
+        // One that starts from a constant, or has other readers, is a loop's, whose rounds should all have one kernel.
+        let is_loops = self.storage.while_deferred(|it| it.fused.is_constant() || it.was_read || it.was_computed);
+        if is_loops == Some(true) && inputs.iter().filter_map(Input::array).any(|it| Arc::ptr_eq(&it.storage, &self.storage)) {
+            return Ok(false);
+        }
+        self.ensure_usable()?;
+        let mut inputs = inputs.to_vec();
+        Input::relayout(&mut inputs, &|layout| Ok(layout.select_axes(&axes)))?;
+        let fused = Fused::for_map(queue, &inputs, &layout.shape, 1, build)?;
+        let lineage = fused.lineage_after(&inputs);
+        // Building it may have stored this array. A failure must come to light even if the array is overwritten again.
+        if is_open() != Some(true) || !fused.can_wait(device) || fused.may_fail() || device.policy().ends_round(self.size(), &lineage) {
+            return Ok(false);
+        }
+        inputs.iter().filter_map(Input::array).for_each(|operand| operand.storage.note_read());
+        self.storage.redefine(queue, fused, lineage).map(|()| true)
+    }
+
+    /// Stores the inputs that a write in place would have to store anyway, so that it loads them.
+    fn store_overwritten(&self, queue: &mut Queue, inputs: &[Input]) -> Result<()> {
+        let Some(buffer) = self.storage.buffer() else { return Ok(()) };
+        if (self.nbytes() == self.storage.bytes && queue.may_move(&buffer)) || self.rim(queue).is_some() {
+            return Ok(());
+        }
+        let arrays = || inputs.iter().filter_map(Input::array);
+        for Array { storage, .. } in arrays() {
+            let is_held = Arc::strong_count(storage) > arrays().filter(|it| Arc::ptr_eq(&it.storage, storage)).count();
+            if is_held && storage.formula().is_some_and(|it| it.buffers().any(|read| read.is_same_memory(&buffer))) {
+                storage.cut(queue, Cut::Overwritten)?;
+            }
+        }
+        Ok(())
     }
 }
 

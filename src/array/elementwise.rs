@@ -32,14 +32,25 @@ pub(crate) fn compose<const N: usize>(
 }
 
 /// `value`, which reads as the error `fault` unless the bool `condition` holds everywhere.
-/// The check fuses into whatever consumes the result, so something must.
+/// The check fuses into whatever consumes the result.
 pub(crate) fn require(value: &Array, condition: &Array, fault: Error) -> Result<Array> {
+    compose_checked(value.device(), [value.into(), condition.into()], fault, |operands| operands)
+}
+
+/// [`compose`] of a value and of the condition that it [requires](require).
+pub(crate) fn compose_checked<const N: usize>(
+    device: &Device,
+    mut inputs: [Input; N],
+    fault: Error,
+    write: impl FnOnce([Expr; N]) -> [Expr; 2],
+) -> Result<Array> {
+    let composite = Composite::new(write);
     let build = |formula: &mut Formula, values: &[Value]| {
-        let passed = formula.convert(values[0], value.dtype())?;
-        let holds = formula.convert(values[1], DType::Bool)?;
-        Ok(formula.require(passed, holds, &fault))
+        let results = composite.lower(formula, values)?;
+        let holds = formula.convert(results[1], DType::Bool)?;
+        Ok(formula.require(results[0], holds, &fault))
     };
-    defer(value.device(), &mut [value.into(), condition.into()], None, &build, &|fused| fused.must_run = false)
+    defer(device, &mut inputs, None, &build, &|fused| fused.must_run = false)
 }
 
 fn defer(

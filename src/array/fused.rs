@@ -19,10 +19,14 @@ pub(crate) struct Fused {
     pub formula: Formula,
     /// Each has the shape `shape`.
     pub inputs: Vec<Region>,
-    /// What the formula loads from by computed positions. Only a map has any.
+    /// What the formula loads from by computed positions. Only maps and reductions have any.
     pub tables: Vec<Region>,
     pub shape: Dims,
     pub(super) sources: SmallVec<[Inlined; 2]>,
+    /// The results of the operations before the last.
+    pub(super) steps: SmallVec<[NodeId; 4]>,
+    /// If it joins its tables, where each goes. Copying them there is the quicker way to store it.
+    pub(super) parts: Vec<Layout>,
     /// Whether the last operation can fault. It must then run even if nobody reads it, or its error would be lost.
     pub must_run: bool,
     pub(super) measure: Measure,
@@ -48,6 +52,12 @@ impl Device {
     }
 }
 
+/// Stores those of the operands that are deferred.
+pub(super) fn cut_all(queue: &mut Queue, operands: &[Input], reason: Cut) -> Result<()> {
+    let storages = operands.iter().filter_map(|operand| Some(&operand.array()?.storage));
+    storages.filter(|storage| storage.is_deferred()).try_for_each(|storage| storage.cut(queue, reason))
+}
+
 impl Fused {
     /// Applies `build` to operands that all have `shape`, for a kernel with `outputs` outputs.
     /// Deferred operands are inlined, except where the [policy](super::policy) has them stored.
@@ -57,10 +67,29 @@ impl Fused {
                 storage.cut(queue, Cut::Reader)?;
             }
         }
-        Self::for_map(queue, operands, shape, outputs, build)
+        Self::for_fold(queue, operands, shape, outputs, build)
     }
 
     /// Like [`new`](Self::new), but it may have tables.
+    ///
+    /// Small operands are stored for good. A fused kernel could add them in another order, and the same call would
+    /// give other bits once that had been compiled.
+    pub(super) fn for_fold(
+        queue: &mut Queue,
+        operands: &[Input],
+        shape: &[usize],
+        outputs: usize,
+        build: Build,
+    ) -> Result<Self> {
+        let fused = Self::for_map(queue, operands, shape, outputs, build)?;
+        if !fused.is_weighed(queue) {
+            return Ok(fused);
+        }
+        cut_all(queue, operands, Cut::Small)?;
+        Self::for_map(queue, operands, shape, outputs, build)
+    }
+
+    /// Like [`for_fold`](Self::for_fold), for elementwise work.
     pub fn for_map(
         queue: &mut Queue,
         operands: &[Input],
@@ -93,6 +122,9 @@ impl Fused {
             fused.operation = fused.formula.program.digest_from(nodes);
             if shape.is_empty() && fused.sources.is_empty() && fused.formula.program.node_count() > 1 {
                 fused.formula.fold_numbers();
+                if fused.formula.program.node_count() == 1 {
+                    fused.steps.clear();
+                }
             }
             fused.remeasure(device);
             let deferred = operands.iter().filter_map(|operand| {
@@ -168,6 +200,12 @@ impl Fused {
             self.add_source(Inlined { storage: source.storage.clone(), view, node: copy_of(source.node) });
         }
         let node = copy_of(fused.formula.program.outputs[0]);
+        let last = (fused.measure.cost.instructions > 0).then_some(node);
+        for step in fused.steps.iter().map(|&step| copy_of(step)).chain(last) {
+            if !self.steps.contains(&step) {
+                self.steps.push(step);
+            }
+        }
         if !fused.measure.is_trivial() {
             self.add_source(Inlined { storage: Arc::downgrade(&array.storage), view: array.layout.clone(), node });
         }
@@ -183,7 +221,7 @@ impl Fused {
         self.formula.input(number, dtype)
     }
 
-    fn add_table(&mut self, table: &Region) -> u32 {
+    pub(super) fn add_table(&mut self, table: &Region) -> u32 {
         find_or_push(&mut self.tables, table, |known| known.same_elements(table))
     }
 
@@ -219,6 +257,21 @@ impl Fused {
         self.operands().filter_map(Region::buffer)
     }
 
+    /// Whether all its elements are one number that needs no buffer.
+    pub(super) fn is_constant(&self) -> bool {
+        self.operands().next().is_none() && self.measure.cost.instructions == 0
+    }
+
+    /// Whether it can fault, or reads what may have.
+    pub(super) fn may_fail(&self) -> bool {
+        self.formula.program.may_fault() || self.buffers().any(|buffer| buffer.may_hold_fault())
+    }
+
+    /// Whether it may be computed later. An application could change a buffer that it knows at any time.
+    pub(super) fn can_wait(&self, device: &Device) -> bool {
+        device.fuses() && !self.must_run && !self.buffers().any(|buffer| buffer.is_shared())
+    }
+
     /// Tells the deferred arrays inside it that a kernel has computed them, so that their next use stores them.
     pub fn note_computed(&self) {
         self.sources.iter().filter_map(|source| source.storage.upgrade()).for_each(|source| source.note_computed());
@@ -247,7 +300,7 @@ impl Fused {
     pub fn defer(self, queue: &mut Queue, operands: &[Input]) -> Result<Array> {
         let (device, lineage, size) = (queue.device(), self.lineage_after(operands), self.measure.size);
         let is_number = self.shape.is_empty() && self.formula.as_number().is_some();
-        let can_wait = (device.fuses() || is_number) && !self.must_run && !self.buffers().any(|it| it.is_shared());
+        let can_wait = is_number || self.can_wait(device);
         let array = self.into_array(queue, lineage)?;
         if !can_wait {
             array.storage.evaluate(queue)?;

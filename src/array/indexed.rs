@@ -23,12 +23,20 @@ fn position(formula: &mut Formula, values: &[Value]) -> Result<NodeId> {
 }
 
 impl Array {
-    /// The elements at the positions, in an array of the shape of `base`.
+    /// The elements at the positions, in an array of the shape of `base`. Positions outside give arbitrary values.
     pub(crate) fn gather(&self, base: &Layout, offsets: &Array) -> Result<Array> {
+        self.gather_along(base, offsets, &Order::C.axes(base.rank()))
+    }
+
+    /// The same, with its axes in memory in this order.
+    pub(crate) fn gather_along(&self, base: &Layout, offsets: &Array, axes: &[usize]) -> Result<Array> {
+        if let Some(deferred) = self.picked(base, offsets, axes)? {
+            return Ok(deferred);
+        }
         let inputs = [Input::Positions(base.clone()), offsets.broadcast_to(&base.shape)?.into()];
         let build = |formula: &mut Formula, values: &[Value]| Ok(smallvec![position(formula, values)?]);
         self.device().enqueue(|queue| {
-            let (result, output) = Array::allocate(queue, self.dtype, &base.shape, &Order::C.axes(base.rank()))?;
+            let (result, output) = Array::allocate(queue, self.dtype, &base.shape, axes)?;
             let source = self.region(queue)?;
             let fused = Fused::new(queue, &inputs, &base.shape, 2, &build)?;
             let read = fused.inputs.iter().cloned().chain([source]);

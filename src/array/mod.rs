@@ -2,6 +2,7 @@
 
 mod assign;
 mod elementwise;
+mod folds;
 mod fused;
 mod gpu_view;
 mod host;
@@ -20,6 +21,9 @@ mod readback;
 mod recording;
 mod reduce;
 mod rewrite;
+mod siblings;
+mod snapshot;
+mod steps;
 mod storage;
 mod stream;
 mod upload;
@@ -33,14 +37,15 @@ use std::sync::Arc;
 pub use assign::apply_into;
 pub(crate) use assign::store_several;
 pub use elementwise::{apply, functions};
-pub(crate) use elementwise::{compose, elementwise, require};
 pub(crate) use gpu_view::with_operands;
+pub(crate) use elementwise::{compose, compose_checked, elementwise, require};
 pub use gpu_view::{GpuView, Readable, ViewMode, Writable};
 pub use host::HostView;
 pub(crate) use indexed::scan;
 pub(crate) use input::Input;
 pub use input::Operand;
 pub use interop::SharedBuffer;
+pub(crate) use lookup::{Margins, joined};
 pub(crate) use off_limits::without;
 pub(crate) use operators::or_panic;
 pub(crate) use product::{ScaledProduct, reduce_product};
@@ -55,6 +60,7 @@ use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::layout::{Dims, Layout, Order, Tuple, memory_order};
+use policy::Measure;
 use storage::Storage;
 
 /// An n-dimensional array on a device, with NumPy's meanings.
@@ -146,10 +152,11 @@ impl Array {
     /// Roughly how many arithmetic operations are still needed to compute it, in the unit of
     /// [`Limits`](crate::Limits)' work. It is zero unless the array is deferred.
     pub fn deferred_work(&self) -> u64 {
-        self.storage.formula().map_or(0, |fused| {
-            let elements = fused.shape.iter().product::<usize>().max(self.size());
-            (elements as u64).saturating_mul(fused.measure.cost.work as u64)
-        })
+        let work = |measure: Measure| (measure.size.max(self.size()) as u64).saturating_mul(measure.cost.work as u64);
+        match self.storage.fold() {
+            Some(fold) => work(fold.fused.measure) + fold.fused.measure.size as u64 * 16,
+            None => self.storage.formula().map_or(0, |fused| work(fused.measure)),
+        }
     }
 
     /// Whether a write to one might show in the other. It may say yes wrongly, but never no.

@@ -19,6 +19,14 @@ const TRIVIAL_INSTRUCTIONS: usize = 8;
 const LONG_INSTRUCTIONS: usize = 320;
 /// The rounds of a loop share a kernel until they come to this many instructions.
 const ROUNDS_INSTRUCTIONS: usize = 64;
+/// The same on large arrays, where each cut costs a pass over memory.
+const LARGE_ROUNDS_INSTRUCTIONS: usize = 160;
+/// Twice the dispatches that take as long as compiling an empty kernel, and as each of its instructions.
+const COMPILING_DISPATCHES: (usize, usize) = (1600, 16);
+/// The most reductions that share a pass, and the most instructions that they have together.
+const MAX_FOLDS: (usize, usize) = (4, 200);
+/// The most parts that a reader of joined arrays loads for each element.
+const MAX_PARTS: usize = 3;
 /// The most operations in a round that is recognised.
 const MAX_PERIOD: usize = 32;
 /// The most terms of a reduction that is unrolled.
@@ -52,6 +60,8 @@ pub(super) enum Cut {
     MayFault,
     View,
     Reader,
+    Small,
+    Overwritten,
 }
 
 impl fmt::Display for Cut {
@@ -66,6 +76,8 @@ impl fmt::Display for Cut {
             Self::MayFault => "it can fail, and a view leaves out some of its elements",
             Self::View => "strides cannot carry this view through to its operands",
             Self::Reader => "the kernel that reads it cannot load by computed indices",
+            Self::Small => "it is small, and plain kernels are compiled already or will serve again",
+            Self::Overwritten => "it is still in use, and what it reads is about to be written",
         })
     }
 }
@@ -98,9 +110,37 @@ impl Measure {
         let work = self.cost.instructions + ACCESS * self.loads;
         work + ACCESS * (1 + times) < work * times
     }
+
+    /// Whether a kernel of its own is worth compiling, now that it would have saved this many dispatches.
+    pub fn repays_compiling(&self, saved: usize) -> bool {
+        saved >= COMPILING_DISPATCHES.0 + COMPILING_DISPATCHES.1 * self.cost.instructions
+    }
 }
 
 impl Policy {
+    pub fn is_small(self, size: usize) -> bool {
+        size < self.small_size
+    }
+
+    /// Whether this many reductions of a formula may wait to share a pass. With loops in it, they would be summed in
+    /// other blocks than each has alone.
+    pub fn shares_pass(self, formula: &Measure, folds: usize) -> bool {
+        formula.size >= self.small_size.max(1)
+            && folds <= MAX_FOLDS.0
+            && formula.cost.instructions <= MAX_FOLDS.1
+            && formula.cost.iterations == 0
+    }
+
+    /// Whether readers of this many joined parts load from them, rather than from a copy.
+    pub fn looks_up(self, size: usize, parts: usize) -> bool {
+        !self.is_small(size) && parts <= MAX_PARTS
+    }
+
+    /// Whether a write of this many of a storage's elements may fill a new buffer, to which the rest are copied.
+    pub fn leaves_rim(self, written: usize, size: usize) -> bool {
+        !self.is_small(size) && written >= size - size / 4
+    }
+
     /// Whether one kernel can take a formula, with this many further bindings.
     pub fn fits(self, formula: &Measure, bindings: usize) -> bool {
         formula.bindings + bindings <= self.max_bindings
@@ -118,12 +158,16 @@ impl Policy {
     pub fn cut_before(self, formula: &Measure, reading: Reading) -> Option<Cut> {
         let repeats = reading.distinct < reading.size && reading.size >= (4 * formula.size).max(1 << 16);
         let is_slow_to_compile = formula.size < self.small_size || formula.cost.instructions >= LONG_INSTRUCTIONS;
+        // One shader makes any range, and later readers then have the kernels that the first one has.
+        let is_range = formula.bindings == 0 && formula.inputs > 0 && formula.cost.instructions <= 2 * ACCESS;
         match () {
             () if reading.may_fault && reading.distinct < formula.size => Some(Cut::MayFault),
+            // A loop that starts from zeros then has the same kernel in its first round as in the others.
+            () if repeats && formula.inputs == 0 && formula.size > 1 => Some(Cut::Broadcast),
             () if formula.is_trivial() => None,
             () if reading.was_computed => Some(Cut::ComputedBefore),
             () if repeats => Some(Cut::Broadcast),
-            () if reading.was_read && is_slow_to_compile => Some(Cut::ReadAgain),
+            () if reading.was_read && (is_slow_to_compile || is_range) => Some(Cut::ReadAgain),
             () => None,
         }
     }
@@ -131,12 +175,13 @@ impl Policy {
     /// Whether a result of this size ends a round of a loop, and enough rounds are waiting to make a kernel.
     pub fn ends_round(self, size: usize, lineage: &Lineage) -> bool {
         // Two alike terms are common in one expression, and on large arrays a needless cut costs a pass.
-        let least_rounds = if size < self.small_size { 2 } else { 3 };
+        let (least_rounds, least_instructions) =
+            if self.is_small(size) { (2, ROUNDS_INSTRUCTIONS) } else { (3, LARGE_ROUNDS_INSTRUCTIONS) };
         (1..=MAX_PERIOD).any(|period| {
             let repeating = usize::from(lineage.matches[period - 1]) + period;
             let waiting = repeating.min(lineage.deferred) / period;
             let round = || lineage.costs[..period].iter().map(|&cost| usize::from(cost)).sum::<usize>();
-            repeating >= least_rounds * period && waiting * round() >= ROUNDS_INSTRUCTIONS
+            repeating >= least_rounds * period && waiting * round() >= least_instructions
         })
     }
 
@@ -205,8 +250,8 @@ mod tests {
     fn a_loop_is_cut_between_its_rounds() {
         let rounds = |body: &'static [(u8, usize)], count| (0..count).flat_map(move |_| body.iter().copied());
         assert_eq!(cuts(100, rounds(&[(1, 2), (2, 80), (3, 2)], 5)), [6, 9, 12, 15]);
-        assert_eq!(cuts(LARGE, rounds(&[(1, 2), (2, 80), (3, 2)], 5)), [9, 12, 15]);
-        assert_eq!(cuts(LARGE, rounds(&[(1, 2), (2, 2)], 50)), [32, 64, 96]);
+        assert_eq!(cuts(LARGE, rounds(&[(1, 2), (2, 80), (3, 2)], 5)), [9, 15]);
+        assert_eq!(cuts(LARGE, rounds(&[(1, 2), (2, 2)], 90)), [80, 160]);
     }
 
     #[test]
@@ -220,6 +265,13 @@ mod tests {
         let [square, axpy, exponential] = [(2, 1), (4, 2), (80, 1)].map(|(cost, loads)| formula(LARGE, cost, loads));
         let least_views = |formula: Measure| (1..10).find(|&times| formula.repays_storing(times));
         assert_eq!([square, axpy, exponential].map(least_views), [None, Some(3), Some(2)]);
+    }
+
+    #[test]
+    fn a_longer_kernel_must_save_more_before_it_is_compiled() {
+        let [short, long] = [4, 400].map(|instructions| formula(100, instructions, 2));
+        assert_eq!([100, 2000, 10_000].map(|saved| short.repays_compiling(saved)), [false, true, true]);
+        assert_eq!([100, 2000, 10_000].map(|saved| long.repays_compiling(saved)), [false, false, true]);
     }
 
     #[test]

@@ -99,7 +99,9 @@ impl Array {
         let download = self.device().enqueue(|queue| {
             let regions = match self.storage.formula() {
                 _ if queue.taping().current().is_some() => Vec::new(),
-                Some(fused) if self.nbytes() == self.storage.bytes => fused.operands().cloned().collect(),
+                Some(fused) if self.nbytes() == self.storage.bytes && !fused.formula.program.may_fault() => {
+                    fused.operands().cloned().collect()
+                }
                 _ => vec![self.region(queue)?],
             };
             let operands: Vec<_> =

@@ -1,6 +1,8 @@
 //! Reductions, which fuse with the expression that they fold.
 
+use super::folds::Fold;
 use super::fused::{Build, Fused};
+use super::siblings::{Purpose, Siblings};
 use super::{Array, Input};
 use crate::error::Result;
 use crate::expr::{Composite, Expr};
@@ -52,15 +54,25 @@ fn fold(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, results: Results
 
     let (device, count) = (Input::device(inputs)?, combiner.identities.len());
     let mut results = device.enqueue(|queue| {
-        let fused = Fused::new(queue, inputs, &ordered_shape, if stacks { 1 } else { count }, build)?;
+        let bindings = if stacks { 1 } else { count };
+        let fused = Fused::for_fold(queue, inputs, &ordered_shape, bindings, build)?;
         let kept_shape = &ordered_shape[..shape.len() - reduced.len()];
         let [results, terms] =
             [kept_shape, &ordered_shape[kept_shape.len()..]].map(|axes| checked_size(axes).unwrap_or(0));
         if !stacks
+            && device.fuses_widely()
             && device.policy().unrolls(results, terms)
             && let Some(unrolled) = fused.unrolled(&stored, combiner, &device)
         {
             return Ok(vec![unrolled.defer(queue, inputs)?.with_layout(Layout::dense(kept_shape, &stored))]);
+        }
+        let tape = queue.taping().current();
+        let siblings = Siblings::choose(queue, &fused, Purpose::Reduction, bindings, tape)?;
+        if !stacks
+            && siblings.is_empty()
+            && let Some(result) = Fold::defer(queue, &fused, combiner, Layout::dense(kept_shape, &stored))?
+        {
+            return Ok(vec![result]);
         }
         let (results, outputs): (Vec<Array>, Vec<Region>) = if stacks {
             let stacked_shape = [&[count], kept_shape].concat();
@@ -73,9 +85,11 @@ fn fold(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, results: Results
             let allocate = |dtype| Array::allocate(queue, dtype, kept_shape, &stored);
             fused.formula.program.output_dtypes().map(allocate).collect::<Result<_>>()?
         };
-        let kind = Kind::Reduce { formula: &fused.formula, combiner, shape: &ordered_shape };
-        kernel::run(queue, &[Work::new(kind, fused.inputs.iter().cloned(), outputs)])?;
+        let kind = Kind::Reduce { formula: &siblings.added_to(&fused.formula), combiner, shape: &ordered_shape };
+        let outputs = outputs.into_iter().chain(siblings.regions());
+        kernel::run(queue, &[Work::new(kind, fused.operands().cloned(), outputs)])?;
         fused.note_computed();
+        siblings.become_ready();
         Ok(results)
     })?;
     if axes.keeps_dims() {

@@ -28,6 +28,9 @@ impl Fused {
             |regions: &[Region], numbers: &[u32]| numbers.iter().map(|&it| regions[it as usize].clone()).collect();
         (fused.inputs, fused.tables) = (pick(&fused.inputs, &kept.inputs), pick(&fused.tables, &kept.tables));
         fused.formula = formula;
+        let loaded: Vec<NodeId> = self.sources.iter().filter(is_it).map(|inlined| inlined.node).collect();
+        let steps = self.steps.iter().filter(|step| !loaded.contains(step));
+        fused.steps = steps.filter_map(|&step| kept.nodes[step as usize]).collect();
         fused.sources.retain(|inlined| {
             let node = kept.nodes[inlined.node as usize].filter(|_| !is_it(&&*inlined));
             node.map(|node| inlined.node = node).is_some()
@@ -39,14 +42,15 @@ impl Fused {
     /// Its fold over the axes after the first few as an elementwise formula, whose axes are those few in `order`.
     /// `None` if that would be too long.
     pub(super) fn unrolled(&self, order: &[usize], combiner: &Combiner, device: &Device) -> Option<Fused> {
-        if combiner.identities.len() > 1 || self.formula.program.may_fault() || combiner.formula.program.may_fault() {
+        if combiner.identities.len() > 1 || combiner.formula.program.may_fault() {
             return None;
         }
         let shape: Dims = order.iter().map(|&axis| self.shape[axis]).collect();
         let formula = Formula::constants([self.dtype()], &combiner.identities);
-        let merging = Formula { program: combiner.formula.program.keeping_subnormals(), ..combiner.formula.clone() };
-        let mut fused = Fused::default();
+        let (merging, mut fused) = (combiner.keeping_subnormals(), Fused::default());
         (fused.formula, fused.shape) = (formula, shape);
+        fused.tables = self.tables.clone();
+        let tables: Vec<u32> = (0..self.tables.len() as u32).collect();
         for term in 0..self.shape[order.len()..].iter().product() {
             let at_term = |layout: &Layout| {
                 let (mut kept, mut rest) = (layout.select_axes(order), term);
@@ -58,7 +62,7 @@ impl Fused {
             };
             let inputs = self.inputs.iter().map(|input| fused.add_input(input.with_layout(at_term(&input.layout))));
             let inputs: Vec<NodeId> = inputs.collect();
-            let copies = fused.formula.copy_nodes(&self.formula, &inputs, &[]);
+            let copies = fused.formula.copy_nodes(&self.formula, &inputs, &tables);
             for Inlined { storage, view, node } in &self.sources {
                 fused.add_source(Inlined {
                     storage: storage.clone(),

@@ -3,11 +3,12 @@
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 
 use super::Array;
-use super::fused::{Fused, Inlined};
+use super::folds::Fold;
+use super::fused::Fused;
 use super::policy::{Cut, Lineage, Reading};
+use super::siblings::{Purpose, Siblings};
 use crate::device::{Buffer, Deferred, Device, Queue, TapeId};
 use crate::dtype::DType;
 use crate::error::Result;
@@ -18,53 +19,94 @@ use crate::work::{Kind, Work, note};
 enum State {
     Ready(Arc<Buffer>),
     Deferred(Pending),
+    Folding(Arc<Fold>),
 }
 
-struct Pending {
-    fused: Arc<Fused>,
+pub(super) struct Pending {
+    pub fused: Arc<Fused>,
     /// Whether some kernel has already computed it on the way to something else.
-    was_computed: bool,
+    pub was_computed: bool,
     /// Whether it is an operand of some deferred operation.
-    was_read: bool,
+    pub was_read: bool,
     /// The capture that it was made in. Its evaluation is part of that one, and of no other.
-    tape: Option<TapeId>,
+    pub tape: Option<TapeId>,
     /// The deferred arrays that have it inlined.
-    dependents: Vec<Weak<Storage>>,
+    pub dependents: Vec<Weak<Storage>>,
 }
 
 pub(super) struct Storage {
     pub device: Device,
     pub bytes: usize,
     state: Mutex<State>,
-    lineage: Lineage,
+    lineage: Mutex<Lineage>,
+}
+
+impl Pending {
+    fn new(queue: &mut Queue, fused: &Arc<Fused>) -> Self {
+        let tape = queue.taping().current();
+        Self { fused: fused.clone(), was_computed: false, was_read: false, tape, dependents: Vec::new() }
+    }
 }
 
 impl Storage {
     fn new(device: &Device, bytes: usize, state: State, lineage: Lineage) -> Arc<Self> {
-        Arc::new(Self { device: device.clone(), bytes, state: Mutex::new(state), lineage })
+        Arc::new(Self { device: device.clone(), bytes, state: Mutex::new(state), lineage: Mutex::new(lineage) })
     }
 
     /// Storage that is computed when it is needed, or before a buffer that it reads is written.
     pub fn deferred(queue: &mut Queue, fused: Arc<Fused>, bytes: usize, lineage: Lineage) -> Result<Arc<Self>> {
         queue.taping().ensure_none_elsewhere()?;
-        let tape = queue.taping().current();
-        let pending = Pending { fused: fused.clone(), was_computed: false, was_read: false, tape, dependents: vec![] };
-        let storage = Self::new(queue.device(), bytes, State::Deferred(pending), lineage);
-        queue.taping().note_deferred(Arc::<Self>::downgrade(&storage));
-        fused.buffers().for_each(|buffer| buffer.add_reader(Arc::<Self>::downgrade(&storage)));
+        let storage = Self::new(queue.device(), bytes, State::Deferred(Pending::new(queue, &fused)), lineage);
+        storage.enrol(queue, &fused);
+        Ok(storage)
+    }
+
+    /// The result of a reduction that has yet to run.
+    pub fn folding(queue: &mut Queue, fold: Fold, bytes: usize) -> Result<Arc<Self>> {
+        queue.taping().ensure_none_elsewhere()?;
+        let fold = Arc::new(fold);
+        let storage = Self::new(queue.device(), bytes, State::Folding(fold.clone()), Lineage::NONE);
+        storage.enrol(queue, &fold.fused);
+        Ok(storage)
+    }
+
+    /// Gives deferred storage another formula, which may have inlined its present one. That is a write to all of it.
+    pub fn redefine(self: &Arc<Self>, queue: &mut Queue, mut fused: Fused, lineage: Lineage) -> Result<()> {
+        queue.taping().ensure_none_elsewhere()?;
+        // What has inlined the old values keeps them, but must no longer take them for this array's.
+        let forget = |fused: &mut Fused| fused.sources.retain(|it| it.storage.as_ptr() != Arc::as_ptr(self));
+        let dependents = self.while_deferred(|pending| std::mem::take(&mut pending.dependents));
+        for dependent in dependents.iter().flatten().filter_map(Weak::upgrade) {
+            dependent.while_deferred(|pending| forget(Arc::make_mut(&mut pending.fused)));
+        }
+        forget(&mut fused);
+        let fused = Arc::new(fused);
+        let old = std::mem::replace(&mut *self.state.lock(), State::Deferred(Pending::new(queue, &fused)));
+        drop(old);
+        *self.lineage.lock() = lineage;
+        self.enrol(queue, &fused);
+        Ok(())
+    }
+
+    /// Makes it known to all that must compute it, or shorten its formula.
+    fn enrol(self: &Arc<Self>, queue: &mut Queue, fused: &Fused) {
+        queue.taping().note_deferred(Arc::<Self>::downgrade(self));
+        fused.buffers().for_each(|buffer| buffer.add_reader(Arc::<Self>::downgrade(self)));
+        if self.is_owed() {
+            queue.owed().push(Arc::<Self>::downgrade(self));
+        }
         for source in fused.sources.iter().filter_map(|source| source.storage.upgrade()) {
             source.while_deferred(|Pending { dependents, .. }| {
                 if dependents.len() == dependents.capacity() {
                     dependents.retain(|dependent| dependent.strong_count() > 0);
                     dependents.reserve(dependents.len());
                 }
-                dependents.push(Arc::downgrade(&storage));
+                dependents.push(Arc::downgrade(self));
             });
         }
-        Ok(storage)
     }
 
-    fn while_deferred<T>(&self, look: impl FnOnce(&mut Pending) -> T) -> Option<T> {
+    pub fn while_deferred<T>(&self, look: impl FnOnce(&mut Pending) -> T) -> Option<T> {
         if let State::Deferred(pending) = &mut *self.state.lock() { Some(look(pending)) } else { None }
     }
 
@@ -88,7 +130,7 @@ impl Storage {
     }
 
     pub fn lineage(&self) -> Lineage {
-        let mut lineage = self.lineage;
+        let mut lineage = *self.lineage.lock();
         // Its formula may have been shortened since.
         lineage.deferred = lineage.deferred.min(self.formula().map_or(0, |fused| fused.measure.nodes));
         lineage
@@ -103,7 +145,7 @@ impl Storage {
     pub fn buffer(&self) -> Option<Arc<Buffer>> {
         match &*self.state.lock() {
             State::Ready(buffer) => Some(buffer.clone()),
-            State::Deferred(_) => None,
+            State::Deferred(_) | State::Folding(_) => None,
         }
     }
 
@@ -117,66 +159,45 @@ impl Storage {
     }
 
     pub fn evaluate(&self, queue: &mut Queue) -> Result<Arc<Buffer>> {
-        let (fused, tape) = match &*self.state.lock() {
-            State::Ready(buffer) => return Ok(buffer.clone()),
-            State::Deferred(Pending { fused, tape, .. }) => (fused.clone(), *tape),
+        if self.fold().is_some() {
+            Fold::run_all(queue)?;
+        }
+        let Some((fused, tape, was_computed)) = self.while_deferred(|it| (it.fused.clone(), it.tape, it.was_computed))
+        else {
+            return Ok(self.buffer().expect("what is not deferred has a buffer"));
         };
-        let siblings = self.siblings(&fused, tape);
-        let mut formula = std::borrow::Cow::Borrowed(&fused.formula);
-        siblings.iter().for_each(|(_, inlined)| formula.to_mut().program.outputs.push(inlined.node));
-        let storages = || [self].into_iter().chain(siblings.iter().map(|(storage, _)| &**storage));
+        if was_computed && self.device.fuses_widely() {
+            queue.history().of(&fused.formula.program).is_needed_again = true;
+        }
         queue.on_tape(tape, |queue| {
-            let buffers = storages().map(|storage| queue.allocate(storage.bytes as u64));
-            let buffers = buffers.collect::<Result<SmallVec<[_; 2]>>>()?;
-            let outputs = buffers.iter().zip(formula.program.output_dtypes()).map(|(buffer, dtype)| Region {
-                source: Source::Buffer(buffer.clone()),
-                dtype,
-                layout: Layout::contiguous(&fused.shape, Order::C),
-            });
-            kernel::run(queue, &[Work::new(Kind::Map(&formula), fused.operands().cloned(), outputs)])?;
+            let siblings = Siblings::choose(queue, &fused, Purpose::Evaluation(self), 1, tape)?;
+            let (formula, buffer) = (siblings.added_to(&fused.formula), queue.allocate(self.bytes as u64)?);
+            let layout = Layout::contiguous(&fused.shape, Order::C);
+            let own = Region { source: Source::Buffer(buffer.clone()), dtype: fused.dtype(), layout };
+            let outputs = [own.clone()].into_iter().chain(siblings.regions());
+            if !fused.parts.is_empty() {
+                let copy = |(table, part): (&Region, &Layout)| {
+                    Work::new(Kind::Copy, [table.clone()], [own.with_layout(part.clone())])
+                };
+                kernel::run(queue, &fused.tables.iter().zip(&fused.parts).map(copy).collect::<Vec<_>>())?;
+            } else if fused.goes_in_steps(queue) {
+                fused.run_in_steps(queue, &formula, &outputs.collect::<Vec<_>>())?;
+            } else {
+                kernel::run(queue, &[Work::new(Kind::Map(&formula), fused.operands().cloned(), outputs)])?;
+            }
             fused.note_computed();
-            storages().zip(&buffers).for_each(|(storage, buffer)| storage.become_ready(buffer));
-            Ok(buffers[0].clone())
+            self.become_ready(&buffer);
+            siblings.become_ready();
+            Ok(buffer)
         })
     }
 
-    /// The arrays that its kernel computes on the way and should store too, since another kernel would compute them again.
-    fn siblings<'a>(&self, fused: &'a Fused, tape: Option<TapeId>) -> Vec<(Arc<Storage>, &'a Inlined)> {
-        let mut chosen: Vec<(Arc<Storage>, &Inlined)> = Vec::new();
-        // A failure spoils every output of a kernel, and must not reach an array that doesn't depend on it.
-        if fused.sources.is_empty()
-            || fused.formula.program.may_fault()
-            || fused.buffers().any(|it| it.may_hold_fault())
-        {
-            return chosen;
-        }
-        let has = |fused: &Fused, storage: &Arc<Storage>| {
-            fused.sources.iter().any(|inlined| inlined.storage.as_ptr() == Arc::as_ptr(storage))
-        };
-        for inlined in fused.sources.iter().rev().filter(|it| it.view.offset == 0 && it.view.is_contiguous(Order::C)) {
-            let Some(source) = inlined.storage.upgrade() else { continue };
-            let look = |it: &mut Pending| (it.tape == tape).then(|| (it.fused.measure, it.dependents.clone()));
-            let Some((measure, dependents)) = source.while_deferred(look).flatten() else { continue };
-            let waits_elsewhere = |other: Arc<Storage>| {
-                !std::ptr::eq(&*other, self)
-                    && !has(fused, &other)
-                    && other.formula().is_some_and(|it| has(&it, &source))
-            };
-            let is_covered = |(later, _): &(Arc<Storage>, _)| later.formula().is_some_and(|it| has(&it, &source));
-            if measure.size == fused.measure.size
-                && measure.repays_storing(2)
-                && fused.fits(2 + chosen.len(), &self.device)
-                && !chosen.iter().any(is_covered)
-                && dependents.iter().filter_map(Weak::upgrade).any(waits_elsewhere)
-            {
-                chosen.push((source, inlined));
-            }
-        }
-        chosen
-    }
-
     /// Takes the buffer that holds its values. Arrays that have it inlined now load it from there.
-    fn become_ready(&self, buffer: &Arc<Buffer>) {
+    pub fn become_ready(&self, buffer: &Arc<Buffer>) {
+        // A write computes the readers of its target first, and they may be among its siblings.
+        if !self.is_deferred() {
+            return;
+        }
         let old = std::mem::replace(&mut *self.state.lock(), State::Ready(buffer.clone()));
         let State::Deferred(Pending { dependents, tape, .. }) = old else { return };
         for dependent in dependents.iter().filter_map(Weak::upgrade) {
@@ -200,6 +221,10 @@ impl Storage {
         self.while_deferred(|pending| pending.fused.clone())
     }
 
+    pub fn fold(&self) -> Option<Arc<Fold>> {
+        if let State::Folding(fold) = &*self.state.lock() { Some(fold.clone()) } else { None }
+    }
+
     fn leave(&self, old: &State) {
         if let State::Ready(buffer) = old {
             self.device.orphan(buffer);
@@ -215,7 +240,15 @@ impl Drop for Storage {
 
 impl Deferred for Storage {
     fn is_deferred(&self) -> bool {
-        matches!(*self.state.lock(), State::Deferred(_))
+        !matches!(*self.state.lock(), State::Ready(_))
+    }
+
+    fn is_owed(&self) -> bool {
+        match &*self.state.lock() {
+            State::Ready(_) => false,
+            State::Deferred(pending) => !pending.was_computed && !pending.fused.formula.faults.is_empty(),
+            State::Folding(_) => true,
+        }
     }
 
     fn compute(&self, queue: &mut Queue) -> Result<()> {
@@ -227,7 +260,8 @@ impl Deferred for Storage {
     }
 
     fn orphaned_bytes(&self) -> u64 {
-        self.formula().map_or(0, |fused| fused.buffers().map(Buffer::orphan_share).sum())
+        let share = |fused: &Fused| fused.buffers().map(Buffer::orphan_share).sum();
+        self.fold().map_or_else(|| self.formula().map_or(0, |fused| share(&fused)), |fold| share(&fold.fused))
     }
 }
 

@@ -5,9 +5,11 @@ use std::borrow::Borrow;
 use smallvec::SmallVec;
 
 use super::Array;
+use super::siblings::Siblings;
 use crate::device::Queue;
 use crate::error::{Result, ensure};
 use crate::kernel::{self, Region};
+use crate::layout::Layout;
 use crate::work::{Aliasing, Kind, Work};
 
 impl<A: Borrow<Array>> Work<'_, A> {
@@ -32,10 +34,40 @@ pub(crate) fn ensure_separate_targets(targets: &[&Array]) -> Result<()> {
     Ok(())
 }
 
+impl Array {
+    /// The rest of its storage, if an elementwise write to it may fill a new buffer, and give that the rest afterwards.
+    pub(super) fn rim(&self, queue: &Queue) -> Option<Vec<Layout>> {
+        let (device, storage) = (self.device(), &self.storage);
+        let size = storage.bytes / self.dtype.itemsize();
+        if !device.fuses_widely() || !device.policy().leaves_rim(self.size(), size) || self.size() == 0 {
+            return None;
+        }
+        let is_plain = match (storage.buffer(), storage.formula()) {
+            // A copy would trace a failure less finely.
+            (Some(buffer), _) => queue.may_move(&buffer) && !buffer.may_hold_fault(),
+            (_, Some(fused)) => fused.is_constant() && fused.dtype() == self.dtype && !queue.is_any_taping(),
+            _ => false,
+        };
+        self.layout.rim(size).filter(|_| is_plain && size * self.dtype.itemsize() == storage.bytes)
+    }
+}
+
 /// Runs work that reads `inputs` and writes [separate](ensure_separate_targets) targets. Deferred readers keep their old
 /// values, and the result is as if the inputs had been copied first.
 pub(super) fn write(queue: &mut Queue, kind: Kind, inputs: &[Region], targets: &[impl Borrow<Array>]) -> Result<()> {
+    write_with(queue, kind, inputs, targets, &Siblings::default())
+}
+
+/// [`write`], for a map whose last outputs are its siblings.
+pub(super) fn write_with(
+    queue: &mut Queue,
+    kind: Kind,
+    inputs: &[Region],
+    targets: &[impl Borrow<Array>],
+    siblings: &Siblings,
+) -> Result<()> {
     let device = queue.device();
+    let constant = targets[0].borrow().storage.formula();
     let can_read = |input: &Region, output: &Region| match kind.aliasing() {
         Aliasing::None => !input.shares_memory(output),
         Aliasing::Elementwise => output.can_be_written_while_reading(input, device),
@@ -55,7 +87,11 @@ pub(super) fn write(queue: &mut Queue, kind: Kind, inputs: &[Region], targets: &
                 || tables.iter().chain(&work.outputs).any(|other| other.shares_memory(output))
         };
         let storage = &target.storage;
-        let replaces_all = kind.overwrites() && target.nbytes() == storage.bytes;
+        let rim = match kind {
+            _ if kind.overwrites() && target.nbytes() == storage.bytes => Some(Vec::new()),
+            Kind::Map(_) if targets.len() == 1 => target.rim(queue),
+            _ => None,
+        };
         let is_needed_as_it_is = |buffer| {
             let old = target.over(buffer);
             old.buffer().is_some_and(|buffer| {
@@ -64,11 +100,17 @@ pub(super) fn write(queue: &mut Queue, kind: Kind, inputs: &[Region], targets: &
         };
         let output = if target.size() == 0 {
             Region::temporary(device, target.dtype, target.shape())?
-        } else if replaces_all && storage.buffer().is_none_or(is_needed_as_it_is) {
+        } else if let Some(rim) = rim.filter(|_| storage.buffer().is_none_or(is_needed_as_it_is)) {
             // Whoever needs the old contents keeps the old buffer, and nothing is evaluated or copied for them.
             let fresh = queue.allocate(storage.bytes as u64)?;
             moves.push((storage, fresh.clone()));
-            target.over(fresh)
+            let new = target.over(fresh);
+            for part in rim {
+                let old = storage.buffer().map(|buffer| target.over(buffer).with_layout(part.clone()));
+                let kind = constant.as_ref().map_or(Kind::Copy, |fused| Kind::Map(&fused.formula));
+                units.push(Work::new(kind, old, [new.with_layout(part)]));
+            }
+            new
         } else {
             let own = target.over(storage.settle(queue)?);
             if collides(&own) {
@@ -82,10 +124,12 @@ pub(super) fn write(queue: &mut Queue, kind: Kind, inputs: &[Region], targets: &
         };
         work.outputs.push(output);
     }
+    work.outputs.extend(siblings.regions());
     units.push(work);
     units.append(&mut copies_back);
     kernel::run(queue, &units)?;
     drop(units);
     moves.into_iter().for_each(|(storage, fresh)| storage.move_to(fresh));
+    siblings.become_ready();
     Ok(())
 }

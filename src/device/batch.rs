@@ -184,6 +184,15 @@ impl Batcher {
         Ok(())
     }
 
+    /// For when the host is about to compile. The device works meanwhile, and some drivers finish compiling a shader
+    /// only when it first runs.
+    pub fn submit_if_long(&mut self, device: &Device) {
+        if self.batch.load.share >= 1.0 / 64.0 {
+            // A refusal poisons the outputs, and is reported when they are read.
+            let _ = self.submit(device);
+        }
+    }
+
     pub fn latest_submission(&self) -> Option<wgpu::SubmissionIndex> {
         self.in_flight.back().cloned()
     }

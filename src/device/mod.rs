@@ -15,6 +15,7 @@ mod correction_tests;
 mod encode;
 mod gpu;
 mod import;
+mod history;
 mod interrupt;
 mod memory;
 #[cfg(not(target_family = "wasm"))]
@@ -89,7 +90,8 @@ struct Shared {
     keeps_subnormals: std::sync::OnceLock<bool>,
     native_wide: bool,
     subgroups: bool,
-    fusion: bool,
+    /// `None` leaves it to the policy.
+    fusion: Option<bool>,
     /// Whether trusted shaders keep wgpu's checks too.
     checks_all: bool,
     small_size: usize,
@@ -252,6 +254,7 @@ impl Device {
     /// It returns the first failure on the device that no read has reported, such as a bad index, and forgets the others.
     pub fn synchronize(&self) -> Result<()> {
         ensure!(cfg!(not(target_family = "wasm")), Device, "a browser cannot wait; use synchronize_async");
+        self.compute_owed()?;
         self.sweep(false);
         let mut queue = self.lock();
         let batcher = &mut queue.engine.batcher;
@@ -283,7 +286,17 @@ impl Device {
     }
 
     pub(crate) fn fuses(&self) -> bool {
-        self.0.fusion
+        self.0.fusion != Some(false)
+    }
+
+    /// Whether it fuses more than chains of elementwise operations.
+    pub(crate) fn fuses_widely(&self) -> bool {
+        cfg!(feature = "fusion") && self.fuses()
+    }
+
+    /// Whether small work gets a fused kernel only once that would repay its compiling.
+    pub(crate) fn weighs_compiling(&self) -> bool {
+        cfg!(feature = "fusion") && self.0.fusion.is_none()
     }
 
     /// Below this many elements a kernel runs in the time of its dispatch, so compiling is the cost to keep down.

@@ -54,12 +54,11 @@ fn setting<T: FromStr<Err = Error> + Default>(in_code: Option<T>, name: &str) ->
     }
 }
 
-fn switch(in_code: Option<bool>, name: &str, default: bool) -> Result<bool> {
+fn switch(in_code: Option<bool>, name: &str) -> Result<Option<bool>> {
     match (in_code, variable(name).map(|value| value.to_lowercase()).as_deref()) {
-        (Some(is_on), _) => Ok(is_on),
-        (_, None) => Ok(default),
-        (_, Some("1" | "on" | "true")) => Ok(true),
-        (_, Some("0" | "off" | "false")) => Ok(false),
+        (Some(_), _) | (_, None) => Ok(in_code),
+        (_, Some("1" | "on" | "true")) => Ok(Some(true)),
+        (_, Some("0" | "off" | "false")) => Ok(Some(false)),
         (_, Some(other)) => Err(error!(Value, "{name}: {other:?} is neither 0 nor 1")),
     }
 }
@@ -96,7 +95,8 @@ impl DeviceOptions {
         Self { profile: Some(profile), ..self }
     }
 
-    /// Sets whether elementwise operations are deferred and fused, in place of `NDGPU_FUSION`.
+    /// Sets whether elementwise operations are deferred and fused, in place of `NDGPU_FUSION`. Left alone, they are,
+    /// but small work gets a fused kernel only once it has recurred often enough to repay the compiling.
     pub fn fusion(self, fusion: bool) -> Self {
         Self { fusion: Some(fusion), ..self }
     }
@@ -198,8 +198,8 @@ impl DeviceOptions {
             choices,
             keeps_subnormals: Default::default(),
             native_wide: profile != Profile::Portable && gpu.device.features().contains(WIDE_FEATURES),
-            fusion: switch(self.fusion, "NDGPU_FUSION", true)?,
-            checks_all: switch(self.checks, "NDGPU_CHECKS", cfg!(debug_assertions))?,
+            fusion: switch(self.fusion, "NDGPU_FUSION")?,
+            checks_all: switch(self.checks, "NDGPU_CHECKS")?.unwrap_or(cfg!(debug_assertions)),
             small_size: self.small_size.unwrap_or(1 << 15),
             engine: Mutex::new(Engine::new(Batcher::new(&gpu, Receipts::if_needed(&gpu, &info, profile)?)?)),
             pipelines: Default::default(),

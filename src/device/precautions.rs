@@ -30,6 +30,17 @@ impl Device {
         module
     }
 
+    /// Whether a 64-bit store costs more than two of 32 bits. Mesa 22 stores lane by lane, through a copy of the register
+    /// on the stack, and Intel's processors stall on reading back the upper half of a 512-bit one.
+    pub(crate) fn stalls_on_wide_stores(&self) -> bool {
+        // Only AMD's have SSE4a.
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx512f") && !is_x86_feature_detected!("sse4a") {
+            return !self.may_cut_corners() && self.has_native_f64() && self.0.info.driver.contains("Mesa 22");
+        }
+        false
+    }
+
     /// Whether shaders must take care of subnormals themselves. The first call may wait for the device.
     ///
     /// Only a software adapter is asked, since one flag of its processor decides for every instruction and precision.

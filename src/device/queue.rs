@@ -11,7 +11,9 @@ use parking_lot::MutexGuard;
 use super::batch::{Batcher, Dispatch};
 use super::compiler::{Key, Pipeline};
 use super::gpu::{Turn, serialize};
+use super::history::History;
 use super::poison::Poison;
+use super::readers::DeferredList;
 use super::stopwatch::Stopwatch;
 use super::tape::{TapeId, Taping};
 use super::{Buffer, Device, Download, Shader, capture, interrupt, transfer};
@@ -23,13 +25,16 @@ pub(super) struct Engine {
     pub batcher: Batcher,
     pub taping: Taping,
     pub stopwatch: Option<Stopwatch>,
+    history: History,
+    owed: DeferredList,
     /// Whether work on shared buffers may wait for the end of a longer call.
     gathers: bool,
 }
 
 impl Engine {
     pub fn new(batcher: Batcher) -> Self {
-        Self { batcher, taping: Taping::default(), stopwatch: None, gathers: false }
+        let (taping, history, owed) = Default::default();
+        Self { batcher, taping, stopwatch: None, history, owed, gathers: false }
     }
 }
 
@@ -74,9 +79,17 @@ impl Device {
                 return outcome;
             }
             let missing = std::mem::take(&mut queue.missing);
+            queue.engine.batcher.submit_if_long(self);
             drop(queue);
             self.compile_all(&missing)?;
         }
+    }
+
+    /// Queues the deferred work that a caller who synchronizes expects to be done.
+    pub(super) fn compute_owed(&self) -> Result<()> {
+        self.enqueue_without_sweep(|queue| {
+            queue.owed().live().iter().filter(|array| array.is_owed()).try_for_each(|array| array.compute(queue))
+        })
     }
 
     pub(super) fn lock(&self) -> Queue<'_> {
@@ -134,6 +147,15 @@ impl<'a> Queue<'a> {
         &mut self.engine.taping
     }
 
+    pub fn history(&mut self) -> &mut History {
+        &mut self.engine.history
+    }
+
+    /// The deferred arrays that may be [owed](super::Deferred::is_owed).
+    pub fn owed(&mut self) -> &mut DeferredList {
+        &mut self.engine.owed
+    }
+
     /// Does `work` on behalf of `tape`. It is taped only if that one is still open.
     pub fn on_tape<T>(&mut self, tape: Option<TapeId>, work: impl FnOnce(&mut Self) -> T) -> T {
         let own = self.taping().switch_to(tape);
@@ -144,7 +166,12 @@ impl<'a> Queue<'a> {
 
     /// Whether the array in a buffer may be given another. An application or a tape would not know of the move.
     pub fn may_move(&self, buffer: &Buffer) -> bool {
-        !buffer.is_shared() && !buffer.is_pinned() && !self.engine.taping.is_open()
+        !buffer.is_shared() && !buffer.is_pinned() && !self.is_any_taping()
+    }
+
+    /// Whether any thread is capturing.
+    pub fn is_any_taping(&self) -> bool {
+        self.engine.taping.is_open()
     }
 
     pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {

@@ -13,8 +13,10 @@ use super::{Buffer, Device, Queue};
 use crate::error::Result;
 
 /// An array whose values are still to be computed.
-pub(crate) trait Deferred: wgpu::WasmNotSendSync {
+pub(crate) trait Deferred: std::any::Any + wgpu::WasmNotSendSync {
     fn is_deferred(&self) -> bool;
+    /// Whether `synchronize` computes it: a reduction, or a formula whose fault no kernel has looked for.
+    fn is_owed(&self) -> bool;
     fn compute(&self, queue: &mut Queue) -> Result<()>;
     /// The bytes of its elements.
     fn bytes(&self) -> u64;
@@ -24,7 +26,7 @@ pub(crate) trait Deferred: wgpu::WasmNotSendSync {
 
 /// Arrays that were deferred when they were added.
 #[derive(Default)]
-pub(super) struct DeferredList(Vec<Weak<dyn Deferred>>);
+pub(crate) struct DeferredList(Vec<Weak<dyn Deferred>>);
 
 impl DeferredList {
     pub fn push(&mut self, array: Weak<dyn Deferred>) {

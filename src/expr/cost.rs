@@ -127,6 +127,8 @@ impl Program {
             Step::Call(op, operands) => {
                 let dtype = self.dtype(operands[op.arity() - 1]);
                 let takes_root = dtype.is_complex() && matches!(op, Op::Abs | Op::Sign | Op::Sqrt);
+                // The size of a complex number is a `hypot` of its parts.
+                let dtype = if op == Op::Abs { dtype.real() } else { dtype };
                 let cost = call_cost(if takes_root { Effort::Function } else { op.effort() }, dtype, native_wide);
                 Cost { iterations: known_iterations(op, dtype, native_wide).unwrap_or(cost.iterations), ..cost }
             }

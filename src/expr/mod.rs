@@ -17,6 +17,7 @@ mod program;
 mod promote;
 mod prune;
 mod routine;
+mod step;
 mod text;
 mod walk;
 
@@ -34,5 +35,6 @@ pub(crate) use print::{literal, value_type};
 pub(crate) use program::{NodeId, Program};
 pub(crate) use promote::result_type;
 pub(crate) use routine::Routine;
+pub(crate) use step::Read;
 pub(crate) use text::Scope;
 pub use walk::Subexpression;

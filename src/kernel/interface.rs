@@ -15,9 +15,18 @@ use crate::wgsl::{emit, list, scalar_value};
 pub(super) struct Slot {
     pub dtype: DType,
     pub vector: bool,
-    /// Whether a vector of 4-byte elements moves as two 64-bit words.
-    pub paired: bool,
+    pub words: Words,
     pub writes: bool,
+}
+
+/// What elements move to and from memory as.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Words {
+    Own,
+    /// A vector of 4-byte elements moves as two 64-bit words.
+    Paired,
+    /// Native 64-bit values move as 32-bit words.
+    Halved,
 }
 
 #[derive(Clone, Copy, Hash)]
@@ -47,8 +56,10 @@ impl Slot {
 
     pub fn element_type(&self) -> String {
         match (self.per_word(), self.vector) {
+            (1, false) if self.words == Words::Halved => format!("vec{}u", self.dtype.itemsize() / 4),
+            (1, true) if self.words == Words::Halved => "array<vec4u, 2>".into(),
             (1, false) => value_type(self.dtype),
-            (1, true) if self.paired => "vec2<u64>".into(),
+            (1, true) if self.words == Words::Paired => "vec2<u64>".into(),
             (1, true) => format!("vec4<{}>", value_type(self.dtype)),
             (2, true) => "vec2u".into(),
             (_, false) if self.writes => "atomic<u32>".into(),
@@ -60,8 +71,13 @@ impl Slot {
         let (per_word, suffix) = (self.per_word(), self.dtype.suffix());
         let bits = 32 / per_word;
         match (per_word, self.vector) {
+            (1, false) if self.words == Words::Halved => format!("return from_bits_{suffix}({buffer}[at]);"),
+            (1, true) if self.words == Words::Halved => format!(
+                "let low = {buffer}[at / 4u][0];\nlet high = {buffer}[at / 4u][1];\nreturn vec4({});",
+                list(["low.xy", "low.zw", "high.xy", "high.zw"], |words| format!("from_bits_{suffix}({words})"))
+            ),
             (1, false) => format!("return {buffer}[at];"),
-            (1, true) if self.paired => format!(
+            (1, true) if self.words == Words::Paired => format!(
                 "let pairs = {buffer}[at / 4u];\n\
                  let words = vec4u(vec2u(pairs), vec2u(pairs >> vec2u(32u)));\n\
                  return bitcast<vec4<{}>>(words.xzyw);",
@@ -85,8 +101,14 @@ impl Slot {
         let (per_word, suffix) = (self.per_word(), self.dtype.suffix());
         let bits = 32 / per_word;
         match (per_word, self.vector) {
+            // Without the zero, the driver would take each word from the 64-bit register after all.
+            (1, false) if self.words == Words::Halved => format!("{buffer}[at] = to_bits_{suffix}(value) + opaque_zero;"),
+            (1, true) if self.words == Words::Halved => format!(
+                "{buffer}[at / 4u][0] = vec4u(to_bits_{suffix}(value.x), to_bits_{suffix}(value.y)) + opaque_zero;\n\
+                 {buffer}[at / 4u][1] = vec4u(to_bits_{suffix}(value.z), to_bits_{suffix}(value.w)) + opaque_zero;"
+            ),
             (1, false) => format!("{buffer}[at] = value;"),
-            (1, true) if self.paired => format!(
+            (1, true) if self.words == Words::Paired => format!(
                 "let words = vec4<u64>(bitcast<vec4u>(value));\n\
                  {buffer}[at / 4u] = words.xz | (words.yw << vec2u(32u));"
             ),
@@ -140,6 +162,17 @@ impl Interface {
         let number = self.accesses[access].slot.unwrap_or_default();
         let slot = self.slots[number];
         format!("arrayLength(&buffer{number}) * {}u - 1u", if slot.vector { 4 } else { slot.per_word() })
+    }
+
+    /// Has results stored as 32-bit words, unless their binding is read more than it is written: a word costs as much to
+    /// load at either size.
+    pub(super) fn narrow_stores(&mut self, is_elementwise: bool) {
+        for (number, slot) in self.slots.iter_mut().enumerate().filter(|(_, slot)| slot.writes) {
+            let readers = self.accesses.iter().filter(|access| access.slot == Some(number) && !access.writes);
+            if readers.count() <= usize::from(is_elementwise) {
+                slot.words = if slot.dtype.is_wide() { Words::Halved } else { Words::Own };
+            }
+        }
     }
 
     /// For each storage binding, whether it is written.

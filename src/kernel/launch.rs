@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::indexing::{count_groups, volume};
-use super::interface::{AccessKey, Interface, Slot};
+use super::interface::{AccessKey, Interface, Slot, Words};
 use super::{Access, Plan};
 use crate::device::{Binding, Buffer, Device, Dispatch, Pipeline, Queue, Shader, Touch, Usage};
 use crate::error::{Error, Result, ensure, error};
@@ -133,7 +133,12 @@ impl Launch {
             return Ok(());
         }
         let device = plan.device();
-        let (piece_size, interface) = (self.piece_size(K::NAME, &demand, device)?, self.interface(device)?);
+        let (piece_size, mut interface) = (self.piece_size(K::NAME, &demand, device)?, self.interface(device)?);
+        // A constant is not stored lane by lane, and a whole operand may be read many times.
+        let is_constant = self.accesses.iter().all(|access| access.writes);
+        if device.stalls_on_wide_stores() && !is_constant && !self.accesses.iter().any(|it| it.is_whole && it.writes) {
+            interface.narrow_stores(K::IS_ELEMENTWISE);
+        }
         let shader = || {
             let source = self.parameter_struct("Params", &interface, device)
                 + &interface.declarations()
@@ -166,7 +171,8 @@ impl Launch {
                 Some(slot) => slot,
                 None => region.is_stored().then(|| {
                     let paired = device.tuning().pairs_words && device.has_native_f64() && region.dtype.itemsize() == 4;
-                    interface.slots.push(Slot { dtype: region.dtype, vector: *vector, paired, writes: false });
+                    let words = if paired { Words::Paired } else { Words::Own };
+                    interface.slots.push(Slot { dtype: region.dtype, vector: *vector, words, writes: false });
                     interface.slots.len() - 1
                 }),
             };

@@ -1,5 +1,7 @@
 //! The elementwise kernel: a formula of several inputs, stored to several outputs.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::indexing::{begin_main, unravel};
@@ -136,6 +138,23 @@ impl Block {
     }
 }
 
+/// The functions that a formula loads from its tables by. Positions may come from data, and so are clamped.
+pub(super) fn declare_tables(code: &mut String, io: &Interface, accesses: Range<usize>) {
+    for (table, access) in accesses.enumerate() {
+        let (name, value, last) = (io.name(access), value_type(io.dtype(access)), io.last_position(access));
+        emit!(code, "fn table{table}(at: u32) -> {value} {{");
+        emit!(code, "return load_{name}(min(params.{name}_offset + at, {last}));\n}}\n");
+    }
+}
+
+impl Launch {
+    /// Binds a formula's tables after all else, and gives their ranks.
+    pub(super) fn add_tables(&mut self, tables: &[Region]) -> SmallVec<[usize; 2]> {
+        self.accesses.extend(tables.iter().map(|table| Access { is_whole: true, ..Access::read(table.clone()) }));
+        tables.iter().map(|table| table.layout.rank()).collect()
+    }
+}
+
 #[derive(Hash)]
 struct Map<'a> {
     program: &'a Program,
@@ -215,10 +234,7 @@ impl Kernel for Map<'_> {
         let inputs = self.classes.len() - self.program.outputs.len();
         let dtypes: Vec<_> = (0..inputs).map(|access| io.dtype(access)).collect();
         let mut code = self.program.result_struct("Result") + &self.program.to_wgsl("compute", &dtypes, "Result", 0);
-        for (table, access) in (self.classes.len()..).take(self.tables.len()).enumerate() {
-            let (name, value) = (io.name(access), value_type(io.dtype(access)));
-            emit!(code, "fn table{table}(at: u32) -> {value} {{\nreturn load_{name}(params.{name}_offset + at);\n}}\n");
-        }
+        declare_tables(&mut code, io, self.classes.len()..self.classes.len() + self.tables.len());
         code += &begin_main(self.workgroup_size);
         emit!(code, "var turn = 0u;");
         if self.defers_rare_paths {
@@ -280,12 +296,15 @@ pub(super) fn plan(plan: &mut Plan, formula: &Formula, inputs: &[Region], output
     let element_work = cost.work + ACCESS_WORK * operands;
     cost.instructions += 4 * operands;
     let is_large = outputs[0].layout.size() >= device.small_size();
-    let compiles_longer_than_it_runs = cost.instructions > 64 && !is_large;
+    // Without vectors, one shader serves every layout.
+    let is_tiny = device.weighs_compiling() && outputs[0].layout.size() <= device.small_size() / 8;
+    let compiles_longer_than_it_runs = is_tiny || (cost.instructions > 64 && !is_large);
     // Spare lanes compute on padding, which must not raise a fault.
+    let may_misfire = formula.program.may_fault() && (transposes || !launch.extents[axis].is_multiple_of(4));
     let blocks = [Block { rows: 4, lanes: 4, axis }, Block { rows: 1, lanes: 4, axis }].into_iter().filter(|block| {
         (transposes || block.rows == 1)
             && affords(block.rows * 4, cost, device)
-            && !formula.program.may_fault()
+            && !may_misfire
             && !compiles_longer_than_it_runs
     });
     let spanning: SmallVec<[bool; 8]> = inputs.iter().chain(outputs).map(Region::spans_buffer).collect();
@@ -309,8 +328,7 @@ pub(super) fn plan(plan: &mut Plan, formula: &Formula, inputs: &[Region], output
     let program = &formula.program;
     let defers_rare_paths = tuning.masks_branches && run >= 32 && program.has_rare_paths() && !program.may_fault();
     let per_group = run * if transposes { 1 } else { workgroup_size };
-    launch.accesses.extend(tables.iter().map(|table| Access { is_whole: true, ..Access::read(table.clone()) }));
-    let tables = tables.iter().map(|table| table.layout.rank()).collect();
+    let tables = launch.add_tables(tables);
     let kernel =
         Map { tables, interleaves: tuning.coalesces, defers_rare_paths, program, classes, block, tile, workgroup_size };
     launch.plan(plan, &kernel, Demand::per_step(&kernel.steps(), per_group, element_work))

@@ -7,6 +7,7 @@ mod index;
 mod merge;
 mod overlap;
 mod reshape;
+mod rim;
 mod split;
 
 use std::fmt;

@@ -5,12 +5,12 @@ use std::ops::Range;
 use super::common::{common_order, flat, named, require, with_dtype};
 use super::nonzero::Mask;
 use super::slots::{Numbering, Slots};
-use crate::array::functions::{add, greater_equal, less, logical_and, multiply, r#where};
-use crate::array::{Array, Input, Operand};
+use crate::array::functions::{add, r#where};
+use crate::array::{Array, Input, Operand, compose, compose_checked};
 use crate::device::block_on;
 use crate::dtype::{DType, DTypeKind};
 use crate::error::{Result, ensure, error};
-use crate::expr::Op;
+use crate::expr::{Expr, Op};
 use crate::layout::{Dims, Index, Layout, Tuple, broadcast_shapes, checked_size, normalize_axis};
 use crate::work::{Deposit, Kind};
 
@@ -27,6 +27,9 @@ pub enum Selector {
     Array(Array),
     /// Positions along one axis, which are checked at the call.
     List(Vec<isize>),
+    /// Integer positions whose least and greatest the host knows, so that they too are checked at the call.
+    #[doc(hidden)]
+    Bounded(Array, [i128; 2]),
 }
 
 impl<T: Into<Index>> From<T> for Selector {
@@ -76,8 +79,6 @@ macro_rules! ix {
 /// What becomes of an index that is out of range.
 #[derive(Clone, Copy)]
 enum Check<'a> {
-    /// It came from a mask, so it isn't.
-    None,
     /// The result of the operation with this name is poisoned.
     Poison(&'a str),
     /// No index of that array leads anywhere, and the error is reported once, as the named operation's.
@@ -92,6 +93,8 @@ struct Pick {
     axis: usize,
     /// The number that the axis has in the array that was indexed.
     source_axis: usize,
+    /// Whether its indices are known to be in range.
+    is_checked: bool,
 }
 
 impl Pick {
@@ -107,18 +110,24 @@ impl Pick {
         if extent == 0 && self.array.size() > 0 {
             return Err(fault);
         }
-        let index = self.array.astype(DType::I64)?;
-        // A huge unsigned index has just become negative.
+        // A huge unsigned index becomes negative.
         let least = if dtype.kind() == DTypeKind::Signed { -extent } else { 0 };
-        let is_inside = logical_and(greater_equal(&index, least)?, less(&index, extent)?)?;
-        let from_start = r#where(less(&index, 0)?, add(&index, extent)?, &index)?;
-        let steps = multiply(from_start, view.strides()[self.axis])?;
-        let are_inside = match check {
-            Check::None => return Ok(steps),
+        let operands = || [(&self.array).into(), least.into(), extent.into(), view.strides()[self.axis].into()];
+        let locate = |[index, least, extent, stride]: [Expr; 4]| {
+            let index = index.astype(DType::I64);
+            let is_inside = index.greater_equal(least).logical_and(index.less(&extent));
+            [index.less(0).r#where(&index + extent, &index) * stride, is_inside]
+        };
+        let part = |part: usize| compose(view.device(), operands(), None, |operands| locate(operands)[part].clone());
+        let (steps, are_inside) = match check {
+            _ if self.is_checked => return part(0),
             Check::Poison(operation) => {
-                return require(&r#where(&is_inside, steps, NOWHERE)?, &is_inside, fault.during(operation));
+                return compose_checked(view.device(), operands(), fault.during(operation), |operands| {
+                    let [steps, is_inside] = locate(operands);
+                    [is_inside.r#where(steps, NOWHERE), is_inside]
+                });
             }
-            Check::Skip(_) | Check::SkipAndWait => is_inside.all(..)?,
+            Check::Skip(_) | Check::SkipAndWait => (part(0)?, part(1)?.all(..)?),
         };
         let fault = if let Check::Skip(operation) = check { fault.during(operation).harmless() } else { fault };
         r#where(require(&are_inside, &are_inside, fault)?.eval()?, steps, NOWHERE)
@@ -134,7 +143,7 @@ struct Picks {
 }
 
 /// The elements of a view that a gather or a scatter visits.
-struct Selection {
+struct Visits {
     base: Layout,
     offsets: Array,
 }
@@ -169,6 +178,12 @@ impl Picks {
                 _ if used == 0 => basic.push(Index::NewAxis),
                 _ => basic.extend(std::iter::repeat_n(Index::from(..), used)),
             }
+            let ensure_inside = |position: i128| {
+                let extent = extents[0] as i128;
+                let is_inside = (-extent..extent).contains(&position);
+                ensure!(is_inside, Index, "index {position} is out of bounds for axis {source_axis} with size {extent}");
+                Ok(())
+            };
             match item {
                 Selector::Basic(_) => {}
                 Selector::Array(picker) => {
@@ -179,18 +194,17 @@ impl Picks {
                         Index,
                         "a mask of shape {theirs} does not match the lengths {ours} from axis {source_axis}"
                     );
-                    picks.push(Pick { array: picker.clone(), axis, source_axis });
+                    picks.push(Pick { array: picker.clone(), axis, source_axis, is_checked: false });
                 }
                 Selector::List(list) => {
-                    let extent = extents[0] as isize;
-                    if let Some(bad) = list.iter().find(|position| !(-extent..extent).contains(*position)) {
-                        return Err(error!(
-                            Index,
-                            "index {bad} is out of bounds for axis {source_axis} with size {extent}"
-                        ));
-                    }
+                    list.iter().try_for_each(|&position| ensure_inside(position as i128))?;
                     let list: Vec<_> = list.iter().map(|&position| position as i64).collect();
-                    picks.push(Pick { array: array.device().array(&list, &[list.len()])?, axis, source_axis });
+                    let array = array.device().array(&list, &[list.len()])?;
+                    picks.push(Pick { array, axis, source_axis, is_checked: true });
+                }
+                Selector::Bounded(positions, ends) => {
+                    ends.iter().copied().try_for_each(ensure_inside)?;
+                    picks.push(Pick { array: positions.clone(), axis, source_axis, is_checked: true });
                 }
             }
             (axis, source_axis) = (axis + made, source_axis + used);
@@ -208,14 +222,15 @@ impl Picks {
                 continue;
             }
             for (step, array) in pick.array.true_indices().await?.into_iter().enumerate() {
-                self.picks.push(Pick { array, axis: pick.axis + step, source_axis: pick.source_axis + step });
+                let (axis, source_axis) = (pick.axis + step, pick.source_axis + step);
+                self.picks.push(Pick { array, axis, source_axis, is_checked: true });
             }
         }
         Ok(())
     }
 
     /// There is at least one pick, and none is a mask.
-    fn select(&self, check: Check) -> Result<Selection> {
+    fn select(&self, check: Check) -> Result<Visits> {
         let shapes: Vec<_> = self.picks.iter().map(|pick| pick.array.shape()).collect();
         let picked = broadcast_shapes(&shapes).map_err(|cause| error!(Index, "the indices' {cause}"))?;
         let others: Dims =
@@ -232,7 +247,7 @@ impl Picks {
         };
         let mut layout = offsets.layout().clone();
         (self.place..others.len()).for_each(|_| layout.insert_axis(layout.rank(), 1, 0));
-        Ok(Selection { base, offsets: offsets.with_layout(layout) })
+        Ok(Visits { base, offsets: offsets.with_layout(layout) })
     }
 
     /// How NumPy lays out what is selected: the picks' axes are the slowest, and the others keep their order.
@@ -326,15 +341,28 @@ impl Masked<'_> {
     fn fill(&self, value: Input) -> Result<()> {
         let mut layout = self.mask.layout().clone();
         (self.axes.end..self.view.ndim()).for_each(|_| layout.insert_axis(layout.rank(), 1, 0));
-        let inputs = [self.mask.with_layout(layout).into(), value, self.view.into()];
-        self.view.store(inputs.into(), &|formula, values| {
-            let value = formula.convert(values[1], self.view.dtype())?;
-            formula.apply(Op::Where, &[values[0], value.into(), values[2]])
-        })
+        self.view.assign_where(&self.mask.with_layout(layout), value)
     }
 }
 
 impl Array {
+    /// Stores a value, broadcast and cast, wherever the broadcast mask is true.
+    pub(super) fn assign_where(&self, mask: &Array, value: Input) -> Result<()> {
+        self.store([mask.into(), value, self.into()].into(), &|formula, values| {
+            let value = formula.convert(values[1], self.dtype())?;
+            formula.apply(Op::Where, &[values[0], value.into(), values[2]])
+        })
+    }
+
+    /// The view that the basic items of an index make, and its one other item, if that is a mask of the view's shape.
+    pub(super) fn masked_view(&self, index: &[Selector]) -> Option<(Array, Array)> {
+        let mut others = index.iter().filter(|item| !matches!(item, Selector::Basic(_)));
+        let (Some(Selector::Array(mask)), None) = (others.next(), others.next()) else { return None };
+        let view = (mask.dtype() == DType::Bool).then(|| Picks::parse(self, index).ok())??.view;
+        let covers = view.shape() == mask.shape() && mask.size() > 0 && view.device() == mask.device();
+        covers.then(|| (view, mask.clone()))
+    }
+
     /// NumPy's `self[index]`: a view if every item is basic, and otherwise a copy. With a mask it waits for the count.
     ///
     /// If an array of indices is out of range, the error comes when the result is read.
@@ -364,8 +392,8 @@ impl Array {
                 return Ok(result);
             }
             picks.unmask().await?;
-            let Selection { base, offsets } = picks.select(Check::Poison("get"))?;
-            picks.view.gather(&base, &offsets)?.laid_out(&picks.result_order(&base)?)
+            let Visits { base, offsets } = picks.select(Check::Poison("get"))?;
+            picks.view.gather_along(&base, &offsets, &picks.result_order(&base)?)
         };
         result.await.map_err(|error| error.during("get"))
     }
@@ -420,11 +448,7 @@ impl Array {
         }
         let only_masks = picks.picks.iter().all(Pick::is_mask);
         picks.unmask().await?;
-        let check = match (only_masks, checks_first) {
-            (true, _) => Check::None,
-            (false, true) => Check::SkipAndWait,
-            (false, false) => Check::Skip("set"),
-        };
+        let check = if checks_first { Check::SkipAndWait } else { Check::Skip("set") };
         if let Operand::Array(value) = &value
             && !(only_masks || is_one_value)
             && picks.are_dense()
@@ -435,7 +459,7 @@ impl Array {
             }
             return slots.store_last(value);
         }
-        let Selection { base, offsets } = picks.select(check)?;
+        let Visits { base, offsets } = picks.select(check)?;
         if checks_first && !only_masks {
             offsets.verify().await?;
         }
@@ -451,8 +475,8 @@ impl Array {
             let view = if axis.is_none() || self.ndim() == 0 { flat(self)? } else { self.clone() };
             let axis = normalize_axis(axis.unwrap_or(0), view.ndim())?;
             let picks =
-                Picks { view, picks: vec![Pick { array: indices.clone(), axis, source_axis: axis }], place: axis };
-            let Selection { base, offsets } = picks.select(Check::Poison("take"))?;
+                Picks { view, picks: vec![Pick { array: indices.clone(), axis, source_axis: axis, is_checked: false }], place: axis };
+            let Visits { base, offsets } = picks.select(Check::Poison("take"))?;
             picks.view.gather(&base, &offsets)
         })
     }
@@ -472,7 +496,7 @@ impl Array {
             let lines = view.layout().narrow(axis, 0, 1);
             let shape = broadcast_shapes(&[&lines.shape, indices.shape()])
                 .map_err(|_| error!(Index, "indices of shape {theirs} don't fit shape {ours} beside axis {axis}"))?;
-            let offsets = Pick { array: indices.clone(), axis, source_axis: axis }
+            let offsets = Pick { array: indices.clone(), axis, source_axis: axis, is_checked: false }
                 .offsets(&view, Check::Poison("take_along_axis"))?;
             view.gather(&lines.broadcast_to(&shape)?, &offsets)
         })
@@ -516,7 +540,7 @@ impl Picks {
     fn into_slots(mut self, check: Check) -> Result<Slots> {
         let (view, axes) = (self.view.clone(), self.axes());
         self.view = view.with_layout(Numbering::new(view.layout(), &axes).layout);
-        let Selection { base, offsets } = self.select(check)?;
+        let Visits { base, offsets } = self.select(check)?;
         Slots::new(&view, &axes, &offsets, &base.shape, self.place)
     }
 }

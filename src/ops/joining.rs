@@ -1,11 +1,11 @@
 //! Copies that join, rotate and repeat arrays, and differences of neighbours.
 
 use super::common::{copy_as, named, narrow, restrided};
-use crate::array::Array;
 use crate::array::functions::{not_equal, subtract};
+use crate::array::{Array, joined};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::layout::{Dims, Tuple, checked_size, memory_order, normalize_axis};
+use crate::layout::{Dims, Layout, Tuple, checked_size, memory_order, normalize_axis};
 
 /// Joins arrays along an axis that they have, in their common dtype. With no axis they are flattened first.
 #[doc(alias = "concatenate")]
@@ -63,6 +63,10 @@ fn join(parts: &[Array], axis: isize) -> Result<Array> {
     }
     let axes = memory_order(shape.len(), &parts.iter().map(Array::layout).collect::<Vec<_>>());
     let dtype = DType::common(&parts.iter().map(Array::dtype).collect::<Vec<_>>());
+    checked_size(&shape)?;
+    if let Some(deferred) = joined(parts, axis, &Layout::dense(&shape, &axes), dtype)? {
+        return Ok(deferred);
+    }
     let whole = Array::unwritten_along(first.device(), dtype, &shape, &axes)?;
     let mut start = 0;
     for part in parts {

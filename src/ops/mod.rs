@@ -52,6 +52,7 @@ mod totals;
 mod ufunc;
 mod vectors;
 mod windows;
+mod uncounted;
 
 pub use bits::BitOrder;
 pub use calculus::Spacing;
@@ -94,3 +95,4 @@ pub use spaced::{geomspace, linspace_between};
 pub use splitting::Sections;
 pub use totals::Total;
 pub use vectors::{cross, matvec, vecmat};
+pub use uncounted::{Selection, SelectionOperand};

@@ -1,7 +1,7 @@
 //! Padding.
 
 use super::common::{named, narrow};
-use crate::array::Array;
+use crate::array::{Array, Margins};
 use crate::dtype::Scalar;
 use crate::error::{Result, ensure};
 use crate::layout::{Dims, Order, Tuple};
@@ -22,6 +22,20 @@ pub enum PadMode {
     Symmetric,
 }
 
+impl PadMode {
+    /// `None` if a margin is as wide as the axis is long.
+    fn margins(self, length: usize, (before, after): (usize, usize)) -> Option<Margins> {
+        let n = length as isize;
+        let (starts, slope) = match self {
+            Self::Constant(_) | Self::Edge => ([0, n - 1], 0),
+            Self::Wrap => ([n, -n], 1),
+            Self::Reflect => ([0, 2 * n - 2], -1),
+            Self::Symmetric => ([-1, 2 * n - 1], -1),
+        };
+        (before.max(after) < length && length < 1 << 29).then_some(Margins { before, after, starts, slope })
+    }
+}
+
 impl Array {
     /// A copy with margins. `widths` has those before and after each axis, or one pair for all.
     /// A margin may be wider than the array.
@@ -38,6 +52,13 @@ impl Array {
             }
             let is_fortran = self.is_contiguous(Order::F) && !self.is_contiguous(Order::C);
             let axes = if is_fortran { Order::F } else { Order::C }.axes(self.ndim());
+            let margins = shape.iter().zip(&widths).map(|(&length, &widths)| mode.margins(length, widths));
+            let fill = if let PadMode::Constant(value) = mode { Some(value) } else { None };
+            if let Some(margins) = margins.collect::<Option<Vec<_>>>()
+                && let Some(deferred) = self.extended(&margins, fill, &axes)?
+            {
+                return Ok(deferred);
+            }
             let padded = Array::unwritten_along(self.device(), self.dtype(), &padded_shape, &axes)?;
             // The part that is whole along the first `done` axes, and has no margins along the others.
             let part = |done: usize| {

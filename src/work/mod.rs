@@ -46,6 +46,7 @@ pub(crate) enum Kind<'a> {
     /// The formula's tables, of any shape, follow its inputs.
     Map(&'a Formula),
     /// Folds a formula over the box `shape`. Its first axes are those of the outputs, and the rest are reduced.
+    /// Outputs past the combiner's have the box's shape, and are stored as a map's are. Tables follow the inputs.
     Reduce { formula: &'a Formula, combiner: &'a Combiner, shape: &'a [usize] },
     /// Running totals of a formula of at least one input, along the last axis. `combine` takes an earlier set of
     /// accumulators and then a later one, and must be associative. The outputs receive the first accumulators.
@@ -186,6 +187,11 @@ impl Combiner {
         let merged = formula.apply(op, &operands)?;
         formula.program.outputs.push(merged);
         Ok(Self { formula, identities: smallvec![identity] })
+    }
+
+    /// Its formula as a reduction's kernel has it, for inlining in another.
+    pub fn keeping_subnormals(&self) -> Formula {
+        Formula { program: self.formula.program.keeping_subnormals(), ..self.formula.clone() }
     }
 }
 

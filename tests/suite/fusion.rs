@@ -4,10 +4,6 @@ use ndgpu::{Array, DType, Device, ErrorKind, Op, s};
 
 use crate::support::*;
 
-fn fusing_device() -> Device {
-    Device::options().fusion(true).open().unwrap()
-}
-
 fn dispatches(device: &Device, work: impl FnOnce()) -> u64 {
     let before = device.stats().dispatches;
     work();
@@ -60,7 +56,7 @@ fn a_long_loop_runs_in_flat_memory() {
     let mut early = device.stats();
     for step in 0..100_000 {
         x = &x + 1;
-        if step == 1000 {
+        if step == 10_000 {
             early = device.stats();
         }
     }

@@ -79,7 +79,7 @@ fn numbers_stay_weak_and_mistakes_show_their_place() {
 
 #[test]
 fn a_call_is_one_dispatch_and_a_new_parameter_compiles_nothing() {
-    let device = own_device();
+    let device = fusing_device();
     let x = upload(&device, &[1.0, 2.0, 3.0], &[3], DType::F32);
     let text = "x ** p + where(p > 2, p, 0), x * (p - 1)";
     let (map, sum) = (ElementwiseKernel::parse(text).unwrap(), MapReduceKernel::parse(text, Combine::Sum).unwrap());

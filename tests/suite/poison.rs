@@ -86,9 +86,9 @@ fn failure(device: &Device) -> Array {
 #[test]
 fn poison_keeps_to_the_elements_that_were_written() {
     const SIDE: usize = 6;
-    let device = own_device();
-    for seed in 0..8 {
-        let mut random = fastrand::Rng::with_seed(seed);
+    let devices = [own_device(), Device::options().small_size(0).open().unwrap()];
+    for seed in 0..12 {
+        let (device, mut random) = (devices[seed as usize / 8].clone(), fastrand::Rng::with_seed(seed));
         let (x, mut expected) = (device.zeros(&[SIDE; 2], DType::I32).unwrap(), [Some(0); SIDE * SIDE]);
         for step in 1..30 {
             let [(rows, row_list), (columns, column_list)] = [(); 2].map(|()| {

@@ -173,8 +173,9 @@ fn run_program(device: &Device, seed: u64) {
 fn programs_agree_with_the_host_fused_unfused_and_split() {
     let options = Device::options();
     for options in [options.clone(), options.cap_limits(shrunk_limits())] {
-        // As for small arrays, as for large ones, and not at all.
-        for options in [options.clone().fusion(true), options.clone().fusion(true).small_size(0), options.fusion(false)]
+        // In steps, as for small arrays, as for large ones, and not at all.
+        let fusing = options.clone().fusion(true);
+        for options in [options.clone(), fusing.clone(), fusing.small_size(0), options.fusion(false)]
         {
             let device = options.open().unwrap();
             seeds(8).for_each(|seed| run_program(&device, seed));

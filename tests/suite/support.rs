@@ -14,6 +14,11 @@ pub fn own_device() -> Device {
     Device::options().open().unwrap()
 }
 
+/// One that fuses small arrays from the start.
+pub fn fusing_device() -> Device {
+    Device::options().fusion(true).open().unwrap()
+}
+
 pub fn shrunk_limits() -> Limits {
     let mut limits = Limits::UNLIMITED;
     limits.max_binding_size = 1024;
@@ -24,9 +29,9 @@ pub fn shrunk_limits() -> Limits {
     limits
 }
 
-/// A device on which even tiny arrays take the paths of huge ones.
+/// A device on which even tiny arrays take the paths of huge ones, and are fused from the start.
 pub fn shrunk_device() -> Device {
-    static SHRUNK: LazyLock<Device> = LazyLock::new(|| Device::options().cap_limits(shrunk_limits()).open().unwrap());
+    static SHRUNK: LazyLock<Device> = LazyLock::new(|| Device::options().fusion(true).cap_limits(shrunk_limits()).open().unwrap());
     SHRUNK.clone()
 }
 

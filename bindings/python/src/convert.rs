@@ -145,20 +145,20 @@ pub fn own_dtype(object: &Bound<PyAny>) -> PyResult<Option<DType>> {
     object.getattr_opt(intern!(object.py(), "dtype"))?.map(|dtype| dtype.extract().map(|Dt(dtype)| dtype)).transpose()
 }
 
-/// The array in an object, if it is one of ours.
+/// The array in an object, if it is one of ours. If it is a selection that can't be counted, [`as_array`] says why.
 pub fn our_array(object: &Bound<PyAny>) -> Option<Array> {
-    object.cast::<PyArray>().ok().map(|array| array.get().array())
+    object.cast::<PyArray>().ok()?.get().array(object.py()).ok()
 }
 
 /// One of our arrays as it is, or anything else uploaded to `device` or the default one.
 pub fn as_array(object: &Bound<PyAny>, device: Option<&Device>) -> PyResult<Array> {
     static UPLOAD: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    if let Some(array) = our_array(object) {
-        return Ok(array);
+    if let Ok(ours) = object.cast::<PyArray>() {
+        return ours.get().array(object.py());
     }
     let upload = UPLOAD.import(object.py(), "ndgpu._conversion", "upload")?;
     let uploaded = upload.call1((object, device.cloned().map(PyDevice::new)))?;
-    Ok(uploaded.cast::<PyArray>()?.get().array())
+    uploaded.cast::<PyArray>()?.get().array(object.py())
 }
 
 /// The operands of one operation. Host data goes to the device of the first array among them.

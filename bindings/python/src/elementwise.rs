@@ -10,10 +10,11 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyComplex, PyDict, PyFloat, PyInt, PyList, PyTuple};
 
 use crate::array::PyArray;
-use crate::convert::{Computed, operands, our_array};
+use crate::convert::{Computed, as_array, operands, our_array};
 use crate::engine::{effort, exception, run, run_long};
 use crate::kernels::{PyExpr, expression};
 use crate::scalar::{self, IntegerScalar, Origin, PyScalar, is_weak};
+use crate::selection;
 use crate::stencil::{self, PyDescription};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -26,6 +27,9 @@ fn apply<'py>(op: Op, objects: &[Object<'py>]) -> PyResult<Object<'py>> {
     }
     if objects.iter().any(|object| object.is_instance_of::<PyDescription>()) {
         return stencil::apply(op, objects);
+    }
+    if let Some(selected) = selection::apply(op, objects, None)? {
+        return Ok(selected);
     }
     let operands = operands(objects, None)?;
     // An operand that is not worth fusing is computed here.
@@ -51,8 +55,8 @@ pub fn operate<'py>(op: Op, objects: &[Object<'py>]) -> PyResult<Object<'py>> {
         }
     }
     let result = apply(op, objects)?;
-    match our_array(&result) {
-        Some(value) if are_pythons(objects) => match value.dtype() {
+    match are_pythons(objects).then(|| our_array(&result)).flatten() {
+        Some(value) => match value.dtype() {
             DType::Bool => result.call_method0("_item"),
             _ => scalar::wrap(py, value, Origin::Weak),
         },
@@ -173,7 +177,10 @@ impl Ufunc {
         }
         let objects: Vec<_> = objects.iter().collect();
         let Some(out) = out else { return apply(op, &objects) };
-        let target = &our_array(&out).expect("its type was checked above");
+        if let Some(updated) = selection::apply(op, &objects, Some(&out))? {
+            return Ok(updated);
+        }
+        let target = &as_array(&out, None)?;
         let operands = operands(&objects, Some(target.device()))?;
         run(py, || ndgpu::apply_into(op, operands, target))?;
         Ok(out)

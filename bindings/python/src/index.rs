@@ -1,6 +1,6 @@
 //! `x[index]` and `x[index] = value`.
 
-use ndgpu::{Array, DType, DTypeKind, Device, Index, Op, Operand, Selector, Slice};
+use ndgpu::{Array, DType, DTypeKind, Device, Index, Op, Operand, Selection, Selector, Slice};
 use pyo3::exceptions::PyIndexError;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -12,6 +12,7 @@ use crate::convert::{Dt, as_array, our_array, weak_scalar};
 use crate::device::PyDevice;
 use crate::engine::{effort, run, run_long};
 use crate::scalar::{self, IntegerScalar, Origin, PyScalar, is_capturing, is_weak};
+use crate::selection;
 
 /// A slice's bound or step, which Python clips however large it is.
 fn bound(object: Bound<PyAny>) -> PyResult<Option<isize>> {
@@ -27,7 +28,7 @@ fn bound(object: Bound<PyAny>) -> PyResult<Option<isize>> {
 }
 
 fn selector(item: &Bound<PyAny>, device: &Device) -> PyResult<Selector> {
-    static AS_INDEX: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    static AS_SELECTOR: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let py = item.py();
     Ok(if item.is_exact_instance_of::<PyInt>() {
         Index::At(item.extract().map_err(|_| PyIndexError::new_err(format!("index {item} is out of bounds")))?).into()
@@ -39,7 +40,8 @@ fn selector(item: &Bound<PyAny>, device: &Device) -> PyResult<Selector> {
         Index::NewAxis.into()
     } else if item.is_instance_of::<PyEllipsis>() {
         Index::Ellipsis.into()
-    } else if let Some(array) = our_array(item) {
+    } else if let Ok(ours) = item.cast::<PyArray>() {
+        let array = ours.get().array(py)?;
         if array.dtype().is_inexact() {
             return Err(PyIndexError::new_err("arrays used as indices must be of integer or boolean type"));
         }
@@ -47,8 +49,11 @@ fn selector(item: &Bound<PyAny>, device: &Device) -> PyResult<Selector> {
         let is_integer_scalar = item.is_exact_instance_of::<IntegerScalar>();
         if is_integer_scalar { selector(&item.call_method0("_item")?, device)? } else { array.into() }
     } else {
-        let as_index = AS_INDEX.import(py, "ndgpu._conversion", "as_index")?;
-        selector(&as_index.call1((item, PyDevice::new(device.clone())))?, device)?
+        let as_selector = AS_SELECTOR.import(py, "ndgpu._conversion", "as_selector")?;
+        match as_selector.call1((item, PyDevice::new(device.clone())))?.extract::<(Bound<PyAny>, Option<[i128; 2]>)>()? {
+            (positions, Some(ends)) => Selector::Bounded(as_array(&positions, None)?, ends),
+            (converted, None) => selector(&converted, device)?,
+        }
     })
 }
 
@@ -60,10 +65,13 @@ fn selectors(index: &Bound<PyAny>, device: &Device) -> PyResult<Vec<Selector>> {
 }
 
 pub fn get<'py>(base: &Bound<PyArray>, index: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-    let array = &base.get().array();
+    let array = &base.get().array(base.py())?;
     let items = selectors(index, array.device())?;
     let has_ellipsis = items.iter().any(|item| matches!(item, Selector::Basic(Index::Ellipsis)));
-    let gathers = items.iter().any(|item| matches!(item, Selector::Array(indices) if indices.dtype().is_integer()));
+    let has_mask = items.iter().any(|item| matches!(item, Selector::Array(mask) if mask.dtype() == DType::Bool));
+    if has_mask && let Some(selection) = run(index.py(), || Selection::new(array, &items))? {
+        return selection::wrap(index.py(), selection);
+    }
     let work = |item: &Selector| match item {
         Selector::Array(picker) => effort(picker).max(picker.size() / 16),
         _ => 0,
@@ -71,10 +79,6 @@ pub fn get<'py>(base: &Bound<PyArray>, index: &Bound<'py, PyAny>) -> PyResult<Bo
     let is_of_scalar = base.is_instance_of::<PyScalar>();
     let (result, element) = run_long(index.py(), items.iter().map(work).fold(effort(array), usize::max), || {
         let result = if is_of_scalar { array.copy()?.get(&items) } else { array.get(&items) }?;
-        if gathers && result.size() > 0 {
-            // A bad index spoils the whole result, so reading one element raises its IndexError here, as NumPy does.
-            result.slice(vec![Index::At(0); result.ndim()])?.to_scalar()?;
-        }
         // One element is a value in NumPy and not a view, which `x[0], x[1] = x[1], x[0]` relies on.
         let is_scalar = result.ndim() == 0 && !has_ellipsis;
         Ok(if is_scalar { (result.copy()?, Some(result.downgrade())) } else { (result, None) })
@@ -94,6 +98,11 @@ fn checks_range(value: &Bound<PyAny>, dtype: DType, items: &[Selector]) -> bool 
 pub fn set(array: &Array, index: &Bound<PyAny>, value: Bound<PyAny>) -> PyResult<()> {
     let (py, dtype) = (index.py(), array.dtype());
     let items = selectors(index, array.device())?;
+    if let Some(selection) = selection::uncounted(&value)
+        && run(py, || selection.store(array, &items))?
+    {
+        return Ok(());
+    }
     let value = match (weak_scalar(&value, || dtype.is_inexact())?, our_array(&value)) {
         (Some(scalar), _) => Operand::Scalar(scalar),
         (None, Some(number)) if value.is_instance_of::<PyScalar>() => {

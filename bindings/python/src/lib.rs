@@ -19,6 +19,7 @@ mod random;
 mod sas;
 mod sas_fit;
 mod scalar;
+mod selection;
 mod stencil;
 mod table;
 mod warnings;

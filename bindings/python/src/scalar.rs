@@ -89,7 +89,7 @@ pub fn is_weak(object: &Bound<PyAny>) -> bool {
 /// The array, except that `c[0]` is the element in `c` and not its value, for a stencil to read at each run.
 /// If either has changed since the indexing, it is the value after all.
 pub fn in_place(object: &Bound<PyArray>) -> PyResult<Array> {
-    let value = &object.get().array();
+    let value = &object.get().array(object.py())?;
     let origin = object.cast::<PyScalar>().ok().and_then(|scalar| scalar.get().origin.as_ref()?.upgrade());
     let bytes = |array: &Array| array.to_bytes(Order::C).map_err(|error| error.during("c[i] in place of c[i, ...]"));
     run(object.py(), || match origin {

@@ -157,7 +157,7 @@ fn offset(item: Object) -> PyResult<Index> {
 impl PyDescriptor {
     #[new]
     fn new(array: Bound<PyArray>) -> PyResult<PyClassInitializer<Self>> {
-        let descriptor = stencil::create_descriptor(&array.get().array()).map_err(exception)?;
+        let descriptor = stencil::create_descriptor(&array.get().array(array.py())?).map_err(exception)?;
         let centre = initializer((&descriptor).into(), Some(array.clone().unbind()));
         Ok(centre.add_subclass(Self { descriptor: Held::new(descriptor), arr: array.unbind() }))
     }

@@ -27,6 +27,8 @@ impl PyFunction {
     fn __call__<'py>(&self, py: Python<'py>, objects: &Bound<'py, PyTuple>) -> PyResult<Object<'py>> {
         ensure_not_forked()?;
         let row = self.0;
+        let mut objects: Vec<_> = objects.iter().collect();
+        crate::selection::reduce_in_place(row, &mut objects)?;
         let given = row.parameters().zip(objects).map(|(parameter, object)| Given::new(parameter.kind, object));
         let given = given.collect::<PyResult<Vec<_>>>()?;
         let values = values(row, &given)?;

@@ -32,7 +32,7 @@ X.copy(); X.astype("f4"); X.astype("i8", copy=False); xp.asarray(X); xp.array(X)
 copy.copy(X); copy.deepcopy(X); pickle.loads(pickle.dumps(X)); xp.where(X > 1, X, Y); X.clip(0, 3); (X * 1).round(1)
 xp.sort(X, 0); X.cumsum(0); xp.diag(X); xp.broadcast_to(X, (2, 3)); xp.concatenate([X, Y]); xp.roll(X, 1, 0)
 xp.random.rand() * 0 + N; kept[-1]; kept[0]; list(X)[-1]; xp.asarray(([7] * X.argmax()) + [1]); X[X > 1]
-xp.asarray({0: 5, 1: 6, 2: 7}[X]); xp.asarray(X == None); X[xp.asarray([0, 9])]; X.reshape(7)
+xp.asarray({0: 5, 1: 6, 2: 7}[X]); xp.asarray(X == None); X[np.asarray([0, 9])]; X.reshape(7)
 """
 STATEMENTS = """
 X = V; X = V; X = V; X = V; X O= N; X O= Y; X O= V; X[I] = V; X[I] = N; X[I] O= N; X.ravel()[0] = N; X[...] = Y

@@ -3,7 +3,7 @@
 use crate::device::{Device, Shader, UserSource};
 use crate::dtype::DType;
 use crate::expr::value_type;
-use crate::kernel::interface::Slot;
+use crate::kernel::interface::{Slot, Words};
 use crate::kernel::{Interface, Launch};
 use crate::wgsl::{emit, scalar_value};
 use crate::work::{Role, Signature};
@@ -48,7 +48,7 @@ impl Raw<'_> {
     /// `ours` is what the parameters call it.
     fn declare_array(&self, number: usize, ours: &str, code: &mut String) {
         let ((name, role), (dtype, rank)) = (&self.signature.arrays[number], self.arrays[number]);
-        let slot = Slot { dtype, vector: false, paired: false, writes: *role != Role::Input };
+        let slot = Slot { dtype, vector: false, words: Words::Own, writes: *role != Role::Input };
         let (value, mode) = (format!("{name}_type"), if slot.writes { "read_write" } else { "read" });
         let is_plain = self.signature.is_packed(*role) && dtype.itemsize() >= 4;
         let buffer = if is_plain { name.clone() } else { format!("nd_buffer{number}") };

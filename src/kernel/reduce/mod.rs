@@ -47,6 +47,8 @@ pub(super) struct Reduction<'a> {
 impl Reduction<'_> {
     pub fn plan(&self, plan: &mut Plan, inputs: &[Region], outputs: &[Region]) -> Result<()> {
         let Self { formula, combiner, shape, scratch_bytes } = *self;
+        let (inputs, tables) = inputs.split_at(inputs.len() - formula.program.table_count());
+        let (outputs, stores) = outputs.split_at(combiner.identities.len());
         let dtypes = || outputs.iter().map(|output| output.dtype);
         if shape.contains(&0) {
             return map::plan(plan, &Formula::constants(dtypes(), &combiner.identities), &[], outputs);
@@ -54,7 +56,8 @@ impl Reduction<'_> {
         let bytes = scratch_bytes.min(plan.device().limits().max_buffer_size).min(MAX_PARTIAL_BYTES);
         let most_partials = bytes as usize / dtypes().map(DType::itemsize).sum::<usize>();
         let forward = Formula::identity(dtypes());
-        let mut pending = vec![(Problem::new(inputs, shape, outputs), formula)];
+        let first = Problem::new(&[inputs, stores].concat(), stores.len(), shape, outputs);
+        let mut pending = vec![(Problem { tables: tables.into(), ..first }, formula)];
         while let Some((problem, formula)) = pending.pop() {
             match problem.pass(plan, formula, combiner, most_partials)? {
                 Remains::Nothing => {}
@@ -78,6 +81,9 @@ enum Remains {
 struct Problem {
     regions: Vec<Region>,
     inputs: usize,
+    /// How many of the last inputs are really written, an element for each term.
+    stores: usize,
+    tables: Vec<Region>,
     kept: usize,
 }
 
@@ -92,7 +98,7 @@ struct Sharing {
 }
 
 impl Problem {
-    fn new(inputs: &[Region], shape: &[usize], outputs: &[Region]) -> Self {
+    fn new(inputs: &[Region], stores: usize, shape: &[usize], outputs: &[Region]) -> Self {
         let kept = outputs[0].layout.rank();
         let over_box = |output: &Region| {
             let mut layout = output.layout.clone();
@@ -100,14 +106,14 @@ impl Problem {
             output.with_layout(layout)
         };
         let regions = inputs.iter().cloned().chain(outputs.iter().map(over_box)).collect();
-        let mut problem = Self { regions, inputs: inputs.len(), kept };
+        let mut problem = Self { regions, inputs: inputs.len(), stores, tables: Vec::new(), kept };
         problem.simplify();
         problem
     }
 
     /// The layout that matters most for speed: that of the input with the most elements in memory.
     fn leading(&self) -> &Layout {
-        let buffers = self.regions[..self.inputs].iter().filter(|region| region.is_stored());
+        let buffers = self.regions[..self.inputs - self.stores].iter().filter(|region| region.is_stored());
         &buffers.rev().max_by_key(|region| region.layout.stored_size()).unwrap_or(&self.regions[0]).layout
     }
 
@@ -187,7 +193,7 @@ impl Problem {
         if length == 1 && leading.shape[cut] > 1 && cut + 1 == leading.rank() {
             return self.pack(plan, formula).map(Remains::Partials);
         }
-        let pass = Pass { formula, combiner, sharing, cost, wholes: &self.regions[..self.inputs] };
+        let pass = Pass { formula, combiner, sharing, cost, problem: self };
 
         // Axis `cut` becomes two: which block, and where in the block.
         let blocked = |region: &Region, first: usize, count: usize, taken: usize| {
@@ -249,7 +255,7 @@ impl Problem {
         let extent = self.leading().shape[axis];
         [(extent / 2, extent - extent / 2), (0, extent / 2)].map(|(start, length)| {
             let half = |region: &Region| region.with_layout(region.layout.narrow(axis, start, length));
-            Problem { regions: self.regions.iter().map(half).collect(), ..*self }
+            Problem { regions: self.regions.iter().map(half).collect(), tables: self.tables.clone(), ..*self }
         })
     }
 
@@ -258,7 +264,8 @@ impl Problem {
         let (inputs, outputs) = self.regions.split_at(self.inputs);
         let allocate = |output: &Region| Region::temporary(plan.device(), output.dtype, &output.layout.shape);
         let packed = outputs.iter().map(allocate).collect::<Result<Vec<_>>>()?;
-        map::plan(plan, formula, inputs, &packed)?;
+        let (inputs, stores) = inputs.split_at(self.inputs - self.stores);
+        map::plan(plan, formula, &[inputs, &self.tables].concat(), &[&packed, stores].concat())?;
         Ok(self.continuing_from(&packed))
     }
 
@@ -266,7 +273,7 @@ impl Problem {
         let kept_axes: Dims = (0..self.kept).collect();
         let kept_part = |output: &Region| output.with_layout(output.layout.select_axes(&kept_axes));
         let outputs: Vec<_> = self.regions[self.inputs..].iter().map(kept_part).collect();
-        Problem::new(partials, &partials[0].layout.shape, &outputs)
+        Problem::new(partials, 0, &partials[0].layout.shape, &outputs)
     }
 }
 
@@ -280,15 +287,16 @@ struct Pass<'a> {
     combiner: &'a Combiner,
     sharing: Sharing,
     cost: Cost,
-    /// The inputs, of which each launch takes a part.
-    wholes: &'a [Region],
+    /// Each launch takes a part of it.
+    problem: &'a Problem,
 }
 
 impl Pass<'_> {
     /// Folds the axes from `parallel_rank` on.
     fn launch(&self, plan: &mut Plan, regions: Vec<Region>, parallel_rank: usize) -> Result<()> {
         let device = plan.device();
-        let access = |(number, region)| Access { writes: number >= self.wholes.len(), ..Access::read(region) };
+        let (wholes, stores) = (&self.problem.regions[..self.problem.inputs], self.problem.stores);
+        let access = |(number, region)| Access { writes: number >= wholes.len() - stores, ..Access::read(region) };
         let accesses = regions.into_iter().enumerate().map(access).collect();
         let mut launch =
             Launch { parallel_rank, ..Launch::new(accesses).with(self.formula).with(&self.combiner.formula) };
@@ -296,10 +304,14 @@ impl Pass<'_> {
 
         let axis = if self.sharing.along_memory { launch.extents.len() } else { parallel_rank } - 1;
         let wide = Block { rows: 1, lanes: 4, axis };
-        let may_be_vector = |access: usize| self.wholes.get(access).is_some_and(Region::spans_buffer);
+        // What is stored on the way has no say in the lanes, which decide the order of the sum.
+        let classify = |launch: &mut Launch, accesses: usize| {
+            wide.classify(launch, |access| access < accesses && wholes[access].spans_buffer(), device)
+        };
         let classes = (affords(4, self.cost, device) && !self.formula.program.may_fault())
-            .then(|| wide.classify(&mut launch, may_be_vector, device))
-            .flatten();
+            .then(|| classify(&mut launch, wholes.len() - stores))
+            .flatten()
+            .and_then(|classes| if stores > 0 { classify(&mut launch, wholes.len()) } else { Some(classes) });
         let operands = launch.accesses.len();
         let kernel = Reduce {
             map: &self.formula.program,
@@ -308,12 +320,14 @@ impl Pass<'_> {
             identities: &self.combiner.identities,
             block: Block { lanes: if classes.is_some() { 4 } else { 1 }, ..wide },
             classes: classes.unwrap_or_else(|| smallvec::smallvec![Class::Strided; operands]),
+            stores,
+            tables: launch.add_tables(&self.problem.tables),
             parallel_rank,
             team: self.sharing.team,
             subgroups: self.sharing.team > 1 && device.has_subgroups(),
             levels: if self.sharing.along_memory { device.tuning().reduce_levels as usize } else { 2 },
             workgroup_size: self.combiner.workgroup_size(device),
         };
-        launch.plan(plan, &kernel, kernel.demand(self.cost.work + ACCESS_WORK * self.wholes.len()))
+        launch.plan(plan, &kernel, kernel.demand(self.cost.work + ACCESS_WORK * wholes.len()))
     }
 }

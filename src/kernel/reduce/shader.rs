@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::dtype::Bits;
 use crate::expr::{Program, literal};
 use crate::kernel::indexing::{steps_along, unravel};
-use crate::kernel::map::{Block, Class};
+use crate::kernel::map::{Block, Class, declare_tables};
 use crate::kernel::subgroups::{begin_main_in_subgroups, shuffle_total};
 use crate::kernel::{Demand, Estimate, Interface, Kernel};
 use crate::wgsl::{emit, list};
@@ -21,6 +21,10 @@ pub(super) struct Reduce<'a> {
     pub identities: &'a [Bits],
     pub block: Block,
     pub classes: SmallVec<[Class; 8]>,
+    /// How many of the map's last outputs are stored, and not folded. Their accesses come before those of the totals.
+    pub stores: usize,
+    /// The rank of each table. Their accesses come last.
+    pub tables: SmallVec<[usize; 2]>,
     pub parallel_rank: usize,
     pub team: usize,
     pub subgroups: bool,
@@ -47,7 +51,8 @@ impl Reduce<'_> {
         let totals: Vec<_> = self.combine.output_dtypes().collect();
         let input_dtypes: Vec<_> = (0..inputs).map(|access| io.dtype(access)).collect();
         let mut code = self.combine.result_struct("Total");
-        code += &self.map.to_wgsl("compute", &input_dtypes, "Total", 0);
+        code += &(self.map.result_struct("Terms") + &self.map.to_wgsl("compute", &input_dtypes, "Terms", 0));
+        declare_tables(&mut code, io, self.classes.len()..self.classes.len() + self.tables.len());
         code += &self.combine.keeping_subnormals().to_wgsl(
             "combine_fields",
             &totals.repeat(2),
@@ -76,12 +81,13 @@ impl Reduce<'_> {
     fn fold_step(&self, code: &mut String, io: &Interface, inputs: usize) {
         let serial = self.parallel_rank..io.rank;
         *code += &unravel("step1", &self.steps(serial.clone()));
-        for input in 0..inputs {
-            emit!(code, "let at_in{input} = start_in{input} + {};", io.distance(input, serial.clone()));
+        for access in 0..inputs + self.stores {
+            emit!(code, "let at_{0} = start_{0} + {1};", io.name(access), io.distance(access, serial.clone()));
         }
         let values: Vec<_> = (0..inputs).map(|input| self.block.load(code, io, input, self.classes[input])).collect();
         for lane in 0..self.block.lanes {
-            let value = format!("compute({})", list(&values, |input| input[lane].clone()));
+            emit!(code, "let terms{lane} = compute({});", list(&values, |input| input[lane].clone()));
+            let value = format!("Total({})", list(0..self.identities.len(), |field| format!("terms{lane}.y{field}")));
             let axis = self.block.axis;
             match lane {
                 1.. if self.lanes_are_folded() => {
@@ -89,6 +95,9 @@ impl Reduce<'_> {
                 }
                 _ => emit!(code, "let value{lane} = {value};"),
             }
+        }
+        for (field, access) in (self.identities.len()..).zip(inputs..inputs + self.stores) {
+            self.block.store(code, io, access, self.classes[access], |_, lane| format!("terms{lane}.y{field}"));
         }
         if self.lanes_are_folded() && self.block.lanes > 1 {
             emit!(code, "run1_0 = combine(run1_0, combine(combine(value0, value1), combine(value2, value3)));");
@@ -117,7 +126,7 @@ impl Kernel for Reduce<'_> {
     const IS_TRUSTED: bool = true;
 
     fn source(&self, io: &Interface) -> String {
-        let inputs = self.classes.len() - self.identities.len();
+        let inputs = self.classes.len() - self.identities.len() - self.stores;
         let (parallel, team) = (0..self.parallel_rank, self.team);
         let results = if self.lanes_are_folded() { Block { lanes: 1, ..self.block } } else { self.block };
         let mut code = self.helpers(io, inputs) + &begin_main_in_subgroups(self.workgroup_size, self.subgroups);
@@ -129,7 +138,9 @@ impl Kernel for Reduce<'_> {
         let counts: Vec<_> =
             self.steps(self.parallel_rank..io.rank).iter().map(|&(axis, step)| steps_along(axis, step)).collect();
         emit!(code, "let steps = select(0u, {}, inside);", counts.join(" * "));
-        (0..inputs).for_each(|input| emit!(code, "let start_in{input} = {};", io.position(input, parallel.clone())));
+        for access in 0..inputs + self.stores {
+            emit!(code, "let start_{} = {};", io.name(access), io.position(access, parallel.clone()));
+        }
 
         let accumulator = |level: usize| if level == self.levels { "total".into() } else { format!("run{level}_") };
         let (mut first, mut end) = ("member".to_owned(), "steps".to_owned());
@@ -151,8 +162,8 @@ impl Kernel for Reduce<'_> {
         }
 
         emit!(code, "if inside && member == 0u {{");
-        for (output, access) in (inputs..self.classes.len()).enumerate() {
-            emit!(code, "let at_out{output} = {};", io.position(access, parallel.clone()));
+        for (output, access) in (inputs + self.stores..self.classes.len()).enumerate() {
+            emit!(code, "let at_{} = {};", io.name(access), io.position(access, parallel.clone()));
             results.store(&mut code, io, access, Class::Strided, |_, lane| format!("total{lane}.y{output}"));
         }
         code + "}\n}\n"

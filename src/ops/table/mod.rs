@@ -132,6 +132,7 @@ const FAMILIES: &[&[Function]] = &[
     structured::ROWS,
     #[cfg(feature = "distributions")]
     distributions::ROWS,
+    #[cfg(feature = "scipy")]
     special::ROWS,
 ];
 

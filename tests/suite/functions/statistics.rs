@@ -117,7 +117,7 @@ fn closeness_matches_numpy() {
 
 #[test]
 fn reductions_fuse_with_the_expression_that_they_consume() {
-    let device = own_device();
+    let device = fusing_device();
     let x = upload(&device, &[1.0, -2.0, 3.0, 0.5], &[4], DType::F32);
     let reductions: [fn(&Array) -> ndgpu::Result<Array>; 7] = [
         |x| x.prod(..),

@@ -15,7 +15,8 @@ type Shape = Several<usize>;
 exports! {
     open_device(profile: Option<String>, power_preference: PowerPreference, fusion: Option<bool>, limits: Limits) => {
         let profile = profile.map_or(Ok(Default::default()), |name| name.parse())?;
-        let options = Device::options().profile(profile).fusion(fusion.unwrap_or(true)).cap_limits(limits);
+        let options = Device::options().profile(profile).cap_limits(limits);
+        let options = fusion.into_iter().fold(options, ndgpu::DeviceOptions::fusion);
         let opening = async move {
             options.open_async(power_preference).await.map(|device| hold(device).to_js()).map_err(|error| {
                 if error.kind() == ErrorKind::Device { make_error("unsupported", &error.to_string()) } else { error.to_js() }

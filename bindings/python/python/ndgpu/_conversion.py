@@ -70,16 +70,21 @@ def together(*operands: ArrayLike) -> list[Array]:
 
 
 def as_index(item: Any, device: Device) -> int | Array:
+    return as_selector(item, device)[0]
+
+
+def as_selector(item: Any, device: Device) -> tuple[int | Array, tuple[int, int] | None]:
+    """An item of an index, with its least and greatest position if it is an array of them that the host knows."""
     if hasattr(item, "__index__") and not isinstance(item, bool | numpy.bool | numpy.ndarray | Array):
-        return operator.index(item)
+        return operator.index(item), None
     if starts_with_array(item):
-        return upload(item, device)
+        return upload(item, device), None
     host = numpy.asarray(item)
     if host.size == 0 and not isinstance(item, numpy.ndarray):
         host = host.astype(numpy.int64)
     if host.dtype.kind not in "biu":
         raise IndexError("only integers, slices, the ellipsis, None and integer or boolean arrays are valid indices")
-    return upload(host, device)
+    return upload(host, device), (int(host.min()), int(host.max())) if host.size and host.dtype != bool else None
 
 
 def asarray(

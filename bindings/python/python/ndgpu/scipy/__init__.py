@@ -3,10 +3,8 @@
 from ndgpu.scipy import ndimage
 """
 
-from ndgpu.scipy import fft, linalg, ndimage, signal, spatial
-from ndgpu.scipy import special
+from ndgpu.scipy import fft, linalg, ndimage, signal, spatial, special
 from ndgpu.scipy._lacking import lacking as _lacking
 
-__all__ = ["fft", "linalg", "ndimage", "signal", "spatial"]
-__all__: list[str] = ["special"]
+__all__ = ["fft", "linalg", "ndimage", "signal", "spatial", "special"]
 __getattr__ = _lacking(__name__)
