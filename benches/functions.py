@@ -190,7 +190,10 @@ def main() -> None:
     options = parser.parse_args()
     clock = time.process_time if options.cpu_time else time.perf_counter
     host = operands()
-    sides = [{"xp": np, "scipy": scipy} | host, {"xp": nd, "scipy": nd.scipy} | {name: nd.asarray(x) for name, x in host.items()}]
+    sides = [
+        {"xp": np, "scipy": scipy} | host,
+        {"xp": nd, "scipy": nd.scipy} | {name: nd.asarray(x) for name, x in host.items()},
+    ]
     print("| Function | NumPy, ms | ndgpu, ms | Times NumPy's time |\n|---|---|---|---|")
     for name, call in ROWS.items():
         if re.search(options.pattern, name):

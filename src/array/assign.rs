@@ -78,7 +78,8 @@ impl Array {
             // A temporary that reads this array dies here, and so isn't evaluated for its own sake.
             inputs.clear();
             let operands: SmallVec<[_; 4]> = fused.operands().cloned().collect();
-            let written = write_with(queue, Kind::Map(&siblings.added_to(&fused.formula)), &operands, &[self], &siblings);
+            let written =
+                write_with(queue, Kind::Map(&siblings.added_to(&fused.formula)), &operands, &[self], &siblings);
             if queue.will_restart() {
                 // Until then another thread may write to what it reads, so it waits as a deferred array.
                 inputs.push(fused.into_array(queue, Lineage::NONE)?.into());
@@ -103,7 +104,9 @@ impl Array {
         }
         // One that starts from a constant, or has other readers, is a loop's, whose rounds should all have one kernel.
         let is_loops = self.storage.while_deferred(|it| it.fused.is_constant() || it.was_read || it.was_computed);
-        if is_loops == Some(true) && inputs.iter().filter_map(Input::array).any(|it| Arc::ptr_eq(&it.storage, &self.storage)) {
+        if is_loops == Some(true)
+            && inputs.iter().filter_map(Input::array).any(|it| Arc::ptr_eq(&it.storage, &self.storage))
+        {
             return Ok(false);
         }
         self.ensure_usable()?;
@@ -112,7 +115,11 @@ impl Array {
         let fused = Fused::for_map(queue, &inputs, &layout.shape, 1, build)?;
         let lineage = fused.lineage_after(&inputs);
         // Building it may have stored this array. A failure must come to light even if the array is overwritten again.
-        if is_open() != Some(true) || !fused.can_wait(device) || fused.may_fail() || device.policy().ends_round(self.size(), &lineage) {
+        if is_open() != Some(true)
+            || !fused.can_wait(device)
+            || fused.may_fail()
+            || device.policy().ends_round(self.size(), &lineage)
+        {
             return Ok(false);
         }
         inputs.iter().filter_map(Input::array).for_each(|operand| operand.storage.note_read());

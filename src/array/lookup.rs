@@ -76,8 +76,11 @@ fn look_up(
 pub(crate) fn joined(parts: &[Array], axis: usize, whole: &Layout, dtype: DType) -> Result<Option<Array>> {
     let parts: Vec<_> = parts.iter().filter(|part| part.size() > 0).collect();
     // A large part that is deferred had better fuse with the copy.
-    let is_at_hand = |part: &&Array| part.is_sound_table() || (part.storage.is_deferred() && part.storage.bytes <= whole.size());
-    if parts.is_empty() || !parts[0].device().policy().looks_up(whole.size(), parts.len()) || !parts.iter().all(is_at_hand)
+    let is_at_hand =
+        |part: &&Array| part.is_sound_table() || (part.storage.is_deferred() && part.storage.bytes <= whole.size());
+    if parts.is_empty()
+        || !parts[0].device().policy().looks_up(whole.size(), parts.len())
+        || !parts.iter().all(is_at_hand)
     {
         return Ok(None);
     }
@@ -92,7 +95,8 @@ pub(crate) fn joined(parts: &[Array], axis: usize, whole: &Layout, dtype: DType)
         for (table, (part, &place)) in (0..).zip(parts.iter().zip(&values[1..])) {
             let length = part.shape()[axis];
             let own = formula.apply(Op::Subtract, &[index.into(), Value::Scalar(start.into())])?;
-            let nearest = formula.apply(Op::Clip, &[own.into(), Value::constant(0), Value::Scalar((length - 1).into())])?;
+            let nearest =
+                formula.apply(Op::Clip, &[own.into(), Value::constant(0), Value::Scalar((length - 1).into())])?;
             let position = within(formula, place, part)?;
             let position = stepped(formula, position, nearest, part.strides()[axis])?;
             let value = formula.load(table, position, part.dtype);
@@ -151,7 +155,8 @@ impl Array {
                 if before + after > 0 {
                     index = formula.apply(Op::Subtract, &[index.into(), number(before as isize)])?;
                     let is_below = formula.apply(Op::Less, &[index.into(), Value::constant(0)])?;
-                    let is_past = formula.apply(Op::GreaterEqual, &[index.into(), number(self.shape()[axis] as isize)])?;
+                    let is_past =
+                        formula.apply(Op::GreaterEqual, &[index.into(), number(self.shape()[axis] as isize)])?;
                     let is_out = formula.apply(Op::LogicalOr, &[is_below.into(), is_past.into()])?;
                     let low = formula.convert(number(starts[0]), DType::I32)?;
                     let start = formula.apply(Op::Where, &[is_below.into(), low.into(), number(starts[1])])?;

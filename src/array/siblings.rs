@@ -46,7 +46,9 @@ impl Siblings {
         }
         for Inlined { storage, view, node } in fused.sources.iter().rev() {
             let Some(source) = storage.upgrade() else { continue };
-            let look = |it: &mut Pending| (it.tape == tape).then(|| (it.fused.clone(), it.dependents.clone(), it.was_computed));
+            let look = |it: &mut Pending| {
+                (it.tape == tape).then(|| (it.fused.clone(), it.dependents.clone(), it.was_computed))
+            };
             let Some((own, dependents, was_computed)) = source.while_deferred(look).flatten() else { continue };
             let is_whole = own.measure.size == fused.measure.size
                 && view.offset == 0
@@ -69,14 +71,16 @@ impl Siblings {
             let is_small = device.policy().is_small(own.measure.size);
             let is_needed_again = !is_small && {
                 let record = queue.history().of(&own.formula.program);
-                record.is_needed_again |= was_computed && own.measure.repays_storing(2) && !chosen.0.iter().any(is_covered);
+                record.is_needed_again |=
+                    was_computed && own.measure.repays_storing(2) && !chosen.0.iter().any(is_covered);
                 record.is_needed_again
             };
             let is_wanted = match purpose {
                 // An array that is still alive has a name in the program, and a small one costs nothing to store.
                 Purpose::Evaluation(_) => is_small || is_needed_again || is_shared(),
                 Purpose::Write(operands) => {
-                    let is_operand = operands.iter().filter_map(Input::array).any(|it| Arc::ptr_eq(&it.storage, &source));
+                    let is_operand =
+                        operands.iter().filter_map(Input::array).any(|it| Arc::ptr_eq(&it.storage, &source));
                     is_needed_again || (is_small && !is_operand)
                 }
                 // A window on it could change the blocks of the sum, and so its rounding.

@@ -36,7 +36,8 @@ impl Fused {
         ends.sort_by_key(|&(node, _)| node);
         let (mut stored, mut steps) = (vec![None::<Region>; formula.program.node_count()], Vec::new());
         for (node, output) in ends {
-            let output = output.map_or_else(|| Region::temporary(queue.device(), formula.dtype(node), &self.shape), Ok)?;
+            let output =
+                output.map_or_else(|| Region::temporary(queue.device(), formula.dtype(node), &self.shape), Ok)?;
             let (step, reads) = formula.step(node, &|node| stored[node as usize].is_some());
             let region = |read| match read {
                 Read::Input(number) => Some(self.inputs[number as usize].clone()),
@@ -46,9 +47,9 @@ impl Fused {
             steps.push((step, reads.into_iter().filter_map(region).collect::<Vec<_>>(), output.clone()));
             stored[node as usize] = Some(output);
         }
-        let units = steps.iter().map(|(step, inputs, output)| {
-            Work::new(Kind::Map(step), inputs.iter().cloned(), [output.clone()])
-        });
+        let units = steps
+            .iter()
+            .map(|(step, inputs, output)| Work::new(Kind::Map(step), inputs.iter().cloned(), [output.clone()]));
         kernel::run(queue, &units.collect::<Vec<_>>())?;
         note(format_args!("  in {} steps, since it is small and has yet to repay a kernel of its own", steps.len()));
         Ok(())

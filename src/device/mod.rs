@@ -14,8 +14,8 @@ mod constants;
 mod correction_tests;
 mod encode;
 mod gpu;
-mod import;
 mod history;
+mod import;
 mod interrupt;
 mod memory;
 #[cfg(not(target_family = "wasm"))]

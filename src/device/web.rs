@@ -129,7 +129,8 @@ impl Device {
     ///
     /// Recording never waits in a browser, so a long loop awaits this for back-pressure.
     pub fn synchronize_async(&self) -> impl Future<Output = Result<()>> + use<> {
-        let (device, submitted, done) = (self.clone(), self.compute_owed().and(self.flush()), Promise(Status::default()));
+        let (device, submitted, done) =
+            (self.clone(), self.compute_owed().and(self.flush()), Promise(Status::default()));
         let (unreported, finished) = (std::mem::take(&mut *self.0.unreported.lock()), Dependencies::from(&done.0));
         self.0.gpu.queue.on_submitted_work_done(move || done.0.settle(Ok(())));
         async move {

@@ -102,7 +102,9 @@ impl Slot {
         let bits = 32 / per_word;
         match (per_word, self.vector) {
             // Without the zero, the driver would take each word from the 64-bit register after all.
-            (1, false) if self.words == Words::Halved => format!("{buffer}[at] = to_bits_{suffix}(value) + opaque_zero;"),
+            (1, false) if self.words == Words::Halved => {
+                format!("{buffer}[at] = to_bits_{suffix}(value) + opaque_zero;")
+            }
             (1, true) if self.words == Words::Halved => format!(
                 "{buffer}[at / 4u][0] = vec4u(to_bits_{suffix}(value.x), to_bits_{suffix}(value.y)) + opaque_zero;\n\
                  {buffer}[at / 4u][1] = vec4u(to_bits_{suffix}(value.z), to_bits_{suffix}(value.w)) + opaque_zero;"

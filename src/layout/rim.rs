@@ -41,7 +41,8 @@ mod tests {
         let mut visits = [0; 120];
         for part in inner.rim(120).unwrap().iter().chain([&inner]) {
             for flat in 0..part.size() {
-                let index = [flat / part.shape[2] / part.shape[1], flat / part.shape[2] % part.shape[1], flat % part.shape[2]];
+                let index =
+                    [flat / part.shape[2] / part.shape[1], flat / part.shape[2] % part.shape[1], flat % part.shape[2]];
                 let steps = index.iter().zip(&part.strides).map(|(&i, stride)| i as isize * stride);
                 visits[(part.offset + steps.sum::<isize>()) as usize] += 1;
             }

@@ -119,7 +119,8 @@ fn masked_sums(signal: &Array, taps: &Array, read: Range<isize>) -> Result<Array
     let padded = part(signal, held).pad(&[(before, after)], PadMode::Constant(0.into()))?;
     let shape = [read.len() + 1 - taps.size(), taps.size()];
     let places = Input::Positions(Layout { offset: 0, shape: shape[..].into(), strides: [1, 1][..].into() });
-    let inputs = [matrix(&padded, 0, shape, [1, 1]).into(), taps.into(), places, before.into(), (read.len() - after).into()];
+    let inputs =
+        [matrix(&padded, 0, shape, [1, 1]).into(), taps.into(), places, before.into(), (read.len() - after).into()];
     let [sums] = reduce_composite(inputs, &1.into(), &adding(&[taps.dtype()])?, |[x, tap, place, first, end]| {
         [place.greater_equal(first).logical_and(place.less(end)).r#where(x * tap, false)]
     })?;
@@ -156,8 +157,9 @@ fn block_sums(signal: &Array, taps: &Array, blocks: usize) -> Result<Array> {
     let [heads, tails] = [0, width].map(|start| windows(start, corner).with_new_axes(&[2]));
     let [row, column] = [0, 1].map(|axis| positions_along(&[corner, BLOCK], &[axis]));
     let inputs = [heads?.into(), tails?.into(), band(&around, corner)?.eval()?.into(), row, column];
-    let [corners] = reduce_composite(inputs, &1.into(), &adding(&[taps.dtype()])?, |[head, tail, tap, row, column]| {
-        [row.astype(DType::U32).less(column.astype(DType::U32)).r#where(tail, head) * tap]
-    })?;
+    let [corners] =
+        reduce_composite(inputs, &1.into(), &adding(&[taps.dtype()])?, |[head, tail, tap, row, column]| {
+            [row.astype(DType::U32).less(column.astype(DType::U32)).r#where(tail, head) * tap]
+        })?;
     add(middle, corners)?.reshape(&[blocks * BLOCK])
 }

@@ -181,7 +181,11 @@ impl Picks {
             let ensure_inside = |position: i128| {
                 let extent = extents[0] as i128;
                 let is_inside = (-extent..extent).contains(&position);
-                ensure!(is_inside, Index, "index {position} is out of bounds for axis {source_axis} with size {extent}");
+                ensure!(
+                    is_inside,
+                    Index,
+                    "index {position} is out of bounds for axis {source_axis} with size {extent}"
+                );
                 Ok(())
             };
             match item {
@@ -474,8 +478,11 @@ impl Array {
             let axis = axis.into();
             let view = if axis.is_none() || self.ndim() == 0 { flat(self)? } else { self.clone() };
             let axis = normalize_axis(axis.unwrap_or(0), view.ndim())?;
-            let picks =
-                Picks { view, picks: vec![Pick { array: indices.clone(), axis, source_axis: axis, is_checked: false }], place: axis };
+            let picks = Picks {
+                view,
+                picks: vec![Pick { array: indices.clone(), axis, source_axis: axis, is_checked: false }],
+                place: axis,
+            };
             let Visits { base, offsets } = picks.select(Check::Poison("take"))?;
             picks.view.gather(&base, &offsets)
         })

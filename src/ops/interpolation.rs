@@ -11,6 +11,7 @@ use crate::layout::Tuple;
 
 /// What [`interp`] gives outside its table.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "it is an argument, and is never stored")]
 pub enum Beyond {
     /// These values on the left and on the right. `None` is the value at that end.
     Values(Option<Operand>, Option<Operand>),

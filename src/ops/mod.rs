@@ -50,9 +50,9 @@ pub mod table;
 mod totals;
 #[cfg(feature = "ufuncs")]
 mod ufunc;
+mod uncounted;
 mod vectors;
 mod windows;
-mod uncounted;
 
 pub use bits::BitOrder;
 pub use calculus::Spacing;
@@ -83,10 +83,10 @@ pub use printing::PrintOptions;
 pub use products::{dot, inner, kron, matmul, outer, tensordot, tensordot_along, vdot, vecdot};
 pub use quantile::{QuantileMethod, Quantiles};
 pub use random::Generator;
-#[cfg(feature = "bits")]
-pub use representation::{gcd, lcm, ldexp};
 #[cfg(feature = "distributions")]
 pub use random::{Choice, CovarianceMatrix, Factorisation};
+#[cfg(feature = "bits")]
+pub use representation::{gcd, lcm, ldexp};
 pub use restriding::dstack;
 pub use sets::{Unique, UniqueParts};
 pub use shaping::{broadcast_arrays, broadcast_shapes};
@@ -94,5 +94,5 @@ pub use sorting::{Side, Sorting, lexsort};
 pub use spaced::{geomspace, linspace_between};
 pub use splitting::Sections;
 pub use totals::Total;
-pub use vectors::{cross, matvec, vecmat};
 pub use uncounted::{Selection, SelectionOperand};
+pub use vectors::{cross, matvec, vecmat};

@@ -98,7 +98,8 @@ impl Lines {
     /// Every other element, from `first`.
     fn alternate(&self, first: usize) -> Self {
         let mut layout = self.part(first, self.length() - first).array.layout().clone();
-        (layout.shape[self.axis], layout.strides[self.axis]) = (layout.shape[self.axis].div_ceil(2), 2 * layout.strides[self.axis]);
+        (layout.shape[self.axis], layout.strides[self.axis]) =
+            (layout.shape[self.axis].div_ceil(2), 2 * layout.strides[self.axis]);
         self.with(self.array.with_layout(layout))
     }
 
@@ -107,7 +108,8 @@ impl Lines {
     }
 
     fn padded(&self, before: usize, after: usize) -> Result<Self> {
-        let widths: Vec<_> = (0..self.array.ndim()).map(|axis| if axis == self.axis { (before, after) } else { (0, 0) }).collect();
+        let widths: Vec<_> =
+            (0..self.array.ndim()).map(|axis| if axis == self.axis { (before, after) } else { (0, 0) }).collect();
         Ok(self.with(self.array.pad(&widths, PadMode::Constant(0.into()))?))
     }
 
@@ -120,7 +122,8 @@ impl Lines {
         let (array, real) = (&self.array, self.array.dtype().real());
         let line: Vec<_> = (0..array.ndim()).map(|axis| if axis == self.axis { self.length() } else { 1 }).collect();
         let inputs = [Input::Positions(Layout::contiguous(&line, Order::C)), parameter.into()];
-        let factors = compose(array.device(), inputs, None, |[index, parameter]| factor(index, parameter.astype(real)))?;
+        let factors =
+            compose(array.device(), inputs, None, |[index, parameter]| factor(index, parameter.astype(real)))?;
         Ok(self.with(multiply(array, factors)?))
     }
 
@@ -162,7 +165,11 @@ impl Lines {
     /// Half of the cosine transform of type 2, by Makhoul's reordering into one real transform of the same length.
     fn half_cosine_2(&self) -> Result<Self> {
         let length = self.length();
-        let terms = self.alternate(0).then(&self.alternate(1).reversed()?)?.spectrum()?.turned(-PI / (2 * length) as f64, 0.0)?;
+        let terms = self
+            .alternate(0)
+            .then(&self.alternate(1).reversed()?)?
+            .spectrum()?
+            .turned(-PI / (2 * length) as f64, 0.0)?;
         let upper = self.with(negative(terms.array.imag()?)?).part(1, (length - 1) / 2).reversed()?;
         self.with(terms.array.real()).then(&upper)
     }
@@ -171,7 +178,9 @@ impl Lines {
     fn cosine_3(&self) -> Result<Self> {
         let (length, half) = (self.length(), self.length() / 2);
         let upper = self.part(length - half, half).reversed()?.padded(1, 0)?;
-        let terms = self.with(complex(self.part(0, half + 1).array, negative(upper.array)?)?).turned(PI / (2 * length) as f64, 0.0)?;
+        let terms = self
+            .with(complex(self.part(0, half + 1).array, negative(upper.array)?)?)
+            .turned(PI / (2 * length) as f64, 0.0)?;
         let mixed = self.with(fft::irfft(&terms.array, length, self.axis as isize, Norm::Forward)?);
         mixed.part(0, length - half).woven(&mixed.part(length - half, half))
     }
@@ -182,15 +191,19 @@ impl Lines {
             return Ok(self.padded(0, self.length())?.half_cosine_2()?.alternate(1));
         }
         let angle = -PI / self.length() as f64;
-        let pairs = self.with(complex(self.alternate(0).array, self.alternate(1).reversed()?.array)?).turned(angle, 0.25)?;
-        let terms = self.with(fft::fft(&pairs.array, None, self.axis as isize, Norm::Backward)?).turned(angle, 0.0)?.array;
+        let pairs =
+            self.with(complex(self.alternate(0).array, self.alternate(1).reversed()?.array)?).turned(angle, 0.25)?;
+        let terms =
+            self.with(fft::fft(&pairs.array, None, self.axis as isize, Norm::Backward)?).turned(angle, 0.0)?.array;
         self.with(terms.real()).woven(&self.with(negative(terms.imag()?)?))
     }
 
     /// The unscaled transform, as an array and a factor that it still needs.
     fn transform(&self, wave: Wave, kind: usize, is_orthogonal: bool) -> Result<(Self, f64)> {
         let length = self.length();
-        let weighted = |lines: Self, weigh: fn(&Self, f64) -> Result<Self>, factor| if is_orthogonal { weigh(&lines, factor) } else { Ok(lines) };
+        let weighted = |lines: Self, weigh: fn(&Self, f64) -> Result<Self>, factor| {
+            if is_orthogonal { weigh(&lines, factor) } else { Ok(lines) }
+        };
         let cosine = |lines: Self| lines.transform(Wave::Cosine, kind, is_orthogonal);
         Ok(match (wave, kind) {
             (Wave::Cosine, 1) => {
@@ -233,7 +246,15 @@ fn transform(x: &Array, wave: Wave, is_inverse: bool, how: &Trigonometric) -> Re
         let lines = Lines { array, axis };
         let lines = if length > own { lines.padded(0, length - own)? } else { lines.part(0, length) };
         let (lines, factor) = lines.transform(wave, kind, how.orthogonalize.unwrap_or(how.norm == Norm::Ortho))?;
-        let period = 2.0 * (length as f64 + if kind > 1 { 0.0 } else if wave == Wave::Sine { 1.0 } else { -1.0 });
+        let period = 2.0
+            * (length as f64
+                + if kind > 1 {
+                    0.0
+                } else if wave == Wave::Sine {
+                    1.0
+                } else {
+                    -1.0
+                });
         let divisor = match (how.norm, is_inverse) {
             (Norm::Ortho, _) => period.sqrt(),
             (Norm::Backward, true) | (Norm::Forward, false) => period,

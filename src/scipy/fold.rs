@@ -75,7 +75,9 @@ impl Windows {
         }
         let raised = |array: &Option<Array>| array.as_ref().map(|array| array.reshape(&[1])).transpose();
         let (field, weights, own) = (self.field.reshape(&[1])?, raised(&self.weights)?, raised(&self.own)?);
-        Self { weights, own, partner: self.partner, ..Self::new(field, &[1]) }.fold_after(None, start, &step)?.reshape(&[0; 0])
+        Self { weights, own, partner: self.partner, ..Self::new(field, &[1]) }
+            .fold_after(None, start, &step)?
+            .reshape(&[0; 0])
     }
 
     fn fold_after(&self, earlier: Option<Array>, start: RunScalar, step: &Formula) -> Result<Array> {

@@ -1,7 +1,7 @@
 //! What `scipy.linalg` adds to [`linalg`](crate::linalg): matrices with a structure.
 
-use crate::array::functions::{add, conj, equal};
 use crate::array::Array;
+use crate::array::functions::{add, conj, equal};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::layout::{Dims, Order, Tuple, broadcast_shapes, checked_size};
@@ -41,7 +41,9 @@ pub fn solve(a: &Array, b: &Array, assume: Assume, read: Triangle, is_transposed
         Assume::General => linalg::solve(&a, b),
         Assume::Symmetric => linalg::solve(&add(half(0)?, transposed(&half(1)?))?, b),
         Assume::Hermitian => linalg::solve(&add(add(half(1)?, adjoint(&half(1)?)?)?, a.real().tril(0)?.triu(0)?)?, b),
-        Assume::PositiveDefinite => linalg::cho_solve(&linalg::cholesky(&with_dtype(&a, working_dtype(&[&a, b])?)?, read)?, b, read),
+        Assume::PositiveDefinite => {
+            linalg::cho_solve(&linalg::cholesky(&with_dtype(&a, working_dtype(&[&a, b])?)?, read)?, b, read)
+        }
         Assume::Triangular(triangle) => linalg::solve_triangular(&a, b, turned(triangle)),
         Assume::Diagonal => linalg::solve_triangular(&a.tril(0)?, b, Triangle::Upper),
         Assume::Tridiagonal => linalg::solve(&a.tril(1)?.triu(-1)?, b),
@@ -89,7 +91,11 @@ pub fn block_diag(blocks: &[&Array]) -> Result<Array> {
         let blocks = blocks.iter().map(|block| block.at_least(2)).collect::<Result<Vec<_>>>()?;
         let dtype = DType::common(&blocks.iter().map(Array::dtype).collect::<Vec<_>>());
         let mut shape = common_stack(&blocks.iter().collect::<Vec<_>>())?;
-        shape.extend([2, 1].map(|back| blocks.iter().map(|block| block.shape()[block.ndim() - back]).fold(0, usize::saturating_add)));
+        shape.extend(
+            [2, 1].map(|back| {
+                blocks.iter().map(|block| block.shape()[block.ndim() - back]).fold(0, usize::saturating_add)
+            }),
+        );
         let (result, mut corner) = (first.device().zeros(&shape, dtype)?, [0, 0]);
         for given in &blocks {
             let [rows, columns] = sides(given)?;
@@ -103,7 +109,8 @@ pub fn block_diag(blocks: &[&Array]) -> Result<Array> {
 /// Matrices in which each antidiagonal is constant, from their first columns and their last rows.
 fn antidiagonals(column: &Array, row: &Array) -> Result<Array> {
     let [column, row] = [column.at_least(1)?, row.at_least(1)?];
-    let split = |vectors: &Array| (Dims::from(&vectors.shape()[..vectors.ndim() - 1]), vectors.shape()[vectors.ndim() - 1]);
+    let split =
+        |vectors: &Array| (Dims::from(&vectors.shape()[..vectors.ndim() - 1]), vectors.shape()[vectors.ndim() - 1]);
     let ((first, rows), (second, columns)) = (split(&column), split(&row));
     let stack = broadcast_shapes(&[&first, &second])?;
     let shape = [&stack[..], &[rows, columns]].concat();
@@ -122,7 +129,10 @@ fn antidiagonals(column: &Array, row: &Array) -> Result<Array> {
 /// default it is Hermitian. Leading axes are stacks.
 pub fn toeplitz(column: &Array, row: Option<&Array>) -> Result<Array> {
     named("toeplitz", || {
-        let row = row.map_or_else(|| if column.dtype().is_complex() { conj(column) } else { Ok(column.clone()) }, |row| Ok(row.clone()))?;
+        let row = row.map_or_else(
+            || if column.dtype().is_complex() { conj(column) } else { Ok(column.clone()) },
+            |row| Ok(row.clone()),
+        )?;
         antidiagonals(&column.at_least(1)?.flip(-1)?, &row)?.flip(-2)?.copy_in(Order::C)
     })
 }

@@ -106,11 +106,13 @@ fn by_transforms(a: &Array, b: &Array, part: &Part, axes: &[usize]) -> Result<Ar
         let least = (m + n - 1 - first).max(first + length).max(m).max(n);
         Ok(2 * next_fast_len(least.div_ceil(2), true)? as isize)
     };
-    let (lengths, axes) = (axes.iter().map(period).collect::<Result<Vec<_>>>()?, axes.iter().map(|&axis| axis as isize));
+    let (lengths, axes) =
+        (axes.iter().map(period).collect::<Result<Vec<_>>>()?, axes.iter().map(|&axis| axis as isize));
     let (axes, is_complex) = (axes.collect::<Vec<_>>(), dtype.is_complex());
     let (forward, inverse) = if is_complex { [fft::fftn, fft::ifftn] } else { [fft::rfftn, fft::irfftn] }.into();
     let spectrum = |array: &Array| forward(&array.astype(dtype)?, Some(&lengths), Some(&axes), Norm::Backward);
-    cut(inverse(&multiply(spectrum(a)?, spectrum(b)?)?, Some(&lengths), Some(&axes), Norm::Backward)?, part).copy_in(Order::C)
+    cut(inverse(&multiply(spectrum(a)?, spectrum(b)?)?, Some(&lengths), Some(&axes), Norm::Backward)?, part)
+        .copy_in(Order::C)
 }
 
 /// The convolution along `axes`, by Fourier transforms. Integers give float64.
@@ -123,8 +125,15 @@ pub fn fftconvolve(a: &Array, b: &Array, mode: Mode, axes: impl Into<Axes>) -> R
         let (mut axes, first, second) = (axes.into().resolve(a.ndim())?, a.shape(), b.shape());
         ensure!(a.ndim() == 0 || !axes.is_empty(), Value, "axes cannot be empty");
         axes.retain(|axis| first[*axis] != 1 && second[*axis] != 1);
-        let fits = |axis: usize| axes.contains(&axis) || first[axis] == second[axis] || first[axis].min(second[axis]) == 1;
-        ensure!((0..a.ndim()).all(fits), Shape, "shapes {} and {} don't broadcast beside the axes", Tuple(first), Tuple(second));
+        let fits =
+            |axis: usize| axes.contains(&axis) || first[axis] == second[axis] || first[axis].min(second[axis]) == 1;
+        ensure!(
+            (0..a.ndim()).all(fits),
+            Shape,
+            "shapes {} and {} don't broadcast beside the axes",
+            Tuple(first),
+            Tuple(second)
+        );
         let part = part(a, b, mode, &axes)?;
         if axes.is_empty() { Ok(cut(multiply(a, b)?, &part)) } else { by_transforms(a, b, &part, &axes) }
     })
@@ -172,7 +181,13 @@ pub fn correlate(a: &Array, b: &Array, mode: Mode, method: Method) -> Result<Arr
 
 /// The part of the full convolution of two matrices.
 fn planar_part(a: &Array, b: &Array, mode: Mode) -> Result<Part> {
-    ensure!(a.ndim() == 2 && b.ndim() == 2, Shape, "shapes {} and {} are not both 2-D", Tuple(a.shape()), Tuple(b.shape()));
+    ensure!(
+        a.ndim() == 2 && b.ndim() == 2,
+        Shape,
+        "shapes {} and {} are not both 2-D",
+        Tuple(a.shape()),
+        Tuple(b.shape())
+    );
     part(a, b, mode, &every_axis(a, b)?)
 }
 

@@ -175,8 +175,7 @@ fn programs_agree_with_the_host_fused_unfused_and_split() {
     for options in [options.clone(), options.cap_limits(shrunk_limits())] {
         // In steps, as for small arrays, as for large ones, and not at all.
         let fusing = options.clone().fusion(true);
-        for options in [options.clone(), fusing.clone(), fusing.small_size(0), options.fusion(false)]
-        {
+        for options in [options.clone(), fusing.clone(), fusing.small_size(0), options.fusion(false)] {
             let device = options.open().unwrap();
             seeds(8).for_each(|seed| run_program(&device, seed));
         }

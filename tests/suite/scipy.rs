@@ -16,7 +16,8 @@ fn noise(count: usize, seed: u64) -> Vec<f64> {
 /// The cells of the window around each cell of an image that wraps around.
 fn windows(image: &[f64], window: [usize; 2]) -> impl Iterator<Item = Vec<f64>> {
     indices(&SHAPE).map(move |centre| {
-        let place = |step: &[usize], axis: usize| (centre[axis] + SHAPE[axis] + step[axis] - window[axis] / 2) % SHAPE[axis];
+        let place =
+            |step: &[usize], axis: usize| (centre[axis] + SHAPE[axis] + step[axis] - window[axis] / 2) % SHAPE[axis];
         indices(&window).map(|step| image[flat_index(&[place(&step, 0), place(&step, 1)], &SHAPE)]).collect()
     })
 }
@@ -36,7 +37,12 @@ fn filters_fold_each_window() -> Result<()> {
     for device in both_devices() {
         let x = upload(&device, &image, &SHAPE, DType::F32);
         assert_eq!(values(&ndimage::correlate(&x, &upload(&device, &weights, &[5, 6], DType::F32), &how)?), sums);
-        assert_close(&values(&ndimage::gaussian_filter(&x, &Gaussian::new(&[1.0, 0.0]), &how)?), &smooth, 1e-5, "gaussian");
+        assert_close(
+            &values(&ndimage::gaussian_filter(&x, &Gaussian::new(&[1.0, 0.0]), &how)?),
+            &smooth,
+            1e-5,
+            "gaussian",
+        );
         assert_eq!(values(&ndimage::median_filter(&x.astype(DType::U8)?, &Footprint::size(&[2, 3]), &how)?), medians);
     }
     Ok(())
@@ -48,7 +54,8 @@ fn a_spline_of_order_1_is_exact_on_a_plane() -> Result<()> {
     let points: Vec<_> = noise(2 * 200, 3).iter().map(|count| count / 4.0).collect();
     let height = |n: usize| if points[n] <= 22.0 { 3.0 * points[n] + 5.0 * points[200 + n] } else { -1.0 };
     for device in both_devices() {
-        let [x, places] = [(&plane, SHAPE), (&points, [2, 200])].map(|(data, shape)| upload(&device, data, &shape, DType::F32));
+        let [x, places] =
+            [(&plane, SHAPE), (&points, [2, 200])].map(|(data, shape)| upload(&device, data, &shape, DType::F32));
         let found = ndimage::map_coordinates(&x, &places, &Sampling::default().order(1).cval(-1))?;
         assert_eq!(values(&found), (0..200).map(height).collect::<Vec<_>>());
     }
@@ -65,7 +72,11 @@ fn a_winding_component_gets_one_label() -> Result<()> {
         let (labels, count) = ndimage::label(&upload(&device, &expected, &[9, 21], DType::Bool), None, None)?;
         assert_eq!((values(&labels), count), (expected.clone(), 2));
     }
-    assert_error(ndimage::label(&shrunk_device().ones(&[200, 200], DType::Bool)?, None, None), ErrorKind::Limit, &["binding"]);
+    assert_error(
+        ndimage::label(&shrunk_device().ones(&[200, 200], DType::Bool)?, None, None),
+        ErrorKind::Limit,
+        &["binding"],
+    );
     Ok(())
 }
 

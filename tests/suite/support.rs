@@ -31,7 +31,8 @@ pub fn shrunk_limits() -> Limits {
 
 /// A device on which even tiny arrays take the paths of huge ones, and are fused from the start.
 pub fn shrunk_device() -> Device {
-    static SHRUNK: LazyLock<Device> = LazyLock::new(|| Device::options().fusion(true).cap_limits(shrunk_limits()).open().unwrap());
+    static SHRUNK: LazyLock<Device> =
+        LazyLock::new(|| Device::options().fusion(true).cap_limits(shrunk_limits()).open().unwrap());
     SHRUNK.clone()
 }
 

@@ -518,7 +518,7 @@ ndgpu_status ndgpu_arange(struct ndgpu_device *device,
                           ndgpu_dtype dtype,
                           struct ndgpu_array **out);
 
-// `num` evenly spaced numbers from `start` to `stop`.
+// `num` evenly spaced numbers from `start` to `stop`. If those are arrays, the numbers run along a new `axis`.
 ndgpu_status ndgpu_linspace(struct ndgpu_device *device,
                             struct ndgpu_value start,
                             struct ndgpu_value stop,
@@ -528,13 +528,22 @@ ndgpu_status ndgpu_linspace(struct ndgpu_device *device,
                             struct ndgpu_array **out);
 
 // `base` to the powers that `linspace` gives.
-// Options: num=50, endpoint=true, base=10.0, dtype=None.
+// Options: num=50, endpoint=true, base=10.0, dtype=None, axis=0.
 ndgpu_status ndgpu_logspace(struct ndgpu_device *device,
                             struct ndgpu_value start,
                             struct ndgpu_value stop,
                             const struct ndgpu_argument *options,
                             size_t option_count,
                             struct ndgpu_array **out);
+
+// `num` numbers from `start` to `stop` with a constant ratio.
+// Options: num=50, endpoint=true, dtype=None, axis=0.
+ndgpu_status ndgpu_geomspace(struct ndgpu_device *device,
+                             struct ndgpu_value start,
+                             struct ndgpu_value stop,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
 
 // A matrix of zeros with ones on diagonal `k`.
 ndgpu_status ndgpu_eye(struct ndgpu_device *device,
@@ -573,8 +582,8 @@ ndgpu_status ndgpu_diag(struct ndgpu_array *x,
                         size_t option_count,
                         struct ndgpu_array **out);
 
-// Coordinate arrays for the grid that these vectors span.
-// Options: indexing="xy", sparse=false.
+// Coordinate arrays for the grid that these vectors span. They are copies, which take no memory until needed.
+// Options: indexing="xy", sparse=false, copy=true.
 ndgpu_status ndgpu_meshgrid(struct ndgpu_array *const *arrays,
                             size_t arrays_count,
                             const struct ndgpu_argument *options,
@@ -679,6 +688,7 @@ ndgpu_status ndgpu_fill_diagonal(struct ndgpu_array *x,
 ndgpu_status ndgpu_broadcast_to(struct ndgpu_array *x, const size_t *shape, size_t ndim, struct ndgpu_array **out);
 
 // Views of the arrays with one common shape.
+// Options: subok=false.
 ndgpu_status ndgpu_broadcast_arrays(struct ndgpu_array *const *arrays,
                                     size_t arrays_count,
                                     const struct ndgpu_argument *options,
@@ -695,6 +705,12 @@ ndgpu_status ndgpu_atleast_1d(struct ndgpu_array *x,
 
 // A view with at least two axes.
 ndgpu_status ndgpu_atleast_2d(struct ndgpu_array *x,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// A view with at least three axes. A vector becomes the middle one, and a matrix the first two.
+ndgpu_status ndgpu_atleast_3d(struct ndgpu_array *x,
                               const struct ndgpu_argument *options,
                               size_t option_count,
                               struct ndgpu_array **out);
@@ -741,6 +757,7 @@ ndgpu_status ndgpu_stack(struct ndgpu_array *const *arrays,
                          struct ndgpu_array **out);
 
 // Joins arrays along their first axis, taking vectors as rows.
+// Options: dtype=None, casting="same_kind".
 ndgpu_status ndgpu_vstack(struct ndgpu_array *const *arrays,
                           size_t arrays_count,
                           const struct ndgpu_argument *options,
@@ -748,6 +765,7 @@ ndgpu_status ndgpu_vstack(struct ndgpu_array *const *arrays,
                           struct ndgpu_array **out);
 
 // Joins arrays along their second axis, or vectors end to end.
+// Options: dtype=None, casting="same_kind".
 ndgpu_status ndgpu_hstack(struct ndgpu_array *const *arrays,
                           size_t arrays_count,
                           const struct ndgpu_argument *options,
@@ -794,20 +812,289 @@ ndgpu_status ndgpu_repeat(struct ndgpu_array *x,
                           size_t option_count,
                           struct ndgpu_array **out);
 
-// A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis.
-// Options: mode="constant", constant_values=0.
-ndgpu_status ndgpu_pad(struct ndgpu_array *x,
-                       struct ndgpu_value pad_width,
-                       const struct ndgpu_argument *options,
-                       size_t option_count,
-                       struct ndgpu_array **out);
-
 // The differences of neighbours along an axis, taken `n` times, after joining `prepend` and `append`.
 // Options: n=1, axis=-1, prepend=None, append=None.
 ndgpu_status ndgpu_diff(struct ndgpu_array *x,
                         const struct ndgpu_argument *options,
                         size_t option_count,
                         struct ndgpu_array **out);
+
+// For each axis of a grid, every point's index along it. They are stacked on a new first axis.
+// Options: dtype="int64".
+ndgpu_status ndgpu_indices(struct ndgpu_device *device,
+                           const size_t *dimensions,
+                           size_t ndim,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// A matrix of `N` rows and `M` columns, with ones on and below diagonal `k`, and zeros above it.
+// Options: M=None, k=0, dtype="float64".
+ndgpu_status ndgpu_tri(struct ndgpu_device *device,
+                       size_t N,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// The rows and the columns of the elements on and below diagonal `k` of an `n` by `m` matrix.
+// Options: k=0, m=None.
+ndgpu_status ndgpu_tril_indices(struct ndgpu_device *device,
+                                size_t n,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out,
+                                size_t capacity,
+                                size_t *out_count);
+
+// The rows and the columns of the elements on and above diagonal `k` of an `n` by `m` matrix.
+// Options: k=0, m=None.
+ndgpu_status ndgpu_triu_indices(struct ndgpu_device *device,
+                                size_t n,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out,
+                                size_t capacity,
+                                size_t *out_count);
+
+// The indices of the main diagonal of an array with `ndim` axes of length `n`.
+// Options: ndim=2.
+ndgpu_status ndgpu_diag_indices(struct ndgpu_device *device,
+                                size_t n,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out,
+                                size_t capacity,
+                                size_t *out_count);
+
+// `tril_indices` for a matrix.
+// Options: k=0.
+ndgpu_status ndgpu_tril_indices_from(struct ndgpu_array *arr,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out,
+                                     size_t capacity,
+                                     size_t *out_count);
+
+// `triu_indices` for a matrix.
+// Options: k=0.
+ndgpu_status ndgpu_triu_indices_from(struct ndgpu_array *arr,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out,
+                                     size_t capacity,
+                                     size_t *out_count);
+
+// `diag_indices` for an array whose axes have one length.
+ndgpu_status ndgpu_diag_indices_from(struct ndgpu_array *arr,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out,
+                                     size_t capacity,
+                                     size_t *out_count);
+
+// A square matrix with the flattened array on diagonal `k`.
+// Options: k=0.
+ndgpu_status ndgpu_diagflat(struct ndgpu_array *v,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// For each axis of `shape`, the part that it has in these flat indices.
+// Options: order="C".
+ndgpu_status ndgpu_unravel_index(struct ndgpu_array *indices,
+                                 const size_t *shape,
+                                 size_t ndim,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out,
+                                 size_t capacity,
+                                 size_t *out_count);
+
+// The flat indices, in the shape `dims`, of these indices along each axis. `mode` may have a word for each.
+// Options: mode="raise", order="C".
+ndgpu_status ndgpu_ravel_multi_index(struct ndgpu_array *const *multi_index,
+                                     size_t multi_index_count,
+                                     const size_t *dims,
+                                     size_t ndim,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out);
+
+// At each place, the choice whose condition is the first to hold there, or else `default`.
+// Options: default=0.
+ndgpu_status ndgpu_select(struct ndgpu_array *const *condlist,
+                          size_t condlist_count,
+                          struct ndgpu_array *const *choicelist,
+                          size_t choicelist_count,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// At each place, the element of the choice that `a` numbers there.
+// Options: out=None, mode="raise".
+ndgpu_status ndgpu_choose(struct ndgpu_array *a,
+                          struct ndgpu_array *const *choices,
+                          size_t choices_count,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The slices along an axis, or the elements of the flattened array, at which a vector is nonzero.
+// Options: axis=None, out=None.
+ndgpu_status ndgpu_compress(struct ndgpu_array *condition,
+                            struct ndgpu_array *a,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// The elements at which the condition is nonzero, once both are flattened.
+ndgpu_status ndgpu_extract(struct ndgpu_array *condition,
+                           struct ndgpu_array *arr,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// Stores values at indices of the flattened array, going round the values as often as it takes.
+// Options: mode="raise".
+ndgpu_status ndgpu_put(struct ndgpu_array *a,
+                       struct ndgpu_array *ind,
+                       struct ndgpu_array *v,
+                       const struct ndgpu_argument *options,
+                       size_t option_count);
+
+// Where the mask is nonzero, stores the value that has that place when the values are repeated.
+ndgpu_status ndgpu_putmask(struct ndgpu_array *a,
+                           struct ndgpu_array *mask,
+                           struct ndgpu_array *values,
+                           const struct ndgpu_argument *options,
+                           size_t option_count);
+
+// Where the mask is nonzero, stores the values in turn, going round them as often as it takes.
+ndgpu_status ndgpu_place(struct ndgpu_array *arr,
+                         struct ndgpu_array *mask,
+                         struct ndgpu_array *vals,
+                         const struct ndgpu_argument *options,
+                         size_t option_count);
+
+// In each line along an axis, stores values at the places that the same line of `indices` names.
+// Options: axis=-1.
+ndgpu_status ndgpu_put_along_axis(struct ndgpu_array *arr,
+                                  struct ndgpu_array *indices,
+                                  struct ndgpu_array *values,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count);
+
+// A copy with values put in before an index, or before those that an array or a mask names.
+// Options: axis=None.
+ndgpu_status ndgpu_insert(struct ndgpu_array *arr,
+                          struct ndgpu_value obj,
+                          struct ndgpu_value values,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// A copy without the slice at an index, or without those that an array or a mask names.
+// Options: axis=None.
+ndgpu_status ndgpu_delete(struct ndgpu_array *arr,
+                          struct ndgpu_value obj,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// A copy of any shape, filled with the flattened array as often as it takes.
+ndgpu_status ndgpu_resize(struct ndgpu_array *a,
+                          const size_t *new_shape,
+                          size_t ndim,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// A view without the zeros at the front and the back of these axes, or of all.
+// Options: trim="fb", axis=None.
+ndgpu_status ndgpu_trim_zeros(struct ndgpu_array *filt,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// Whether each integer is nonzero, as the bits of uint8 numbers.
+// Options: axis=None, bitorder="big".
+ndgpu_status ndgpu_packbits(struct ndgpu_array *a,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// The bits of uint8 numbers. `count` is how many to give, or if it is negative how many to leave off.
+// Options: axis=None, count=None, bitorder="big".
+ndgpu_status ndgpu_unpackbits(struct ndgpu_array *a,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// A view turned by `k` right angles, from the first of two axes towards the second.
+// Options: k=1, axes=[0, 1].
+ndgpu_status ndgpu_rot90(struct ndgpu_array *m,
+                         const struct ndgpu_argument *options,
+                         size_t option_count,
+                         struct ndgpu_array **out);
+
+// A view with one axis moved to just before the axis `start`.
+// Options: start=0.
+ndgpu_status ndgpu_rollaxis(struct ndgpu_array *a,
+                            ptrdiff_t axis,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// A view of every window of this shape along these axes, or along all. Windows that overlap can't be written.
+// Options: axis=None, subok=false, writeable=false.
+ndgpu_status ndgpu_sliding_window_view(struct ndgpu_array *x,
+                                       const size_t *window_shape,
+                                       size_t ndim,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// A view with any shape and strides, in bytes, that stay inside the array's storage. If its elements repeat, it
+// can't be written.
+// Options: shape=None, strides=None, subok=false, writeable=true.
+ndgpu_status ndgpu_as_strided(struct ndgpu_array *x,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// Joins arrays along their third axis. A vector of `n` counts as 1 by `n` by 1.
+ndgpu_status ndgpu_dstack(struct ndgpu_array *const *arrays,
+                          size_t arrays_count,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// `split` along the first axis of two or more.
+ndgpu_status ndgpu_vsplit(struct ndgpu_array *ary,
+                          struct ndgpu_value indices_or_sections,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out,
+                          size_t capacity,
+                          size_t *out_count);
+
+// `split` along the second axis, or along a vector.
+ndgpu_status ndgpu_hsplit(struct ndgpu_array *ary,
+                          struct ndgpu_value indices_or_sections,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out,
+                          size_t capacity,
+                          size_t *out_count);
+
+// `split` along the third axis.
+ndgpu_status ndgpu_dsplit(struct ndgpu_array *ary,
+                          struct ndgpu_value indices_or_sections,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out,
+                          size_t capacity,
+                          size_t *out_count);
 
 // The pairwise sum. Integers and bool are summed in 64 bits.
 // Options: axis=None, dtype=None, out=None, keepdims=false, initial=None, where=true.
@@ -824,11 +1111,20 @@ ndgpu_status ndgpu_prod(struct ndgpu_array *x,
                         struct ndgpu_array **out);
 
 // The mean: float64 for integers and bool.
-// Options: axis=None, dtype=None, out=None, keepdims=false.
+// Options: axis=None, dtype=None, out=None, keepdims=false, where=true.
 ndgpu_status ndgpu_mean(struct ndgpu_array *x,
                         const struct ndgpu_argument *options,
                         size_t option_count,
                         struct ndgpu_array **out);
+
+// The weighted mean, and if `returned` the sum of the weights. They have the shape of `a`, or that of its `axis`.
+// Options: axis=None, weights=None, returned=false, keepdims=false.
+ndgpu_status ndgpu_average(struct ndgpu_array *a,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out,
+                           size_t capacity,
+                           size_t *out_count);
 
 // The middle element, or the mean of the middle two. The input is never overwritten.
 // Options: axis=None, out=None, overwrite_input=false, keepdims=false.
@@ -838,14 +1134,14 @@ ndgpu_status ndgpu_median(struct ndgpu_array *x,
                           struct ndgpu_array **out);
 
 // The least element, or NaN if there is one.
-// Options: axis=None, out=None, keepdims=false.
+// Options: axis=None, out=None, keepdims=false, initial=None, where=true.
 ndgpu_status ndgpu_min(struct ndgpu_array *x,
                        const struct ndgpu_argument *options,
                        size_t option_count,
                        struct ndgpu_array **out);
 
 // The greatest element, or NaN if there is one.
-// Options: axis=None, out=None, keepdims=false.
+// Options: axis=None, out=None, keepdims=false, initial=None, where=true.
 ndgpu_status ndgpu_max(struct ndgpu_array *x,
                        const struct ndgpu_argument *options,
                        size_t option_count,
@@ -866,14 +1162,14 @@ ndgpu_status ndgpu_argmax(struct ndgpu_array *x,
                           struct ndgpu_array **out);
 
 // Whether any element is nonzero.
-// Options: axis=None, out=None, keepdims=false.
+// Options: axis=None, out=None, keepdims=false, where=true.
 ndgpu_status ndgpu_any(struct ndgpu_array *x,
                        const struct ndgpu_argument *options,
                        size_t option_count,
                        struct ndgpu_array **out);
 
 // Whether every element is nonzero.
-// Options: axis=None, out=None, keepdims=false.
+// Options: axis=None, out=None, keepdims=false, where=true.
 ndgpu_status ndgpu_all(struct ndgpu_array *x,
                        const struct ndgpu_argument *options,
                        size_t option_count,
@@ -894,14 +1190,14 @@ ndgpu_status ndgpu_ptp(struct ndgpu_array *x,
                        struct ndgpu_array **out);
 
 // The variance: the sum of squared distances from the mean, over the count less `ddof` or `correction`.
-// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None.
+// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None, where=true, mean=None.
 ndgpu_status ndgpu_var(struct ndgpu_array *x,
                        const struct ndgpu_argument *options,
                        size_t option_count,
                        struct ndgpu_array **out);
 
 // The standard deviation: the square root of `var`.
-// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None.
+// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None, where=true, mean=None.
 ndgpu_status ndgpu_std(struct ndgpu_array *x,
                        const struct ndgpu_argument *options,
                        size_t option_count,
@@ -922,21 +1218,21 @@ ndgpu_status ndgpu_nanprod(struct ndgpu_array *x,
                            struct ndgpu_array **out);
 
 // The mean of the elements that are not NaN.
-// Options: axis=None, dtype=None, out=None, keepdims=false.
+// Options: axis=None, dtype=None, out=None, keepdims=false, where=true.
 ndgpu_status ndgpu_nanmean(struct ndgpu_array *x,
                            const struct ndgpu_argument *options,
                            size_t option_count,
                            struct ndgpu_array **out);
 
 // The least element that is not NaN.
-// Options: axis=None, out=None, keepdims=false.
+// Options: axis=None, out=None, keepdims=false, initial=None, where=true.
 ndgpu_status ndgpu_nanmin(struct ndgpu_array *x,
                           const struct ndgpu_argument *options,
                           size_t option_count,
                           struct ndgpu_array **out);
 
 // The greatest element that is not NaN.
-// Options: axis=None, out=None, keepdims=false.
+// Options: axis=None, out=None, keepdims=false, initial=None, where=true.
 ndgpu_status ndgpu_nanmax(struct ndgpu_array *x,
                           const struct ndgpu_argument *options,
                           size_t option_count,
@@ -957,14 +1253,14 @@ ndgpu_status ndgpu_nanargmax(struct ndgpu_array *x,
                              struct ndgpu_array **out);
 
 // The variance of the elements that are not NaN.
-// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None.
+// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None, where=true, mean=None.
 ndgpu_status ndgpu_nanvar(struct ndgpu_array *x,
                           const struct ndgpu_argument *options,
                           size_t option_count,
                           struct ndgpu_array **out);
 
 // The standard deviation of the elements that are not NaN.
-// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None.
+// Options: axis=None, dtype=None, out=None, ddof=0, keepdims=false, correction=None, where=true, mean=None.
 ndgpu_status ndgpu_nanstd(struct ndgpu_array *x,
                           const struct ndgpu_argument *options,
                           size_t option_count,
@@ -998,6 +1294,20 @@ ndgpu_status ndgpu_cumprod(struct ndgpu_array *x,
                            size_t option_count,
                            struct ndgpu_array **out);
 
+// The running sums, in which NaN counts as 0.
+// Options: axis=None, dtype=None, out=None.
+ndgpu_status ndgpu_nancumsum(struct ndgpu_array *x,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// The running products, in which NaN counts as 1.
+// Options: axis=None, dtype=None, out=None.
+ndgpu_status ndgpu_nancumprod(struct ndgpu_array *x,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
 // Whether each element of `a` is within `atol + rtol * abs(b)` of that of `b`.
 // Options: rtol=1e-5, atol=1e-8, equal_nan=false.
 ndgpu_status ndgpu_isclose(struct ndgpu_value a,
@@ -1018,6 +1328,13 @@ ndgpu_status ndgpu_allclose(struct ndgpu_value a,
 // Options: equal_nan=false.
 ndgpu_status ndgpu_array_equal(struct ndgpu_array *a,
                                struct ndgpu_array *b,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// Whether both broadcast to one shape, and then have the same elements.
+ndgpu_status ndgpu_array_equiv(struct ndgpu_array *a1,
+                               struct ndgpu_array *a2,
                                const struct ndgpu_argument *options,
                                size_t option_count,
                                struct ndgpu_array **out);
@@ -1043,10 +1360,10 @@ ndgpu_status ndgpu_argsort(struct ndgpu_array *x,
                            size_t option_count,
                            struct ndgpu_array **out);
 
-// The places at which `x2` would go into the ascending vector `x1` and keep it sorted.
+// The places at which `v` would go into the ascending vector `a` and keep it sorted.
 // Options: side="left", sorter=None.
-ndgpu_status ndgpu_searchsorted(struct ndgpu_array *x1,
-                                struct ndgpu_value x2,
+ndgpu_status ndgpu_searchsorted(struct ndgpu_array *a,
+                                struct ndgpu_value v,
                                 const struct ndgpu_argument *options,
                                 size_t option_count,
                                 struct ndgpu_array **out);
@@ -1071,7 +1388,8 @@ ndgpu_status ndgpu_argwhere(struct ndgpu_array *x,
                             size_t option_count,
                             struct ndgpu_array **out);
 
-// The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read.
+// The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read,
+// unless the mode wraps or clips it.
 ndgpu_status ndgpu_take(struct ndgpu_array *x, struct ndgpu_array *indices, ptrdiff_t axis, struct ndgpu_array **out);
 
 // From each line along an axis, the elements that the same line of `indices` names.
@@ -1082,8 +1400,9 @@ ndgpu_status ndgpu_take_along_axis(struct ndgpu_array *x,
                                    size_t option_count,
                                    struct ndgpu_array **out);
 
-// The distinct elements, and whichever parts of `unique_all` are asked for. By default all NaNs count as one.
-// Options: return_index=false, return_inverse=false, return_counts=false, equal_nan=true.
+// The distinct elements, or slices along an axis, and whichever parts of `unique_all` are asked for.
+// By default all NaNs count as one. They are always sorted.
+// Options: return_index=false, return_inverse=false, return_counts=false, axis=None, equal_nan=true, sorted=true.
 ndgpu_status ndgpu_unique(struct ndgpu_array *x,
                           const struct ndgpu_argument *options,
                           size_t option_count,
@@ -1124,7 +1443,92 @@ ndgpu_status ndgpu_unique_all(struct ndgpu_array *x,
                               size_t capacity,
                               size_t *out_count);
 
-// The counts of the elements in bins, and the bins' edges. `bins` is their number or their edges.
+// A copy in which each place in `kth` holds what a sort would put there, with none greater before it and none less
+// after it.
+// Options: axis=-1, kind="introselect".
+ndgpu_status ndgpu_partition(struct ndgpu_array *a,
+                             const ptrdiff_t *kth,
+                             size_t kth_count,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// The indices that partition an array.
+// Options: axis=-1, kind="introselect".
+ndgpu_status ndgpu_argpartition(struct ndgpu_array *a,
+                                const ptrdiff_t *kth,
+                                size_t kth_count,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// The `k` largest or smallest elements along an axis, in order, and their indices. NaN counts as the largest, and
+// of equal elements the first are taken.
+// Options: axis=-1, mode="largest".
+// Results: values, indices.
+ndgpu_status ndgpu_top_k(struct ndgpu_array *a,
+                         size_t k,
+                         const struct ndgpu_argument *options,
+                         size_t option_count,
+                         struct ndgpu_array **out,
+                         size_t capacity,
+                         size_t *out_count);
+
+// The indices that sort by several keys, of which the last counts most. The sort is stable.
+// Options: axis=-1.
+ndgpu_status ndgpu_lexsort(struct ndgpu_array *const *keys,
+                           size_t keys_count,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// A complex copy, sorted along the last axis by real part and then by imaginary part.
+ndgpu_status ndgpu_sort_complex(struct ndgpu_array *a,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// The median of the elements that are not NaN.
+// Options: axis=None, out=None, overwrite_input=false, keepdims=false.
+ndgpu_status ndgpu_nanmedian(struct ndgpu_array *a,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// The values below which the fractions `q` of the elements lie. Only the method `inverted_cdf` takes weights.
+// Options: axis=None, out=None, overwrite_input=false, method="linear", keepdims=false, weights=None.
+ndgpu_status ndgpu_quantile(struct ndgpu_array *a,
+                            struct ndgpu_value q,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// `quantile`, with `q` from 0 to 100.
+// Options: axis=None, out=None, overwrite_input=false, method="linear", keepdims=false, weights=None.
+ndgpu_status ndgpu_percentile(struct ndgpu_array *a,
+                              struct ndgpu_value q,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// The quantiles of the elements that are not NaN.
+// Options: axis=None, out=None, overwrite_input=false, method="linear", keepdims=false, weights=None.
+ndgpu_status ndgpu_nanquantile(struct ndgpu_array *a,
+                               struct ndgpu_value q,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// The percentiles of the elements that are not NaN.
+// Options: axis=None, out=None, overwrite_input=false, method="linear", keepdims=false, weights=None.
+ndgpu_status ndgpu_nanpercentile(struct ndgpu_array *a,
+                                 struct ndgpu_value q,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
+// The counts of the elements in bins, and the bins' edges. `bins` is their number, their edges, or a rule such as
+// "auto". A rule waits for the device, so JavaScript gets its edges from `histogram_bin_edges` first.
 // Options: bins=10, range=None, density=false, weights=None.
 ndgpu_status ndgpu_histogram(struct ndgpu_array *x,
                              const struct ndgpu_argument *options,
@@ -1133,12 +1537,75 @@ ndgpu_status ndgpu_histogram(struct ndgpu_array *x,
                              size_t capacity,
                              size_t *out_count);
 
+// The edges that `histogram` would give. The rules are auto, fd, doane, scott, stone, rice, sturges and sqrt.
+// Options: bins=10, range=None, weights=None.
+ndgpu_status ndgpu_histogram_bin_edges(struct ndgpu_array *x,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// The counts of points in a grid of bins, and its edges along `x` and along `y`. `bins` is a number or a list of
+// edges, or a pair of those.
+// Options: bins=10, range=None, density=false, weights=None.
+ndgpu_status ndgpu_histogram2d(struct ndgpu_array *x,
+                               struct ndgpu_array *y,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out,
+                               size_t capacity,
+                               size_t *out_count);
+
+// The counts of points, one to a row, in a grid of bins, and then its edges along each axis. `bins` is a number, or
+// for each axis a number or a list of edges. Python gives the edges in a list.
+// Options: bins=10, range=None, density=false, weights=None.
+ndgpu_status ndgpu_histogramdd(struct ndgpu_array *sample,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out,
+                               size_t capacity,
+                               size_t *out_count);
+
 // How often each of 0, 1, 2, ... occurs in a vector of integers, or the sum of its weights.
 // Options: weights=None, minlength=0.
 ndgpu_status ndgpu_bincount(struct ndgpu_array *x,
                             const struct ndgpu_argument *options,
                             size_t option_count,
                             struct ndgpu_array **out);
+
+// The number of the bin that each element falls in, among edges that ascend or descend.
+// Options: right=false.
+ndgpu_status ndgpu_digitize(struct ndgpu_value x,
+                            struct ndgpu_array *bins,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// The running results of the binary operation `op` along an axis. In Python it is a method: `maximum.accumulate(x)`.
+// Options: axis=0, dtype=None, out=None.
+ndgpu_status ndgpu_ufunc_accumulate(const char *op,
+                                    struct ndgpu_array *x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// Reduces by `op` the slices of an axis from each of `indices` to the next. In Python it is a method.
+// Options: axis=0, dtype=None, out=None.
+ndgpu_status ndgpu_ufunc_reduceat(const char *op,
+                                  struct ndgpu_array *x,
+                                  struct ndgpu_array *indices,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out);
+
+// Applies `op` in place to the elements that `indices` select, once for each time that they name them. There is an
+// array for each leading axis. In Python it is a method, and takes any index.
+// Options: b=None.
+ndgpu_status ndgpu_ufunc_at(const char *op,
+                            struct ndgpu_array *a,
+                            struct ndgpu_array *const *indices,
+                            size_t indices_count,
+                            const struct ndgpu_argument *options,
+                            size_t option_count);
 
 // The matrix product. Leading axes are broadcast, and a vector stands for one row or column.
 ndgpu_status ndgpu_matmul(struct ndgpu_array *x1, struct ndgpu_array *x2, struct ndgpu_array **out);
@@ -1181,6 +1648,30 @@ ndgpu_status ndgpu_vecdot(struct ndgpu_array *x1,
                           size_t option_count,
                           struct ndgpu_array **out);
 
+// Each matrix times each vector along the last axis. The leading axes are broadcast.
+// Options: out=None.
+ndgpu_status ndgpu_matvec(struct ndgpu_array *x1,
+                          struct ndgpu_array *x2,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The conjugate of each vector along the last axis, times each matrix. The leading axes are broadcast.
+// Options: out=None.
+ndgpu_status ndgpu_vecmat(struct ndgpu_array *x1,
+                          struct ndgpu_array *x2,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The cross products of vectors of 3 or 2 components. `axis` stands for the other three.
+// Options: axisa=-1, axisb=-1, axisc=-1, axis=None.
+ndgpu_status ndgpu_cross(struct ndgpu_array *a,
+                         struct ndgpu_array *b,
+                         const struct ndgpu_argument *options,
+                         size_t option_count,
+                         struct ndgpu_array **out);
+
 // The matrix of products of each element of `a` with each of `b`.
 // Options: out=None.
 ndgpu_status ndgpu_outer(struct ndgpu_array *a,
@@ -1202,6 +1693,409 @@ ndgpu_status ndgpu_trace(struct ndgpu_array *x,
                          const struct ndgpu_argument *options,
                          size_t option_count,
                          struct ndgpu_array **out);
+
+// A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis, and the
+// values and `stat_length` take the same forms.
+// Options: mode="constant", constant_values=0, stat_length=None, end_values=None, reflect_type=None.
+ndgpu_status ndgpu_pad(struct ndgpu_array *x,
+                       struct ndgpu_value pad_width,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// Whether each element is among `test_elements`, or with `invert` whether it is not.
+// Options: assume_unique=false, invert=false, kind=None.
+ndgpu_status ndgpu_isin(struct ndgpu_array *element,
+                        struct ndgpu_array *test_elements,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// The distinct elements of both, in ascending order.
+ndgpu_status ndgpu_union1d(struct ndgpu_array *ar1,
+                           struct ndgpu_array *ar2,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The distinct elements that both have, in ascending order, and if asked for where they first occur in each.
+// Options: assume_unique=false, return_indices=false.
+ndgpu_status ndgpu_intersect1d(struct ndgpu_array *ar1,
+                               struct ndgpu_array *ar2,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out,
+                               size_t capacity,
+                               size_t *out_count);
+
+// The distinct elements of `ar1` that `ar2` lacks.
+// Options: assume_unique=false.
+ndgpu_status ndgpu_setdiff1d(struct ndgpu_array *ar1,
+                             struct ndgpu_array *ar2,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// The distinct elements that only one of the two has, in ascending order.
+// Options: assume_unique=false.
+ndgpu_status ndgpu_setxor1d(struct ndgpu_array *ar1,
+                            struct ndgpu_array *ar2,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// 0 where `x1` is negative, 1 where it is positive, and `x2` where it is zero.
+ndgpu_status ndgpu_heaviside(struct ndgpu_value x1,
+                             struct ndgpu_value x2,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// `x1` to the power `x2`, in float64 or complex128.
+ndgpu_status ndgpu_float_power(struct ndgpu_value x1,
+                               struct ndgpu_value x2,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// `log2(exp2(x1) + exp2(x2))`, without overflow.
+ndgpu_status ndgpu_logaddexp2(struct ndgpu_value x1,
+                              struct ndgpu_value x2,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// The fractional and the whole part, both with the sign of `x`.
+ndgpu_status ndgpu_modf(struct ndgpu_array *x,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out,
+                        size_t capacity,
+                        size_t *out_count);
+
+// `sin(πx) / (πx)`, and 1 at zero.
+ndgpu_status ndgpu_sinc(struct ndgpu_array *x,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// Whether real `x` is positive infinity.
+// Options: out=None.
+ndgpu_status ndgpu_isposinf(struct ndgpu_array *x,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// Whether real `x` is negative infinity.
+// Options: out=None.
+ndgpu_status ndgpu_isneginf(struct ndgpu_array *x,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// Whether the imaginary part is zero.
+ndgpu_status ndgpu_isreal(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// Whether the imaginary part is not zero.
+ndgpu_status ndgpu_iscomplex(struct ndgpu_array *x,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// A copy with numbers for NaN and the infinities: by default zero, and the greatest and the least finite ones.
+// Options: nan=None, posinf=None, neginf=None.
+ndgpu_status ndgpu_nan_to_num(struct ndgpu_array *x,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// The real parts if every imaginary part is within `tol` of zero. Above 1, `tol` counts the dtype's epsilon.
+// Options: tol=100.
+ndgpu_status ndgpu_real_if_close(struct ndgpu_array *a,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
+// The discrete convolution of two vectors, by direct sums.
+// Options: mode="full".
+ndgpu_status ndgpu_convolve(struct ndgpu_array *a,
+                            struct ndgpu_array *v,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// The cross-correlation of two vectors: the sum of `a[n + k] * conj(v[n])` for each shift `k`.
+// Options: mode="valid".
+ndgpu_status ndgpu_correlate(struct ndgpu_array *a,
+                             struct ndgpu_array *v,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// At each `x`, the polygon through the points `(xp, fp)`. `xp` ascends, unless there is a period.
+// Options: left=None, right=None, period=None.
+ndgpu_status ndgpu_interp(struct ndgpu_array *x,
+                          struct ndgpu_array *xp,
+                          struct ndgpu_array *fp,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The derivative along each axis, by central differences. Each spacing is a step or a vector of coordinates.
+// Options: axis=None, edge_order=1.
+ndgpu_status ndgpu_gradient(struct ndgpu_array *f,
+                            struct ndgpu_array *const *spacings,
+                            size_t spacings_count,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out,
+                            size_t capacity,
+                            size_t *out_count);
+
+// The integral along an axis by the trapezoidal rule, over the coordinates `x` or in steps of `dx`.
+// Options: x=None, dx=1.0, axis=-1.
+ndgpu_status ndgpu_trapezoid(struct ndgpu_array *y,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// Adds multiples of `period`, by default 2π, so that no step along an axis is over `discont` or half a period.
+// Options: discont=None, axis=-1, period=None.
+ndgpu_status ndgpu_unwrap(struct ndgpu_array *p,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The differences of neighbours in the flattened array, after `to_begin` and before `to_end`.
+// Options: to_end=None, to_begin=None.
+ndgpu_status ndgpu_ediff1d(struct ndgpu_array *ary,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The covariance matrix of the rows of `m` and `y`, or of their columns. `ddof` is 1, or with `bias` 0.
+// Options: y=None, rowvar=true, bias=false, ddof=None, fweights=None, aweights=None, dtype=None.
+ndgpu_status ndgpu_cov(struct ndgpu_array *m,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// Pearson's coefficients of correlation of the rows of `x` and `y`, or of their columns.
+// Options: y=None, rowvar=true, dtype=None.
+ndgpu_status ndgpu_corrcoef(struct ndgpu_array *x,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// A triangular window of `M` points.
+ndgpu_status ndgpu_bartlett(struct ndgpu_device *device,
+                            double M,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// The Hann window of `M` points.
+ndgpu_status ndgpu_hanning(struct ndgpu_device *device,
+                           double M,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The Hamming window of `M` points.
+ndgpu_status ndgpu_hamming(struct ndgpu_device *device,
+                           double M,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The Blackman window of `M` points.
+ndgpu_status ndgpu_blackman(struct ndgpu_device *device,
+                            double M,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// A significand from 0.5 up to 1 in size, and the int32 power of two that scales it to `x`.
+ndgpu_status ndgpu_frexp(struct ndgpu_array *x,
+                         const struct ndgpu_argument *options,
+                         size_t option_count,
+                         struct ndgpu_array **out,
+                         size_t capacity,
+                         size_t *out_count);
+
+// `x1` times 2 to the power of the integer `x2`.
+ndgpu_status ndgpu_ldexp(struct ndgpu_value x1,
+                         struct ndgpu_value x2,
+                         const struct ndgpu_argument *options,
+                         size_t option_count,
+                         struct ndgpu_array **out);
+
+// The step from `x` to the next float away from zero.
+ndgpu_status ndgpu_spacing(struct ndgpu_array *x,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The greatest common divisor of the sizes of two integers.
+ndgpu_status ndgpu_gcd(struct ndgpu_value x1,
+                       struct ndgpu_value x2,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// The least common multiple of the sizes of two integers.
+ndgpu_status ndgpu_lcm(struct ndgpu_value x1,
+                       struct ndgpu_value x2,
+                       const struct ndgpu_argument *options,
+                       size_t option_count,
+                       struct ndgpu_array **out);
+
+// How many bits are set in the size of an integer, as uint8.
+ndgpu_status ndgpu_bitwise_count(struct ndgpu_array *x,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
+// The polynomial `p`, whose highest power comes first, at each `x`.
+ndgpu_status ndgpu_polyval(struct ndgpu_array *p,
+                           struct ndgpu_array *x,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The sum of two polynomials.
+ndgpu_status ndgpu_polyadd(struct ndgpu_array *a1,
+                           struct ndgpu_array *a2,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The difference of two polynomials.
+ndgpu_status ndgpu_polysub(struct ndgpu_array *a1,
+                           struct ndgpu_array *a2,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The product of two polynomials, without leading zeros.
+ndgpu_status ndgpu_polymul(struct ndgpu_array *a1,
+                           struct ndgpu_array *a2,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The quotient and the remainder of two polynomials.
+ndgpu_status ndgpu_polydiv(struct ndgpu_array *u,
+                           struct ndgpu_array *v,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out,
+                           size_t capacity,
+                           size_t *out_count);
+
+// The derivative of order `m` of a polynomial.
+// Options: m=1.
+ndgpu_status ndgpu_polyder(struct ndgpu_array *p,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The antiderivative of order `m` of a polynomial. `k` has a constant for each integration, or one for all.
+// Options: m=1, k=None.
+ndgpu_status ndgpu_polyint(struct ndgpu_array *p,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out);
+
+// The Vandermonde matrix: a row of `N` powers for each element, down to 0 or if `increasing` up from it.
+// Options: N=None, increasing=false.
+ndgpu_status ndgpu_vander(struct ndgpu_array *x,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
+// The polynomial of degree `deg` that fits `y` at `x` by least squares, with residuals weighted by `w`.
+// `full` adds the residuals, the rank, the singular values and `rcond`. `cov`, true or "unscaled", adds the covariance.
+// Options: rcond=None, full=false, w=None, cov=false.
+ndgpu_status ndgpu_polyfit(struct ndgpu_array *x,
+                           struct ndgpu_array *y,
+                           double deg,
+                           const struct ndgpu_argument *options,
+                           size_t option_count,
+                           struct ndgpu_array **out,
+                           size_t capacity,
+                           size_t *out_count);
+
+// The roots of a polynomial. Its companion matrix goes to `linalg.eigvals`, which runs on the host.
+ndgpu_status ndgpu_roots(struct ndgpu_array *p,
+                         const struct ndgpu_argument *options,
+                         size_t option_count,
+                         struct ndgpu_array **out);
+
+// The monic polynomial with these roots, or the characteristic polynomial of a square matrix.
+ndgpu_status ndgpu_poly(struct ndgpu_array *seq_of_zeros,
+                        const struct ndgpu_argument *options,
+                        size_t option_count,
+                        struct ndgpu_array **out);
+
+// The square root, which is complex if any element is negative.
+ndgpu_status ndgpu_emath_sqrt(struct ndgpu_array *x,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// The natural logarithm, which is complex if any element is negative.
+ndgpu_status ndgpu_emath_log(struct ndgpu_array *x,
+                             const struct ndgpu_argument *options,
+                             size_t option_count,
+                             struct ndgpu_array **out);
+
+// The logarithm to base 2, which is complex if any element is negative.
+ndgpu_status ndgpu_emath_log2(struct ndgpu_array *x,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// The logarithm to base 10, which is complex if any element is negative.
+ndgpu_status ndgpu_emath_log10(struct ndgpu_array *x,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// The inverse sine, which is complex if any element is beyond ±1.
+ndgpu_status ndgpu_emath_arcsin(struct ndgpu_array *x,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// The inverse cosine, which is complex if any element is beyond ±1.
+ndgpu_status ndgpu_emath_arccos(struct ndgpu_array *x,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// The inverse hyperbolic tangent, which is complex if any element is beyond ±1.
+ndgpu_status ndgpu_emath_arctanh(struct ndgpu_array *x,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
+// The logarithm to base `n`, which is complex if any element of either is negative.
+ndgpu_status ndgpu_emath_logn(struct ndgpu_array *n,
+                              struct ndgpu_array *x,
+                              const struct ndgpu_argument *options,
+                              size_t option_count,
+                              struct ndgpu_array **out);
+
+// `x` to the power `p`, which is complex if any element of `x` is negative.
+ndgpu_status ndgpu_emath_power(struct ndgpu_array *x,
+                               struct ndgpu_array *p,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
 
 // The factor `L` of `a = L Lᴴ`, or `U` of `a = Uᴴ U`. Only that triangle of `a` is read.
 // Options: upper=false.
@@ -1593,7 +2487,7 @@ ndgpu_status ndgpu_random_bits(struct ndgpu_device *device,
                                struct ndgpu_array **out);
 
 // Floats from 0 up to but not including 1.
-// Options: size=None, dtype="float64".
+// Options: size=None, dtype="float64", out=None.
 ndgpu_status ndgpu_random_random(struct ndgpu_device *device,
                                  uint64_t seed,
                                  const struct ndgpu_argument *options,
@@ -1611,7 +2505,7 @@ ndgpu_status ndgpu_random_uniform(struct ndgpu_device *device,
                                   struct ndgpu_array **out);
 
 // Normally distributed floats, with mean 0 and deviation 1.
-// Options: size=None, dtype="float64".
+// Options: size=None, dtype="float64", out=None.
 ndgpu_status ndgpu_random_standard_normal(struct ndgpu_device *device,
                                           uint64_t seed,
                                           const struct ndgpu_argument *options,
@@ -1637,13 +2531,1218 @@ ndgpu_status ndgpu_random_integers(struct ndgpu_device *device,
                                    size_t option_count,
                                    struct ndgpu_array **out);
 
-// A copy shuffled along its first axis, or the integers below `x` in a random order.
+// A copy shuffled along an axis, or the integers below `x` in a random order.
+// Options: axis=0.
 ndgpu_status ndgpu_random_permutation(struct ndgpu_device *device,
                                       uint64_t seed,
                                       struct ndgpu_value x,
                                       const struct ndgpu_argument *options,
                                       size_t option_count,
                                       struct ndgpu_array **out);
+
+// The sum of each window's cells times the conjugated weights.
+// Options: output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_correlate(struct ndgpu_array *input,
+                                           struct ndgpu_array *weights,
+                                           const struct ndgpu_argument *options,
+                                           size_t option_count,
+                                           struct ndgpu_array **out);
+
+// `correlate` along one axis.
+// Options: axis=-1, output=None, mode="reflect", cval=0.0, origin=0.
+ndgpu_status ndgpu_scipy_ndimage_correlate1d(struct ndgpu_array *input,
+                                             struct ndgpu_array *weights,
+                                             const struct ndgpu_argument *options,
+                                             size_t option_count,
+                                             struct ndgpu_array **out);
+
+// The sum of each window's cells times the reversed weights.
+// Options: output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_convolve(struct ndgpu_array *input,
+                                          struct ndgpu_array *weights,
+                                          const struct ndgpu_argument *options,
+                                          size_t option_count,
+                                          struct ndgpu_array **out);
+
+// `convolve` along one axis.
+// Options: axis=-1, output=None, mode="reflect", cval=0.0, origin=0.
+ndgpu_status ndgpu_scipy_ndimage_convolve1d(struct ndgpu_array *input,
+                                            struct ndgpu_array *weights,
+                                            const struct ndgpu_argument *options,
+                                            size_t option_count,
+                                            struct ndgpu_array **out);
+
+// Smooths with a Gaussian, or with its derivatives of these orders.
+// Options: order=0, output=None, mode="reflect", cval=0.0, truncate=4.0, radius=None, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_gaussian_filter(struct ndgpu_array *input,
+                                                 struct ndgpu_value sigma,
+                                                 const struct ndgpu_argument *options,
+                                                 size_t option_count,
+                                                 struct ndgpu_array **out);
+
+// `gaussian_filter` along one axis.
+// Options: axis=-1, order=0, output=None, mode="reflect", cval=0.0, truncate=4.0, radius=None.
+ndgpu_status ndgpu_scipy_ndimage_gaussian_filter1d(struct ndgpu_array *input,
+                                                   struct ndgpu_value sigma,
+                                                   const struct ndgpu_argument *options,
+                                                   size_t option_count,
+                                                   struct ndgpu_array **out);
+
+// The sum of the Gaussian second derivatives.
+// Options: output=None, mode="reflect", cval=0.0, axes=None, truncate=4.0, radius=None.
+ndgpu_status ndgpu_scipy_ndimage_gaussian_laplace(struct ndgpu_array *input,
+                                                  struct ndgpu_value sigma,
+                                                  const struct ndgpu_argument *options,
+                                                  size_t option_count,
+                                                  struct ndgpu_array **out);
+
+// The length of the gradient, by Gaussian derivatives.
+// Options: output=None, mode="reflect", cval=0.0, axes=None, truncate=4.0, radius=None.
+ndgpu_status ndgpu_scipy_ndimage_gaussian_gradient_magnitude(struct ndgpu_array *input,
+                                                             struct ndgpu_value sigma,
+                                                             const struct ndgpu_argument *options,
+                                                             size_t option_count,
+                                                             struct ndgpu_array **out);
+
+// A difference along one axis, smoothed by 1, 2, 1 along the others.
+// Options: axis=-1, output=None, mode="reflect", cval=0.0.
+ndgpu_status ndgpu_scipy_ndimage_sobel(struct ndgpu_array *input,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// A difference along one axis, smoothed by 1, 1, 1 along the others.
+// Options: axis=-1, output=None, mode="reflect", cval=0.0.
+ndgpu_status ndgpu_scipy_ndimage_prewitt(struct ndgpu_array *input,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// The sum of the second differences.
+// Options: output=None, mode="reflect", cval=0.0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_laplace(struct ndgpu_array *input,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// The mean over a box.
+// Options: size=3, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_uniform_filter(struct ndgpu_array *input,
+                                                const struct ndgpu_argument *options,
+                                                size_t option_count,
+                                                struct ndgpu_array **out);
+
+// `uniform_filter` along one axis.
+// Options: axis=-1, output=None, mode="reflect", cval=0.0, origin=0.
+ndgpu_status ndgpu_scipy_ndimage_uniform_filter1d(struct ndgpu_array *input,
+                                                  size_t size,
+                                                  const struct ndgpu_argument *options,
+                                                  size_t option_count,
+                                                  struct ndgpu_array **out);
+
+// The least cell of each window.
+// Options: size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_minimum_filter(struct ndgpu_array *input,
+                                                const struct ndgpu_argument *options,
+                                                size_t option_count,
+                                                struct ndgpu_array **out);
+
+// `minimum_filter` along one axis.
+// Options: axis=-1, output=None, mode="reflect", cval=0.0, origin=0.
+ndgpu_status ndgpu_scipy_ndimage_minimum_filter1d(struct ndgpu_array *input,
+                                                  size_t size,
+                                                  const struct ndgpu_argument *options,
+                                                  size_t option_count,
+                                                  struct ndgpu_array **out);
+
+// The greatest cell of each window.
+// Options: size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_maximum_filter(struct ndgpu_array *input,
+                                                const struct ndgpu_argument *options,
+                                                size_t option_count,
+                                                struct ndgpu_array **out);
+
+// `maximum_filter` along one axis.
+// Options: axis=-1, output=None, mode="reflect", cval=0.0, origin=0.
+ndgpu_status ndgpu_scipy_ndimage_maximum_filter1d(struct ndgpu_array *input,
+                                                  size_t size,
+                                                  const struct ndgpu_argument *options,
+                                                  size_t option_count,
+                                                  struct ndgpu_array **out);
+
+// The median of each window, or the higher of its two middle cells.
+// Options: size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_median_filter(struct ndgpu_array *input,
+                                               const struct ndgpu_argument *options,
+                                               size_t option_count,
+                                               struct ndgpu_array **out);
+
+// The cell of each window that has this place in ascending order.
+// Options: size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_rank_filter(struct ndgpu_array *input,
+                                             ptrdiff_t rank,
+                                             const struct ndgpu_argument *options,
+                                             size_t option_count,
+                                             struct ndgpu_array **out);
+
+// The cell of each window at this percentile.
+// Options: size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_percentile_filter(struct ndgpu_array *input,
+                                                   double percentile,
+                                                   const struct ndgpu_argument *options,
+                                                   size_t option_count,
+                                                   struct ndgpu_array **out);
+
+// The least of each window's cells less the structure's.
+// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_grey_erosion(struct ndgpu_array *input,
+                                              const struct ndgpu_argument *options,
+                                              size_t option_count,
+                                              struct ndgpu_array **out);
+
+// The greatest of each window's cells plus the reversed structure's.
+// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_grey_dilation(struct ndgpu_array *input,
+                                               const struct ndgpu_argument *options,
+                                               size_t option_count,
+                                               struct ndgpu_array **out);
+
+// A grey erosion and then a dilation.
+// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_grey_opening(struct ndgpu_array *input,
+                                              const struct ndgpu_argument *options,
+                                              size_t option_count,
+                                              struct ndgpu_array **out);
+
+// A grey dilation and then an erosion.
+// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_grey_closing(struct ndgpu_array *input,
+                                              const struct ndgpu_argument *options,
+                                              size_t option_count,
+                                              struct ndgpu_array **out);
+
+// The grey dilation less the erosion.
+// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_morphological_gradient(struct ndgpu_array *input,
+                                                        const struct ndgpu_argument *options,
+                                                        size_t option_count,
+                                                        struct ndgpu_array **out);
+
+// The grey dilation plus the erosion, less twice the input.
+// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_morphological_laplace(struct ndgpu_array *input,
+                                                       const struct ndgpu_argument *options,
+                                                       size_t option_count,
+                                                       struct ndgpu_array **out);
+
+// The input less its grey opening.
+// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_white_tophat(struct ndgpu_array *input,
+                                              const struct ndgpu_argument *options,
+                                              size_t option_count,
+                                              struct ndgpu_array **out);
+
+// The grey closing less the input.
+// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_black_tophat(struct ndgpu_array *input,
+                                              const struct ndgpu_argument *options,
+                                              size_t option_count,
+                                              struct ndgpu_array **out);
+
+// Bools of length 3 along each axis, which are true up to `connectivity` steps from the centre.
+ndgpu_status ndgpu_scipy_ndimage_generate_binary_structure(struct ndgpu_device *device,
+                                                           ptrdiff_t rank,
+                                                           ptrdiff_t connectivity,
+                                                           const struct ndgpu_argument *options,
+                                                           size_t option_count,
+                                                           struct ndgpu_array **out);
+
+// True where all the structure's cells are. With `iterations` below 1 it repeats until nothing changes.
+// Options: structure=None, iterations=1, mask=None, output=None, border_value=false, origin=0, brute_force=false, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_binary_erosion(struct ndgpu_array *input,
+                                                const struct ndgpu_argument *options,
+                                                size_t option_count,
+                                                struct ndgpu_array **out);
+
+// True where any cell of the reversed structure is.
+// Options: structure=None, iterations=1, mask=None, output=None, border_value=false, origin=0, brute_force=false, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_binary_dilation(struct ndgpu_array *input,
+                                                 const struct ndgpu_argument *options,
+                                                 size_t option_count,
+                                                 struct ndgpu_array **out);
+
+// A binary erosion and then a dilation.
+// Options: structure=None, iterations=1, output=None, origin=0, mask=None, border_value=false, brute_force=false, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_binary_opening(struct ndgpu_array *input,
+                                                const struct ndgpu_argument *options,
+                                                size_t option_count,
+                                                struct ndgpu_array **out);
+
+// A binary dilation and then an erosion.
+// Options: structure=None, iterations=1, output=None, origin=0, mask=None, border_value=false, brute_force=false, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_binary_closing(struct ndgpu_array *input,
+                                                const struct ndgpu_argument *options,
+                                                size_t option_count,
+                                                struct ndgpu_array **out);
+
+// Dilates inside the mask until nothing changes.
+// Options: structure=None, mask=None, output=None, border_value=false, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_binary_propagation(struct ndgpu_array *input,
+                                                    const struct ndgpu_argument *options,
+                                                    size_t option_count,
+                                                    struct ndgpu_array **out);
+
+// Sets the cells that the background cannot reach from the edges.
+// Options: structure=None, output=None, origin=0, axes=None.
+ndgpu_status ndgpu_scipy_ndimage_binary_fill_holes(struct ndgpu_array *input,
+                                                   const struct ndgpu_argument *options,
+                                                   size_t option_count,
+                                                   struct ndgpu_array **out);
+
+// The coefficients of the spline that passes through every cell.
+// Options: order=3, output="float64", mode="mirror".
+ndgpu_status ndgpu_scipy_ndimage_spline_filter(struct ndgpu_array *input,
+                                               const struct ndgpu_argument *options,
+                                               size_t option_count,
+                                               struct ndgpu_array **out);
+
+// `spline_filter` along one axis.
+// Options: order=3, axis=-1, output="float64", mode="mirror".
+ndgpu_status ndgpu_scipy_ndimage_spline_filter1d(struct ndgpu_array *input,
+                                                 const struct ndgpu_argument *options,
+                                                 size_t option_count,
+                                                 struct ndgpu_array **out);
+
+// The input's spline at the points whose coordinates lie along the first axis of `coordinates`.
+// Options: output=None, order=3, mode="constant", cval=0.0, prefilter=true.
+ndgpu_status ndgpu_scipy_ndimage_map_coordinates(struct ndgpu_array *input,
+                                                 struct ndgpu_array *coordinates,
+                                                 const struct ndgpu_argument *options,
+                                                 size_t option_count,
+                                                 struct ndgpu_array **out);
+
+// The input's spline at `matrix @ index + offset`, for each index of the result.
+// Options: offset=0.0, output_shape=None, output=None, order=3, mode="constant", cval=0.0, prefilter=true.
+ndgpu_status ndgpu_scipy_ndimage_affine_transform(struct ndgpu_array *input,
+                                                  struct ndgpu_array *matrix,
+                                                  const struct ndgpu_argument *options,
+                                                  size_t option_count,
+                                                  struct ndgpu_array **out);
+
+// The input moved by this much along each axis.
+// Options: output=None, order=3, mode="constant", cval=0.0, prefilter=true.
+ndgpu_status ndgpu_scipy_ndimage_shift(struct ndgpu_array *input,
+                                       struct ndgpu_value shift,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// The input with each axis's length multiplied by its factor.
+// Options: output=None, order=3, mode="constant", cval=0.0, prefilter=true, grid_mode=false.
+ndgpu_status ndgpu_scipy_ndimage_zoom(struct ndgpu_array *input,
+                                      struct ndgpu_value zoom,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// The input turned by `angle` degrees in the plane of two axes.
+// Options: axes=[1, 0], reshape=true, output=None, order=3, mode="constant", cval=0.0, prefilter=true.
+ndgpu_status ndgpu_scipy_ndimage_rotate(struct ndgpu_array *input,
+                                        double angle,
+                                        const struct ndgpu_argument *options,
+                                        size_t option_count,
+                                        struct ndgpu_array **out);
+
+// Numbers the connected components from 1, and counts them.
+// Options: structure=None, output=None.
+ndgpu_status ndgpu_scipy_ndimage_label(struct ndgpu_array *input,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out,
+                                       size_t capacity,
+                                       size_t *out_count);
+
+// The sum over the cells of each label in `index`.
+// Options: labels=None, index=None.
+ndgpu_status ndgpu_scipy_ndimage_sum_labels(struct ndgpu_array *input,
+                                            const struct ndgpu_argument *options,
+                                            size_t option_count,
+                                            struct ndgpu_array **out);
+
+// The mean over the cells of each label in `index`.
+// Options: labels=None, index=None.
+ndgpu_status ndgpu_scipy_ndimage_mean(struct ndgpu_array *input,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// The least value among the cells of each label in `index`.
+// Options: labels=None, index=None.
+ndgpu_status ndgpu_scipy_ndimage_minimum(struct ndgpu_array *input,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// The greatest value among the cells of each label in `index`.
+// Options: labels=None, index=None.
+ndgpu_status ndgpu_scipy_ndimage_maximum(struct ndgpu_array *input,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// For each label from 1 and each axis, the first index and the one past the last. Python gives slices.
+// Options: max_label=0.
+ndgpu_status ndgpu_scipy_ndimage_find_objects(struct ndgpu_array *input,
+                                              const struct ndgpu_argument *options,
+                                              size_t option_count,
+                                              struct ndgpu_array **out);
+
+// The variance of the cells of each label in `index`.
+// Options: labels=None, index=None.
+ndgpu_status ndgpu_scipy_ndimage_variance(struct ndgpu_array *input,
+                                          const struct ndgpu_argument *options,
+                                          size_t option_count,
+                                          struct ndgpu_array **out);
+
+// The square root of the `variance`.
+// Options: labels=None, index=None.
+ndgpu_status ndgpu_scipy_ndimage_standard_deviation(struct ndgpu_array *input,
+                                                    const struct ndgpu_argument *options,
+                                                    size_t option_count,
+                                                    struct ndgpu_array **out);
+
+// Each label's mean index, weighted by the input, along a last axis. Python gives tuples, as SciPy does.
+// Options: labels=None, index=None.
+ndgpu_status ndgpu_scipy_ndimage_center_of_mass(struct ndgpu_array *input,
+                                                const struct ndgpu_argument *options,
+                                                size_t option_count,
+                                                struct ndgpu_array **out);
+
+// The convolution along every axis, in the operands' common dtype.
+// Options: mode="full", method="auto".
+ndgpu_status ndgpu_scipy_signal_convolve(struct ndgpu_array *in1,
+                                         struct ndgpu_array *in2,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// `convolve` with the second operand reversed and conjugated.
+// Options: mode="full", method="auto".
+ndgpu_status ndgpu_scipy_signal_correlate(struct ndgpu_array *in1,
+                                          struct ndgpu_array *in2,
+                                          const struct ndgpu_argument *options,
+                                          size_t option_count,
+                                          struct ndgpu_array **out);
+
+// The convolution along these axes, by Fourier transforms.
+// Options: mode="full", axes=None.
+ndgpu_status ndgpu_scipy_signal_fftconvolve(struct ndgpu_array *in1,
+                                            struct ndgpu_array *in2,
+                                            const struct ndgpu_argument *options,
+                                            size_t option_count,
+                                            struct ndgpu_array **out);
+
+// The direct convolution of two matrices, with the first extended as `boundary` says.
+// Options: mode="full", boundary="fill", fillvalue=0.
+ndgpu_status ndgpu_scipy_signal_convolve2d(struct ndgpu_array *in1,
+                                           struct ndgpu_array *in2,
+                                           const struct ndgpu_argument *options,
+                                           size_t option_count,
+                                           struct ndgpu_array **out);
+
+// `convolve2d` with the second matrix reversed and conjugated.
+// Options: mode="full", boundary="fill", fillvalue=0.
+ndgpu_status ndgpu_scipy_signal_correlate2d(struct ndgpu_array *in1,
+                                            struct ndgpu_array *in2,
+                                            const struct ndgpu_argument *options,
+                                            size_t option_count,
+                                            struct ndgpu_array **out);
+
+// The float64 distance from each row of `XA` to each row of `XB`.
+// Options: metric="euclidean", out=None, p=None, w=None, V=None, VI=None.
+ndgpu_status ndgpu_scipy_spatial_distance_cdist(struct ndgpu_array *XA,
+                                                struct ndgpu_array *XB,
+                                                const struct ndgpu_argument *options,
+                                                size_t option_count,
+                                                struct ndgpu_array **out);
+
+// The distance between each pair of rows: the part of `cdist` above the diagonal.
+// Options: metric="euclidean", out=None, p=None, w=None, V=None, VI=None.
+ndgpu_status ndgpu_scipy_spatial_distance_pdist(struct ndgpu_array *X,
+                                                const struct ndgpu_argument *options,
+                                                size_t option_count,
+                                                struct ndgpu_array **out);
+
+// From what `pdist` gives to a symmetric matrix with a zero diagonal, or back.
+// Options: force="no", checks=true.
+ndgpu_status ndgpu_scipy_spatial_distance_squareform(struct ndgpu_array *X,
+                                                     const struct ndgpu_argument *options,
+                                                     size_t option_count,
+                                                     struct ndgpu_array **out);
+
+// The discrete cosine transform along one axis.
+// Options: type=2, n=None, axis=-1, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+ndgpu_status ndgpu_scipy_fft_dct(struct ndgpu_array *x,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
+// `dct` along each of `axes`, or of all.
+// Options: type=2, s=None, axes=None, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+ndgpu_status ndgpu_scipy_fft_dctn(struct ndgpu_array *x,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out);
+
+// The inverse of `dct` along one axis.
+// Options: type=2, n=None, axis=-1, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+ndgpu_status ndgpu_scipy_fft_idct(struct ndgpu_array *x,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out);
+
+// `idct` along each of `axes`, or of all.
+// Options: type=2, s=None, axes=None, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+ndgpu_status ndgpu_scipy_fft_idctn(struct ndgpu_array *x,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// The discrete sine transform along one axis.
+// Options: type=2, n=None, axis=-1, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+ndgpu_status ndgpu_scipy_fft_dst(struct ndgpu_array *x,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
+// `dst` along each of `axes`, or of all.
+// Options: type=2, s=None, axes=None, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+ndgpu_status ndgpu_scipy_fft_dstn(struct ndgpu_array *x,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out);
+
+// The inverse of `dst` along one axis.
+// Options: type=2, n=None, axis=-1, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+ndgpu_status ndgpu_scipy_fft_idst(struct ndgpu_array *x,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out);
+
+// `idst` along each of `axes`, or of all.
+// Options: type=2, s=None, axes=None, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+ndgpu_status ndgpu_scipy_fft_idstn(struct ndgpu_array *x,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// Solves `a @ x = b`. `assume_a` names the structure of `a`, and `lower` the triangle that holds a symmetric one.
+// Options: lower=false, overwrite_a=false, overwrite_b=false, check_finite=true, assume_a="general", transposed=false.
+ndgpu_status ndgpu_scipy_linalg_solve(struct ndgpu_array *a,
+                                      struct ndgpu_array *b,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// `P`, `L` and `U`, whose product is `a`. With `permute_l` it gives `P @ L` and `U`, and with `p_indices` the rows
+// of `L` in place of `P`.
+// Options: permute_l=false, overwrite_a=false, check_finite=true, p_indices=false.
+ndgpu_status ndgpu_scipy_linalg_lu(struct ndgpu_array *a,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out,
+                                   size_t capacity,
+                                   size_t *out_count);
+
+// The matrices along the diagonal of a larger one, with zeros beside them.
+ndgpu_status ndgpu_scipy_linalg_block_diag(struct ndgpu_array *const *arrs,
+                                           size_t arrs_count,
+                                           const struct ndgpu_argument *options,
+                                           size_t option_count,
+                                           struct ndgpu_array **out);
+
+// The matrix with constant diagonals that has the first column `c` and the first row `r`.
+// Options: r=None.
+ndgpu_status ndgpu_scipy_linalg_toeplitz(struct ndgpu_array *c,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// The matrix with constant antidiagonals that has the first column `c` and the last row `r`.
+// Options: r=None.
+ndgpu_status ndgpu_scipy_linalg_hankel(struct ndgpu_array *c,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// The matrix whose columns are `c`, rolled down by one more each.
+ndgpu_status ndgpu_scipy_linalg_circulant(struct ndgpu_array *c,
+                                          const struct ndgpu_argument *options,
+                                          size_t option_count,
+                                          struct ndgpu_array **out);
+
+// `integers` with ends that may be arrays. In Python, `integers` takes those too.
+// Options: size=None, dtype="int64", endpoint=false.
+ndgpu_status ndgpu_random_integers_each(struct ndgpu_device *device,
+                                        uint64_t seed,
+                                        struct ndgpu_value low,
+                                        struct ndgpu_value high,
+                                        const struct ndgpu_argument *options,
+                                        size_t option_count,
+                                        struct ndgpu_array **out);
+
+// A sample of the slices of `a` along an axis, or of the integers below it, with chances `p`.
+// Options: size=None, replace=true, p=None, axis=0, shuffle=true.
+ndgpu_status ndgpu_random_choice(struct ndgpu_device *device,
+                                 uint64_t seed,
+                                 struct ndgpu_value a,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
+// A copy in which each line along `axis` is shuffled by itself. With no axis, all the elements are.
+// Options: axis=None, out=None.
+ndgpu_status ndgpu_random_permuted(struct ndgpu_device *device,
+                                   uint64_t seed,
+                                   struct ndgpu_array *x,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// Exponential floats, with mean 1. Both methods give the same.
+// Options: size=None, dtype="float64", method="zig", out=None.
+ndgpu_status ndgpu_random_standard_exponential(struct ndgpu_device *device,
+                                               uint64_t seed,
+                                               const struct ndgpu_argument *options,
+                                               size_t option_count,
+                                               struct ndgpu_array **out);
+
+// Floats from the gamma distribution, with scale 1.
+// Options: size=None, dtype="float64", out=None.
+ndgpu_status ndgpu_random_standard_gamma(struct ndgpu_device *device,
+                                         uint64_t seed,
+                                         struct ndgpu_value shape,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// Exponential floats, with mean `scale`.
+// Options: scale=1.0, size=None, dtype="float64".
+ndgpu_status ndgpu_random_exponential(struct ndgpu_device *device,
+                                      uint64_t seed,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// Floats from the Laplace, or double exponential, distribution.
+// Options: loc=0.0, scale=1.0, size=None, dtype="float64".
+ndgpu_status ndgpu_random_laplace(struct ndgpu_device *device,
+                                  uint64_t seed,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out);
+
+// Floats from the Gumbel distribution of maxima.
+// Options: loc=0.0, scale=1.0, size=None, dtype="float64".
+ndgpu_status ndgpu_random_gumbel(struct ndgpu_device *device,
+                                 uint64_t seed,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
+// Floats from the logistic distribution.
+// Options: loc=0.0, scale=1.0, size=None, dtype="float64".
+ndgpu_status ndgpu_random_logistic(struct ndgpu_device *device,
+                                   uint64_t seed,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// Floats whose logarithm is normal, with this `mean` and deviation `sigma`.
+// Options: mean=0.0, sigma=1.0, size=None, dtype="float64".
+ndgpu_status ndgpu_random_lognormal(struct ndgpu_device *device,
+                                    uint64_t seed,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// Floats from the Rayleigh distribution, whose mode is `scale`.
+// Options: scale=1.0, size=None, dtype="float64".
+ndgpu_status ndgpu_random_rayleigh(struct ndgpu_device *device,
+                                   uint64_t seed,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// Floats from the Lomax distribution: a classical Pareto variate less 1.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_pareto(struct ndgpu_device *device,
+                                 uint64_t seed,
+                                 struct ndgpu_value a,
+                                 const struct ndgpu_argument *options,
+                                 size_t option_count,
+                                 struct ndgpu_array **out);
+
+// Floats from the Weibull distribution of shape `a`.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_weibull(struct ndgpu_device *device,
+                                  uint64_t seed,
+                                  struct ndgpu_value a,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out);
+
+// Floats from 0 to 1, with density in proportion to `x ** (a - 1)`.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_power(struct ndgpu_device *device,
+                                uint64_t seed,
+                                struct ndgpu_value a,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// Floats from the Cauchy distribution, with mode 0 and half width 1.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_standard_cauchy(struct ndgpu_device *device,
+                                          uint64_t seed,
+                                          const struct ndgpu_argument *options,
+                                          size_t option_count,
+                                          struct ndgpu_array **out);
+
+// Floats whose density rises in a line from `left` to `mode`, and falls in one to `right`.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_triangular(struct ndgpu_device *device,
+                                     uint64_t seed,
+                                     struct ndgpu_value left,
+                                     struct ndgpu_value mode,
+                                     struct ndgpu_value right,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out);
+
+// Floats from the Wald, or inverse Gaussian, distribution.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_wald(struct ndgpu_device *device,
+                               uint64_t seed,
+                               struct ndgpu_value mean,
+                               struct ndgpu_value scale,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// Angles from -π to π, from the von Mises distribution about `mu` with concentration `kappa`.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_vonmises(struct ndgpu_device *device,
+                                   uint64_t seed,
+                                   struct ndgpu_value mu,
+                                   struct ndgpu_value kappa,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// Floats from the gamma distribution.
+// Options: scale=1.0, size=None, dtype="float64".
+ndgpu_status ndgpu_random_gamma(struct ndgpu_device *device,
+                                uint64_t seed,
+                                struct ndgpu_value shape,
+                                const struct ndgpu_argument *options,
+                                size_t option_count,
+                                struct ndgpu_array **out);
+
+// Floats from 0 to 1, from the beta distribution.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_beta(struct ndgpu_device *device,
+                               uint64_t seed,
+                               struct ndgpu_value a,
+                               struct ndgpu_value b,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// Floats from the chi-squared distribution, with `df` degrees of freedom.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_chisquare(struct ndgpu_device *device,
+                                    uint64_t seed,
+                                    struct ndgpu_value df,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// Floats from Fisher's F distribution.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_f(struct ndgpu_device *device,
+                            uint64_t seed,
+                            struct ndgpu_value dfnum,
+                            struct ndgpu_value dfden,
+                            const struct ndgpu_argument *options,
+                            size_t option_count,
+                            struct ndgpu_array **out);
+
+// Floats from Student's t distribution, with `df` degrees of freedom.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_standard_t(struct ndgpu_device *device,
+                                     uint64_t seed,
+                                     struct ndgpu_value df,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out);
+
+// Floats from the chi-squared distribution with noncentrality `nonc`.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_noncentral_chisquare(struct ndgpu_device *device,
+                                               uint64_t seed,
+                                               struct ndgpu_value df,
+                                               struct ndgpu_value nonc,
+                                               const struct ndgpu_argument *options,
+                                               size_t option_count,
+                                               struct ndgpu_array **out);
+
+// Floats from the F distribution with noncentrality `nonc`.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_noncentral_f(struct ndgpu_device *device,
+                                       uint64_t seed,
+                                       struct ndgpu_value dfnum,
+                                       struct ndgpu_value dfden,
+                                       struct ndgpu_value nonc,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// Int64 counts from the Poisson distribution, with mean `lam`.
+// Options: lam=1.0, size=None.
+ndgpu_status ndgpu_random_poisson(struct ndgpu_device *device,
+                                  uint64_t seed,
+                                  const struct ndgpu_argument *options,
+                                  size_t option_count,
+                                  struct ndgpu_array **out);
+
+// How many of `n` trials succeed, each with chance `p`, as int64.
+// Options: size=None.
+ndgpu_status ndgpu_random_binomial(struct ndgpu_device *device,
+                                   uint64_t seed,
+                                   struct ndgpu_value n,
+                                   struct ndgpu_value p,
+                                   const struct ndgpu_argument *options,
+                                   size_t option_count,
+                                   struct ndgpu_array **out);
+
+// How many trials fail before `n` have succeeded, each with chance `p`, as int64.
+// Options: size=None.
+ndgpu_status ndgpu_random_negative_binomial(struct ndgpu_device *device,
+                                            uint64_t seed,
+                                            struct ndgpu_value n,
+                                            struct ndgpu_value p,
+                                            const struct ndgpu_argument *options,
+                                            size_t option_count,
+                                            struct ndgpu_array **out);
+
+// How many trials it takes for one to succeed, each with chance `p`, as int64. It saturates.
+// Options: size=None.
+ndgpu_status ndgpu_random_geometric(struct ndgpu_device *device,
+                                    uint64_t seed,
+                                    struct ndgpu_value p,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// How many of `nsample` items are good, when they are taken from `ngood` and `nbad` with none put back, as int64.
+// Options: size=None.
+ndgpu_status ndgpu_random_hypergeometric(struct ndgpu_device *device,
+                                         uint64_t seed,
+                                         struct ndgpu_value ngood,
+                                         struct ndgpu_value nbad,
+                                         struct ndgpu_value nsample,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// Positive int64, with chances in proportion to `p ** k / k`.
+// Options: size=None.
+ndgpu_status ndgpu_random_logseries(struct ndgpu_device *device,
+                                    uint64_t seed,
+                                    struct ndgpu_value p,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// Positive int64, with chances in proportion to `k ** -a`.
+// Options: size=None.
+ndgpu_status ndgpu_random_zipf(struct ndgpu_device *device,
+                               uint64_t seed,
+                               struct ndgpu_value a,
+                               const struct ndgpu_argument *options,
+                               size_t option_count,
+                               struct ndgpu_array **out);
+
+// Normal vectors, along a last axis. Python warns by default where the other languages raise.
+// Options: size=None, check_valid="raise", tol=1e-8, method="svd", dtype="float64".
+ndgpu_status ndgpu_random_multivariate_normal(struct ndgpu_device *device,
+                                              uint64_t seed,
+                                              struct ndgpu_array *mean,
+                                              struct ndgpu_array *cov,
+                                              const struct ndgpu_argument *options,
+                                              size_t option_count,
+                                              struct ndgpu_array **out);
+
+// Shares that add up to 1 along a last axis, from the Dirichlet distribution.
+// Options: size=None, dtype="float64".
+ndgpu_status ndgpu_random_dirichlet(struct ndgpu_device *device,
+                                    uint64_t seed,
+                                    struct ndgpu_array *alpha,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// How many of `n` trials have each outcome, along a last axis. The last chance is taken to be what is left.
+// Options: size=None.
+ndgpu_status ndgpu_random_multinomial(struct ndgpu_device *device,
+                                      uint64_t seed,
+                                      struct ndgpu_value n,
+                                      struct ndgpu_array *pvals,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// How many of `nsample` items have each colour, when none is put back. Both methods give the same.
+// Options: size=None, method="marginals".
+ndgpu_status ndgpu_random_multivariate_hypergeometric(struct ndgpu_device *device,
+                                                      uint64_t seed,
+                                                      struct ndgpu_array *colors,
+                                                      size_t nsample,
+                                                      const struct ndgpu_argument *options,
+                                                      size_t option_count,
+                                                      struct ndgpu_array **out);
+
+// The error function.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_erf(struct ndgpu_value x,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out);
+
+// `1 - erf(x)`, accurate where that is small.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_erfc(struct ndgpu_value x,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// `exp(x²) erfc(x)`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_erfcx(struct ndgpu_value x,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// The inverse of `erf`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_erfinv(struct ndgpu_value x,
+                                        const struct ndgpu_argument *options,
+                                        size_t option_count,
+                                        struct ndgpu_array **out);
+
+// The inverse of `erfc`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_erfcinv(struct ndgpu_value x,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// The distribution function of the standard normal law.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_ndtr(struct ndgpu_value x,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// The inverse of `ndtr`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_ndtri(struct ndgpu_value x,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// `log(ndtr(x))`, accurate in both tails.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_log_ndtr(struct ndgpu_value x,
+                                          const struct ndgpu_argument *options,
+                                          size_t option_count,
+                                          struct ndgpu_array **out);
+
+// The gamma function.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_gamma(struct ndgpu_value x,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// The logarithm of the absolute value of the gamma function.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_gammaln(struct ndgpu_value x,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// The derivative of `gammaln`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_digamma(struct ndgpu_value x,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// `gamma(a) gamma(b) / gamma(a + b)`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_beta(struct ndgpu_value a,
+                                      struct ndgpu_value b,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// `log(abs(beta(a, b)))`, without overflow.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_betaln(struct ndgpu_value a,
+                                        struct ndgpu_value b,
+                                        const struct ndgpu_argument *options,
+                                        size_t option_count,
+                                        struct ndgpu_array **out);
+
+// The binomial coefficient, for any real `n` and `k`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_binom(struct ndgpu_value n,
+                                       struct ndgpu_value k,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// The regularised lower incomplete gamma function.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_gammainc(struct ndgpu_value a,
+                                          struct ndgpu_value x,
+                                          const struct ndgpu_argument *options,
+                                          size_t option_count,
+                                          struct ndgpu_array **out);
+
+// The regularised upper incomplete gamma function, `1 - gammainc(a, x)`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_gammaincc(struct ndgpu_value a,
+                                           struct ndgpu_value x,
+                                           const struct ndgpu_argument *options,
+                                           size_t option_count,
+                                           struct ndgpu_array **out);
+
+// The logistic function, `1 / (1 + exp(-x))`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_expit(struct ndgpu_value x,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// The inverse of `expit`, `log(x / (1 - x))`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_logit(struct ndgpu_value x,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// `log(expit(x))`, accurate in both tails.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_log_expit(struct ndgpu_value x,
+                                           const struct ndgpu_argument *options,
+                                           size_t option_count,
+                                           struct ndgpu_array **out);
+
+// `x log(y)`, or 0 where `x` is.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_xlogy(struct ndgpu_value x,
+                                       struct ndgpu_value y,
+                                       const struct ndgpu_argument *options,
+                                       size_t option_count,
+                                       struct ndgpu_array **out);
+
+// `x log1p(y)`, or 0 where `x` is.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_xlog1py(struct ndgpu_value x,
+                                         struct ndgpu_value y,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// A term of an entropy: `-x log(x)`, 0 at 0, and minus infinity below.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_entr(struct ndgpu_value x,
+                                      const struct ndgpu_argument *options,
+                                      size_t option_count,
+                                      struct ndgpu_array **out);
+
+// A term of a relative entropy: `x log(x / y)`, 0 where only `x` is 0 or both are, and otherwise infinity.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_rel_entr(struct ndgpu_value x,
+                                          struct ndgpu_value y,
+                                          const struct ndgpu_argument *options,
+                                          size_t option_count,
+                                          struct ndgpu_array **out);
+
+// The Bessel function of the first kind and order 0.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_j0(struct ndgpu_value x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// The Bessel function of the first kind and order 1.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_j1(struct ndgpu_value x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// The Bessel function of the second kind and order 0.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_y0(struct ndgpu_value x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// The Bessel function of the second kind and order 1.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_y1(struct ndgpu_value x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// The modified Bessel function of the first kind and order 0.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_i0(struct ndgpu_value x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// The modified Bessel function of the first kind and order 1.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_i1(struct ndgpu_value x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// `exp(-abs(x)) i0(x)`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_i0e(struct ndgpu_value x,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out);
+
+// `exp(-abs(x)) i1(x)`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_i1e(struct ndgpu_value x,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out);
+
+// The modified Bessel function of the second kind and order 0.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_k0(struct ndgpu_value x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// The modified Bessel function of the second kind and order 1.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_k1(struct ndgpu_value x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// `exp(x) k0(x)`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_k0e(struct ndgpu_value x,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out);
+
+// `exp(x) k1(x)`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_k1e(struct ndgpu_value x,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out);
+
+// The Bessel function of the first kind, of a whole order up to 1000 in size.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_jv(struct ndgpu_value order,
+                                    struct ndgpu_value x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// The Bessel function of the second kind, of a whole order up to 1000 in size.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_yv(struct ndgpu_value order,
+                                    struct ndgpu_value x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// The modified Bessel function of the first kind, of a whole order up to 1000 in size.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_iv(struct ndgpu_value order,
+                                    struct ndgpu_value x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// `exp(-abs(x)) iv(order, x)`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_ive(struct ndgpu_value order,
+                                     struct ndgpu_value x,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out);
+
+// The modified Bessel function of the second kind, of a whole order up to 1000 in size.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_kv(struct ndgpu_value order,
+                                    struct ndgpu_value x,
+                                    const struct ndgpu_argument *options,
+                                    size_t option_count,
+                                    struct ndgpu_array **out);
+
+// `exp(x) kv(order, x)`.
+// Options: out=None.
+ndgpu_status ndgpu_scipy_special_kve(struct ndgpu_value order,
+                                     struct ndgpu_value x,
+                                     const struct ndgpu_argument *options,
+                                     size_t option_count,
+                                     struct ndgpu_array **out);
+
+// `gamma(n + 1)`, or 0 for a negative `n`. With `exact` it is int64, for integers up to 20.
+// Options: exact=false.
+ndgpu_status ndgpu_scipy_special_factorial(struct ndgpu_array *n,
+                                           const struct ndgpu_argument *options,
+                                           size_t option_count,
+                                           struct ndgpu_array **out);
+
+// `log(sum(b * exp(a)))`, without overflow. With `return_sign` it is that of the sum's size, and the sign follows.
+// Options: axis=None, b=None, keepdims=false, return_sign=false.
+ndgpu_status ndgpu_scipy_special_logsumexp(struct ndgpu_array *a,
+                                           const struct ndgpu_argument *options,
+                                           size_t option_count,
+                                           struct ndgpu_array **out,
+                                           size_t capacity,
+                                           size_t *out_count);
+
+// `exp(x)` over its sum, without overflow.
+// Options: axis=None.
+ndgpu_status ndgpu_scipy_special_softmax(struct ndgpu_array *x,
+                                         const struct ndgpu_argument *options,
+                                         size_t option_count,
+                                         struct ndgpu_array **out);
+
+// `log(softmax(x))`, without underflow.
+// Options: axis=None.
+ndgpu_status ndgpu_scipy_special_log_softmax(struct ndgpu_array *x,
+                                             const struct ndgpu_argument *options,
+                                             size_t option_count,
+                                             struct ndgpu_array **out);
 
 // Adds a reference to a handle of any type.
 ndgpu_status ndgpu_retain(void *handle);

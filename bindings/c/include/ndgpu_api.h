@@ -10,7 +10,7 @@
 #include "ndgpu.h"
 
 // How many functions this header knows. Later versions only append.
-#define NDGPU_API_FUNCTION_COUNT 267
+#define NDGPU_API_FUNCTION_COUNT 535
 
 #ifdef __cplusplus
 extern "C" {
@@ -339,7 +339,7 @@ struct ndgpu_api {
         ndgpu_array **out);
     ndgpu_status (*ndgpu_argsort)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
         struct ndgpu_array **out);
-    ndgpu_status (*ndgpu_searchsorted)(struct ndgpu_array *x1, struct ndgpu_value x2, const struct ndgpu_argument
+    ndgpu_status (*ndgpu_searchsorted)(struct ndgpu_array *a, struct ndgpu_value v, const struct ndgpu_argument
         *options, size_t option_count, struct ndgpu_array **out);
     ndgpu_status (*ndgpu_nonzero)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
         struct ndgpu_array **out, size_t capacity, size_t *out_count);
@@ -493,6 +493,549 @@ struct ndgpu_api {
         struct ndgpu_array **out);
     ndgpu_status (*ndgpu_median)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
         struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_geomspace)(struct ndgpu_device *device, struct ndgpu_value start, struct ndgpu_value stop,
+        const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_atleast_3d)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_indices)(struct ndgpu_device *device, const size_t *dimensions, size_t ndim, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_tri)(struct ndgpu_device *device, size_t N, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_tril_indices)(struct ndgpu_device *device, size_t n, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_triu_indices)(struct ndgpu_device *device, size_t n, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_diag_indices)(struct ndgpu_device *device, size_t n, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_tril_indices_from)(struct ndgpu_array *arr, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_triu_indices_from)(struct ndgpu_array *arr, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_diag_indices_from)(struct ndgpu_array *arr, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_diagflat)(struct ndgpu_array *v, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_unravel_index)(struct ndgpu_array *indices, const size_t *shape, size_t ndim, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_ravel_multi_index)(struct ndgpu_array *const *multi_index, size_t multi_index_count, const
+        size_t *dims, size_t ndim, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_select)(struct ndgpu_array *const *condlist, size_t condlist_count, struct ndgpu_array *const
+        *choicelist, size_t choicelist_count, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_choose)(struct ndgpu_array *a, struct ndgpu_array *const *choices, size_t choices_count, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_compress)(struct ndgpu_array *condition, struct ndgpu_array *a, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_extract)(struct ndgpu_array *condition, struct ndgpu_array *arr, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_put)(struct ndgpu_array *a, struct ndgpu_array *ind, struct ndgpu_array *v, const struct
+        ndgpu_argument *options, size_t option_count);
+    ndgpu_status (*ndgpu_putmask)(struct ndgpu_array *a, struct ndgpu_array *mask, struct ndgpu_array *values, const
+        struct ndgpu_argument *options, size_t option_count);
+    ndgpu_status (*ndgpu_place)(struct ndgpu_array *arr, struct ndgpu_array *mask, struct ndgpu_array *vals, const
+        struct ndgpu_argument *options, size_t option_count);
+    ndgpu_status (*ndgpu_put_along_axis)(struct ndgpu_array *arr, struct ndgpu_array *indices, struct ndgpu_array
+        *values, const struct ndgpu_argument *options, size_t option_count);
+    ndgpu_status (*ndgpu_insert)(struct ndgpu_array *arr, struct ndgpu_value obj, struct ndgpu_value values, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_delete)(struct ndgpu_array *arr, struct ndgpu_value obj, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_resize)(struct ndgpu_array *a, const size_t *new_shape, size_t ndim, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_trim_zeros)(struct ndgpu_array *filt, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_packbits)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_unpackbits)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_rot90)(struct ndgpu_array *m, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_rollaxis)(struct ndgpu_array *a, ptrdiff_t axis, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_sliding_window_view)(struct ndgpu_array *x, const size_t *window_shape, size_t ndim, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_as_strided)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_dstack)(struct ndgpu_array *const *arrays, size_t arrays_count, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_vsplit)(struct ndgpu_array *ary, struct ndgpu_value indices_or_sections, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_hsplit)(struct ndgpu_array *ary, struct ndgpu_value indices_or_sections, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_dsplit)(struct ndgpu_array *ary, struct ndgpu_value indices_or_sections, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_average)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_nancumsum)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nancumprod)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_array_equiv)(struct ndgpu_array *a1, struct ndgpu_array *a2, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_partition)(struct ndgpu_array *a, const ptrdiff_t *kth, size_t kth_count, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_argpartition)(struct ndgpu_array *a, const ptrdiff_t *kth, size_t kth_count, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_top_k)(struct ndgpu_array *a, size_t k, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_lexsort)(struct ndgpu_array *const *keys, size_t keys_count, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_sort_complex)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nanmedian)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_quantile)(struct ndgpu_array *a, struct ndgpu_value q, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_percentile)(struct ndgpu_array *a, struct ndgpu_value q, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nanquantile)(struct ndgpu_array *a, struct ndgpu_value q, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nanpercentile)(struct ndgpu_array *a, struct ndgpu_value q, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_histogram_bin_edges)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_histogram2d)(struct ndgpu_array *x, struct ndgpu_array *y, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_histogramdd)(struct ndgpu_array *sample, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_digitize)(struct ndgpu_value x, struct ndgpu_array *bins, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_ufunc_accumulate)(const char *op, struct ndgpu_array *x, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_ufunc_reduceat)(const char *op, struct ndgpu_array *x, struct ndgpu_array *indices, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_ufunc_at)(const char *op, struct ndgpu_array *a, struct ndgpu_array *const *indices, size_t
+        indices_count, const struct ndgpu_argument *options, size_t option_count);
+    ndgpu_status (*ndgpu_matvec)(struct ndgpu_array *x1, struct ndgpu_array *x2, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_vecmat)(struct ndgpu_array *x1, struct ndgpu_array *x2, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_cross)(struct ndgpu_array *a, struct ndgpu_array *b, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_isin)(struct ndgpu_array *element, struct ndgpu_array *test_elements, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_union1d)(struct ndgpu_array *ar1, struct ndgpu_array *ar2, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_intersect1d)(struct ndgpu_array *ar1, struct ndgpu_array *ar2, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_setdiff1d)(struct ndgpu_array *ar1, struct ndgpu_array *ar2, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_setxor1d)(struct ndgpu_array *ar1, struct ndgpu_array *ar2, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_heaviside)(struct ndgpu_value x1, struct ndgpu_value x2, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_float_power)(struct ndgpu_value x1, struct ndgpu_value x2, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_logaddexp2)(struct ndgpu_value x1, struct ndgpu_value x2, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_modf)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_sinc)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_isposinf)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_isneginf)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_isreal)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_iscomplex)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_nan_to_num)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_real_if_close)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_convolve)(struct ndgpu_array *a, struct ndgpu_array *v, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_correlate)(struct ndgpu_array *a, struct ndgpu_array *v, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_interp)(struct ndgpu_array *x, struct ndgpu_array *xp, struct ndgpu_array *fp, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_gradient)(struct ndgpu_array *f, struct ndgpu_array *const *spacings, size_t spacings_count,
+        const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t
+        *out_count);
+    ndgpu_status (*ndgpu_trapezoid)(struct ndgpu_array *y, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_unwrap)(struct ndgpu_array *p, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_ediff1d)(struct ndgpu_array *ary, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_cov)(struct ndgpu_array *m, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_corrcoef)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_bartlett)(struct ndgpu_device *device, double M, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_hanning)(struct ndgpu_device *device, double M, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_hamming)(struct ndgpu_device *device, double M, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_blackman)(struct ndgpu_device *device, double M, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_frexp)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_ldexp)(struct ndgpu_value x1, struct ndgpu_value x2, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_spacing)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_gcd)(struct ndgpu_value x1, struct ndgpu_value x2, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_lcm)(struct ndgpu_value x1, struct ndgpu_value x2, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_bitwise_count)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_polyval)(struct ndgpu_array *p, struct ndgpu_array *x, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_polyadd)(struct ndgpu_array *a1, struct ndgpu_array *a2, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_polysub)(struct ndgpu_array *a1, struct ndgpu_array *a2, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_polymul)(struct ndgpu_array *a1, struct ndgpu_array *a2, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_polydiv)(struct ndgpu_array *u, struct ndgpu_array *v, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_polyder)(struct ndgpu_array *p, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_polyint)(struct ndgpu_array *p, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_vander)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_polyfit)(struct ndgpu_array *x, struct ndgpu_array *y, double deg, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_roots)(struct ndgpu_array *p, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_poly)(struct ndgpu_array *seq_of_zeros, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_emath_sqrt)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_emath_log)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_emath_log2)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_emath_log10)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_emath_arcsin)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_emath_arccos)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_emath_arctanh)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_emath_logn)(struct ndgpu_array *n, struct ndgpu_array *x, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_emath_power)(struct ndgpu_array *x, struct ndgpu_array *p, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_correlate)(struct ndgpu_array *input, struct ndgpu_array *weights, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_correlate1d)(struct ndgpu_array *input, struct ndgpu_array *weights, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_convolve)(struct ndgpu_array *input, struct ndgpu_array *weights, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_convolve1d)(struct ndgpu_array *input, struct ndgpu_array *weights, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_gaussian_filter)(struct ndgpu_array *input, struct ndgpu_value sigma, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_gaussian_filter1d)(struct ndgpu_array *input, struct ndgpu_value sigma, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_gaussian_laplace)(struct ndgpu_array *input, struct ndgpu_value sigma, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_gaussian_gradient_magnitude)(struct ndgpu_array *input, struct ndgpu_value sigma,
+        const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_sobel)(struct ndgpu_array *input, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_prewitt)(struct ndgpu_array *input, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_laplace)(struct ndgpu_array *input, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_uniform_filter)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_uniform_filter1d)(struct ndgpu_array *input, size_t size, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_minimum_filter)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_minimum_filter1d)(struct ndgpu_array *input, size_t size, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_maximum_filter)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_maximum_filter1d)(struct ndgpu_array *input, size_t size, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_median_filter)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_rank_filter)(struct ndgpu_array *input, ptrdiff_t rank, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_percentile_filter)(struct ndgpu_array *input, double percentile, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_grey_erosion)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_grey_dilation)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_grey_opening)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_grey_closing)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_morphological_gradient)(struct ndgpu_array *input, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_morphological_laplace)(struct ndgpu_array *input, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_white_tophat)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_black_tophat)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_generate_binary_structure)(struct ndgpu_device *device, ptrdiff_t rank, ptrdiff_t
+        connectivity, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_binary_erosion)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_binary_dilation)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_binary_opening)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_binary_closing)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_binary_propagation)(struct ndgpu_array *input, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_binary_fill_holes)(struct ndgpu_array *input, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_spline_filter)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_spline_filter1d)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_map_coordinates)(struct ndgpu_array *input, struct ndgpu_array *coordinates,
+        const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_affine_transform)(struct ndgpu_array *input, struct ndgpu_array *matrix, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_shift)(struct ndgpu_array *input, struct ndgpu_value shift, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_zoom)(struct ndgpu_array *input, struct ndgpu_value zoom, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_rotate)(struct ndgpu_array *input, double angle, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_label)(struct ndgpu_array *input, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_scipy_ndimage_sum_labels)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_mean)(struct ndgpu_array *input, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_minimum)(struct ndgpu_array *input, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_maximum)(struct ndgpu_array *input, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_find_objects)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_variance)(struct ndgpu_array *input, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_standard_deviation)(struct ndgpu_array *input, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_center_of_mass)(struct ndgpu_array *input, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_signal_convolve)(struct ndgpu_array *in1, struct ndgpu_array *in2, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_signal_correlate)(struct ndgpu_array *in1, struct ndgpu_array *in2, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_signal_fftconvolve)(struct ndgpu_array *in1, struct ndgpu_array *in2, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_signal_convolve2d)(struct ndgpu_array *in1, struct ndgpu_array *in2, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_signal_correlate2d)(struct ndgpu_array *in1, struct ndgpu_array *in2, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_spatial_distance_cdist)(struct ndgpu_array *XA, struct ndgpu_array *XB, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_spatial_distance_pdist)(struct ndgpu_array *X, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_spatial_distance_squareform)(struct ndgpu_array *X, const struct ndgpu_argument *options,
+        size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_fft_dct)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_fft_dctn)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_fft_idct)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_fft_idctn)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_fft_dst)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_fft_dstn)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_fft_idst)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_fft_idstn)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_linalg_solve)(struct ndgpu_array *a, struct ndgpu_array *b, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_linalg_lu)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_scipy_linalg_block_diag)(struct ndgpu_array *const *arrs, size_t arrs_count, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_linalg_toeplitz)(struct ndgpu_array *c, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_linalg_hankel)(struct ndgpu_array *c, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_linalg_circulant)(struct ndgpu_array *c, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_integers_each)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value low,
+        struct ndgpu_value high, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_choice)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value a, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_permuted)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_array *x, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_standard_exponential)(struct ndgpu_device *device, uint64_t seed, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_standard_gamma)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value shape,
+        const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_exponential)(struct ndgpu_device *device, uint64_t seed, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_laplace)(struct ndgpu_device *device, uint64_t seed, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_gumbel)(struct ndgpu_device *device, uint64_t seed, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_logistic)(struct ndgpu_device *device, uint64_t seed, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_lognormal)(struct ndgpu_device *device, uint64_t seed, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_rayleigh)(struct ndgpu_device *device, uint64_t seed, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_pareto)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value a, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_weibull)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value a, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_power)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value a, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_standard_cauchy)(struct ndgpu_device *device, uint64_t seed, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_triangular)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value left, struct
+        ndgpu_value mode, struct ndgpu_value right, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_wald)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value mean, struct
+        ndgpu_value scale, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_vonmises)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value mu, struct
+        ndgpu_value kappa, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_gamma)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value shape, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_beta)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value a, struct
+        ndgpu_value b, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_chisquare)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value df, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_f)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value dfnum, struct
+        ndgpu_value dfden, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_standard_t)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value df, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_noncentral_chisquare)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value df,
+        struct ndgpu_value nonc, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_noncentral_f)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value dfnum,
+        struct ndgpu_value dfden, struct ndgpu_value nonc, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_poisson)(struct ndgpu_device *device, uint64_t seed, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_binomial)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value n, struct
+        ndgpu_value p, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_negative_binomial)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value n,
+        struct ndgpu_value p, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_geometric)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value p, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_hypergeometric)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value ngood,
+        struct ndgpu_value nbad, struct ndgpu_value nsample, const struct ndgpu_argument *options, size_t option_count,
+        struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_logseries)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value p, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_zipf)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value a, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_multivariate_normal)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_array
+        *mean, struct ndgpu_array *cov, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array
+        **out);
+    ndgpu_status (*ndgpu_random_dirichlet)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_array *alpha, const
+        struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_multinomial)(struct ndgpu_device *device, uint64_t seed, struct ndgpu_value n, struct
+        ndgpu_array *pvals, const struct ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_random_multivariate_hypergeometric)(struct ndgpu_device *device, uint64_t seed, struct
+        ndgpu_array *colors, size_t nsample, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_erf)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_erfc)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_erfcx)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_erfinv)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_erfcinv)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_ndtr)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_ndtri)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_log_ndtr)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_gamma)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_gammaln)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_digamma)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_beta)(struct ndgpu_value a, struct ndgpu_value b, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_betaln)(struct ndgpu_value a, struct ndgpu_value b, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_binom)(struct ndgpu_value n, struct ndgpu_value k, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_gammainc)(struct ndgpu_value a, struct ndgpu_value x, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_gammaincc)(struct ndgpu_value a, struct ndgpu_value x, const struct
+        ndgpu_argument *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_expit)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_logit)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_log_expit)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_xlogy)(struct ndgpu_value x, struct ndgpu_value y, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_xlog1py)(struct ndgpu_value x, struct ndgpu_value y, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_entr)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_rel_entr)(struct ndgpu_value x, struct ndgpu_value y, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_j0)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_j1)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_y0)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_y1)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_i0)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_i1)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_i0e)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_i1e)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_k0)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_k1)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_k0e)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_k1e)(struct ndgpu_value x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_jv)(struct ndgpu_value order, struct ndgpu_value x, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_yv)(struct ndgpu_value order, struct ndgpu_value x, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_iv)(struct ndgpu_value order, struct ndgpu_value x, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_ive)(struct ndgpu_value order, struct ndgpu_value x, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_kv)(struct ndgpu_value order, struct ndgpu_value x, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_kve)(struct ndgpu_value order, struct ndgpu_value x, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_factorial)(struct ndgpu_array *n, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_logsumexp)(struct ndgpu_array *a, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out, size_t capacity, size_t *out_count);
+    ndgpu_status (*ndgpu_scipy_special_softmax)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_special_log_softmax)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
+        option_count, struct ndgpu_array **out);
 };
 
 #ifdef __cplusplus
@@ -772,6 +1315,274 @@ static inline bool ndgpu_api_is_compatible(const ndgpu_api *api) {
 #define ndgpu_linalg_lstsq (NDGPU_API->ndgpu_linalg_lstsq)
 #define ndgpu_linalg_cond (NDGPU_API->ndgpu_linalg_cond)
 #define ndgpu_median (NDGPU_API->ndgpu_median)
+#define ndgpu_geomspace (NDGPU_API->ndgpu_geomspace)
+#define ndgpu_atleast_3d (NDGPU_API->ndgpu_atleast_3d)
+#define ndgpu_indices (NDGPU_API->ndgpu_indices)
+#define ndgpu_tri (NDGPU_API->ndgpu_tri)
+#define ndgpu_tril_indices (NDGPU_API->ndgpu_tril_indices)
+#define ndgpu_triu_indices (NDGPU_API->ndgpu_triu_indices)
+#define ndgpu_diag_indices (NDGPU_API->ndgpu_diag_indices)
+#define ndgpu_tril_indices_from (NDGPU_API->ndgpu_tril_indices_from)
+#define ndgpu_triu_indices_from (NDGPU_API->ndgpu_triu_indices_from)
+#define ndgpu_diag_indices_from (NDGPU_API->ndgpu_diag_indices_from)
+#define ndgpu_diagflat (NDGPU_API->ndgpu_diagflat)
+#define ndgpu_unravel_index (NDGPU_API->ndgpu_unravel_index)
+#define ndgpu_ravel_multi_index (NDGPU_API->ndgpu_ravel_multi_index)
+#define ndgpu_select (NDGPU_API->ndgpu_select)
+#define ndgpu_choose (NDGPU_API->ndgpu_choose)
+#define ndgpu_compress (NDGPU_API->ndgpu_compress)
+#define ndgpu_extract (NDGPU_API->ndgpu_extract)
+#define ndgpu_put (NDGPU_API->ndgpu_put)
+#define ndgpu_putmask (NDGPU_API->ndgpu_putmask)
+#define ndgpu_place (NDGPU_API->ndgpu_place)
+#define ndgpu_put_along_axis (NDGPU_API->ndgpu_put_along_axis)
+#define ndgpu_insert (NDGPU_API->ndgpu_insert)
+#define ndgpu_delete (NDGPU_API->ndgpu_delete)
+#define ndgpu_resize (NDGPU_API->ndgpu_resize)
+#define ndgpu_trim_zeros (NDGPU_API->ndgpu_trim_zeros)
+#define ndgpu_packbits (NDGPU_API->ndgpu_packbits)
+#define ndgpu_unpackbits (NDGPU_API->ndgpu_unpackbits)
+#define ndgpu_rot90 (NDGPU_API->ndgpu_rot90)
+#define ndgpu_rollaxis (NDGPU_API->ndgpu_rollaxis)
+#define ndgpu_sliding_window_view (NDGPU_API->ndgpu_sliding_window_view)
+#define ndgpu_as_strided (NDGPU_API->ndgpu_as_strided)
+#define ndgpu_dstack (NDGPU_API->ndgpu_dstack)
+#define ndgpu_vsplit (NDGPU_API->ndgpu_vsplit)
+#define ndgpu_hsplit (NDGPU_API->ndgpu_hsplit)
+#define ndgpu_dsplit (NDGPU_API->ndgpu_dsplit)
+#define ndgpu_average (NDGPU_API->ndgpu_average)
+#define ndgpu_nancumsum (NDGPU_API->ndgpu_nancumsum)
+#define ndgpu_nancumprod (NDGPU_API->ndgpu_nancumprod)
+#define ndgpu_array_equiv (NDGPU_API->ndgpu_array_equiv)
+#define ndgpu_partition (NDGPU_API->ndgpu_partition)
+#define ndgpu_argpartition (NDGPU_API->ndgpu_argpartition)
+#define ndgpu_top_k (NDGPU_API->ndgpu_top_k)
+#define ndgpu_lexsort (NDGPU_API->ndgpu_lexsort)
+#define ndgpu_sort_complex (NDGPU_API->ndgpu_sort_complex)
+#define ndgpu_nanmedian (NDGPU_API->ndgpu_nanmedian)
+#define ndgpu_quantile (NDGPU_API->ndgpu_quantile)
+#define ndgpu_percentile (NDGPU_API->ndgpu_percentile)
+#define ndgpu_nanquantile (NDGPU_API->ndgpu_nanquantile)
+#define ndgpu_nanpercentile (NDGPU_API->ndgpu_nanpercentile)
+#define ndgpu_histogram_bin_edges (NDGPU_API->ndgpu_histogram_bin_edges)
+#define ndgpu_histogram2d (NDGPU_API->ndgpu_histogram2d)
+#define ndgpu_histogramdd (NDGPU_API->ndgpu_histogramdd)
+#define ndgpu_digitize (NDGPU_API->ndgpu_digitize)
+#define ndgpu_ufunc_accumulate (NDGPU_API->ndgpu_ufunc_accumulate)
+#define ndgpu_ufunc_reduceat (NDGPU_API->ndgpu_ufunc_reduceat)
+#define ndgpu_ufunc_at (NDGPU_API->ndgpu_ufunc_at)
+#define ndgpu_matvec (NDGPU_API->ndgpu_matvec)
+#define ndgpu_vecmat (NDGPU_API->ndgpu_vecmat)
+#define ndgpu_cross (NDGPU_API->ndgpu_cross)
+#define ndgpu_isin (NDGPU_API->ndgpu_isin)
+#define ndgpu_union1d (NDGPU_API->ndgpu_union1d)
+#define ndgpu_intersect1d (NDGPU_API->ndgpu_intersect1d)
+#define ndgpu_setdiff1d (NDGPU_API->ndgpu_setdiff1d)
+#define ndgpu_setxor1d (NDGPU_API->ndgpu_setxor1d)
+#define ndgpu_heaviside (NDGPU_API->ndgpu_heaviside)
+#define ndgpu_float_power (NDGPU_API->ndgpu_float_power)
+#define ndgpu_logaddexp2 (NDGPU_API->ndgpu_logaddexp2)
+#define ndgpu_modf (NDGPU_API->ndgpu_modf)
+#define ndgpu_sinc (NDGPU_API->ndgpu_sinc)
+#define ndgpu_isposinf (NDGPU_API->ndgpu_isposinf)
+#define ndgpu_isneginf (NDGPU_API->ndgpu_isneginf)
+#define ndgpu_isreal (NDGPU_API->ndgpu_isreal)
+#define ndgpu_iscomplex (NDGPU_API->ndgpu_iscomplex)
+#define ndgpu_nan_to_num (NDGPU_API->ndgpu_nan_to_num)
+#define ndgpu_real_if_close (NDGPU_API->ndgpu_real_if_close)
+#define ndgpu_convolve (NDGPU_API->ndgpu_convolve)
+#define ndgpu_correlate (NDGPU_API->ndgpu_correlate)
+#define ndgpu_interp (NDGPU_API->ndgpu_interp)
+#define ndgpu_gradient (NDGPU_API->ndgpu_gradient)
+#define ndgpu_trapezoid (NDGPU_API->ndgpu_trapezoid)
+#define ndgpu_unwrap (NDGPU_API->ndgpu_unwrap)
+#define ndgpu_ediff1d (NDGPU_API->ndgpu_ediff1d)
+#define ndgpu_cov (NDGPU_API->ndgpu_cov)
+#define ndgpu_corrcoef (NDGPU_API->ndgpu_corrcoef)
+#define ndgpu_bartlett (NDGPU_API->ndgpu_bartlett)
+#define ndgpu_hanning (NDGPU_API->ndgpu_hanning)
+#define ndgpu_hamming (NDGPU_API->ndgpu_hamming)
+#define ndgpu_blackman (NDGPU_API->ndgpu_blackman)
+#define ndgpu_frexp (NDGPU_API->ndgpu_frexp)
+#define ndgpu_ldexp (NDGPU_API->ndgpu_ldexp)
+#define ndgpu_spacing (NDGPU_API->ndgpu_spacing)
+#define ndgpu_gcd (NDGPU_API->ndgpu_gcd)
+#define ndgpu_lcm (NDGPU_API->ndgpu_lcm)
+#define ndgpu_bitwise_count (NDGPU_API->ndgpu_bitwise_count)
+#define ndgpu_polyval (NDGPU_API->ndgpu_polyval)
+#define ndgpu_polyadd (NDGPU_API->ndgpu_polyadd)
+#define ndgpu_polysub (NDGPU_API->ndgpu_polysub)
+#define ndgpu_polymul (NDGPU_API->ndgpu_polymul)
+#define ndgpu_polydiv (NDGPU_API->ndgpu_polydiv)
+#define ndgpu_polyder (NDGPU_API->ndgpu_polyder)
+#define ndgpu_polyint (NDGPU_API->ndgpu_polyint)
+#define ndgpu_vander (NDGPU_API->ndgpu_vander)
+#define ndgpu_polyfit (NDGPU_API->ndgpu_polyfit)
+#define ndgpu_roots (NDGPU_API->ndgpu_roots)
+#define ndgpu_poly (NDGPU_API->ndgpu_poly)
+#define ndgpu_emath_sqrt (NDGPU_API->ndgpu_emath_sqrt)
+#define ndgpu_emath_log (NDGPU_API->ndgpu_emath_log)
+#define ndgpu_emath_log2 (NDGPU_API->ndgpu_emath_log2)
+#define ndgpu_emath_log10 (NDGPU_API->ndgpu_emath_log10)
+#define ndgpu_emath_arcsin (NDGPU_API->ndgpu_emath_arcsin)
+#define ndgpu_emath_arccos (NDGPU_API->ndgpu_emath_arccos)
+#define ndgpu_emath_arctanh (NDGPU_API->ndgpu_emath_arctanh)
+#define ndgpu_emath_logn (NDGPU_API->ndgpu_emath_logn)
+#define ndgpu_emath_power (NDGPU_API->ndgpu_emath_power)
+#define ndgpu_scipy_ndimage_correlate (NDGPU_API->ndgpu_scipy_ndimage_correlate)
+#define ndgpu_scipy_ndimage_correlate1d (NDGPU_API->ndgpu_scipy_ndimage_correlate1d)
+#define ndgpu_scipy_ndimage_convolve (NDGPU_API->ndgpu_scipy_ndimage_convolve)
+#define ndgpu_scipy_ndimage_convolve1d (NDGPU_API->ndgpu_scipy_ndimage_convolve1d)
+#define ndgpu_scipy_ndimage_gaussian_filter (NDGPU_API->ndgpu_scipy_ndimage_gaussian_filter)
+#define ndgpu_scipy_ndimage_gaussian_filter1d (NDGPU_API->ndgpu_scipy_ndimage_gaussian_filter1d)
+#define ndgpu_scipy_ndimage_gaussian_laplace (NDGPU_API->ndgpu_scipy_ndimage_gaussian_laplace)
+#define ndgpu_scipy_ndimage_gaussian_gradient_magnitude (NDGPU_API->ndgpu_scipy_ndimage_gaussian_gradient_magnitude)
+#define ndgpu_scipy_ndimage_sobel (NDGPU_API->ndgpu_scipy_ndimage_sobel)
+#define ndgpu_scipy_ndimage_prewitt (NDGPU_API->ndgpu_scipy_ndimage_prewitt)
+#define ndgpu_scipy_ndimage_laplace (NDGPU_API->ndgpu_scipy_ndimage_laplace)
+#define ndgpu_scipy_ndimage_uniform_filter (NDGPU_API->ndgpu_scipy_ndimage_uniform_filter)
+#define ndgpu_scipy_ndimage_uniform_filter1d (NDGPU_API->ndgpu_scipy_ndimage_uniform_filter1d)
+#define ndgpu_scipy_ndimage_minimum_filter (NDGPU_API->ndgpu_scipy_ndimage_minimum_filter)
+#define ndgpu_scipy_ndimage_minimum_filter1d (NDGPU_API->ndgpu_scipy_ndimage_minimum_filter1d)
+#define ndgpu_scipy_ndimage_maximum_filter (NDGPU_API->ndgpu_scipy_ndimage_maximum_filter)
+#define ndgpu_scipy_ndimage_maximum_filter1d (NDGPU_API->ndgpu_scipy_ndimage_maximum_filter1d)
+#define ndgpu_scipy_ndimage_median_filter (NDGPU_API->ndgpu_scipy_ndimage_median_filter)
+#define ndgpu_scipy_ndimage_rank_filter (NDGPU_API->ndgpu_scipy_ndimage_rank_filter)
+#define ndgpu_scipy_ndimage_percentile_filter (NDGPU_API->ndgpu_scipy_ndimage_percentile_filter)
+#define ndgpu_scipy_ndimage_grey_erosion (NDGPU_API->ndgpu_scipy_ndimage_grey_erosion)
+#define ndgpu_scipy_ndimage_grey_dilation (NDGPU_API->ndgpu_scipy_ndimage_grey_dilation)
+#define ndgpu_scipy_ndimage_grey_opening (NDGPU_API->ndgpu_scipy_ndimage_grey_opening)
+#define ndgpu_scipy_ndimage_grey_closing (NDGPU_API->ndgpu_scipy_ndimage_grey_closing)
+#define ndgpu_scipy_ndimage_morphological_gradient (NDGPU_API->ndgpu_scipy_ndimage_morphological_gradient)
+#define ndgpu_scipy_ndimage_morphological_laplace (NDGPU_API->ndgpu_scipy_ndimage_morphological_laplace)
+#define ndgpu_scipy_ndimage_white_tophat (NDGPU_API->ndgpu_scipy_ndimage_white_tophat)
+#define ndgpu_scipy_ndimage_black_tophat (NDGPU_API->ndgpu_scipy_ndimage_black_tophat)
+#define ndgpu_scipy_ndimage_generate_binary_structure (NDGPU_API->ndgpu_scipy_ndimage_generate_binary_structure)
+#define ndgpu_scipy_ndimage_binary_erosion (NDGPU_API->ndgpu_scipy_ndimage_binary_erosion)
+#define ndgpu_scipy_ndimage_binary_dilation (NDGPU_API->ndgpu_scipy_ndimage_binary_dilation)
+#define ndgpu_scipy_ndimage_binary_opening (NDGPU_API->ndgpu_scipy_ndimage_binary_opening)
+#define ndgpu_scipy_ndimage_binary_closing (NDGPU_API->ndgpu_scipy_ndimage_binary_closing)
+#define ndgpu_scipy_ndimage_binary_propagation (NDGPU_API->ndgpu_scipy_ndimage_binary_propagation)
+#define ndgpu_scipy_ndimage_binary_fill_holes (NDGPU_API->ndgpu_scipy_ndimage_binary_fill_holes)
+#define ndgpu_scipy_ndimage_spline_filter (NDGPU_API->ndgpu_scipy_ndimage_spline_filter)
+#define ndgpu_scipy_ndimage_spline_filter1d (NDGPU_API->ndgpu_scipy_ndimage_spline_filter1d)
+#define ndgpu_scipy_ndimage_map_coordinates (NDGPU_API->ndgpu_scipy_ndimage_map_coordinates)
+#define ndgpu_scipy_ndimage_affine_transform (NDGPU_API->ndgpu_scipy_ndimage_affine_transform)
+#define ndgpu_scipy_ndimage_shift (NDGPU_API->ndgpu_scipy_ndimage_shift)
+#define ndgpu_scipy_ndimage_zoom (NDGPU_API->ndgpu_scipy_ndimage_zoom)
+#define ndgpu_scipy_ndimage_rotate (NDGPU_API->ndgpu_scipy_ndimage_rotate)
+#define ndgpu_scipy_ndimage_label (NDGPU_API->ndgpu_scipy_ndimage_label)
+#define ndgpu_scipy_ndimage_sum_labels (NDGPU_API->ndgpu_scipy_ndimage_sum_labels)
+#define ndgpu_scipy_ndimage_mean (NDGPU_API->ndgpu_scipy_ndimage_mean)
+#define ndgpu_scipy_ndimage_minimum (NDGPU_API->ndgpu_scipy_ndimage_minimum)
+#define ndgpu_scipy_ndimage_maximum (NDGPU_API->ndgpu_scipy_ndimage_maximum)
+#define ndgpu_scipy_ndimage_find_objects (NDGPU_API->ndgpu_scipy_ndimage_find_objects)
+#define ndgpu_scipy_ndimage_variance (NDGPU_API->ndgpu_scipy_ndimage_variance)
+#define ndgpu_scipy_ndimage_standard_deviation (NDGPU_API->ndgpu_scipy_ndimage_standard_deviation)
+#define ndgpu_scipy_ndimage_center_of_mass (NDGPU_API->ndgpu_scipy_ndimage_center_of_mass)
+#define ndgpu_scipy_signal_convolve (NDGPU_API->ndgpu_scipy_signal_convolve)
+#define ndgpu_scipy_signal_correlate (NDGPU_API->ndgpu_scipy_signal_correlate)
+#define ndgpu_scipy_signal_fftconvolve (NDGPU_API->ndgpu_scipy_signal_fftconvolve)
+#define ndgpu_scipy_signal_convolve2d (NDGPU_API->ndgpu_scipy_signal_convolve2d)
+#define ndgpu_scipy_signal_correlate2d (NDGPU_API->ndgpu_scipy_signal_correlate2d)
+#define ndgpu_scipy_spatial_distance_cdist (NDGPU_API->ndgpu_scipy_spatial_distance_cdist)
+#define ndgpu_scipy_spatial_distance_pdist (NDGPU_API->ndgpu_scipy_spatial_distance_pdist)
+#define ndgpu_scipy_spatial_distance_squareform (NDGPU_API->ndgpu_scipy_spatial_distance_squareform)
+#define ndgpu_scipy_fft_dct (NDGPU_API->ndgpu_scipy_fft_dct)
+#define ndgpu_scipy_fft_dctn (NDGPU_API->ndgpu_scipy_fft_dctn)
+#define ndgpu_scipy_fft_idct (NDGPU_API->ndgpu_scipy_fft_idct)
+#define ndgpu_scipy_fft_idctn (NDGPU_API->ndgpu_scipy_fft_idctn)
+#define ndgpu_scipy_fft_dst (NDGPU_API->ndgpu_scipy_fft_dst)
+#define ndgpu_scipy_fft_dstn (NDGPU_API->ndgpu_scipy_fft_dstn)
+#define ndgpu_scipy_fft_idst (NDGPU_API->ndgpu_scipy_fft_idst)
+#define ndgpu_scipy_fft_idstn (NDGPU_API->ndgpu_scipy_fft_idstn)
+#define ndgpu_scipy_linalg_solve (NDGPU_API->ndgpu_scipy_linalg_solve)
+#define ndgpu_scipy_linalg_lu (NDGPU_API->ndgpu_scipy_linalg_lu)
+#define ndgpu_scipy_linalg_block_diag (NDGPU_API->ndgpu_scipy_linalg_block_diag)
+#define ndgpu_scipy_linalg_toeplitz (NDGPU_API->ndgpu_scipy_linalg_toeplitz)
+#define ndgpu_scipy_linalg_hankel (NDGPU_API->ndgpu_scipy_linalg_hankel)
+#define ndgpu_scipy_linalg_circulant (NDGPU_API->ndgpu_scipy_linalg_circulant)
+#define ndgpu_random_integers_each (NDGPU_API->ndgpu_random_integers_each)
+#define ndgpu_random_choice (NDGPU_API->ndgpu_random_choice)
+#define ndgpu_random_permuted (NDGPU_API->ndgpu_random_permuted)
+#define ndgpu_random_standard_exponential (NDGPU_API->ndgpu_random_standard_exponential)
+#define ndgpu_random_standard_gamma (NDGPU_API->ndgpu_random_standard_gamma)
+#define ndgpu_random_exponential (NDGPU_API->ndgpu_random_exponential)
+#define ndgpu_random_laplace (NDGPU_API->ndgpu_random_laplace)
+#define ndgpu_random_gumbel (NDGPU_API->ndgpu_random_gumbel)
+#define ndgpu_random_logistic (NDGPU_API->ndgpu_random_logistic)
+#define ndgpu_random_lognormal (NDGPU_API->ndgpu_random_lognormal)
+#define ndgpu_random_rayleigh (NDGPU_API->ndgpu_random_rayleigh)
+#define ndgpu_random_pareto (NDGPU_API->ndgpu_random_pareto)
+#define ndgpu_random_weibull (NDGPU_API->ndgpu_random_weibull)
+#define ndgpu_random_power (NDGPU_API->ndgpu_random_power)
+#define ndgpu_random_standard_cauchy (NDGPU_API->ndgpu_random_standard_cauchy)
+#define ndgpu_random_triangular (NDGPU_API->ndgpu_random_triangular)
+#define ndgpu_random_wald (NDGPU_API->ndgpu_random_wald)
+#define ndgpu_random_vonmises (NDGPU_API->ndgpu_random_vonmises)
+#define ndgpu_random_gamma (NDGPU_API->ndgpu_random_gamma)
+#define ndgpu_random_beta (NDGPU_API->ndgpu_random_beta)
+#define ndgpu_random_chisquare (NDGPU_API->ndgpu_random_chisquare)
+#define ndgpu_random_f (NDGPU_API->ndgpu_random_f)
+#define ndgpu_random_standard_t (NDGPU_API->ndgpu_random_standard_t)
+#define ndgpu_random_noncentral_chisquare (NDGPU_API->ndgpu_random_noncentral_chisquare)
+#define ndgpu_random_noncentral_f (NDGPU_API->ndgpu_random_noncentral_f)
+#define ndgpu_random_poisson (NDGPU_API->ndgpu_random_poisson)
+#define ndgpu_random_binomial (NDGPU_API->ndgpu_random_binomial)
+#define ndgpu_random_negative_binomial (NDGPU_API->ndgpu_random_negative_binomial)
+#define ndgpu_random_geometric (NDGPU_API->ndgpu_random_geometric)
+#define ndgpu_random_hypergeometric (NDGPU_API->ndgpu_random_hypergeometric)
+#define ndgpu_random_logseries (NDGPU_API->ndgpu_random_logseries)
+#define ndgpu_random_zipf (NDGPU_API->ndgpu_random_zipf)
+#define ndgpu_random_multivariate_normal (NDGPU_API->ndgpu_random_multivariate_normal)
+#define ndgpu_random_dirichlet (NDGPU_API->ndgpu_random_dirichlet)
+#define ndgpu_random_multinomial (NDGPU_API->ndgpu_random_multinomial)
+#define ndgpu_random_multivariate_hypergeometric (NDGPU_API->ndgpu_random_multivariate_hypergeometric)
+#define ndgpu_scipy_special_erf (NDGPU_API->ndgpu_scipy_special_erf)
+#define ndgpu_scipy_special_erfc (NDGPU_API->ndgpu_scipy_special_erfc)
+#define ndgpu_scipy_special_erfcx (NDGPU_API->ndgpu_scipy_special_erfcx)
+#define ndgpu_scipy_special_erfinv (NDGPU_API->ndgpu_scipy_special_erfinv)
+#define ndgpu_scipy_special_erfcinv (NDGPU_API->ndgpu_scipy_special_erfcinv)
+#define ndgpu_scipy_special_ndtr (NDGPU_API->ndgpu_scipy_special_ndtr)
+#define ndgpu_scipy_special_ndtri (NDGPU_API->ndgpu_scipy_special_ndtri)
+#define ndgpu_scipy_special_log_ndtr (NDGPU_API->ndgpu_scipy_special_log_ndtr)
+#define ndgpu_scipy_special_gamma (NDGPU_API->ndgpu_scipy_special_gamma)
+#define ndgpu_scipy_special_gammaln (NDGPU_API->ndgpu_scipy_special_gammaln)
+#define ndgpu_scipy_special_digamma (NDGPU_API->ndgpu_scipy_special_digamma)
+#define ndgpu_scipy_special_beta (NDGPU_API->ndgpu_scipy_special_beta)
+#define ndgpu_scipy_special_betaln (NDGPU_API->ndgpu_scipy_special_betaln)
+#define ndgpu_scipy_special_binom (NDGPU_API->ndgpu_scipy_special_binom)
+#define ndgpu_scipy_special_gammainc (NDGPU_API->ndgpu_scipy_special_gammainc)
+#define ndgpu_scipy_special_gammaincc (NDGPU_API->ndgpu_scipy_special_gammaincc)
+#define ndgpu_scipy_special_expit (NDGPU_API->ndgpu_scipy_special_expit)
+#define ndgpu_scipy_special_logit (NDGPU_API->ndgpu_scipy_special_logit)
+#define ndgpu_scipy_special_log_expit (NDGPU_API->ndgpu_scipy_special_log_expit)
+#define ndgpu_scipy_special_xlogy (NDGPU_API->ndgpu_scipy_special_xlogy)
+#define ndgpu_scipy_special_xlog1py (NDGPU_API->ndgpu_scipy_special_xlog1py)
+#define ndgpu_scipy_special_entr (NDGPU_API->ndgpu_scipy_special_entr)
+#define ndgpu_scipy_special_rel_entr (NDGPU_API->ndgpu_scipy_special_rel_entr)
+#define ndgpu_scipy_special_j0 (NDGPU_API->ndgpu_scipy_special_j0)
+#define ndgpu_scipy_special_j1 (NDGPU_API->ndgpu_scipy_special_j1)
+#define ndgpu_scipy_special_y0 (NDGPU_API->ndgpu_scipy_special_y0)
+#define ndgpu_scipy_special_y1 (NDGPU_API->ndgpu_scipy_special_y1)
+#define ndgpu_scipy_special_i0 (NDGPU_API->ndgpu_scipy_special_i0)
+#define ndgpu_scipy_special_i1 (NDGPU_API->ndgpu_scipy_special_i1)
+#define ndgpu_scipy_special_i0e (NDGPU_API->ndgpu_scipy_special_i0e)
+#define ndgpu_scipy_special_i1e (NDGPU_API->ndgpu_scipy_special_i1e)
+#define ndgpu_scipy_special_k0 (NDGPU_API->ndgpu_scipy_special_k0)
+#define ndgpu_scipy_special_k1 (NDGPU_API->ndgpu_scipy_special_k1)
+#define ndgpu_scipy_special_k0e (NDGPU_API->ndgpu_scipy_special_k0e)
+#define ndgpu_scipy_special_k1e (NDGPU_API->ndgpu_scipy_special_k1e)
+#define ndgpu_scipy_special_jv (NDGPU_API->ndgpu_scipy_special_jv)
+#define ndgpu_scipy_special_yv (NDGPU_API->ndgpu_scipy_special_yv)
+#define ndgpu_scipy_special_iv (NDGPU_API->ndgpu_scipy_special_iv)
+#define ndgpu_scipy_special_ive (NDGPU_API->ndgpu_scipy_special_ive)
+#define ndgpu_scipy_special_kv (NDGPU_API->ndgpu_scipy_special_kv)
+#define ndgpu_scipy_special_kve (NDGPU_API->ndgpu_scipy_special_kve)
+#define ndgpu_scipy_special_factorial (NDGPU_API->ndgpu_scipy_special_factorial)
+#define ndgpu_scipy_special_logsumexp (NDGPU_API->ndgpu_scipy_special_logsumexp)
+#define ndgpu_scipy_special_softmax (NDGPU_API->ndgpu_scipy_special_softmax)
+#define ndgpu_scipy_special_log_softmax (NDGPU_API->ndgpu_scipy_special_log_softmax)
 #endif
 
 #endif  // NDGPU_API_H

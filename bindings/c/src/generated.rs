@@ -123,8 +123,8 @@ pub unsafe extern "C" fn ndgpu_diag(x: *mut ndgpu_array, options: *const ndgpu_a
     create(out, || Call::new("diag")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
-/// Coordinate arrays for the grid that these vectors span.
-/// Options: indexing="xy", sparse=false.
+/// Coordinate arrays for the grid that these vectors span. They are copies, which take no memory until needed.
+/// Options: indexing="xy", sparse=false, copy=true.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_meshgrid(arrays: *const *mut ndgpu_array, arrays_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
     create_up_to(out, capacity, out_count, || Call::new("meshgrid")?.arrays("arrays", arrays, arrays_count)?.options(options, option_count)?.run())
@@ -224,6 +224,7 @@ pub unsafe extern "C" fn ndgpu_broadcast_to(x: *mut ndgpu_array, shape: *const u
 }
 
 /// Views of the arrays with one common shape.
+/// Options: subok=false.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_broadcast_arrays(arrays: *const *mut ndgpu_array, arrays_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
     create_up_to(out, capacity, out_count, || Call::new("broadcast_arrays")?.arrays("arrays", arrays, arrays_count)?.options(options, option_count)?.run())
@@ -239,6 +240,12 @@ pub unsafe extern "C" fn ndgpu_atleast_1d(x: *mut ndgpu_array, options: *const n
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_atleast_2d(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("atleast_2d")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// A view with at least three axes. A vector becomes the middle one, and a matrix the first two.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_atleast_3d(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("atleast_3d")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
 /// A view for each index along an axis, or the value of each element of a vector.
@@ -275,12 +282,14 @@ pub unsafe extern "C" fn ndgpu_stack(arrays: *const *mut ndgpu_array, arrays_cou
 }
 
 /// Joins arrays along their first axis, taking vectors as rows.
+/// Options: dtype=None, casting="same_kind".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_vstack(arrays: *const *mut ndgpu_array, arrays_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("vstack")?.arrays("arrays", arrays, arrays_count)?.options(options, option_count)?.run_for_one())
 }
 
 /// Joins arrays along their second axis, or vectors end to end.
+/// Options: dtype=None, casting="same_kind".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_hstack(arrays: *const *mut ndgpu_array, arrays_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("hstack")?.arrays("arrays", arrays, arrays_count)?.options(options, option_count)?.run_for_one())
@@ -745,6 +754,20 @@ pub unsafe extern "C" fn ndgpu_cumprod(x: *mut ndgpu_array, options: *const ndgp
     create(out, || Call::new("cumprod")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
+/// The running sums, in which NaN counts as 0.
+/// Options: axis=None, dtype=None, out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_nancumsum(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("nancumsum")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The running products, in which NaN counts as 1.
+/// Options: axis=None, dtype=None, out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_nancumprod(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("nancumprod")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
 /// Whether each element of `a` is within `atol + rtol * abs(b)` of that of `b`.
 /// Options: rtol=1e-5, atol=1e-8, equal_nan=false.
 #[unsafe(no_mangle)]
@@ -764,6 +787,12 @@ pub unsafe extern "C" fn ndgpu_allclose(a: ndgpu_value, b: ndgpu_value, options:
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_array_equal(a: *mut ndgpu_array, b: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("array_equal")?.array("a", a)?.array("b", b)?.options(options, option_count)?.run_for_one())
+}
+
+/// Whether both broadcast to one shape, and then have the same elements.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_array_equiv(a1: *mut ndgpu_array, a2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("array_equiv")?.array("a1", a1)?.array("a2", a2)?.options(options, option_count)?.run_for_one())
 }
 
 /// `x` rounded to this many decimal places, and halves to the even neighbour.
@@ -787,11 +816,11 @@ pub unsafe extern "C" fn ndgpu_argsort(x: *mut ndgpu_array, options: *const ndgp
     create(out, || Call::new("argsort")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
-/// The places at which `x2` would go into the ascending vector `x1` and keep it sorted.
+/// The places at which `v` would go into the ascending vector `a` and keep it sorted.
 /// Options: side="left", sorter=None.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_searchsorted(x1: *mut ndgpu_array, x2: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
-    create(out, || Call::new("searchsorted")?.array("x1", x1)?.value("x2", x2)?.options(options, option_count)?.run_for_one())
+pub unsafe extern "C" fn ndgpu_searchsorted(a: *mut ndgpu_array, v: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("searchsorted")?.array("a", a)?.value("v", v)?.options(options, option_count)?.run_for_one())
 }
 
 /// For each axis, the indices of the nonzero elements.
@@ -859,20 +888,6 @@ pub unsafe extern "C" fn ndgpu_unique_inverse(x: *mut ndgpu_array, options: *con
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_unique_all(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
     create_up_to(out, capacity, out_count, || Call::new("unique_all")?.array("x", x)?.options(options, option_count)?.run())
-}
-
-/// The counts of the elements in bins, and the bins' edges. `bins` is their number or their edges.
-/// Options: bins=10, range=None, density=false, weights=None.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_histogram(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
-    create_up_to(out, capacity, out_count, || Call::new("histogram")?.array("x", x)?.options(options, option_count)?.run())
-}
-
-/// How often each of 0, 1, 2, ... occurs in a vector of integers, or the sum of its weights.
-/// Options: weights=None, minlength=0.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ndgpu_bincount(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
-    create(out, || Call::new("bincount")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }
 
 /// A copy in which each place in `kth` holds what a sort would put there, with none greater before it and none less
@@ -945,6 +960,73 @@ pub unsafe extern "C" fn ndgpu_nanquantile(a: *mut ndgpu_array, q: ndgpu_value, 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_nanpercentile(a: *mut ndgpu_array, q: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("nanpercentile")?.array("a", a)?.value("q", q)?.options(options, option_count)?.run_for_one())
+}
+
+/// The counts of the elements in bins, and the bins' edges. `bins` is their number, their edges, or a rule such as
+/// "auto". A rule waits for the device, so JavaScript gets its edges from `histogram_bin_edges` first.
+/// Options: bins=10, range=None, density=false, weights=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_histogram(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("histogram")?.array("x", x)?.options(options, option_count)?.run())
+}
+
+/// The edges that `histogram` would give. The rules are auto, fd, doane, scott, stone, rice, sturges and sqrt.
+/// Options: bins=10, range=None, weights=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_histogram_bin_edges(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("histogram_bin_edges")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The counts of points in a grid of bins, and its edges along `x` and along `y`. `bins` is a number or a list of
+/// edges, or a pair of those.
+/// Options: bins=10, range=None, density=false, weights=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_histogram2d(x: *mut ndgpu_array, y: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("histogram2d")?.array("x", x)?.array("y", y)?.options(options, option_count)?.run())
+}
+
+/// The counts of points, one to a row, in a grid of bins, and then its edges along each axis. `bins` is a number, or
+/// for each axis a number or a list of edges. Python gives the edges in a list.
+/// Options: bins=10, range=None, density=false, weights=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_histogramdd(sample: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("histogramdd")?.array("sample", sample)?.options(options, option_count)?.run())
+}
+
+/// How often each of 0, 1, 2, ... occurs in a vector of integers, or the sum of its weights.
+/// Options: weights=None, minlength=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_bincount(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("bincount")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The number of the bin that each element falls in, among edges that ascend or descend.
+/// Options: right=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_digitize(x: ndgpu_value, bins: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("digitize")?.value("x", x)?.array("bins", bins)?.options(options, option_count)?.run_for_one())
+}
+
+/// The running results of the binary operation `op` along an axis. In Python it is a method: `maximum.accumulate(x)`.
+/// Options: axis=0, dtype=None, out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_ufunc_accumulate(op: *const c_char, x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("ufunc.accumulate")?.word("op", op)?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// Reduces by `op` the slices of an axis from each of `indices` to the next. In Python it is a method.
+/// Options: axis=0, dtype=None, out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_ufunc_reduceat(op: *const c_char, x: *mut ndgpu_array, indices: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("ufunc.reduceat")?.word("op", op)?.array("x", x)?.array("indices", indices)?.options(options, option_count)?.run_for_one())
+}
+
+/// Applies `op` in place to the elements that `indices` select, once for each time that they name them. There is an
+/// array for each leading axis. In Python it is a method, and takes any index.
+/// Options: b=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_ufunc_at(op: *const c_char, a: *mut ndgpu_array, indices: *const *mut ndgpu_array, indices_count: usize, options: *const ndgpu_argument, option_count: usize) -> ndgpu_status {
+    guard(|| Call::new("ufunc.at")?.word("op", op)?.array("a", a)?.arrays("indices", indices, indices_count)?.options(options, option_count)?.run().map(drop))
 }
 
 /// The matrix product. Leading axes are broadcast, and a vector stands for one row or column.
@@ -1749,7 +1831,7 @@ pub unsafe extern "C" fn ndgpu_random_bits(device: *mut ndgpu_device, seed: u64,
 }
 
 /// Floats from 0 up to but not including 1.
-/// Options: size=None, dtype="float64".
+/// Options: size=None, dtype="float64", out=None.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_random_random(device: *mut ndgpu_device, seed: u64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("random.random")?.generator("generator", device, seed)?.options(options, option_count)?.run_for_one())
@@ -1762,7 +1844,7 @@ pub unsafe extern "C" fn ndgpu_random_uniform(device: *mut ndgpu_device, seed: u
 }
 
 /// Normally distributed floats, with mean 0 and deviation 1.
-/// Options: size=None, dtype="float64".
+/// Options: size=None, dtype="float64", out=None.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_random_standard_normal(device: *mut ndgpu_device, seed: u64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("random.standard_normal")?.generator("generator", device, seed)?.options(options, option_count)?.run_for_one())
@@ -1781,8 +1863,1085 @@ pub unsafe extern "C" fn ndgpu_random_integers(device: *mut ndgpu_device, seed: 
     create(out, || Call::new("random.integers")?.generator("generator", device, seed)?.number("low", low)?.options(options, option_count)?.run_for_one())
 }
 
-/// A copy shuffled along its first axis, or the integers below `x` in a random order.
+/// A copy shuffled along an axis, or the integers below `x` in a random order.
+/// Options: axis=0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_random_permutation(device: *mut ndgpu_device, seed: u64, x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
     create(out, || Call::new("random.permutation")?.generator("generator", device, seed)?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The sum of each window's cells times the conjugated weights.
+/// Options: output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_correlate(input: *mut ndgpu_array, weights: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.correlate")?.array("input", input)?.array("weights", weights)?.options(options, option_count)?.run_for_one())
+}
+
+/// `correlate` along one axis.
+/// Options: axis=-1, output=None, mode="reflect", cval=0.0, origin=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_correlate1d(input: *mut ndgpu_array, weights: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.correlate1d")?.array("input", input)?.array("weights", weights)?.options(options, option_count)?.run_for_one())
+}
+
+/// The sum of each window's cells times the reversed weights.
+/// Options: output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_convolve(input: *mut ndgpu_array, weights: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.convolve")?.array("input", input)?.array("weights", weights)?.options(options, option_count)?.run_for_one())
+}
+
+/// `convolve` along one axis.
+/// Options: axis=-1, output=None, mode="reflect", cval=0.0, origin=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_convolve1d(input: *mut ndgpu_array, weights: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.convolve1d")?.array("input", input)?.array("weights", weights)?.options(options, option_count)?.run_for_one())
+}
+
+/// Smooths with a Gaussian, or with its derivatives of these orders.
+/// Options: order=0, output=None, mode="reflect", cval=0.0, truncate=4.0, radius=None, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_gaussian_filter(input: *mut ndgpu_array, sigma: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.gaussian_filter")?.array("input", input)?.value("sigma", sigma)?.options(options, option_count)?.run_for_one())
+}
+
+/// `gaussian_filter` along one axis.
+/// Options: axis=-1, order=0, output=None, mode="reflect", cval=0.0, truncate=4.0, radius=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_gaussian_filter1d(input: *mut ndgpu_array, sigma: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.gaussian_filter1d")?.array("input", input)?.value("sigma", sigma)?.options(options, option_count)?.run_for_one())
+}
+
+/// The sum of the Gaussian second derivatives.
+/// Options: output=None, mode="reflect", cval=0.0, axes=None, truncate=4.0, radius=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_gaussian_laplace(input: *mut ndgpu_array, sigma: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.gaussian_laplace")?.array("input", input)?.value("sigma", sigma)?.options(options, option_count)?.run_for_one())
+}
+
+/// The length of the gradient, by Gaussian derivatives.
+/// Options: output=None, mode="reflect", cval=0.0, axes=None, truncate=4.0, radius=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_gaussian_gradient_magnitude(input: *mut ndgpu_array, sigma: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.gaussian_gradient_magnitude")?.array("input", input)?.value("sigma", sigma)?.options(options, option_count)?.run_for_one())
+}
+
+/// A difference along one axis, smoothed by 1, 2, 1 along the others.
+/// Options: axis=-1, output=None, mode="reflect", cval=0.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_sobel(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.sobel")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// A difference along one axis, smoothed by 1, 1, 1 along the others.
+/// Options: axis=-1, output=None, mode="reflect", cval=0.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_prewitt(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.prewitt")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The sum of the second differences.
+/// Options: output=None, mode="reflect", cval=0.0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_laplace(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.laplace")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The mean over a box.
+/// Options: size=3, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_uniform_filter(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.uniform_filter")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// `uniform_filter` along one axis.
+/// Options: axis=-1, output=None, mode="reflect", cval=0.0, origin=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_uniform_filter1d(input: *mut ndgpu_array, size: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.uniform_filter1d")?.array("input", input)?.number("size", size)?.options(options, option_count)?.run_for_one())
+}
+
+/// The least cell of each window.
+/// Options: size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_minimum_filter(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.minimum_filter")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// `minimum_filter` along one axis.
+/// Options: axis=-1, output=None, mode="reflect", cval=0.0, origin=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_minimum_filter1d(input: *mut ndgpu_array, size: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.minimum_filter1d")?.array("input", input)?.number("size", size)?.options(options, option_count)?.run_for_one())
+}
+
+/// The greatest cell of each window.
+/// Options: size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_maximum_filter(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.maximum_filter")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// `maximum_filter` along one axis.
+/// Options: axis=-1, output=None, mode="reflect", cval=0.0, origin=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_maximum_filter1d(input: *mut ndgpu_array, size: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.maximum_filter1d")?.array("input", input)?.number("size", size)?.options(options, option_count)?.run_for_one())
+}
+
+/// The median of each window, or the higher of its two middle cells.
+/// Options: size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_median_filter(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.median_filter")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The cell of each window that has this place in ascending order.
+/// Options: size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_rank_filter(input: *mut ndgpu_array, rank: isize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.rank_filter")?.array("input", input)?.number("rank", rank)?.options(options, option_count)?.run_for_one())
+}
+
+/// The cell of each window at this percentile.
+/// Options: size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_percentile_filter(input: *mut ndgpu_array, percentile: f64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.percentile_filter")?.array("input", input)?.number("percentile", percentile)?.options(options, option_count)?.run_for_one())
+}
+
+/// The least of each window's cells less the structure's.
+/// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_grey_erosion(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.grey_erosion")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The greatest of each window's cells plus the reversed structure's.
+/// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_grey_dilation(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.grey_dilation")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// A grey erosion and then a dilation.
+/// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_grey_opening(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.grey_opening")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// A grey dilation and then an erosion.
+/// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_grey_closing(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.grey_closing")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The grey dilation less the erosion.
+/// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_morphological_gradient(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.morphological_gradient")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The grey dilation plus the erosion, less twice the input.
+/// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_morphological_laplace(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.morphological_laplace")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The input less its grey opening.
+/// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_white_tophat(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.white_tophat")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The grey closing less the input.
+/// Options: size=None, footprint=None, structure=None, output=None, mode="reflect", cval=0.0, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_black_tophat(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.black_tophat")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// Bools of length 3 along each axis, which are true up to `connectivity` steps from the centre.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_generate_binary_structure(device: *mut ndgpu_device, rank: isize, connectivity: isize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.generate_binary_structure")?.device("device", device)?.number("rank", rank)?.number("connectivity", connectivity)?.options(options, option_count)?.run_for_one())
+}
+
+/// True where all the structure's cells are. With `iterations` below 1 it repeats until nothing changes.
+/// Options: structure=None, iterations=1, mask=None, output=None, border_value=false, origin=0, brute_force=false, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_binary_erosion(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.binary_erosion")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// True where any cell of the reversed structure is.
+/// Options: structure=None, iterations=1, mask=None, output=None, border_value=false, origin=0, brute_force=false, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_binary_dilation(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.binary_dilation")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// A binary erosion and then a dilation.
+/// Options: structure=None, iterations=1, output=None, origin=0, mask=None, border_value=false, brute_force=false, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_binary_opening(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.binary_opening")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// A binary dilation and then an erosion.
+/// Options: structure=None, iterations=1, output=None, origin=0, mask=None, border_value=false, brute_force=false, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_binary_closing(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.binary_closing")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// Dilates inside the mask until nothing changes.
+/// Options: structure=None, mask=None, output=None, border_value=false, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_binary_propagation(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.binary_propagation")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// Sets the cells that the background cannot reach from the edges.
+/// Options: structure=None, output=None, origin=0, axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_binary_fill_holes(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.binary_fill_holes")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The coefficients of the spline that passes through every cell.
+/// Options: order=3, output="float64", mode="mirror".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_spline_filter(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.spline_filter")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// `spline_filter` along one axis.
+/// Options: order=3, axis=-1, output="float64", mode="mirror".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_spline_filter1d(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.spline_filter1d")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The input's spline at the points whose coordinates lie along the first axis of `coordinates`.
+/// Options: output=None, order=3, mode="constant", cval=0.0, prefilter=true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_map_coordinates(input: *mut ndgpu_array, coordinates: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.map_coordinates")?.array("input", input)?.array("coordinates", coordinates)?.options(options, option_count)?.run_for_one())
+}
+
+/// The input's spline at `matrix @ index + offset`, for each index of the result.
+/// Options: offset=0.0, output_shape=None, output=None, order=3, mode="constant", cval=0.0, prefilter=true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_affine_transform(input: *mut ndgpu_array, matrix: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.affine_transform")?.array("input", input)?.array("matrix", matrix)?.options(options, option_count)?.run_for_one())
+}
+
+/// The input moved by this much along each axis.
+/// Options: output=None, order=3, mode="constant", cval=0.0, prefilter=true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_shift(input: *mut ndgpu_array, shift: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.shift")?.array("input", input)?.value("shift", shift)?.options(options, option_count)?.run_for_one())
+}
+
+/// The input with each axis's length multiplied by its factor.
+/// Options: output=None, order=3, mode="constant", cval=0.0, prefilter=true, grid_mode=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_zoom(input: *mut ndgpu_array, zoom: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.zoom")?.array("input", input)?.value("zoom", zoom)?.options(options, option_count)?.run_for_one())
+}
+
+/// The input turned by `angle` degrees in the plane of two axes.
+/// Options: axes=[1, 0], reshape=true, output=None, order=3, mode="constant", cval=0.0, prefilter=true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_rotate(input: *mut ndgpu_array, angle: f64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.rotate")?.array("input", input)?.number("angle", angle)?.options(options, option_count)?.run_for_one())
+}
+
+/// Numbers the connected components from 1, and counts them.
+/// Options: structure=None, output=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_label(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("scipy.ndimage.label")?.array("input", input)?.options(options, option_count)?.run())
+}
+
+/// The sum over the cells of each label in `index`.
+/// Options: labels=None, index=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_sum_labels(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.sum_labels")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The mean over the cells of each label in `index`.
+/// Options: labels=None, index=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_mean(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.mean")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The least value among the cells of each label in `index`.
+/// Options: labels=None, index=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_minimum(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.minimum")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The greatest value among the cells of each label in `index`.
+/// Options: labels=None, index=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_maximum(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.maximum")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// For each label from 1 and each axis, the first index and the one past the last. Python gives slices.
+/// Options: max_label=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_find_objects(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.find_objects")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The variance of the cells of each label in `index`.
+/// Options: labels=None, index=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_variance(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.variance")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The square root of the `variance`.
+/// Options: labels=None, index=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_standard_deviation(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.standard_deviation")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// Each label's mean index, weighted by the input, along a last axis. Python gives tuples, as SciPy does.
+/// Options: labels=None, index=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_center_of_mass(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.center_of_mass")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
+/// The convolution along every axis, in the operands' common dtype.
+/// Options: mode="full", method="auto".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_signal_convolve(in1: *mut ndgpu_array, in2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.signal.convolve")?.array("in1", in1)?.array("in2", in2)?.options(options, option_count)?.run_for_one())
+}
+
+/// `convolve` with the second operand reversed and conjugated.
+/// Options: mode="full", method="auto".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_signal_correlate(in1: *mut ndgpu_array, in2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.signal.correlate")?.array("in1", in1)?.array("in2", in2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The convolution along these axes, by Fourier transforms.
+/// Options: mode="full", axes=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_signal_fftconvolve(in1: *mut ndgpu_array, in2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.signal.fftconvolve")?.array("in1", in1)?.array("in2", in2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The direct convolution of two matrices, with the first extended as `boundary` says.
+/// Options: mode="full", boundary="fill", fillvalue=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_signal_convolve2d(in1: *mut ndgpu_array, in2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.signal.convolve2d")?.array("in1", in1)?.array("in2", in2)?.options(options, option_count)?.run_for_one())
+}
+
+/// `convolve2d` with the second matrix reversed and conjugated.
+/// Options: mode="full", boundary="fill", fillvalue=0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_signal_correlate2d(in1: *mut ndgpu_array, in2: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.signal.correlate2d")?.array("in1", in1)?.array("in2", in2)?.options(options, option_count)?.run_for_one())
+}
+
+/// The float64 distance from each row of `XA` to each row of `XB`.
+/// Options: metric="euclidean", out=None, p=None, w=None, V=None, VI=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_spatial_distance_cdist(XA: *mut ndgpu_array, XB: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.spatial.distance.cdist")?.array("XA", XA)?.array("XB", XB)?.options(options, option_count)?.run_for_one())
+}
+
+/// The distance between each pair of rows: the part of `cdist` above the diagonal.
+/// Options: metric="euclidean", out=None, p=None, w=None, V=None, VI=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_spatial_distance_pdist(X: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.spatial.distance.pdist")?.array("X", X)?.options(options, option_count)?.run_for_one())
+}
+
+/// From what `pdist` gives to a symmetric matrix with a zero diagonal, or back.
+/// Options: force="no", checks=true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_spatial_distance_squareform(X: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.spatial.distance.squareform")?.array("X", X)?.options(options, option_count)?.run_for_one())
+}
+
+/// The discrete cosine transform along one axis.
+/// Options: type=2, n=None, axis=-1, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_fft_dct(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.fft.dct")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `dct` along each of `axes`, or of all.
+/// Options: type=2, s=None, axes=None, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_fft_dctn(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.fft.dctn")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `dct` along one axis.
+/// Options: type=2, n=None, axis=-1, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_fft_idct(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.fft.idct")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `idct` along each of `axes`, or of all.
+/// Options: type=2, s=None, axes=None, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_fft_idctn(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.fft.idctn")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The discrete sine transform along one axis.
+/// Options: type=2, n=None, axis=-1, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_fft_dst(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.fft.dst")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `dst` along each of `axes`, or of all.
+/// Options: type=2, s=None, axes=None, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_fft_dstn(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.fft.dstn")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `dst` along one axis.
+/// Options: type=2, n=None, axis=-1, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_fft_idst(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.fft.idst")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `idst` along each of `axes`, or of all.
+/// Options: type=2, s=None, axes=None, norm="backward", overwrite_x=false, workers=None, orthogonalize=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_fft_idstn(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.fft.idstn")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// Solves `a @ x = b`. `assume_a` names the structure of `a`, and `lower` the triangle that holds a symmetric one.
+/// Options: lower=false, overwrite_a=false, overwrite_b=false, check_finite=true, assume_a="general", transposed=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_linalg_solve(a: *mut ndgpu_array, b: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.linalg.solve")?.array("a", a)?.array("b", b)?.options(options, option_count)?.run_for_one())
+}
+
+/// `P`, `L` and `U`, whose product is `a`. With `permute_l` it gives `P @ L` and `U`, and with `p_indices` the rows
+/// of `L` in place of `P`.
+/// Options: permute_l=false, overwrite_a=false, check_finite=true, p_indices=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_linalg_lu(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("scipy.linalg.lu")?.array("a", a)?.options(options, option_count)?.run())
+}
+
+/// The matrices along the diagonal of a larger one, with zeros beside them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_linalg_block_diag(arrs: *const *mut ndgpu_array, arrs_count: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.linalg.block_diag")?.arrays("arrs", arrs, arrs_count)?.options(options, option_count)?.run_for_one())
+}
+
+/// The matrix with constant diagonals that has the first column `c` and the first row `r`.
+/// Options: r=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_linalg_toeplitz(c: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.linalg.toeplitz")?.array("c", c)?.options(options, option_count)?.run_for_one())
+}
+
+/// The matrix with constant antidiagonals that has the first column `c` and the last row `r`.
+/// Options: r=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_linalg_hankel(c: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.linalg.hankel")?.array("c", c)?.options(options, option_count)?.run_for_one())
+}
+
+/// The matrix whose columns are `c`, rolled down by one more each.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_linalg_circulant(c: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.linalg.circulant")?.array("c", c)?.options(options, option_count)?.run_for_one())
+}
+
+/// `integers` with ends that may be arrays. In Python, `integers` takes those too.
+/// Options: size=None, dtype="int64", endpoint=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_integers_each(device: *mut ndgpu_device, seed: u64, low: ndgpu_value, high: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.integers_each")?.generator("generator", device, seed)?.value("low", low)?.value("high", high)?.options(options, option_count)?.run_for_one())
+}
+
+/// A sample of the slices of `a` along an axis, or of the integers below it, with chances `p`.
+/// Options: size=None, replace=true, p=None, axis=0, shuffle=true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_choice(device: *mut ndgpu_device, seed: u64, a: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.choice")?.generator("generator", device, seed)?.value("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// A copy in which each line along `axis` is shuffled by itself. With no axis, all the elements are.
+/// Options: axis=None, out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_permuted(device: *mut ndgpu_device, seed: u64, x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.permuted")?.generator("generator", device, seed)?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// Exponential floats, with mean 1. Both methods give the same.
+/// Options: size=None, dtype="float64", method="zig", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_standard_exponential(device: *mut ndgpu_device, seed: u64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.standard_exponential")?.generator("generator", device, seed)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the gamma distribution, with scale 1.
+/// Options: size=None, dtype="float64", out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_standard_gamma(device: *mut ndgpu_device, seed: u64, shape: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.standard_gamma")?.generator("generator", device, seed)?.value("shape", shape)?.options(options, option_count)?.run_for_one())
+}
+
+/// Exponential floats, with mean `scale`.
+/// Options: scale=1.0, size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_exponential(device: *mut ndgpu_device, seed: u64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.exponential")?.generator("generator", device, seed)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the Laplace, or double exponential, distribution.
+/// Options: loc=0.0, scale=1.0, size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_laplace(device: *mut ndgpu_device, seed: u64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.laplace")?.generator("generator", device, seed)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the Gumbel distribution of maxima.
+/// Options: loc=0.0, scale=1.0, size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_gumbel(device: *mut ndgpu_device, seed: u64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.gumbel")?.generator("generator", device, seed)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the logistic distribution.
+/// Options: loc=0.0, scale=1.0, size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_logistic(device: *mut ndgpu_device, seed: u64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.logistic")?.generator("generator", device, seed)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats whose logarithm is normal, with this `mean` and deviation `sigma`.
+/// Options: mean=0.0, sigma=1.0, size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_lognormal(device: *mut ndgpu_device, seed: u64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.lognormal")?.generator("generator", device, seed)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the Rayleigh distribution, whose mode is `scale`.
+/// Options: scale=1.0, size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_rayleigh(device: *mut ndgpu_device, seed: u64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.rayleigh")?.generator("generator", device, seed)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the Lomax distribution: a classical Pareto variate less 1.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_pareto(device: *mut ndgpu_device, seed: u64, a: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.pareto")?.generator("generator", device, seed)?.value("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the Weibull distribution of shape `a`.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_weibull(device: *mut ndgpu_device, seed: u64, a: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.weibull")?.generator("generator", device, seed)?.value("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from 0 to 1, with density in proportion to `x ** (a - 1)`.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_power(device: *mut ndgpu_device, seed: u64, a: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.power")?.generator("generator", device, seed)?.value("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the Cauchy distribution, with mode 0 and half width 1.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_standard_cauchy(device: *mut ndgpu_device, seed: u64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.standard_cauchy")?.generator("generator", device, seed)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats whose density rises in a line from `left` to `mode`, and falls in one to `right`.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_triangular(device: *mut ndgpu_device, seed: u64, left: ndgpu_value, mode: ndgpu_value, right: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.triangular")?.generator("generator", device, seed)?.value("left", left)?.value("mode", mode)?.value("right", right)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the Wald, or inverse Gaussian, distribution.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_wald(device: *mut ndgpu_device, seed: u64, mean: ndgpu_value, scale: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.wald")?.generator("generator", device, seed)?.value("mean", mean)?.value("scale", scale)?.options(options, option_count)?.run_for_one())
+}
+
+/// Angles from -π to π, from the von Mises distribution about `mu` with concentration `kappa`.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_vonmises(device: *mut ndgpu_device, seed: u64, mu: ndgpu_value, kappa: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.vonmises")?.generator("generator", device, seed)?.value("mu", mu)?.value("kappa", kappa)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the gamma distribution.
+/// Options: scale=1.0, size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_gamma(device: *mut ndgpu_device, seed: u64, shape: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.gamma")?.generator("generator", device, seed)?.value("shape", shape)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from 0 to 1, from the beta distribution.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_beta(device: *mut ndgpu_device, seed: u64, a: ndgpu_value, b: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.beta")?.generator("generator", device, seed)?.value("a", a)?.value("b", b)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the chi-squared distribution, with `df` degrees of freedom.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_chisquare(device: *mut ndgpu_device, seed: u64, df: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.chisquare")?.generator("generator", device, seed)?.value("df", df)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from Fisher's F distribution.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_f(device: *mut ndgpu_device, seed: u64, dfnum: ndgpu_value, dfden: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.f")?.generator("generator", device, seed)?.value("dfnum", dfnum)?.value("dfden", dfden)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from Student's t distribution, with `df` degrees of freedom.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_standard_t(device: *mut ndgpu_device, seed: u64, df: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.standard_t")?.generator("generator", device, seed)?.value("df", df)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the chi-squared distribution with noncentrality `nonc`.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_noncentral_chisquare(device: *mut ndgpu_device, seed: u64, df: ndgpu_value, nonc: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.noncentral_chisquare")?.generator("generator", device, seed)?.value("df", df)?.value("nonc", nonc)?.options(options, option_count)?.run_for_one())
+}
+
+/// Floats from the F distribution with noncentrality `nonc`.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_noncentral_f(device: *mut ndgpu_device, seed: u64, dfnum: ndgpu_value, dfden: ndgpu_value, nonc: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.noncentral_f")?.generator("generator", device, seed)?.value("dfnum", dfnum)?.value("dfden", dfden)?.value("nonc", nonc)?.options(options, option_count)?.run_for_one())
+}
+
+/// Int64 counts from the Poisson distribution, with mean `lam`.
+/// Options: lam=1.0, size=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_poisson(device: *mut ndgpu_device, seed: u64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.poisson")?.generator("generator", device, seed)?.options(options, option_count)?.run_for_one())
+}
+
+/// How many of `n` trials succeed, each with chance `p`, as int64.
+/// Options: size=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_binomial(device: *mut ndgpu_device, seed: u64, n: ndgpu_value, p: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.binomial")?.generator("generator", device, seed)?.value("n", n)?.value("p", p)?.options(options, option_count)?.run_for_one())
+}
+
+/// How many trials fail before `n` have succeeded, each with chance `p`, as int64.
+/// Options: size=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_negative_binomial(device: *mut ndgpu_device, seed: u64, n: ndgpu_value, p: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.negative_binomial")?.generator("generator", device, seed)?.value("n", n)?.value("p", p)?.options(options, option_count)?.run_for_one())
+}
+
+/// How many trials it takes for one to succeed, each with chance `p`, as int64. It saturates.
+/// Options: size=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_geometric(device: *mut ndgpu_device, seed: u64, p: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.geometric")?.generator("generator", device, seed)?.value("p", p)?.options(options, option_count)?.run_for_one())
+}
+
+/// How many of `nsample` items are good, when they are taken from `ngood` and `nbad` with none put back, as int64.
+/// Options: size=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_hypergeometric(device: *mut ndgpu_device, seed: u64, ngood: ndgpu_value, nbad: ndgpu_value, nsample: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.hypergeometric")?.generator("generator", device, seed)?.value("ngood", ngood)?.value("nbad", nbad)?.value("nsample", nsample)?.options(options, option_count)?.run_for_one())
+}
+
+/// Positive int64, with chances in proportion to `p ** k / k`.
+/// Options: size=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_logseries(device: *mut ndgpu_device, seed: u64, p: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.logseries")?.generator("generator", device, seed)?.value("p", p)?.options(options, option_count)?.run_for_one())
+}
+
+/// Positive int64, with chances in proportion to `k ** -a`.
+/// Options: size=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_zipf(device: *mut ndgpu_device, seed: u64, a: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.zipf")?.generator("generator", device, seed)?.value("a", a)?.options(options, option_count)?.run_for_one())
+}
+
+/// Normal vectors, along a last axis. Python warns by default where the other languages raise.
+/// Options: size=None, check_valid="raise", tol=1e-8, method="svd", dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_multivariate_normal(device: *mut ndgpu_device, seed: u64, mean: *mut ndgpu_array, cov: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.multivariate_normal")?.generator("generator", device, seed)?.array("mean", mean)?.array("cov", cov)?.options(options, option_count)?.run_for_one())
+}
+
+/// Shares that add up to 1 along a last axis, from the Dirichlet distribution.
+/// Options: size=None, dtype="float64".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_dirichlet(device: *mut ndgpu_device, seed: u64, alpha: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.dirichlet")?.generator("generator", device, seed)?.array("alpha", alpha)?.options(options, option_count)?.run_for_one())
+}
+
+/// How many of `n` trials have each outcome, along a last axis. The last chance is taken to be what is left.
+/// Options: size=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_multinomial(device: *mut ndgpu_device, seed: u64, n: ndgpu_value, pvals: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.multinomial")?.generator("generator", device, seed)?.value("n", n)?.array("pvals", pvals)?.options(options, option_count)?.run_for_one())
+}
+
+/// How many of `nsample` items have each colour, when none is put back. Both methods give the same.
+/// Options: size=None, method="marginals".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_random_multivariate_hypergeometric(device: *mut ndgpu_device, seed: u64, colors: *mut ndgpu_array, nsample: usize, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("random.multivariate_hypergeometric")?.generator("generator", device, seed)?.array("colors", colors)?.number("nsample", nsample)?.options(options, option_count)?.run_for_one())
+}
+
+/// The error function.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_erf(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.erf")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `1 - erf(x)`, accurate where that is small.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_erfc(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.erfc")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `exp(x²) erfc(x)`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_erfcx(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.erfcx")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `erf`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_erfinv(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.erfinv")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `erfc`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_erfcinv(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.erfcinv")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The distribution function of the standard normal law.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_ndtr(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.ndtr")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `ndtr`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_ndtri(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.ndtri")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `log(ndtr(x))`, accurate in both tails.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_log_ndtr(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.log_ndtr")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The gamma function.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_gamma(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.gamma")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The logarithm of the absolute value of the gamma function.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_gammaln(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.gammaln")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The derivative of `gammaln`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_digamma(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.digamma")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `gamma(a) gamma(b) / gamma(a + b)`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_beta(a: ndgpu_value, b: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.beta")?.value("a", a)?.value("b", b)?.options(options, option_count)?.run_for_one())
+}
+
+/// `log(abs(beta(a, b)))`, without overflow.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_betaln(a: ndgpu_value, b: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.betaln")?.value("a", a)?.value("b", b)?.options(options, option_count)?.run_for_one())
+}
+
+/// The binomial coefficient, for any real `n` and `k`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_binom(n: ndgpu_value, k: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.binom")?.value("n", n)?.value("k", k)?.options(options, option_count)?.run_for_one())
+}
+
+/// The regularised lower incomplete gamma function.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_gammainc(a: ndgpu_value, x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.gammainc")?.value("a", a)?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The regularised upper incomplete gamma function, `1 - gammainc(a, x)`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_gammaincc(a: ndgpu_value, x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.gammaincc")?.value("a", a)?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The logistic function, `1 / (1 + exp(-x))`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_expit(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.expit")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The inverse of `expit`, `log(x / (1 - x))`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_logit(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.logit")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `log(expit(x))`, accurate in both tails.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_log_expit(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.log_expit")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `x log(y)`, or 0 where `x` is.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_xlogy(x: ndgpu_value, y: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.xlogy")?.value("x", x)?.value("y", y)?.options(options, option_count)?.run_for_one())
+}
+
+/// `x log1p(y)`, or 0 where `x` is.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_xlog1py(x: ndgpu_value, y: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.xlog1py")?.value("x", x)?.value("y", y)?.options(options, option_count)?.run_for_one())
+}
+
+/// A term of an entropy: `-x log(x)`, 0 at 0, and minus infinity below.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_entr(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.entr")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// A term of a relative entropy: `x log(x / y)`, 0 where only `x` is 0 or both are, and otherwise infinity.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_rel_entr(x: ndgpu_value, y: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.rel_entr")?.value("x", x)?.value("y", y)?.options(options, option_count)?.run_for_one())
+}
+
+/// The Bessel function of the first kind and order 0.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_j0(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.j0")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The Bessel function of the first kind and order 1.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_j1(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.j1")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The Bessel function of the second kind and order 0.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_y0(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.y0")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The Bessel function of the second kind and order 1.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_y1(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.y1")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The modified Bessel function of the first kind and order 0.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_i0(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.i0")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The modified Bessel function of the first kind and order 1.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_i1(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.i1")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `exp(-abs(x)) i0(x)`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_i0e(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.i0e")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `exp(-abs(x)) i1(x)`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_i1e(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.i1e")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The modified Bessel function of the second kind and order 0.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_k0(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.k0")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The modified Bessel function of the second kind and order 1.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_k1(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.k1")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `exp(x) k0(x)`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_k0e(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.k0e")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `exp(x) k1(x)`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_k1e(x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.k1e")?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The Bessel function of the first kind, of a whole order up to 1000 in size.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_jv(order: ndgpu_value, x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.jv")?.value("order", order)?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The Bessel function of the second kind, of a whole order up to 1000 in size.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_yv(order: ndgpu_value, x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.yv")?.value("order", order)?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The modified Bessel function of the first kind, of a whole order up to 1000 in size.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_iv(order: ndgpu_value, x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.iv")?.value("order", order)?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `exp(-abs(x)) iv(order, x)`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_ive(order: ndgpu_value, x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.ive")?.value("order", order)?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The modified Bessel function of the second kind, of a whole order up to 1000 in size.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_kv(order: ndgpu_value, x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.kv")?.value("order", order)?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `exp(x) kv(order, x)`.
+/// Options: out=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_kve(order: ndgpu_value, x: ndgpu_value, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.kve")?.value("order", order)?.value("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `gamma(n + 1)`, or 0 for a negative `n`. With `exact` it is int64, for integers up to 20.
+/// Options: exact=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_factorial(n: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.factorial")?.array("n", n)?.options(options, option_count)?.run_for_one())
+}
+
+/// `log(sum(b * exp(a)))`, without overflow. With `return_sign` it is that of the sum's size, and the sign follows.
+/// Options: axis=None, b=None, keepdims=false, return_sign=false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_logsumexp(a: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {
+    create_up_to(out, capacity, out_count, || Call::new("scipy.special.logsumexp")?.array("a", a)?.options(options, option_count)?.run())
+}
+
+/// `exp(x)` over its sum, without overflow.
+/// Options: axis=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_softmax(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.softmax")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// `log(softmax(x))`, without underflow.
+/// Options: axis=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_special_log_softmax(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.special.log_softmax")?.array("x", x)?.options(options, option_count)?.run_for_one())
 }

@@ -50,7 +50,10 @@ fn selector(item: &Bound<PyAny>, device: &Device) -> PyResult<Selector> {
         if is_integer_scalar { selector(&item.call_method0("_item")?, device)? } else { array.into() }
     } else {
         let as_selector = AS_SELECTOR.import(py, "ndgpu._conversion", "as_selector")?;
-        match as_selector.call1((item, PyDevice::new(device.clone())))?.extract::<(Bound<PyAny>, Option<[i128; 2]>)>()? {
+        match as_selector
+            .call1((item, PyDevice::new(device.clone())))?
+            .extract::<(Bound<PyAny>, Option<[i128; 2]>)>()?
+        {
             (positions, Some(ends)) => Selector::Bounded(as_array(&positions, None)?, ends),
             (converted, None) => selector(&converted, device)?,
         }
@@ -129,7 +132,7 @@ pub fn set(array: &Array, index: &Bound<PyAny>, value: Bound<PyAny>) -> PyResult
 /// `ufunc.at`, with any index.
 #[pyfunction]
 pub fn update_at(op: &str, target: &Bound<PyArray>, index: &Bound<PyAny>, value: Option<Bound<PyAny>>) -> PyResult<()> {
-    let array = target.get().array().clone();
+    let array = target.get().array(index.py())?;
     let items = selectors(index, array.device())?;
     let operand = |value: Bound<PyAny>| match weak_scalar(&value, || true)? {
         Some(number) => Ok(Operand::Scalar(number)),

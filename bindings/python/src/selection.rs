@@ -40,7 +40,9 @@ pub fn wrap(py: Python<'_>, selection: Selection) -> PyResult<Object<'_>> {
 /// An operation on uncounted selections and numbers, which may update the first of them. `None` if it is not one.
 pub fn apply<'py>(op: Op, objects: &[Object<'py>], out: Option<&Object<'py>>) -> PyResult<Option<Object<'py>>> {
     let (py, target) = (objects[0].py(), out.and_then(uncounted));
-    if objects.iter().all(|it| uncounted(it).is_none()) || out.is_some_and(|out| target.is_none() || !out.is(&objects[0])) {
+    if objects.iter().all(|it| uncounted(it).is_none())
+        || out.is_some_and(|out| target.is_none() || !out.is(&objects[0]))
+    {
         return Ok(None);
     }
     let mut operands = Vec::new();
@@ -71,7 +73,8 @@ pub fn reduce_in_place(row: &Function, objects: &mut [Object]) -> PyResult<()> {
     let py = objects[0].py();
     let argument = |name: &str| row.parameters().position(|parameter| parameter.name == name);
     let is = |name: &str, value: &Bound<PyAny>| argument(name).is_some_and(|place| objects[place].is(value));
-    let (none, [no, yes]) = (py.None().into_bound(py), [false, true].map(|it| PyBool::new(py, it).to_owned().into_any()));
+    let (none, [no, yes]) =
+        (py.None().into_bound(py), [false, true].map(|it| PyBool::new(py, it).to_owned().into_any()));
     // The least and the greatest have no value for an empty selection.
     let is_total = ["sum", "prod", "mean", "var", "std", "any", "all"].contains(&row.name.trim_start_matches("nan"));
     let is_plain = is("axis", &none) && is("keepdims", &no) && (is("where", &yes) || is("where", &none));

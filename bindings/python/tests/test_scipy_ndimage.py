@@ -139,12 +139,16 @@ def test_labels_are_numbered_as_scipys(connectivity):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("name", ["sum_labels", "mean", "variance", "standard_deviation", "center_of_mass", "minimum", "maximum"])
+@pytest.mark.parametrize(
+    "name", ["sum_labels", "mean", "variance", "standard_deviation", "center_of_mass", "minimum", "maximum"]
+)
 def test_measurements(name):
     labels, mass = scipy.ndimage.label(IMAGE > 0.5)[0], np.abs(IMAGE)
     for regions in [(), (labels,), (labels, 3), (labels, [5, 2, 900, 2, 0]), (labels, [10**12, 4])]:
         expected = getattr(scipy.ndimage, name)(mass, *regions)
-        np.testing.assert_allclose(np.asarray(getattr(ndimage, name)(mass, *regions)), expected, 1e-13, 1e-15, strict=True)
+        np.testing.assert_allclose(
+            np.asarray(getattr(ndimage, name)(mass, *regions)), expected, 1e-13, 1e-15, strict=True
+        )
 
 
 def test_find_objects():
@@ -157,7 +161,9 @@ def test_find_objects():
 @pytest.mark.parametrize("mode", MODES)
 def test_interpolation_in_every_mode(mode):
     # Halves and whole numbers show how ties and edges are settled.
-    points = np.concatenate([rng.uniform(-80, 80, (2, 200)), rng.uniform(-3, 22, (2, 200)), rng.integers(-90, 90, (2, 400)) / 2], axis=1)
+    points = np.concatenate(
+        [rng.uniform(-80, 80, (2, 200)), rng.uniform(-3, 22, (2, 200)), rng.integers(-90, 90, (2, 400)) / 2], axis=1
+    )
     for order in range(6) if IS_FULL_RUN else [0, 3]:
         check("map_coordinates", IMAGE, points, order=order, mode=mode, cval=0.7, ulps=4096)
 
@@ -192,7 +198,9 @@ def test_volumes_and_axes():
     check("zoom", VOLUME.astype(np.complex64), 1.5, order=2)
     check("map_coordinates", VOLUME, rng.uniform(0, 5, (3, 4, 5)))
     check("binary_fill_holes", VOLUME > -0.8)
-    assert_matches(ndimage.label(VOLUME > 0.8, np.ones((3, 3, 3)))[0], scipy.ndimage.label(VOLUME > 0.8, np.ones((3, 3, 3)))[0])
+    assert_matches(
+        ndimage.label(VOLUME > 0.8, np.ones((3, 3, 3)))[0], scipy.ndimage.label(VOLUME > 0.8, np.ones((3, 3, 3)))[0]
+    )
 
 
 def test_empty_arrays_and_rank_0():

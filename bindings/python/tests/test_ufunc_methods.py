@@ -117,7 +117,9 @@ def test_float_sums_are_the_same_on_every_run(size):
 
 def test_untouched_elements_keep_their_bits():
     target = np.array([-0.0, 5e-324, np.nan, -0.0])
-    assert np.asarray(updated(nd, "add", target, [3], [0.0])).tobytes() == updated(np, "add", target, [3], [0.0]).tobytes()
+    assert (
+        np.asarray(updated(nd, "add", target, [3], [0.0])).tobytes() == updated(np, "add", target, [3], [0.0]).tobytes()
+    )
 
 
 def test_operands_may_overlap_the_target():

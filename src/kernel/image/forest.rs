@@ -27,7 +27,8 @@ impl Kernel for Forest {
     const NAME: &'static str = "forest";
 
     fn source(&self, io: &Interface) -> String {
-        let functions = include_str!("../../../shaders/image/forest.wgsl").replace("PARENT", &atomic_word(io, 0));
+        let functions =
+            include_str!("../../../shaders/image/forest.wgsl").replace("PARENT", &atomic_word(io, 0, "place"));
         let mut code = "let cell = params.origin0 + i0;\nlet own = parent(cell);\nif own != 0u {\n".to_owned();
         match self.stage {
             Stage::Link => {

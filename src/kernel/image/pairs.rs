@@ -34,12 +34,21 @@ impl Kernel for Pairs<'_> {
             format!("{} + {} + {}", io.position(access, 0..2), along(access, 0, row), along(access, 1, column))
         };
         for axis in 0..2 {
-            emit!(code, "let last{axis} = min(params.count{axis} - (params.origin{axis} + i{axis}) * {side}u, {side}u) - 1u;");
-            (0..side).for_each(|n| emit!(code, "let at{axis}_{n} = {} + {};", io.position(axis, [axis]), along(axis, axis, n)));
+            emit!(
+                code,
+                "let last{axis} = min(params.count{axis} - (params.origin{axis} + i{axis}) * {side}u, {side}u) - 1u;"
+            );
+            (0..side).for_each(|n| {
+                emit!(code, "let at{axis}_{n} = {} + {};", io.position(axis, [axis]), along(axis, axis, n))
+            });
         }
         for place @ (row, column) in square() {
             let load = || format!("load_in{}({})", output - 1, element(output - 1, place));
-            emit!(code, "var total{row}_{column} = {};", self.start.map_or_else(load, |scalar| format!("scalar{scalar}()")));
+            emit!(
+                code,
+                "var total{row}_{column} = {};",
+                self.start.map_or_else(load, |scalar| format!("scalar{scalar}()"))
+            );
         }
         emit!(code, "for (var k = 0u; k < params.columns; k++) {{");
         for n in 0..side {
@@ -56,7 +65,9 @@ impl Kernel for Pairs<'_> {
             emit!(code, "if ({row}u <= last0) & ({column}u <= last1) {{ {store} }}");
         }
         let dtypes = [output, 0, 1, if self.is_weighted { 2 } else { 0 }].map(|access| io.dtype(access));
-        self.step.result_struct("Result") + &self.step.to_wgsl("compute", &dtypes, "Result", 0) + &self.walk.source(io, &code)
+        self.step.result_struct("Result")
+            + &self.step.to_wgsl("compute", &dtypes, "Result", 0)
+            + &self.walk.source(io, &code)
     }
 }
 
@@ -75,10 +86,13 @@ pub(super) fn plan(plan: &mut Plan, fold: Fold, inputs: &[Region], output: &Regi
     accesses.extend(others.iter().cloned().map(Access::read).chain([Access::write(output.clone())]));
 
     let step = fold.step.program.cost(device.has_native_f64());
-    let blocked =
-        |side| Launch::new(accesses.iter().map(|access| in_blocks(in_blocks(access.clone(), 0, side), 1, side)).collect());
+    let blocked = |side| {
+        Launch::new(accesses.iter().map(|access| in_blocks(in_blocks(access.clone(), 0, side), 1, side)).collect())
+    };
     let is_too_large = |side: usize| {
-        side * side * step.instructions > MAX_INSTRUCTIONS || step.iterations > 0 || !blocked(side).binds(&[1, 1], device)
+        side * side * step.instructions > MAX_INSTRUCTIONS
+            || step.iterations > 0
+            || !blocked(side).binds(&[1, 1], device)
     };
     let mut side = device.tuning().pair_side;
     while side > 1 && is_too_large(side) {
@@ -88,7 +102,9 @@ pub(super) fn plan(plan: &mut Plan, fold: Fold, inputs: &[Region], output: &Regi
     let start = fold.start.map(|_| launch.scalars.len());
     launch.scalars.extend(fold.start);
     launch.words.extend([("count0", shape[0] as u32), ("count1", shape[1] as u32), ("columns", columns as u32)]);
-    launch.words.extend([("pitch0", 0), ("pitch1", 1)].map(|(name, input)| (name, inputs[input].layout.strides[1] as u32)));
+    launch
+        .words
+        .extend([("pitch0", 0), ("pitch1", 1)].map(|(name, input)| (name, inputs[input].layout.strides[1] as u32)));
     let work = columns * side * (side * step.work + 2 * ACCESS_WORK) + side * side * ACCESS_WORK;
     let cost = Cost { work, iterations: columns * (1 + step.iterations), ..step };
     let walk = Walk::new(launch.extents.iter().product(), cost, device);

@@ -96,9 +96,12 @@ impl Kernel for Sliding<'_> {
             row += &format!(" + r{number} * params.{pitch}");
         }
         emit!(code, "let row = {row};\n{}{}", self.line(), "}\n".repeat(self.outer_axes));
-        (0..block).for_each(|n| emit!(code, "if {n}u <= last {{ store_out0({}, total{n}); }}", self.element(io, output, n)));
+        (0..block)
+            .for_each(|n| emit!(code, "if {n}u <= last {{ store_out0({}, total{n}); }}", self.element(io, output, n)));
         let dtypes = [output, 0, weights, own].map(|access| io.dtype(access));
-        self.step.result_struct("Result") + &self.step.to_wgsl("compute", &dtypes, "Result", 0) + &self.walk.source(io, &code)
+        self.step.result_struct("Result")
+            + &self.step.to_wgsl("compute", &dtypes, "Result", 0)
+            + &self.walk.source(io, &code)
     }
 }
 

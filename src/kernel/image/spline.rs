@@ -69,7 +69,9 @@ impl Spline {
             )
         };
         let terms = match axis < self.looped {
-            true => format!("for (var n{axis} = 0u; n{axis} <= {}u; n{axis}++) {}", self.order, term(&format!("n{axis}"))),
+            true => {
+                format!("for (var n{axis} = 0u; n{axis} <= {}u; n{axis}++) {}", self.order, term(&format!("n{axis}")))
+            }
             false => (0..=self.order).map(|n| term(&format!("{n}u"))).collect(),
         };
         format!("var sum{axis} = zero();\n{terms}")
@@ -85,10 +87,16 @@ impl Kernel for Spline {
         for axis in 0..self.axes {
             emit!(code, "let place{axis} = load_in{}({});", axis + 1, io.position(axis + 1, 0..io.rank));
             emit!(code, "let whole{axis} = floor_f64(place{axis});");
-            emit!(code, "let first{axis} = clamp(cast_f64_to_i32(whole{axis}) + i32(params.lead), 0, i32(params.last{axis}));");
+            emit!(
+                code,
+                "let first{axis} = clamp(cast_f64_to_i32(whole{axis}) + i32(params.lead), 0, i32(params.last{axis}));"
+            );
             emit!(code, "at0 += u32(first{axis}) * params.pitch{axis};");
             if self.order > 0 {
-                emit!(code, "var weights{axis} = spline_weights(cast_f64_to_{suffix}(subtract_f64(place{axis}, whole{axis})));");
+                emit!(
+                    code,
+                    "var weights{axis} = spline_weights(cast_f64_to_{suffix}(subtract_f64(place{axis}, whole{axis})));"
+                );
             }
         }
         code += &if self.order > 0 { self.sum(0) } else { "let sum0 = load_in0(at0);\n".into() };

@@ -213,7 +213,10 @@ pub(super) fn plan(plan: &mut Plan, input: &Region, outputs: &[Region], descendi
     #[cfg(not(feature = "radix"))]
     {
         let indices = Region::positions(Layout::dense(&layout.shape, &[layout.rank() - 1]));
-        [input, &indices].into_iter().zip(&sorter.current).try_for_each(|(from, to)| super::map::copy(plan, from, to))?;
+        [input, &indices]
+            .into_iter()
+            .zip(&sorter.current)
+            .try_for_each(|(from, to)| super::map::copy(plan, from, to))?;
     }
     passes.into_iter().try_for_each(|(head, width)| sorter.pass(plan, head, segment, width))
 }

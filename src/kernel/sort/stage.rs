@@ -120,10 +120,12 @@ impl Stage {
         let mut text = String::new();
         text += shaders!("key");
         if matches!(self.step, Step::Count | Step::Deal) {
-            text += &if self.ranks == 0 { String::from(shaders!("by_digit")) } else { String::from(shaders!("by_pivots")) };
+            text +=
+                &if self.ranks == 0 { String::from(shaders!("by_digit")) } else { String::from(shaders!("by_pivots")) };
         }
         if matches!(self.step, Step::Count | Step::Sift) {
-            text += &if self.has_teams { String::from(shaders!("bins_team")) } else { String::from(shaders!("bins_solo")) };
+            text +=
+                &if self.has_teams { String::from(shaders!("bins_team")) } else { String::from(shaders!("bins_solo")) };
         }
         text + &match (self.step, self.has_teams) {
             (Step::Sort { .. }, false) => String::from(shaders!("ranks", "block_solo")),
@@ -153,7 +155,8 @@ impl Kernel for Stage {
         let bins = BINS * if self.step == Step::Sift { self.ranks } else { 1 };
 
         let mut code = Keys::declare(dtype);
-        let (space, columns) = if bins <= MAX_PRIVATE_BINS { ("private", 1) } else { ("workgroup", self.workgroup_size) };
+        let (space, columns) =
+            if bins <= MAX_PRIVATE_BINS { ("private", 1) } else { ("workgroup", self.workgroup_size) };
         let sizes = [("SLOT", slots), ("LOAD", loads), ("RANK", self.ranks), ("BIN", bins), ("COLUMN", columns)];
         sizes.iter().for_each(|(name, size)| emit!(code, "const {name}_COUNT = {size}u;"));
         emit!(code, "const GROUP = {}u;\n{}", self.workgroup_size, self.helpers(has));
@@ -231,8 +234,11 @@ impl Runs {
     /// Likewise for uint32 elements that are updated atomically. They are bound as bytes, whose words are atomic.
     pub fn atomic(&self, matrix: &Region) -> Access {
         let Layout { offset, shape, strides } = &matrix.layout;
-        let layout =
-            Layout { offset: 4 * offset, shape: smallvec![shape[0], 4 * shape[1]], strides: smallvec![4 * strides[0], 1] };
+        let layout = Layout {
+            offset: 4 * offset,
+            shape: smallvec![shape[0], 4 * shape[1]],
+            strides: smallvec![4 * strides[0], 1],
+        };
         self.whole(&Region { dtype: DType::U8, ..matrix.with_layout(layout) }, true)
     }
 

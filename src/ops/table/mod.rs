@@ -49,13 +49,21 @@ use crate::dtype::{DType, Scalar};
 use crate::error::Result;
 
 mod arranging;
+#[cfg(feature = "scipy")]
+mod cosines;
 mod creation;
+#[cfg(feature = "scipy")]
+mod distance;
 #[cfg(feature = "distributions")]
 mod distributions;
 mod emath;
 #[cfg(feature = "fft")]
 mod fft;
+#[cfg(feature = "scipy")]
+mod filters;
 mod histograms;
+#[cfg(feature = "scipy")]
+mod images;
 #[cfg(feature = "linalg")]
 mod linalg;
 mod numerics;
@@ -73,23 +81,15 @@ mod searching;
 mod sets;
 mod shaping;
 #[cfg(feature = "scipy")]
+mod signal;
+#[cfg(feature = "scipy")]
 mod special;
 #[cfg(feature = "linalg")]
 mod spectral;
-#[cfg(feature = "ufuncs")]
-mod ufunc;
-#[cfg(feature = "scipy")]
-mod cosines;
-#[cfg(feature = "scipy")]
-mod distance;
-#[cfg(feature = "scipy")]
-mod filters;
-#[cfg(feature = "scipy")]
-mod images;
-#[cfg(feature = "scipy")]
-mod signal;
 #[cfg(feature = "scipy")]
 mod structured;
+#[cfg(feature = "ufuncs")]
+mod ufunc;
 
 const FAMILIES: &[&[Function]] = &[
     creation::ROWS,

@@ -105,14 +105,19 @@ impl Step {
     /// Takes `count` steps in every bit of uint32 words, of which only the `free` bits may change.
     fn take_in_bits(&self, words: Array, free: Option<&Array>, count: usize) -> Result<Array> {
         let every_bit = |is_set: bool| Scalar::from(if is_set { u32::MAX } else { 0 });
-        let (window, erodes) = (Window { cval: every_bit(!self.window.cval.is_zero()), ..self.window.clone() }, self.extreme == Extreme::Least);
+        let (window, erodes) = (
+            Window { cval: every_bit(!self.window.cval.is_zero()), ..self.window.clone() },
+            self.extreme == Extreme::Least,
+        );
         (0..count).try_fold(words, |words, _| {
             let windows = window.over(&words, DType::U32)?.weights(self.structure.clone());
             let next = windows.fold(every_bit(erodes), DType::U32, |[total, cell, counts, _]| {
                 counts.r#where(if erodes { &total & cell } else { &total | cell }, &total)
             })?;
             let Some(free) = free else { return Ok(next) };
-            compose(words.device(), [&next, &words, free].map(Input::from), None, |[next, last, free]| (next & &free) | (last & !free))
+            compose(words.device(), [&next, &words, free].map(Input::from), None, |[next, last, free]| {
+                (next & &free) | (last & !free)
+            })
         })
     }
 
@@ -150,8 +155,10 @@ impl Step {
 
     fn take_several(&self, mut cells: Array, mut count: usize) -> Result<Array> {
         // Strips must be neither much wider for their overlap, nor too few to repay the packing.
-        let (longest, reach) = (cells.shape().iter().max().unwrap_or(&0), self.window.spans.iter().map(Span::length).max());
-        let most = if cells.ndim() < MAX_RANK { (longest / 4 / reach.unwrap_or(1)).min(MAX_STEPS_IN_STRIPS) } else { 0 };
+        let (longest, reach) =
+            (cells.shape().iter().max().unwrap_or(&0), self.window.spans.iter().map(Span::length).max());
+        let most =
+            if cells.ndim() < MAX_RANK { (longest / 4 / reach.unwrap_or(1)).min(MAX_STEPS_IN_STRIPS) } else { 0 };
         while count > 0 {
             let steps = if count.min(most) > 2 { count.min(most) } else { 1 };
             cells = if steps > 1 { self.take_in_strips(&cells, steps) } else { self.take(&cells) }?;
@@ -171,7 +178,8 @@ impl Step {
         if self.extreme == Extreme::Least || !is_centred || !(1..=6).contains(&self.structure.ndim()) {
             return Ok(None);
         }
-        let widths: Vec<_> = self.structure.shape().iter().map(|&length| if length == 1 { (1, 1) } else { (0, 0) }).collect();
+        let widths: Vec<_> =
+            self.structure.shape().iter().map(|&length| if length == 1 { (1, 1) } else { (0, 0) }).collect();
         let cells = self.structure.pad(&widths, PadMode::Constant(false.into()))?.read::<bool>()?.await?;
         Ok((cells[cells.len() / 2] && cells.iter().eq(cells.iter().rev())).then_some(cells))
     }
@@ -180,7 +188,8 @@ impl Step {
         let (device, room) = (cells.device().clone(), self.room(&cells)?);
         // With the rim that labelling adds.
         let bytes = cells.shape().iter().map(|&length| length as f64 + 1.0).product::<f64>() * 4.0;
-        if let Some(structure) = self.connectivity().await?.filter(|_| bytes <= device.limits().max_binding_size as f64) {
+        if let Some(structure) = self.connectivity().await?.filter(|_| bytes <= device.limits().max_binding_size as f64)
+        {
             // However winding a component is, it fills if one step reaches it.
             let (reached, components) = (self.take(&cells)?, Components::find(&room, &structure).await?);
             let (keys, is_filled) = (components.keys(), device.zeros(&[components.bound()], DType::I32)?);

@@ -37,10 +37,17 @@ impl Components {
         };
         let distances: Vec<_> = (0..structure.len() / 2).filter(|&cell| structure[cell]).map(distance).collect();
         let count = 2 * distances.len();
-        ensure!(distances.len() <= MAX_NEIGHBOURS, Value, "a cell has {count} neighbours, but the limit is {}", 2 * MAX_NEIGHBOURS);
+        ensure!(
+            distances.len() <= MAX_NEIGHBOURS,
+            Value,
+            "a cell has {count} neighbours, but the limit is {}",
+            2 * MAX_NEIGHBOURS
+        );
 
         let (parents, unfinished) = (starts.eval()?.reshape(&[-1])?, device.zeros(&[1], DType::U32)?);
-        let run = |stage| Work::new(Kind::Image(&Image::Forest { stage, distances: &distances }), [], [&parents, &unfinished]).run();
+        let run = |stage| {
+            Work::new(Kind::Image(&Image::Forest { stage, distances: &distances }), [], [&parents, &unfinished]).run()
+        };
         run(Stage::Link)?;
         run(Stage::Flatten)?;
         loop {
@@ -67,8 +74,9 @@ impl Components {
     fn numbers(&self) -> Result<Array> {
         let starts = self.starts.reshape(&[-1])?;
         let inputs = [(&starts).into(), Input::Positions(Layout::contiguous(starts.shape(), Order::C))];
-        let is_first =
-            compose(starts.device(), inputs, None, |[start, place]| start.equal(place.astype(DType::U32)) & start.not_equal(0))?;
+        let is_first = compose(starts.device(), inputs, None, |[start, place]| {
+            start.equal(place.astype(DType::U32)) & start.not_equal(0)
+        })?;
         is_first.cumulative_sum(Cumulative::along(0).dtype(DType::I32))
     }
 }
@@ -86,7 +94,8 @@ pub async fn label_async(input: &Array, structure: Option<&Array>, output: Optio
     let result = async {
         let (device, rank, output) = (input.device(), input.ndim(), output.unwrap_or(DType::I32));
         ensure_real(input.dtype())?;
-        let structure = structure.map_or_else(|| generate_binary_structure(device, rank, 1), |given| given.astype(DType::Bool))?;
+        let structure =
+            structure.map_or_else(|| generate_binary_structure(device, rank, 1), |given| given.astype(DType::Bool))?;
         let (shape, fits) = (Tuple(structure.shape()), structure.shape() == vec![3; rank]);
         ensure!(fits, Shape, "the structure must have {rank} axes of length 3, but has shape {shape}");
         let cells = structure.read::<bool>()?.await?;

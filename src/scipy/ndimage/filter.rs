@@ -87,7 +87,8 @@ impl Filter {
     /// The window with these lengths along its axes.
     pub(super) fn window(&self, rank: usize, lengths: &[usize]) -> Result<Window> {
         let axes = self.axes.as_listed(rank)?;
-        let (lengths, modes) = (for_each_axis("size", lengths, axes.len())?, for_each_axis("mode", &self.modes, axes.len())?);
+        let (lengths, modes) =
+            (for_each_axis("size", lengths, axes.len())?, for_each_axis("mode", &self.modes, axes.len())?);
         let origins = for_each_axis("origin", &self.origin, axes.len())?;
         let span = |n: usize| Span::new(axes[n], lengths[n], origins[n], modes[n]);
         Ok(Window { spans: (0..axes.len()).map(span).collect::<Result<_>>()?, cval: self.cval })
@@ -151,9 +152,17 @@ pub(super) struct Span {
 
 impl Span {
     pub fn new(axis: usize, length: usize, origin: isize, mode: Mode) -> Result<Self> {
-        ensure!((1..=MAX_WINDOW).contains(&length), Value, "a window's length must be from 1 to {MAX_WINDOW}, not {length}");
+        ensure!(
+            (1..=MAX_WINDOW).contains(&length),
+            Value,
+            "a window's length must be from 1 to {MAX_WINDOW}, not {length}"
+        );
         let before = origin.saturating_add(length as isize / 2);
-        ensure!((0..length as isize).contains(&before), Value, "origin {origin} lies outside a window of length {length}");
+        ensure!(
+            (0..length as isize).contains(&before),
+            Value,
+            "origin {origin} lies outside a window of length {length}"
+        );
         Ok(Self { axis, margins: (before as usize, length - 1 - before as usize), mode })
     }
 

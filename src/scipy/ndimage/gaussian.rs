@@ -62,14 +62,16 @@ fn weights(sigma: f64, order: usize, radius: usize) -> Vec<f64> {
     let bell: Vec<_> = places.clone().map(|x| (-0.5 / variance * (x * x)).exp()).collect();
     let total = pairwise_sum(&bell);
     // Each derivative is the bell times a Hermite polynomial.
-    let factor = |x: f64| (0..order).fold((0.0, 1.0), |(lower, last), n| (last, -(x * last + n as f64 * lower) / variance)).1;
+    let factor =
+        |x: f64| (0..order).fold((0.0, 1.0), |(lower, last), n| (last, -(x * last + n as f64 * lower) / variance)).1;
     places.zip(bell).map(|(x, height)| factor(x) * (height / total)).collect()
 }
 
 fn smooth(input: &Array, gaussian: &Gaussian, how: &Filter) -> Result<Array> {
     let (spans, output) = (how.clone().origin(&[0]).window(input.ndim(), &[1])?.spans, output_dtype(how, input, false));
     let (count, truncate) = (spans.len(), gaussian.truncate);
-    let (sigmas, orders) = (for_each_axis("sigma", &gaussian.sigma, count)?, for_each_axis("order", &gaussian.order, count)?);
+    let (sigmas, orders) =
+        (for_each_axis("sigma", &gaussian.sigma, count)?, for_each_axis("order", &gaussian.order, count)?);
     let radii = for_each_axis("radius", &gaussian.radius, count)?;
     ensure!(sigmas.iter().all(|sigma| sigma.is_finite()), Value, "sigma must be finite");
     ensure!(truncate >= 0.0, Value, "truncate cannot be {truncate}");
@@ -91,7 +93,8 @@ pub fn gaussian_filter(input: &Array, gaussian: &Gaussian, how: &Filter) -> Resu
 
 /// A derivative along one axis. As in SciPy, that axis's mode serves all those that are smoothed.
 fn derivative(input: &Array, gaussian: &Gaussian, how: &Filter, span: Span, order: usize) -> Result<Array> {
-    let orders: Vec<_> = how.axes.as_listed(input.ndim())?.iter().map(|&axis| order * usize::from(axis == span.axis)).collect();
+    let orders: Vec<_> =
+        how.axes.as_listed(input.ndim())?.iter().map(|&axis| order * usize::from(axis == span.axis)).collect();
     smooth(input, &gaussian.clone().order(&orders), &how.clone().mode(&[span.mode]))
 }
 
@@ -107,7 +110,8 @@ pub fn gaussian_laplace(input: &Array, gaussian: &Gaussian, how: &Filter) -> Res
 pub fn gaussian_gradient_magnitude(input: &Array, gaussian: &Gaussian, how: &Filter) -> Result<Array> {
     named("gaussian_gradient_magnitude", || {
         let everywhere = how.clone().axes(..);
-        let square = |span| derivative(input, gaussian, &everywhere, span, 1).and_then(|slope| multiply(&slope, &slope));
+        let square =
+            |span| derivative(input, gaussian, &everywhere, span, 1).and_then(|slope| multiply(&slope, &slope));
         let length = sum_over_axes(input, how, square)?.map(sqrt).transpose()?;
         length.as_ref().unwrap_or(input).astype(output_dtype(how, input, false))
     })

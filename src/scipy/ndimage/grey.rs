@@ -155,7 +155,10 @@ pub fn grey_closing(input: &Array, element: &Element, how: &Filter) -> Result<Ar
 }
 
 fn difference(a: &Array, b: &Array, output: DType) -> Result<Array> {
-    finish(if (a.dtype(), b.dtype()) == (DType::Bool, DType::Bool) { bitwise_xor(a, b) } else { subtract(a, b) }?, output)
+    finish(
+        if (a.dtype(), b.dtype()) == (DType::Bool, DType::Bool) { bitwise_xor(a, b) } else { subtract(a, b) }?,
+        output,
+    )
 }
 
 /// The dilation less the erosion.

@@ -97,7 +97,13 @@ pub(super) enum Parity {
 
 /// Correlates along a line, and multiplies once for each pair of cells. That is SciPy's order of operations, which
 /// shows where a result is truncated to an integer, and it gives odd weights exactly zero on a constant.
-pub(super) fn correlate_pairs(input: &Array, line: &Window, weights: &[f64], parity: Parity, dtype: DType) -> Result<Array> {
+pub(super) fn correlate_pairs(
+    input: &Array,
+    line: &Window,
+    weights: &[f64],
+    parity: Parity,
+    dtype: DType,
+) -> Result<Array> {
     let windows = line.over(input, dtype)?;
     let mut weights = weights.to_vec();
     if !windows.fit() {
@@ -118,7 +124,8 @@ pub fn uniform_filter(input: &Array, size: &[usize], how: &Filter) -> Result<Arr
         let output = output_dtype(how, input, false);
         in_passes(input, output, how.window(input.ndim(), size)?.lines(), |array, line| {
             let length = line.spans[0].length() as f64;
-            let (dtype, quotient) = (whole_sum_dtype(array.dtype(), output, &line, length), sum_dtype(array.dtype(), output));
+            let (dtype, quotient) =
+                (whole_sum_dtype(array.dtype(), output, &line, length), sum_dtype(array.dtype(), output));
             let sums = line.over(array, dtype)?.fold(0.into(), dtype, |[total, cell, ..]| total + cell)?;
             compose(array.device(), [sums.into(), length.into()], None, |[sum, length]| {
                 sum.astype(quotient).by_parts(quotient, |part| part / &length)
@@ -138,7 +145,12 @@ fn correlate_threes(input: &Array, output: DType, cval: Scalar, lines: &[(usize,
 
 fn edges(input: &Array, axis: isize, smoothing: [f64; 3], how: &Filter) -> Result<Array> {
     let (axis, spans) = (normalize_axis(axis, input.ndim())?, how.window(input.ndim(), &[3])?.spans);
-    ensure!(spans.iter().any(|span| span.axis == axis), Axis, "axis {axis} of shape {} is not filtered", Tuple(input.shape()));
+    ensure!(
+        spans.iter().any(|span| span.axis == axis),
+        Axis,
+        "axis {axis} of shape {} is not filtered",
+        Tuple(input.shape())
+    );
     let line = |span: &Span| (span.axis, span.mode, if span.axis == axis { [-1.0, 0.0, 1.0] } else { smoothing });
     let mut lines: Vec<_> = spans.iter().map(line).collect();
     lines.sort_by_key(|line| line.0 != axis);
@@ -156,7 +168,11 @@ pub fn prewitt(input: &Array, axis: isize, how: &Filter) -> Result<Array> {
 }
 
 /// The sum of a term for each of the filter's axes, or `None` if it has none.
-pub(super) fn sum_over_axes(input: &Array, how: &Filter, term: impl Fn(Span) -> Result<Array>) -> Result<Option<Array>> {
+pub(super) fn sum_over_axes(
+    input: &Array,
+    how: &Filter,
+    term: impl Fn(Span) -> Result<Array>,
+) -> Result<Option<Array>> {
     let terms = how.clone().origin(&[0]).window(input.ndim(), &[1])?.spans.into_iter().map(term);
     terms.reduce(|sum, term| add(sum?, term?)).transpose()
 }

@@ -40,9 +40,14 @@ enum Groups {
 
 /// For each label its distance from `first`, or `length` if that is not below `length`.
 fn bins_of_range(labels: &Array, first: i64, length: usize) -> Result<Array> {
-    let bins = compose(labels.device(), [labels.into(), first.into(), (length as u64).into()], None, |[label, first, length]| {
-        (label.astype(DType::I64) - first).astype(DType::U64).minimum(length).astype(DType::I32)
-    });
+    let bins = compose(
+        labels.device(),
+        [labels.into(), first.into(), (length as u64).into()],
+        None,
+        |[label, first, length]| {
+            (label.astype(DType::I64) - first).astype(DType::U64).minimum(length).astype(DType::I32)
+        },
+    );
     bins?.eval().cloned()
 }
 
@@ -63,7 +68,11 @@ impl Groups {
         let (size, most) = (index.size(), i32::MAX as usize / SPARSEST_INDEX);
         ensure!(size <= most, Limit, "the index has {size} labels, but the limit is {most}");
         if size == 0 {
-            return Ok(Self::Several { bins: labels.zeros_like(DType::I32)?, count: 1, wanted: index.zeros_like(DType::I32)? });
+            return Ok(Self::Several {
+                bins: labels.zeros_like(DType::I32)?,
+                count: 1,
+                wanted: index.zeros_like(DType::I32)?,
+            });
         }
         if labels.dtype().can_cast(DType::I64) && index.dtype().can_cast(DType::I64) {
             let ends = stack(&[&index.min(..)?, &index.max(..)?], 0)?.astype(DType::I64)?.read::<i64>()?.await?;
@@ -76,7 +85,11 @@ impl Groups {
         let sorted = index.reshape(&[-1])?.sort(0)?;
         let places = functions::minimum(sorted.searchsorted(labels, Side::Left, None)?, size as i64 - 1)?;
         let bins = r#where(equal(sorted.take(&places, 0)?, labels)?, places, size as i64)?.astype(DType::I32)?;
-        Ok(Self::Several { bins: bins.eval()?.clone(), count: size + 1, wanted: sorted.searchsorted(index, Side::Left, None)? })
+        Ok(Self::Several {
+            bins: bins.eval()?.clone(),
+            count: size + 1,
+            wanted: sorted.searchsorted(index, Side::Left, None)?,
+        })
     }
 
     /// As in SciPy, an empty region among several gives 0, and by itself is an error.
@@ -115,9 +128,11 @@ impl Groups {
 
     async fn variance(&self, values: &Array) -> Result<Array> {
         let means = self.mean(values).await?;
-        let deviations = subtract(values, if let Self::Several { bins, .. } = self { means.take(bins, 0)? } else { means })?;
+        let deviations =
+            subtract(values, if let Self::Several { bins, .. } = self { means.take(bins, 0)? } else { means })?;
         let dtype = deviations.dtype();
-        self.mean(&compose(values.device(), [deviations.into()], None, |[deviation]| deviation.squared_size(dtype))?).await
+        self.mean(&compose(values.device(), [deviations.into()], None, |[deviation]| deviation.squared_size(dtype))?)
+            .await
     }
 
     async fn center_of_mass(&self, masses: &Array) -> Result<Array> {

@@ -28,7 +28,11 @@ impl Rank {
     fn among(self, count: usize) -> Result<usize> {
         match self {
             Self::Place(place) => {
-                ensure!((-(count as isize)..count as isize).contains(&place), Value, "{count} cells have no rank {place}");
+                ensure!(
+                    (-(count as isize)..count as isize).contains(&place),
+                    Value,
+                    "{count} cells have no rank {place}"
+                );
                 Ok(place.rem_euclid(count as isize) as usize)
             }
             Self::Percentile(percentile) => Ok(((count as f64 * percentile / 100.0) as usize).min(count - 1)),
@@ -134,7 +138,8 @@ fn by_network(field: &Array, window: &[usize], cells: Option<&Array>, place: Ope
     for (&length, &stride) in window.iter().zip(field.strides()) {
         offsets = offsets.iter().flat_map(|offset| (0..length as isize).map(move |n| offset + n * stride)).collect();
     }
-    let shifted = |&offset: &isize| field.with_layout(Layout { offset, shape: shape.clone(), ..field.layout().clone() });
+    let shifted =
+        |&offset: &isize| field.with_layout(Layout { offset, shape: shape.clone(), ..field.layout().clone() });
     let mut inputs: Vec<Input> = offsets.iter().map(shifted).map(Input::from).collect();
     if let Some(cells) = cells {
         inputs.extend(cells.reshape(&[-1])?.unstack(0)?.into_iter().map(Input::from));
@@ -178,14 +183,18 @@ fn by_counting(
     let mut step = (greatest - least + 1) / 2;
     let mut guess = device.full(input.shape(), Scalar::Int(least + step), key)?;
     while step > 0 {
-        let below = windows.clone().beside(guess.clone()).fold(0.into(), DType::I32, |[total, cell, counts, guess]| {
-            total + if is_masked { cell.less(guess) & counts } else { cell.less(guess) }.astype(DType::I32)
-        })?;
+        let below =
+            windows.clone().beside(guess.clone()).fold(0.into(), DType::I32, |[total, cell, counts, guess]| {
+                total + if is_masked { cell.less(guess) & counts } else { cell.less(guess) }.astype(DType::I32)
+            })?;
         step /= 2;
         let [up, down] = [step, step.max(1)].map(|distance| Input::from(Scalar::Int(distance)));
-        guess = compose(device, [guess.into(), below.into(), place.clone().into(), up, down], None, |[guess, below, place, up, down]| {
-            below.less_equal(place).r#where(&guess + up, &guess - down)
-        })?;
+        guess = compose(
+            device,
+            [guess.into(), below.into(), place.clone().into(), up, down],
+            None,
+            |[guess, below, place, up, down]| below.less_equal(place).r#where(&guess + up, &guess - down),
+        )?;
     }
     Ok(guess)
 }

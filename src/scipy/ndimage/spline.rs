@@ -140,7 +140,8 @@ impl Sampling {
             }
             table = coefficients(&table, order, &axes, mode, table.dtype())?;
         }
-        let table = extended(&table, order + 1, if matches!(mode, Mode::Constant | Mode::Wrap) { Mode::Mirror } else { mode })?;
+        let table =
+            extended(&table, order + 1, if matches!(mode, Mode::Constant | Mode::Wrap) { Mode::Mirror } else { mode })?;
         let place = |(axis, given): &(usize, Array)| {
             compose(device, [given.into(), (input.shape()[*axis] as f64).into()], None, |[place, length]| {
                 self.folded(place, length) + if order.is_multiple_of(2) { 0.5 } else { 0.0 }
@@ -150,7 +151,9 @@ impl Sampling {
         let mut values = Spline { order, lead, axes: &axes, shape }.sample(&table, &places)?;
         for (axis, place) in coordinates.iter().filter(|_| !is_open) {
             let is_inside = match mode {
-                Mode::Constant => logical_and(greater_equal(place, 0.0)?, less_equal(place, input.shape()[*axis] as f64 - 1.0)?)?,
+                Mode::Constant => {
+                    logical_and(greater_equal(place, 0.0)?, less_equal(place, input.shape()[*axis] as f64 - 1.0)?)?
+                }
                 _ => isfinite(place)?,
             };
             values = r#where(is_inside, values, cval)?;
@@ -208,7 +211,8 @@ fn response(order: usize, dtype: DType) -> Vec<f64> {
     // The partial fractions of a product of factors (2 - s) / (z + 1/z - s), where s is a pole plus its inverse.
     let sum = |pole: f64| pole + 1.0 / pole;
     let share = |pole: f64| {
-        let others = poles.iter().filter(|&&other| other != pole).map(|&other| (2.0 - sum(other)) / (sum(pole) - sum(other)));
+        let others =
+            poles.iter().filter(|&&other| other != pole).map(|&other| (2.0 - sum(other)) / (sum(pole) - sum(other)));
         others.product::<f64>() * (1.0 - pole) / (1.0 + pole)
     };
     (-radius..=radius).map(|n| poles.iter().map(|&pole| share(pole) * pole.powi(n.abs())).sum()).collect()
@@ -225,7 +229,13 @@ fn coefficients(input: &Array, order: usize, axes: &[usize], mode: Mode, output:
     in_passes(input, output, axes.iter().filter(|&&axis| order > 1 && input.shape()[axis] > 1), |array, &axis| {
         let dtype = sum_dtype(array.dtype(), output);
         let weights = response(order, dtype);
-        correlate_pairs(array, &Window::line(Span::new(axis, weights.len(), 0, mode)?, 0.into()), &weights, Parity::Even, dtype)
+        correlate_pairs(
+            array,
+            &Window::line(Span::new(axis, weights.len(), 0, mode)?, 0.into()),
+            &weights,
+            Parity::Even,
+            dtype,
+        )
     })
 }
 

@@ -32,7 +32,12 @@ pub fn map_coordinates(input: &Array, coordinates: &Array, how: &Sampling) -> Re
 
 /// Resamples one axis at a time, which takes far fewer cells than all at once. `place` gives an axis's coordinates from
 /// its indices, or `None` if they are the indices themselves.
-fn separably(input: &Array, shape: &[usize], how: &Sampling, place: impl Fn(usize, &Array) -> Result<Option<Array>>) -> Result<Array> {
+fn separably(
+    input: &Array,
+    shape: &[usize],
+    how: &Sampling,
+    place: impl Fn(usize, &Array) -> Result<Option<Array>>,
+) -> Result<Array> {
     checked_size(shape)?;
     let mut axes: Dims = (0..input.ndim()).collect();
     // What shrinks most goes first, so that no step is larger than both ends.
@@ -55,7 +60,9 @@ fn separably(input: &Array, shape: &[usize], how: &Sampling, place: impl Fn(usiz
 pub fn shift(input: &Array, shift: &[f64], how: &Sampling) -> Result<Array> {
     named("shift", || {
         let shift = for_each_axis("shift", shift, input.ndim())?;
-        separably(input, input.shape(), how, |axis, index| (shift[axis] != 0.0).then(|| add(index, -shift[axis])).transpose())
+        separably(input, input.shape(), how, |axis, index| {
+            (shift[axis] != 0.0).then(|| add(index, -shift[axis])).transpose()
+        })
     })
 }
 
@@ -64,14 +71,27 @@ pub fn shift(input: &Array, shift: &[f64], how: &Sampling) -> Result<Array> {
 pub fn zoom(input: &Array, zoom: &[f64], grid_mode: bool, how: &Sampling) -> Result<Array> {
     named("zoom", || {
         let zoom = for_each_axis("zoom", zoom, input.ndim())?;
-        ensure!(zoom.iter().all(|factor| factor.is_finite() && *factor >= 0.0), Value, "zoom must be finite and not negative");
-        let shape: Dims = input.shape().iter().zip(zoom).map(|(&length, factor)| (length as f64 * factor).round_ties_even() as usize).collect();
+        ensure!(
+            zoom.iter().all(|factor| factor.is_finite() && *factor >= 0.0),
+            Value,
+            "zoom must be finite and not negative"
+        );
+        let shape: Dims = input
+            .shape()
+            .iter()
+            .zip(zoom)
+            .map(|(&length, factor)| (length as f64 * factor).round_ties_even() as usize)
+            .collect();
         let (ends, half) = if grid_mode { (0.0, 0.5) } else { (1.0, 0.0) };
         separably(input, &shape, how, |axis, index| {
             let [from, to] = [input.shape()[axis], shape[axis]].map(|length| length as f64 - ends);
             let inputs = [index.into(), (if to == 0.0 { 1.0 } else { from / to }).into(), half.into(), from.into()];
             // Rounding must not take the last cell outside the input.
-            let place = || compose(input.device(), inputs, None, |[index, step, half, end]| ((index + &half) * step - half).minimum(end));
+            let place = || {
+                compose(input.device(), inputs, None, |[index, step, half, end]| {
+                    ((index + &half) * step - half).minimum(end)
+                })
+            };
             (from != to).then(place).transpose()
         })
     })
@@ -79,16 +99,24 @@ pub fn zoom(input: &Array, zoom: &[f64], grid_mode: bool, how: &Sampling) -> Res
 
 /// The coordinate `offset + row @ indices`, where the indices are those along `axes` of `shape`.
 fn along_row(row: &Array, offset: &Array, shape: &[usize], axes: &[usize]) -> Result<Array> {
-    let term = |(factor, &axis): (Array, &usize)| multiply(indices(row.device(), shape, axis)?, factor)?.eval().cloned();
+    let term =
+        |(factor, &axis): (Array, &usize)| multiply(indices(row.device(), shape, axis)?, factor)?.eval().cloned();
     row.unstack(0)?.into_iter().zip(axes).map(term).try_fold(offset.clone(), |sum, term| add(sum, term?))
 }
 
 /// The input at `matrix @ index + offset`, for each index of a result that by default has the input's shape.
 ///
 /// `matrix` may be only a diagonal. It may also have the offset as one more column, and then a last row `0, ..., 0, 1`.
-pub fn affine_transform(input: &Array, matrix: &Array, offset: &[f64], shape: Option<&[usize]>, how: &Sampling) -> Result<Array> {
+pub fn affine_transform(
+    input: &Array,
+    matrix: &Array,
+    offset: &[f64],
+    shape: Option<&[usize]>,
+    how: &Sampling,
+) -> Result<Array> {
     named("affine_transform", || {
-        let (device, rank, shape, given) = (input.device(), input.ndim(), shape.unwrap_or(input.shape()), Tuple(matrix.shape()));
+        let (device, rank, shape, given) =
+            (input.device(), input.ndim(), shape.unwrap_or(input.shape()), Tuple(matrix.shape()));
         ensure_real(matrix.dtype())?;
         ensure!(rank > 0 && !shape.is_empty(), Shape, "the input and the output must have at least one axis");
         checked_size(shape)?;
@@ -134,7 +162,8 @@ fn sin_cos_degrees(angle: f64) -> (f64, f64) {
 /// enough to hold all of it.
 pub fn rotate(input: &Array, angle: f64, axes: [isize; 2], reshape: bool, how: &Sampling) -> Result<Array> {
     named("rotate", || {
-        let (device, mut plane, mut shape) = (input.device(), normalize_axes(&axes, input.ndim())?, Dims::from(input.shape()));
+        let (device, mut plane, mut shape) =
+            (input.device(), normalize_axes(&axes, input.ndim())?, Dims::from(input.shape()));
         ensure!(angle.is_finite(), Value, "the angle cannot be {angle}");
         plane.sort_unstable();
         let (sin, cos) = sin_cos_degrees(angle);

@@ -2,7 +2,9 @@
 //!
 //! Each is summed from the differences of its own pair, so near points lose nothing to cancellation.
 
-use crate::array::functions::{add, divide, equal, greater_equal, logical_and, minimum, multiply, not_equal, pow, sqrt, subtract, r#where};
+use crate::array::functions::{
+    add, divide, equal, greater_equal, logical_and, minimum, multiply, not_equal, pow, sqrt, subtract, r#where,
+};
 use crate::array::{Array, Input, compose, require};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
@@ -56,7 +58,12 @@ fn doubles(array: &Array) -> Result<Array> {
 }
 
 fn per_column(name: &str, given: &Array, columns: usize) -> Result<Array> {
-    ensure!(given.shape() == [columns], Shape, "{name} has shape {}, but there are {columns} columns", Tuple(given.shape()));
+    ensure!(
+        given.shape() == [columns],
+        Shape,
+        "{name} has shape {}, but there are {columns} columns",
+        Tuple(given.shape())
+    );
     let given = doubles(given)?;
     require(&given, &greater_equal(&given, 0)?, error!(Value, "{name} must not be negative"))?.eval().cloned()
 }
@@ -91,7 +98,9 @@ impl Points {
     }
 
     fn per_weight(&self, sums: Array) -> Result<Array> {
-        self.weights.as_ref().map_or_else(|| divide(&sums, self.sets[0].shape()[1] as f64), |weights| divide(&sums, weights.sum(..)?))
+        self.weights
+            .as_ref()
+            .map_or_else(|| divide(&sums, self.sets[0].shape()[1] as f64), |weights| divide(&sums, weights.sum(..)?))
     }
 
     /// Half the squared distance between unit vectors, which stays accurate at small angles.
@@ -124,16 +133,20 @@ impl Points {
             Metric::Hamming => self.per_weight(self.sum(0.0, |u, v, _| u.not_equal(v).astype(DType::F64))?),
             Metric::Jaccard => {
                 let truths = self.mapped(|rows| not_equal(rows, 0)?.astype(DType::F64))?;
-                let (one, either) = (truths.sum(0.0, |u, v, _| (u - v).abs())?, truths.sum(0.0, |u, v, _| u.maximum(v))?);
+                let (one, either) =
+                    (truths.sum(0.0, |u, v, _| (u - v).abs())?, truths.sum(0.0, |u, v, _| u.maximum(v))?);
                 r#where(equal(&either, 0)?, 0, divide(one, &either)?)
             }
             Metric::Canberra => self.sum(0.0, |u, v, _| {
                 let sizes = u.abs() + v.abs();
                 (u - v).abs() / sizes.equal(0).r#where(1, &sizes)
             }),
-            Metric::BrayCurtis => divide(self.sum(0.0, |u, v, _| (u - v).abs())?, self.sum(0.0, |u, v, _| (u + v).abs())?),
+            Metric::BrayCurtis => {
+                divide(self.sum(0.0, |u, v, _| (u - v).abs())?, self.sum(0.0, |u, v, _| (u + v).abs())?)
+            }
             Metric::StandardizedEuclidean(given) => {
-                let variances = given.as_ref().map_or_else(|| sample()?.var(0, 1.0), |given| per_column("V", given, columns))?;
+                let variances =
+                    given.as_ref().map_or_else(|| sample()?.var(0, 1.0), |given| per_column("V", given, columns))?;
                 self.weights = Some(divide(1.0, variances)?);
                 sqrt(self.squares()?)
             }
@@ -149,7 +162,12 @@ impl Points {
 fn whitening(given: Option<&Array>, sample: &Array) -> Result<Array> {
     let (rows, columns) = (sample.shape()[0], sample.shape()[1]);
     if let Some(given) = given {
-        ensure!(given.shape() == [columns; 2], Shape, "VI has shape {}, but there are {columns} columns", Tuple(given.shape()));
+        ensure!(
+            given.shape() == [columns; 2],
+            Shape,
+            "VI has shape {}, but there are {columns} columns",
+            Tuple(given.shape())
+        );
         let given = doubles(given)?;
         return linalg::cholesky(&multiply(add(&given, given.t())?, 0.5)?, Triangle::Lower);
     }
@@ -186,7 +204,8 @@ fn pairs_before(row: &Expr, side: &Expr) -> Expr {
 fn condensed(matrix: &Array) -> Result<Array> {
     let side = matrix.shape()[0];
     let count = side * side.saturating_sub(1) / 2;
-    let inputs = [Input::Positions(Layout::contiguous(&[count], Order::C)), (side as i64).into(), (count as i64).into()];
+    let inputs =
+        [Input::Positions(Layout::contiguous(&[count], Order::C)), (side as i64).into(), (count as i64).into()];
     let places = compose(matrix.device(), inputs, None, |[place, side, count]| {
         // Counted from the end, the rows have 1, 2, 3, ... elements.
         let later_rows = (((8 * (count - &place) - 7).astype(DType::F64).sqrt() - 1.0) * 0.5).astype(DType::I64);
@@ -205,10 +224,11 @@ pub fn squareform(x: &Array, checks: bool) -> Result<Array> {
             let side = (2 * count).isqrt() + 1;
             ensure!(side * (side - 1) == 2 * count, Shape, "no number of points has {count} pairs");
             let index = |axis| Input::Positions(Layout::dense(&[side, side], &[axis]));
-            let places = compose(x.device(), [index(0), index(1), (side as i64).into()], Some(Order::C), |[i, j, side]| {
-                let (row, column) = (i.minimum(&j), i.maximum(&j));
-                i.equal(j).r#where(0, pairs_before(&row, &side) + column - row - 1)
-            })?;
+            let places =
+                compose(x.device(), [index(0), index(1), (side as i64).into()], Some(Order::C), |[i, j, side]| {
+                    let (row, column) = (i.minimum(&j), i.maximum(&j));
+                    i.equal(j).r#where(0, pairs_before(&row, &side) + column - row - 1)
+                })?;
             r#where(x.device().eye(side, side, 0, DType::Bool)?, false, x.take(&places, 0)?)
         }
         [rows, columns] if rows == columns => {

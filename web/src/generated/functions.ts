@@ -61,8 +61,8 @@ export function diag(...given: unknown[]): NDArray {
   return call("diag", given);
 }
 
-/** Coordinate arrays for the grid that these vectors span. */
-export function meshgrid(arrays: readonly NDArray[], options?: { indexing?: "xy" | "ij"; sparse?: boolean }): NDArray[];
+/** Coordinate arrays for the grid that these vectors span. They are copies, which take no memory until needed. */
+export function meshgrid(arrays: readonly NDArray[], options?: { indexing?: "xy" | "ij"; sparse?: boolean; copy?: boolean }): NDArray[];
 export function meshgrid(...given: unknown[]): NDArray[] {
   return call("meshgrid", given);
 }
@@ -166,13 +166,13 @@ export function fillDiagonal(...given: unknown[]): void {
 }
 
 /** A read-only view that repeats the elements to fill a shape. */
-export function broadcastTo(x: NDArray, shape: number | readonly number[]): NDArray;
+export function broadcastTo(x: NDArray, shape: number | readonly number[], options?: { subok?: boolean }): NDArray;
 export function broadcastTo(...given: unknown[]): NDArray {
   return call("broadcast_to", given);
 }
 
 /** Views of the arrays with one common shape. */
-export function broadcastArrays(arrays: readonly NDArray[]): NDArray[];
+export function broadcastArrays(arrays: readonly NDArray[], options?: { subok?: boolean }): NDArray[];
 export function broadcastArrays(...given: unknown[]): NDArray[] {
   return call("broadcast_arrays", given);
 }
@@ -189,6 +189,12 @@ export function atleast2d(...given: unknown[]): NDArray {
   return call("atleast_2d", given);
 }
 
+/** A view with at least three axes. A vector becomes the middle one, and a matrix the first two. */
+export function atleast3d(x: NDArray): NDArray;
+export function atleast3d(...given: unknown[]): NDArray {
+  return call("atleast_3d", given);
+}
+
 /** A view for each index along an axis, or the value of each element of a vector. */
 export function unstack(x: NDArray, options?: { axis?: number | bigint }): NDArray[];
 export function unstack(...given: unknown[]): NDArray[] {
@@ -196,45 +202,45 @@ export function unstack(...given: unknown[]): NDArray[] {
 }
 
 /** Views of the parts between these indices, or of this many nearly equal parts. */
-export function arraySplit(x: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[], axis?: number | bigint): NDArray[];
+export function arraySplit(x: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], axis?: number | bigint): NDArray[];
 /** Views of the parts between these indices, or of this many nearly equal parts. */
-export function arraySplit(x: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[], options: { axis?: number | bigint }): NDArray[];
+export function arraySplit(x: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options: { axis?: number | bigint }): NDArray[];
 export function arraySplit(...given: unknown[]): NDArray[] {
   return call("array_split", given);
 }
 
 /** Like `array_split`, but a number of parts must divide the axis. */
-export function split(x: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[], axis?: number | bigint): NDArray[];
+export function split(x: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], axis?: number | bigint): NDArray[];
 /** Like `array_split`, but a number of parts must divide the axis. */
-export function split(x: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[], options: { axis?: number | bigint }): NDArray[];
+export function split(x: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options: { axis?: number | bigint }): NDArray[];
 export function split(...given: unknown[]): NDArray[] {
   return call("split", given);
 }
 
 /** Joins arrays along an axis that they have. With no axis they are flattened first. */
-export function concat(arrays: readonly NDArray[], axis?: number | bigint | null, options?: { out?: NDArray | null; dtype?: DType | null }): NDArray;
+export function concat(arrays: readonly NDArray[], axis?: number | bigint | null, options?: { out?: NDArray | null; dtype?: DType | null; casting?: "no" | "equiv" | "safe" | "same_kind" | "unsafe" }): NDArray;
 /** Joins arrays along an axis that they have. With no axis they are flattened first. */
-export function concat(arrays: readonly NDArray[], options: { axis?: number | bigint | null; out?: NDArray | null; dtype?: DType | null }): NDArray;
+export function concat(arrays: readonly NDArray[], options: { axis?: number | bigint | null; out?: NDArray | null; dtype?: DType | null; casting?: "no" | "equiv" | "safe" | "same_kind" | "unsafe" }): NDArray;
 export function concat(...given: unknown[]): NDArray {
   return call("concat", given);
 }
 
 /** Joins arrays of one shape along a new axis. */
-export function stack(arrays: readonly NDArray[], axis?: number | bigint, options?: { out?: NDArray | null; dtype?: DType | null }): NDArray;
+export function stack(arrays: readonly NDArray[], axis?: number | bigint, options?: { out?: NDArray | null; dtype?: DType | null; casting?: "no" | "equiv" | "safe" | "same_kind" | "unsafe" }): NDArray;
 /** Joins arrays of one shape along a new axis. */
-export function stack(arrays: readonly NDArray[], options: { axis?: number | bigint; out?: NDArray | null; dtype?: DType | null }): NDArray;
+export function stack(arrays: readonly NDArray[], options: { axis?: number | bigint; out?: NDArray | null; dtype?: DType | null; casting?: "no" | "equiv" | "safe" | "same_kind" | "unsafe" }): NDArray;
 export function stack(...given: unknown[]): NDArray {
   return call("stack", given);
 }
 
 /** Joins arrays along their first axis, taking vectors as rows. */
-export function vstack(arrays: readonly NDArray[]): NDArray;
+export function vstack(arrays: readonly NDArray[], options?: { dtype?: DType | null; casting?: "no" | "equiv" | "safe" | "same_kind" | "unsafe" }): NDArray;
 export function vstack(...given: unknown[]): NDArray {
   return call("vstack", given);
 }
 
 /** Joins arrays along their second axis, or vectors end to end. */
-export function hstack(arrays: readonly NDArray[]): NDArray;
+export function hstack(arrays: readonly NDArray[], options?: { dtype?: DType | null; casting?: "no" | "equiv" | "safe" | "same_kind" | "unsafe" }): NDArray;
 export function hstack(...given: unknown[]): NDArray {
   return call("hstack", given);
 }
@@ -322,9 +328,9 @@ export function unravelIndex(...given: unknown[]): NDArray[] {
 }
 
 /** The flat indices, in the shape `dims`, of these indices along each axis. `mode` may have a word for each. */
-export function ravelMultiIndex(multiIndex: readonly NDArray[], dims: number | readonly number[], mode?: Scalar | string | readonly (Scalar | readonly Scalar[])[], options?: { order?: "C" | "F" }): NDArray;
+export function ravelMultiIndex(multiIndex: readonly NDArray[], dims: number | readonly number[], mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options?: { order?: "C" | "F" }): NDArray;
 /** The flat indices, in the shape `dims`, of these indices along each axis. `mode` may have a word for each. */
-export function ravelMultiIndex(multiIndex: readonly NDArray[], dims: number | readonly number[], options: { mode?: Scalar | string | readonly (Scalar | readonly Scalar[])[]; order?: "C" | "F" }): NDArray;
+export function ravelMultiIndex(multiIndex: readonly NDArray[], dims: number | readonly number[], options: { mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; order?: "C" | "F" }): NDArray;
 export function ravelMultiIndex(...given: unknown[]): NDArray {
   return call("ravel_multi_index", given);
 }
@@ -474,19 +480,19 @@ export function dstack(...given: unknown[]): NDArray {
 }
 
 /** `split` along the first axis of two or more. */
-export function vsplit(ary: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[]): NDArray[];
+export function vsplit(ary: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]): NDArray[];
 export function vsplit(...given: unknown[]): NDArray[] {
   return call("vsplit", given);
 }
 
 /** `split` along the second axis, or along a vector. */
-export function hsplit(ary: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[]): NDArray[];
+export function hsplit(ary: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]): NDArray[];
 export function hsplit(...given: unknown[]): NDArray[] {
   return call("hsplit", given);
 }
 
 /** `split` along the third axis. */
-export function dsplit(ary: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | readonly Scalar[])[]): NDArray[];
+export function dsplit(ary: NDArray, indicesOrSections: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]): NDArray[];
 export function dsplit(...given: unknown[]): NDArray[] {
   return call("dsplit", given);
 }
@@ -716,6 +722,26 @@ export function cumprod(...given: unknown[]): NDArray {
   return call("cumprod", given);
 }
 
+/** The running sums, in which NaN counts as 0. */
+export function nancumsum(x: NDArray, axis?: number | bigint | null, dtype?: DType | null, options?: { out?: NDArray | null }): NDArray;
+/** The running sums, in which NaN counts as 0. */
+export function nancumsum(x: NDArray, axis: number | bigint | null, options: { dtype?: DType | null; out?: NDArray | null }): NDArray;
+/** The running sums, in which NaN counts as 0. */
+export function nancumsum(x: NDArray, options: { axis?: number | bigint | null; dtype?: DType | null; out?: NDArray | null }): NDArray;
+export function nancumsum(...given: unknown[]): NDArray {
+  return call("nancumsum", given);
+}
+
+/** The running products, in which NaN counts as 1. */
+export function nancumprod(x: NDArray, axis?: number | bigint | null, dtype?: DType | null, options?: { out?: NDArray | null }): NDArray;
+/** The running products, in which NaN counts as 1. */
+export function nancumprod(x: NDArray, axis: number | bigint | null, options: { dtype?: DType | null; out?: NDArray | null }): NDArray;
+/** The running products, in which NaN counts as 1. */
+export function nancumprod(x: NDArray, options: { axis?: number | bigint | null; dtype?: DType | null; out?: NDArray | null }): NDArray;
+export function nancumprod(...given: unknown[]): NDArray {
+  return call("nancumprod", given);
+}
+
 /** Whether each element of `a` is within `atol + rtol * abs(b)` of that of `b`. */
 export function isclose(a: Operand, b: Operand, options?: { rtol?: number; atol?: number; equalNan?: boolean }): NDArray;
 export function isclose(...given: unknown[]): NDArray {
@@ -732,6 +758,12 @@ export function allclose(...given: unknown[]): NDArray {
 export function arrayEqual(a: NDArray, b: NDArray, options?: { equalNan?: boolean }): NDArray;
 export function arrayEqual(...given: unknown[]): NDArray {
   return call("array_equal", given);
+}
+
+/** Whether both broadcast to one shape, and then have the same elements. */
+export function arrayEquiv(a1: NDArray, a2: NDArray): NDArray;
+export function arrayEquiv(...given: unknown[]): NDArray {
+  return call("array_equiv", given);
 }
 
 /** `x` rounded to this many decimal places, and halves to the even neighbour. */
@@ -758,10 +790,10 @@ export function argsort(...given: unknown[]): NDArray {
   return call("argsort", given);
 }
 
-/** The places at which `x2` would go into the ascending vector `x1` and keep it sorted. */
-export function searchsorted(x1: NDArray, x2: Operand, side?: "left" | "right", options?: { sorter?: NDArray | null }): NDArray;
-/** The places at which `x2` would go into the ascending vector `x1` and keep it sorted. */
-export function searchsorted(x1: NDArray, x2: Operand, options: { side?: "left" | "right"; sorter?: NDArray | null }): NDArray;
+/** The places at which `v` would go into the ascending vector `a` and keep it sorted. */
+export function searchsorted(a: NDArray, v: Operand, side?: "left" | "right", options?: { sorter?: NDArray | null }): NDArray;
+/** The places at which `v` would go into the ascending vector `a` and keep it sorted. */
+export function searchsorted(a: NDArray, v: Operand, options: { side?: "left" | "right"; sorter?: NDArray | null }): NDArray;
 export function searchsorted(...given: unknown[]): NDArray {
   return call("searchsorted", given);
 }
@@ -831,22 +863,6 @@ export async function uniqueInverse(...given: unknown[]): Promise<[values: NDArr
 export function uniqueAll(x: NDArray): Promise<[values: NDArray, indices: NDArray, inverseIndices: NDArray, counts: NDArray] & { values: NDArray, indices: NDArray, inverseIndices: NDArray, counts: NDArray }>;
 export async function uniqueAll(...given: unknown[]): Promise<[values: NDArray, indices: NDArray, inverseIndices: NDArray, counts: NDArray] & { values: NDArray, indices: NDArray, inverseIndices: NDArray, counts: NDArray }> {
   return call("unique_all", given);
-}
-
-/** The counts of the elements in bins, and the bins' edges. `bins` is their number or their edges. */
-export function histogram(x: NDArray, bins?: NDArray | number, options?: { range?: readonly number[] | null; density?: boolean; weights?: NDArray | null }): NDArray[];
-/** The counts of the elements in bins, and the bins' edges. `bins` is their number or their edges. */
-export function histogram(x: NDArray, options: { bins?: NDArray | number; range?: readonly number[] | null; density?: boolean; weights?: NDArray | null }): NDArray[];
-export function histogram(...given: unknown[]): NDArray[] {
-  return call("histogram", given);
-}
-
-/** How often each of 0, 1, 2, ... occurs in a vector of integers, or the sum of its weights. */
-export function bincount(x: NDArray, weights?: NDArray | null, options?: { minlength?: number }): Promise<NDArray>;
-/** How often each of 0, 1, 2, ... occurs in a vector of integers, or the sum of its weights. */
-export function bincount(x: NDArray, options: { weights?: NDArray | null; minlength?: number }): Promise<NDArray>;
-export async function bincount(...given: unknown[]): Promise<NDArray> {
-  return call("bincount", given);
 }
 
 /** A copy in which each place in `kth` holds what a sort would put there, with none greater before it and none less
@@ -931,6 +947,60 @@ export function nanpercentile(...given: unknown[]): NDArray {
   return call("nanpercentile", given);
 }
 
+/** The counts of the elements in bins, and the bins' edges. `bins` is their number, their edges, or a rule such as
+ * "auto". A rule waits for the device, so JavaScript gets its edges from `histogram_bin_edges` first. */
+export function histogram(x: NDArray, bins?: NDArray | number, options?: { range?: readonly number[] | null; density?: boolean; weights?: NDArray | null }): NDArray[];
+/** The counts of the elements in bins, and the bins' edges. `bins` is their number, their edges, or a rule such as
+ * "auto". A rule waits for the device, so JavaScript gets its edges from `histogram_bin_edges` first. */
+export function histogram(x: NDArray, options: { bins?: NDArray | number; range?: readonly number[] | null; density?: boolean; weights?: NDArray | null }): NDArray[];
+export function histogram(...given: unknown[]): NDArray[] {
+  return call("histogram", given);
+}
+
+/** The edges that `histogram` would give. The rules are auto, fd, doane, scott, stone, rice, sturges and sqrt. */
+export function histogramBinEdges(x: NDArray, bins?: NDArray | number, options?: { range?: readonly number[] | null; weights?: NDArray | null }): Promise<NDArray>;
+/** The edges that `histogram` would give. The rules are auto, fd, doane, scott, stone, rice, sturges and sqrt. */
+export function histogramBinEdges(x: NDArray, options: { bins?: NDArray | number; range?: readonly number[] | null; weights?: NDArray | null }): Promise<NDArray>;
+export async function histogramBinEdges(...given: unknown[]): Promise<NDArray> {
+  return call("histogram_bin_edges", given);
+}
+
+/** The counts of points in a grid of bins, and its edges along `x` and along `y`. `bins` is a number or a list of
+ * edges, or a pair of those. */
+export function histogram2d(x: NDArray, y: NDArray, bins?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options?: { range?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; density?: boolean; weights?: NDArray | null }): NDArray[];
+/** The counts of points in a grid of bins, and its edges along `x` and along `y`. `bins` is a number or a list of
+ * edges, or a pair of those. */
+export function histogram2d(x: NDArray, y: NDArray, options: { bins?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; range?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; density?: boolean; weights?: NDArray | null }): NDArray[];
+export function histogram2d(...given: unknown[]): NDArray[] {
+  return call("histogram2d", given);
+}
+
+/** The counts of points, one to a row, in a grid of bins, and then its edges along each axis. `bins` is a number, or
+ * for each axis a number or a list of edges. Python gives the edges in a list. */
+export function histogramdd(sample: NDArray, bins?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options?: { range?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; density?: boolean; weights?: NDArray | null }): NDArray[];
+/** The counts of points, one to a row, in a grid of bins, and then its edges along each axis. `bins` is a number, or
+ * for each axis a number or a list of edges. Python gives the edges in a list. */
+export function histogramdd(sample: NDArray, options: { bins?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; range?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; density?: boolean; weights?: NDArray | null }): NDArray[];
+export function histogramdd(...given: unknown[]): NDArray[] {
+  return call("histogramdd", given);
+}
+
+/** How often each of 0, 1, 2, ... occurs in a vector of integers, or the sum of its weights. */
+export function bincount(x: NDArray, weights?: NDArray | null, options?: { minlength?: number }): Promise<NDArray>;
+/** How often each of 0, 1, 2, ... occurs in a vector of integers, or the sum of its weights. */
+export function bincount(x: NDArray, options: { weights?: NDArray | null; minlength?: number }): Promise<NDArray>;
+export async function bincount(...given: unknown[]): Promise<NDArray> {
+  return call("bincount", given);
+}
+
+/** The number of the bin that each element falls in, among edges that ascend or descend. */
+export function digitize(x: Operand, bins: NDArray, right?: boolean): NDArray;
+/** The number of the bin that each element falls in, among edges that ascend or descend. */
+export function digitize(x: Operand, bins: NDArray, options: { right?: boolean }): NDArray;
+export function digitize(...given: unknown[]): NDArray {
+  return call("digitize", given);
+}
+
 /** The matrix product. Leading axes are broadcast, and a vector stands for one row or column. */
 export function matmul(x1: NDArray, x2: NDArray, options?: { out?: NDArray | null }): NDArray;
 export function matmul(...given: unknown[]): NDArray {
@@ -956,9 +1026,9 @@ export function inner(...given: unknown[]): NDArray {
 }
 
 /** Sums products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes. */
-export function tensordot(x1: NDArray, x2: NDArray, axes?: Scalar | string | readonly (Scalar | readonly Scalar[])[]): NDArray;
+export function tensordot(x1: NDArray, x2: NDArray, axes?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]): NDArray;
 /** Sums products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes. */
-export function tensordot(x1: NDArray, x2: NDArray, options: { axes?: Scalar | string | readonly (Scalar | readonly Scalar[])[] }): NDArray;
+export function tensordot(x1: NDArray, x2: NDArray, options: { axes?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] }): NDArray;
 export function tensordot(...given: unknown[]): NDArray {
   return call("tensordot", given);
 }
@@ -1009,10 +1079,10 @@ export function trace(...given: unknown[]): NDArray {
 
 /** A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis, and the
  * values and `stat_length` take the same forms. */
-export function pad(x: NDArray, padWidth: Scalar | string | readonly (Scalar | readonly Scalar[])[], mode?: "constant" | "edge" | "wrap" | "reflect" | "symmetric" | "linear_ramp" | "maximum" | "minimum" | "mean" | "median" | "empty", options?: { constantValues?: Scalar | string | readonly (Scalar | readonly Scalar[])[]; statLength?: Scalar | string | readonly (Scalar | readonly Scalar[])[] | null; endValues?: Scalar | string | readonly (Scalar | readonly Scalar[])[] | null; reflectType?: "even" | "odd" | null }): NDArray;
+export function pad(x: NDArray, padWidth: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], mode?: "constant" | "edge" | "wrap" | "reflect" | "symmetric" | "linear_ramp" | "maximum" | "minimum" | "mean" | "median" | "empty", options?: { constantValues?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; statLength?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; endValues?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; reflectType?: "even" | "odd" | null }): NDArray;
 /** A copy with margins. `pad_width` is one width, a pair for before and after, or a pair for each axis, and the
  * values and `stat_length` take the same forms. */
-export function pad(x: NDArray, padWidth: Scalar | string | readonly (Scalar | readonly Scalar[])[], options: { mode?: "constant" | "edge" | "wrap" | "reflect" | "symmetric" | "linear_ramp" | "maximum" | "minimum" | "mean" | "median" | "empty"; constantValues?: Scalar | string | readonly (Scalar | readonly Scalar[])[]; statLength?: Scalar | string | readonly (Scalar | readonly Scalar[])[] | null; endValues?: Scalar | string | readonly (Scalar | readonly Scalar[])[] | null; reflectType?: "even" | "odd" | null }): NDArray;
+export function pad(x: NDArray, padWidth: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options: { mode?: "constant" | "edge" | "wrap" | "reflect" | "symmetric" | "linear_ramp" | "maximum" | "minimum" | "mean" | "median" | "empty"; constantValues?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; statLength?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; endValues?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; reflectType?: "even" | "odd" | null }): NDArray;
 export function pad(...given: unknown[]): NDArray {
   return call("pad", given);
 }
@@ -1273,7 +1343,7 @@ export function vander(...given: unknown[]): NDArray {
 
 /** The polynomial of degree `deg` that fits `y` at `x` by least squares, with residuals weighted by `w`.
  * `full` adds the residuals, the rank, the singular values and `rcond`. `cov`, true or "unscaled", adds the covariance. */
-export function polyfit(x: NDArray, y: NDArray, deg: number, options?: { rcond?: number | null; full?: boolean; w?: NDArray | null; cov?: Scalar | string | readonly (Scalar | readonly Scalar[])[] }): Promise<NDArray & NDArray[]>;
+export function polyfit(x: NDArray, y: NDArray, deg: number, options?: { rcond?: number | null; full?: boolean; w?: NDArray | null; cov?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] }): Promise<NDArray & NDArray[]>;
 export async function polyfit(...given: unknown[]): Promise<NDArray & NDArray[]> {
   return call("polyfit", given);
 }
@@ -1297,3 +1367,5 @@ export { max as amax };
 export * as emath from "./emath.js";
 export * as fft from "./fft.js";
 export * as linalg from "./linalg.js";
+export * as scipy from "./scipy.js";
+export * as ufunc from "./ufunc.js";

@@ -96,9 +96,9 @@ export function trace(...given: unknown[]): NDArray {
 }
 
 /** Solves `a @ x = b`, reading one triangle of `a`. `trans` is 0 or "N", 1 or "T", or 2 or "C". */
-export function solveTriangular(a: NDArray, b: NDArray, trans?: Scalar | string | readonly (Scalar | readonly Scalar[])[], options?: { lower?: boolean; unitDiagonal?: boolean; overwriteB?: boolean; checkFinite?: boolean }): NDArray;
+export function solveTriangular(a: NDArray, b: NDArray, trans?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options?: { lower?: boolean; unitDiagonal?: boolean; overwriteB?: boolean; checkFinite?: boolean }): NDArray;
 /** Solves `a @ x = b`, reading one triangle of `a`. `trans` is 0 or "N", 1 or "T", or 2 or "C". */
-export function solveTriangular(a: NDArray, b: NDArray, options: { trans?: Scalar | string | readonly (Scalar | readonly Scalar[])[]; lower?: boolean; unitDiagonal?: boolean; overwriteB?: boolean; checkFinite?: boolean }): NDArray;
+export function solveTriangular(a: NDArray, b: NDArray, options: { trans?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; lower?: boolean; unitDiagonal?: boolean; overwriteB?: boolean; checkFinite?: boolean }): NDArray;
 export function solveTriangular(...given: unknown[]): NDArray {
   return call("linalg.solve_triangular", given);
 }
@@ -112,9 +112,9 @@ export function luFactor(...given: unknown[]): NDArray[] {
 }
 
 /** Solves `a @ x = b`, given the two results of `lu_factor(a)`. */
-export function luSolve(luAndPiv: readonly NDArray[], b: NDArray, trans?: Scalar | string | readonly (Scalar | readonly Scalar[])[], options?: { overwriteB?: boolean; checkFinite?: boolean }): NDArray;
+export function luSolve(luAndPiv: readonly NDArray[], b: NDArray, trans?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options?: { overwriteB?: boolean; checkFinite?: boolean }): NDArray;
 /** Solves `a @ x = b`, given the two results of `lu_factor(a)`. */
-export function luSolve(luAndPiv: readonly NDArray[], b: NDArray, options: { trans?: Scalar | string | readonly (Scalar | readonly Scalar[])[]; overwriteB?: boolean; checkFinite?: boolean }): NDArray;
+export function luSolve(luAndPiv: readonly NDArray[], b: NDArray, options: { trans?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; overwriteB?: boolean; checkFinite?: boolean }): NDArray;
 export function luSolve(...given: unknown[]): NDArray {
   return call("linalg.lu_solve", given);
 }
@@ -142,9 +142,9 @@ export async function expm(...given: unknown[]): Promise<NDArray> {
 }
 
 /** A vector norm along one axis, or a matrix norm along two: "fro", "nuc", 1, 2, infinity or their negatives. */
-export function norm(x: NDArray, ord?: Scalar | string | readonly (Scalar | readonly Scalar[])[] | null, options?: { axis?: number | readonly number[] | null; keepdims?: boolean }): NDArray;
+export function norm(x: NDArray, ord?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { axis?: number | readonly number[] | null; keepdims?: boolean }): NDArray;
 /** A vector norm along one axis, or a matrix norm along two: "fro", "nuc", 1, 2, infinity or their negatives. */
-export function norm(x: NDArray, options: { ord?: Scalar | string | readonly (Scalar | readonly Scalar[])[] | null; axis?: number | readonly number[] | null; keepdims?: boolean }): NDArray;
+export function norm(x: NDArray, options: { ord?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; axis?: number | readonly number[] | null; keepdims?: boolean }): NDArray;
 export function norm(...given: unknown[]): NDArray {
   return call("linalg.norm", given);
 }
@@ -156,7 +156,7 @@ export function vectorNorm(...given: unknown[]): NDArray {
 }
 
 /** `norm` along the last two axes. */
-export function matrixNorm(x: NDArray, options?: { keepdims?: boolean; ord?: Scalar | string | readonly (Scalar | readonly Scalar[])[] }): NDArray;
+export function matrixNorm(x: NDArray, options?: { keepdims?: boolean; ord?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] }): NDArray;
 export function matrixNorm(...given: unknown[]): NDArray {
   return call("linalg.matrix_norm", given);
 }
@@ -230,9 +230,9 @@ export async function lstsq(...given: unknown[]): Promise<[x: NDArray, residuals
 }
 
 /** The condition number in the matrix norm `p`, which is 2 by default. */
-export function cond(x: NDArray, p?: Scalar | string | readonly (Scalar | readonly Scalar[])[] | null): NDArray;
+export function cond(x: NDArray, p?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null): NDArray;
 /** The condition number in the matrix norm `p`, which is 2 by default. */
-export function cond(x: NDArray, options: { p?: Scalar | string | readonly (Scalar | readonly Scalar[])[] | null }): NDArray;
+export function cond(x: NDArray, options: { p?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null }): NDArray;
 export function cond(...given: unknown[]): NDArray {
   return call("linalg.cond", given);
 }

@@ -161,10 +161,10 @@ export abstract class ArrayMethods extends Resource {
     return call("argsort", [this, ...given]);
   }
 
-  /** The places at which `x2` would go into the ascending vector `x1` and keep it sorted. */
-  searchsorted(x2: Operand, side?: "left" | "right", options?: { sorter?: NDArray | null }): NDArray;
-  /** The places at which `x2` would go into the ascending vector `x1` and keep it sorted. */
-  searchsorted(x2: Operand, options: { side?: "left" | "right"; sorter?: NDArray | null }): NDArray;
+  /** The places at which `v` would go into the ascending vector `a` and keep it sorted. */
+  searchsorted(v: Operand, side?: "left" | "right", options?: { sorter?: NDArray | null }): NDArray;
+  /** The places at which `v` would go into the ascending vector `a` and keep it sorted. */
+  searchsorted(v: Operand, options: { side?: "left" | "right"; sorter?: NDArray | null }): NDArray;
   searchsorted(...given: unknown[]): NDArray {
     return call("searchsorted", [this, ...given]);
   }
@@ -355,11 +355,11 @@ export class Generator extends Resource {
   }
 
   /** Floats from 0 up to but not including 1. */
-  random(size?: number | readonly number[] | null, dtype?: DType): NDArray;
+  random(size?: number | readonly number[] | null, dtype?: DType, options?: { out?: NDArray | null }): NDArray;
   /** Floats from 0 up to but not including 1. */
-  random(size: number | readonly number[] | null, options: { dtype?: DType }): NDArray;
+  random(size: number | readonly number[] | null, options: { dtype?: DType; out?: NDArray | null }): NDArray;
   /** Floats from 0 up to but not including 1. */
-  random(options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  random(options: { size?: number | readonly number[] | null; dtype?: DType; out?: NDArray | null }): NDArray;
   random(...given: unknown[]): NDArray {
     return call("random.random", [this, ...given]);
   }
@@ -379,11 +379,11 @@ export class Generator extends Resource {
   }
 
   /** Normally distributed floats, with mean 0 and deviation 1. */
-  standardNormal(size?: number | readonly number[] | null, dtype?: DType): NDArray;
+  standardNormal(size?: number | readonly number[] | null, dtype?: DType, options?: { out?: NDArray | null }): NDArray;
   /** Normally distributed floats, with mean 0 and deviation 1. */
-  standardNormal(size: number | readonly number[] | null, options: { dtype?: DType }): NDArray;
+  standardNormal(size: number | readonly number[] | null, options: { dtype?: DType; out?: NDArray | null }): NDArray;
   /** Normally distributed floats, with mean 0 and deviation 1. */
-  standardNormal(options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  standardNormal(options: { size?: number | readonly number[] | null; dtype?: DType; out?: NDArray | null }): NDArray;
   standardNormal(...given: unknown[]): NDArray {
     return call("random.standard_normal", [this, ...given]);
   }
@@ -414,9 +414,325 @@ export class Generator extends Resource {
     return call("random.integers", [this, ...given]);
   }
 
-  /** A copy shuffled along its first axis, or the integers below `x` in a random order. */
-  permutation(x: NDArray | number): NDArray;
+  /** A copy shuffled along an axis, or the integers below `x` in a random order. */
+  permutation(x: NDArray | number, axis?: number | bigint): NDArray;
+  /** A copy shuffled along an axis, or the integers below `x` in a random order. */
+  permutation(x: NDArray | number, options: { axis?: number | bigint }): NDArray;
   permutation(...given: unknown[]): NDArray {
     return call("random.permutation", [this, ...given]);
+  }
+
+  /** `integers` with ends that may be arrays. In Python, `integers` takes those too. */
+  integersEach(low: NDArray | number, high: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType; endpoint?: boolean }): NDArray;
+  /** `integers` with ends that may be arrays. In Python, `integers` takes those too. */
+  integersEach(low: NDArray | number, high: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType; endpoint?: boolean }): NDArray;
+  integersEach(...given: unknown[]): NDArray {
+    return call("random.integers_each", [this, ...given]);
+  }
+
+  /** A sample of the slices of `a` along an axis, or of the integers below it, with chances `p`. */
+  choice(a: NDArray | number, size?: number | readonly number[] | null, options?: { replace?: boolean; p?: NDArray | null; axis?: number | bigint; shuffle?: boolean }): NDArray;
+  /** A sample of the slices of `a` along an axis, or of the integers below it, with chances `p`. */
+  choice(a: NDArray | number, options: { size?: number | readonly number[] | null; replace?: boolean; p?: NDArray | null; axis?: number | bigint; shuffle?: boolean }): NDArray;
+  choice(...given: unknown[]): NDArray {
+    return call("random.choice", [this, ...given]);
+  }
+
+  /** A copy in which each line along `axis` is shuffled by itself. With no axis, all the elements are. */
+  permuted(x: NDArray, options?: { axis?: number | bigint | null; out?: NDArray | null }): NDArray;
+  permuted(...given: unknown[]): NDArray {
+    return call("random.permuted", [this, ...given]);
+  }
+
+  /** Exponential floats, with mean 1. Both methods give the same. */
+  standardExponential(size?: number | readonly number[] | null, dtype?: DType, options?: { method?: "zig" | "inv"; out?: NDArray | null }): NDArray;
+  /** Exponential floats, with mean 1. Both methods give the same. */
+  standardExponential(size: number | readonly number[] | null, options: { dtype?: DType; method?: "zig" | "inv"; out?: NDArray | null }): NDArray;
+  /** Exponential floats, with mean 1. Both methods give the same. */
+  standardExponential(options: { size?: number | readonly number[] | null; dtype?: DType; method?: "zig" | "inv"; out?: NDArray | null }): NDArray;
+  standardExponential(...given: unknown[]): NDArray {
+    return call("random.standard_exponential", [this, ...given]);
+  }
+
+  /** Floats from the gamma distribution, with scale 1. */
+  standardGamma(shape: NDArray | number, size?: number | readonly number[] | null, dtype?: DType, options?: { out?: NDArray | null }): NDArray;
+  /** Floats from the gamma distribution, with scale 1. */
+  standardGamma(shape: NDArray | number, size: number | readonly number[] | null, options: { dtype?: DType; out?: NDArray | null }): NDArray;
+  /** Floats from the gamma distribution, with scale 1. */
+  standardGamma(shape: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType; out?: NDArray | null }): NDArray;
+  standardGamma(...given: unknown[]): NDArray {
+    return call("random.standard_gamma", [this, ...given]);
+  }
+
+  /** Exponential floats, with mean `scale`. */
+  exponential(scale?: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Exponential floats, with mean `scale`. */
+  exponential(scale: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  /** Exponential floats, with mean `scale`. */
+  exponential(options: { scale?: NDArray | number; size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  exponential(...given: unknown[]): NDArray {
+    return call("random.exponential", [this, ...given]);
+  }
+
+  /** Floats from the Laplace, or double exponential, distribution. */
+  laplace(loc?: NDArray | number, scale?: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from the Laplace, or double exponential, distribution. */
+  laplace(loc: NDArray | number, scale: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  /** Floats from the Laplace, or double exponential, distribution. */
+  laplace(loc: NDArray | number, options: { scale?: NDArray | number; size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  /** Floats from the Laplace, or double exponential, distribution. */
+  laplace(options: { loc?: NDArray | number; scale?: NDArray | number; size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  laplace(...given: unknown[]): NDArray {
+    return call("random.laplace", [this, ...given]);
+  }
+
+  /** Floats from the Gumbel distribution of maxima. */
+  gumbel(loc?: NDArray | number, scale?: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from the Gumbel distribution of maxima. */
+  gumbel(loc: NDArray | number, scale: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  /** Floats from the Gumbel distribution of maxima. */
+  gumbel(loc: NDArray | number, options: { scale?: NDArray | number; size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  /** Floats from the Gumbel distribution of maxima. */
+  gumbel(options: { loc?: NDArray | number; scale?: NDArray | number; size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  gumbel(...given: unknown[]): NDArray {
+    return call("random.gumbel", [this, ...given]);
+  }
+
+  /** Floats from the logistic distribution. */
+  logistic(loc?: NDArray | number, scale?: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from the logistic distribution. */
+  logistic(loc: NDArray | number, scale: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  /** Floats from the logistic distribution. */
+  logistic(loc: NDArray | number, options: { scale?: NDArray | number; size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  /** Floats from the logistic distribution. */
+  logistic(options: { loc?: NDArray | number; scale?: NDArray | number; size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  logistic(...given: unknown[]): NDArray {
+    return call("random.logistic", [this, ...given]);
+  }
+
+  /** Floats whose logarithm is normal, with this `mean` and deviation `sigma`. */
+  lognormal(mean?: NDArray | number, sigma?: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats whose logarithm is normal, with this `mean` and deviation `sigma`. */
+  lognormal(mean: NDArray | number, sigma: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  /** Floats whose logarithm is normal, with this `mean` and deviation `sigma`. */
+  lognormal(mean: NDArray | number, options: { sigma?: NDArray | number; size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  /** Floats whose logarithm is normal, with this `mean` and deviation `sigma`. */
+  lognormal(options: { mean?: NDArray | number; sigma?: NDArray | number; size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  lognormal(...given: unknown[]): NDArray {
+    return call("random.lognormal", [this, ...given]);
+  }
+
+  /** Floats from the Rayleigh distribution, whose mode is `scale`. */
+  rayleigh(scale?: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from the Rayleigh distribution, whose mode is `scale`. */
+  rayleigh(scale: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  /** Floats from the Rayleigh distribution, whose mode is `scale`. */
+  rayleigh(options: { scale?: NDArray | number; size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  rayleigh(...given: unknown[]): NDArray {
+    return call("random.rayleigh", [this, ...given]);
+  }
+
+  /** Floats from the Lomax distribution: a classical Pareto variate less 1. */
+  pareto(a: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from the Lomax distribution: a classical Pareto variate less 1. */
+  pareto(a: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  pareto(...given: unknown[]): NDArray {
+    return call("random.pareto", [this, ...given]);
+  }
+
+  /** Floats from the Weibull distribution of shape `a`. */
+  weibull(a: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from the Weibull distribution of shape `a`. */
+  weibull(a: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  weibull(...given: unknown[]): NDArray {
+    return call("random.weibull", [this, ...given]);
+  }
+
+  /** Floats from 0 to 1, with density in proportion to `x ** (a - 1)`. */
+  power(a: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from 0 to 1, with density in proportion to `x ** (a - 1)`. */
+  power(a: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  power(...given: unknown[]): NDArray {
+    return call("random.power", [this, ...given]);
+  }
+
+  /** Floats from the Cauchy distribution, with mode 0 and half width 1. */
+  standardCauchy(size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from the Cauchy distribution, with mode 0 and half width 1. */
+  standardCauchy(options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  standardCauchy(...given: unknown[]): NDArray {
+    return call("random.standard_cauchy", [this, ...given]);
+  }
+
+  /** Floats whose density rises in a line from `left` to `mode`, and falls in one to `right`. */
+  triangular(left: NDArray | number, mode: NDArray | number, right: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats whose density rises in a line from `left` to `mode`, and falls in one to `right`. */
+  triangular(left: NDArray | number, mode: NDArray | number, right: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  triangular(...given: unknown[]): NDArray {
+    return call("random.triangular", [this, ...given]);
+  }
+
+  /** Floats from the Wald, or inverse Gaussian, distribution. */
+  wald(mean: NDArray | number, scale: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from the Wald, or inverse Gaussian, distribution. */
+  wald(mean: NDArray | number, scale: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  wald(...given: unknown[]): NDArray {
+    return call("random.wald", [this, ...given]);
+  }
+
+  /** Angles from -π to π, from the von Mises distribution about `mu` with concentration `kappa`. */
+  vonmises(mu: NDArray | number, kappa: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Angles from -π to π, from the von Mises distribution about `mu` with concentration `kappa`. */
+  vonmises(mu: NDArray | number, kappa: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  vonmises(...given: unknown[]): NDArray {
+    return call("random.vonmises", [this, ...given]);
+  }
+
+  /** Floats from the gamma distribution. */
+  gamma(shape: NDArray | number, scale?: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from the gamma distribution. */
+  gamma(shape: NDArray | number, scale: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  /** Floats from the gamma distribution. */
+  gamma(shape: NDArray | number, options: { scale?: NDArray | number; size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  gamma(...given: unknown[]): NDArray {
+    return call("random.gamma", [this, ...given]);
+  }
+
+  /** Floats from 0 to 1, from the beta distribution. */
+  beta(a: NDArray | number, b: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from 0 to 1, from the beta distribution. */
+  beta(a: NDArray | number, b: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  beta(...given: unknown[]): NDArray {
+    return call("random.beta", [this, ...given]);
+  }
+
+  /** Floats from the chi-squared distribution, with `df` degrees of freedom. */
+  chisquare(df: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from the chi-squared distribution, with `df` degrees of freedom. */
+  chisquare(df: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  chisquare(...given: unknown[]): NDArray {
+    return call("random.chisquare", [this, ...given]);
+  }
+
+  /** Floats from Fisher's F distribution. */
+  f(dfnum: NDArray | number, dfden: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from Fisher's F distribution. */
+  f(dfnum: NDArray | number, dfden: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  f(...given: unknown[]): NDArray {
+    return call("random.f", [this, ...given]);
+  }
+
+  /** Floats from Student's t distribution, with `df` degrees of freedom. */
+  standardT(df: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from Student's t distribution, with `df` degrees of freedom. */
+  standardT(df: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  standardT(...given: unknown[]): NDArray {
+    return call("random.standard_t", [this, ...given]);
+  }
+
+  /** Floats from the chi-squared distribution with noncentrality `nonc`. */
+  noncentralChisquare(df: NDArray | number, nonc: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from the chi-squared distribution with noncentrality `nonc`. */
+  noncentralChisquare(df: NDArray | number, nonc: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  noncentralChisquare(...given: unknown[]): NDArray {
+    return call("random.noncentral_chisquare", [this, ...given]);
+  }
+
+  /** Floats from the F distribution with noncentrality `nonc`. */
+  noncentralF(dfnum: NDArray | number, dfden: NDArray | number, nonc: NDArray | number, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Floats from the F distribution with noncentrality `nonc`. */
+  noncentralF(dfnum: NDArray | number, dfden: NDArray | number, nonc: NDArray | number, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  noncentralF(...given: unknown[]): NDArray {
+    return call("random.noncentral_f", [this, ...given]);
+  }
+
+  /** Int64 counts from the Poisson distribution, with mean `lam`. */
+  poisson(lam?: NDArray | number, size?: number | readonly number[] | null): NDArray;
+  /** Int64 counts from the Poisson distribution, with mean `lam`. */
+  poisson(lam: NDArray | number, options: { size?: number | readonly number[] | null }): NDArray;
+  /** Int64 counts from the Poisson distribution, with mean `lam`. */
+  poisson(options: { lam?: NDArray | number; size?: number | readonly number[] | null }): NDArray;
+  poisson(...given: unknown[]): NDArray {
+    return call("random.poisson", [this, ...given]);
+  }
+
+  /** How many of `n` trials succeed, each with chance `p`, as int64. */
+  binomial(n: NDArray | number, p: NDArray | number, size?: number | readonly number[] | null): NDArray;
+  /** How many of `n` trials succeed, each with chance `p`, as int64. */
+  binomial(n: NDArray | number, p: NDArray | number, options: { size?: number | readonly number[] | null }): NDArray;
+  binomial(...given: unknown[]): NDArray {
+    return call("random.binomial", [this, ...given]);
+  }
+
+  /** How many trials fail before `n` have succeeded, each with chance `p`, as int64. */
+  negativeBinomial(n: NDArray | number, p: NDArray | number, size?: number | readonly number[] | null): NDArray;
+  /** How many trials fail before `n` have succeeded, each with chance `p`, as int64. */
+  negativeBinomial(n: NDArray | number, p: NDArray | number, options: { size?: number | readonly number[] | null }): NDArray;
+  negativeBinomial(...given: unknown[]): NDArray {
+    return call("random.negative_binomial", [this, ...given]);
+  }
+
+  /** How many trials it takes for one to succeed, each with chance `p`, as int64. It saturates. */
+  geometric(p: NDArray | number, size?: number | readonly number[] | null): NDArray;
+  /** How many trials it takes for one to succeed, each with chance `p`, as int64. It saturates. */
+  geometric(p: NDArray | number, options: { size?: number | readonly number[] | null }): NDArray;
+  geometric(...given: unknown[]): NDArray {
+    return call("random.geometric", [this, ...given]);
+  }
+
+  /** How many of `nsample` items are good, when they are taken from `ngood` and `nbad` with none put back, as int64. */
+  hypergeometric(ngood: NDArray | number, nbad: NDArray | number, nsample: NDArray | number, size?: number | readonly number[] | null): NDArray;
+  /** How many of `nsample` items are good, when they are taken from `ngood` and `nbad` with none put back, as int64. */
+  hypergeometric(ngood: NDArray | number, nbad: NDArray | number, nsample: NDArray | number, options: { size?: number | readonly number[] | null }): NDArray;
+  hypergeometric(...given: unknown[]): NDArray {
+    return call("random.hypergeometric", [this, ...given]);
+  }
+
+  /** Positive int64, with chances in proportion to `p ** k / k`. */
+  logseries(p: NDArray | number, size?: number | readonly number[] | null): NDArray;
+  /** Positive int64, with chances in proportion to `p ** k / k`. */
+  logseries(p: NDArray | number, options: { size?: number | readonly number[] | null }): NDArray;
+  logseries(...given: unknown[]): NDArray {
+    return call("random.logseries", [this, ...given]);
+  }
+
+  /** Positive int64, with chances in proportion to `k ** -a`. */
+  zipf(a: NDArray | number, size?: number | readonly number[] | null): NDArray;
+  /** Positive int64, with chances in proportion to `k ** -a`. */
+  zipf(a: NDArray | number, options: { size?: number | readonly number[] | null }): NDArray;
+  zipf(...given: unknown[]): NDArray {
+    return call("random.zipf", [this, ...given]);
+  }
+
+  /** Normal vectors, along a last axis. Python warns by default where the other languages raise. */
+  multivariateNormal(mean: NDArray, cov: NDArray, size?: number | readonly number[] | null, options?: { checkValid?: "raise" | "ignore"; tol?: number; method?: "svd" | "eigh" | "cholesky"; dtype?: DType }): NDArray;
+  /** Normal vectors, along a last axis. Python warns by default where the other languages raise. */
+  multivariateNormal(mean: NDArray, cov: NDArray, options: { size?: number | readonly number[] | null; checkValid?: "raise" | "ignore"; tol?: number; method?: "svd" | "eigh" | "cholesky"; dtype?: DType }): NDArray;
+  multivariateNormal(...given: unknown[]): NDArray {
+    return call("random.multivariate_normal", [this, ...given]);
+  }
+
+  /** Shares that add up to 1 along a last axis, from the Dirichlet distribution. */
+  dirichlet(alpha: NDArray, size?: number | readonly number[] | null, options?: { dtype?: DType }): NDArray;
+  /** Shares that add up to 1 along a last axis, from the Dirichlet distribution. */
+  dirichlet(alpha: NDArray, options: { size?: number | readonly number[] | null; dtype?: DType }): NDArray;
+  dirichlet(...given: unknown[]): NDArray {
+    return call("random.dirichlet", [this, ...given]);
+  }
+
+  /** How many of `n` trials have each outcome, along a last axis. The last chance is taken to be what is left. */
+  multinomial(n: NDArray | number, pvals: NDArray, size?: number | readonly number[] | null): NDArray;
+  /** How many of `n` trials have each outcome, along a last axis. The last chance is taken to be what is left. */
+  multinomial(n: NDArray | number, pvals: NDArray, options: { size?: number | readonly number[] | null }): NDArray;
+  multinomial(...given: unknown[]): NDArray {
+    return call("random.multinomial", [this, ...given]);
+  }
+
+  /** How many of `nsample` items have each colour, when none is put back. Both methods give the same. */
+  multivariateHypergeometric(colors: NDArray, nsample: number, size?: number | readonly number[] | null, options?: { method?: "marginals" | "count" }): NDArray;
+  /** How many of `nsample` items have each colour, when none is put back. Both methods give the same. */
+  multivariateHypergeometric(colors: NDArray, nsample: number, options: { size?: number | readonly number[] | null; method?: "marginals" | "count" }): NDArray;
+  multivariateHypergeometric(...given: unknown[]): NDArray {
+    return call("random.multivariate_hypergeometric", [this, ...given]);
   }
 }

@@ -10,3 +10,4 @@ export * as linalg from "./scipy_linalg.js";
 export * as ndimage from "./scipy_ndimage.js";
 export * as signal from "./scipy_signal.js";
 export * as spatial from "./scipy_spatial.js";
+export * as special from "./scipy_special.js";

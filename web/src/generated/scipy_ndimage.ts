@@ -6,225 +6,225 @@ import type { Device } from "../device.js";
 import type { DType, Scalar } from "../dtypes.js";
 
 /** The sum of each window's cells times the conjugated weights. */
-export function correlate(input: NDArray, weights: NDArray, output?: DType | null, options?: { mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function correlate(input: NDArray, weights: NDArray, output?: DType | null, options?: { mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The sum of each window's cells times the conjugated weights. */
-export function correlate(input: NDArray, weights: NDArray, options: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function correlate(input: NDArray, weights: NDArray, options: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function correlate(...given: unknown[]): NDArray {
   return call("scipy.ndimage.correlate", given);
 }
 
 /** `correlate` along one axis. */
-export function correlate1d(input: NDArray, weights: NDArray, axis?: number | bigint, options?: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
+export function correlate1d(input: NDArray, weights: NDArray, axis?: number | bigint, options?: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
 /** `correlate` along one axis. */
-export function correlate1d(input: NDArray, weights: NDArray, options: { axis?: number | bigint; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
+export function correlate1d(input: NDArray, weights: NDArray, options: { axis?: number | bigint; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
 export function correlate1d(...given: unknown[]): NDArray {
   return call("scipy.ndimage.correlate1d", given);
 }
 
 /** The sum of each window's cells times the reversed weights. */
-export function convolve(input: NDArray, weights: NDArray, output?: DType | null, options?: { mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function convolve(input: NDArray, weights: NDArray, output?: DType | null, options?: { mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The sum of each window's cells times the reversed weights. */
-export function convolve(input: NDArray, weights: NDArray, options: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function convolve(input: NDArray, weights: NDArray, options: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function convolve(...given: unknown[]): NDArray {
   return call("scipy.ndimage.convolve", given);
 }
 
 /** `convolve` along one axis. */
-export function convolve1d(input: NDArray, weights: NDArray, axis?: number | bigint, options?: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
+export function convolve1d(input: NDArray, weights: NDArray, axis?: number | bigint, options?: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
 /** `convolve` along one axis. */
-export function convolve1d(input: NDArray, weights: NDArray, options: { axis?: number | bigint; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
+export function convolve1d(input: NDArray, weights: NDArray, options: { axis?: number | bigint; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
 export function convolve1d(...given: unknown[]): NDArray {
   return call("scipy.ndimage.convolve1d", given);
 }
 
 /** Smooths with a Gaussian, or with its derivatives of these orders. */
-export function gaussianFilter(input: NDArray, sigma: number | string | readonly (number | string | readonly number[])[], order?: number | string | readonly (number | string | readonly number[])[], options?: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; truncate?: number; radius?: number | string | readonly (number | string | readonly number[])[] | null; axes?: number | readonly number[] | null }): NDArray;
+export function gaussianFilter(input: NDArray, sigma: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], order?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options?: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; truncate?: number; radius?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; axes?: number | readonly number[] | null }): NDArray;
 /** Smooths with a Gaussian, or with its derivatives of these orders. */
-export function gaussianFilter(input: NDArray, sigma: number | string | readonly (number | string | readonly number[])[], options: { order?: number | string | readonly (number | string | readonly number[])[]; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; truncate?: number; radius?: number | string | readonly (number | string | readonly number[])[] | null; axes?: number | readonly number[] | null }): NDArray;
+export function gaussianFilter(input: NDArray, sigma: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options: { order?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; truncate?: number; radius?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; axes?: number | readonly number[] | null }): NDArray;
 export function gaussianFilter(...given: unknown[]): NDArray {
   return call("scipy.ndimage.gaussian_filter", given);
 }
 
 /** `gaussian_filter` along one axis. */
-export function gaussianFilter1d(input: NDArray, sigma: number | string | readonly (number | string | readonly number[])[], axis?: number | bigint, options?: { order?: number; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; truncate?: number; radius?: number | string | readonly (number | string | readonly number[])[] | null }): NDArray;
+export function gaussianFilter1d(input: NDArray, sigma: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], axis?: number | bigint, options?: { order?: number; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; truncate?: number; radius?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null }): NDArray;
 /** `gaussian_filter` along one axis. */
-export function gaussianFilter1d(input: NDArray, sigma: number | string | readonly (number | string | readonly number[])[], options: { axis?: number | bigint; order?: number; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; truncate?: number; radius?: number | string | readonly (number | string | readonly number[])[] | null }): NDArray;
+export function gaussianFilter1d(input: NDArray, sigma: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options: { axis?: number | bigint; order?: number; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; truncate?: number; radius?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null }): NDArray;
 export function gaussianFilter1d(...given: unknown[]): NDArray {
   return call("scipy.ndimage.gaussian_filter1d", given);
 }
 
 /** The sum of the Gaussian second derivatives. */
-export function gaussianLaplace(input: NDArray, sigma: number | string | readonly (number | string | readonly number[])[], output?: DType | null, options?: { mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; axes?: number | readonly number[] | null; truncate?: number; radius?: number | string | readonly (number | string | readonly number[])[] | null }): NDArray;
+export function gaussianLaplace(input: NDArray, sigma: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], output?: DType | null, options?: { mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; axes?: number | readonly number[] | null; truncate?: number; radius?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null }): NDArray;
 /** The sum of the Gaussian second derivatives. */
-export function gaussianLaplace(input: NDArray, sigma: number | string | readonly (number | string | readonly number[])[], options: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; axes?: number | readonly number[] | null; truncate?: number; radius?: number | string | readonly (number | string | readonly number[])[] | null }): NDArray;
+export function gaussianLaplace(input: NDArray, sigma: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; axes?: number | readonly number[] | null; truncate?: number; radius?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null }): NDArray;
 export function gaussianLaplace(...given: unknown[]): NDArray {
   return call("scipy.ndimage.gaussian_laplace", given);
 }
 
 /** The length of the gradient, by Gaussian derivatives. */
-export function gaussianGradientMagnitude(input: NDArray, sigma: number | string | readonly (number | string | readonly number[])[], output?: DType | null, options?: { mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; axes?: number | readonly number[] | null; truncate?: number; radius?: number | string | readonly (number | string | readonly number[])[] | null }): NDArray;
+export function gaussianGradientMagnitude(input: NDArray, sigma: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], output?: DType | null, options?: { mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; axes?: number | readonly number[] | null; truncate?: number; radius?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null }): NDArray;
 /** The length of the gradient, by Gaussian derivatives. */
-export function gaussianGradientMagnitude(input: NDArray, sigma: number | string | readonly (number | string | readonly number[])[], options: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; axes?: number | readonly number[] | null; truncate?: number; radius?: number | string | readonly (number | string | readonly number[])[] | null }): NDArray;
+export function gaussianGradientMagnitude(input: NDArray, sigma: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; axes?: number | readonly number[] | null; truncate?: number; radius?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null }): NDArray;
 export function gaussianGradientMagnitude(...given: unknown[]): NDArray {
   return call("scipy.ndimage.gaussian_gradient_magnitude", given);
 }
 
 /** A difference along one axis, smoothed by 1, 2, 1 along the others. */
-export function sobel(input: NDArray, axis?: number | bigint, options?: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar }): NDArray;
+export function sobel(input: NDArray, axis?: number | bigint, options?: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar }): NDArray;
 /** A difference along one axis, smoothed by 1, 2, 1 along the others. */
-export function sobel(input: NDArray, options: { axis?: number | bigint; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar }): NDArray;
+export function sobel(input: NDArray, options: { axis?: number | bigint; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar }): NDArray;
 export function sobel(...given: unknown[]): NDArray {
   return call("scipy.ndimage.sobel", given);
 }
 
 /** A difference along one axis, smoothed by 1, 1, 1 along the others. */
-export function prewitt(input: NDArray, axis?: number | bigint, options?: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar }): NDArray;
+export function prewitt(input: NDArray, axis?: number | bigint, options?: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar }): NDArray;
 /** A difference along one axis, smoothed by 1, 1, 1 along the others. */
-export function prewitt(input: NDArray, options: { axis?: number | bigint; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar }): NDArray;
+export function prewitt(input: NDArray, options: { axis?: number | bigint; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar }): NDArray;
 export function prewitt(...given: unknown[]): NDArray {
   return call("scipy.ndimage.prewitt", given);
 }
 
 /** The sum of the second differences. */
-export function laplace(input: NDArray, output?: DType | null, options?: { mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; axes?: number | readonly number[] | null }): NDArray;
+export function laplace(input: NDArray, output?: DType | null, options?: { mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; axes?: number | readonly number[] | null }): NDArray;
 /** The sum of the second differences. */
-export function laplace(input: NDArray, options: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; axes?: number | readonly number[] | null }): NDArray;
+export function laplace(input: NDArray, options: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; axes?: number | readonly number[] | null }): NDArray;
 export function laplace(...given: unknown[]): NDArray {
   return call("scipy.ndimage.laplace", given);
 }
 
 /** The mean over a box. */
-export function uniformFilter(input: NDArray, size?: number | string | readonly (number | string | readonly number[])[], options?: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function uniformFilter(input: NDArray, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options?: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The mean over a box. */
-export function uniformFilter(input: NDArray, options: { size?: number | string | readonly (number | string | readonly number[])[]; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function uniformFilter(input: NDArray, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function uniformFilter(...given: unknown[]): NDArray {
   return call("scipy.ndimage.uniform_filter", given);
 }
 
 /** `uniform_filter` along one axis. */
-export function uniformFilter1d(input: NDArray, size: number, axis?: number | bigint, options?: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
+export function uniformFilter1d(input: NDArray, size: number, axis?: number | bigint, options?: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
 /** `uniform_filter` along one axis. */
-export function uniformFilter1d(input: NDArray, size: number, options: { axis?: number | bigint; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
+export function uniformFilter1d(input: NDArray, size: number, options: { axis?: number | bigint; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
 export function uniformFilter1d(...given: unknown[]): NDArray {
   return call("scipy.ndimage.uniform_filter1d", given);
 }
 
 /** The least cell of each window. */
-export function minimumFilter(input: NDArray, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function minimumFilter(input: NDArray, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The least cell of each window. */
-export function minimumFilter(input: NDArray, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function minimumFilter(input: NDArray, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function minimumFilter(...given: unknown[]): NDArray {
   return call("scipy.ndimage.minimum_filter", given);
 }
 
 /** `minimum_filter` along one axis. */
-export function minimumFilter1d(input: NDArray, size: number, axis?: number | bigint, options?: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
+export function minimumFilter1d(input: NDArray, size: number, axis?: number | bigint, options?: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
 /** `minimum_filter` along one axis. */
-export function minimumFilter1d(input: NDArray, size: number, options: { axis?: number | bigint; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
+export function minimumFilter1d(input: NDArray, size: number, options: { axis?: number | bigint; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
 export function minimumFilter1d(...given: unknown[]): NDArray {
   return call("scipy.ndimage.minimum_filter1d", given);
 }
 
 /** The greatest cell of each window. */
-export function maximumFilter(input: NDArray, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function maximumFilter(input: NDArray, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The greatest cell of each window. */
-export function maximumFilter(input: NDArray, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function maximumFilter(input: NDArray, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function maximumFilter(...given: unknown[]): NDArray {
   return call("scipy.ndimage.maximum_filter", given);
 }
 
 /** `maximum_filter` along one axis. */
-export function maximumFilter1d(input: NDArray, size: number, axis?: number | bigint, options?: { output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
+export function maximumFilter1d(input: NDArray, size: number, axis?: number | bigint, options?: { output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
 /** `maximum_filter` along one axis. */
-export function maximumFilter1d(input: NDArray, size: number, options: { axis?: number | bigint; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
+export function maximumFilter1d(input: NDArray, size: number, options: { axis?: number | bigint; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: number | bigint }): NDArray;
 export function maximumFilter1d(...given: unknown[]): NDArray {
   return call("scipy.ndimage.maximum_filter1d", given);
 }
 
 /** The median of each window, or the higher of its two middle cells. */
-export function medianFilter(input: NDArray, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function medianFilter(input: NDArray, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The median of each window, or the higher of its two middle cells. */
-export function medianFilter(input: NDArray, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function medianFilter(input: NDArray, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function medianFilter(...given: unknown[]): NDArray {
   return call("scipy.ndimage.median_filter", given);
 }
 
 /** The cell of each window that has this place in ascending order. */
-export function rankFilter(input: NDArray, rank: number | bigint, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function rankFilter(input: NDArray, rank: number | bigint, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The cell of each window that has this place in ascending order. */
-export function rankFilter(input: NDArray, rank: number | bigint, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function rankFilter(input: NDArray, rank: number | bigint, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function rankFilter(...given: unknown[]): NDArray {
   return call("scipy.ndimage.rank_filter", given);
 }
 
 /** The cell of each window at this percentile. */
-export function percentileFilter(input: NDArray, percentile: number, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function percentileFilter(input: NDArray, percentile: number, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The cell of each window at this percentile. */
-export function percentileFilter(input: NDArray, percentile: number, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function percentileFilter(input: NDArray, percentile: number, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function percentileFilter(...given: unknown[]): NDArray {
   return call("scipy.ndimage.percentile_filter", given);
 }
 
 /** The least of each window's cells less the structure's. */
-export function greyErosion(input: NDArray, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function greyErosion(input: NDArray, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The least of each window's cells less the structure's. */
-export function greyErosion(input: NDArray, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function greyErosion(input: NDArray, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function greyErosion(...given: unknown[]): NDArray {
   return call("scipy.ndimage.grey_erosion", given);
 }
 
 /** The greatest of each window's cells plus the reversed structure's. */
-export function greyDilation(input: NDArray, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function greyDilation(input: NDArray, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The greatest of each window's cells plus the reversed structure's. */
-export function greyDilation(input: NDArray, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function greyDilation(input: NDArray, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function greyDilation(...given: unknown[]): NDArray {
   return call("scipy.ndimage.grey_dilation", given);
 }
 
 /** A grey erosion and then a dilation. */
-export function greyOpening(input: NDArray, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function greyOpening(input: NDArray, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** A grey erosion and then a dilation. */
-export function greyOpening(input: NDArray, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function greyOpening(input: NDArray, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function greyOpening(...given: unknown[]): NDArray {
   return call("scipy.ndimage.grey_opening", given);
 }
 
 /** A grey dilation and then an erosion. */
-export function greyClosing(input: NDArray, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function greyClosing(input: NDArray, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** A grey dilation and then an erosion. */
-export function greyClosing(input: NDArray, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function greyClosing(input: NDArray, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function greyClosing(...given: unknown[]): NDArray {
   return call("scipy.ndimage.grey_closing", given);
 }
 
 /** The grey dilation less the erosion. */
-export function morphologicalGradient(input: NDArray, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function morphologicalGradient(input: NDArray, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The grey dilation less the erosion. */
-export function morphologicalGradient(input: NDArray, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function morphologicalGradient(input: NDArray, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function morphologicalGradient(...given: unknown[]): NDArray {
   return call("scipy.ndimage.morphological_gradient", given);
 }
 
 /** The grey dilation plus the erosion, less twice the input. */
-export function morphologicalLaplace(input: NDArray, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function morphologicalLaplace(input: NDArray, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The grey dilation plus the erosion, less twice the input. */
-export function morphologicalLaplace(input: NDArray, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function morphologicalLaplace(input: NDArray, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function morphologicalLaplace(...given: unknown[]): NDArray {
   return call("scipy.ndimage.morphological_laplace", given);
 }
 
 /** The input less its grey opening. */
-export function whiteTophat(input: NDArray, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function whiteTophat(input: NDArray, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The input less its grey opening. */
-export function whiteTophat(input: NDArray, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function whiteTophat(input: NDArray, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function whiteTophat(...given: unknown[]): NDArray {
   return call("scipy.ndimage.white_tophat", given);
 }
 
 /** The grey closing less the input. */
-export function blackTophat(input: NDArray, size?: number | string | readonly (number | string | readonly number[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function blackTophat(input: NDArray, size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null, options?: { footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 /** The grey closing less the input. */
-export function blackTophat(input: NDArray, options: { size?: number | string | readonly (number | string | readonly number[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: number | string | readonly (number | string | readonly number[])[]; cval?: Scalar; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): NDArray;
+export function blackTophat(input: NDArray, options: { size?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null; footprint?: NDArray | null; structure?: NDArray | null; output?: DType | null; mode?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; cval?: Scalar; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): NDArray;
 export function blackTophat(...given: unknown[]): NDArray {
   return call("scipy.ndimage.black_tophat", given);
 }
@@ -236,49 +236,49 @@ export function generateBinaryStructure(...given: unknown[]): NDArray {
 }
 
 /** True where all the structure's cells are. With `iterations` below 1 it repeats until nothing changes. */
-export function binaryErosion(input: NDArray, structure?: NDArray | null, options?: { iterations?: number | bigint; mask?: NDArray | null; output?: DType | null; borderValue?: boolean; origin?: number | string | readonly (number | string | readonly number[])[]; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
+export function binaryErosion(input: NDArray, structure?: NDArray | null, options?: { iterations?: number | bigint; mask?: NDArray | null; output?: DType | null; borderValue?: boolean; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
 /** True where all the structure's cells are. With `iterations` below 1 it repeats until nothing changes. */
-export function binaryErosion(input: NDArray, options: { structure?: NDArray | null; iterations?: number | bigint; mask?: NDArray | null; output?: DType | null; borderValue?: boolean; origin?: number | string | readonly (number | string | readonly number[])[]; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
+export function binaryErosion(input: NDArray, options: { structure?: NDArray | null; iterations?: number | bigint; mask?: NDArray | null; output?: DType | null; borderValue?: boolean; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
 export async function binaryErosion(...given: unknown[]): Promise<NDArray> {
   return call("scipy.ndimage.binary_erosion", given);
 }
 
 /** True where any cell of the reversed structure is. */
-export function binaryDilation(input: NDArray, structure?: NDArray | null, options?: { iterations?: number | bigint; mask?: NDArray | null; output?: DType | null; borderValue?: boolean; origin?: number | string | readonly (number | string | readonly number[])[]; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
+export function binaryDilation(input: NDArray, structure?: NDArray | null, options?: { iterations?: number | bigint; mask?: NDArray | null; output?: DType | null; borderValue?: boolean; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
 /** True where any cell of the reversed structure is. */
-export function binaryDilation(input: NDArray, options: { structure?: NDArray | null; iterations?: number | bigint; mask?: NDArray | null; output?: DType | null; borderValue?: boolean; origin?: number | string | readonly (number | string | readonly number[])[]; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
+export function binaryDilation(input: NDArray, options: { structure?: NDArray | null; iterations?: number | bigint; mask?: NDArray | null; output?: DType | null; borderValue?: boolean; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
 export async function binaryDilation(...given: unknown[]): Promise<NDArray> {
   return call("scipy.ndimage.binary_dilation", given);
 }
 
 /** A binary erosion and then a dilation. */
-export function binaryOpening(input: NDArray, structure?: NDArray | null, options?: { iterations?: number | bigint; output?: DType | null; origin?: number | string | readonly (number | string | readonly number[])[]; mask?: NDArray | null; borderValue?: boolean; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
+export function binaryOpening(input: NDArray, structure?: NDArray | null, options?: { iterations?: number | bigint; output?: DType | null; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; mask?: NDArray | null; borderValue?: boolean; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
 /** A binary erosion and then a dilation. */
-export function binaryOpening(input: NDArray, options: { structure?: NDArray | null; iterations?: number | bigint; output?: DType | null; origin?: number | string | readonly (number | string | readonly number[])[]; mask?: NDArray | null; borderValue?: boolean; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
+export function binaryOpening(input: NDArray, options: { structure?: NDArray | null; iterations?: number | bigint; output?: DType | null; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; mask?: NDArray | null; borderValue?: boolean; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
 export async function binaryOpening(...given: unknown[]): Promise<NDArray> {
   return call("scipy.ndimage.binary_opening", given);
 }
 
 /** A binary dilation and then an erosion. */
-export function binaryClosing(input: NDArray, structure?: NDArray | null, options?: { iterations?: number | bigint; output?: DType | null; origin?: number | string | readonly (number | string | readonly number[])[]; mask?: NDArray | null; borderValue?: boolean; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
+export function binaryClosing(input: NDArray, structure?: NDArray | null, options?: { iterations?: number | bigint; output?: DType | null; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; mask?: NDArray | null; borderValue?: boolean; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
 /** A binary dilation and then an erosion. */
-export function binaryClosing(input: NDArray, options: { structure?: NDArray | null; iterations?: number | bigint; output?: DType | null; origin?: number | string | readonly (number | string | readonly number[])[]; mask?: NDArray | null; borderValue?: boolean; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
+export function binaryClosing(input: NDArray, options: { structure?: NDArray | null; iterations?: number | bigint; output?: DType | null; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; mask?: NDArray | null; borderValue?: boolean; bruteForce?: boolean; axes?: number | readonly number[] | null }): Promise<NDArray>;
 export async function binaryClosing(...given: unknown[]): Promise<NDArray> {
   return call("scipy.ndimage.binary_closing", given);
 }
 
 /** Dilates inside the mask until nothing changes. */
-export function binaryPropagation(input: NDArray, structure?: NDArray | null, options?: { mask?: NDArray | null; output?: DType | null; borderValue?: boolean; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): Promise<NDArray>;
+export function binaryPropagation(input: NDArray, structure?: NDArray | null, options?: { mask?: NDArray | null; output?: DType | null; borderValue?: boolean; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): Promise<NDArray>;
 /** Dilates inside the mask until nothing changes. */
-export function binaryPropagation(input: NDArray, options: { structure?: NDArray | null; mask?: NDArray | null; output?: DType | null; borderValue?: boolean; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): Promise<NDArray>;
+export function binaryPropagation(input: NDArray, options: { structure?: NDArray | null; mask?: NDArray | null; output?: DType | null; borderValue?: boolean; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): Promise<NDArray>;
 export async function binaryPropagation(...given: unknown[]): Promise<NDArray> {
   return call("scipy.ndimage.binary_propagation", given);
 }
 
 /** Sets the cells that the background cannot reach from the edges. */
-export function binaryFillHoles(input: NDArray, structure?: NDArray | null, options?: { output?: DType | null; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): Promise<NDArray>;
+export function binaryFillHoles(input: NDArray, structure?: NDArray | null, options?: { output?: DType | null; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): Promise<NDArray>;
 /** Sets the cells that the background cannot reach from the edges. */
-export function binaryFillHoles(input: NDArray, options: { structure?: NDArray | null; output?: DType | null; origin?: number | string | readonly (number | string | readonly number[])[]; axes?: number | readonly number[] | null }): Promise<NDArray>;
+export function binaryFillHoles(input: NDArray, options: { structure?: NDArray | null; output?: DType | null; origin?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; axes?: number | readonly number[] | null }): Promise<NDArray>;
 export async function binaryFillHoles(...given: unknown[]): Promise<NDArray> {
   return call("scipy.ndimage.binary_fill_holes", given);
 }
@@ -308,25 +308,25 @@ export function mapCoordinates(...given: unknown[]): NDArray {
 }
 
 /** The input's spline at `matrix @ index + offset`, for each index of the result. */
-export function affineTransform(input: NDArray, matrix: NDArray, offset?: number | string | readonly (number | string | readonly number[])[], options?: { outputShape?: number | readonly number[] | null; output?: DType | null; order?: number; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap"; cval?: Scalar; prefilter?: boolean }): NDArray;
+export function affineTransform(input: NDArray, matrix: NDArray, offset?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options?: { outputShape?: number | readonly number[] | null; output?: DType | null; order?: number; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap"; cval?: Scalar; prefilter?: boolean }): NDArray;
 /** The input's spline at `matrix @ index + offset`, for each index of the result. */
-export function affineTransform(input: NDArray, matrix: NDArray, options: { offset?: number | string | readonly (number | string | readonly number[])[]; outputShape?: number | readonly number[] | null; output?: DType | null; order?: number; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap"; cval?: Scalar; prefilter?: boolean }): NDArray;
+export function affineTransform(input: NDArray, matrix: NDArray, options: { offset?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[]; outputShape?: number | readonly number[] | null; output?: DType | null; order?: number; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap"; cval?: Scalar; prefilter?: boolean }): NDArray;
 export function affineTransform(...given: unknown[]): NDArray {
   return call("scipy.ndimage.affine_transform", given);
 }
 
 /** The input moved by this much along each axis. */
-export function shift(input: NDArray, shift: number | string | readonly (number | string | readonly number[])[], output?: DType | null, options?: { order?: number; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap"; cval?: Scalar; prefilter?: boolean }): NDArray;
+export function shift(input: NDArray, shift: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], output?: DType | null, options?: { order?: number; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap"; cval?: Scalar; prefilter?: boolean }): NDArray;
 /** The input moved by this much along each axis. */
-export function shift(input: NDArray, shift: number | string | readonly (number | string | readonly number[])[], options: { output?: DType | null; order?: number; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap"; cval?: Scalar; prefilter?: boolean }): NDArray;
+export function shift(input: NDArray, shift: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options: { output?: DType | null; order?: number; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap"; cval?: Scalar; prefilter?: boolean }): NDArray;
 export function shift(...given: unknown[]): NDArray {
   return call("scipy.ndimage.shift", given);
 }
 
 /** The input with each axis's length multiplied by its factor. */
-export function zoom(input: NDArray, zoom: number | string | readonly (number | string | readonly number[])[], output?: DType | null, options?: { order?: number; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap"; cval?: Scalar; prefilter?: boolean; gridMode?: boolean }): NDArray;
+export function zoom(input: NDArray, zoom: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], output?: DType | null, options?: { order?: number; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap"; cval?: Scalar; prefilter?: boolean; gridMode?: boolean }): NDArray;
 /** The input with each axis's length multiplied by its factor. */
-export function zoom(input: NDArray, zoom: number | string | readonly (number | string | readonly number[])[], options: { output?: DType | null; order?: number; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap"; cval?: Scalar; prefilter?: boolean; gridMode?: boolean }): NDArray;
+export function zoom(input: NDArray, zoom: Scalar | string | readonly (Scalar | string | readonly Scalar[])[], options: { output?: DType | null; order?: number; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap"; cval?: Scalar; prefilter?: boolean; gridMode?: boolean }): NDArray;
 export function zoom(...given: unknown[]): NDArray {
   return call("scipy.ndimage.zoom", given);
 }
@@ -361,6 +361,30 @@ export function mean(input: NDArray, labels?: NDArray | null, options?: { index?
 export function mean(input: NDArray, options: { labels?: NDArray | null; index?: NDArray | null }): Promise<NDArray>;
 export async function mean(...given: unknown[]): Promise<NDArray> {
   return call("scipy.ndimage.mean", given);
+}
+
+/** The least value among the cells of each label in `index`. */
+export function minimum(input: NDArray, labels?: NDArray | null, options?: { index?: NDArray | null }): Promise<NDArray>;
+/** The least value among the cells of each label in `index`. */
+export function minimum(input: NDArray, options: { labels?: NDArray | null; index?: NDArray | null }): Promise<NDArray>;
+export async function minimum(...given: unknown[]): Promise<NDArray> {
+  return call("scipy.ndimage.minimum", given);
+}
+
+/** The greatest value among the cells of each label in `index`. */
+export function maximum(input: NDArray, labels?: NDArray | null, options?: { index?: NDArray | null }): Promise<NDArray>;
+/** The greatest value among the cells of each label in `index`. */
+export function maximum(input: NDArray, options: { labels?: NDArray | null; index?: NDArray | null }): Promise<NDArray>;
+export async function maximum(...given: unknown[]): Promise<NDArray> {
+  return call("scipy.ndimage.maximum", given);
+}
+
+/** For each label from 1 and each axis, the first index and the one past the last. Python gives slices. */
+export function findObjects(input: NDArray, maxLabel?: number | bigint): Promise<NDArray>;
+/** For each label from 1 and each axis, the first index and the one past the last. Python gives slices. */
+export function findObjects(input: NDArray, options: { maxLabel?: number | bigint }): Promise<NDArray>;
+export async function findObjects(...given: unknown[]): Promise<NDArray> {
+  return call("scipy.ndimage.find_objects", given);
 }
 
 /** The variance of the cells of each label in `index`. */

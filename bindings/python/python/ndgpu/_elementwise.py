@@ -89,9 +89,7 @@ class UfuncMethods:
         result: Array = getattr(functions, _REDUCTIONS[self.__name__])(x, axis, **given)
         return result
 
-    def accumulate(
-        self: Any, x: ArrayLike, /, axis: int | None = 0, dtype: DTypeLike = None, out: Any = None
-    ) -> Array:
+    def accumulate(self: Any, x: ArrayLike, /, axis: int | None = 0, dtype: DTypeLike = None, out: Any = None) -> Array:
         """The running results along an axis, such as `cumsum` for `add`."""
         x = asarray(x)
         return methods.accumulate(self.__name__, x, _only_axis(x, axis), dtype, _only_output(out))

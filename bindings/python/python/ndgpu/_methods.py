@@ -161,7 +161,9 @@ class ArrayMethods:
         with _files.writing(file) as stream:
             pickle.dump(self, stream)
 
-    def astype(self: Any, dtype: DTypeLike, order: str = "K", casting: Any = "unsafe", subok: bool = True, copy: bool = True) -> Array:
+    def astype(
+        self: Any, dtype: DTypeLike, order: str = "K", casting: Any = "unsafe", subok: bool = True, copy: bool = True
+    ) -> Array:
         """The array cast to a dtype. With `copy=False` it is the array itself where nothing changes."""
         if casting != "unsafe" and not numpy.can_cast(self.dtype, dtype, casting):
             raise TypeError(f"astype: cannot cast {self.dtype} to {numpy.dtype(dtype)} by the rule {casting!r}")

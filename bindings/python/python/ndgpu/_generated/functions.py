@@ -46,6 +46,7 @@ __all__ = [
     "broadcast_arrays",
     "atleast_1d",
     "atleast_2d",
+    "atleast_3d",
     "unstack",
     "array_split",
     "split",
@@ -120,9 +121,12 @@ __all__ = [
     "cumulative_prod",
     "cumsum",
     "cumprod",
+    "nancumsum",
+    "nancumprod",
     "isclose",
     "allclose",
     "array_equal",
+    "array_equiv",
     "around",
     "sort",
     "argsort",
@@ -137,8 +141,6 @@ __all__ = [
     "unique_counts",
     "unique_inverse",
     "unique_all",
-    "histogram",
-    "bincount",
     "partition",
     "argpartition",
     "top_k",
@@ -149,6 +151,12 @@ __all__ = [
     "percentile",
     "nanquantile",
     "nanpercentile",
+    "histogram",
+    "histogram_bin_edges",
+    "histogram2d",
+    "histogramdd",
+    "bincount",
+    "digitize",
     "matmul",
     "dot",
     "vdot",
@@ -300,9 +308,9 @@ def diag(x: ArrayLike, /, k: int = 0) -> Array:
     return FUNCTIONS["diag"](x, k)
 
 
-def meshgrid(*arrays: ArrayLike, indexing: str = "xy", sparse: bool = False) -> tuple[Array, ...]:
-    """Coordinate arrays for the grid that these vectors span."""
-    return FUNCTIONS["meshgrid"](arrays, indexing, sparse)
+def meshgrid(*arrays: ArrayLike, indexing: str = "xy", sparse: bool = False, copy: bool = True) -> tuple[Array, ...]:
+    """Coordinate arrays for the grid that these vectors span. They are copies, which take no memory until needed."""
+    return FUNCTIONS["meshgrid"](arrays, indexing, sparse, copy)
 
 
 def ix_(*vectors: ArrayLike) -> tuple[Array, ...]:
@@ -375,14 +383,14 @@ def fill_diagonal(x: Array, value: ArrayLike) -> None:
     return FUNCTIONS["fill_diagonal"](x, value)
 
 
-def broadcast_to(x: ArrayLike, /, shape: Ints) -> Array:
+def broadcast_to(x: ArrayLike, /, shape: Ints, subok: bool = False) -> Array:
     """A read-only view that repeats the elements to fill a shape."""
-    return FUNCTIONS["broadcast_to"](x, shape)
+    return FUNCTIONS["broadcast_to"](x, shape, subok)
 
 
-def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
+def broadcast_arrays(*arrays: ArrayLike, subok: bool = False) -> tuple[Array, ...]:
     """Views of the arrays with one common shape."""
-    return FUNCTIONS["broadcast_arrays"](arrays)
+    return FUNCTIONS["broadcast_arrays"](arrays, subok)
 
 
 def atleast_1d(x: ArrayLike, /) -> Array:
@@ -393,6 +401,11 @@ def atleast_1d(x: ArrayLike, /) -> Array:
 def atleast_2d(x: ArrayLike, /) -> Array:
     """A view with at least two axes."""
     return FUNCTIONS["atleast_2d"](x)
+
+
+def atleast_3d(x: ArrayLike, /) -> Array:
+    """A view with at least three axes. A vector becomes the middle one, and a matrix the first two."""
+    return FUNCTIONS["atleast_3d"](x)
 
 
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
@@ -410,24 +423,24 @@ def split(x: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array]:
     return FUNCTIONS["split"](x, indices_or_sections, axis)
 
 
-def concat(arrays: Iterable[ArrayLike], /, axis: int | None = 0, out: Array | None = None, *, dtype: DTypeLike = None) -> Array:
+def concat(arrays: Iterable[ArrayLike], /, axis: int | None = 0, out: Array | None = None, *, dtype: DTypeLike = None, casting: str = "same_kind") -> Array:
     """Joins arrays along an axis that they have. With no axis they are flattened first."""
-    return FUNCTIONS["concat"](arrays, axis, out, dtype)
+    return FUNCTIONS["concat"](arrays, axis, out, dtype, casting)
 
 
-def stack(arrays: Iterable[ArrayLike], /, axis: int = 0, out: Array | None = None, *, dtype: DTypeLike = None) -> Array:
+def stack(arrays: Iterable[ArrayLike], /, axis: int = 0, out: Array | None = None, *, dtype: DTypeLike = None, casting: str = "same_kind") -> Array:
     """Joins arrays of one shape along a new axis."""
-    return FUNCTIONS["stack"](arrays, axis, out, dtype)
+    return FUNCTIONS["stack"](arrays, axis, out, dtype, casting)
 
 
-def vstack(arrays: Iterable[ArrayLike], /) -> Array:
+def vstack(arrays: Iterable[ArrayLike], /, *, dtype: DTypeLike = None, casting: str = "same_kind") -> Array:
     """Joins arrays along their first axis, taking vectors as rows."""
-    return FUNCTIONS["vstack"](arrays)
+    return FUNCTIONS["vstack"](arrays, dtype, casting)
 
 
-def hstack(arrays: Iterable[ArrayLike], /) -> Array:
+def hstack(arrays: Iterable[ArrayLike], /, *, dtype: DTypeLike = None, casting: str = "same_kind") -> Array:
     """Joins arrays along their second axis, or vectors end to end."""
-    return FUNCTIONS["hstack"](arrays)
+    return FUNCTIONS["hstack"](arrays, dtype, casting)
 
 
 def column_stack(arrays: Iterable[ArrayLike], /) -> Array:
@@ -766,6 +779,16 @@ def cumprod(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike = None, o
     return FUNCTIONS["cumprod"](x, axis, dtype, out)
 
 
+def nancumsum(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None) -> Array:
+    """The running sums, in which NaN counts as 0."""
+    return FUNCTIONS["nancumsum"](x, axis, dtype, out)
+
+
+def nancumprod(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None) -> Array:
+    """The running products, in which NaN counts as 1."""
+    return FUNCTIONS["nancumprod"](x, axis, dtype, out)
+
+
 def isclose(a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Array:
     """Whether each element of `a` is within `atol + rtol * abs(b)` of that of `b`."""
     return FUNCTIONS["isclose"](a, b, rtol, atol, equal_nan)
@@ -779,6 +802,11 @@ def allclose(a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8,
 def array_equal(a: ArrayLike, b: ArrayLike, equal_nan: bool = False) -> bool:
     """Whether both have the same shape and elements."""
     return FUNCTIONS["array_equal"](a, b, equal_nan)
+
+
+def array_equiv(a1: ArrayLike, a2: ArrayLike) -> bool:
+    """Whether both broadcast to one shape, and then have the same elements."""
+    return FUNCTIONS["array_equiv"](a1, a2)
 
 
 def around(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array:
@@ -796,9 +824,9 @@ def argsort(x: ArrayLike, /, axis: int | None = -1, kind: str | None = None, *, 
     return FUNCTIONS["argsort"](x, axis, kind, descending, stable)
 
 
-def searchsorted(x1: ArrayLike, x2: ArrayLike, /, side: str = "left", sorter: ArrayLike = None) -> Array:
-    """The places at which `x2` would go into the ascending vector `x1` and keep it sorted."""
-    return FUNCTIONS["searchsorted"](x1, x2, side, sorter)
+def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLike = None) -> Array:
+    """The places at which `v` would go into the ascending vector `a` and keep it sorted."""
+    return FUNCTIONS["searchsorted"](a, v, side, sorter)
 
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
@@ -816,13 +844,13 @@ def argwhere(x: ArrayLike, /) -> Array:
     return FUNCTIONS["argwhere"](x)
 
 
-def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None, out: Array | None = None, mode: str = "raise") -> Array:
+def take(x: ArrayLike, /, indices: ArrayLike, axis: int | None = None, out: Array | None = None, mode: str = "raise") -> Array:
     """The elements at `indices` along an axis. It doesn't wait, so a bad index is an error when the result is read,
     unless the mode wraps or clips it."""
     return FUNCTIONS["take"](x, indices, axis, out, mode)
 
 
-def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
+def take_along_axis(x: ArrayLike, /, indices: ArrayLike, axis: int | None = -1) -> Array:
     """From each line along an axis, the elements that the same line of `indices` names."""
     return FUNCTIONS["take_along_axis"](x, indices, axis)
 
@@ -874,16 +902,6 @@ class UniqueAll(NamedTuple):
 def unique_all(x: ArrayLike, /) -> UniqueAll:
     """The distinct elements, with their first indices, inverse indices and counts."""
     return UniqueAll(*FUNCTIONS["unique_all"](x))
-
-
-def histogram(x: ArrayLike, /, bins: ArrayLike = 10, range: Sequence[float] | None = None, density: bool = False, weights: ArrayLike = None) -> tuple[Array, ...]:
-    """The counts of the elements in bins, and the bins' edges. `bins` is their number or their edges."""
-    return FUNCTIONS["histogram"](x, bins, range, density, weights)
-
-
-def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> Array:
-    """How often each of 0, 1, 2, ... occurs in a vector of integers, or the sum of its weights."""
-    return FUNCTIONS["bincount"](x, weights, minlength)
 
 
 def partition(a: ArrayLike, kth: Ints, axis: int | None = -1, kind: str = "introselect") -> Array:
@@ -943,6 +961,39 @@ def nanquantile(a: ArrayLike, q: ArrayLike, axis: Ints | None = None, out: Array
 def nanpercentile(a: ArrayLike, q: ArrayLike, axis: Ints | None = None, out: Array | None = None, overwrite_input: bool = False, method: str = "linear", keepdims: bool = False, *, weights: ArrayLike = None) -> Array:
     """The percentiles of the elements that are not NaN."""
     return FUNCTIONS["nanpercentile"](a, q, axis, out, overwrite_input, method, keepdims, weights)
+
+
+def histogram(x: ArrayLike, /, bins: ArrayLike = 10, range: Sequence[float] | None = None, density: bool = False, weights: ArrayLike = None) -> tuple[Array, ...]:
+    """The counts of the elements in bins, and the bins' edges. `bins` is their number, their edges, or a rule such as
+    "auto". A rule waits for the device, so JavaScript gets its edges from `histogram_bin_edges` first."""
+    return FUNCTIONS["histogram"](x, bins, range, density, weights)
+
+
+def histogram_bin_edges(x: ArrayLike, /, bins: ArrayLike = 10, range: Sequence[float] | None = None, weights: ArrayLike = None) -> Array:
+    """The edges that `histogram` would give. The rules are auto, fd, doane, scott, stone, rice, sturges and sqrt."""
+    return FUNCTIONS["histogram_bin_edges"](x, bins, range, weights)
+
+
+def histogram2d(x: ArrayLike, y: ArrayLike, bins: Any = 10, range: Any = None, density: bool = False, weights: ArrayLike = None) -> tuple[Array, ...]:
+    """The counts of points in a grid of bins, and its edges along `x` and along `y`. `bins` is a number or a list of
+    edges, or a pair of those."""
+    return FUNCTIONS["histogram2d"](x, y, bins, range, density, weights)
+
+
+def histogramdd(sample: ArrayLike, bins: Any = 10, range: Any = None, density: bool = False, weights: ArrayLike = None) -> tuple[Array, ...]:
+    """The counts of points, one to a row, in a grid of bins, and then its edges along each axis. `bins` is a number, or
+    for each axis a number or a list of edges. Python gives the edges in a list."""
+    return FUNCTIONS["histogramdd"](sample, bins, range, density, weights)
+
+
+def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> Array:
+    """How often each of 0, 1, 2, ... occurs in a vector of integers, or the sum of its weights."""
+    return FUNCTIONS["bincount"](x, weights, minlength)
+
+
+def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
+    """The number of the bin that each element falls in, among edges that ascend or descend."""
+    return FUNCTIONS["digitize"](x, bins, right)
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:

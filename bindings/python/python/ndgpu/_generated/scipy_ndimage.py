@@ -55,6 +55,9 @@ __all__ = [
     "label",
     "sum_labels",
     "mean",
+    "minimum",
+    "maximum",
+    "find_objects",
     "variance",
     "standard_deviation",
     "center_of_mass",
@@ -284,6 +287,21 @@ def sum_labels(input: ArrayLike, labels: ArrayLike = None, index: ArrayLike = No
 def mean(input: ArrayLike, labels: ArrayLike = None, index: ArrayLike = None) -> Array:
     """The mean over the cells of each label in `index`."""
     return FUNCTIONS["scipy.ndimage.mean"](input, labels, index)
+
+
+def minimum(input: ArrayLike, labels: ArrayLike = None, index: ArrayLike = None) -> Array:
+    """The least value among the cells of each label in `index`."""
+    return FUNCTIONS["scipy.ndimage.minimum"](input, labels, index)
+
+
+def maximum(input: ArrayLike, labels: ArrayLike = None, index: ArrayLike = None) -> Array:
+    """The greatest value among the cells of each label in `index`."""
+    return FUNCTIONS["scipy.ndimage.maximum"](input, labels, index)
+
+
+def find_objects(input: ArrayLike, max_label: int = 0) -> Array:
+    """For each label from 1 and each axis, the first index and the one past the last. Python gives slices."""
+    return FUNCTIONS["scipy.ndimage.find_objects"](input, max_label)
 
 
 def variance(input: ArrayLike, labels: ArrayLike = None, index: ArrayLike = None) -> Array:

@@ -44,7 +44,14 @@ def _like(row: Callable[..., Array], function: Callable[..., Array]) -> Callable
 
 def _along_one(row: Callable[..., Array]) -> Callable[..., Array]:
     def function(
-        x: ArrayLike, n: int | None = None, axis: int = -1, norm: str | None = None, overwrite_x: bool = False, workers: int | None = None, *, plan: None = None
+        x: ArrayLike,
+        n: int | None = None,
+        axis: int = -1,
+        norm: str | None = None,
+        overwrite_x: bool = False,
+        workers: int | None = None,
+        *,
+        plan: None = None,
     ) -> Array:
         return row(_operand(x, plan), n, axis, norm)
 
@@ -53,7 +60,14 @@ def _along_one(row: Callable[..., Array]) -> Callable[..., Array]:
 
 def _along_several(row: Callable[..., Array], default: tuple[int, int] | None = None) -> Callable[..., Array]:
     def function(
-        x: ArrayLike, s: Any = None, axes: Any = default, norm: str | None = None, overwrite_x: bool = False, workers: int | None = None, *, plan: None = None
+        x: ArrayLike,
+        s: Any = None,
+        axes: Any = default,
+        norm: str | None = None,
+        overwrite_x: bool = False,
+        workers: int | None = None,
+        *,
+        plan: None = None,
     ) -> Array:
         return row(_operand(x, plan), s, axes, norm)
 

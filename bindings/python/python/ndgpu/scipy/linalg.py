@@ -39,7 +39,12 @@ def cholesky(a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check
 
 
 def inv(
-    a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True, *, assume_a: str | None = None, lower: bool = False
+    a: ArrayLike,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
+    assume_a: str | None = None,
+    lower: bool = False,
 ) -> Array:
     """The inverse of each matrix. `assume_a` and `lower` are as in `solve`."""
     a = _operand(a, check_finite)
@@ -61,7 +66,12 @@ def norm(a: ArrayLike, ord: Any = None, axis: Axes = None, keepdims: bool = Fals
 
 
 def qr(
-    a: ArrayLike, overwrite_a: bool = False, lwork: int | None = None, mode: str = "full", pivoting: bool = False, check_finite: bool = True
+    a: ArrayLike,
+    overwrite_a: bool = False,
+    lwork: int | None = None,
+    mode: str = "full",
+    pivoting: bool = False,
+    check_finite: bool = True,
 ) -> tuple[Any, ...]:
     """`a = Q R`. The modes are "full", "economic", "r" for `(R,)`, and "raw" for `((reflectors, tau), R)`."""
     if pivoting:
@@ -78,7 +88,12 @@ def qr(
 
 
 def svd(
-    a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, overwrite_a: bool = False, check_finite: bool = True, lapack_driver: str = "gesdd"
+    a: ArrayLike,
+    full_matrices: bool = True,
+    compute_uv: bool = True,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    lapack_driver: str = "gesdd",
 ) -> Any:
     """`a = U @ diag(s) @ Vh`, with `s` descending. Without `compute_uv` it gives `s` alone."""
     return _ours.svd(_operand(a, check_finite), full_matrices, compute_uv)
@@ -90,8 +105,18 @@ def svdvals(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) 
 
 
 def eigh(
-    a: ArrayLike, b: ArrayLike = None, *, lower: bool = True, eigvals_only: bool = False, overwrite_a: bool = False, overwrite_b: bool = False, type: int = 1, check_finite: bool = True,
-    subset_by_index: tuple[int, int] | None = None, subset_by_value: tuple[float, float] | None = None, driver: str | None = None,
+    a: ArrayLike,
+    b: ArrayLike = None,
+    *,
+    lower: bool = True,
+    eigvals_only: bool = False,
+    overwrite_a: bool = False,
+    overwrite_b: bool = False,
+    type: int = 1,
+    check_finite: bool = True,
+    subset_by_index: tuple[int, int] | None = None,
+    subset_by_value: tuple[float, float] | None = None,
+    driver: str | None = None,
 ) -> Any:
     """The ascending eigenvalues of Hermitian matrices, and their eigenvectors as columns.
 
@@ -99,7 +124,9 @@ def eigh(
     its second.
     """
     a, b = _operand(a, check_finite), None if b is None else _operand(b, check_finite)
-    if subset_by_value is not None and (subset_by_index is not None or a.ndim > 2 or not subset_by_value[0] < subset_by_value[1]):
+    if subset_by_value is not None and (
+        subset_by_index is not None or a.ndim > 2 or not subset_by_value[0] < subset_by_value[1]
+    ):
         raise ValueError("eigh: subset_by_value takes one matrix, two ascending values and no subset_by_index")
     result = _ours.eigh(a, b, lower=lower, eigvals_only=eigvals_only, type=type, subset_by_index=subset_by_index)
     if subset_by_value is None:
@@ -116,7 +143,13 @@ def eigvalsh(a: ArrayLike, b: ArrayLike = None, **options: Any) -> Array:
 
 
 def lstsq(
-    a: ArrayLike, b: ArrayLike, cond: float | None = None, overwrite_a: bool = False, overwrite_b: bool = False, check_finite: bool = True, lapack_driver: str | None = None
+    a: ArrayLike,
+    b: ArrayLike,
+    cond: float | None = None,
+    overwrite_a: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    lapack_driver: str | None = None,
 ) -> tuple[Array, Array, int, Array]:
     """The shortest `x` that minimises `|b - a @ x|`, the squared residuals, the rank of `a` and its singular values."""
     x, residuals, rank, values = _ours.lstsq(_operand(a, check_finite), _operand(b, check_finite), cond)
@@ -124,7 +157,12 @@ def lstsq(
 
 
 def pinv(
-    a: ArrayLike, *, atol: float | None = None, rtol: float | None = None, return_rank: bool = False, check_finite: bool = True
+    a: ArrayLike,
+    *,
+    atol: float | None = None,
+    rtol: float | None = None,
+    return_rank: bool = False,
+    check_finite: bool = True,
 ) -> Any:
     """The pseudoinverse. Singular values up to `atol` plus `rtol` times the largest are taken for zero."""
     a = _operand(a, check_finite)
