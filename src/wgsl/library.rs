@@ -87,12 +87,7 @@ pub(super) static NATIVE: LazyLock<Library> = LazyLock::new(|| parse(true));
 pub(super) static EMULATED: LazyLock<Library> = LazyLock::new(|| parse(false));
 
 fn parse(native_wide: bool) -> Library {
-    let texts: Vec<_> = FILES
-        .iter()
-        .map(|f| std::fs::read_to_string(format!("/tmp/wt/random/shaders/math/{}", f.0)).unwrap())
-        .collect();
-    let files: Vec<_> = FILES.iter().zip(&texts).map(|(f, t)| (f.0, t.as_str())).collect();
-    Library::parse(&files, native_wide).expect("the built-in shader library is well formed")
+    Library::parse(FILES, native_wide).expect("the built-in shader library is well formed")
 }
 
 /// Returns a whole module: directives, the library items that `kernel_source` needs, and last the source itself.
