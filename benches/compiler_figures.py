@@ -139,7 +139,7 @@ class Shader:
         return self.count(lines, ARITHMETIC) + self.count(lines, MEMORY)
 
     def inner_loop(self) -> range:
-        """Of the loops with none inside, that with the most useful instructions. With no such loop, the whole shader."""
+        """Of the loops with none inside, that with the most useful instructions, or else the whole shader."""
         every = [loop for loop in loops(self.lines) if self.useful(loop)]
         inner = [loop for loop in every if not any(other != loop and other.start in loop for other in every)]
         return max(inner, key=self.useful, default=range(len(self.lines)))

@@ -1,6 +1,6 @@
 """Times single functions beside NumPy's, on a million elements, and checks that they agree.
 
-A row is a name and a call. The call sees the library as `xp`, its SciPy as `scipy`, and the operands below by their names.
+A row is a name and a call. The call sees the library as `xp`, its SciPy as `scipy`, and the operands by name.
 """
 
 import argparse
@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import scipy
+import scipy  # type: ignore[import-untyped]
 
 import ndgpu as nd
 

@@ -37,7 +37,7 @@ def product(device, a, b):
 
 
 def assert_bounded(found, a, b, units=None):
-    """Each error is at most `units` (or else k) times 2**-53 of the sum of its terms' magnitudes, and their underflow."""
+    """Each error is at most `units` (or k) times 2**-53 of the sum of its terms' magnitudes, and their underflow."""
     a, b, depth = whole(a), whole(b), a.shape[-1]
     error = abs((whole(found) << PLACES) - a @ b)
     assert (error <= ((units or depth) * (abs(a) @ abs(b)) >> 53) + (depth << PLACES - 1)).all()

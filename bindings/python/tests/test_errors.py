@@ -62,10 +62,10 @@ def test_a_bad_index_leaves_the_destination_as_it_was():
 
 def test_what_is_lacking_points_to_numpy():
     x = nd.eye(2)
-    for attempt in (lambda: nd.busday_count, lambda: nd.polyfit):
+    for attempt in (lambda: nd.nditer, lambda: nd.asmatrix):
         with pytest.raises(AttributeError, match=r"numpy\.asarray"):
             attempt()
-    for attempt in (lambda: np.is_busday(x), lambda: np.gcd(x, x), lambda: np.arctan2.reduce(x)):
+    for attempt in (lambda: np.is_busday(x), lambda: np.isnat(x), lambda: np.ldexp.reduce(x)):
         with pytest.raises(TypeError, match=r"numpy\.asarray"):
             attempt()
 

@@ -85,7 +85,8 @@ xp.pad(m, 2, constant_values=((1, 2), (3, 4))), xp.pad(m, (1, 3), "linear_ramp",
 xp.pad(k, 2, "mean", stat_length=2), xp.pad(m, {1: 2}, "maximum"), xp.pad(v[:3], 7, "reflect", reflect_type="odd")
 xp.vstack([m, k], dtype="i4", casting="unsafe"), xp.hstack([i, j], dtype="f4"), xp.eye(2, M=3, order="F").ravel("K")
 xp.atleast_3d(1, v, m), xp.add(m, 1, order="F").ravel("K"), xp.array([xp.array_equiv(x, k[0]) for x in (k, k[:1], i)])
-xp.atleast_1d(1, v), xp.atleast_2d(v, m), xp.angle(z, deg=True), xp.take(v, 9 * k, mode="wrap"), m.take(k, 1, mode="clip")
+xp.atleast_1d(1, v), xp.atleast_2d(v, m), xp.angle(z, deg=True)
+xp.take(v, 9 * k, mode="wrap"), m.take(k, 1, mode="clip")
 """,
     """
 xp.correlate(z, z[:3], "full"), xp.correlate(z[:3], z), xp.convolve(i, j), xp.convolve(i > 9, j > 30), xp.convolve(2, 3)

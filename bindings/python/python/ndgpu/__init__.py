@@ -91,7 +91,7 @@ from ndgpu._generated import functions as _functions
 from ndgpu._generated import ufuncs as _ufuncs
 from ndgpu._generated.functions import *  # noqa: F403
 from ndgpu._generated.ufuncs import *  # noqa: F403
-from ndgpu._histograms import histogramdd  # type: ignore[assignment]
+from ndgpu._histograms import histogramdd as histogramdd  # type: ignore[assignment]
 from ndgpu._kernels import ElementwiseKernel, MapReduceKernel, RawKernel
 from ndgpu._methods import ArrayMethods as _ArrayMethods
 from ndgpu._ndgpu import (
@@ -143,15 +143,15 @@ from ndgpu import (
     lib,
 )
 from ndgpu._borrowed import *  # noqa: F403
-from ndgpu._choosing import *  # type: ignore[assignment]  # noqa: F403
-from ndgpu._composed import *  # type: ignore[assignment]  # noqa: F403
+from ndgpu._choosing import *  # noqa: F403
+from ndgpu._composed import *  # noqa: F403
 from ndgpu._files import *  # noqa: F403
-from ndgpu._flat import *  # type: ignore[assignment]  # noqa: F403
+from ndgpu._flat import *  # noqa: F403
 from ndgpu._grids import *  # type: ignore[assignment]  # noqa: F403
 from ndgpu._host import *  # noqa: F403
-from ndgpu._keywords import *  # type: ignore[assignment]  # noqa: F403
+from ndgpu._keywords import *  # noqa: F403
 from ndgpu._memory import *  # noqa: F403
-from ndgpu._polynomials import *  # type: ignore[assignment]  # noqa: F403
+from ndgpu._polynomials import *  # noqa: F403
 from ndgpu._vectorize import *  # noqa: F403
 
 __array_api_version__ = "2024.12"
@@ -200,9 +200,9 @@ __all__ = [  # noqa: RUF022
     "einsum_plan", "errstate", "euler_gamma", "eval", "fft", "fill_diagonal", "finfo", "fit", "float16",
     "float32", "float64", "floating", "from_dlpack", "generic", "get_include", "get_printoptions", "half", "iinfo",
     "imag", "inexact", "inf", "int16", "int32", "int64", "int8", "int_", "integer", "intp", "iscomplexobj", "isdtype",
-    "isrealobj", "isscalar", "issubdtype", "linalg", "load", "may_share_memory", "nan", "ndarray", "ndim", "newaxis",
+    "isrealobj", "isscalar", "issubdtype", "linalg", "may_share_memory", "nan", "ndarray", "ndim", "newaxis",
     "number", "pi", "printoptions", "promote_types", "random", "real", "result_type",
-    "round", "s_", "sas", "save", "save_png", "sca", "set_printoptions", "shape", "signedinteger", "single", "size",
+    "round", "s_", "sas", "sca", "set_printoptions", "shape", "signedinteger", "single", "size",
     "ufunc", "uint", "uint16", "uint32", "uint64", "uint8", "unsignedinteger", "where",
 ]
 # fmt: on

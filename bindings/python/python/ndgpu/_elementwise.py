@@ -102,7 +102,7 @@ class UfuncMethods:
         return methods.reduceat(self.__name__, x, indices, _only_axis(x, axis), dtype, _only_output(out))
 
     def at(self: Any, a: Array | NDArray[Any], indices: Any, b: ArrayLike = None, /) -> None:
-        """Applies it in place to `a[indices]`, with `b` if it takes two operands. An index that repeats counts each time."""
+        """Applies it in place to `a[indices]`, with `b` if it takes two operands. A repeated index counts again."""
         if isinstance(a, numpy.ndarray):
             # NumPy hands over its own array if the indices or the values are ours.
             ours = together(a, *[x for x in (indices, b) if isinstance(x, Array)])[0]

@@ -175,7 +175,7 @@ def tofile(x: Array, fid: File, /, sep: str = "", format: str = "%s") -> None:
     """Writes the elements in C order: their bare bytes, or text with `sep` between them."""
     host = asnumpy(x)
     if (name := _name(fid)) is None:
-        host.tofile(fid, sep, format)  # type: ignore[arg-type]
+        host.tofile(fid, sep, format)
     else:
         items = host.ravel().tolist() if sep else []
         _ndgpu.write_whole(name, sep.join(format % item for item in items).encode() if sep else host.tobytes())

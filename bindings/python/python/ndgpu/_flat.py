@@ -130,6 +130,8 @@ def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[Any, ...]:
 class broadcast:
     """The shape that some arrays broadcast to. Iterating gives their elements side by side."""
 
+    iters: tuple[flatiter, ...]
+
     def __init__(self, *arrays: ArrayLike) -> None:
         parts: list[Any] = []
         for x in arrays:

@@ -13,8 +13,8 @@ def histogramdd(
 ) -> tuple[Array, list[Array]]:
     """The counts of points in a grid of bins, and a list of its edges along each axis.
 
-    An array has a row for each point, and a list has an item for each coordinate. `bins` is a number, or for each axis a
-    number or the edges.
+    An array has a row for each point, and a list has an item for each coordinate. `bins` is a number, or for each axis
+    a number or the edges.
     """
     points = sample if hasattr(sample, "shape") else asarray(sample).T
     counts, *edges = functions.histogramdd(points, bins, range, bool(density), weights)

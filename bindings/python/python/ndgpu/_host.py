@@ -57,12 +57,12 @@ def array_str(a: ArrayLike, *arguments: Any, **options: Any) -> str:
 
 def format_float_positional(x: Any, *arguments: Any, **options: Any) -> str:
     """A number as text with no exponent, by default with the fewest digits that identify it."""
-    return numpy.format_float_positional(asnumpy(x)[()], *arguments, **options)
+    return numpy.format_float_positional(for_numpy(x[()] if isinstance(x, Array) else x), *arguments, **options)
 
 
 def format_float_scientific(x: Any, *arguments: Any, **options: Any) -> str:
     """A number as text with an exponent, by default with the fewest digits that identify it."""
-    return numpy.format_float_scientific(asnumpy(x)[()], *arguments, **options)
+    return numpy.format_float_scientific(for_numpy(x[()] if isinstance(x, Array) else x), *arguments, **options)
 
 
 def fromiter(iter: Iterable[Any], dtype: DTypeLike, count: int = -1, *, device: Device | None = None) -> Array:

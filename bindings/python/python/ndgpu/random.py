@@ -59,7 +59,8 @@ class _Methods(GeneratorMethods):
         """Integers from `low` up to but not including `high`, which may be arrays. One argument is the `high`."""
         if not any(isinstance(end, list | tuple | range) or getattr(end, "ndim", 0) for end in (low, high)):
             return super().integers(low, high, size, dtype, endpoint)
-        return self.integers_each(*((0, low) if high is None else (low, high)), size, dtype, endpoint)
+        low, high = (0, low) if high is None else (low, high)
+        return self.integers_each(low, high, size, dtype, endpoint)
 
     def choice(
         self,
