@@ -6,7 +6,7 @@
 
 use super::Sorter;
 use super::key::Keys;
-use super::stage::{BINS, Runs, Step, TEAM_SLOTS, columns, contiguous_rows, knob};
+use super::stage::{BINS, Runs, Step, TEAM_SLOTS, columns, contiguous_rows};
 use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::Result;
@@ -18,6 +18,8 @@ use crate::work::Combiner;
 
 /// In shorter rows the counts would outweigh the elements.
 const MIN_RADIX_LENGTH: usize = 4 * BINS;
+/// The most words of keys that an invocation ranks among themselves.
+const MAX_KEY_REGISTERS: usize = 64;
 
 /// How each segment of the rows is sorted first.
 #[derive(Clone, Copy)]
@@ -33,7 +35,7 @@ impl Presort {
     pub fn choose(sorter: &Sorter, dtype: DType, segment: usize, device: &Device) -> Self {
         let (tuning, keys) = (device.tuning(), Keys { dtype, descending: sorter.descending });
         let words = Keys::words(sorter.current[0].dtype);
-        let most = knob("SLOTS", tuning.sort_slots).min(knob("SLOTWORDS", 64) / words).max(TEAM_SLOTS);
+        let most = tuning.sort_slots.min(MAX_KEY_REGISTERS / words).max(TEAM_SLOTS);
         let (run, slots, team, workgroup_size) = if tuning.coalesces && segment > TEAM_SLOTS {
             let room = device.limits().max_workgroup_memory as usize / (4 * (words + 1) * TEAM_SLOTS);
             let workgroup_size = 1 << room.min(256).ilog2();
@@ -45,7 +47,6 @@ impl Presort {
         };
         let merges = segment.div_ceil(run).next_power_of_two().ilog2();
         let is_quicker = keys.digits().len() as f64 * tuning.radix_pass_cost < f64::from(merges);
-        let is_quicker = [false, true, is_quicker][knob("RADIX", 2)];
         let is_radix = is_quicker && dealing_runs(sorter.rows, segment, device).is_some();
         let runs = Runs { rows: sorter.rows, length: segment, run, team, workgroup_size };
         Self { keys, segment, blocks: (!is_radix).then_some((runs, slots)) }

@@ -5,7 +5,7 @@
 
 use super::key::Keys;
 use super::radix::zeroed;
-use super::stage::{BINS, Runs, Step, columns, contiguous_rows, knob};
+use super::stage::{BINS, Runs, Step, columns, contiguous_rows};
 use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::Result;
@@ -23,7 +23,7 @@ fn sifting_runs(rows: usize, length: usize, ranks: usize, dtype: DType, device: 
     let suits = !dtype.is_complex()
         && rows > 0
         && (1..=MAX_RANKS).contains(&ranks)
-        && (knob("PERBIN", MIN_ELEMENTS_PER_BIN) * BINS * ranks..=u32::MAX as usize).contains(&length)
+        && (MIN_ELEMENTS_PER_BIN * BINS * ranks..=u32::MAX as usize).contains(&length)
         && BINS * ranks <= capacity(4, device);
     let runs = suits.then(|| Runs::for_counting(rows, length, BINS * ranks, device))??;
     (runs.run <= capacity(dtype.itemsize().max(4), device)).then_some(runs)
@@ -51,7 +51,7 @@ pub(in crate::kernel) fn select(plan: &mut Plan, input: &Region, wanted: &Region
     let (mut known, mut times_kept) = ([0; 2], 0);
     for (number, digit) in digits.iter().rev().enumerate() {
         let (table, target) = (columns(&tables, number * bins, bins), &kept[times_kept % 2]);
-        let keeps = (knob("KEEP", FIRST_PASS_THAT_KEEPS)..digits.len() - 1).contains(&number);
+        let keeps = (FIRST_PASS_THAT_KEEPS..digits.len() - 1).contains(&number);
         let words = [keys.parameters(), digit.parameters()].concat();
         let sifting = [
             ("known_low", known[0]),

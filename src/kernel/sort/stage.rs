@@ -23,12 +23,8 @@ const MAX_PRIVATE_BINS: usize = 2 * BINS;
 
 macro_rules! shaders {
     ($($name:literal),+) => {
-        &[$(std::fs::read_to_string(concat!("/tmp/wt/sort/shaders/sort/", $name, ".wgsl")).unwrap().as_str()),+].concat()
+        concat!($(include_str!(concat!("../../../shaders/sort/", $name, ".wgsl"))),+)
     };
-}
-
-pub(super) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }
 
 /// What a kernel does with a run. `in0` is always the run itself, but for `Pick`.
@@ -117,25 +113,22 @@ impl Stage {
     }
 
     fn template(&self) -> String {
-        let mut text = String::new();
-        text += shaders!("key");
+        let mut text = String::from(shaders!("key"));
         if matches!(self.step, Step::Count | Step::Deal) {
-            text +=
-                &if self.ranks == 0 { String::from(shaders!("by_digit")) } else { String::from(shaders!("by_pivots")) };
+            text += if self.ranks == 0 { shaders!("by_digit") } else { shaders!("by_pivots") };
         }
         if matches!(self.step, Step::Count | Step::Sift) {
-            text +=
-                &if self.has_teams { String::from(shaders!("bins_team")) } else { String::from(shaders!("bins_solo")) };
+            text += if self.has_teams { shaders!("bins_team") } else { shaders!("bins_solo") };
         }
-        text + &match (self.step, self.has_teams) {
-            (Step::Sort { .. }, false) => String::from(shaders!("ranks", "block_solo")),
-            (Step::Sort { .. }, true) => String::from(shaders!("ranks", "block_team")),
-            (Step::Count, _) => String::from(shaders!("count")),
-            (Step::Deal, false) => String::from(shaders!("deal_solo")),
-            (Step::Deal, true) if self.subgroups => String::from(shaders!("votes", "deal_team")),
-            (Step::Deal, true) => String::from(shaders!("deal_team")),
-            (Step::Sift, _) => String::from(shaders!("sift")),
-            (Step::Pick, _) => String::from(shaders!("pick")),
+        text + match (self.step, self.has_teams) {
+            (Step::Sort { .. }, false) => shaders!("ranks", "block_solo"),
+            (Step::Sort { .. }, true) => shaders!("ranks", "block_team"),
+            (Step::Count, _) => shaders!("count"),
+            (Step::Deal, false) => shaders!("deal_solo"),
+            (Step::Deal, true) if self.subgroups => shaders!("votes", "deal_team"),
+            (Step::Deal, true) => shaders!("deal_team"),
+            (Step::Sift, _) => shaders!("sift"),
+            (Step::Pick, _) => shaders!("pick"),
         }
     }
 }
@@ -196,7 +189,7 @@ impl Runs {
     /// Runs that are long beside their `bins` counts, but enough to keep the device busy.
     pub fn for_counting(rows: usize, length: usize, bins: usize, device: &Device) -> Option<Self> {
         let (tuning, iterations) = (device.tuning(), device.limits().max_loop_iterations as usize);
-        let share = (rows * length).div_ceil(knob("BUSY", tuning.busy_invocations));
+        let share = (rows * length).div_ceil(tuning.busy_invocations);
         if tuning.coalesces {
             // A tile takes a few turns of short loops.
             let tiles = share.div_ceil(TEAM_SLOTS).clamp(1, (iterations / 16).min(32));
