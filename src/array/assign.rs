@@ -75,12 +75,16 @@ impl Array {
             fused.sources.retain(|source| source.storage.as_ptr() != Arc::as_ptr(&self.storage));
             let tape = queue.taping().current();
             let siblings = Siblings::choose(queue, &fused, Purpose::Write(&inputs), 1, tape)?;
-            // A temporary that reads this array dies here, and so isn't evaluated for its own sake.
-            inputs.clear();
+            // A temporary that reads this array dies here, and so isn't evaluated for its own sake. Other inputs stay,
+            // so that an update which starts again reads what another thread has written meanwhile.
+            let drops_inputs = inputs.iter().filter_map(Input::array).any(|input| self.is_read_by(input));
+            if drops_inputs {
+                inputs.clear();
+            }
             let operands: SmallVec<[_; 4]> = fused.operands().cloned().collect();
             let written =
                 write_with(queue, Kind::Map(&siblings.added_to(&fused.formula)), &operands, &[self], &siblings);
-            if queue.will_restart() {
+            if drops_inputs && queue.will_restart() {
                 // Until then another thread may write to what it reads, so it waits as a deferred array.
                 inputs.push(fused.into_array(queue, Lineage::NONE)?.into());
                 build = &|formula, values| formula.convert(values[0], formula.own_dtype(values[0]));
@@ -133,13 +137,19 @@ impl Array {
             return Ok(());
         }
         let arrays = || inputs.iter().filter_map(Input::array);
-        for Array { storage, .. } in arrays() {
+        for input @ Array { storage, .. } in arrays() {
             let is_held = Arc::strong_count(storage) > arrays().filter(|it| Arc::ptr_eq(&it.storage, storage)).count();
-            if is_held && storage.formula().is_some_and(|it| it.buffers().any(|read| read.is_same_memory(&buffer))) {
+            if is_held && self.is_read_by(input) {
                 storage.cut(queue, Cut::Overwritten)?;
             }
         }
         Ok(())
+    }
+
+    /// Whether `other` is deferred, and reads this array's buffer.
+    fn is_read_by(&self, other: &Array) -> bool {
+        let both = self.storage.buffer().zip(other.storage.formula());
+        both.is_some_and(|(buffer, fused)| fused.buffers().any(|read| read.is_same_memory(&buffer)))
     }
 }
 

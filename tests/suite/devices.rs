@@ -52,7 +52,7 @@ fn the_environment_chooses_and_configures() {
     let (first, last) = (&all[0], &all[all.len() - 1]);
     let folder = std::env::temp_dir().join(format!("ndgpu-dump-{}", std::process::id()));
     for (variables, expected) in [
-        (&[("NDGPU_TEST_ASKS", "1")][..], format!("opened {first} as auto in 1 ")),
+        (&[("NDGPU_TEST_ASKS", "1"), ("NDGPU_FUSION", "1")][..], format!("opened {first} as auto in 1 ")),
         (&[("NDGPU_DEVICE", &(all.len() - 1).to_string())], format!("opened {last}")),
         (
             &[("NDGPU_BACKEND", &last.backend.name().to_uppercase()), ("NDGPU_DEVICE", &last.name)],
