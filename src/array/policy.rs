@@ -105,6 +105,11 @@ impl Measure {
         self.cost.instructions <= TRIVIAL_INSTRUCTIONS && self.bindings <= 1
     }
 
+    /// Whether a kernel with a few copies of it would still compile quickly.
+    pub fn is_short(&self) -> bool {
+        2 * self.cost.instructions <= LONG_INSTRUCTIONS
+    }
+
     /// Whether to compute it once and load it `times` over costs less than to compute it each time.
     pub fn repays_storing(&self, times: usize) -> bool {
         let work = self.cost.instructions + ACCESS * self.loads;

@@ -64,7 +64,8 @@ fn fold(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, results: Results
             && device.policy().unrolls(results, terms)
             && let Some(unrolled) = fused.unrolled(&stored, combiner, &device)
         {
-            return Ok(vec![unrolled.defer(queue, inputs)?.with_layout(Layout::dense(kept_shape, &stored))]);
+            let layout = Layout::dense(kept_shape, &stored);
+            return unrolled.into_iter().map(|it| Ok(it.defer(queue, inputs)?.with_layout(layout.clone()))).collect();
         }
         let tape = queue.taping().current();
         let siblings = Siblings::choose(queue, &fused, Purpose::Reduction, bindings, tape)?;

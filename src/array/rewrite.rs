@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::smallvec;
+
 use super::fused::{Fused, Inlined};
 use super::storage::Storage;
 use crate::device::{Buffer, Device};
@@ -23,30 +25,34 @@ impl Fused {
             fused.formula.program.make_input(*node, fused.inputs.len());
             fused.inputs.push(Region { source: Source::Buffer(buffer.clone()), dtype, layout: view.clone() });
         }
-        let (formula, kept) = fused.formula.pruned();
-        let pick =
-            |regions: &[Region], numbers: &[u32]| numbers.iter().map(|&it| regions[it as usize].clone()).collect();
-        (fused.inputs, fused.tables) = (pick(&fused.inputs, &kept.inputs), pick(&fused.tables, &kept.tables));
-        fused.formula = formula;
         let loaded: Vec<NodeId> = self.sources.iter().filter(is_it).map(|inlined| inlined.node).collect();
-        let steps = self.steps.iter().filter(|step| !loaded.contains(step));
-        fused.steps = steps.filter_map(|&step| kept.nodes[step as usize]).collect();
-        fused.sources.retain(|inlined| {
-            let node = kept.nodes[inlined.node as usize].filter(|_| !is_it(&&*inlined));
-            node.map(|node| inlined.node = node).is_some()
-        });
-        fused.remeasure(&source.device);
+        fused.steps.retain(|step| !loaded.contains(step));
+        fused.sources.retain(|inlined| !is_it(&&*inlined));
+        fused.prune(&source.device);
         fused.fits(1, &source.device).then_some(fused)
     }
 
-    /// Its fold over the axes after the first few as an elementwise formula, whose axes are those few in `order`.
-    /// `None` if that would be too long.
-    pub(super) fn unrolled(&self, order: &[usize], combiner: &Combiner, device: &Device) -> Option<Fused> {
-        if combiner.identities.len() > 1 || combiner.formula.program.may_fault() {
+    /// Drops what its outputs don't need. It must have no faults.
+    fn prune(&mut self, device: &Device) {
+        let (formula, kept) = self.formula.pruned();
+        let pick =
+            |regions: &[Region], numbers: &[u32]| numbers.iter().map(|&it| regions[it as usize].clone()).collect();
+        (self.inputs, self.tables) = (pick(&self.inputs, &kept.inputs), pick(&self.tables, &kept.tables));
+        self.formula = formula;
+        self.steps = self.steps.iter().filter_map(|&step| kept.nodes[step as usize]).collect();
+        self.sources.retain(|inlined| kept.nodes[inlined.node as usize].map(|node| inlined.node = node).is_some());
+        self.remeasure(device);
+    }
+
+    /// Its fold over the axes after the first few as an elementwise formula for each accumulator, whose axes are those
+    /// few in `order`. `None` if that would be too long.
+    pub(super) fn unrolled(&self, order: &[usize], combiner: &Combiner, device: &Device) -> Option<Vec<Fused>> {
+        let has_several = combiner.identities.len() > 1;
+        if combiner.formula.program.may_fault() || (has_several && self.formula.program.may_fault()) {
             return None;
         }
         let shape: Dims = order.iter().map(|&axis| self.shape[axis]).collect();
-        let formula = Formula::constants([self.dtype()], &combiner.identities);
+        let formula = Formula::constants(self.formula.program.output_dtypes(), &combiner.identities);
         let (merging, mut fused) = (combiner.keeping_subnormals(), Fused::default());
         (fused.formula, fused.shape) = (formula, shape);
         fused.tables = self.tables.clone();
@@ -70,10 +76,21 @@ impl Fused {
                     node: copies[*node as usize],
                 });
             }
-            let sides = [fused.formula.program.outputs[0], copies[self.formula.program.outputs[0] as usize]];
+            let terms = self.formula.program.outputs.iter().map(|&output| copies[output as usize]);
+            let sides: Vec<NodeId> = fused.formula.program.outputs.iter().copied().chain(terms).collect();
             fused.formula.program.outputs = fused.formula.inline(&merging, &sides);
         }
         fused.remeasure(device);
-        fused.fits(1, device).then_some(fused)
+        if !has_several {
+            return fused.fits(1, device).then(|| vec![fused]);
+        }
+        let alone = |&output: &NodeId| {
+            let mut part = fused.clone();
+            part.formula.program.outputs = smallvec![output];
+            part.prune(device);
+            part
+        };
+        (fused.fits(1, device) && fused.measure.is_short())
+            .then(|| fused.formula.program.outputs.iter().map(alone).collect())
     }
 }

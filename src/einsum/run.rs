@@ -1,13 +1,17 @@
 //! Runs a plan.
 
-use super::network::{Legs, volume};
+use smallvec::smallvec;
+
+use super::network::{Legs, distinct, volume};
 use super::pair::{Labelled, Update, contract};
 use super::plan::{EinsumPlan, Planned};
-use crate::array::Array;
+use crate::array::{Array, reduce};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
+use crate::expr::Op;
 use crate::kernel::contract::accumulator;
-use crate::layout::{Dims, Layout, Piece, SplitBox, Tuple};
+use crate::layout::{Dims, Layout, Order, Piece, SplitBox, Tuple};
+use crate::work::Combiner;
 
 pub(super) fn common_dtype(operands: &[&Array]) -> DType {
     DType::common(&operands.iter().map(|operand| operand.dtype()).collect::<Vec<_>>())
@@ -22,6 +26,9 @@ impl EinsumPlan {
             if operands.len() == 1 && network.inputs[0].len() == network.output.len() {
                 let operand = Labelled { array: operands[0].clone(), labels: &network.input_axes[0] };
                 return Ok(operand.spread(&network.output_axes, &network.sizes));
+            }
+            if let Some(sums) = self.0.as_reduction(operands)? {
+                return Ok(sums);
             }
             let out = operands[0].device().fill(&network.output_shape(), 0.into(), common_dtype(operands))?;
             self.0.run(operands, &out).map(|()| out)
@@ -65,6 +72,31 @@ impl Planned {
             operands[0].device().ensure_same(operand.device())?;
         }
         Ok(())
+    }
+
+    /// A product such as a matrix's with a vector uses each element of its larger operand once. As a reduction, it
+    /// fuses with what makes its operands, and a short one with what follows too. `None` for any other.
+    fn as_reduction(&self, operands: &[&Array]) -> Result<Option<Array>> {
+        let (network, device, dtype) = (&self.network, operands[0].device(), common_dtype(operands));
+        let all = distinct(network.output.iter().chain(network.inputs.iter().flatten()).copied());
+        let is_plain = operands.len() == 2
+            && network.inputs.iter().any(|legs| legs.len() == all.len())
+            && network.output.len() < all.len()
+            && distinct(network.output_axes.iter().copied()).len() == network.output_axes.len()
+            && !network.sizes.contains(&0);
+        if !is_plain || dtype != accumulator(dtype) || self.memory_limit.is_some() || !device.fuses_widely() {
+            return Ok(None);
+        }
+        let spread = |n: usize| Labelled { array: operands[n].clone(), labels: &network.input_axes[n] };
+        let mut factors = [0, 1].map(|n| spread(n).spread(&all, &network.sizes).into());
+        let summed: Vec<isize> = (network.output.len() as isize..all.len() as isize).collect();
+        let adding = Combiner::new(Op::Add, dtype, [0; 4])?;
+        let sums = reduce(&mut factors, &summed[..].into(), &adding, &|formula, values| {
+            let factors = [formula.convert(values[0], dtype)?.into(), formula.convert(values[1], dtype)?.into()];
+            Ok(smallvec![formula.apply(Op::Multiply, &factors)?])
+        })?;
+        let shape = network.output_shape();
+        Ok(Some(sums[0].as_contiguous(Order::C)?.with_layout(Layout::contiguous(&shape, Order::C))))
     }
 
     fn run(&self, operands: &[&Array], out: &Array) -> Result<()> {

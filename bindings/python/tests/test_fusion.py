@@ -26,6 +26,7 @@ X = xp.pad(Y[::-1], 2, constant_values=N)[4:, :-4] * 2; X = xp.pad(Y.T, 1, "symm
 X = xp.pad(Y, 1, "edge")[:-2, 2:]; X = xp.concatenate([Y[3:], Z[:3]]) + 1; X = xp.stack([Y, Z]).sum(0)
 X = xp.concatenate([Y[:, -1:], Z[:, 1:-1], Y[:, :1] > 0], 1); X = xp.stack([Y, Z], -1)[..., 1]
 kept += [Y.min(), Y.max(), (Y * Z).sum()]; kept += [Y.sum(0), (Y * Y).sum(0), Y.max(1)]; kept += [Y.sum()] | Y[0] = 1
+X = Y - (Y % 3) @ Z[:1].T; kept.append(Y[:, 0] @ (Z + 1)); X = xp.stack([Y, Z, -Y], -1).argmin(-1)
 X = Y - Z * 2 | kept.append((X * X).sum()) | kept.append(X.T.max(0)); X = Y * Z % 9 | Y[...] = X + Z
 """
 
@@ -144,6 +145,9 @@ def test_a_bad_index_on_the_device_is_raised_later_and_one_on_the_host_at_once(d
         ("y = x * 2; y += x; y *= 3; xp.sqrt(y, out=y)", ["map"]),
         ("y = xp.exp(x); y[...] = x + 1", ["map"]),
         ("y = x.min(), x.max(), (x * x).sum()", ["reduce"]),
+        ("y = (2 * x) @ -x[0]", ["reduce"]),
+        ("y = xp.exp(x.reshape(-1, 1) * x[0, :3] @ x[1, :3])", ["map"]),
+        ("y = 1 / xp.linalg.norm(xp.broadcast_to(x[..., None], (*x.shape, 3)), axis=2)", ["map"]),
         ("old = x.copy(); x[1:] = old[:-1] + old[1:]; y = x", ["copy", "map"]),
     ],
 )
