@@ -27,6 +27,7 @@ ENGINES: dict[str, tuple[str, dict[str, str]]] = {
     "ndgpu": ("ndgpu", {}),
     "unfused": ("ndgpu", {"NDGPU_FUSION": "0"}),
     "CuPy": ("cupy", {}),
+    "torch": ("torch._numpy", {}),
     "JAX": ("jax.numpy", {"JAX_ENABLE_X64": "1"}),
 }
 
@@ -44,15 +45,23 @@ def load(path: Path, module: str) -> dict[str, Any]:
     return names
 
 
+def to_host(values: Any) -> Any:
+    if hasattr(values, "tensor"):
+        return values.tensor.cpu().numpy()
+    return values.get() if hasattr(values, "get") else np.asarray(values)
+
+
 def work(path: Path, module: str, rounds: int, result: Path, counts_cpu: bool) -> None:
     """Runs in the engine's process, and prints its times."""
     program, clock = load(path, module), time.process_time if counts_cpu else time.perf_counter
     device = program["np"].default_device() if module == "ndgpu" else None
+    if module == "torch._numpy" and (torch := sys.modules["torch"]).cuda.is_available():
+        torch.set_default_device("cuda")
     seconds = []
     for _ in range(1 + rounds):
         before, start = device and device.stats(), clock()
         values = program["run"]()
-        values = values.get() if hasattr(values, "get") else np.asarray(values)
+        values = to_host(values)
         seconds.append(clock() - start)
     np.save(result, values)
     after = device and device.stats()
