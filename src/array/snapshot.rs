@@ -6,7 +6,9 @@ use smallvec::smallvec;
 
 use super::fused::Fused;
 use super::{Array, Input};
+use crate::device::Queue;
 use crate::error::Result;
+use crate::expr::Formula;
 use crate::kernel::Region;
 use crate::layout::{Dims, Layout};
 
@@ -29,6 +31,20 @@ impl Array {
             let copy = fused.into_array(queue, self.storage.lineage())?;
             Ok(Some(Array { layout: Layout::dense(self.shape(), &axes), ..copy }))
         })
+    }
+
+    /// Its [`region`](Self::region), or if it is a deferred copy, that of the elements which it would copy.
+    pub(super) fn original_region(&self, queue: &mut Queue) -> Result<Region> {
+        let copying = Formula::identity([self.dtype]);
+        if self.storage.formula().is_some_and(|fused| fused.formula == copying) {
+            let fused = Fused::for_map(queue, &[self.into()], self.shape(), 1, &|formula, values| {
+                Ok(smallvec![formula.convert(values[0], self.dtype)?])
+            })?;
+            if fused.formula == copying && fused.inputs[0].is_stored() {
+                return Ok(fused.inputs[0].clone());
+            }
+        }
+        self.region(queue)
     }
 
     /// Whether both are the same view, or are deferred and have one formula. It may say no wrongly, but never yes.

@@ -16,7 +16,10 @@ impl<A: Borrow<Array>> Work<'_, A> {
     /// Queues it. Deferred inputs are evaluated first, and the outputs may overlap them but not each other.
     pub(crate) fn run(&self) -> Result<()> {
         self.outputs[0].borrow().device().enqueue(|queue| {
-            let inputs = self.inputs.iter().map(|input| input.borrow().region(queue));
+            // A selection by a mask is made from snapshots, which are read only this once.
+            let region =
+                if matches!(self.kind, Kind::Pack | Kind::Compact) { Array::original_region } else { Array::region };
+            let inputs = self.inputs.iter().map(|input| region(input.borrow(), queue));
             let inputs = inputs.collect::<Result<SmallVec<[_; 3]>>>()?;
             write(queue, self.kind, &inputs, &self.outputs)
         })
