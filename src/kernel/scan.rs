@@ -34,6 +34,12 @@ enum Pass {
 
 /// The most elements that an invocation takes of a tile. It is odd, so that neighbours use different banks of memory.
 const MAX_TILE_RUN: usize = 7;
+/// In a row this short, each invocation takes one element of a tile.
+const MAX_SPREAD_ROW: usize = 32;
+/// A row this short is within a sector or two of memory, so its invocation wastes no loads.
+const MAX_SOLO_ROW: usize = 8;
+/// Short rows share tiles if they fill this many workgroups. Fewer aren't worth compiling barriers for.
+const MIN_SHARED_GROUPS: usize = 16;
 /// Long blocks inline the merging formula four times, so it must be as small as this.
 const MAX_MERGING_INSTRUCTIONS: usize = 400;
 
@@ -44,8 +50,8 @@ enum Method {
     Run,
     /// An invocation takes it in runs of this length, each of which is summed from nothing.
     Runs(usize),
-    /// A workgroup brings it into its own memory, so that loads and stores coalesce. Each invocation takes a run of
-    /// this length there.
+    /// A team brings it into workgroup memory, so that loads and stores coalesce. Each invocation takes a run of this
+    /// length there. A team is a power of two of invocations, and short rows have several to a workgroup.
     Tile(usize),
 }
 
@@ -66,6 +72,8 @@ struct Scan<'a> {
 
 impl Kernel for Scan<'_> {
     const NAME: &'static str = "scan";
+    /// Spare invocations return or repeat the last block, and no block is touched past its count.
+    const IS_TRUSTED: bool = true;
 
     fn source(&self, io: &Interface) -> String {
         let (last, totals) = (io.rank - 1, self.combine.output_dtypes().collect::<Vec<_>>());
@@ -85,7 +93,12 @@ impl Kernel for Scan<'_> {
         let size = self.workgroup_size;
         if let Method::Tile(run) = self.method {
             emit!(code, "var<workgroup> tile: array<Total, {}>;\n", run * size);
-            code += &(begin_main_in_subgroups(size, self.subgroups) + &unravel("group", &single_steps(last)));
+            let blocks: Vec<_> = (0..last).map(|axis| format!("params.extent{axis}")).collect();
+            code += &begin_main_in_subgroups(size, self.subgroups);
+            emit!(code, "let member = local & (params.team - 1u);\nlet base = (local - member) * {run}u;");
+            emit!(code, "let team = (group * {size}u + local) >> firstTrailingBit(params.team);");
+            emit!(code, "let flat = min(team, {} - 1u);", blocks.join(" * "));
+            code += &unravel("flat", &single_steps(last));
         } else {
             emit!(code, "{}let flat = group * {size}u + local;", begin_main(size));
             code += &unravel("flat", &single_steps(last));
@@ -137,23 +150,24 @@ impl Kernel for Scan<'_> {
                 emit!(code, "var total = runs;\n{carried}before = total;\n}}\nlet total = runs;\n{store_total}}}");
             }
             Method::Tile(run) => {
-                let each = format!("for (var {i} = local; {i} < count; {i} += {size}u)");
-                emit!(code, "{each} {{ tile[{i}] = compute({value}); }}");
+                // With a constant bound and no branch, a driver can have all these loads in flight at once.
+                let each = format!(
+                    "for (var turn = 0u; turn < {run}u; turn++) {{\nlet place = turn * params.team + member;\n\
+                     let {i} = min(place, count - 1u);"
+                );
+                emit!(code, "{each}\ntile[base + place] = compute({value});\n}}");
                 let shuffled = shuffle_total(totals.iter().copied(), "running", "lane");
                 let steps = [SCAN_RUNS, if self.subgroups { SCAN_SUBGROUPS } else { "" }, SCAN_WORKGROUP].concat();
-                let (run_length, invocations) = (format!("{run}u"), format!("{size}u"));
-                code +=
-                    &substitute(&steps, &[("RUN", &run_length), ("INVOCATIONS", &invocations), ("EARLIER", &shuffled)]);
+                code += &substitute(&steps, &[("RUN", &format!("{run}u")), ("EARLIER", &shuffled)]);
                 if self.pass == Pass::Totals {
-                    // These blocks are whole.
+                    // These blocks are whole, and take a workgroup each.
                     emit!(code, "if local == {}u {{\nlet total = running;\n{store_total}}}\n}}", size - 1);
                 } else {
-                    emit!(code, "{each} {{\nvar total = tile[{i}];\nlet step = {i} % {run}u;");
-                    emit!(
-                        code,
-                        "if {i} >= {run}u && step + 1u < {run}u {{ total = combine(tile[{i} - step - 1u], total); }}"
-                    );
-                    emit!(code, "{carried}{store_each}}}\n}}");
+                    emit!(code, "{each}\nif (place < count) & (flat == team) {{");
+                    emit!(code, "var total = tile[base + place];\nlet step = place % {run}u;");
+                    emit!(code, "if place >= {run}u && step + 1u < {run}u {{");
+                    emit!(code, "total = combine(tile[base + place - step - 1u], total);\n}}");
+                    emit!(code, "{carried}{store_each}}}\n}}\n}}");
                 }
             }
         }
@@ -161,20 +175,20 @@ impl Kernel for Scan<'_> {
     }
 }
 
-/// Scans each run of a tile. What lies past the end of a short block is arbitrary, but reaches nothing before it.
+/// Scans each run of a tile. What lies past the end of a short block reaches nothing before it.
 const SCAN_RUNS: &str = "workgroupBarrier();
 let end = local * RUN + RUN - 1u;
 var running = tile[local * RUN];
-for (var at = local * RUN + 1u; at <= end; at++) {
-running = combine(running, tile[at]);
-tile[at] = running;
+for (var step = 1u; step < RUN; step++) {
+running = combine(running, tile[local * RUN + step]);
+tile[local * RUN + step] = running;
 }
 var half = 1u;
 ";
 
 /// The runs' last elements are scanned by Sklansky's network: in ever larger groups, the upper half takes in the total
 /// of the lower. A group never straddles two subgroups unless it holds both, so their size changes no sum.
-const SCAN_SUBGROUPS: &str = "for (; half < lanes; half *= 2u) {
+const SCAN_SUBGROUPS: &str = "for (; half < min(lanes, params.team); half *= 2u) {
 let lane = ((local & ~(half - 1u)) - 1u) & (lanes - 1u);
 let earlier = EARLIER;
 if (local & half) != 0u { running = combine(earlier, running); }
@@ -182,7 +196,7 @@ if (local & half) != 0u { running = combine(earlier, running); }
 tile[end] = running;
 ";
 
-const SCAN_WORKGROUP: &str = "for (; half < INVOCATIONS; half *= 2u) {
+const SCAN_WORKGROUP: &str = "for (; half < params.team; half *= 2u) {
 workgroupBarrier();
 if (local & half) != 0u {
 running = combine(tile[(local & ~(half - 1u)) * RUN - 1u], running);
@@ -267,8 +281,9 @@ impl Level<'_> {
             let widest = self.combine.program.output_dtypes().map(DType::itemsize).fold(4, usize::max);
             let room =
                 device.limits().max_workgroup_memory as usize / (size * widest * self.combine.program.outputs.len());
-            let run = room.min(MAX_TILE_RUN).saturating_sub(1) | 1;
-            let suits = room > 0 && shape[last] >= size;
+            let run = if shape[last] <= MAX_SPREAD_ROW { 1 } else { room.min(MAX_TILE_RUN).saturating_sub(1) | 1 };
+            let shares = shape[last] > MAX_SOLO_ROW && outputs[0].layout.size() >= MIN_SHARED_GROUPS * size;
+            let suits = room > 0 && (shape[last] >= size || shares);
             (suits.then_some(Method::Tile(run)), run * size, 3 * run + size.ilog2() as usize)
         } else {
             // At a power of two, the invocations' blocks would compete for the same lines of the cache.
@@ -349,7 +364,8 @@ impl Level<'_> {
             subgroups: matches!(method, Method::Tile(_)) && device.has_subgroups(),
         };
         let work = self.cost(device).work + ACCESS_WORK * launch.accesses.len();
-        let per_group = if let Method::Tile(_) = method { 1 } else { kernel.workgroup_size };
-        launch.plan(plan, &kernel, Demand::per_step(&single_steps(rows + 1), per_group, work))
+        let team = if let Method::Tile(run) = method { block.div_ceil(run).next_power_of_two() } else { 1 };
+        launch.words.push(("team", team as u32));
+        launch.plan(plan, &kernel, Demand::per_step(&single_steps(rows + 1), kernel.workgroup_size / team, work))
     }
 }

@@ -46,6 +46,23 @@ fn long_rows_are_scanned_in_long_blocks() {
 }
 
 #[test]
+fn many_short_rows_share_workgroups() {
+    let mut limits = Limits::UNLIMITED;
+    (limits.max_binding_size, limits.max_workgroups) = (1 << 13, 2);
+    let cramped = Device::options().cap_limits(limits).open().unwrap();
+    for (seed, length) in [9, 16, 32, 33, 56, 57, 255, 449].into_iter().enumerate() {
+        let (rng, rows) = (&mut Rng::with_seed(seed as u64), 5000 / length + 1);
+        let data: Vec<_> = (0..rows * length).map(|_| f64::from(rng.i8(..))).collect();
+        let mut expected = data.clone();
+        (1..data.len()).filter(|place| place % length > 0).for_each(|place| expected[place] += expected[place - 1]);
+        for device in [device(), cramped.clone()] {
+            let got = upload(&device, &data, &[rows, length], DType::F32).cumulative_sum(1).unwrap();
+            assert_close(&values(&got), &expected, 0.0, &format!("rows of {length}"));
+        }
+    }
+}
+
+#[test]
 fn rows_further_apart_than_a_binding_are_scanned() {
     let x = upload(&shrunk_device(), &[1.0; 1500], &[3, 500], DType::F32);
     let expected: Vec<_> = (0..1500).map(|place| f64::from(place / 500 + 1)).collect();

@@ -12,7 +12,7 @@ fn run(device: &Device, dtype: DType) -> (Vec<Vec<u64>>, [bool; 2]) {
     let x = upload(device, &data, &[3, 9001], dtype);
     let work = || -> Result<Vec<Array>> {
         let short = x.reshape(&[3 * 9001])?.slice(ndgpu::s![..27_000])?.reshape(&[90, 300])?;
-        Ok(vec![x.sum(1)?, short.sum(1)?, x.argmax(1)?, x.any(1)?, x.cumulative_sum(1)?])
+        Ok(vec![x.sum(1)?, short.sum(1)?, x.argmax(1)?, x.any(1)?, x.cumulative_sum(1)?, short.cumulative_sum(1)?])
     };
     let (results, shaders) = capture_shaders(work);
     let shuffles = |name| shaders.iter().any(|shader| shader.name == name && shader.source.contains("subgroupShuffle"));
