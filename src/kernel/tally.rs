@@ -186,7 +186,12 @@ pub(crate) fn table_layout(size: usize, bins: usize, terms: Option<DType>, devic
     let itemsize = terms.map_or(0, DType::itemsize).max(8);
     let room = capacity(itemsize, device).min(MAX_TABLE_BYTES.min(limits.max_buffer_size) as usize / itemsize);
     // Clearing and summing the rows should cost no more than filling them.
-    let groups = (room.min(size.saturating_add(1 << 16)).checked_div(bins)? / per_group)
+    let mut cells = room.min(size.saturating_add(1 << 16));
+    if !tuning.coalesces {
+        // A processor brings a row into its cache for each dispatch, so a row should take many elements for each bin.
+        cells = cells.min((size / 16).max(bins.saturating_mul(tuning.busy_invocations / 8)));
+    }
+    let groups = (cells.checked_div(bins)? / per_group)
         .min(size.div_ceil(16).min(tuning.busy_invocations).div_ceil(tuning.workgroup_size))
         .min(limits.max_workgroups as usize);
     let invocations = groups * tuning.workgroup_size;
