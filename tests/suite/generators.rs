@@ -16,7 +16,13 @@ fn check(dtype: DType) -> Result<()> {
     expect("reduce", x.sum(..)?, &[3]);
     expect("argmin", x.argmin(..)?, &[1]);
     expect("scan", x.cumulative_sum(0)?, &[1, 1, 2, 3]);
-    expect("merge", x.sort(0)?, &[0, 1, 1, 1]);
+    expect("sort", x.sort(0)?, &[0, 1, 1, 1]);
+    // The shorter is merged and the longer is dealt out by digits, in most dtypes.
+    for length in [2100, 40_000] {
+        let long = new(&[1.0, 0.0].repeat(length / 2), &[length]);
+        expect("long sort", long.take(&long.argsort(0)?, 0)?, &[vec![0; length / 2], vec![1; length / 2]].concat());
+        expect("selection", long.partition(&[length as isize / 2], 0)?.slice(s![length as isize / 2])?, &[1]);
+    }
     expect("search", x.sort(0)?.searchsorted(&x, Side::Left, None)?, &[1, 0, 1, 1]);
     expect("gather", x.take(&places, 0)?, &[0, 1]);
     let y = new(&[0.0; 4], &[4]);
@@ -39,6 +45,7 @@ fn check(dtype: DType) -> Result<()> {
 
     let ones = new(&[1.0; 64 * 64], &[64, 64]);
     expect("contraction", ndgpu::matmul(&ones, &ones)?, &[64; 64 * 64]);
+    expect("scan of short rows", ones.cumulative_sum(1)?, &(1..=64).collect::<Vec<_>>().repeat(64));
     let sum = parse("u[-1, 0] + u[0, 1]", args![u = &ones])?;
     expect("stencil", create_kernel_with(&sum, None, Mode::Wrap)?.execute()?, &[2; 64 * 64]);
     Ok(())
@@ -54,7 +61,7 @@ fn every_generator_serves_every_dtype() {
         for generator in [
             "gather",
             "map",
-            "merge",
+            "sort",
             "raw",
             "reduce",
             "scan",
@@ -69,6 +76,8 @@ fn every_generator_serves_every_dtype() {
         ] {
             assert!(is_used(generator), "no {generator} of {dtype}");
         }
+        // One pass of the radix sort takes all of a byte.
+        assert!(is_used("merge") || dtype.itemsize() == 1, "no merge of {dtype}");
         // Products of bools, and of emulated integers, are reductions.
         let may_reduce = matches!(dtype, DType::Bool | DType::I64 | DType::U64);
         assert!(is_used("contraction") || may_reduce, "no contraction of {dtype}");

@@ -21,6 +21,7 @@ mod indexing;
 mod kernels;
 mod large;
 mod layouts;
+mod long_sorts;
 mod memory;
 mod mp2;
 mod poison;

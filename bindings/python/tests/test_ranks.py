@@ -132,6 +132,15 @@ def test_partitions():
     assert_matches(y[:, 9], np.sort(x)[:, 9])
 
 
+def test_long_rows_give_their_ranks_without_a_sort():
+    # Each row has its own number of NaNs, and so its own ranks.
+    x = sample((3, 9000), nans=np.array([[0], [0.3], [0.999]])).round(1)
+    check("nanmedian", x, 1)
+    check("nanpercentile", x.T, [0, 35], 0)
+    check("median", x, 1)
+    assert_partitions(x, [0, 4000, -1])
+
+
 def test_top_k_is_the_start_of_a_stable_sort():
     x = sample((30, 4)).round(-1)
     for k, mode, sign in (7, "largest", -1), (30, "smallest", 1), (0, "largest", -1):

@@ -11,9 +11,9 @@ use crate::aliases::merge_aliases;
 use crate::{Result, hlsl, validate};
 
 #[rustfmt::skip]
-const GENERATORS: [&str; 21] = [
+const GENERATORS: [&str; 22] = [
     "compaction", "contraction", "factorisation", "fft", "gather", "map", "merge", "raw", "reduce", "scan", "scatter",
-    "search", "spectral", "stencil", "tally", "fold", "update", "forest", "pairs", "spline", "window",
+    "search", "sort", "spectral", "stencil", "tally", "fold", "update", "forest", "pairs", "spline", "window",
 ];
 
 const OPTIONAL: Capabilities = Capabilities::FLOAT64.union(Capabilities::SHADER_INT64).union(Capabilities::SUBGROUP);

@@ -62,6 +62,8 @@ GENERATORS = {
     "scan": lambda x, _: nd.cumsum(x, axis=1),
     "long scan": lambda x, _: nd.cumsum(x.reshape(-1)),
     "argsort": lambda x, _: nd.argsort(x, axis=1),
+    "long argsort": lambda x, _: nd.argsort(nd.tile(x.reshape(-1), 20)),
+    "selection": lambda x, _: nd.top_k(nd.tile(x.reshape(-1), 2), 101)[1],
     "search": lambda x, _: nd.searchsorted(nd.asarray(np.sort(np.asarray(x[0]))), x),
     "gather": lambda x, indices: nd.take(x, indices, axis=1),
     "scatter": scatter,
@@ -87,7 +89,7 @@ def generator_cases(rng):
             host = rng.random(shape) < 0.1 if dtype.kind == "b" else rng.normal(size=shape).astype(dtype)
         x, indices = nd.asarray(host), nd.asarray(rng.integers(-30, 30, 20, "int32"))
         # SwiftShader is slow to compile barriers, so two dtypes stand for all.
-        skipped = () if dtype.name in ("bool", "float64") else ("long scan", "counts")
+        skipped = () if dtype.name in ("bool", "float64") else ("long scan", "long argsort", "selection", "counts")
         answers = {name: encoded(work(x, indices)) for name, work in GENERATORS.items() if name not in skipped}
         yield {"x": encoded(host), "indices": encoded(indices), "answers": answers}
 

@@ -90,6 +90,8 @@ const GENERATORS = {
   scan: (x) => () => nd.cumsum(x, 1),
   "long scan": (x) => () => nd.cumsum(x.reshape([-1])),
   argsort: (x) => () => nd.argsort(x, 1),
+  "long argsort": (x) => () => nd.argsort(nd.tile(x.reshape([-1]), 20)),
+  selection: (x) => () => nd.topK(nd.tile(x.reshape([-1]), 2), 101)[1],
   search: (x) => () => nd.searchsorted(nd.sort(x.slice(0)), x),
   gather: (x, indices) => () => nd.take(x, indices, 1),
   scatter: (x, indices) => () => x.copy().put([indices], x.slice({ stop: indices.size })),
