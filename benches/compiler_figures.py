@@ -21,6 +21,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import ndgpu as nd
+from ndgpu.scipy import ndimage
+from ndgpu.scipy.spatial import distance
 
 
 class Card(NamedTuple):
@@ -61,6 +63,11 @@ def assign(target: Any, index: Any, values: Any) -> Any:
     return target
 
 
+def add_at(target: Any, index: Any, values: Any) -> Any:
+    nd.add.at(target, index, values)
+    return target
+
+
 def laplacian(field: Any, order: int) -> Any:
     return nd.sca.create_kernel(nd.sca.create_descriptor(field).laplacian(order)).execute()
 
@@ -97,13 +104,21 @@ WORKLOADS = [
     Workload("fused stencil steps", "stencil", lambda new: diffuse(new(512, 512))),
     Workload("f64 fused stencil steps", "stencil", lambda new: diffuse(new(512, 512, dtype="f8"))),
     Workload("cumsum", "scan", lambda new: nd.cumsum(new(MILLION))),
+    Workload("cumsum of short rows", "scan", lambda new: nd.cumsum(new(4096, 100), 1)),
     Workload("x[mask]", "compaction", lambda new: new(MILLION)[new(MILLION) < 0.5]),
     Workload("x[indices]", "gather", lambda new: new(MILLION)[new.indices(MILLION, MILLION)]),
     Workload(
         "x[indices] = v", "scatter", lambda new: assign(new(MILLION), new.indices(MILLION, MILLION), new(MILLION))
     ),
     Workload("histogram", "tally", lambda new: nd.histogram(new(MILLION), 256)[0]),
-    Workload("sort", "merge", lambda new: nd.sort(new(1 << 16))),
+    Workload("weighted bincount", "tally", lambda new: nd.bincount(new.indices(1 << 16, 64), new(1 << 16))),
+    Workload("add.at of wide rows", "update", lambda new: add_at(new(64, 8192), new.indices(8, 64), new(8, 8192))),
+    Workload("add.reduceat", "fold", lambda new: nd.add.reduceat(new(1 << 16), new.indices(64, 1 << 16))),
+    Workload("radix sort", "sort", lambda new: nd.argsort(new(1 << 16))),
+    Workload("f64 radix sort", "sort", lambda new: nd.argsort(new(1 << 17, dtype="f8"))),
+    Workload("sort of short rows", "sort", lambda new: nd.argsort(new(64, 512))),
+    Workload("merge", "merge", lambda new: nd.sort(new(4096))),
+    Workload("partition", "sort", lambda new: nd.partition(new(1 << 16), 1000)),
     Workload("searchsorted", "search", lambda new: nd.searchsorted(new(1024), new(1 << 16))),
     Workload("FFT of 1024", "fft", lambda new: nd.fft.fft(new(64, 1024, dtype="c8"))),
     Workload("f64 FFT of 1024", "fft", lambda new: nd.fft.fft(new(64, 1024, dtype="c16"))),
@@ -111,6 +126,10 @@ WORKLOADS = [
     Workload("f64 solve", "factorisation", lambda new: nd.linalg.solve(new.definite(96, "f8"), new(96, dtype="f8"))),
     Workload("eigh", "spectral", lambda new: nd.linalg.eigh(new.definite(96, "f4"))[1]),
     Workload("f64 eigh of many 4 by 4", "spectral", lambda new: nd.linalg.eigh(new(4096, 4, 4, dtype="f8"))[1]),
+    Workload("maximum filter", "window", lambda new: ndimage.maximum_filter(new(256, 256), 31)),
+    Workload("cdist", "pairs", lambda new: distance.cdist(new(256, 16), new(256, 16), "cityblock")),
+    Workload("cubic zoom", "spline", lambda new: ndimage.zoom(new(64, 64), 2)),
+    Workload("label", "forest", lambda new: ndimage.label(new(256, 256) < 0.5)[0]),
 ]
 
 
