@@ -1,6 +1,7 @@
 """Times single functions beside NumPy's, on a million elements, and checks that they agree.
 
-A row is a name and a call. The call sees the library as `xp`, its SciPy as `scipy`, and the operands by name.
+A row is a name and a call. The call sees the library as `xp`, its SciPy as `scipy`, a generator as `rng`, and the
+operands by name.
 """
 
 import argparse
@@ -42,6 +43,21 @@ def operands() -> dict[str, Any]:
     }
 
 
+DISTRIBUTIONS = [
+    *((name, "") for name in ("exponential", "laplace", "gumbel", "logistic", "lognormal", "standard_cauchy")),
+    *((name, "3, ") for name in ("rayleigh", "pareto", "weibull", "power", "standard_t", "poisson", "zipf")),
+    *((name, "2, 5, ") for name in ("wald", "vonmises", "gamma", "beta", "f", "noncentral_chisquare")),
+    *((name, "0.3, ") for name in ("geometric", "logseries")),
+    ("triangular", "0, 1, 3, "),
+    ("noncentral_f", "3, 20, 3, "),
+    ("poisson", "100, "),
+    ("binomial", "1, 0.3, "),
+    ("binomial", "100, 0.3, "),
+    ("negative_binomial", "10, 0.3, "),
+    ("hypergeometric", "5, 10, 4, "),
+    ("hypergeometric", "500, 1000, 400, "),
+]
+
 ROWS = {
     # Making, choosing and editing
     "indices": "xp.indices((1024, 1024))",
@@ -77,6 +93,7 @@ ROWS = {
     "apply_along_axis, 1,024 lines": "xp.apply_along_axis(xp.sum, 1, square)",
     # Statistics and sets
     "average": "xp.average(x, weights=u)",
+    "nancumsum": "xp.nancumsum(x)",
     "cov": "xp.cov(wide)",
     "corrcoef": "xp.corrcoef(x, y)",
     "mean, where": "xp.mean(x, where=mask)",
@@ -111,7 +128,9 @@ ROWS = {
     "geomspace": "xp.geomspace(1, 1e6, x.size)",
     "hanning": "xp.hanning(x.size)",
     "blackman": "xp.blackman(x.size)",
+    "kaiser": "xp.kaiser(x.size, 14)",
     # Elementwise
+    "i0": "xp.i0(x)",
     "sinc": "xp.sinc(x)",
     "nan_to_num": "xp.nan_to_num(x)",
     "heaviside": "xp.heaviside(x, 0.5)",
@@ -132,6 +151,25 @@ ROWS = {
     "polyfit, degree 3": "xp.polyfit(x, y, 3)",
     "polyder": "xp.polyder(x)",
     "vander": "xp.vander(x[: x.size // 8], 8)",
+    # Random numbers, of which only the shapes agree
+    **{
+        f"random.{call}": f"rng.{call}"
+        for call in [
+            *(f"{name}({parameters}size=x.size)" for name, parameters in DISTRIBUTIONS),
+            "poisson(100 * u)",
+            "integers(i + 1)",
+            "choice(x, x.size)",
+            "choice(x.size, x.size, p=u / u.sum())",
+            "choice(x, x.size // 2, replace=False)",
+            "choice(x.size, 1000, replace=False, p=u / u.sum())",
+            "permutation(x)",
+            "permuted(square, axis=1)",
+            "multivariate_normal(x[:4], square[:4] @ square[:4].T, x.size // 4)",
+            "dirichlet(u[:4], x.size // 4)",
+            "multinomial(100, [0.1, 0.2, 0.3, 0.4], x.size // 4)",
+            "multivariate_hypergeometric([100, 200, 300, 400], 100, x.size // 4)",
+        ]
+    },
     # SciPy, beside SciPy's own
     "ndimage.gaussian_filter, sigma 2": "scipy.ndimage.gaussian_filter(square, 2)",
     "ndimage.gaussian_filter, sigma 20": "scipy.ndimage.gaussian_filter(square, 20)",
@@ -191,15 +229,17 @@ def main() -> None:
     clock = time.process_time if options.cpu_time else time.perf_counter
     host = operands()
     sides = [
-        {"xp": np, "scipy": scipy} | host,
-        {"xp": nd, "scipy": nd.scipy} | {name: nd.asarray(x) for name, x in host.items()},
+        {"xp": np, "scipy": scipy, "rng": np.random.default_rng(0)} | host,
+        {"xp": nd, "scipy": nd.scipy, "rng": nd.random.default_rng(0)} | {k: nd.asarray(x) for k, x in host.items()},
     ]
     print("| Function | NumPy, ms | ndgpu, ms | Times NumPy's time |\n|---|---|---|---|")
     for name, call in ROWS.items():
         if re.search(options.pattern, name):
             (theirs, expected), (ours, found) = (best_time(call, names, clock, options.repeats) for names in sides)
             for result, reference in zip(found, expected, strict=True):
-                np.testing.assert_allclose(result, reference, atol=1e-7, err_msg=name)
+                assert result.shape == reference.shape, name
+                if not call.startswith("rng."):
+                    np.testing.assert_allclose(result, reference, atol=1e-7, err_msg=name)
             print(f"| {name} | {theirs:.1f} | {ours:.1f} | {ours / theirs:.2f} |", flush=True)
 
 

@@ -33,6 +33,21 @@ impl Device {
         named("blackman", || self.window(length, |t| shape((t * PI).cos())))
     }
 
+    /// The Kaiser window, which narrows as `beta` grows. It needs the cargo feature `scipy`.
+    #[cfg(feature = "scipy")]
+    pub fn kaiser(&self, length: usize, beta: f64) -> Result<Array> {
+        use crate::scipy::special::i0e;
+        named("kaiser", || {
+            let peak = self.fill(&[], beta.abs().into(), DType::F64)?;
+            let height = crate::multiply(self.window(length, |t| ((1.0 - &t) * (1.0 + &t)).sqrt())?, &peak)?;
+            // The scaled function doesn't overflow, however large beta is.
+            let inputs = [i0e(&height)?, i0e(&peak)?.eval()?.clone(), height, peak].map(Into::into);
+            compose(self, inputs, None, |[scaled, scaled_peak, height, peak]| {
+                scaled / scaled_peak * (height - peak).exp()
+            })
+        })
+    }
+
     /// `shape` of the distance from the middle, which is 1 at the ends. A window of one element is 1.
     fn window(&self, length: usize, shape: impl FnOnce(Expr) -> Expr) -> Result<Array> {
         if checked_size(&[length])? <= 1 {

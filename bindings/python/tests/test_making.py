@@ -162,6 +162,14 @@ def test_numpys_own_as_strided_sees_our_strides():
     assert np.asarray(nd.zeros((100, 100))[:, 0]).flags.c_contiguous
 
 
+def test_a_class_may_offer_one_of_our_arrays():
+    class Samples:
+        def __array__(self, dtype=None, copy=None):
+            return nd.arange(3, dtype=dtype)
+
+    assert_matches([nd.asarray(Samples(), "f4"), nd.bincount(Samples())], [np.arange(3, dtype="f4"), np.ones(3, int)])
+
+
 def test_the_type_serves_in_annotations():
     assert nd.typing.NDArray[nd.float32].__origin__ is nd.ndarray
 

@@ -80,6 +80,7 @@ xp.gradient(m), xp.gradient(m, 0.5, axis=1, edge_order=2), xp.gradient(v, w.cums
 xp.trapezoid(m), xp.trapezoid(m, w[:4], axis=0), xp.unwrap(4 * v), xp.unwrap(i, period=6), xp.ediff1d(k, 5, [1, 2])
 xp.cross(m[:, :3], m[0, 2:]), xp.cross(m[:2], m[1:], axis=0), xp.matvec(m, v[:5]), xp.vecmat(v[:4], m)
 xp.hanning(9), xp.hamming(8), xp.blackman(7), xp.bartlett(6), xp.hanning(1), xp.hamming(-1)
+xp.kaiser(9, 14), xp.kaiser(4, -2), xp.kaiser(1, 3), xp.kaiser(0, 3), xp.i0(5 * v), xp.i0(k), xp.i0(0.5)
 xp.linspace(0, 1, 5, retstep=True), xp.linspace(v[:3], 2, 4, False, True, axis=1), xp.geomspace(-1, [-8, -1e3], 4)
 xp.pad(m, 2, constant_values=((1, 2), (3, 4))), xp.pad(m, (1, 3), "linear_ramp", end_values=(5, -1))
 xp.pad(k, 2, "mean", stat_length=2), xp.pad(m, {1: 2}, "maximum"), xp.pad(v[:3], 7, "reflect", reflect_type="odd")

@@ -105,7 +105,7 @@ impl Generator {
         let mut source = Source { generator: self, shape: chances.shape().into(), working: DType::F64 };
         // The lift keeps the time of the least chance finite.
         let times = source.map([&chances], |draw, [chance]| draw.exponential() / (chance.abs() * 2f64.powi(500)))?;
-        Ok(narrow(&times.argsort(0)?, 0, 0, wanted))
+        Ok(times.top_k(wanted, 0)?.1)
     }
 
     fn distinct(&mut self, count: usize, wanted: usize) -> Result<Array> {

@@ -50,6 +50,8 @@ use crate::error::Result;
 
 mod arranging;
 #[cfg(feature = "scipy")]
+mod bessel;
+#[cfg(feature = "scipy")]
 mod cosines;
 mod creation;
 #[cfg(feature = "scipy")]
@@ -105,6 +107,8 @@ const FAMILIES: &[&[Function]] = &[
     padding::ROWS,
     sets::ROWS,
     numerics::ROWS,
+    #[cfg(feature = "scipy")]
+    bessel::ROWS,
     #[cfg(feature = "bits")]
     representation::ROWS,
     polynomials::ROWS,

@@ -110,6 +110,6 @@ pub(super) fn whole(name: &str, number: f64) -> Result<isize> {
     Ok(number as isize)
 }
 
-fn length(points: f64) -> Result<usize> {
+pub(super) fn length(points: f64) -> Result<usize> {
     Ok(whole("the length of a window", points)?.max(0) as usize)
 }

@@ -28,7 +28,13 @@ def upload(data: Any, device: Device | None = None, dtype: DTypeLike = None, dep
         raise TypeError(
             "asarray: masked arrays stay on the host, since this would lose the mask; pass its filled() or its data"
         )
-    host = numpy.asarray(data, dtype)
+    try:
+        host = numpy.asarray(data, dtype)
+    except ValueError:
+        # In a program whose import was changed, a class's `__array__` gives one of ours, which NumPy refuses.
+        if not hasattr(data, "__array__") or not isinstance(own := data.__array__(), Array):
+            raise
+        return asarray(own, dtype, device=device, copy=True)
     if not host.dtype.isnative:
         host = host.astype(host.dtype.newbyteorder("="))
     return _ndgpu.upload(host, device)
