@@ -1918,6 +1918,20 @@ ndgpu_status ndgpu_blackman(struct ndgpu_device *device,
                             size_t option_count,
                             struct ndgpu_array **out);
 
+// The modified Bessel function of the first kind and order 0, of real numbers.
+ndgpu_status ndgpu_i0(struct ndgpu_array *x,
+                      const struct ndgpu_argument *options,
+                      size_t option_count,
+                      struct ndgpu_array **out);
+
+// The Kaiser window of `M` points, which narrows as `beta` grows.
+ndgpu_status ndgpu_kaiser(struct ndgpu_device *device,
+                          double M,
+                          double beta,
+                          const struct ndgpu_argument *options,
+                          size_t option_count,
+                          struct ndgpu_array **out);
+
 // A significand from 0.5 up to 1 in size, and the int32 power of two that scales it to `x`.
 ndgpu_status ndgpu_frexp(struct ndgpu_array *x,
                          const struct ndgpu_argument *options,

@@ -10,7 +10,7 @@
 #include "ndgpu.h"
 
 // How many functions this header knows. Later versions only append.
-#define NDGPU_API_FUNCTION_COUNT 535
+#define NDGPU_API_FUNCTION_COUNT 537
 
 #ifdef __cplusplus
 extern "C" {
@@ -1036,6 +1036,10 @@ struct ndgpu_api {
         option_count, struct ndgpu_array **out);
     ndgpu_status (*ndgpu_scipy_special_log_softmax)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t
         option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_i0)(struct ndgpu_array *x, const struct ndgpu_argument *options, size_t option_count, struct
+        ndgpu_array **out);
+    ndgpu_status (*ndgpu_kaiser)(struct ndgpu_device *device, double M, double beta, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
 };
 
 #ifdef __cplusplus
@@ -1583,6 +1587,8 @@ static inline bool ndgpu_api_is_compatible(const ndgpu_api *api) {
 #define ndgpu_scipy_special_logsumexp (NDGPU_API->ndgpu_scipy_special_logsumexp)
 #define ndgpu_scipy_special_softmax (NDGPU_API->ndgpu_scipy_special_softmax)
 #define ndgpu_scipy_special_log_softmax (NDGPU_API->ndgpu_scipy_special_log_softmax)
+#define ndgpu_i0 (NDGPU_API->ndgpu_i0)
+#define ndgpu_kaiser (NDGPU_API->ndgpu_kaiser)
 #endif
 
 #endif  // NDGPU_API_H

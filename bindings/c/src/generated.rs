@@ -1308,6 +1308,18 @@ pub unsafe extern "C" fn ndgpu_blackman(device: *mut ndgpu_device, M: f64, optio
     create(out, || Call::new("blackman")?.device("device", device)?.number("M", M)?.options(options, option_count)?.run_for_one())
 }
 
+/// The modified Bessel function of the first kind and order 0, of real numbers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_i0(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("i0")?.array("x", x)?.options(options, option_count)?.run_for_one())
+}
+
+/// The Kaiser window of `M` points, which narrows as `beta` grows.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_kaiser(device: *mut ndgpu_device, M: f64, beta: f64, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("kaiser")?.device("device", device)?.number("M", M)?.number("beta", beta)?.options(options, option_count)?.run_for_one())
+}
+
 /// A significand from 0.5 up to 1 in size, and the int32 power of two that scales it to `x`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_frexp(x: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array, capacity: usize, out_count: *mut usize) -> ndgpu_status {

@@ -48,6 +48,14 @@ def test_a_table_as_text(name, tmp_path):
     assert_matches(nd.loadtxt(tmp_path / name, delimiter=",", usecols=(0, 2), unpack=True), HOST.T[::2])
 
 
+@pytest.mark.parametrize("read", [nd.loadtxt, nd.genfromtxt])
+def test_a_table_from_a_spreadsheet(read, tmp_path):
+    (path := tmp_path / "x.csv").write_text("1,2 # µm\r\n3,4\r\n", "utf-8-sig")
+    assert_matches(read(path, delimiter=","), np.array([[1.0, 2], [3, 4]]))
+    path.write_text("1,2 # µm\n", "utf-16")
+    assert_matches(read(path, delimiter=",", encoding="utf-16"), np.array([1.0, 2]))
+
+
 def test_text_in_open_files():
     ours, theirs, x = io.StringIO(), io.StringIO(), nd.asarray(HOST)
     nd.savetxt(ours, (x[0], x[1]), "%.2f")

@@ -25,6 +25,13 @@ def test_the_stencil_examples_run():
     assert names["x"].tolist() == [0.5, 2, 3, 2, 0.5] and names["trace"][-1, 0] == names["u"].arr[100, 150] != 0
 
 
+def test_the_random_examples_run():
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/random.md").read_text(), re.DOTALL):
+        exec(example, names)
+    assert names["first"].tolist() == names["again"].tolist() and abs(names["waits"].mean() - 6) < 0.1
+
+
 def test_the_scipy_example_runs():
     names = {}
     exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/scipy.md").read_text(), re.DOTALL)[0], names)

@@ -340,6 +340,22 @@ def test_a_seed_keeps_its_stream():
         nd.random.default_rng(1.5)
 
 
+def test_what_a_stream_gives_never_changes(rng):
+    low, high = copy.copy(rng).bits(50).get(), copy.copy(rng).integers(0, 2**64, 50, "u8").get()
+    fraction = (low >> 11) / 2.0**53
+    normal = np.sqrt(-2 * np.log((low | 1) / 2.0**64)) * np.cos((high >> 11) / 2.0**53 * math.tau)
+    for draw, expected in [
+        (lambda it: it.random(50), fraction),
+        (lambda it: it.uniform(1, 4, 50), 1 + 3 * fraction),
+        (lambda it: it.uniform(np.ones(50), 4), 1 + 3 * fraction),
+        (lambda it: it.standard_normal(50), normal),
+        (lambda it: it.normal(np.ones(50), 2), 1 + 2 * normal),
+        (lambda it: it.integers(-8, 8, 50), (high >> 60).astype(int) - 8),
+        (lambda it: it.permutation(50), low.argsort()),
+    ]:
+        assert_matches(draw(copy.copy(rng)), expected, 16, 1)
+
+
 def test_children_are_distinct_and_repeatable(rng):
     children = rng.spawn(2)
     saved = pickle.dumps(rng)

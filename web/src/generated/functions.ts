@@ -1251,6 +1251,12 @@ export function corrcoef(...given: unknown[]): NDArray {
   return call("corrcoef", given);
 }
 
+/** The modified Bessel function of the first kind and order 0, of real numbers. */
+export function i0(x: NDArray): NDArray;
+export function i0(...given: unknown[]): NDArray {
+  return call("i0", given);
+}
+
 /** A significand from 0.5 up to 1 in size, and the int32 power of two that scales it to `x`. */
 export function frexp(x: NDArray): NDArray[];
 export function frexp(...given: unknown[]): NDArray[] {

@@ -342,6 +342,12 @@ export abstract class DeviceMethods extends Resource {
   blackman(...given: unknown[]): NDArray {
     return call("blackman", [this, ...given]);
   }
+
+  /** The Kaiser window of `M` points, which narrows as `beta` grows. */
+  kaiser(M: number, beta: number): NDArray;
+  kaiser(...given: unknown[]): NDArray {
+    return call("kaiser", [this, ...given]);
+  }
 }
 
 /** A stream of random numbers, from `Device.generator`. */

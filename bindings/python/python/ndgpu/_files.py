@@ -3,7 +3,6 @@
 import contextlib
 import importlib
 import io
-import locale
 import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import IO, Any, Self, TypeAlias
@@ -137,25 +136,27 @@ def savetxt(fname: File, X: ArrayLike, *arguments: Any, encoding: str | None = N
         return
     lines = io.StringIO(newline=os.linesep)
     numpy.savetxt(lines, for_numpy(X), *arguments, **options)
-    contents = lines.getvalue().encode(encoding or locale.getpreferredencoding(False))
+    contents = lines.getvalue().encode(encoding or "utf-8")
     if compressor := _COMPRESSORS.get(os.path.splitext(name)[1]):
         contents = importlib.import_module(compressor).compress(contents)
     _ndgpu.write_whole(name, contents)
 
 
-def _table(columns: Any, device: Device | None) -> Any:
+def _table(read: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any], device: Device | None) -> Any:
+    # Spreadsheets start UTF-8 with a byte-order mark, which would turn genfromtxt's first number into NaN.
+    columns = read(*arguments, **{"encoding": "utf-8-sig"} | for_numpy(options))
     # A structured dtype, when it is unpacked, gives an array for each field.
     return [upload(column, device) for column in columns] if isinstance(columns, list) else upload(columns, device)
 
 
 def loadtxt(fname: Any, *arguments: Any, device: Device | None = None, **options: Any) -> Any:
     """Reads a table of numbers from text, with NumPy's options."""
-    return _table(numpy.loadtxt(fname, *arguments, **for_numpy(options)), device)
+    return _table(numpy.loadtxt, (fname, *arguments), options, device)
 
 
 def genfromtxt(fname: Any, *arguments: Any, device: Device | None = None, **options: Any) -> Any:
     """Reads a table of numbers from text in which some may be missing, with NumPy's options."""
-    return _table(numpy.genfromtxt(fname, *arguments, **for_numpy(options)), device)
+    return _table(numpy.genfromtxt, (fname, *arguments), options, device)
 
 
 def fromfile(

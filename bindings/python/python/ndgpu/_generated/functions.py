@@ -199,6 +199,8 @@ __all__ = [
     "hanning",
     "hamming",
     "blackman",
+    "i0",
+    "kaiser",
     "frexp",
     "ldexp",
     "spacing",
@@ -1205,6 +1207,16 @@ def hamming(M: float, *, device: Device | None = None) -> Array:
 def blackman(M: float, *, device: Device | None = None) -> Array:
     """The Blackman window of `M` points."""
     return FUNCTIONS["blackman"](M, device)
+
+
+def i0(x: ArrayLike) -> Array:
+    """The modified Bessel function of the first kind and order 0, of real numbers."""
+    return FUNCTIONS["i0"](x)
+
+
+def kaiser(M: float, beta: float, *, device: Device | None = None) -> Array:
+    """The Kaiser window of `M` points, which narrows as `beta` grows."""
+    return FUNCTIONS["kaiser"](M, beta, device)
 
 
 def frexp(x: ArrayLike, /) -> tuple[Array, ...]:
