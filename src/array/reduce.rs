@@ -7,7 +7,7 @@ use super::{Array, Input};
 use crate::error::Result;
 use crate::expr::{Composite, Expr};
 use crate::kernel::{self, Region};
-use crate::layout::{Axes, Dims, Layout, Order, checked_size, memory_order};
+use crate::layout::{Axes, Dims, Layout, Order, checked_size, memory_order, sort_axes};
 use crate::work::{Combiner, Kind, Work};
 
 /// Folds what `build` makes of the broadcast inputs, and gives an array for each of the combiner's accumulators.
@@ -44,7 +44,7 @@ fn fold(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, results: Results
     let shape = Input::broadcast(inputs)?;
     let reduced = axes.resolve(shape.len())?;
     let mut order: Dims = (0..shape.len()).collect();
-    order.sort_by_key(|&axis| reduced.contains(&axis));
+    sort_axes(&mut order, |axis| reduced.contains(&axis));
     // As in NumPy, the kept axes lie in the result as they do in the inputs.
     let kept = |layout: &Layout| layout.select_axes(&order[..shape.len() - reduced.len()]);
     let layouts: Vec<_> = inputs.iter().filter_map(Input::layout).map(kept).collect();

@@ -133,6 +133,15 @@ pub(super) fn of_reals(op: Op, a: f64, b: f64) -> Option<Scalar> {
         Op::Copysign => a.copysign(b),
         Op::Nextafter => libm::nextafter(a, b),
         Op::Sqrt => a.sqrt(),
+        Op::IsNan => return Some(a.is_nan().into()),
+        Op::IsInf => return Some(a.is_infinite().into()),
+        Op::IsFinite => return Some(a.is_finite().into()),
+        Op::Signbit => return Some(a.is_sign_negative().into()),
+        Op::Complex => return Some(Complex64::new(a, b).into()),
+        // The smallest build has no expressions of users' own, and so need not link the host's maths library.
+        _ if !cfg!(any(feature = "fusion", feature = "kernels", feature = "stencil")) => {
+            return compare(op, a.partial_cmp(&b));
+        }
         Op::Cbrt => a.cbrt(),
         Op::Hypot => a.hypot(b),
         Op::Exp => a.exp(),
@@ -161,11 +170,6 @@ pub(super) fn of_reals(op: Op, a: f64, b: f64) -> Option<Scalar> {
         Op::Lgamma => libm::lgamma(a),
         Op::J0 => libm::j0(a),
         Op::J1 => libm::j1(a),
-        Op::IsNan => return Some(a.is_nan().into()),
-        Op::IsInf => return Some(a.is_infinite().into()),
-        Op::IsFinite => return Some(a.is_finite().into()),
-        Op::Signbit => return Some(a.is_sign_negative().into()),
-        Op::Complex => return Some(Complex64::new(a, b).into()),
         _ => return compare(op, a.partial_cmp(&b)),
     }))
 }

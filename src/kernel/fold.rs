@@ -11,7 +11,7 @@ use super::window::{Walk, rows_that_fit};
 use super::{Access, Interface, Kernel, Launch, Plan, Region};
 use crate::error::Result;
 use crate::expr::{Cost, Formula, Program};
-use crate::layout::{Dims, Layout, memory_order, merge_axes, reach};
+use crate::layout::{Dims, Layout, memory_order, merge_axes, reach, sort_axes};
 use crate::work::{Combiner, Folding};
 
 const MAX_BLOCK: usize = 64;
@@ -181,7 +181,7 @@ impl Level<'_> {
         let mut order: Dims = (0..1 + merge_axes(&mut layouts, 1..shape.len())).collect();
         // Neighbouring invocations take whichever is closer in memory: the next range, or the next line.
         let stride = |axis: usize| if axis == 0 { lines.layout.strides[0] } else { layouts[2].strides[axis] };
-        order.sort_by_key(|&axis| Reverse(stride(axis).unsigned_abs()));
+        sort_axes(&mut order, |axis| Reverse(stride(axis).unsigned_abs()));
         accesses
             .iter_mut()
             .zip(&layouts)

@@ -13,7 +13,7 @@ use crate::device::BUFFER_PADDING;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::Cost;
-use crate::layout::{Dims, Layout, Order, merge_axes, reach};
+use crate::layout::{Dims, Layout, Order, merge_axes, reach, sort_axes};
 use crate::work::MASK_WORD;
 
 /// Any byte but zero is true. The product brings the four bits of a word together.
@@ -145,7 +145,7 @@ pub(super) fn plan(plan: &mut Plan, inputs: &[Region], output: &Region, expands:
             let mut packed_layout = over_box(&lines[1], 0, 0);
             packed_layout.offset += start as isize * packed_step;
             let mut order: Dims = (0..rank + 2).collect();
-            order.sort_by_key(|&axis| Reverse(spread_layout.strides[axis].unsigned_abs()));
+            sort_axes(&mut order, |axis| Reverse(spread_layout.strides[axis].unsigned_abs()));
             let access = |region: &Region, layout: Layout, halo: (isize, isize)| Access {
                 halo,
                 within: Some(region.bytes()),

@@ -19,7 +19,7 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Cost, Formula, Program};
 use crate::kernel::Plan;
-use crate::layout::{Dims, Layout, merge_axes};
+use crate::layout::{Dims, Layout, merge_axes, sort_axes};
 use crate::wgsl::{emit, list, substitute};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -337,7 +337,7 @@ impl Level<'_> {
         // Neighbouring invocations take neighbouring rows where those are closer in memory than blocks are.
         let leading = &layouts[if outputs.is_empty() { 0 } else { reads }];
         let mut order: Dims = (0..=rows).collect();
-        order.sort_by_key(|&axis| Reverse(leading.strides[axis].unsigned_abs()));
+        sort_axes(&mut order, |axis| Reverse(leading.strides[axis].unsigned_abs()));
         let block_axis = order.iter().position(|&axis| axis == rows).unwrap_or(rows);
         order.push(rows + 1);
         let regions = self.inputs.iter().chain(per_block).chain(outputs).zip(&layouts).enumerate();

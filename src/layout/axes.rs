@@ -1,9 +1,18 @@
 //! Axis numbers as users give them.
 
+use std::cmp::Ordering;
 use std::ops::RangeFull;
 
 use super::{Dims, Strides};
 use crate::error::{Result, ensure};
+
+/// A stable sort by a key. All keys share one copy of the sort's code, which matters to a browser's download.
+pub(crate) fn sort_axes<K: Ord>(axes: &mut [usize], key: impl Fn(usize) -> K) {
+    fn sort(axes: &mut [usize], compare: &dyn Fn(&usize, &usize) -> Ordering) {
+        axes.sort_by(compare);
+    }
+    sort(axes, &|&a, &b| key(a).cmp(&key(b)));
+}
 
 /// The axes that a reduction runs along: `..` for all, one number, or several. Negative ones count from the end.
 ///
@@ -45,7 +54,7 @@ impl Axes {
     /// The axes of an array of this rank, in rising order.
     pub(crate) fn resolve(&self, rank: usize) -> Result<Dims> {
         let mut axes = self.as_listed(rank)?;
-        axes.sort_by_key(|&axis| axis);
+        sort_axes(&mut axes, |axis| axis);
         Ok(axes)
     }
 }

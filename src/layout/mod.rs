@@ -15,7 +15,7 @@ use std::fmt;
 use smallvec::{SmallVec, smallvec};
 
 pub use axes::Axes;
-pub(crate) use axes::{normalize_axes, normalize_axis};
+pub(crate) use axes::{normalize_axes, normalize_axis, sort_axes};
 pub(crate) use bytes::ByteSet;
 pub(crate) use compose::compose;
 pub use index::{Index, Slice};

@@ -1,6 +1,6 @@
 //! Whether layouts touch the same elements. The answers err towards "they may".
 
-use super::{Dims, Layout};
+use super::{Dims, Layout, sort_axes};
 
 fn gcd(a: usize, b: usize) -> usize {
     if b == 0 { a } else { gcd(b, a % b) }
@@ -16,7 +16,7 @@ impl Layout {
     /// The same, fastest first.
     pub(super) fn axes_by_stride(&self) -> impl Iterator<Item = (usize, usize)> {
         let mut axes: Dims = (0..self.rank()).filter(|&axis| self.shape[axis] > 1).collect();
-        axes.sort_by_key(|&axis| self.strides[axis].unsigned_abs());
+        sort_axes(&mut axes, |axis| self.strides[axis].unsigned_abs());
         axes.into_iter().map(|axis| (self.shape[axis], self.strides[axis].unsigned_abs()))
     }
 

@@ -11,7 +11,7 @@ use crate::device::block_on;
 use crate::dtype::{DType, DTypeKind};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Expr, Op};
-use crate::layout::{Dims, Index, Layout, Tuple, broadcast_shapes, checked_size, normalize_axis};
+use crate::layout::{Dims, Index, Layout, Tuple, broadcast_shapes, checked_size, normalize_axis, sort_axes};
 use crate::work::{Deposit, Kind};
 
 /// The offset of an index that is out of range. It leads outside any buffer, even when added for every axis.
@@ -320,7 +320,7 @@ impl Masked<'_> {
         let mask = Mask::count(self.mask).await?;
         let selection = self.selection(mask.count);
         let mut order = common_order(&selection.shape, &[&selection])?;
-        order.sort_by_key(|&axis| axis != self.place);
+        sort_axes(&mut order, |axis| axis != self.place);
         let result = Array::unwritten_along(self.view.device(), self.view.dtype(), &selection.shape, &order)?;
         mask.transfer(Kind::Compact, &spread, &self.packed(&result))?;
         Ok(Some(result))

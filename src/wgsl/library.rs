@@ -10,8 +10,27 @@ use super::linker::Library;
 
 macro_rules! files {
     ($($(#[$feature:meta])? $name:literal,)*) => {
-        &[$($(#[$feature])? ($name, include_str!(concat!("../../shaders/math/", $name)))),*]
+        &[$($(#[$feature])? ($name, shipped!(include_str!(concat!("../../shaders/math/", $name))))),*]
     };
+}
+
+#[cfg(not(target_family = "wasm"))]
+macro_rules! shipped {
+    ($text:expr) => {
+        $text
+    };
+}
+
+/// Comments and indentation would be a third of what a browser downloads of the library.
+#[cfg(target_family = "wasm")]
+macro_rules! shipped {
+    ($text:expr) => {{
+        const BARE: &([u8; $text.len()], usize) = &super::text::bare($text);
+        match str::from_utf8(BARE.0.split_at(BARE.1).0) {
+            Ok(text) => text,
+            Err(_) => unreachable!(),
+        }
+    }};
 }
 
 pub(super) const FILES: &[(&str, &str)] = files![

@@ -93,3 +93,10 @@ fn every_item_is_valid_wgsl_in_both_modes() {
         }
     }
 }
+
+#[test]
+fn bare_text_keeps_its_code_and_its_directives() {
+    const TEXT: &str = "//! for T in f32\n// Why.\nfn f() {\n    a / b; // Because /x/.\n}";
+    let (bytes, length) = super::text::bare::<{ TEXT.len() }>(TEXT);
+    assert_eq!(str::from_utf8(&bytes[..length]), Ok("//! for T in f32\n\nfn f() {\na / b; \n}"));
+}

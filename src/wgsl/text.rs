@@ -27,3 +27,25 @@ pub(crate) fn indent(code: &str) -> String {
     }
     indented
 }
+
+/// The text, which has `N` bytes, without its indentation and its comments, and the length of what is left.
+/// Directives stay, and so do line breaks.
+#[cfg(any(test, target_family = "wasm"))]
+pub(super) const fn bare<const N: usize>(text: &str) -> ([u8; N], usize) {
+    let (mut rest, mut kept, mut length) = (text.as_bytes(), [0; N], 0);
+    let (mut starts_line, mut is_comment) = (true, false);
+    while let [byte, after @ ..] = rest {
+        match rest {
+            [b'\n', ..] => (starts_line, is_comment) = (true, false),
+            [b' ', ..] | [b'/', b'/', b'!', ..] => {}
+            [b'/', b'/', ..] => is_comment = true,
+            _ => starts_line = false,
+        }
+        if !is_comment && !(starts_line && *byte == b' ') {
+            kept[length] = *byte;
+            length += 1;
+        }
+        rest = after;
+    }
+    (kept, length)
+}

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::expr::RunScalar;
 use crate::kernel::Plan;
 use crate::kernel::{Access, Kernel, Launch, Region, map};
-use crate::layout::{Dims, Layout, Order, merge_axes};
+use crate::layout::{Dims, Layout, Order, merge_axes, sort_axes};
 
 /// A sum is cut into stretches no shorter than this.
 const LEAST_STRETCH: usize = 256;
@@ -58,7 +58,7 @@ impl Matmul {
                 .map_or(usize::MAX, |layout| layout.strides[axis].unsigned_abs())
         };
         let mut order: Dims = (0..shape.len()).collect();
-        order.sort_by_key(|&axis| (group_of(axis), Reverse(slowness(axis))));
+        sort_axes(&mut order, |axis| (group_of(axis), Reverse(slowness(axis))));
         let [left_layout, right_layout, output] = layouts.map(|layout| layout.select_axes(&order));
         let regions = [left.with_layout(left_layout), right.with_layout(right_layout), c.with_layout(output)];
         let before = |group: usize| order.iter().filter(|&&axis| (group_of(axis) as usize) < group).count();

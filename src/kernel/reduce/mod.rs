@@ -14,7 +14,7 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Cost, Formula};
 use crate::kernel::Plan;
-use crate::layout::{Dims, Layout, merge_axes};
+use crate::layout::{Dims, Layout, merge_axes, sort_axes};
 use crate::work::Combiner;
 use shader::{RADIX, Reduce};
 
@@ -121,7 +121,7 @@ impl Problem {
     fn simplify(&mut self) {
         let leading = self.leading();
         let mut order: Dims = (0..leading.rank()).collect();
-        order.sort_by_key(|&axis| (axis >= self.kept, std::cmp::Reverse(slowness(leading, axis))));
+        sort_axes(&mut order, |axis| (axis >= self.kept, std::cmp::Reverse(slowness(leading, axis))));
         let mut layouts: Vec<_> = self.regions.iter().map(|region| region.layout.select_axes(&order)).collect();
         for group in [self.kept..order.len(), 0..self.kept] {
             let remaining = merge_axes(&mut layouts, group.clone());
@@ -209,7 +209,7 @@ impl Problem {
         // Partial results lie in memory as the input does, so that both this pass and the next walk along it.
         let template = blocked(&self.regions[0].with_layout(leading.clone()), 0, blocks, 1).layout;
         let mut order: Dims = (0..=cut).collect();
-        order.sort_by_key(|&axis| std::cmp::Reverse(slowness(&template, axis)));
+        sort_axes(&mut order, |axis| std::cmp::Reverse(slowness(&template, axis)));
         let partial_layout = Layout::dense(&template.shape[..=cut], &order);
         if partial_layout.size() > most_partials
             && let Some(axis) = (0..self.kept).find(|&axis| leading.shape[axis] > 1)
