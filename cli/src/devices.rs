@@ -81,10 +81,11 @@ impl Entry {
             Some((least, most)) => format!("{least} to {most}"),
         };
         let mebibytes = |bytes: u64| (bytes as f64 / f64::from(1 << 20)).round();
-        let (array, binding) = (mebibytes(limits.max_buffer_size), mebibytes(limits.max_binding_size));
+        let [memory, buffer, binding] =
+            [limits.max_memory, limits.max_buffer_size, limits.max_binding_size].map(mebibytes);
         writeln!(out, "   f64        {}", if *native_f64 { "native" } else { "emulated" })?;
         writeln!(out, "   subgroup   {subgroup}")?;
-        writeln!(out, "   limits     {array} MiB an array, {binding} MiB a binding")
+        writeln!(out, "   limits     {memory} MiB of arrays, {buffer} MiB a buffer, {binding} MiB a binding")
     }
 
     fn to_json(&self) -> Value {
@@ -98,6 +99,7 @@ impl Entry {
             "subgroup_size": self.info.subgroup_size,
             "native_f64": opened.map(|(_, native_f64)| native_f64),
             "limits": opened.map(|(limits, _)| json!({
+                "max_memory": limits.max_memory,
                 "max_buffer_size": limits.max_buffer_size,
                 "max_binding_size": limits.max_binding_size,
                 "max_bindings": limits.max_bindings,

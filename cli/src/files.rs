@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use clap::{Arg, ArgMatches, arg, value_parser};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ndgpu::{Array, Device, ErrorKind, Expr, Scalar};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -22,11 +23,24 @@ pub struct Input<'a> {
 
 impl<'a> Input<'a> {
     pub fn load(device: &Device, name: String, path: &'a Path) -> Result<Self> {
-        Ok(Self { name, path, array: device.load(path)? })
+        Ok(Self { name, path, array: device.load_with(path, progress("loading", path))? })
     }
 
     pub fn describe(&self) -> String {
         format!("{} is {}, {}", self.name, self.path.display(), print::summary(&self.array))
+    }
+}
+
+/// Draws a bar for a large file on standard error, if that is a terminal.
+fn progress(doing: &str, path: &Path) -> impl FnMut(u64, u64) + use<> {
+    const LARGE_FILE: u64 = 64 << 20;
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}").expect("the template is valid");
+    let (message, mut bar) = (format!("{doing} {}", path.display()), None);
+    move |done, total| {
+        if total >= LARGE_FILE {
+            let start = || ProgressBar::new(total).with_style(style.clone()).with_message(message.clone());
+            bar.get_or_insert_with(|| start().with_finish(ProgressFinish::AndClear)).set_position(done);
+        }
     }
 }
 
@@ -111,7 +125,7 @@ impl<'a> Output<'a> {
     pub fn write(&self, result: &Array, out: &mut dyn Write) -> Result<()> {
         match self {
             Self::Print => writeln!(out, "{}", print::values(result)?)?,
-            Self::Npy(path) => result.save(path)?,
+            Self::Npy(path) => result.save_with(path, progress("saving", path))?,
             Self::Png(path) => {
                 let (low, high) = result.save_png(path)?.into_inner();
                 writeln!(out, "{}: from {low:.5e} (purple) to {high:.5e} (yellow)", path.display())?;

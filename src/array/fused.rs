@@ -165,6 +165,7 @@ impl Fused {
             let (size, distinct) = (array.layout.size(), array.layout.stored_size());
             let reading = Reading { size, distinct, may_fault: fused.formula.program.may_fault(), ..history };
             let cut = queue.device().policy().cut_before(&fused.measure, reading);
+            let cut = cut.filter(|&cut| cut == Cut::MayFault || array.storage.has_room());
             if cut.is_none()
                 && let Some(node) = self.inline(&fused, array)
             {
@@ -240,7 +241,7 @@ impl Fused {
             let measure = storage.formula()?.measure;
             let read = views().fold(0, |read: usize, other| read.saturating_add(other.view.stored_size()));
             let times = read.saturating_add(measure.size / 2) / measure.size.max(1);
-            measure.repays_storing(times).then_some(storage)
+            (measure.repays_storing(times) && storage.has_room()).then_some(storage)
         })
     }
 
@@ -290,7 +291,6 @@ impl Fused {
     pub(super) fn into_array(self, queue: &mut Queue, lineage: Lineage) -> Result<Array> {
         let dtype = self.dtype();
         let bytes = checked_size(&self.shape)? * dtype.itemsize();
-        queue.device().ensure_fits(bytes as u64)?;
         let layout = Layout::contiguous(&self.shape, Order::C);
         let storage = Storage::deferred(queue, Arc::new(self), bytes, lineage)?;
         Ok(Array { storage, dtype, layout, is_read_only: false })
@@ -302,9 +302,14 @@ impl Fused {
         let is_number = self.shape.is_empty() && self.formula.as_number().is_some();
         let can_wait = is_number || self.can_wait(device);
         let array = self.into_array(queue, lineage)?;
+        // What is computed from arrays may be fused away, and so needs no room yet. What is made from nothing asks for it.
+        if operands.iter().all(|it| it.array().is_none()) || operands.iter().any(|it| matches!(it, Input::Positions(_)))
+        {
+            device.ensure_fits(array.storage.bytes as u64)?;
+        }
         if !can_wait {
             array.storage.evaluate(queue)?;
-        } else if !is_number && device.policy().ends_round(size, &lineage) {
+        } else if !is_number && device.policy().ends_round(size, &lineage) && array.storage.has_room() {
             array.storage.cut(queue, Cut::EndOfRound)?;
         }
         // Last, so that an operation which starts again doesn't take itself for a second reader.

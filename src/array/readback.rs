@@ -54,10 +54,18 @@ impl Progress {
     }
 }
 
+/// A device may hold more than its host can.
+fn room_for<T>(count: u64) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    let is_reserved = usize::try_from(count).is_ok_and(|count| values.try_reserve_exact(count).is_ok());
+    ensure!(is_reserved, OutOfMemory, "the host has no memory for {} bytes", count * size_of::<T>() as u64);
+    Ok(values)
+}
+
 impl<T: Element> Readback<T> {
-    fn new(stream: Stream, size: usize) -> Self {
+    fn new(stream: Stream, values: Vec<T>) -> Self {
         let progress = Progress { stream: Ok(stream), waker: Arc::default() };
-        Self { progress: Mutex::new(progress), values: Mutex::new(Vec::with_capacity(size)) }
+        Self { progress: Mutex::new(progress), values: Mutex::new(values) }
     }
 
     fn pump(&self, waits: bool) -> bool {
@@ -108,7 +116,7 @@ impl Array {
                 regions.iter().filter_map(|region| Some((region.buffer()?, region.bytes()))).collect();
             Ok(queue.verify(&operands))
         })?;
-        Readback::<u8>::new(Stream::awaiting(download), 0).await.map(drop)
+        Readback::<u8>::new(Stream::awaiting(download), Vec::new()).await.map(drop)
     }
 
     fn ensure_dtype(&self, dtype: DType) -> Result<()> {
@@ -119,7 +127,7 @@ impl Array {
     /// Starts copying the elements to the host, without waiting. `T` must be the array's dtype.
     pub fn read<T: Element>(&self) -> Result<Readback<T>> {
         self.ensure_dtype(T::DTYPE)?;
-        Ok(Readback::new(Stream::new(self)?, self.size()))
+        Ok(Readback::new(Stream::new(self)?, room_for(self.size() as u64)?))
     }
 
     /// The elements in C order. `T` must be the array's dtype.
@@ -130,7 +138,7 @@ impl Array {
     /// The elements' little-endian bytes, in this order.
     pub fn to_bytes(&self, order: Order) -> Result<Vec<u8>> {
         let mut stream = if order == Order::C { Stream::new(self) } else { Stream::new(&self.t()) }?;
-        let mut all = Vec::with_capacity(self.nbytes());
+        let mut all = room_for(self.size() as u64 * self.dtype.itemsize() as u64)?;
         stream.pump(true, &mut |bytes| all.extend_from_slice(bytes))?;
         Ok(all)
     }

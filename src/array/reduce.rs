@@ -10,6 +10,9 @@ use crate::kernel::{self, Region};
 use crate::layout::{Axes, Dims, Layout, Order, checked_size, memory_order, sort_axes};
 use crate::work::{Combiner, Kind, Work};
 
+/// A reduction whose results are too many to store becomes elementwise up to this many terms, if one kernel takes them.
+const MAX_UNROLLED_FOR_ROOM: usize = 48;
+
 /// Folds what `build` makes of the broadcast inputs, and gives an array for each of the combiner's accumulators.
 pub(crate) fn reduce(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, build: Build) -> Result<Vec<Array>> {
     fold(inputs, axes, combiner, Results::Separate, build)
@@ -59,9 +62,10 @@ fn fold(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, results: Results
         let kept_shape = &ordered_shape[..shape.len() - reduced.len()];
         let [results, terms] =
             [kept_shape, &ordered_shape[kept_shape.len()..]].map(|axes| checked_size(axes).unwrap_or(0));
+        let lacks_room = || results as u64 * fused.dtype().itemsize() as u64 > device.free_memory() / 2;
         if !stacks
             && device.fuses_widely()
-            && device.policy().unrolls(results, terms)
+            && (device.policy().unrolls(results, terms) || (terms <= MAX_UNROLLED_FOR_ROOM && lacks_room()))
             && let Some(unrolled) = fused.unrolled(&stored, combiner, &device)
         {
             let layout = Layout::dense(kept_shape, &stored);

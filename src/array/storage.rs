@@ -153,6 +153,11 @@ impl Storage {
         std::ptr::eq(self, other) || self.buffer().zip(other.buffer()).is_some_and(|(a, b)| a.is_same_memory(&b))
     }
 
+    /// Whether storing it, only to save work, would leave the device room for as much again.
+    pub fn has_room(&self) -> bool {
+        self.bytes as u64 <= self.device.free_memory() / 2
+    }
+
     /// Evaluates it, rather than inline it in its reader.
     pub fn cut(&self, queue: &mut Queue, reason: Cut) -> Result<()> {
         self.evaluate(queue).map(|_| note(format_args!("  stored, since {reason}")))

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::Array;
-use crate::device::{CHUNK_BYTES, Download};
+use crate::device::{CHUNK_BYTES, Download, ensure_not_interrupted};
 use crate::error::Result;
 use crate::layout::{ByteSet, Order};
 
@@ -76,5 +76,17 @@ impl Stream {
             self.request()?;
         }
         Ok(self.pending.is_empty())
+    }
+}
+
+impl Array {
+    /// Its bytes in C order, a few mebibytes at a time. If any are poisoned, the first chunk is the error.
+    pub(crate) fn chunks(&self) -> Result<impl Iterator<Item = Result<Vec<u8>>> + use<>> {
+        let mut stream = Stream::new(self)?;
+        Ok(std::iter::from_fn(move || {
+            let mut bytes = Vec::new();
+            let taken = stream.pending.pop_front()?.finish(&mut |part| bytes.extend_from_slice(part));
+            Some(taken.and_then(|()| ensure_not_interrupted()).and_then(|()| stream.request()).map(|()| bytes))
+        }))
     }
 }

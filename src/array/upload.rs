@@ -1,7 +1,7 @@
 //! From the host to a device.
 
 use super::{Array, HostView};
-use crate::device::Device;
+use crate::device::{CHUNK_BYTES, Device, ensure_not_interrupted};
 use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure};
 use crate::layout::{Layout, Order, Tuple, checked_size};
@@ -25,6 +25,37 @@ impl Device {
         let (needed, length) = (checked_size(shape)? * dtype.itemsize(), bytes.len());
         ensure!(needed == length, Shape, "array: shape {} of {dtype} takes {needed} bytes, not {length}", Tuple(shape));
         self.upload_dense(bytes, dtype, Layout::contiguous(shape, order))
+    }
+
+    /// Like [`array_from_bytes`](Self::array_from_bytes), in bounded host memory: `fill` is called for each few
+    /// mebibytes in turn, which are whole elements.
+    ///
+    /// ```
+    /// use ndgpu::{DType, Order};
+    /// let sevens = ndgpu::default_device()?.array_from_chunks(DType::U8, &[2, 3], Order::C, &mut |chunk| {
+    ///     chunk.fill(7);
+    ///     Ok(())
+    /// })?;
+    /// assert_eq!(sevens.to_vec::<u8>()?, [7; 6]);
+    /// # Ok::<(), ndgpu::Error>(())
+    /// ```
+    pub fn array_from_chunks(
+        &self,
+        dtype: DType,
+        shape: &[usize],
+        order: Order,
+        fill: &mut dyn FnMut(&mut [u8]) -> Result<()>,
+    ) -> Result<Array> {
+        let (size, most) = (checked_size(shape)?, CHUNK_BYTES as usize / dtype.itemsize());
+        let (flat, mut chunk) = (Array::unwritten(self, dtype, &[size])?, Vec::new());
+        for start in (0..size).step_by(most) {
+            ensure_not_interrupted()?;
+            let length = most.min(size - start);
+            chunk.resize(length * dtype.itemsize(), 0);
+            fill(&mut chunk)?;
+            flat.with_layout(flat.layout.narrow(0, start, length)).replace_bytes(&chunk)?;
+        }
+        Ok(flat.with_layout(Layout::contiguous(shape, order)))
     }
 
     /// Copies strided host memory to a new array without gaps, whose axes lie in memory in the same order.
@@ -53,7 +84,7 @@ impl Array {
         device.upload_dense(&bytes, self.dtype, Layout::dense(self.shape(), &axes))
     }
 
-    /// Replaces the whole storage of an array that has no gaps.
+    /// Replaces elements that have no gaps, start on a word, and end on one or with their storage.
     pub(super) fn replace_bytes(&self, bytes: &[u8]) -> Result<()> {
         Work::new(Kind::Upload(bytes), [], [self]).run()
     }

@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::encode::{BoundRange, Command, FAULT_BYTES, FaultCheck, PARAMETER_BYTES, Scratch};
+use super::encode::{Command, FAULT_BYTES, FaultCheck, PARAMETER_BYTES, Scratch};
 use super::gpu::Gpu;
 use super::pace::{self, Load};
 use super::poison::{self, Touch, Usage};
 use super::receipt::Receipts;
+use super::seams::Bound;
 use super::status::{Dependencies, Promise, Status};
 use super::stopwatch::Stamps;
 use super::{Buffer, Device, Pipeline};
@@ -72,6 +73,7 @@ impl Batcher {
 
     pub fn dispatch(&mut self, device: &Device, dispatch: &Dispatch) -> Result<()> {
         ensure_writes_are_alone(dispatch.bindings)?;
+        let Bound { ranges, before, after, stand_ins } = Bound::new(device, self, dispatch.bindings)?;
         // A uniform struct's size is a multiple of 16 bytes.
         let words = dispatch.parameters.len().next_multiple_of(4);
         // A shader that may yet be refused gets a batch of its own, so that it takes no other work with it.
@@ -91,9 +93,9 @@ impl Batcher {
         batch.parameters.resize((start + words).next_multiple_of(scratch.alignment_in_words), 0);
 
         let mut dependencies: Dependencies = dispatch.pipeline.0.dependencies.clone();
-        for binding in dispatch.bindings {
-            dependencies.extend(binding.buffer.creation());
-            batch.touches_shared |= binding.buffer.is_shared();
+        for buffer in dispatch.bindings.iter().map(|binding| binding.buffer).chain(&stand_ins) {
+            dependencies.extend(buffer.creation());
+            batch.touches_shared |= buffer.is_shared();
         }
         batch.causes.extend(&dependencies);
         dependencies.add(&batch.status);
@@ -110,14 +112,15 @@ impl Batcher {
         }
         poison::spread(dispatch.touches, &dependencies);
 
-        let bound = |binding: &Binding| BoundRange { buffer: binding.buffer.raw(), bytes: binding.bytes.clone() };
+        batch.commands.extend(before);
         batch.commands.push(Command::Dispatch {
             pipeline: dispatch.pipeline.clone(),
             parameters: 4 * start as u64..4 * (start + words) as u64,
-            bindings: dispatch.bindings.iter().map(bound).collect(),
+            bindings: ranges,
             may_fault: !dispatch.faults.is_empty(),
             workgroups: dispatch.workgroups,
         });
+        batch.commands.extend(after);
         device.0.counters.dispatches.fetch_add(1, Ordering::Relaxed);
         if is_on_trial { self.submit(device) } else { Ok(()) }
     }
@@ -226,14 +229,7 @@ impl Batcher {
             self.free_unused(device)?;
             created = create(&shared.gpu);
         }
-        let in_use = || shared.pool.totals().in_use;
-        ensure!(
-            !is_short(&created),
-            OutOfMemory,
-            "the device has no room for {size} more bytes, with {} in use",
-            in_use()
-        );
-        created
+        if is_short(&created) { Err(device.no_room(size)) } else { created }
     }
 }
 

@@ -4,16 +4,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
+use smallvec::{SmallVec, smallvec};
 
 use super::Device;
 use super::batch::Batcher;
 use super::encode::{BoundRange, Command};
-use super::gpu::Serialized;
+use super::gpu::{Gpu, Serialized};
 use super::poison::Poison;
-use super::pool::{Pool, size_class};
+use super::pool::{Pool, SMALLEST_BUFFER, size_class};
 use super::readers::DeferredList;
 use super::status::Dependencies;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure, error};
 use crate::layout::ByteSet;
 
 /// Our buffers end on a multiple of this many bytes, so that a kernel may load and store whole vectors.
@@ -32,31 +33,37 @@ pub(super) const NEEDED_USAGES: wgpu::BufferUsages =
 const DRAWING_USAGES: wgpu::BufferUsages =
     NEEDED_USAGES.union(wgpu::BufferUsages::VERTEX).union(wgpu::BufferUsages::INDEX);
 
-/// A new wgpu buffer. A browser tells only later whether there was room for it.
+/// wgpu buffers that hold one run of bytes. All but the last have one size.
+type Parts = SmallVec<[wgpu::Buffer; 1]>;
+
+/// New wgpu buffers. A browser tells only later whether there was room for them.
 struct Created {
-    buffer: wgpu::Buffer,
+    parts: Parts,
     dependencies: Dependencies,
 }
 
 pub(super) struct Allocation {
-    /// It is replaced when it is first handed out.
-    buffer: Mutex<Serialized<wgpu::Buffer>>,
+    /// An only part is replaced when it is first handed out.
+    parts: Mutex<Serialized<Parts>>,
     pub size: u64,
+    part_bytes: u64,
     pub dependencies: Dependencies,
     poison: Mutex<Poison>,
 }
 
 impl Allocation {
-    fn new(Created { buffer, dependencies }: Created, device: &Device) -> Arc<Self> {
-        let (size, buffer) = (buffer.size(), Mutex::new(Serialized::new(buffer, device.0.gpu.is_gl)));
-        Arc::new(Self { buffer, size, dependencies, poison: Mutex::default() })
+    fn new(Created { parts, dependencies }: Created, device: &Device) -> Arc<Self> {
+        let (size, part_bytes) = (parts.iter().map(wgpu::Buffer::size).sum(), parts[0].size().max(1));
+        let parts = Mutex::new(Serialized::new(parts, device.0.gpu.is_gl));
+        Arc::new(Self { parts, size, part_bytes, dependencies, poison: Mutex::default() })
     }
 
-    pub fn raw(&self) -> wgpu::Buffer {
-        self.buffer.lock().clone()
+    pub fn destroy(&self) {
+        self.parts.lock().iter().for_each(wgpu::Buffer::destroy);
     }
 }
 
+/// A run of bytes on the device. It may have [seams](super::seams).
 pub(crate) struct Buffer {
     raw: Arc<Allocation>,
     /// The bytes that hold elements.
@@ -88,10 +95,11 @@ impl Buffer {
         );
         let bytes = raw.size();
         ensure!(bytes.is_multiple_of(4), Value, "the buffer's size, {bytes} bytes, is not a multiple of 4");
-        let known = device.0.shared_buffers.lock().iter().filter_map(std::sync::Weak::upgrade).find(|k| k.raw() == raw);
+        let is_it = |known: &Arc<Allocation>| known.parts.lock()[0] == raw;
+        let known = device.0.shared_buffers.lock().iter().filter_map(std::sync::Weak::upgrade).find(is_it);
         let buffer = Self::new(
             known.unwrap_or_else(|| {
-                Allocation::new(Created { buffer: raw, dependencies: Dependencies::default() }, device)
+                Allocation::new(Created { parts: smallvec![raw], dependencies: Dependencies::default() }, device)
             }),
             bytes,
             None,
@@ -107,8 +115,12 @@ impl Buffer {
         listed.push(Arc::downgrade(&self.raw));
     }
 
-    pub(super) fn raw(&self) -> wgpu::Buffer {
-        self.raw.raw()
+    pub(super) fn part(&self, number: usize) -> wgpu::Buffer {
+        self.raw.parts.lock()[number].clone()
+    }
+
+    pub(super) fn part_bytes(&self) -> u64 {
+        self.raw.part_bytes
     }
 
     pub fn bytes(&self) -> u64 {
@@ -173,10 +185,22 @@ impl Drop for Buffer {
 }
 
 impl Device {
+    /// Refuses what the device could not hold even if it were empty.
     pub(crate) fn ensure_fits(&self, bytes: u64) -> Result<()> {
-        let limit = self.limits().max_buffer_size;
-        ensure!(bytes <= limit, Limit, "an array of {bytes} bytes exceeds the device's buffer limit of {limit} bytes");
-        Ok(())
+        if bytes <= self.limits().max_memory { Ok(()) } else { Err(self.no_room(bytes)) }
+    }
+
+    /// The bytes that arrays may yet take, unless other programs have them.
+    pub(crate) fn free_memory(&self) -> u64 {
+        self.limits().max_memory.saturating_sub(self.0.pool.totals().in_use)
+    }
+
+    pub(super) fn no_room(&self, bytes: u64) -> Error {
+        error!(
+            OutOfMemory,
+            "the device has no room for {bytes} more bytes, with {} in use",
+            self.0.pool.totals().in_use
+        )
     }
 }
 
@@ -184,10 +208,19 @@ impl Buffer {
     /// A buffer with arbitrary contents.
     pub(super) fn allocate(device: &Device, batcher: &mut Batcher, bytes: u64) -> Result<Arc<Buffer>> {
         device.ensure_fits(bytes)?;
-        let (pool, size) = (&device.0.pool, size_class(bytes).min(device.limits().max_buffer_size));
+        let (pool, most) = (&device.0.pool, device.limits().max_buffer_size);
+        // Rounding up one of the largest would waste much, and few of them are pooled.
+        let size = if bytes <= most { size_class(bytes).min(most) } else { bytes.next_multiple_of(SMALLEST_BUFFER) };
         let raw = match pool.reuse(size) {
             Some(raw) => raw,
-            None => pool.adopt(Allocation::new(create_storage(device, batcher, size, NEEDED_USAGES)?, device)),
+            // A driver may promise memory that isn't there, and the system then ends the process that uses it.
+            None if bytes > device.free_memory() => return Err(device.no_room(bytes)),
+            None => {
+                if size + pool.totals().pooled > device.free_memory() {
+                    batcher.free_unused(device)?;
+                }
+                pool.adopt(Allocation::new(create_storage(device, batcher, size, NEEDED_USAGES)?, device))
+            }
         };
         *raw.poison.lock() = Poison::default();
         device.0.orphans.note_allocation(size);
@@ -196,37 +229,51 @@ impl Buffer {
 
     /// Hands a wgpu buffer out, unless these of its bytes are known to be bad. It will never be reused.
     pub(super) fn share(&self, device: &Device, batcher: &mut Batcher, bytes: &ByteSet) -> Result<wgpu::Buffer> {
+        let (own, most) = (self.bytes, device.limits().max_buffer_size);
+        ensure!(
+            !self.has_seams(),
+            Limit,
+            "its {own} bytes lie in several buffers, since one holds {most}; share a copy of a part"
+        );
         // A refusal matters only if it poisoned this buffer.
         let _ = batcher.submit(device);
         device.reporting(self.dependencies_of(bytes).report())?;
         if !self.is_shared() {
-            let Created { buffer: drawable, dependencies: creation } =
+            let Created { parts: drawable, dependencies: creation } =
                 create_storage(device, batcher, self.raw.size, DRAWING_USAGES)?;
             batcher.reserve_staging(device, false)?;
-            let to = BoundRange { buffer: drawable.clone(), bytes: 0..self.padded_bytes() };
-            batcher.batch.commands.push(Command::Copy { from: self.raw(), to });
+            let [from, to] =
+                [self.part(0), drawable[0].clone()].map(|buffer| BoundRange { buffer, bytes: 0..self.padded_bytes() });
+            batcher.batch.commands.push(Command::Copy { from, to });
             self.poison().mark(&ByteSet::all(), &creation);
             batcher.note_copy(self);
             let drawable = Serialized::new(drawable, device.0.gpu.is_gl);
-            let left = std::mem::replace(&mut *self.raw.buffer.lock(), drawable);
+            let left = std::mem::replace(&mut *self.raw.parts.lock(), drawable);
             self.shared.store(true, Ordering::Relaxed);
             self.list_as_shared(device);
             device.0.gpu.expose();
             device.reporting(batcher.submit(device))?;
             // A browser would free it only when it collects garbage.
             if cfg!(target_family = "wasm") {
-                left.destroy();
+                left[0].destroy();
             }
         }
-        Ok(self.raw())
+        Ok(self.part(0))
     }
+}
+
+/// Parts are a power of two in size, so that the seams of many arrays fall between the pieces of their launches.
+fn create_parts(device: &Device, size: u64, create: impl Fn(u64) -> Result<wgpu::Buffer>) -> Result<Parts> {
+    let most = device.limits().max_buffer_size;
+    let part = if size <= most { size } else { 1 << most.ilog2() };
+    (0..size.div_ceil(part)).map(|number| create(part.min(size - number * part))).collect()
 }
 
 #[cfg(target_family = "wasm")]
 fn create_storage(device: &Device, _: &mut Batcher, size: u64, usages: wgpu::BufferUsages) -> Result<Created> {
-    let (gpu, created) = (&device.0.gpu, super::status::Status::default());
+    let (gpu, created): (&Gpu, _) = (&device.0.gpu, super::status::Status::default());
     Ok(Created {
-        buffer: gpu.tracked(&created, || gpu.create_buffer(size, usages))??,
+        parts: gpu.tracked(&created, || create_parts(device, size, |size| gpu.create_buffer(size, usages)))??,
         dependencies: Dependencies::from(&created),
     })
 }
@@ -234,7 +281,7 @@ fn create_storage(device: &Device, _: &mut Batcher, size: u64, usages: wgpu::Buf
 #[cfg(not(target_family = "wasm"))]
 fn create_storage(device: &Device, batcher: &mut Batcher, size: u64, usages: wgpu::BufferUsages) -> Result<Created> {
     const MARK: [u8; 4] = *b"ndgp";
-    let create = |gpu: &super::gpu::Gpu| {
+    let create = |gpu: &Gpu, size: u64| {
         let buffer = gpu.create_buffer(size, usages)?;
         // On GL, wgpu misses a failed allocation, which would then read as zeros.
         if gpu.is_gl {
@@ -245,5 +292,6 @@ fn create_storage(device: &Device, batcher: &mut Batcher, size: u64, usages: wgp
         }
         Ok(buffer)
     };
-    Ok(Created { buffer: batcher.with_room(device, size, create)?, dependencies: Dependencies::default() })
+    let parts = batcher.with_room(device, size, |gpu| create_parts(device, size, |size| create(gpu, size)))?;
+    Ok(Created { parts, dependencies: Dependencies::default() })
 }

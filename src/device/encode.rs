@@ -15,6 +15,7 @@ use super::transfer::fill;
 use super::{Pipeline, Shared};
 use crate::error::{Error, Result};
 
+#[derive(Clone)]
 pub(super) struct BoundRange {
     pub buffer: wgpu::Buffer,
     pub bytes: Range<u64>,
@@ -34,7 +35,7 @@ pub(super) enum Command {
         to: BoundRange,
     },
     Copy {
-        from: wgpu::Buffer,
+        from: BoundRange,
         to: BoundRange,
     },
     Download {
@@ -186,7 +187,7 @@ impl Batch {
     }
 
     fn encode_pass(&self, encoder: &mut wgpu::CommandEncoder, dispatches: &[Command], gpu: &Gpu, scratch: &Scratch) {
-        let timestamp_writes = self.stamps.as_ref().map(Stamps::around_pass);
+        let timestamp_writes = self.stamps.as_ref().filter(|_| !dispatches.is_empty()).map(Stamps::around_pass);
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
         for command in dispatches {
             let Command::Dispatch { pipeline, parameters, bindings, may_fault, workgroups: [x, y, z] } = command else {
@@ -239,8 +240,11 @@ impl Command {
     fn copy(&self, encoder: &mut wgpu::CommandEncoder) {
         match self {
             Self::Dispatch { .. } => {}
-            Self::Upload { staging: from, to } | Self::Copy { from, to } => {
-                encoder.copy_buffer_to_buffer(from, 0, &to.buffer, to.bytes.start, to.length());
+            Self::Upload { staging, to } => {
+                encoder.copy_buffer_to_buffer(staging, 0, &to.buffer, to.bytes.start, to.length());
+            }
+            Self::Copy { from, to } => {
+                encoder.copy_buffer_to_buffer(&from.buffer, from.bytes.start, &to.buffer, to.bytes.start, to.length());
             }
             Self::Download { from, staging, .. } => {
                 encoder.copy_buffer_to_buffer(&from.buffer, from.bytes.start, staging, 0, from.length());

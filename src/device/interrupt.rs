@@ -45,7 +45,7 @@ impl Interrupt {
     }
 }
 
-pub(super) fn ensure_not_interrupted() -> Result<()> {
+pub(crate) fn ensure_not_interrupted() -> Result<()> {
     let raised = WATCHED.with_borrow(|watched| watched.as_ref().is_some_and(|signal| signal.0.load(Ordering::Relaxed)));
     ensure!(!raised, Interrupted, "the work was interrupted");
     Ok(())

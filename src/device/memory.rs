@@ -1,5 +1,26 @@
 //! How much memory an adapter has, which wgpu doesn't tell.
 
+use super::{DeviceInfo, DeviceKind};
+
+/// The most that arrays may take. A device that shares the host's memory may have more than its adapter tells.
+pub(super) fn ceiling(info: &DeviceInfo) -> u64 {
+    // Where nothing tells, this still refuses absurd sizes at once, and the driver refuses the rest.
+    const UNKNOWN: u64 = 256 << 30;
+    if info.kind == DeviceKind::Discrete { info.memory } else { of_host() }.unwrap_or(UNKNOWN)
+}
+
+#[cfg(unix)]
+fn of_host() -> Option<u64> {
+    // SAFETY: `sysconf` only reads a setting of the system's.
+    let [pages, page] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
+    u64::try_from(pages).ok()?.checked_mul(page.try_into().ok()?)
+}
+
+#[cfg(not(unix))]
+fn of_host() -> Option<u64> {
+    None
+}
+
 /// The bytes of the adapter's own memory, or of the host's that it may use, where the backend tells.
 pub(super) fn of_adapter(adapter: &wgpu::Adapter) -> Option<u64> {
     on_vulkan(adapter).or_else(|| on_dx12(adapter)).filter(|&bytes| bytes > 0)

@@ -30,6 +30,7 @@ mod profile;
 mod queue;
 mod readers;
 mod receipt;
+mod seams;
 mod shader;
 mod status;
 mod stopwatch;
@@ -54,6 +55,7 @@ pub use choices::{TunedWork, TuningChoices, TuningParameter};
 pub(crate) use compiler::{Key, Pipeline};
 pub(crate) use import::Import;
 pub use interrupt::Interrupt;
+pub(crate) use interrupt::ensure_not_interrupted;
 pub use options::DeviceOptions;
 pub(crate) use poison::{Touch, Usage};
 #[cfg(not(target_family = "wasm"))]
@@ -191,7 +193,7 @@ impl Device {
             .fold(Default::default(), wgpu::Features::union)
     }
 
-    /// The limits to request of this adapter, so that arrays can be as large as it allows.
+    /// The limits to request of this adapter, so that work is cut into as few pieces as it allows.
     pub fn wanted_limits(adapter: &wgpu::Adapter) -> wgpu::Limits {
         adapter.limits()
     }
@@ -259,7 +261,7 @@ impl Device {
         let mut queue = self.lock();
         let batcher = &mut queue.engine.batcher;
         // A refusal is among the unreported.
-        let receipt = Download::fetch(self, batcher, None, Default::default())?;
+        let receipt = Download::fetch(self, batcher, Vec::new(), Default::default())?;
         let (latest, unreported) = (batcher.latest_submission(), std::mem::take(&mut *self.0.unreported.lock()));
         drop(queue);
         self.0.gpu.wait(latest.clone())?;

@@ -179,7 +179,7 @@ impl DeviceOptions {
     pub(super) fn finish(&self, gpu: Gpu, info: DeviceInfo) -> Result<Device> {
         let _turn = serialize(gpu.is_gl);
         let profile = setting(self.profile, "NDGPU_PROFILE")?;
-        let limits = Limits::new(&gpu.device.limits(), info.kind, profile, &self.caps.unwrap_or(Limits::UNLIMITED))?;
+        let limits = Limits::new(&gpu.device.limits(), &info, profile, &self.caps.unwrap_or(Limits::UNLIMITED))?;
         let is_gl = gpu.is_gl;
         let built_in = profile.tuning(info.kind);
         let apply = |choices: TuningChoices| Ok((choices.applied_to(built_in, &limits)?, choices));

@@ -121,7 +121,7 @@ impl Pool {
     /// A browser would free a dropped buffer only when it collects garbage. All work must have been submitted.
     pub fn destroy_evicted(&self) {
         if cfg!(target_family = "wasm") {
-            self.state.lock().evicted.drain(..).for_each(|raw| raw.raw().destroy());
+            self.state.lock().evicted.drain(..).for_each(|raw| raw.destroy());
         }
     }
 }

@@ -4,13 +4,10 @@ use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
-use super::{BUFFER_PADDING, DeviceKind};
+use super::{BUFFER_PADDING, DeviceInfo, DeviceKind};
 use crate::error::{Error, Result, ensure, error};
 
 pub(super) const WIDE_FEATURES: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
-
-/// A 32-bit host, as wasm is, must be able to count an array's bytes and to hold a copy of them.
-const MAX_HOST_BYTES: u64 = 1 << (usize::BITS - 2);
 
 /// Which parameters, limits and features a device runs with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -56,12 +53,14 @@ impl FromStr for Profile {
     }
 }
 
-/// What one array or one dispatch may use. Only `max_buffer_size` limits what can be computed: work is cut to fit
+/// What arrays and dispatches may use. Only `max_memory` limits what can be computed: storage and work are cut to fit
 /// the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The largest array, in bytes.
+    /// The most bytes that all arrays together may take. The driver may give fewer.
+    pub max_memory: u64,
+    /// The bytes of the largest wgpu buffer. A larger array lies in several.
     pub max_buffer_size: u64,
     /// The most bytes of one buffer that a dispatch can see.
     pub max_binding_size: u64,
@@ -84,6 +83,7 @@ pub struct Limits {
 impl Limits {
     /// Caps nothing. Lower some of its fields for [`DeviceOptions::cap_limits`](super::DeviceOptions::cap_limits).
     pub const UNLIMITED: Limits = Limits {
+        max_memory: u64::MAX,
         max_buffer_size: u64::MAX,
         max_binding_size: u64::MAX,
         max_bindings: u32::MAX,
@@ -95,24 +95,27 @@ impl Limits {
         binding_alignment: BUFFER_PADDING,
     };
 
-    pub(super) fn new(device: &wgpu::Limits, kind: DeviceKind, profile: Profile, caps: &Limits) -> Result<Self> {
+    pub(super) fn new(device: &wgpu::Limits, info: &DeviceInfo, profile: Profile, caps: &Limits) -> Result<Self> {
         let device = match profile {
             Profile::Portable => device.clone().or_worse_values_from(&wgpu::Limits::default()),
             _ => device.clone(),
         };
         let whole_blocks = |bytes: u64| bytes - bytes % BUFFER_PADDING;
-        let work: u64 = match kind {
+        let work: u64 = match info.kind {
             DeviceKind::Discrete => 1 << 37,
             DeviceKind::Integrated | DeviceKind::Other => 1 << 34,
             DeviceKind::Software => 1 << 29,
         };
         let workgroup_size = device.max_compute_invocations_per_workgroup.min(device.max_compute_workgroup_size_x);
+        let max_buffer_size = whole_blocks(device.max_buffer_size.min(caps.max_buffer_size));
         let limits = Self {
-            max_buffer_size: whole_blocks(device.max_buffer_size.min(caps.max_buffer_size).min(MAX_HOST_BYTES)),
+            max_memory: super::memory::ceiling(info).min(caps.max_memory),
+            max_buffer_size,
             // Shaders count elements and invocations in 32 bits.
             max_binding_size: whole_blocks(
                 device.max_storage_buffer_binding_size.min(caps.max_binding_size).min(i32::MAX as u64),
-            ),
+            )
+            .min(max_buffer_size),
             max_workgroups: device.max_compute_workgroups_per_dimension.min(caps.max_workgroups).min(65_535),
             max_bindings: device.max_storage_buffers_per_shader_stage.min(caps.max_bindings).min(24),
             max_workgroup_size: workgroup_size.min(caps.max_workgroup_size),
@@ -122,6 +125,7 @@ impl Limits {
             binding_alignment: BUFFER_PADDING.max(device.min_storage_buffer_offset_alignment.into()),
         };
         for (name, value, least) in [
+            ("max_buffer_size", limits.max_buffer_size, 1024),
             ("max_binding_size", limits.max_binding_size, 1024),
             ("max_bindings", limits.max_bindings.into(), 6),
             ("max_workgroups", limits.max_workgroups.into(), 1),

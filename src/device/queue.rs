@@ -205,10 +205,10 @@ impl<'a> Queue<'a> {
         (!cleared.is_empty()).then(|| ClearedPoison(buffer.clone(), cleared))
     }
 
-    /// Writes `data` at the start of `buffer`. The rest of its last word is overwritten too.
-    pub fn upload(&mut self, buffer: &Arc<Buffer>, data: &[u8]) -> Result<()> {
-        self.with_memory(|device, batcher| transfer::upload(device, batcher, buffer, data))?;
-        self.taping().note_upload(buffer, data);
+    /// Writes `data` from the word at byte `start` of `buffer`. The rest of its last word is overwritten too.
+    pub fn upload(&mut self, buffer: &Arc<Buffer>, start: u64, data: &[u8]) -> Result<()> {
+        self.with_memory(|device, batcher| transfer::upload(device, batcher, buffer, start, data))?;
+        self.taping().note_upload(buffer, start, data);
         Ok(())
     }
 

@@ -21,7 +21,7 @@ pub(crate) struct TapeId(u64);
 /// Buffers are named by their index in the tape's list.
 enum Step {
     Dispatch(Box<SavedDispatch>),
-    Upload(usize, Vec<u8>),
+    Upload(usize, u64, Vec<u8>),
     /// These bytes are about to be overwritten, which ends their poison.
     Overwrite(usize, ByteSet),
 }
@@ -30,7 +30,7 @@ impl Step {
     /// The buffers that it writes, and which of their bytes.
     fn targets(&self) -> SmallVec<[(usize, ByteSet); 1]> {
         match self {
-            Self::Upload(index, _) => smallvec![(*index, ByteSet::all())],
+            Self::Upload(index, ..) => smallvec![(*index, ByteSet::all())],
             Self::Overwrite(index, bytes) => smallvec![(*index, bytes.clone())],
             Self::Dispatch(saved) => {
                 let written = saved.touches.iter().filter(|touch| touch.usage == Usage::Writes);
@@ -82,7 +82,7 @@ impl Tape {
 
     fn take(&self, queue: &mut Queue, step: &Step) -> Result<()> {
         match step {
-            Step::Upload(index, data) => queue.upload(&self.buffers[*index], data),
+            Step::Upload(index, start, data) => queue.upload(&self.buffers[*index], *start, data),
             Step::Overwrite(index, bytes) => {
                 queue.clear_poison(&self.buffers[*index], bytes);
                 Ok(())
@@ -247,10 +247,10 @@ impl Taping {
         open.tape.steps.push(Step::Dispatch(saved.into()));
     }
 
-    pub(super) fn note_upload(&mut self, buffer: &Arc<Buffer>, data: &[u8]) {
+    pub(super) fn note_upload(&mut self, buffer: &Arc<Buffer>, start: u64, data: &[u8]) {
         let Some(open) = self.current_tape() else { return };
         let index = open.index(buffer);
-        open.tape.steps.push(Step::Upload(index, data.into()));
+        open.tape.steps.push(Step::Upload(index, start, data.into()));
     }
 
     pub(super) fn note_overwrite(&mut self, buffer: &Arc<Buffer>, bytes: &ByteSet) {

@@ -99,17 +99,24 @@ pub(super) fn fill(staging: &wgpu::Buffer, bytes: &[u8]) -> Result<()> {
 
 /// See [`Queue::upload`](super::Queue::upload).
 #[cfg(not(target_family = "wasm"))]
-pub(super) fn upload(device: &Device, batcher: &mut Batcher, buffer: &Buffer, data: &[u8]) -> Result<()> {
-    let shared = &device.0;
-    for chunk in chunks(0..data.len() as u64) {
-        let length = chunk.end - chunk.start;
+pub(super) fn upload(
+    device: &Device,
+    batcher: &mut Batcher,
+    buffer: &Buffer,
+    start: u64,
+    mut data: &[u8],
+) -> Result<()> {
+    let (shared, parts) = (&device.0, buffer.locate(start..start + data.len() as u64));
+    for (part, chunk) in parts.flat_map(|part| chunks(part.bytes).map(move |chunk| (part.buffer.clone(), chunk))) {
+        let (length, bytes) = (chunk.end - chunk.start, data);
+        data = &data[length as usize..];
         // Counted as work, so that a batch holds only a few chunks and those in flight stay bounded.
         batcher.make_room(device, 0.5 * length as f64 / CHUNK_BYTES as f64, 0)?;
         let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
         let staging = batcher.with_room(device, length, |gpu| shared.staging.uploads.take(gpu, length, usage))?;
         batcher.reserve_staging(device, false)?;
-        shared.gpu.scoped(|| fill(&staging, &data[chunk.start as usize..chunk.end as usize]))??;
-        let to = BoundRange { buffer: buffer.raw(), bytes: chunk.start..chunk.end.next_multiple_of(4) };
+        shared.gpu.scoped(|| fill(&staging, &bytes[..length as usize]))??;
+        let to = BoundRange { buffer: part, bytes: chunk.start..chunk.end.next_multiple_of(4) };
         batcher.batch.commands.push(Command::Upload { staging, to });
         batcher.note_copy(buffer);
     }
@@ -139,7 +146,7 @@ impl Download {
         if buffer.is_shared() {
             let _ = batcher.submit(device);
         }
-        let wanted = (!bytes.is_empty()).then(|| BoundRange { buffer: buffer.raw(), bytes });
+        let wanted = buffer.locate(bytes).filter(|part| part.length() > 0).collect();
         Self::fetch(device, batcher, wanted, buffer.dependencies_of(checked))
     }
 
@@ -147,7 +154,7 @@ impl Download {
     pub(super) fn fetch(
         device: &Device,
         batcher: &mut Batcher,
-        wanted: Option<BoundRange>,
+        wanted: Vec<BoundRange>,
         mut dependencies: Dependencies,
     ) -> Result<Download> {
         let counter = batcher.receipts().map(|receipts| BoundRange { buffer: receipts.tally.clone(), bytes: 0..4 });

@@ -145,16 +145,26 @@ impl Device {
 }
 
 /// Mapped memory is outside the module's, so the browser's own staging saves two copies.
-pub(super) fn upload(device: &Device, batcher: &mut Batcher, buffer: &Buffer, data: &[u8]) -> Result<()> {
+pub(super) fn upload(
+    device: &Device,
+    batcher: &mut Batcher,
+    buffer: &Buffer,
+    start: u64,
+    mut data: &[u8],
+) -> Result<()> {
     // A queue write would run ahead of the batch. A refusal is no fault of this upload.
     let _ = batcher.submit(device);
     let (gpu, status) = (&device.0.gpu, Status::default());
-    let (words, rest) = data.split_at(data.len() - data.len() % 4);
     gpu.tracked(&status, || {
-        gpu.queue.write_buffer(&buffer.raw(), 0, words);
-        if !rest.is_empty() {
-            let last: [u8; 4] = std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
-            gpu.queue.write_buffer(&buffer.raw(), words.len() as u64, &last);
+        for part in buffer.locate(start..start + data.len() as u64) {
+            let length = part.length() as usize;
+            let (words, rest) = data[..length].split_at(length - length % 4);
+            data = &data[length..];
+            gpu.queue.write_buffer(&part.buffer, part.bytes.start, words);
+            if !rest.is_empty() {
+                let last: [u8; 4] = std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
+                gpu.queue.write_buffer(&part.buffer, part.bytes.start + words.len() as u64, &last);
+            }
         }
     })?;
     buffer.poison().mark(&crate::layout::ByteSet::all(), &Dependencies::from(&status));

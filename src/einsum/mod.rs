@@ -83,15 +83,14 @@ impl Einsum {
         Self { memory_limit: Some(elements), ..self }
     }
 
-    /// Plans for these operands, so that every temporary also fits one of their device's buffers.
+    /// Plans for these operands, so that the temporaries also fit their device's free memory, and each one buffer.
     pub fn plan(&self, operands: &[&Array]) -> Result<EinsumPlan> {
         self.plan_in(operands, None).map_err(|error| error.during("einsum"))
     }
 
     /// Plans for operands of these shapes, with no device.
     pub fn plan_shapes(&self, shapes: &[&[usize]]) -> Result<EinsumPlan> {
-        self.cached(shapes.iter().map(|&shape| shape.into()).collect(), usize::MAX)
-            .map_err(|error| error.during("einsum"))
+        self.cached(shapes.iter().map(|&shape| shape.into()).collect(), None).map_err(|error| error.during("einsum"))
     }
 
     /// Evaluates it. As in NumPy, one operand with nothing to sum gives a view.
@@ -107,12 +106,26 @@ impl Einsum {
     fn plan_in(&self, operands: &[&Array], dtype: Option<DType>) -> Result<EinsumPlan> {
         let device = operands.first().ok_or_else(|| error!(Value, "there are no operands"))?.device();
         let itemsize = accumulator(dtype.unwrap_or_else(|| run::common_dtype(operands))).itemsize() as u64;
-        let largest = usize::try_from(device.limits().max_buffer_size / itemsize).unwrap_or(usize::MAX);
-        self.cached(operands.iter().map(|operand| operand.shape().into()).collect(), largest)
+        let largest = Some(device.limits().max_buffer_size / itemsize);
+        let shapes = || operands.iter().map(|operand| operand.shape().into()).collect();
+        let plan = self.cached(shapes(), largest)?;
+        if plan.0.schedule.steps.len() == 1 {
+            return Ok(plan);
+        }
+        // Half of what the result leaves is for the kernels' scratch, and for operands that are still deferred.
+        let output = network::volume(&plan.0.network.output, &plan.0.network.sizes) as u64;
+        let room = (device.free_memory() / itemsize).saturating_sub(if dtype.is_none() { output } else { 0 }) / 2;
+        if plan.peak_memory() <= room as f64 {
+            return Ok(plan);
+        }
+        // Powers of two keep the cached plans few. On a device that is all but full, an error beats endless slices.
+        let limit = 1u64 << room.max(device.limits().max_memory / itemsize / 1024).max(1).ilog2();
+        let limit = usize::try_from(limit).unwrap_or(usize::MAX).min(self.memory_limit.unwrap_or(usize::MAX));
+        Ok(self.clone().memory_limit(limit).cached(shapes(), largest).unwrap_or(plan))
     }
 
-    fn cached(&self, shapes: Vec<Dims>, largest: usize) -> Result<EinsumPlan> {
-        type Cache = LruCache<(Einsum, Vec<Dims>, usize), EinsumPlan>;
+    fn cached(&self, shapes: Vec<Dims>, largest: Option<u64>) -> Result<EinsumPlan> {
+        type Cache = LruCache<(Einsum, Vec<Dims>, Option<u64>), EinsumPlan>;
         static PLANS: LazyLock<Mutex<Cache>> =
             LazyLock::new(|| Mutex::new(LruCache::new(const { NonZeroUsize::new(256).unwrap() })));
         let key = (self.clone(), shapes, largest);

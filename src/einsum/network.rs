@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::parse::{Label, Subscripts};
 use crate::error::{Result, ensure};
-use crate::layout::{Dims, checked_size};
+use crate::layout::Dims;
 
 /// A label's number in a network.
 pub(super) type LabelId = usize;
@@ -85,16 +85,13 @@ impl Network {
         let mut table = Sizes::broadcasting();
         let (mut input_axes, mut inputs) = (Vec::new(), Vec::new());
         for (number, (labels, shape)) in subscripts.inputs.iter().zip(shapes).enumerate() {
-            checked_size(shape)?;
             let axes = table.learn(&format!("operand {number}"), labels, shape)?;
             inputs.push(distinct(axes.iter().zip(shape).filter(|&(_, &size)| size != 1).map(|(&label, _)| label)));
             input_axes.push(axes);
         }
         let output_axes: Legs = subscripts.output.iter().map(|label| table.known[label].0).collect();
         let output = output_axes.iter().copied().filter(|&label| table.sizes[label] != 1).collect();
-        let network = Self { labels: table.labels, sizes: table.sizes, input_axes, output_axes, inputs, output };
-        checked_size(&network.output_shape())?;
-        Ok(network)
+        Ok(Self { labels: table.labels, sizes: table.sizes, input_axes, output_axes, inputs, output })
     }
 
     pub fn output_shape(&self) -> Dims {

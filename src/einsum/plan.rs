@@ -17,10 +17,12 @@ pub(super) struct Planned {
 }
 
 impl Planned {
-    pub fn new(einsum: &Einsum, shapes: &[Dims], largest: usize) -> Result<Self> {
+    pub fn new(einsum: &Einsum, shapes: &[Dims], largest: Option<u64>) -> Result<Self> {
         let subscripts = einsum.expression.resolve(&shapes.iter().map(Dims::len).collect::<Vec<_>>())?;
         let network = Network::new(&subscripts, shapes)?;
-        let budget = Budget { total: einsum.memory_limit.map_or(f64::INFINITY, |n| n as f64), each: largest as f64 };
+        let [total, each] =
+            [einsum.memory_limit.map(|n| n as u64), largest].map(|n| n.map_or(f64::INFINITY, |n| n as f64));
+        let budget = Budget { total, each };
         let schedule_within = |largest: f64| {
             Schedule::new(&network, &einsum.optimize.order(&network, largest)?).slice_to_fit(&network, budget)
         };

@@ -150,7 +150,7 @@ impl Planned {
             let update = Update {
                 c_factor: (is_last && adds).into(),
                 ab_factor: true.into(),
-                scratch_bytes: (spare * dtype.itemsize() as f64) as u64,
+                scratch_bytes: ((spare * dtype.itemsize() as f64) as u64).min(device.free_memory() / 4),
             };
             contract(&Labelled { array: array.clone(), labels: &step.result }, &a, b.as_ref(), sizes, update)?;
             tensors.push(Some(array));

@@ -152,12 +152,8 @@ impl Pdf {
         })?;
         model.ensure_not_negative(&model.start)?;
         let mean = model.expected.map_or(size.unwrap_or(0) as f64, |total| model.start.slots[total.0].value);
-        if 8.0 * mean > device.limits().max_buffer_size as f64 {
-            return Err(failure!(
-                Limit,
-                "{mean} events don't fit a buffer of {} bytes",
-                device.limits().max_buffer_size
-            ));
+        if 8.0 * mean > device.limits().max_memory as f64 {
+            return Err(failure!(Limit, "{mean} events don't fit the device's {} bytes", device.limits().max_memory));
         }
         let quantile = || device.generator(seed).random(&[256], DType::F64)?.to_vec::<f64>().map(|draws| draws[0]);
         let size = size.map_or_else(|| quantile().map(|quantile| poisson(mean, quantile)), Ok)?;

@@ -247,7 +247,7 @@ impl Fitted {
         let (Self { launch, interface, pipeline, .. }, device) = (self, queue.device());
         launch.accesses.iter().try_for_each(|access| access.region.allocate(queue))?;
         let touches = self.touches();
-        for piece in launch.split_box().pieces(&self.paced(device)) {
+        let mut dispatch = |piece: Piece| {
             let (demand, mut bindings) = ((self.demand)(&piece.extents), SmallVec::new());
             let parameters = Parameters::words(|words| bindings = launch.bind(&piece, interface, device, words));
             queue.dispatch(&Dispatch {
@@ -258,9 +258,43 @@ impl Fitted {
                 workgroups: [demand.workgroups as u32, 1, 1],
                 work: demand.work as u64,
                 faults: &launch.faults,
-            })?;
+            })
+        };
+        let (whole, paced) = (launch.split_box(), self.paced(device));
+        if !cfg!(feature = "seams") || !touches.iter().any(|touch| touch.buffer.has_seams()) {
+            return whole.pieces(&paced).try_for_each(dispatch);
+        }
+        // Seams may cut a sum, so they come before the pace, which depends on the clock.
+        for part in whole.pieces(&self.piece_size).flat_map(|piece| self.around_seams(piece, device)) {
+            for mut piece in (SplitBox { extents: &part.extents, ..whole }).pieces(&paced) {
+                piece.origin.iter_mut().zip(&part.origin).for_each(|(index, start)| *index += start);
+                dispatch(piece)?;
+            }
         }
         Ok(())
+    }
+
+    /// Cuts a piece so that as little of it as possible binds across a seam, where the device must copy.
+    fn around_seams(&self, piece: Piece, device: &Device) -> Vec<Piece> {
+        let Launch { extents, granules, parallel_rank, accesses, .. } = &self.launch;
+        // A shader can continue its sums only if it was made for pieces that cut them.
+        let cuts_sums = self.piece_size[*parallel_rank..] != extents[*parallel_rank..];
+        let mut parts = vec![piece.clone()];
+        for (access, buffer) in accesses.iter().filter_map(|access| Some((access, access.region.buffer()?))) {
+            let mut axes: Dims = (0..if cuts_sums { extents.len() } else { *parallel_rank }).collect();
+            axes.retain(|axis| !access.is_whole && access.region.layout.strides[*axis] != 0);
+            axes.sort_by_key(|&axis| -access.region.layout.strides[axis].abs());
+            for seam in buffer.seams(access.window(&piece, device).0) {
+                let crosses = |part: &Piece| {
+                    let (window, _) = access.window(part, device);
+                    window.start < seam && seam < window.end
+                };
+                for &axis in &axes {
+                    parts = parts.into_iter().flat_map(|part| part.around(axis, granules[axis], &crosses)).collect();
+                }
+            }
+        }
+        parts
     }
 
     /// Cuts a piece down to the time that its shader is measured to take. Cutting a sum would round it differently, so

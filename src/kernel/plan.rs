@@ -62,7 +62,8 @@ impl<'q, 'd> Plan<'q, 'd> {
 
     pub(super) fn upload(&mut self, bytes: &[u8], target: &Region) -> Result<()> {
         self.issue()?;
-        target.buffer().map_or(Ok(()), |buffer| self.queue.upload(buffer, bytes))
+        let start = target.layout.offset as u64 * target.dtype.itemsize() as u64;
+        target.buffer().map_or(Ok(()), |buffer| self.queue.upload(buffer, start, bytes))
     }
 
     /// Each step is dropped once it is issued, so that a temporary's memory is free again after its last use.

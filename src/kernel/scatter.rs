@@ -115,7 +115,7 @@ pub(super) fn plan(
         walk,
     };
     let elects = deposit == Deposit::StoreLast;
-    let most_ballots = capacity(4, device).min(device.limits().max_buffer_size as usize / 4);
+    let most_ballots = capacity(4, device);
     for window in windows(target, if elects { most_ballots } else { usize::MAX }, device) {
         let mut accesses: Vec<_> = inputs.iter().cloned().map(Access::read).collect();
         accesses.push(match deposit {

@@ -21,13 +21,20 @@ pub(super) fn capacity(itemsize: usize, device: &Device) -> usize {
     (limits.max_binding_size - limits.binding_alignment - BUFFER_PADDING) as usize / itemsize
 }
 
-/// Cuts the positions that a region spans into ranges that each fit a binding, and hold at most `most` elements.
+/// Cuts the positions that a region spans into ranges that each fit a binding, hold at most `most` elements, and
+/// cross no seam.
 pub(super) fn windows(table: &Region, most: usize, device: &Device) -> impl Iterator<Item = Range<usize>> + use<> {
     let (first, last) = table.layout.bounds();
     let (first, end) = (first as usize, last as usize + 1);
     let fitting = if table.binds_whole(device) { end - first } else { capacity(table.dtype.itemsize(), device) };
     let length = fitting.min(most);
-    (first..end).step_by(length).map(move |start| start..end.min(start + length))
+    let (buffer, itemsize) = (table.buffer().cloned(), table.dtype.itemsize() as u64);
+    let from = move |start: usize| {
+        let stop = start + length.min(end - start);
+        let seam = buffer.as_ref().and_then(|it| it.seams(start as u64 * itemsize..stop as u64 * itemsize).next());
+        (start < end).then_some(start..seam.map_or(stop, |seam| (seam / itemsize) as usize))
+    };
+    std::iter::successors(from(first), move |window| from(window.end))
 }
 
 /// An operand of which each index of the box may touch the whole window. Its offset is the window's start.

@@ -29,10 +29,38 @@ pub(crate) enum Excess {
     Work,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Piece {
     pub origin: Dims,
     pub extents: Dims,
+}
+
+impl Piece {
+    /// Cuts the longest stretch that is clear of a seam off each end of an axis, and gives the parts in order.
+    pub fn around(self, axis: usize, granule: usize, crosses: &dyn Fn(&Piece) -> bool) -> Vec<Piece> {
+        let count = self.extents[axis].div_ceil(granule);
+        if count == 1 || !crosses(&self) {
+            return vec![self];
+        }
+        let part = |granules: Range<usize>| {
+            let mut part = self.clone();
+            part.origin[axis] += granules.start * granule;
+            part.extents[axis] = self.extents[axis].min(granules.end * granule) - granules.start * granule;
+            part
+        };
+        // What a stretch binds, a longer one binds too, so the longest is found by bisection.
+        let longest = |most: usize, stretch: &dyn Fn(usize) -> Range<usize>| {
+            let (mut clear, mut crossing) = (0, most + 1);
+            while clear + 1 < crossing {
+                let length = clear.midpoint(crossing);
+                *if crosses(&part(stretch(length))) { &mut crossing } else { &mut clear } = length;
+            }
+            clear
+        };
+        let start = longest(count, &|length| 0..length);
+        let end = count - longest(count - start, &|length| count - length..count);
+        [0..start, start..end, end..count].into_iter().filter(|granules| !granules.is_empty()).map(part).collect()
+    }
 }
 
 /// A box of indices, none of whose extents is zero, and how it may be cut.

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use crate::array::Array;
 use crate::device::Device;
-use crate::error::{Error, ErrorKind, Result, ensure, error, warn};
+use crate::error::{Error, ErrorKind, Result, ensure, warn};
 use crate::layout::{Order, Tuple, checked_size};
 use crate::whole_file;
 use header::{Header, MAGIC};
@@ -19,11 +19,16 @@ impl Device {
     /// It takes versions 1 to 3, either byte order and every [`DType`](crate::DType). Anything else, such as a
     /// truncated file or pickled objects, is an error that names the file.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Array> {
-        let path = path.as_ref();
-        self.read_npy(path).map_err(|error| error.during(&format!("cannot load {}", path.display())))
+        self.load_with(path, |_, _| {})
     }
 
-    fn read_npy(&self, path: &Path) -> Result<Array> {
+    /// Like [`load`](Self::load), and tells `progress` how many bytes have been read, and of how many.
+    pub fn load_with(&self, path: impl AsRef<Path>, mut progress: impl FnMut(u64, u64)) -> Result<Array> {
+        let path = path.as_ref();
+        self.read_npy(path, &mut progress).map_err(|error| error.during(&format!("cannot load {}", path.display())))
+    }
+
+    fn read_npy(&self, path: &Path, progress: &mut dyn FnMut(u64, u64)) -> Result<Array> {
         let mut file = File::open(path).map_err(from_io)?;
         let header = Header::read(&mut file).map_err(from_io)?;
         let needed = header.data_bytes().map_err(from_io)?;
@@ -35,15 +40,22 @@ impl Device {
             Ok(())
         };
 
-        // A pipe's length is unknown, so there memory grows only as the data arrives.
-        let held = bytes_left(&mut file).map_err(from_io)?;
-        held.map_or(Ok(()), holds_enough)?;
-        self.ensure_fits(needed as u64)?;
-        let mut data = Vec::new();
-        data.try_reserve_exact(held.map_or(0, |_| needed))
-            .map_err(|_| error!(OutOfMemory, "the host has no memory for {needed} bytes"))?;
-        (&file).take(needed as u64).read_to_end(&mut data).map_err(from_io)?;
-        holds_enough(data.len() as u64)?;
+        // A pipe's length is unknown until it ends.
+        bytes_left(&mut file).map_err(from_io)?.map_or(Ok(()), holds_enough)?;
+        let (order, mut done) = (if header.fortran_order { Order::F } else { Order::C }, 0);
+        let array = self.array_from_chunks(header.dtype, &header.shape, order, &mut |chunk| {
+            let wanted = chunk.len() as u64;
+            let read = io::copy(&mut (&file).take(wanted), &mut &mut *chunk).map_err(from_io)?;
+            done += read;
+            if read < wanted {
+                holds_enough(done)?;
+            }
+            if header.big_endian {
+                chunk.chunks_exact_mut(header.dtype.real().itemsize()).for_each(<[u8]>::reverse);
+            }
+            progress(done, needed as u64);
+            Ok(())
+        })?;
 
         let mut excess = Vec::new();
         file.take(MAGIC.len() as u64).read_to_end(&mut excess).map_err(from_io)?;
@@ -53,12 +65,7 @@ impl Device {
             let (shape, dtype) = (Tuple(&header.shape), header.dtype);
             ensure!(excess.is_empty(), Format, "the file holds more data than its header's shape {shape} of {dtype}");
         }
-
-        if header.big_endian {
-            data.chunks_exact_mut(header.dtype.real().itemsize()).for_each(<[u8]>::reverse);
-        }
-        let order = if header.fortran_order { Order::F } else { Order::C };
-        self.array_from_bytes(&data, header.dtype, &header.shape, order)
+        Ok(array)
     }
 }
 
@@ -74,16 +81,32 @@ impl Array {
     /// # Ok::<(), ndgpu::Error>(())
     /// ```
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        self.write_npy(path).map_err(|error| error.during(&format!("cannot save {}", path.display())))
+        self.save_with(path, |_, _| {})
     }
 
-    fn write_npy(&self, path: &Path) -> Result<()> {
+    /// Like [`save`](Self::save), and tells `progress` how many bytes have been written, and of how many.
+    pub fn save_with(&self, path: impl AsRef<Path>, mut progress: impl FnMut(u64, u64)) -> Result<()> {
+        let path = path.as_ref();
+        self.write_npy(path, &mut progress).map_err(|error| error.during(&format!("cannot save {}", path.display())))
+    }
+
+    fn write_npy(&self, path: &Path, progress: &mut dyn FnMut(u64, u64)) -> Result<()> {
         let fortran_order = self.is_contiguous(Order::F) && !self.is_contiguous(Order::C);
         let header = Header { dtype: self.dtype(), big_endian: false, fortran_order, shape: self.shape().to_vec() };
-        let data = self.to_bytes(if fortran_order { Order::F } else { Order::C })?;
-        whole_file::write(path, |file| file.write_all(&header.to_bytes()).and_then(|()| file.write_all(&data)))
-            .map_err(from_io)
+        let mut chunks = if fortran_order { self.t().chunks() } else { self.chunks() }?;
+        // A pipe gets nothing of an array that can't be read.
+        let (first, mut done) = (chunks.next().transpose()?, 0);
+        let write = |file: &mut File| {
+            file.write_all(&header.to_bytes())?;
+            for chunk in first.into_iter().map(Ok).chain(chunks) {
+                let chunk = chunk.map_err(io::Error::other)?;
+                file.write_all(&chunk)?;
+                done += chunk.len() as u64;
+                progress(done, self.nbytes() as u64);
+            }
+            Ok(())
+        };
+        whole_file::write(path, write).map_err(|cause| cause.downcast().unwrap_or_else(from_io))
     }
 }
 

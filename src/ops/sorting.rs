@@ -116,7 +116,7 @@ impl Array {
 
     /// Narrow elements share words, which makes each store atomic. So they are widened if there is room.
     pub(super) fn sorting_dtype(&self) -> DType {
-        let widens = self.dtype().itemsize() < 4 && self.device().ensure_fits(4 * self.size() as u64).is_ok();
+        let widens = self.dtype().itemsize() < 4 && self.device().ensure_fits(16 * self.size() as u64).is_ok();
         let wide = if self.dtype().is_float() { DType::F32 } else { DType::I32 };
         if widens { wide } else { self.dtype() }
     }

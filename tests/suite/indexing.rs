@@ -241,9 +241,6 @@ fn nonzero_and_repeat_match_plain_loops() {
 fn gather_and_scatter_reach_across_bindings() {
     let device = device();
     let size: usize = if is_full_run() { 1 << 28 } else { (1 << 25) + 1000 };
-    if 4 * size as u64 > device.limits().max_buffer_size {
-        return assert_error(device.zeros(&[size], DType::I32), ErrorKind::Limit, &["1073741824"]);
-    }
     let x = counting(&device, 0, &[size]);
     let rng = &mut Rng::with_seed(2);
     let picks: Vec<_> = (0..100_000).map(|_| rng.i32(0..size as i32)).chain([0, size as i32 - 1]).collect();

@@ -102,15 +102,16 @@ fn bad_requests_are_refused_by_name() {
 }
 
 #[test]
-fn an_array_over_the_buffer_limit_is_refused_at_once() {
+fn an_array_may_span_buffers_unless_one_is_handed_out() {
     let mut limits = Limits::UNLIMITED;
-    limits.max_buffer_size = 4096;
+    (limits.max_buffer_size, limits.max_memory) = (4096, 1 << 20);
     let device = Device::options().cap_limits(limits).open().unwrap();
-    let column = device.array(&[1.0f32; 1024], &[1024, 1]).unwrap();
-    assert_error(device.array(&[0.0f32; 1025], &[1025]), ErrorKind::Limit, &["4100", "4096"]);
-    assert_error(device.zeros(&[1025], DType::F32), ErrorKind::Limit, &["4100", "4096"]);
-    assert_error(ndgpu::add(&column, column.t()), ErrorKind::Limit, &["4194304", "4096"]);
-    assert_eq!(values(&column.sum(..).unwrap()), [1024.0]);
+    let column = device.array(&[1.0f32; 1025], &[1025, 1]).unwrap();
+    assert_error(column.share_buffer(), ErrorKind::Limit, &["4100", "4096", "several buffers"]);
+    assert_error(device.zeros(&[1025, 1025], DType::F32), ErrorKind::OutOfMemory, &["4202500", "4352 in use"]);
+    let sums = ndgpu::add(&column, column.t()).unwrap();
+    assert_error(sums.eval(), ErrorKind::OutOfMemory, &["4202500", "4352 in use"]);
+    assert_eq!(values(&sums.sum(1).unwrap()), [2050.0; 1025]);
 }
 
 #[test]

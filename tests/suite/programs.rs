@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use fastrand::Rng;
-use ndgpu::{Array, DType, Device, Index, Op, Slice, s};
+use ndgpu::{Array, DType, Device, Index, Limits, Op, Slice, s};
 
 use crate::support::*;
 
@@ -180,4 +180,13 @@ fn programs_agree_with_the_host_fused_unfused_and_split() {
             seeds(8).for_each(|seed| run_program(&device, seed));
         }
     }
+}
+
+/// A binding is as long as a buffer, as on most cards.
+#[test]
+fn programs_agree_with_the_host_across_seams() {
+    let mut limits = Limits::UNLIMITED;
+    limits.max_buffer_size = 1024;
+    let device = Device::options().cap_limits(limits).fusion(true).small_size(0).open().unwrap();
+    seeds(12).for_each(|seed| run_program(&device, seed));
 }

@@ -108,9 +108,6 @@ fn unique_keeps_each_nan_and_one_zero() {
 #[test]
 fn a_huge_permutation_is_sorted() {
     let size: u64 = if is_full_run() { 1 << 27 } else { 1 << 17 };
-    if 8 * size > device().limits().max_buffer_size {
-        return assert_error(device().zeros(&[size as usize], DType::U64), ErrorKind::Limit, &["1073741824"]);
-    }
     // An odd factor permutes the residues of a power of two.
     let x = vector(&(0..size).map(|place| (place * 0x9e37_79b1 % size) << 20).collect::<Vec<_>>());
     let sorted = x.sort(0).unwrap();

@@ -21,6 +21,7 @@ pub fn fusing_device() -> Device {
 
 pub fn shrunk_limits() -> Limits {
     let mut limits = Limits::UNLIMITED;
+    limits.max_buffer_size = 2048;
     limits.max_binding_size = 1024;
     limits.max_bindings = 6;
     limits.max_workgroups = 2;

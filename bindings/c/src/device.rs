@@ -54,8 +54,9 @@ pub unsafe extern "C" fn ndgpu_device_count(backend: *const c_char, out: *mut us
 /// unless it is NULL, receives the whole length without the zero.
 ///
 /// The keys are "name", "backend", "kind", "driver" and "profile"; and, as decimal numbers, "native_f64" (0 or 1),
-/// "subgroup_size" (the greatest, or 0 if unknown), "memory" (in bytes, or 0 if unknown), "max_buffer_size",
-/// "max_binding_size", "max_bindings", "max_workgroups", "max_workgroup_size" and "max_workgroup_memory".
+/// "subgroup_size" (the greatest, or 0 if unknown), "memory" (in bytes, or 0 if unknown), "max_memory",
+/// "max_buffer_size", "max_binding_size", "max_bindings", "max_workgroups", "max_workgroup_size" and
+/// "max_workgroup_memory".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndgpu_device_info(
     device: *mut ndgpu_device,
@@ -67,7 +68,7 @@ pub unsafe extern "C" fn ndgpu_device_info(
     guard(|| {
         let device = get(device, "device")?;
         let (key, info, limits) = (text(key, "key")?, device.info(), device.limits());
-        let facts: [(&str, &dyn Display); 14] = [
+        let facts: [(&str, &dyn Display); 15] = [
             ("name", &info.name),
             ("backend", &info.backend.name()),
             ("kind", &info.kind),
@@ -76,6 +77,7 @@ pub unsafe extern "C" fn ndgpu_device_info(
             ("native_f64", &u8::from(device.has_native_f64())),
             ("subgroup_size", &info.subgroup_size.map_or(0, |(_, greatest)| greatest)),
             ("memory", &info.memory.unwrap_or(0)),
+            ("max_memory", &limits.max_memory),
             ("max_buffer_size", &limits.max_buffer_size),
             ("max_binding_size", &limits.max_binding_size),
             ("max_bindings", &limits.max_bindings),

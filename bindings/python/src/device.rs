@@ -66,6 +66,7 @@ fn caps(named: BTreeMap<String, u64>) -> PyResult<Limits> {
     for (name, value) in named {
         let count = value.try_into().unwrap_or(u32::MAX);
         match name.as_str() {
+            "max_memory" => limits.max_memory = value,
             "max_buffer_size" => limits.max_buffer_size = value,
             "max_binding_size" => limits.max_binding_size = value,
             "max_bindings" => limits.max_bindings = count,
@@ -138,6 +139,7 @@ impl PyDevice {
     fn limits(&self) -> BTreeMap<&'static str, u64> {
         let limits = self.0.limits();
         BTreeMap::from([
+            ("max_memory", limits.max_memory),
             ("max_buffer_size", limits.max_buffer_size),
             ("max_binding_size", limits.max_binding_size),
             ("max_bindings", limits.max_bindings.into()),

@@ -53,7 +53,8 @@ impl Reduction<'_> {
         if shape.contains(&0) {
             return map::plan(plan, &Formula::constants(dtypes(), &combiner.identities), &[], outputs);
         }
-        let bytes = scratch_bytes.min(plan.device().limits().max_buffer_size).min(MAX_PARTIAL_BYTES);
+        let room = plan.device().limits().max_buffer_size.min(plan.device().free_memory() / 4);
+        let bytes = scratch_bytes.min(room).min(MAX_PARTIAL_BYTES);
         let most_partials = bytes as usize / dtypes().map(DType::itemsize).sum::<usize>();
         let forward = Formula::identity(dtypes());
         let first = Problem::new(&[inputs, stores].concat(), stores.len(), shape, outputs);

@@ -134,7 +134,9 @@ impl Problem<'_> {
     /// Whether this kernel can run it. Elementwise kernels over shifted views always can.
     pub fn suits(&self, device: &Device) -> bool {
         let (program, cost) = (&self.formula.program, self.cost(device));
-        let is_countable = |field: &Region| field.layout.rank() <= BOX_EXTENTS.len() && field.layout.size() < 1 << 31;
+        let is_countable = |field: &Region| {
+            field.layout.rank() <= BOX_EXTENTS.len() && field.layout.shape.iter().all(|&extent| extent < 1 << 31)
+        };
         self.fields.first().is_some_and(is_countable)
             && cost.instructions <= MAX_PATCH_INSTRUCTIONS
             && cost.iterations <= device.limits().max_loop_iterations as usize / 2
