@@ -103,7 +103,7 @@ impl Array {
             return Ok(false);
         }
         let layout = self.layout.select_axes(&axes);
-        if self.nbytes() != self.storage.bytes || self.size() == 0 || !layout.is_contiguous(Order::C) {
+        if self.bytes() != self.storage.bytes || self.size() == 0 || !layout.is_contiguous(Order::C) {
             return Ok(false);
         }
         // One that starts from a constant, or has other readers, is a loop's, whose rounds should all have one kernel.
@@ -133,7 +133,7 @@ impl Array {
     /// Stores the inputs that a write in place would have to store anyway, so that it loads them.
     fn store_overwritten(&self, queue: &mut Queue, inputs: &[Input]) -> Result<()> {
         let Some(buffer) = self.storage.buffer() else { return Ok(()) };
-        if (self.nbytes() == self.storage.bytes && queue.may_move(&buffer)) || self.rim(queue).is_some() {
+        if (self.bytes() == self.storage.bytes && queue.may_move(&buffer)) || self.rim(queue).is_some() {
             return Ok(());
         }
         let arrays = || inputs.iter().filter_map(Input::array);

@@ -12,7 +12,7 @@ use crate::device::{Deferred, Device, Queue};
 use crate::error::Result;
 use crate::expr::{Formula, NodeId};
 use crate::kernel::{self, Region, Source};
-use crate::layout::Layout;
+use crate::layout::{Layout, checked_bytes};
 use crate::work::{Combiner, Kind, Work};
 
 /// A reduction with one accumulator.
@@ -48,8 +48,8 @@ impl Fold {
             }
         }
         let (dtype, layout) = (fused.dtype(), fold.layout.clone());
-        let bytes = layout.size() * dtype.itemsize();
-        device.ensure_fits(bytes as u64)?;
+        let bytes = checked_bytes(&layout.shape, dtype)?;
+        device.ensure_fits(bytes)?;
         fused.note_computed();
         Ok(Some(Array { storage: Storage::folding(queue, fold, bytes)?, dtype, layout, is_read_only: false }))
     }
@@ -70,7 +70,7 @@ impl Fold {
         let (fused, combiner) = merge(&waiting.iter().map(|(_, fold)| &**fold).collect::<Vec<_>>(), queue.device());
         queue.on_tape(None, |queue| {
             let allocate = |(storage, fold): &(&Storage, Arc<Fold>)| {
-                let source = Source::Buffer(queue.allocate(storage.bytes as u64)?);
+                let source = Source::Buffer(queue.allocate(storage.bytes)?);
                 Ok(Region { source, dtype: fold.fused.dtype(), layout: fold.layout.clone() })
             };
             let outputs = waiting.iter().map(allocate).collect::<Result<Vec<_>>>()?;

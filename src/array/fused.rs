@@ -12,7 +12,7 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{Formula, NodeId, Value, find_or_push};
 use crate::kernel::{Region, bindings_needed};
-use crate::layout::{Dims, Layout, Order, checked_size, compose};
+use crate::layout::{Dims, Layout, Order, checked_bytes, compose};
 
 #[derive(Clone, Default)]
 pub(crate) struct Fused {
@@ -290,7 +290,7 @@ impl Fused {
     /// Makes it a C-ordered array, to be computed when it is needed.
     pub(super) fn into_array(self, queue: &mut Queue, lineage: Lineage) -> Result<Array> {
         let dtype = self.dtype();
-        let bytes = checked_size(&self.shape)? * dtype.itemsize();
+        let bytes = checked_bytes(&self.shape, dtype)?;
         let layout = Layout::contiguous(&self.shape, Order::C);
         let storage = Storage::deferred(queue, Arc::new(self), bytes, lineage)?;
         Ok(Array { storage, dtype, layout, is_read_only: false })
@@ -305,7 +305,7 @@ impl Fused {
         // What is computed from arrays may be fused away, and so needs no room yet. What is made from nothing asks for it.
         if operands.iter().all(|it| it.array().is_none()) || operands.iter().any(|it| matches!(it, Input::Positions(_)))
         {
-            device.ensure_fits(array.storage.bytes as u64)?;
+            device.ensure_fits(array.storage.bytes)?;
         }
         if !can_wait {
             array.storage.evaluate(queue)?;

@@ -50,6 +50,9 @@ impl Array {
     pub(crate) fn scatter(&self, base: &Layout, offsets: &Array, value: Input, deposit: Deposit) -> Result<()> {
         let (count, most) = (offsets.size(), u32::MAX);
         ensure!(deposit == Deposit::Store || count <= most as usize, Limit, "{count} indices are more than {most}");
+        // Atomic words are addressed by their bytes.
+        let is_countable = !matches!(deposit, Deposit::Atomic(_)) || self.storage.bytes <= isize::MAX as u64;
+        ensure!(is_countable, Limit, "this host adds at indices only in arrays of up to {} bytes", isize::MAX);
         let mut inputs = vec![Input::Positions(base.clone()), offsets.into(), value];
         if deposit == Deposit::StoreLast {
             inputs.push(Input::Positions(Layout::contiguous(offsets.shape(), Order::C)));

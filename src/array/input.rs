@@ -89,7 +89,7 @@ impl Input {
     pub fn bindings(inputs: &[Input]) -> usize {
         let arrays: SmallVec<[&Array; 8]> = inputs.iter().filter_map(Self::array).collect();
         let share = |a: &Array, b: &Array| {
-            let is_small = a.storage.bytes as u64 <= a.device().limits().max_binding_size;
+            let is_small = a.storage.bytes <= a.device().limits().max_binding_size;
             is_small && a.dtype == b.dtype && std::sync::Arc::ptr_eq(&a.storage, &b.storage)
         };
         (0..arrays.len()).filter(|&place| !arrays[..place].iter().any(|earlier| share(earlier, arrays[place]))).count()

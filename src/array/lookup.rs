@@ -76,8 +76,9 @@ fn look_up(
 pub(crate) fn joined(parts: &[Array], axis: usize, whole: &Layout, dtype: DType) -> Result<Option<Array>> {
     let parts: Vec<_> = parts.iter().filter(|part| part.size() > 0).collect();
     // A large part that is deferred had better fuse with the copy.
-    let is_at_hand =
-        |part: &&Array| part.is_sound_table() || (part.storage.is_deferred() && part.storage.bytes <= whole.size());
+    let is_at_hand = |part: &&Array| {
+        part.is_sound_table() || (part.storage.is_deferred() && part.storage.bytes <= whole.size() as u64)
+    };
     if parts.is_empty()
         || !parts[0].device().policy().looks_up(whole.size(), parts.len())
         || !parts.iter().all(is_at_hand)

@@ -104,7 +104,12 @@ impl Array {
 
     /// The bytes that its elements would take in a contiguous array.
     pub fn nbytes(&self) -> usize {
-        self.size() * self.dtype.itemsize()
+        self.size().saturating_mul(self.dtype.itemsize())
+    }
+
+    /// [`nbytes`](Self::nbytes), exact on a 32-bit host too.
+    pub(crate) fn bytes(&self) -> u64 {
+        self.dtype.bytes(self.size())
     }
 
     /// The distance between neighbours along each axis, in elements.
@@ -114,7 +119,7 @@ impl Array {
 
     /// The distance between neighbours along each axis, in bytes: NumPy's `strides`.
     pub fn byte_strides(&self) -> Vec<isize> {
-        self.strides().iter().map(|stride| stride * self.dtype.itemsize() as isize).collect()
+        self.strides().iter().map(|stride| stride.saturating_mul(self.dtype.itemsize() as isize)).collect()
     }
 
     /// Whether its elements lie in this order with no gaps.

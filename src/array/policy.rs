@@ -161,7 +161,7 @@ impl Policy {
     /// A value that is read twice has a name in the program. Cutting there makes kernels follow its statements, so that
     /// a loop meets the same few in every round.
     pub fn cut_before(self, formula: &Measure, reading: Reading) -> Option<Cut> {
-        let repeats = reading.distinct < reading.size && reading.size >= (4 * formula.size).max(1 << 16);
+        let repeats = reading.distinct < reading.size && reading.size >= formula.size.saturating_mul(4).max(1 << 16);
         let is_slow_to_compile = formula.size < self.small_size || formula.cost.instructions >= LONG_INSTRUCTIONS;
         // One shader makes any range, and later readers then have the kernels that the first one has.
         let is_range = formula.bindings == 0 && formula.inputs > 0 && formula.cost.instructions <= 2 * ACCESS;

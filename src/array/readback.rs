@@ -107,7 +107,7 @@ impl Array {
         let download = self.device().enqueue(|queue| {
             let regions = match self.storage.formula() {
                 _ if queue.taping().current().is_some() => Vec::new(),
-                Some(fused) if self.nbytes() == self.storage.bytes && !fused.formula.program.may_fault() => {
+                Some(fused) if self.bytes() == self.storage.bytes && !fused.formula.program.may_fault() => {
                     fused.operands().cloned().collect()
                 }
                 _ => vec![self.region(queue)?],
@@ -138,7 +138,7 @@ impl Array {
     /// The elements' little-endian bytes, in this order.
     pub fn to_bytes(&self, order: Order) -> Result<Vec<u8>> {
         let mut stream = if order == Order::C { Stream::new(self) } else { Stream::new(&self.t()) }?;
-        let mut all = room_for(self.size() as u64 * self.dtype.itemsize() as u64)?;
+        let mut all = room_for(self.bytes())?;
         stream.pump(true, &mut |bytes| all.extend_from_slice(bytes))?;
         Ok(all)
     }

@@ -62,10 +62,11 @@ fn fold(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, results: Results
         let kept_shape = &ordered_shape[..shape.len() - reduced.len()];
         let [results, terms] =
             [kept_shape, &ordered_shape[kept_shape.len()..]].map(|axes| checked_size(axes).unwrap_or(0));
-        let lacks_room = || results as u64 * fused.dtype().itemsize() as u64 > device.free_memory() / 2;
+        let lacks_room = || fused.dtype().bytes(results) > device.free_memory() / 2;
         if !stacks
             && device.fuses_widely()
-            && (device.policy().unrolls(results, terms) || (terms <= MAX_UNROLLED_FOR_ROOM && lacks_room()))
+            && (device.policy().unrolls(results, terms)
+                || ((1..=MAX_UNROLLED_FOR_ROOM).contains(&terms) && lacks_room()))
             && let Some(unrolled) = fused.unrolled(&stored, combiner, &device)
         {
             let layout = Layout::dense(kept_shape, &stored);

@@ -84,10 +84,10 @@ impl Siblings {
                     is_needed_again || (is_small && !is_operand)
                 }
                 // A window on it could change the blocks of the sum, and so its rounding.
-                Purpose::Reduction => is_needed_again && 2 * source.bytes as u64 <= device.limits().max_binding_size,
+                Purpose::Reduction => is_needed_again && 2 * source.bytes <= device.limits().max_binding_size,
             };
             if is_wanted {
-                let memory = Source::Buffer(queue.allocate(source.bytes as u64)?);
+                let memory = Source::Buffer(queue.allocate(source.bytes)?);
                 let region = Region { source: memory, dtype: own.dtype(), layout: view.clone() };
                 chosen.0.push((source, *node, region));
             }

@@ -13,7 +13,7 @@ use crate::device::{Buffer, Deferred, Device, Queue, TapeId};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::kernel::{self, Region, Source};
-use crate::layout::{ByteSet, Layout, Order, checked_size};
+use crate::layout::{ByteSet, Layout, Order, checked_bytes};
 use crate::work::{Kind, Work, note};
 
 enum State {
@@ -36,7 +36,7 @@ pub(super) struct Pending {
 
 pub(super) struct Storage {
     pub device: Device,
-    pub bytes: usize,
+    pub bytes: u64,
     state: Mutex<State>,
     lineage: Mutex<Lineage>,
 }
@@ -49,12 +49,12 @@ impl Pending {
 }
 
 impl Storage {
-    fn new(device: &Device, bytes: usize, state: State, lineage: Lineage) -> Arc<Self> {
+    fn new(device: &Device, bytes: u64, state: State, lineage: Lineage) -> Arc<Self> {
         Arc::new(Self { device: device.clone(), bytes, state: Mutex::new(state), lineage: Mutex::new(lineage) })
     }
 
     /// Storage that is computed when it is needed, or before a buffer that it reads is written.
-    pub fn deferred(queue: &mut Queue, fused: Arc<Fused>, bytes: usize, lineage: Lineage) -> Result<Arc<Self>> {
+    pub fn deferred(queue: &mut Queue, fused: Arc<Fused>, bytes: u64, lineage: Lineage) -> Result<Arc<Self>> {
         queue.taping().ensure_none_elsewhere()?;
         let storage = Self::new(queue.device(), bytes, State::Deferred(Pending::new(queue, &fused)), lineage);
         storage.enrol(queue, &fused);
@@ -62,7 +62,7 @@ impl Storage {
     }
 
     /// The result of a reduction that has yet to run.
-    pub fn folding(queue: &mut Queue, fold: Fold, bytes: usize) -> Result<Arc<Self>> {
+    pub fn folding(queue: &mut Queue, fold: Fold, bytes: u64) -> Result<Arc<Self>> {
         queue.taping().ensure_none_elsewhere()?;
         let fold = Arc::new(fold);
         let storage = Self::new(queue.device(), bytes, State::Folding(fold.clone()), Lineage::NONE);
@@ -155,7 +155,7 @@ impl Storage {
 
     /// Whether storing it, only to save work, would leave the device room for as much again.
     pub fn has_room(&self) -> bool {
-        self.bytes as u64 <= self.device.free_memory() / 2
+        self.bytes <= self.device.free_memory() / 2
     }
 
     /// Evaluates it, rather than inline it in its reader.
@@ -176,7 +176,7 @@ impl Storage {
         }
         queue.on_tape(tape, |queue| {
             let siblings = Siblings::choose(queue, &fused, Purpose::Evaluation(self), 1, tape)?;
-            let (formula, buffer) = (siblings.added_to(&fused.formula), queue.allocate(self.bytes as u64)?);
+            let (formula, buffer) = (siblings.added_to(&fused.formula), queue.allocate(self.bytes)?);
             let layout = Layout::contiguous(&fused.shape, Order::C);
             let own = Region { source: Source::Buffer(buffer.clone()), dtype: fused.dtype(), layout };
             let outputs = [own.clone()].into_iter().chain(siblings.regions());
@@ -261,7 +261,7 @@ impl Deferred for Storage {
     }
 
     fn bytes(&self) -> u64 {
-        self.bytes as u64
+        self.bytes
     }
 
     fn orphaned_bytes(&self) -> u64 {
@@ -288,14 +288,14 @@ impl Array {
         shape: &[usize],
         axes: &[usize],
     ) -> Result<(Array, Region)> {
-        let buffer = queue.allocate((checked_size(shape)? * dtype.itemsize()) as u64)?;
+        let buffer = queue.allocate(checked_bytes(shape, dtype)?)?;
         let array = Array::from_buffer(queue.device(), buffer.clone(), dtype, Layout::dense(shape, axes));
         let region = array.over(buffer);
         Ok((array, region))
     }
 
     pub(super) fn from_buffer(device: &Device, buffer: Arc<Buffer>, dtype: DType, layout: Layout) -> Array {
-        let storage = Storage::new(device, buffer.bytes() as usize, State::Ready(buffer), Lineage::NONE);
+        let storage = Storage::new(device, buffer.bytes(), State::Ready(buffer), Lineage::NONE);
         Array { storage, dtype, layout, is_read_only: false }
     }
 

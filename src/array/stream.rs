@@ -16,7 +16,7 @@ pub(super) struct Stream {
     /// A copy, while chunks remain to be asked for. It stays deferred, and takes no memory, unless its source is written.
     snapshot: Option<Array>,
     /// The bytes that have yet to be asked for.
-    rest: Range<usize>,
+    rest: Range<u64>,
     /// The first carries the poison of all, so that an error comes before any bytes do.
     pending: VecDeque<Download>,
 }
@@ -24,12 +24,12 @@ pub(super) struct Stream {
 impl Stream {
     pub fn new(array: &Array) -> Result<Self> {
         let mut dense = array.as_contiguous(Order::C)?;
-        if dense.nbytes() > WINDOW * CHUNK_BYTES as usize {
+        if dense.bytes() > WINDOW as u64 * CHUNK_BYTES {
             dense = dense.eval()?.copy()?;
         } else {
             dense.eval()?;
         }
-        let mut stream = Self { rest: 0..dense.nbytes(), snapshot: Some(dense), pending: VecDeque::new() };
+        let mut stream = Self { rest: 0..dense.bytes(), snapshot: Some(dense), pending: VecDeque::new() };
         stream.request()?;
         Ok(stream)
     }
@@ -45,15 +45,11 @@ impl Stream {
             let formula = snapshot.storage.formula();
             let region = formula.map_or_else(|| snapshot.region(queue), |copy| Ok(copy.inputs[0].clone()))?;
             let buffer = region.buffer().expect("a copy of an evaluated array reads a buffer");
-            let first = if snapshot.size() == 0 { 0 } else { region.layout.offset as usize * region.dtype.itemsize() };
+            let first = if snapshot.size() == 0 { 0 } else { region.dtype.bytes(region.layout.offset as usize) };
             while self.pending.len() < WINDOW {
-                let (start, end) = (self.rest.start, self.rest.end.min(self.rest.start + CHUNK_BYTES as usize));
+                let (start, end) = (self.rest.start, self.rest.end.min(self.rest.start + CHUNK_BYTES));
                 let checked = ByteSet::range(first + start..first + self.rest.end);
-                self.pending.push_back(queue.download(
-                    buffer,
-                    (first + start) as u64..(first + end) as u64,
-                    &checked,
-                )?);
+                self.pending.push_back(queue.download(buffer, first + start..first + end, &checked)?);
                 self.rest.start = end;
                 if self.rest.is_empty() {
                     return Ok(());

@@ -22,7 +22,7 @@ impl Device {
 
     /// Copies little-endian elements that are in this order to a new array.
     pub fn array_from_bytes(&self, bytes: &[u8], dtype: DType, shape: &[usize], order: Order) -> Result<Array> {
-        let (needed, length) = (checked_size(shape)? * dtype.itemsize(), bytes.len());
+        let (needed, length) = (dtype.bytes(checked_size(shape)?), bytes.len() as u64);
         ensure!(needed == length, Shape, "array: shape {} of {dtype} takes {needed} bytes, not {length}", Tuple(shape));
         self.upload_dense(bytes, dtype, Layout::contiguous(shape, order))
     }
@@ -61,7 +61,7 @@ impl Device {
     /// Copies strided host memory to a new array without gaps, whose axes lie in memory in the same order.
     pub fn array_from_host(&self, host: &HostView) -> Result<Array> {
         let (axes, size) = (host.axes(), host.shape().iter().product::<usize>());
-        self.ensure_fits((size * host.dtype().itemsize()) as u64)?;
+        self.ensure_fits(host.dtype().bytes(size))?;
         self.upload_dense(&host.pack(&axes), host.dtype(), Layout::dense(host.shape(), &axes))
     }
 
@@ -78,7 +78,7 @@ impl Array {
         if self.device() == device {
             return Ok(self.clone());
         }
-        device.ensure_fits(self.nbytes() as u64)?;
+        device.ensure_fits(self.bytes())?;
         let axes = self.axis_order();
         let bytes = self.with_layout(self.layout.select_axes(&axes)).to_bytes(Order::C)?;
         device.upload_dense(&bytes, self.dtype, Layout::dense(self.shape(), &axes))

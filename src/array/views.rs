@@ -3,7 +3,7 @@
 use super::Array;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::layout::{Index, Layout, Order, Strides, Tuple, checked_size, normalize_axes, resolve_shape};
+use crate::layout::{Index, Layout, MAX_SIZE, Order, Strides, Tuple, checked_size, normalize_axes, resolve_shape};
 
 impl Array {
     /// A view by NumPy's basic indexing.
@@ -67,8 +67,13 @@ impl Array {
     /// A view of the same bytes as another dtype. If the size differs, the last axis must be contiguous, and changes
     /// its length.
     pub fn view(&self, dtype: DType) -> Result<Array> {
-        let (from, to) = (self.dtype.itemsize() as isize, dtype.itemsize() as isize);
+        let (from, to) = (self.dtype.itemsize() as i64, dtype.itemsize() as i64);
         let mut layout = self.layout.clone();
+        let end = if self.size() == 0 { 0 } else { layout.bounds().1 as usize + 1 };
+        let too_many = || error!(Limit, "view: as {dtype} it reaches more elements than can be counted");
+        if self.dtype.bytes(end) > dtype.real().bytes(MAX_SIZE) {
+            return Err(too_many());
+        }
         if from != to {
             let refuse = |why: &str| {
                 error!(Value, "view: cannot see {} of shape {} as {dtype}: {why}", self.dtype, Tuple(self.shape()))
@@ -77,8 +82,8 @@ impl Array {
             if layout.shape[last] > 1 && layout.strides[last] != 1 && self.size() > 0 {
                 return Err(refuse("the last axis is not contiguous"));
             }
-            let rescale = |count: isize| match count * from % to {
-                0 => Ok(count * from / to),
+            let rescale = |count: isize| match (count as i64).checked_mul(from).ok_or_else(too_many)? {
+                bytes if bytes % to == 0 => isize::try_from(bytes / to).map_err(|_| too_many()),
                 _ => Err(refuse("its length, offset and strides must be whole numbers of the new elements")),
             };
             for axis in 0..last {
@@ -86,6 +91,7 @@ impl Array {
             }
             (layout.shape[last], layout.strides[last]) = (rescale(layout.shape[last] as isize)? as usize, 1);
             layout.offset = rescale(layout.offset)?;
+            checked_size(&layout.shape)?;
         }
         Ok(Array { dtype, ..self.with_layout(layout) })
     }
@@ -97,14 +103,14 @@ impl Array {
         let are_whole = byte_strides.iter().all(|stride| stride % itemsize == 0);
         ensure!(are_whole, Value, "as_strided: strides {} are not whole {} elements", Tuple(byte_strides), self.dtype);
         let strides: Strides = byte_strides.iter().map(|stride| stride / itemsize).collect();
-        let length = self.storage.bytes / itemsize as usize;
+        let length = (self.storage.bytes / itemsize as u64).min(MAX_SIZE as u64) as usize;
         let layout = Layout::checked(self.layout.offset.max(0) as usize, shape, &strides, length);
         layout.map(|layout| self.with_layout(layout)).map_err(|cause| error!(Value, "as_strided: {cause}"))
     }
 
     /// How far its first element is from the start of its storage, in bytes.
     pub fn byte_offset(&self) -> isize {
-        self.layout.offset * self.dtype.itemsize() as isize
+        self.layout.offset.saturating_mul(self.dtype.itemsize() as isize)
     }
 
     /// A view of the real parts: the array itself, unless it is complex.

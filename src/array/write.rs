@@ -41,7 +41,7 @@ impl Array {
     /// The rest of its storage, if an elementwise write to it may fill a new buffer, and give that the rest afterwards.
     pub(super) fn rim(&self, queue: &Queue) -> Option<Vec<Layout>> {
         let (device, storage) = (self.device(), &self.storage);
-        let size = storage.bytes / self.dtype.itemsize();
+        let size = usize::try_from(storage.bytes / self.dtype.bytes(1)).ok()?;
         if !device.fuses_widely() || !device.policy().leaves_rim(self.size(), size) || self.size() == 0 {
             return None;
         }
@@ -51,7 +51,7 @@ impl Array {
             (_, Some(fused)) => fused.is_constant() && fused.dtype() == self.dtype && !queue.is_any_taping(),
             _ => false,
         };
-        self.layout.rim(size).filter(|_| is_plain && size * self.dtype.itemsize() == storage.bytes)
+        self.layout.rim(size).filter(|_| is_plain && self.dtype.bytes(size) == storage.bytes)
     }
 }
 
@@ -91,7 +91,7 @@ pub(super) fn write_with(
         };
         let storage = &target.storage;
         let rim = match kind {
-            _ if kind.overwrites() && target.nbytes() == storage.bytes => Some(Vec::new()),
+            _ if kind.overwrites() && target.bytes() == storage.bytes => Some(Vec::new()),
             Kind::Map(_) if targets.len() == 1 => target.rim(queue),
             _ => None,
         };
@@ -105,7 +105,7 @@ pub(super) fn write_with(
             Region::temporary(device, target.dtype, target.shape())?
         } else if let Some(rim) = rim.filter(|_| storage.buffer().is_none_or(is_needed_as_it_is)) {
             // Whoever needs the old contents keeps the old buffer, and nothing is evaluated or copied for them.
-            let fresh = queue.allocate(storage.bytes as u64)?;
+            let fresh = queue.allocate(storage.bytes)?;
             moves.push((storage, fresh.clone()));
             let new = target.over(fresh);
             for part in rim {

@@ -109,6 +109,11 @@ impl DType {
         self.facts().format
     }
 
+    /// The bytes of this many elements, which a 32-bit host can't count in a `usize`.
+    pub(crate) fn bytes(self, count: usize) -> u64 {
+        (count as u64).saturating_mul(self.itemsize() as u64)
+    }
+
     /// The size of one element in bytes.
     pub const fn itemsize(self) -> usize {
         self.facts().itemsize

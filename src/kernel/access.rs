@@ -37,8 +37,8 @@ impl Access {
             (Some(bytes), _) => bytes.clone(),
             (None, (0, 0)) => self.region.bytes(),
             (None, (below, above)) => {
-                let ((low, high), itemsize) = (self.region.layout.bounds(), self.region.dtype.itemsize());
-                ByteSet::range((low + below).max(0) as usize * itemsize..(high + above + 1) as usize * itemsize)
+                let ((low, high), itemsize) = (self.region.layout.bounds(), self.region.dtype.itemsize() as u64);
+                ByteSet::range((low + below).max(0) as u64 * itemsize..(high + above + 1) as u64 * itemsize)
             }
         }
     }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::device::{BUFFER_PADDING, Buffer, Device, Queue, padded};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::layout::{ByteSet, Layout, Order, Tuple, checked_size};
+use crate::layout::{ByteSet, Layout, Order, Tuple, checked_bytes};
 
 #[derive(Clone)]
 pub(crate) enum Source {
@@ -33,7 +33,7 @@ pub(crate) struct Region {
 impl Region {
     /// A new C-ordered region with arbitrary contents.
     pub fn temporary(device: &Device, dtype: DType, shape: &[usize]) -> Result<Self> {
-        let bytes = (checked_size(shape)? * dtype.itemsize()) as u64;
+        let bytes = checked_bytes(shape, dtype)?;
         device.ensure_fits(bytes)?;
         let source = Source::Temporary { bytes, buffer: Arc::default() };
         Ok(Self { source, dtype, layout: Layout::contiguous(shape, Order::C) })
@@ -98,7 +98,7 @@ impl Region {
     }
 
     fn fills_buffer(&self) -> bool {
-        self.buffer_bytes() == Some((self.layout.size() * self.dtype.itemsize()) as u64)
+        self.buffer_bytes() == Some(self.dtype.bytes(self.layout.size()))
     }
 
     /// The bytes that overwriting it replaces. With a whole buffer that is the padding too.

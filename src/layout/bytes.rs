@@ -9,20 +9,20 @@ use super::Layout;
 /// Runs of adjacent bytes, repeated along nested axes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct ByteSet {
-    start: usize,
-    run: usize,
+    start: u64,
+    run: u64,
     /// Lengths and strides, fastest first. Each stride steps over all that the faster axes reach.
-    axes: SmallVec<[(usize, usize); 2]>,
+    axes: SmallVec<[(u64, u64); 2]>,
 }
 
 impl ByteSet {
-    pub fn range(bytes: Range<usize>) -> Self {
-        Self { start: bytes.start, run: bytes.len(), axes: Default::default() }
+    pub fn range(bytes: Range<u64>) -> Self {
+        Self { start: bytes.start, run: bytes.end.saturating_sub(bytes.start), axes: Default::default() }
     }
 
     /// All of any buffer.
     pub fn all() -> Self {
-        Self::range(0..isize::MAX as usize)
+        Self::range(0..i64::MAX as u64)
     }
 
     /// The bytes of a layout's elements. If its axes interleave, or it starts before the buffer as a stencil's
@@ -31,10 +31,10 @@ impl ByteSet {
         if layout.size() == 0 {
             return Self::range(0..0);
         }
-        let (first, last) = layout.bounds();
-        let [start, end] = [first, last + 1].map(|element| element.max(0) as usize * itemsize);
+        let ((first, last), itemsize) = (layout.bounds(), itemsize as u64);
+        let [start, end] = [first, last + 1].map(|element| element.max(0) as u64 * itemsize);
         let (mut set, mut reached) = (Self::range(start..start + itemsize), itemsize);
-        for (extent, stride) in layout.axes_by_stride() {
+        for (extent, stride) in layout.axes_by_stride().map(|(extent, stride)| (extent as u64, stride as u64)) {
             match stride * itemsize {
                 0 => continue,
                 step if step < reached || first < 0 => return Self::range(start..end),
@@ -47,15 +47,17 @@ impl ByteSet {
     }
 
     fn layout(&self) -> Layout {
-        let mut layout = Layout { offset: self.start as isize, ..Layout::dense(&[self.run], &[0]) };
-        self.axes.iter().for_each(|&(extent, stride)| layout.insert_axis(0, extent, stride as isize));
+        let mut layout = Layout { offset: self.start as isize, ..Layout::dense(&[self.run as usize], &[0]) };
+        self.axes.iter().for_each(|&(extent, stride)| layout.insert_axis(0, extent as usize, stride as isize));
         layout
     }
 
     /// Whether they may have a byte in common. It may say yes wrongly, but never no.
     pub fn may_overlap(&self, other: &Self) -> bool {
         let end = |set: &Self| set.axes.iter().fold(set.start + set.run, |end, (n, stride)| end + (n - 1) * stride);
-        self.start < end(other) && other.start < end(self) && self.layout().may_overlap(&other.layout())
+        let is_countable = end(self).max(end(other)) <= isize::MAX as u64;
+        self.start.max(other.start) < end(self).min(end(other))
+            && (!is_countable || self.layout().may_overlap(&other.layout()))
     }
 
     /// Takes in a set that differs only in starting where this one's runs end, or the reverse, as the next row or
@@ -63,7 +65,7 @@ impl ByteSet {
     pub fn absorb(&mut self, other: &Self) -> bool {
         let are_neighbours = self.start + self.run == other.start || other.start + other.run == self.start;
         let (run, mut reached) = (self.run + other.run, self.run + other.run);
-        let stays_nested = |&(extent, stride): &(usize, usize)| {
+        let stays_nested = |&(extent, stride): &(u64, u64)| {
             let steps_over = stride >= reached;
             reached += (extent - 1) * stride;
             steps_over
@@ -76,7 +78,7 @@ impl ByteSet {
     }
 
     /// Its first adjacent bytes from `at` on.
-    fn run_from(&self, at: usize) -> Option<Range<usize>> {
+    fn run_from(&self, at: u64) -> Option<Range<u64>> {
         let (mut start, mut next) = (self.start, None);
         for &(extent, stride) in self.axes.iter().rev() {
             let index = (at.saturating_sub(start) / stride).min(extent - 1);

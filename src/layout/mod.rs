@@ -23,10 +23,15 @@ pub(crate) use merge::{memory_order, merge_axes};
 pub(crate) use reshape::resolve_shape;
 pub(crate) use split::{Excess, Footprint, Piece, SplitBox};
 
+use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 
 /// The most axes that an array can have.
 pub const MAX_RANK: usize = 32;
+
+/// The most elements that a shape can have. Bytes are counted in 64 bits, but elements in an `isize`, which in wasm has
+/// 32. There a little is left over for halos and rounding.
+pub(crate) const MAX_SIZE: usize = if isize::BITS < 64 { 2_000_000_000 } else { isize::MAX as usize / 16 };
 
 pub(crate) type Dims = SmallVec<[usize; 6]>;
 pub(crate) type Strides = SmallVec<[isize; 6]>;
@@ -64,10 +69,28 @@ impl<T: fmt::Display> fmt::Display for Tuple<'_, T> {
 /// The number of elements in `shape`, or an error if no array could have that shape.
 pub(crate) fn checked_size(shape: &[usize]) -> Result<usize> {
     ensure!(shape.len() <= MAX_RANK, Shape, "an array has at most {MAX_RANK} axes, not {}", shape.len());
-    // Zeros count as ones, so that the strides of an empty array can't overflow either, even in bytes.
-    let bytes = shape.iter().try_fold(16isize, |bytes, &extent| bytes.checked_mul(extent.max(1).try_into().ok()?));
-    ensure!(bytes.is_some(), Limit, "shape {} has more elements than can be counted", Tuple(shape));
+    // Zeros count as ones, so that the strides of an empty array can't overflow either.
+    let size = shape.iter().fold(1, |size: usize, &extent| size.saturating_mul(extent.max(1)));
+    ensure!(
+        size <= MAX_SIZE,
+        Limit,
+        "shape {} has more elements than can be counted, which is {MAX_SIZE}",
+        Tuple(shape)
+    );
     Ok(shape.iter().product())
+}
+
+/// The bytes of storage for `shape`. Both parts of a complex number must be countable, since a view may take either.
+pub(crate) fn checked_bytes(shape: &[usize], dtype: DType) -> Result<u64> {
+    let size = checked_size(shape)?;
+    let is_countable = !dtype.is_complex() || size <= MAX_SIZE / 2;
+    ensure!(
+        is_countable,
+        Limit,
+        "shape {} of {dtype} has more parts than can be counted, which is {MAX_SIZE}",
+        Tuple(shape)
+    );
+    Ok(dtype.bytes(size))
 }
 
 /// The shape that all of `shapes` broadcast to.

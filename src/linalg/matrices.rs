@@ -146,7 +146,7 @@ pub(crate) fn run(step: &Factor, inputs: &[&Array], outputs: &[&Array]) -> Resul
 }
 
 fn update(c: &Array, a: &Array, b: &Array, c_factor: f64, ab_factor: f64) -> Result<()> {
-    let scratch_bytes = [a, b, c].iter().map(|x| (x.layout().stored_size() * x.dtype().itemsize()) as u64).sum();
+    let scratch_bytes = [a, b, c].iter().map(|x| x.dtype().bytes(x.layout().stored_size())).sum();
     let update = Update { c_factor: c_factor.into(), ab_factor: ab_factor.into(), scratch_bytes };
     run(&Factor::Product(update), &[a, b], &[c])
 }

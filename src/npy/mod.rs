@@ -102,7 +102,7 @@ impl Array {
                 let chunk = chunk.map_err(io::Error::other)?;
                 file.write_all(&chunk)?;
                 done += chunk.len() as u64;
-                progress(done, self.nbytes() as u64);
+                progress(done, self.bytes());
             }
             Ok(())
         };

@@ -93,7 +93,10 @@ fn operands_whose_summed_axes_lie_apart_are_packed() {
 #[test]
 fn emulated_products_in_slices_agree_with_plain_loops() {
     let emulating = Device::options().profile(Profile::Portable).small_size(1);
-    let devices = [emulating.clone(), emulating.cap_limits(shrunk_limits())].map(|options| options.open().unwrap());
+    // A buffer bounds the partial sums, and with too few of those slices don't pay.
+    let mut limits = shrunk_limits();
+    limits.max_buffer_size = 8192;
+    let devices = [emulating.clone(), emulating.cap_limits(limits)].map(|options| options.open().unwrap());
     for (labels, extents, dtype) in [
         (["ij", "ik", "kj"], [33, 28, 15, 1], DType::F64),
         (["lij", "lik", "lkj"], [24, 25, 15, 2], DType::F64),

@@ -44,6 +44,9 @@ fn every_family_takes_empty_and_rank_0_arrays() {
         let x = device().zeros(shape, DType::F32).unwrap();
         for (number, operation) in operations.iter().enumerate() {
             match operation(&x) {
+                Ok(result) if result.nbytes() as u64 > device().limits().max_memory => {
+                    assert_error(result.eval(), ErrorKind::OutOfMemory, &[&result.nbytes().to_string()]);
+                }
                 Ok(result) => {
                     assert_eq!(result.to_bytes(Default::default()).unwrap().len(), result.nbytes());
                     assert!(format!("{result:#}").starts_with("array("), "operation {number} on {shape:?}");

@@ -10,7 +10,7 @@ import { commonDtype, encode, flatten } from "./lists.js";
 import { known } from "./options.js";
 import { Resource, unscoped } from "./resource.js";
 
-/** What one array or one dispatch may use. Only `maxBufferSize` limits what can be computed. */
+/** What one buffer or one dispatch may use. Arrays and work are cut to fit. */
 export interface Limits {
   maxBufferSize: number;
   maxBindingSize: number;

@@ -138,7 +138,7 @@ inPage("bad arguments are errors that name the cause, and nothing is lost", asyn
     [() => x.data("single"), "dtype"],
     [() => gpu.zeros([-1]), "value", /shape/],
     [() => gpu.zeros([2 ** 20, 2 ** 20]), "limit"],
-    [() => gpu.zeros([2 ** 27 - 1], "complex128").eval(), "limit"],
+    [() => gpu.zeros([2 ** 30], "complex128").eval(), "limit"],
     [() => gpu.array(new Float32Array(5), [2, 2]), "shape"],
     [() => gpu.array([[1], [2, 3]]), "shape", /ragged/],
     [() => gpu.array(cyclic), "shape"],

@@ -165,7 +165,7 @@ impl Matmul {
         let source = self.regions[input].layout.select_axes(&axes);
         let mut padded = source.shape.clone();
         padded[axes.len() - 1] = padded[axes.len() - 1].next_multiple_of(4);
-        let bytes = (padded.iter().product::<usize>() * dtype.itemsize()) as u64;
+        let bytes = dtype.bytes(padded.iter().copied().fold(1, usize::saturating_mul));
         if bytes > device.limits().max_buffer_size.min(*scratch_bytes) {
             return Ok(());
         }
@@ -187,7 +187,7 @@ impl Matmul {
         let slowness = |axis: &usize| contraction.inputs.iter().map(|input| input.layout.strides[*axis].abs()).min();
         let axis = summed.filter(|&axis| contraction.shape()[axis] >= 4).max_by_key(slowness)?;
         let bytes = contraction.update.scratch_bytes.min(device.limits().max_buffer_size);
-        let room = bytes / 2 / (output.layout.size() * output.dtype.itemsize()) as u64;
+        let room = bytes / 2 / output.dtype.bytes(output.layout.size());
         let count =
             wanted.min(shape.depth / LEAST_STRETCH).min(contraction.shape()[axis]).min(room.min(1 << 20) as usize);
         (count >= 4).then_some((axis, count))

@@ -36,7 +36,7 @@ impl Update {
 
     /// Plain sums, with what is left of the scratch memory once `used` is taken.
     fn overwriting(self, used: &Region) -> Self {
-        let scratch_bytes = self.scratch_bytes.saturating_sub((used.layout.size() * used.dtype.itemsize()) as u64);
+        let scratch_bytes = self.scratch_bytes.saturating_sub(used.dtype.bytes(used.layout.size()));
         Self { c_factor: false.into(), ab_factor: true.into(), scratch_bytes }
     }
 

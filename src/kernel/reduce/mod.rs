@@ -241,7 +241,7 @@ impl Problem {
     /// Where the outputs share a buffer, so do their partial results, if one binding can hold them.
     fn allocate_partials(&self, device: &Device, layout: &Layout) -> Result<Vec<Region>> {
         let (outputs, size) = (&self.regions[self.inputs..], layout.size());
-        let bytes = (outputs.len() * size * outputs[0].dtype.itemsize()) as u64;
+        let bytes = outputs.len() as u64 * outputs[0].dtype.bytes(size);
         let are_stacked = outputs.iter().all(|output| output.shares_memory(&outputs[0]));
         if are_stacked && bytes <= device.limits().max_binding_size {
             let stack = Region::temporary(device, outputs[0].dtype, &[outputs.len(), size])?;

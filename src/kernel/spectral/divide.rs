@@ -95,7 +95,7 @@ impl Level<'_> {
             update.with_layout(seen(update, [0, 1, width as isize])),
         ];
         let output = merged.with_layout(seen(merged, [width as isize, 1, 0]).select_axes(&[0, 1, 2, 3]));
-        let scratch_bytes = (merged.layout.size() * merged.dtype.itemsize()) as u64;
+        let scratch_bytes = merged.dtype.bytes(merged.layout.size());
         let update = Update { c_factor: 0.0.into(), ab_factor: 1.0.into(), scratch_bytes };
         Contraction { inputs, output, update }.plan(plan)
     }

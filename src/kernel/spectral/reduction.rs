@@ -104,7 +104,7 @@ impl<'a> Reduction<'a> {
             self.work.with_layout(Layout { offset: (start + first) as isize, shape, strides })
         };
         let inputs = vec![factors(0, [1, 0]), factors(self.panel * self.stride, [0, 1])];
-        let scratch_bytes = (work.size() * matrix.dtype.itemsize()) as u64;
+        let scratch_bytes = matrix.dtype.bytes(work.size());
         let update = Update { c_factor: 1.0.into(), ab_factor: (-1.0).into(), scratch_bytes };
         Contraction { inputs, output, update }.plan(plan)
     }

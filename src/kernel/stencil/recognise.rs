@@ -35,7 +35,7 @@ fn stays_inside<'a>(field: &Region, taps: impl Iterator<Item = &'a Tap> + Clone)
         low += distances.clone().fold(0, isize::min);
         high += distances.fold(0, isize::max);
     }
-    low >= 0 && field.buffer().is_some_and(|buffer| ((high as usize * field.dtype.itemsize()) as u64) < buffer.bytes())
+    low >= 0 && field.buffer().is_some_and(|buffer| field.dtype.bytes(high as usize) < buffer.bytes())
 }
 
 /// Plans a map as a stencil if that saves loads, and tells whether it did.

@@ -12,7 +12,9 @@ exports! {
         Ok((array.dtype().name(), array.shape().to_vec(), array.strides().to_vec(), gpu_device(array.device())));
     data(array: Array, dtype: Option<DType>) => {
         let typed = dtype.filter(|&dtype| dtype != array.dtype()).map_or(Ok(array.clone()), |dtype| array.astype(dtype))?;
-        let readback = typed.as_contiguous(Order::C)?.reshape(&[array.size()])?.view(DType::U8)?.read::<u8>()?;
+        let flat = typed.as_contiguous(Order::C)?.reshape(&[array.size()])?;
+        // The bytes of a slice may lie further into its base than the module can count.
+        let readback = flat.view(DType::U8).or_else(|_| flat.copy()?.view(DType::U8))?.read::<u8>()?;
         promise(async { readback.await.map(|bytes| js_sys::Uint8Array::from(bytes.as_slice())) })
     };
     share_buffer(array: Array) => array.share_buffer()

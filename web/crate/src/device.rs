@@ -38,13 +38,17 @@ exports! {
     synchronize(device: Held<Device>) => promise(device.synchronize_async());
 
     array(device: Held<Device>, bytes: Uint8Array, dtype: DType, shape: Shape) => {
-        // Before they are copied into the module, whose memory could run out.
-        let (length, limit) = (u64::from(bytes.length()), device.limits().max_buffer_size);
-        if length > limit {
-            let message = format!("an array of {length} bytes exceeds the device's buffer limit of {limit} bytes");
-            return Err(Error::new(ErrorKind::Limit, message));
+        let (length, mut start) = (bytes.length(), 0);
+        if shape.0.iter().fold(dtype.itemsize() as f64, |bytes, &extent| bytes * extent as f64) != f64::from(length) {
+            let message = format!("array: shape {:?} of {dtype} does not take {length} bytes", shape.0);
+            return Err(Error::new(ErrorKind::Shape, message));
         }
-        device.array_from_bytes(&bytes.to_vec(), dtype, &shape.0, Order::C)
+        // The module's memory never shrinks, so it sees only a chunk at a time.
+        device.array_from_chunks(dtype, &shape.0, Order::C, &mut |chunk| {
+            bytes.subarray(start, start + chunk.len() as u32).copy_to(chunk);
+            start += chunk.len() as u32;
+            Ok(())
+        })
     };
     view_storage(device: Held<Device>, shape: Shape, dtype: DType) => device.zeros(&shape.0, dtype).map(ViewStorage).map(hold);
     view_array(view: Held<ViewStorage>) => Ok(view.0.clone());
