@@ -1,6 +1,7 @@
 """What fusion saves in a NumPy program, and that the program can't tell."""
 
 import random
+import re
 
 import numpy as np
 import pytest
@@ -49,10 +50,15 @@ def setting(request):
 def test_a_random_program(setting, seed):
     (shape, device), rng = setting, random.Random(seed)
     ours, theirs = namespace(nd, shape, device=device), namespace(np, shape)
-    for template in rng.sample(STATEMENTS.replace("; ", "\n").strip().splitlines(), 14):
+
+    def filled(template):
         words = {letter: rng.choice("abc") for letter in "XYZ"} | {"N": rng.choice(["2", "-1"])}
         words["M"] = rng.choice(["m", "m", "(a > 0)"])
-        statement = "".join(words.get(letter, letter) for letter in template).replace(" | ", "\n")
+        return re.sub(r"\b[XYZMN]\b", lambda letter: words[letter[0]], template).replace(" | ", "\n")
+
+    statements = [filled(template) for template in rng.sample(STATEMENTS.replace("; ", "\n").strip().splitlines(), 14)]
+    # The rounds of a loop take other paths than the first.
+    for statement in statements + 2 * statements[-4:]:
         print(statement)
         for names in (ours, theirs):
             exec(statement, names)
