@@ -131,7 +131,9 @@ pub(super) fn plan(
     if is_narrow {
         layouts.iter_mut().for_each(|layout| layout.insert_axis(0, 1, 0));
     }
-    let may_team = is_narrow && device.has_subgroups() && !device.tuning().coalesces;
+    // Chromium refuses the loop that hands totals on, since it can't tell that the whole subgroup leaves together.
+    let may_team =
+        cfg!(not(target_family = "wasm")) && is_narrow && device.has_subgroups() && !device.tuning().coalesces;
     let team = device.info().subgroup_size.filter(|&(least, most)| may_team && least == most && most <= MAX_TEAM);
     let workgroup_size = team.map_or(device.tuning().workgroup_size, |(size, _)| size as usize);
     let (program, is_team) = (&formula.program, team.is_some());
