@@ -131,3 +131,10 @@ def test_coupled_cluster_needs_only_its_import_changed():
     assert ours == pytest.approx(theirs, abs=1e-11)
     # The first amplitudes are those of MP2, whose energy PySCF gives.
     assert ours[0] == pytest.approx(-0.12885091716052977, abs=1e-8)
+
+
+def test_operands_whose_summed_axes_lie_apart_are_packed():
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(-4, 5, shape).astype("f4") for shape in [(2, 20, 11, 16, 12), (2, 16, 12, 20, 12)])
+    subscripts = "zfbea,zecfd->zdcba"
+    assert_matches(nd.einsum(subscripts, a, b), np.einsum(subscripts, a, b, optimize=True))

@@ -17,6 +17,8 @@ use crate::layout::{Dims, Layout, Order, merge_axes, sort_axes};
 
 /// A sum is cut into stretches no shorter than this.
 const LEAST_STRETCH: usize = 256;
+/// A shorter sum stays in a processor's cache however it is packed.
+const LONG_SUM: usize = 256;
 
 pub(super) struct Matmul {
     /// The left operand, the right one, and the output.
@@ -158,10 +160,15 @@ impl Matmul {
         Ok(())
     }
 
-    /// Copies an input so that each step of the sum is a row of vectors, if there is memory for that.
+    /// Copies an input so that it loads as vectors, and its summed axes lie together, if there is memory for that.
     fn pack(&mut self, plan: &mut Plan, input: usize, scratch_bytes: &mut u64) -> Result<()> {
         let (device, free, dtype) = (plan.device(), self.axes(FREE[input]), self.regions[2].dtype);
-        let axes: Dims = self.axes(Group::Batch).chain(self.axes(Group::Depth)).chain(free).collect();
+        let depth = self.axes(Group::Depth);
+        // On a processor, each step of a long sum would fetch a page for a tile's few rows. It follows the rows instead.
+        let is_long = self.size(Group::Depth) >= LONG_SUM && self.extents()[depth.end - 1].is_multiple_of(4);
+        let follows_rows = input == 0 && is_long && !device.tuning().coalesces;
+        let (slower, faster) = if follows_rows { (free, depth) } else { (depth, free) };
+        let axes: Dims = self.axes(Group::Batch).chain(slower).chain(faster).collect();
         let source = self.regions[input].layout.select_axes(&axes);
         let mut padded = source.shape.clone();
         padded[axes.len() - 1] = padded[axes.len() - 1].next_multiple_of(4);
