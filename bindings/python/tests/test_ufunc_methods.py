@@ -122,6 +122,19 @@ def test_untouched_elements_keep_their_bits():
     )
 
 
+@pytest.mark.parametrize("name", ["add", "maximum", "fmin"] if IS_FULL_RUN else ["add"])
+@pytest.mark.parametrize("size", [400, 70_000])
+def test_special_values_reach_only_their_own_slots(name, size):
+    rng = np.random.default_rng(0)
+    specials, odds = [np.nan, np.inf, -np.inf, -0.0, 0.0, 1.0], [0.05, 0.05, 0.05, 0.65, 0.1, 0.1]
+    target, values = rng.choice(specials, size, p=odds), rng.choice(specials, 900, p=odds)
+    index = rng.integers(0, 400, 900) * (size // 400)
+    ours, expected = (updated(xp, name, target, index, values) for xp in (nd, np))
+    assert_matches(ours, expected)
+    if name == "add":
+        np.testing.assert_array_equal(np.signbit(np.asarray(ours))[expected == 0], np.signbit(expected[expected == 0]))
+
+
 def test_operands_may_overlap_the_target():
     x = nd.arange(6)
     nd.add.at(x, x[::-1], x)
