@@ -40,6 +40,7 @@ def operands() -> dict[str, Any]:
         "blobs": blobs,
         "labels": labels,
         "index": np.arange(1, count + 1),
+        "reach": rng.uniform(0, 20, SIZE),
     }
 
 
@@ -132,6 +133,7 @@ ROWS = {
     # Elementwise
     "i0": "xp.i0(x)",
     "sinc": "xp.sinc(x)",
+    "i0": "xp.i0(x)",
     "nan_to_num": "xp.nan_to_num(x)",
     "heaviside": "xp.heaviside(x, 0.5)",
     "float_power": "xp.float_power(u, x)",
@@ -203,6 +205,17 @@ ROWS = {
     "fft.dst, type 4": "scipy.fft.dst(square, 4)",
     "linalg.lu": "scipy.linalg.lu(square)",
     "linalg.toeplitz": "scipy.linalg.toeplitz(x[:1024])",
+    **{f"special.{name}": f"scipy.special.{name}(x)" for name in ["erf", "erfc", "ndtr", "log_ndtr", "expit"]},
+    **{f"special.{name}": f"scipy.special.{name}(u)" for name in ["erfinv", "ndtri", "logit", "entr"]},
+    **{f"special.{name}": f"scipy.special.{name}(reach)" for name in ["gamma", "gammaln", "digamma"]},
+    **{f"special.{name}": f"scipy.special.{name}(reach)" for name in ["j0", "y1", "i0e", "k1"]},
+    **{f"special.{name}": f"scipy.special.{name}(5, reach)" for name in ["jv", "yn", "ive", "kn", "gammainc"]},
+    "special.betaln": "scipy.special.betaln(reach, u)",
+    "special.binom": "scipy.special.binom(reach, digits)",
+    "special.factorial": "scipy.special.factorial(digits)",
+    "special.rel_entr": "scipy.special.rel_entr(u, reach)",
+    "special.logsumexp": "scipy.special.logsumexp(square, 1)",
+    "special.softmax": "scipy.special.softmax(square, 1)",
 }
 
 

@@ -71,10 +71,12 @@ fn betaln_positive(a: F64, b: F64) -> F64 {
     var remainders = lit_f64(0.0);
     var logarithm = lit_f64(0.0);
     var log_small = lit_f64(0.0);
+    var log_large = lit_f64(0.0);
     for (var i = 0u; i < 3u; i++) {
         let x = select(select(small, large, i == 1u), sum, i == 2u);
         logarithm = log_f64(x);
         log_small = select(log_small, logarithm, i == 0u);
+        log_large = select(log_large, logarithm, i == 1u);
         var remainder = add_f64(stirling_remainder_f64(x), lit_f64(0.9189385332046728));
         if is_below_f64(x, lit_f64(8.0)) {
             remainder = add_f64(mul_add_f64(subtract_f64(lit_f64(0.5), x), logarithm, x), lgamma_positive_f64(x));
@@ -87,6 +89,9 @@ fn betaln_positive(a: F64, b: F64) -> F64 {
     var result = mul_add_f64(logarithm, lit_f64(-0.5), remainders);
     result = mul_add_f64(subtract_f64(small, lit_f64(0.5)), log_share, result);
     result = mul_add_f64(subtract_f64(large, lit_f64(0.5)), log1p_f64(negative_f64(share)), result);
+    // beta(1, x) is 1 / x, so that the uniform law's density is exactly 1.
+    let has_one = equal_f64(small, lit_f64(1.0)) | equal_f64(large, lit_f64(1.0));
+    result = select(result, negative_f64(add_f64(log_small, log_large)), has_one);
     return select(result, negative_f64(inf_f64()), isinf_f64(sum));
 }
 

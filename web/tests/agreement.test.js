@@ -69,7 +69,7 @@ test("the scattering models compile", async () => {
   for (const match of answers.scattering.join("").matchAll(/^\s*fn (\w+)/gm)) ran.add(match[1]);
 });
 
-test("those shaders held every function in shaders/math and shaders/sas", () => {
+test("those shaders held every function of the shader library and of shaders/sas", () => {
   assert.ok(answers.functions.length > 1000 && generators.length >= 10 && answers.generators.length === 14);
   assert.deepEqual(
     answers.functions.filter((name) => !ran.has(name)),

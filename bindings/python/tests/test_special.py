@@ -1,6 +1,6 @@
 """`scipy.special`: its accuracy against mpmath, and its special values and keywords against SciPy.
 
-With `-s` it prints the worst errors, which docs/numerics.md records.
+With `-s` it prints the worst errors, which docs/scipy.md records.
 """
 
 import functools
@@ -230,6 +230,7 @@ def test_whole_numbers_are_exact():
     assert_matches(special.factorial([-1, 0, 20], exact=True), np.array([0, 1, math.factorial(20)]))
     with pytest.raises(OverflowError, match="above 20"):
         special.factorial([3, 21], exact=True)
+    assert (special.beta(1, 1), special.betaln(1, 1)) == (1, 0)
     pairs = list(itertools.product(range(50), repeat=2))
     assert special.binom(*map(nd.asarray, np.array(pairs, float).T.copy())).tolist() == [math.comb(*it) for it in pairs]
 
@@ -252,11 +253,11 @@ def test_dtypes_broadcasting_and_out():
 
 
 def test_it_fuses():
-    x = nd.asarray(np.linspace(-3, 3, 100, dtype="f4"))
+    x = nd.asarray(np.linspace(-3, 3, 100_000, dtype="f4"))
     before = x.device.stats()["dispatches"]
     nd.eval(y := special.ndtri(special.ndtr(2 * x)) / 2)
     assert x.device.stats()["dispatches"] == before + 1
-    assert_matches(y[:50], x.get()[:50], ulps=8, scale=1)
+    assert_matches(y[:50_000], x.get()[:50_000], ulps=8, scale=1)
 
 
 ROWS = np.array([[1, 2, 3], [1000, 1000, -1000], [0, -40, -50], [-math.inf] * 3, [math.inf, 0, 1], [math.nan, 0, 1]])

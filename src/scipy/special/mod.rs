@@ -1,7 +1,7 @@
 //! `scipy.special`. The elementwise functions broadcast, and fuse with what is around them.
 //!
 //! They take real numbers. The result is float32 if the operands' common dtype is that or float16, and otherwise
-//! float64. `docs/numerics.md` has their accuracy.
+//! float64. `docs/scipy.md` has their accuracy.
 //!
 //! ```
 //! use ndgpu::scipy::special::{ndtr, ndtri};

@@ -27,14 +27,18 @@ fn read(path: &Path) -> Result<(Module, ModuleInfo, bool)> {
     Ok((module, info, is_portable))
 }
 
+pub fn write_msl(module: &Module, info: &ModuleInfo) -> Result<()> {
+    let options = msl::Options { lang_version: (2, 1), ..Default::default() };
+    let (_, metal) = msl::write_string(module, info, &options, &Default::default())?;
+    Ok(metal.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?)
+}
+
 /// Tells whether it went to all three.
 fn translate(path: &Path, is_users: bool) -> Result<bool> {
     let (module, info, is_portable) = read(path)?;
     spv::write_vec(&module, &info, &Default::default(), None)?;
     if is_portable {
-        let options = msl::Options { lang_version: (2, 1), ..Default::default() };
-        let (_, metal) = msl::write_string(&module, &info, &options, &Default::default())?;
-        metal.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
+        write_msl(&module, &info)?;
         // Firefox gives naga the source as it is, so ours must not depend on the merging.
         if !is_users {
             hlsl::write(&module)?;

@@ -39,11 +39,12 @@ fn validate(module: &Module, capabilities: Capabilities) -> Result<ModuleInfo> {
 
 /// The shader library with emulated 64-bit types, as Metal and Direct3D get it.
 fn library() -> Result<linker::Library> {
-    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders/math"))?;
-    let mut files = Vec::new();
-    for entry in folder {
-        let path = entry?.path();
-        files.push((path.display().to_string(), std::fs::read_to_string(path)?));
+    let (shaders, mut files) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shaders"), Vec::new());
+    for folder in ["math", "bits", "random", "special"] {
+        for entry in std::fs::read_dir(shaders.join(folder))? {
+            let path = entry?.path();
+            files.push((path.display().to_string(), std::fs::read_to_string(path)?));
+        }
     }
     files.sort();
     let files: Vec<_> = files.iter().map(|(name, text)| (&**name, &**text)).collect();
@@ -69,7 +70,10 @@ fn run() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["dump", folder] => {
             hlsl::check_aliases()?;
-            hlsl::write(&whole_library()?).map_err(|cause| format!("the library: {cause}"))?;
+            let library = whole_library()?;
+            hlsl::write(&library).map_err(|cause| format!("the library, as HLSL: {cause}"))?;
+            let info = validate(&library, Capabilities::empty())?;
+            dump::write_msl(&library, &info).map_err(|cause| format!("the library, as MSL: {cause}"))?;
             dump::check(Path::new(folder))
         }
         ["fast-math", clang, scratch] => fast_math::check(clang, Path::new(scratch)),

@@ -19,7 +19,7 @@ def encoded(array):
 
 
 def library_cases(rng):
-    for calls, source, operands in library.kernels(rng):
+    for calls, source, operands in [*library.kernels(rng), *library.routine_kernels(rng)]:
         bits = nd.zeros((len(calls), operands.shape[1], 4), "uint32")
         kernel = nd.RawKernel(source, inputs=["operands"], outputs=["bits"])
         kernel.launch((operands.shape[1], len(calls)), operands=nd.asarray(operands), bits=bits)
@@ -113,7 +113,7 @@ def main(path):
     water = library.ROOT / "examples/data/water-6-31g"
     answers = {
         "operations": library.OPERATIONS,
-        "functions": [*library.functions("math"), *library.functions("sas")],
+        "functions": [*library.functions("math", "sas", *library.FEATURES)],
         "scattering": scattering_shaders(),
         "library": list(library_cases(rng)),
         "generators": list(generator_cases(rng)),

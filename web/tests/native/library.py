@@ -1,6 +1,7 @@
 """Reads shaders/ by itself, and writes kernels that call each operation and cast in it, for every dtype."""
 
 import itertools
+import os
 import re
 from pathlib import Path
 
@@ -17,6 +18,12 @@ OPERATIONS = re.findall(r'^ +\w+ (?:r#)?(\w+) \([\w, ]+\) \w+ \w+ \w+ "', (ROOT 
 HELPERS = [("inf_f16", 0, "f16"), ("ldexp_f16", 2, "f16"), ("exponent_f16", 1, "i32"), ("fma_loose_f16", 3, "f16")]
 # A compiler's time grows faster than the shader, and emulated functions are long.
 FUNCTIONS_IN_A_KERNEL = {"f64": 6, "c128": 3}
+# The folders of routines that cargo features add to the library.
+FEATURES = ["bits", "random", "special"]
+SPECIAL = re.findall(r"^ +(\w+)\(.*\) = \w+\(", (ROOT / "src/scipy/special/routines.rs").read_text(), re.M)
+SAMPLERS = ["random_gamma", "random_log_gamma", "random_von_mises", "random_poisson", "random_zipf"]
+# In float64 each routine takes seconds to compile, so one of each shader file stands for all, except in the full run.
+LONG_ROUTINES = ["ndtr", "gamma", "gammainc", "k0", "kv", "random_poisson"]
 
 
 def copies(directives):
@@ -31,18 +38,21 @@ def copies(directives):
     return [dict(itertools.chain(*choice)) for choice in itertools.product(*loops)]
 
 
-def functions(folder):
-    """The number of parameters and the result type of every function that a browser can be given."""
-    found = {}
+def signatures(folder):
+    """The name, the parameters' types and the result type of every function that a browser can be given."""
     for path in sorted((ROOT / "shaders" / folder).rglob("*.wgsl")):
         sections = re.split(r"((?:^//!.*\n)+)", path.read_text(), flags=re.M)
         for header, text in zip(["", *sections[1::2]], sections[::2], strict=True):
             directives = [line.removeprefix("//!").strip() for line in header.splitlines()]
-            signatures = re.findall(r"^fn (\w+)\(([^)]*)\)(?: -> (\w+))?", text, re.M)
-            for values, (name, parameters, result) in itertools.product(copies(directives), signatures):
-                name = "_".join(values.get(part, part) for part in name.split("_"))
-                found[name] = parameters.count(":"), values.get(result, result).lower()
-    return found
+            heads = re.findall(r"^fn (\w+)\(([^)]*)\)(?: -> (\w+))?", text, re.M)
+            for values, (name, parameters, result) in itertools.product(copies(directives), heads):
+                types = [values.get(it, it) for it in re.findall(r": (\w+)", parameters)]
+                yield "_".join(values.get(part, part) for part in name.split("_")), types, values.get(result, result)
+
+
+def functions(*folders):
+    """The number of parameters and the result type of each function in them."""
+    return {name: (len(types), result.lower()) for it in folders for name, types, result in signatures(it)}
 
 
 def samples(dtype, rng, *, tame):
@@ -75,6 +85,10 @@ def source(calls):
     for row, (name, arity, result) in enumerate(calls):
         arguments = ["odd", "a", "b"] if name.startswith("where_") else ["a", "b", "c"][:arity]
         arguments = ["a", "3"] if name.startswith("ldexp_") else arguments
+        if name.startswith("random_"):
+            # Two seeds, and a parameter large enough for the samplers' rejection loops.
+            seeds = [f"from_bits_u64(vec2u(id.x + 1u, {word}u) * (id.x + 0x9e3779b9u))" for word in (3, 5)]
+            arguments = [*seeds, "multiply_T(a, lit_T(12.0))".replace("T", name[-3:])]
         padding = ", 0u" * (4 - max(1, np.dtype(DTYPES[result]).itemsize // 4))
         lines.append(
             f"if id.y == {row}u {{ words = vec4u(to_bits_{result}({name}({', '.join(arguments)})){padding}); }}"
@@ -99,3 +113,33 @@ def kernels(rng):
         for group in [*(exact[start : start + size] for start in range(0, len(exact), size)), casts, fast]:
             if group:
                 yield group, source(group), samples(dtype, rng, tame=group is fast)
+
+
+def uncalled_routines():
+    """A function that names every routine. A browser checks all that this links, and compiles none of it."""
+    calls = []
+    for name, types, _ in itertools.chain(*map(signatures, FEATURES)):
+        if re.search("_(term|poly)_", name):
+            continue  # The tables come with their callers, and differ where float64 is native.
+        zeros = [f"{it.upper() if it in ('f16', 'f64') else it}()" for it in types]
+        calls.append(f"_ = {name}({', '.join('&state' if it == 'ptr()' else it for it in zeros)});")
+    return "\n".join(["", "fn uncalled() {", "var state = vec4u();", *calls, "}"])
+
+
+def routine_kernels(rng):
+    """As `kernels`, for the special functions and the samplers."""
+    known, is_full_run = functions(*FEATURES), os.environ.get("NDGPU_TEST_FULL") == "1"
+
+    def calls(names, suffix):
+        return [(name, *known[name]) for name in (f"{stem}_{suffix}" for stem in names) if name in known]
+
+    singles, doubles = calls(SPECIAL, "f32"), calls(SPECIAL + SAMPLERS if is_full_run else LONG_ROUTINES, "f64")
+    for group in [singles[:10], singles[10:], calls(SAMPLERS, "f32"), *([call] for call in doubles)]:
+        name = group[0][0]
+        operands = samples(DTYPES[name[-3:]], rng, tame=name.startswith("random_"))
+        if re.match(r"[ijky]ve?_", name):
+            # Other orders are refused before they reach a shader.
+            operands[0] = rng.integers(-9, 10, operands.shape[1])
+        yield group, source(group), operands
+    group = calls(["gcd"], "u64")
+    yield group, source(group) + uncalled_routines(), samples("uint64", rng, tame=False)

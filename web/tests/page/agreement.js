@@ -44,6 +44,10 @@ function tolerance(name) {
   if (/^fast_.*_f32$/.test(name)) return { ulps: 2 ** 14, scale: 1 };
   if (name.endsWith("f16")) return { ulps: 2 };
   if (/^(lgamma|j0|j1|logaddexp)_/.test(name)) return { ulps: 20, scale: 1 };
+  // Those of docs/scipy.md. A sampler's errors add up over a few functions.
+  if (/^(betaln|beta|binom|gammaincc?|random_\w+)_f\d+$/.test(name)) return { ulps: 200, scale: 1 };
+  if (/^(digamma|[ijky]ve?|y[01])_f/.test(name)) return { ulps: 50, scale: 1 };
+  if (/^(erf(c|inv)\w*|\w*ndtri?|gamma|[ik][01]e?)_f/.test(name)) return { ulps: 20 };
   return { ulps: /_c\d+$/.test(name) ? 16 : 8 };
 }
 
