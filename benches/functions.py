@@ -186,6 +186,7 @@ ROWS = {
     "ndimage.binary_erosion": "scipy.ndimage.binary_erosion(blobs)",
     "ndimage.binary_dilation, 10 steps": "scipy.ndimage.binary_dilation(blobs, iterations=10)",
     "ndimage.binary_fill_holes": "scipy.ndimage.binary_fill_holes(blobs)",
+    "ndimage.distance_transform_edt": "scipy.ndimage.distance_transform_edt(blobs)",
     "ndimage.label": "scipy.ndimage.label(blobs)",
     "ndimage.sum_labels": "scipy.ndimage.sum_labels(square, labels, index)",
     "ndimage.maximum": "scipy.ndimage.maximum(square, labels, index)",

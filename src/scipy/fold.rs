@@ -104,30 +104,31 @@ impl Windows {
     }
 }
 
-/// A total for each row of `a` with each row of `b`, which start from zero. `step` takes the total so far, an element of
+/// A total for each row of `a` with each row of `b`, from `start`. `step` takes the total so far, an element of
 /// each row, their column's weight, and the `parameter`.
 pub(super) fn fold_pairs(
     [a, b]: [&Array; 2],
     weights: Option<&Array>,
-    parameter: f64,
+    start: Scalar,
+    parameter: Scalar,
     step: impl FnOnce([Expr; 5]) -> Expr,
 ) -> Result<Array> {
     let (device, dtype, shape, columns) = (a.device(), a.dtype(), [a.shape()[0], b.shape()[0]], a.shape()[1]);
-    let step = step_formula([dtype; 4], &Composite::new(|operands| [step(operands)]), Some(parameter.into()))?;
+    let step = step_formula([dtype; 4], &Composite::new(|operands| [step(operands)]), Some(parameter))?;
     let (limits, iterations) = (device.limits(), step.program.cost(device.has_native_f64()).iterations);
     let most = (limits.max_loop_iterations as usize / (2 + iterations))
         .min(limits.max_binding_size as usize / 2 / dtype.itemsize())
         .max(1);
-    let (a, b, start) = (a.as_contiguous(Order::C)?, b.as_contiguous(Order::C)?, RunScalar::new(0.into(), dtype)?);
+    let (a, b, initial) = (a.as_contiguous(Order::C)?, b.as_contiguous(Order::C)?, RunScalar::new(start, dtype)?);
     let weights = weights.map(|weights| weights.as_contiguous(Order::C)).transpose()?;
     let mut earlier = None;
     for first in (0..columns).step_by(most) {
         let totals = Array::unwritten(device, dtype, &shape)?;
-        let fold = Fold { step: &step, start: earlier.is_none().then_some(start), is_weighted: weights.is_some() };
+        let fold = Fold { step: &step, start: earlier.is_none().then_some(initial), is_weighted: weights.is_some() };
         let part = |array: &Array| narrow(array, array.ndim() - 1, first, most.min(columns - first));
         let inputs = [&a, &b].into_iter().chain(&weights).map(part).chain(earlier.take());
         Work::new(Kind::Image(&Image::Pairs(fold)), inputs, [totals.clone()]).run()?;
         earlier = Some(totals);
     }
-    earlier.map_or_else(|| device.zeros(&shape, dtype), Ok)
+    earlier.map_or_else(|| device.full(&shape, start, dtype), Ok)
 }

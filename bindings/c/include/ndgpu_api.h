@@ -10,7 +10,7 @@
 #include "ndgpu.h"
 
 // How many functions this header knows. Later versions only append.
-#define NDGPU_API_FUNCTION_COUNT 537
+#define NDGPU_API_FUNCTION_COUNT 538
 
 #ifdef __cplusplus
 extern "C" {
@@ -1040,6 +1040,8 @@ struct ndgpu_api {
         ndgpu_array **out);
     ndgpu_status (*ndgpu_kaiser)(struct ndgpu_device *device, double M, double beta, const struct ndgpu_argument
         *options, size_t option_count, struct ndgpu_array **out);
+    ndgpu_status (*ndgpu_scipy_ndimage_distance_transform_edt)(struct ndgpu_array *input, const struct ndgpu_argument
+        *options, size_t option_count, struct ndgpu_array **out);
 };
 
 #ifdef __cplusplus
@@ -1589,6 +1591,7 @@ static inline bool ndgpu_api_is_compatible(const ndgpu_api *api) {
 #define ndgpu_scipy_special_log_softmax (NDGPU_API->ndgpu_scipy_special_log_softmax)
 #define ndgpu_i0 (NDGPU_API->ndgpu_i0)
 #define ndgpu_kaiser (NDGPU_API->ndgpu_kaiser)
+#define ndgpu_scipy_ndimage_distance_transform_edt (NDGPU_API->ndgpu_scipy_ndimage_distance_transform_edt)
 #endif
 
 #endif  // NDGPU_API_H

@@ -101,6 +101,20 @@ def test_ranks():
     assert ndimage.median_filter([1, np.nan, -np.nan, 2, 3, 0], 3, mode="nearest")[3:].tolist() == [3, 2, 0]
 
 
+def test_ranks_in_long_lines():
+    check("median_filter", IMAGE.reshape(1, -1), (1, 101))
+    check("rank_filter", IMAGE.reshape(-1, 1).repeat(3, 1), -1, (66, 1), origin=(5, 0), mode="constant", cval=1)
+    check("rank_filter", IMAGE, 0, (1, 70), mode="wrap")
+    check("percentile_filter", IMAGE.round(1), 30, (1, 70), mode="wrap")
+
+
+def test_distance_transform():
+    for cells, sampling in [(~SPARSE, None), (~SPARSE.T, 0.5), (VOLUME > -2, (1, 0.3, 2)), (~SPARSE.ravel(), None)]:
+        check("distance_transform_edt", cells, sampling, ulps=2)
+    assert ndimage.distance_transform_edt(np.ones((2, 3))).tolist() == [[np.inf] * 3] * 2
+    assert_matches(ndimage.distance_transform_edt(np.ones((0, 3))), np.ones((0, 3)))
+
+
 @pytest.mark.parametrize("name", ["erosion", "dilation", "opening", "closing"])
 def test_binary_morphology(name):
     check("binary_" + name, MASK)
@@ -156,6 +170,8 @@ def test_find_objects():
     labels[labels == 2] = -1
     for most in [0, 5, 200]:
         assert ndimage.find_objects(labels, most) == scipy.ndimage.find_objects(labels, most)
+    for others in [labels.T, labels[:18].reshape(3, 6, -1), labels[4], 0 * labels]:
+        assert ndimage.find_objects(others, 9) == scipy.ndimage.find_objects(others, 9)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -232,6 +248,7 @@ def test_output_may_be_an_array_even_the_input():
         (lambda: ndimage.maximum_filter(BYTES, footprint=CROSS & False).get(), ValueError, "no cell that is true"),
         (lambda: ndimage.label(MASK, CROSS), ValueError, "symmetric"),
         (lambda: ndimage.label(np.arange(600) % 2, output=np.uint8), OverflowError, "cannot hold 300 labels"),
+        (lambda: ndimage.distance_transform_edt(MASK, np.nan), ValueError, "sampling must be positive"),
         (lambda: ndimage.zoom(IMAGE, 2, order=6), ValueError, "from 0 to 5"),
         (lambda: ndimage.watershed_ift, AttributeError, "only the most used parts of scipy.ndimage"),
     ],

@@ -53,6 +53,10 @@ functions! {
         origin: Each<isize> = 0, *, axes: Axes = None) -> Array [cost(Sort)] =>
         ndimage::binary_fill_holes_async(&input, &binary(structure, origin, axes)).await;
 
+    /// Each cell's distance to the nearest cell that is zero.
+    fn distance_transform_edt(input: Array, sampling: Option<Each<f64>> = None) -> Array [cost(Sort)] =>
+        ndimage::distance_transform_edt(&input, &sampling.map_or(vec![1.0], |spacings| spacings.0));
+
     /// The coefficients of the spline that passes through every cell.
     fn spline_filter(input: Array, order: usize = 3, output: Option<DType> = "float64", mode: Mode = "mirror")
         -> Array [cost(Sort)] => ndimage::spline_filter(&input, order, output.unwrap_or(input.dtype()), mode);

@@ -9,7 +9,9 @@ use crate::device::block_on;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::ix;
-use crate::ops::{Side, Total, broadcast_arrays, stack};
+use crate::layout::{Layout, Order};
+use crate::ops::common::narrow;
+use crate::ops::{PadMode, Side, Total, broadcast_arrays, stack};
 
 /// Labels within a range this many times their number, or up to `SMALL_RANGE`, each have a bin without a search.
 const SPARSEST_INDEX: usize = 4;
@@ -158,6 +160,18 @@ async fn extremes(bins: &Array, count: usize, values: &Array, extreme: Extreme) 
     Ok(found)
 }
 
+/// Whether each cell is first or last in a run of one bin along the last axis. Only those can touch a box's sides.
+fn run_ends(bins: &Array, unwanted: usize) -> Result<Array> {
+    let last = bins.ndim() - 1;
+    let widths: Vec<_> = (0..=last).map(|axis| if axis == last { (1, 1) } else { (0, 0) }).collect();
+    let padded = bins.pad(&widths, PadMode::Constant((-1).into()))?;
+    let beside = |first| narrow(&padded, last, first, bins.shape()[last]).into();
+    let inputs = [beside(0), beside(1), beside(2), (unwanted as i64).into()];
+    compose(bins.device(), inputs, Some(Order::C), |[before, bin, after, unwanted]| {
+        (bin.not_equal(before) | bin.not_equal(after)) & bin.not_equal(unwanted)
+    })
+}
+
 /// The box around each label from 1 to `max_label`, or to the greatest. For each label and axis it has the int64 first
 /// index and the one past the last, or two zeros if the label is absent. It waits for the device.
 pub fn find_objects(labels: &Array, max_label: Option<usize>) -> Result<Array> {
@@ -176,9 +190,14 @@ pub async fn find_objects_async(labels: &Array, max_label: Option<usize>) -> Res
         };
         ensure!(count <= most, Limit, "there are {count} labels, but the limit is {most}");
         ensure!(labels.shape().iter().all(|&length| length <= most), Limit, "an axis is longer than {most}");
-        let (bins, mut boxes) = (bins_of_range(labels, 1, count)?, Vec::new());
-        for axis in 0..labels.ndim() {
-            let places = indices(device, labels.shape(), axis)?.astype(DType::I32)?;
+        let bins = bins_of_range(labels, 1, count)?;
+        let ends = run_ends(&bins, count)?.flatnonzero_async().await?;
+        let (bins, mut boxes) = (bins.reshape(&[-1])?.take(&ends, 0)?, Vec::new());
+        for (&length, &pitch) in labels.shape().iter().zip(&Layout::contiguous(labels.shape(), Order::C).strides) {
+            let inputs = [(&ends).into(), (pitch as i64).into(), (length as i64).into()];
+            let places = compose(device, inputs, None, |[end, pitch, length]| {
+                (end.floor_divide(pitch) % length).astype(DType::I32)
+            })?;
             let first = extremes(&bins, count + 1, places.eval()?, Extreme::Least).await?;
             let end = add(extremes(&bins, count + 1, &places, Extreme::Greatest).await?, 1)?;
             boxes.push(r#where(greater(&end, 0)?.expand_dims(&[1])?, stack(&[&first, &end], 1)?, 0)?);

@@ -15,6 +15,7 @@
 
 mod binary;
 mod components;
+mod distance;
 mod filter;
 mod gaussian;
 mod grey;
@@ -26,6 +27,7 @@ mod transforms;
 
 pub use binary::*;
 pub use components::{label, label_async};
+pub use distance::distance_transform_edt;
 pub use filter::{Filter, Footprint, Mode};
 pub use gaussian::{Gaussian, gaussian_filter, gaussian_gradient_magnitude, gaussian_laplace};
 pub use grey::*;

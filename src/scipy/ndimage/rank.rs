@@ -1,21 +1,25 @@
 //! The cell of a given rank in each window.
 //!
 //! Cells become integers of the same order. A small window goes through a sorting network in registers. A larger one
-//! finds its answer a bit at a time, by counting the cells below a guess, so one shader serves every size.
+//! finds its answer a bit at a time, by counting the cells below a guess, so one shader serves every size. A long line
+//! is cheaper still: neighbouring windows share one sorted segment.
 
 use super::filter::{Filter, Footprint, ensure_real, finish};
 use super::grey::widened;
-use crate::array::functions::{add, greater_equal, less, logical_and, r#where};
+use crate::array::functions::{add, bitwise_and, greater_equal, less, logical_and, r#where};
 use crate::array::{Array, Input, Operand, compose, elementwise, require};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Expr, Formula, Op, Value};
 use crate::layout::{Dims, Layout, Order};
-use crate::ops::common::named;
-use crate::scipy::fold::Windows;
+use crate::ops::PadMode;
+use crate::ops::common::{named, narrow};
+use crate::scipy::fold::{Windows, fold_pairs};
 
 /// A network for more cells takes seconds to compile.
 const MAX_SORTED: usize = 64;
+/// The table of offsets in `by_segments` grows with the square of a line's length.
+const MAX_LINE: usize = 2048;
 
 #[derive(Clone, Copy)]
 enum Rank {
@@ -105,9 +109,12 @@ fn select(input: &Array, rank: Rank, footprint: &Footprint, how: &Filter) -> Res
         Some(cells) => rank.among_true(cells)?.into(),
     };
     let cells = cells.map(|cells| cells.copy_in(Order::C)?.eval().cloned()).transpose()?;
+    let is_line = cells.is_none() && (MAX_SORTED + 1..=MAX_LINE).contains(&size) && input.size() > 0;
     // The network's shifted views must share a binding.
     let mut found = if size <= MAX_SORTED && (field.nbytes() as u64) < device.limits().max_binding_size / 2 {
         by_network(field.eval()?, &shape, cells.as_ref(), place, range.1)?
+    } else if let Some(axis) = shape.iter().position(|&length| is_line && length == size) {
+        by_segments(&field, axis, size, rank.among(size)?)?
     } else {
         by_counting(Windows::new(field, &shape), cells, place, key, range, input)?
     };
@@ -168,6 +175,40 @@ fn by_network(field: &Array, window: &[usize], cells: Option<&Array>, place: Ope
         formula.convert(chosen, field.dtype())
     };
     elementwise(field.device(), &mut inputs, Some(Order::C), &build)?.eval().cloned()
+}
+
+/// Sorts overlapping segments of the lines along `axis`. Each window then walks up its segment's order, and counts the
+/// cells that are its own until it has passed `place` of them.
+fn by_segments(field: &Array, axis: usize, window: usize, place: usize) -> Result<Array> {
+    /// A total has the count of own cells in these units, and below them the count of steps before the answer.
+    const OWN: i32 = 1 << 16;
+    let (device, lines) = (field.device(), field.swapaxes(axis as isize, -1)?);
+    let (mut shape, last) = (Dims::from(lines.shape()), lines.ndim() - 1);
+    let (rows, count) = (lines.size() / shape[last], shape[last] + 1 - window);
+    let sharing = window.min(count);
+    let (segments, length) = (count.div_ceil(sharing), sharing + window - 1);
+
+    let padding = [(0, 0), (0, segments * sharing - count)];
+    let lines = lines.reshape(&[rows, shape[last]])?.pad(&padding, PadMode::Edge)?.as_contiguous(Order::C)?;
+    let layout = Layout {
+        offset: lines.eval()?.layout().offset,
+        shape: [rows, segments, length][..].into(),
+        strides: [lines.shape()[1] as isize, sharing as isize, 1][..].into(),
+    };
+    let cells = lines.with_layout(layout).copy_in(Order::C)?.reshape(&[rows * segments, length])?;
+    let order = cells.argsort(-1)?.astype(DType::I32)?;
+
+    let positions = Input::Positions(Layout::dense(&[sharing, length], &[0]));
+    let offsets = compose(device, [positions], Some(Order::C), |[offset]| offset.astype(DType::I32))?;
+    let (widths, goal) = (device.full(&[length], window, DType::I32)?, (place as i32 + 1) * OWN);
+    let step = |[total, cell, offset, width, goal]: [Expr; 5]| {
+        let counted = (cell - offset).astype(DType::U32).less(width.astype(DType::U32)).r#where(&total + OWN, &total);
+        &counted + counted.less(goal).astype(DType::I32)
+    };
+    let steps = bitwise_and(fold_pairs([&order, &offsets], Some(&widths), 0.into(), goal.into(), step)?, OWN - 1)?;
+    shape[last] = segments * sharing;
+    let found = cells.take_along_axis(&order.take_along_axis(&steps, 1)?, 1)?.reshape(&shape[..])?;
+    narrow(&found, last, 0, count).swapaxes(axis as isize, -1)?.copy_in(Order::C)
 }
 
 /// The answer is the greatest guess that has no more than `place` cells below it.

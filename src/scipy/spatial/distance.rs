@@ -75,9 +75,13 @@ struct Points {
 }
 
 impl Points {
+    fn fold(&self, parameter: f64, step: impl FnOnce([Expr; 5]) -> Expr) -> Result<Array> {
+        fold_pairs(self.sets.each_ref(), self.weights.as_ref(), 0.into(), parameter.into(), step)
+    }
+
     /// The weighted sum of a term of each pair of elements, and of `parameter`.
     fn sum(&self, parameter: f64, term: impl FnOnce(Expr, Expr, Expr) -> Expr) -> Result<Array> {
-        fold_pairs(self.sets.each_ref(), self.weights.as_ref(), parameter, |[total, u, v, weight, parameter]| {
+        self.fold(parameter, |[total, u, v, weight, parameter]| {
             total + if self.weights.is_some() { term(u, v, parameter) * weight } else { term(u, v, parameter) }
         })
     }
@@ -118,12 +122,10 @@ impl Points {
             Metric::Euclidean | Metric::Minkowski(2.0) => sqrt(self.squares()?),
             Metric::SquaredEuclidean => self.squares(),
             Metric::Cityblock | Metric::Minkowski(1.0) => self.sum(0.0, |u, v, _| (u - v).abs()),
-            Metric::Chebyshev | Metric::Minkowski(f64::INFINITY) => {
-                fold_pairs(self.sets.each_ref(), self.weights.as_ref(), 0.0, |[total, u, v, weight, _]| {
-                    let greater = total.maximum((u - v).abs());
-                    if is_weighted { weight.greater(0).r#where(greater, total) } else { greater }
-                })
-            }
+            Metric::Chebyshev | Metric::Minkowski(f64::INFINITY) => self.fold(0.0, |[total, u, v, weight, _]| {
+                let greater = total.maximum((u - v).abs());
+                if is_weighted { weight.greater(0).r#where(greater, total) } else { greater }
+            }),
             &Metric::Minkowski(p) => {
                 ensure!(p > 0.0, Value, "p must be positive, not {p}");
                 pow(self.sum(p, |u, v, p| (u - v).abs().pow(p))?, 1.0 / p)
@@ -193,7 +195,11 @@ pub fn cdist(a: &Array, b: &Array, metric: &Metric, weights: Option<&Array>) -> 
 /// The distance between each pair of rows: the part of [`cdist`] above the diagonal, row by row.
 pub fn pdist(points_as_rows: &Array, metric: &Metric, weights: Option<&Array>) -> Result<Array> {
     let x = points_as_rows;
-    named("pdist", || condensed(&points(x, x, weights)?.distances(metric, || doubles(x))?))
+    named("pdist", || match (points(x, x, weights)?, metric) {
+        // Only half of the squares need a root.
+        (points, Metric::Euclidean) => sqrt(condensed(&points.squares()?)?),
+        (points, _) => condensed(&points.distances(metric, || doubles(x))?),
+    })
 }
 
 /// How many elements lie above the diagonal in the rows before this one.

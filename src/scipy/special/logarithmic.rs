@@ -3,7 +3,7 @@
 use std::f64::consts::LN_2;
 
 use super::formula;
-use crate::array::functions::{divide, exp, subtract};
+use crate::array::functions::{exp, subtract};
 use crate::array::{Array, Input, Operand, compose};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
@@ -127,8 +127,10 @@ pub fn softmax(x: &Array, axes: impl Into<Axes>) -> Result<Array> {
     named("softmax", || {
         let (dtype, working) = sum_dtypes(x.dtype())?;
         let x = x.astype(working)?;
-        let terms = exp(subtract(&x, greatest(&x, &kept)?)?)?;
-        divide(&terms, terms.sum(kept)?)?.astype(dtype)
+        let most = greatest(&x, &kept)?;
+        // Computing the terms twice is quicker than storing them.
+        let total = exp(subtract(&x, &most)?)?.sum(kept)?;
+        of([&x, &most, &total], |[x, most, total]| ((x - most).exp() / total).astype(dtype))
     })
 }
 

@@ -283,6 +283,14 @@ export async function binaryFillHoles(...given: unknown[]): Promise<NDArray> {
   return call("scipy.ndimage.binary_fill_holes", given);
 }
 
+/** Each cell's distance to the nearest cell that is zero. */
+export function distanceTransformEdt(input: NDArray, sampling?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null): NDArray;
+/** Each cell's distance to the nearest cell that is zero. */
+export function distanceTransformEdt(input: NDArray, options: { sampling?: Scalar | string | readonly (Scalar | string | readonly Scalar[])[] | null }): NDArray;
+export function distanceTransformEdt(...given: unknown[]): NDArray {
+  return call("scipy.ndimage.distance_transform_edt", given);
+}
+
 /** The coefficients of the spline that passes through every cell. */
 export function splineFilter(input: NDArray, order?: number, options?: { output?: DType | null; mode?: "reflect" | "constant" | "nearest" | "mirror" | "wrap" | "grid-mirror" | "grid-constant" | "grid-wrap" }): NDArray;
 /** The coefficients of the spline that passes through every cell. */

@@ -45,6 +45,7 @@ __all__ = [
     "binary_closing",
     "binary_propagation",
     "binary_fill_holes",
+    "distance_transform_edt",
     "spline_filter",
     "spline_filter1d",
     "map_coordinates",
@@ -237,6 +238,11 @@ def binary_propagation(input: ArrayLike, structure: ArrayLike = None, mask: Arra
 def binary_fill_holes(input: ArrayLike, structure: ArrayLike = None, output: DTypeLike = None, origin: Any = 0, *, axes: Ints | None = None) -> Array:
     """Sets the cells that the background cannot reach from the edges."""
     return FUNCTIONS["scipy.ndimage.binary_fill_holes"](input, structure, output, origin, axes)
+
+
+def distance_transform_edt(input: ArrayLike, sampling: Any = None) -> Array:
+    """Each cell's distance to the nearest cell that is zero."""
+    return FUNCTIONS["scipy.ndimage.distance_transform_edt"](input, sampling)
 
 
 def spline_filter(input: ArrayLike, order: int = 3, output: DTypeLike = "float64", mode: str = "mirror") -> Array:
