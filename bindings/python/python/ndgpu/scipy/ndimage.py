@@ -12,7 +12,8 @@ from ndgpu._generated import scipy_ndimage as _rows
 from ndgpu._ndgpu import Array
 from ndgpu.scipy._lacking import lacking as _lacking
 
-__all__ = [*_rows.__all__, "sum"]
+__all__ = ["sum"]
+__all__ += _rows.__all__
 __getattr__ = _lacking(__name__)
 
 
