@@ -101,8 +101,23 @@ struct BetaParts {
     logarithm: F64,
 }
 
-// Reflects each gamma function of a number that is not positive. `sum` is a + b.
-fn beta_parts(a: F64, b: F64, sum: F64) -> BetaParts {
+// a + b with its rounding error.
+fn exact_sum(a: F64, b: F64) -> Sum_f64 {
+    let swaps = less_f64(abs_f64(a), abs_f64(b));
+    return ordered_sum_f64(select(a, b, swaps), select(b, a, swaps));
+}
+
+// An argument of a gamma function, and an exact angle with the same sin(pi x). Near a pole rounding would spoil that.
+struct GammaArgument {
+    value: F64,
+    angle: Sum_f64,
+}
+
+// Reflects each gamma function of a number that is not positive. The last argument is the sum of the others.
+fn beta_parts(left: GammaArgument, right: GammaArgument, total: GammaArgument) -> BetaParts {
+    let a = left.value;
+    let b = right.value;
+    let sum = total.value;
     let small = minimum_f64(a, b);
     let large = maximum_f64(a, b);
     let one = lit_f64(1.0);
@@ -113,7 +128,11 @@ fn beta_parts(a: F64, b: F64, sum: F64) -> BetaParts {
     if less_equal_f64(small, lit_f64(0.0)) {
         var sines: array<F64, 3>;
         for (var i = 0u; i < 3u; i++) {
-            sines[i] = sinpi_over_pi_f64(select(select(small, large, i == 1u), sum, i == 2u));
+            let is_left = less_f64(a, b) == (i == 0u);
+            let high = select(select(right.angle.high, left.angle.high, is_left), total.angle.high, i == 2u);
+            let low = select(select(right.angle.low, left.angle.low, is_left), total.angle.low, i == 2u);
+            let whole = round_f64(high);
+            sines[i] = negate_if_f64(sinpi_over_pi_f64(add_f64(subtract_f64(high, whole), low)), is_odd_whole_f64(whole));
         }
         let has_two = less_equal_f64(large, lit_f64(0.0));
         let is_sum_reflected = less_equal_f64(sum, lit_f64(0.0));
@@ -129,13 +148,19 @@ fn beta_parts(a: F64, b: F64, sum: F64) -> BetaParts {
     return BetaParts(factor, negate_if_f64(betaln_positive(first, second), is_inverted));
 }
 
+fn plain_beta_parts(a: F64, b: F64) -> BetaParts {
+    let zero = lit_f64(0.0);
+    let sum = exact_sum(a, b);
+    return beta_parts(GammaArgument(a, Sum_f64(a, zero)), GammaArgument(b, Sum_f64(b, zero)), GammaArgument(sum.high, sum));
+}
+
 fn beta_f64(a: F64, b: F64) -> F64 {
-    let parts = beta_parts(a, b, add_f64(a, b));
+    let parts = plain_beta_parts(a, b);
     return scaled_exp_f64(parts.factor, 0, parts.logarithm, lit_f64(0.0));
 }
 
 fn betaln_f64(a: F64, b: F64) -> F64 {
-    let parts = beta_parts(a, b, add_f64(a, b));
+    let parts = plain_beta_parts(a, b);
     return add_f64(parts.logarithm, log_f64(abs_f64(parts.factor)));
 }
 
@@ -155,7 +180,9 @@ fn binom_f64(n: F64, k: F64) -> F64 {
         }
         result = select(result, lit_f64(0.0), less_f64(fewer, lit_f64(0.0)));
     } else {
-        let parts = beta_parts(add_f64(rest, one), add_f64(k, one), add_f64(n, lit_f64(2.0)));
+        let left = GammaArgument(add_f64(rest, one), exact_sum(k, negative_f64(n)));
+        let right = GammaArgument(add_f64(k, one), Sum_f64(negative_f64(k), lit_f64(0.0)));
+        let parts = beta_parts(left, right, GammaArgument(add_f64(n, lit_f64(2.0)), Sum_f64(n, lit_f64(0.0))));
         let factor = divide_f64(one, multiply_f64(parts.factor, add_f64(n, one)));
         result = scaled_exp_f64(factor, 0, negative_f64(parts.logarithm), lit_f64(0.0));
     }

@@ -97,6 +97,8 @@ CHANCES = [evenly(0, 1), decades(-5, -1), decades(-37, -5), 1 - decades(-7, -1),
 POSITIVE = [evenly(0, 2), evenly(1, 10), evenly(5, 90), evenly(90, 700), decades(-30, 0)]
 GAMMAS = [*LINE[:4], evenly(-180, 180), whole(1, 170), evenly(1.4, 1.5)]
 BETAS = [(evenly(0, 9), evenly(0, 9)), (decades(-5, 3), decades(-5, 12)), (evenly(-20, 20), evenly(-20, 20))]
+# The sum of the first pair, and the difference of the second, round near a pole.
+BETAS += [([-14.428812833028255, -3.9829371889104195], [-4.548126893810522, 86])]
 LARGE = decades(1, 6)
 INCOMPLETE = [
     (evenly(0, 20), evenly(0, 30)),
@@ -157,7 +159,7 @@ ACCURACY = {
     "betaln": (lambda a, b: mp.log(abs(mp.beta(a, b))), BETAS, 16, lambda y, *_: max(abs(y), 8)),
     "binom": (
         mp.binomial,
-        [*BETAS[::2], (whole(0, 1000), whole(0, 300)), (evenly(-50, 50), whole(0, 90))],
+        [BETAS[0], *BETAS[2:], (whole(0, 1000), whole(0, 300)), (evenly(-50, 50), whole(0, 90))],
         100,
         by_logarithm,
     ),

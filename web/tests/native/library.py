@@ -22,8 +22,8 @@ FUNCTIONS_IN_A_KERNEL = {"f64": 6, "c128": 3}
 FEATURES = ["bits", "random", "special"]
 SPECIAL = re.findall(r"^ +(\w+)\(.*\) = \w+\(", (ROOT / "src/scipy/special/routines.rs").read_text(), re.M)
 SAMPLERS = ["random_gamma", "random_log_gamma", "random_von_mises", "random_poisson", "random_zipf"]
-# In float64 each routine takes seconds to compile, so one of each shader file stands for all, except in the full run.
-LONG_ROUTINES = ["ndtr", "gamma", "gammainc", "k0", "kv", "random_poisson"]
+# In float64 each routine takes SwiftShader seconds to compile, so these stand for all, except in the full run.
+LONG_ROUTINES = ["ndtr", "kv"]
 
 
 def copies(directives):

@@ -13,7 +13,6 @@ from ndgpu._ndgpu import Array
 from ndgpu.scipy._lacking import lacking as _lacking
 
 __all__ = ["sum"]
-__all__ += _rows.__all__
 __getattr__ = _lacking(__name__)
 
 
@@ -73,6 +72,7 @@ def _storing(row: Callable[..., Array]) -> Callable[..., Array]:
 if TYPE_CHECKING:  # A type checker believes the first definition that it sees.
     from ndgpu._generated.scipy_ndimage import *  # type: ignore[assignment]  # noqa: F403
 else:
+    __all__ += _rows.__all__
     globals().update({name: _storing(getattr(_rows, name)) for name in _rows.__all__ if name not in globals()})
 
 sum = _rows.sum_labels
