@@ -133,7 +133,6 @@ ROWS = {
     # Elementwise
     "i0": "xp.i0(x)",
     "sinc": "xp.sinc(x)",
-    "i0": "xp.i0(x)",
     "nan_to_num": "xp.nan_to_num(x)",
     "heaviside": "xp.heaviside(x, 0.5)",
     "float_power": "xp.float_power(u, x)",

@@ -2813,6 +2813,13 @@ ndgpu_status ndgpu_scipy_ndimage_binary_fill_holes(struct ndgpu_array *input,
                                                    size_t option_count,
                                                    struct ndgpu_array **out);
 
+// Each cell's distance to the nearest cell that is zero.
+// Options: sampling=None.
+ndgpu_status ndgpu_scipy_ndimage_distance_transform_edt(struct ndgpu_array *input,
+                                                        const struct ndgpu_argument *options,
+                                                        size_t option_count,
+                                                        struct ndgpu_array **out);
+
 // The coefficients of the spline that passes through every cell.
 // Options: order=3, output="float64", mode="mirror".
 ndgpu_status ndgpu_scipy_ndimage_spline_filter(struct ndgpu_array *input,

@@ -2126,6 +2126,13 @@ pub unsafe extern "C" fn ndgpu_scipy_ndimage_binary_fill_holes(input: *mut ndgpu
     create(out, || Call::new("scipy.ndimage.binary_fill_holes")?.array("input", input)?.options(options, option_count)?.run_for_one())
 }
 
+/// Each cell's distance to the nearest cell that is zero.
+/// Options: sampling=None.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndgpu_scipy_ndimage_distance_transform_edt(input: *mut ndgpu_array, options: *const ndgpu_argument, option_count: usize, out: *mut *mut ndgpu_array) -> ndgpu_status {
+    create(out, || Call::new("scipy.ndimage.distance_transform_edt")?.array("input", input)?.options(options, option_count)?.run_for_one())
+}
+
 /// The coefficients of the spline that passes through every cell.
 /// Options: order=3, output="float64", mode="mirror".
 #[unsafe(no_mangle)]
