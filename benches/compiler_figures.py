@@ -84,6 +84,7 @@ class Workload(NamedTuple):
     generator: str
     run: Callable[[Inputs], Any]
     profile: str = "gpu"
+    fusion: bool | None = None
 
 
 MILLION = 1 << 20
@@ -106,7 +107,8 @@ WORKLOADS = [
     Workload("cumsum", "scan", lambda new: nd.cumsum(new(MILLION))),
     Workload("cumsum of short rows", "scan", lambda new: nd.cumsum(new(4096, 100), 1)),
     Workload("x[mask]", "compaction", lambda new: new(MILLION)[new(MILLION) < 0.5]),
-    Workload("x[indices]", "gather", lambda new: new(MILLION)[new.indices(MILLION, MILLION)]),
+    Workload("x[indices]", "map", lambda new: new(MILLION)[new.indices(MILLION, MILLION)]),
+    Workload("x[indices], unfused", "gather", lambda new: new(MILLION)[new.indices(MILLION, MILLION)], fusion=False),
     Workload(
         "x[indices] = v", "scatter", lambda new: assign(new(MILLION), new.indices(MILLION, MILLION), new(MILLION))
     ),
@@ -197,7 +199,7 @@ def compile_folder(folder: Path, card: str, options: argparse.Namespace) -> list
 def dump(workload: Workload, folder: Path) -> None:
     """On a device of its own, because a shader is dumped only when it is compiled."""
     os.environ["NDGPU_DUMP"] = str(folder)
-    device = nd.Device(profile=workload.profile)
+    device = nd.Device(profile=workload.profile, fusion=workload.fusion)
     nd.eval(workload.run(Inputs(device)))
     device.synchronize()
 
