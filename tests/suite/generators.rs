@@ -1,11 +1,11 @@
 //! Every generator in every dtype.
 
 use ndgpu::stencil::{Mode, create_kernel_with, parse};
-use ndgpu::{Array, DType, Histogram, Op, RawKernel, Result, Side, args, capture_shaders, ix, s};
+use ndgpu::{Array, DType, Device, Histogram, Op, RawKernel, Result, Side, args, capture_shaders, ix, s};
 
 use crate::support::*;
 
-fn check(dtype: DType) -> Result<()> {
+fn check(dtype: DType, unfused: &Device) -> Result<()> {
     let new = |data: &[f64], shape: &[usize]| upload(&device(), data, shape, dtype);
     let expect = |what: &str, result: Array, expected: &[u8]| {
         let cast = |&count: &u8| f64::from(if result.dtype() == DType::Bool { count.min(1) } else { count });
@@ -24,7 +24,9 @@ fn check(dtype: DType) -> Result<()> {
         expect("selection", long.partition(&[length as isize / 2], 0)?.slice(s![length as isize / 2])?, &[1]);
     }
     expect("search", x.sort(0)?.searchsorted(&x, Side::Left, None)?, &[1, 0, 1, 1]);
-    expect("gather", x.take(&places, 0)?, &[0, 1]);
+    expect("look-up", x.take(&places, 0)?, &[0, 1]);
+    let table = upload(unfused, &[1.0, 0.0, 1.0, 1.0], &[4], dtype);
+    expect("gather", table.take(&unfused.array(&[1i64, 3], &[2])?, 0)?, &[0, 1]);
     let y = new(&[0.0; 4], &[4]);
     y.set(ix![&places], x.slice(s![2..])?)?;
     expect("scatter", y.clone(), &[0, 1, 0, 1]);
@@ -54,8 +56,10 @@ fn check(dtype: DType) -> Result<()> {
 #[test]
 #[ignore = "scripts/test-platforms runs it once, for its shaders"]
 fn every_generator_serves_every_dtype() {
+    // With fusion, only a table past a binding needs the gather's own kernel.
+    let unfused = Device::options().fusion(false).open().unwrap();
     for &dtype in DType::ALL {
-        let (outcome, shaders) = capture_shaders(|| check(dtype));
+        let (outcome, shaders) = capture_shaders(|| check(dtype, &unfused));
         outcome.unwrap();
         let is_used = |generator: &str| shaders.iter().any(|shader| shader.name.starts_with(generator));
         for generator in [

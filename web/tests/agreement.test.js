@@ -12,14 +12,14 @@ const answers = JSON.parse(readFileSync(process.env.NDGPU_ANSWERS, "utf8"));
 const { page, inPage } = await openSession();
 const ran = new Set();
 
-async function check(name, profile, cases) {
+async function check(name, options, cases) {
   const report = await page.evaluate(
-    async ([name, profile, cases]) => {
-      const gpu = await nd.openDevice({ profile });
+    async ([name, options, cases]) => {
+      const gpu = await nd.openDevice(options);
       const checks = await import("/web/tests/page/agreement.js");
       return checks[name](gpu, cases).finally(() => gpu.dispose());
     },
-    [name, profile, cases],
+    [name, options, cases],
   );
   for (const name of report.functions) ran.add(name);
   assert.deepEqual(report.mistakes, []);
@@ -39,11 +39,14 @@ for (const cases of answers.generators) {
   const { dtype } = cases.x;
   test(`every generator and function agrees for ${dtype}`, async () => {
     const calls = answers.library.filter(({ operands }) => operands.dtype === dtype);
-    const library = await check("checkLibrary", "auto", calls);
+    const library = await check("checkLibrary", { profile: "auto" }, calls);
+    // With fusion, only a table past a binding needs the gather's own kernel.
+    const onlyGather = { ...cases, answers: { gather: cases.answers.gather } };
+    const unfused = await check("checkGenerators", { profile: "auto", fusion: false }, onlyGather);
     // On a software adapter, these are the two tables of parameters.
     for (const profile of ["auto", "portable"]) {
-      const report = await check("checkGenerators", profile, cases);
-      const used = [...library.generators, ...report.generators];
+      const report = await check("checkGenerators", { profile }, cases);
+      const used = [...library.generators, ...unfused.generators, ...report.generators];
       // With a GPU's parameters, one kernel sorts these rows, and nothing is left to merge.
       if (profile === "portable") used.push("merge");
       // A contraction of bool, or of emulated integers, is a reduction.
