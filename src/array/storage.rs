@@ -13,7 +13,7 @@ use crate::device::{Buffer, Deferred, Device, Queue, TapeId};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::kernel::{self, Region, Source};
-use crate::layout::{ByteSet, Layout, Order, checked_bytes};
+use crate::layout::{ByteSet, Layout, MAX_SIZE, Order, checked_bytes};
 use crate::work::{Kind, Work, note};
 
 enum State {
@@ -217,6 +217,23 @@ impl Storage {
     /// Gives a buffer that may be changed in place, since nothing deferred reads it any more.
     pub fn settle(&self, queue: &mut Queue) -> Result<Arc<Buffer>> {
         let buffer = self.evaluate(queue)?;
+        let (needed, words) = (buffer.bytes_of_readers(), self.bytes.div_ceil(4));
+        // Readers that are too large to store keep the old buffer, and the array goes on in a copy.
+        if needed > self.bytes
+            && needed > self.device.free_memory() / 2
+            && words <= MAX_SIZE as u64
+            && queue.may_move(&buffer)
+        {
+            let (copy, layout) = (queue.allocate(self.bytes)?, Layout::contiguous(&[words as usize], Order::C));
+            let [from, to] = [buffer, copy.clone()].map(|it| Region {
+                source: Source::Buffer(it),
+                dtype: DType::U32,
+                layout: layout.clone(),
+            });
+            kernel::run(queue, &[Work::new(Kind::Copy, [from], [to])])?;
+            self.move_to(copy.clone());
+            return Ok(copy);
+        }
         buffer.compute_readers(queue)?;
         Ok(buffer)
     }

@@ -62,9 +62,14 @@ impl Buffer {
         self.readers.lock().live()
     }
 
+    /// The memory that its readers would take.
+    pub fn bytes_of_readers(&self) -> u64 {
+        self.live_readers().iter().map(footprint).fold(0, u64::saturating_add)
+    }
+
     /// Whether to leave it to its readers when its array is overwritten. Small ones are better computed.
     pub fn is_worth_leaving_to_readers(&self) -> bool {
-        2 * self.live_readers().iter().map(footprint).sum::<u64>() > self.bytes()
+        self.bytes_of_readers() > self.bytes() / 2
     }
 
     /// Computes its readers, so that it may be changed.
@@ -148,7 +153,7 @@ impl Device {
             // Each visit is paid for by an allocation, so that many readers don't make a loop quadratic.
             bytes_until_sweep.store(1 + readers.len() as u64 * SMALLEST_BUFFER, Ordering::Relaxed);
         }
-        readers.retain(|reader| reader.orphaned_bytes() > 2 * footprint(reader));
+        readers.retain(|reader| reader.orphaned_bytes() > footprint(reader).saturating_mul(2));
         readers
     }
 }

@@ -158,8 +158,16 @@ def test_the_nearest_centres_need_no_room(features):
     device, rng = nd.Device(limits={"max_memory": 3 << 20}), np.random.default_rng(1)
     host = [rng.integers(0, 99, (count, features)).astype("f4") for count in (2000, 500)]
     points, centres = (nd.asarray(x, device=device) for x in host)
-    nearest = ((points[:, None] - centres) ** 2).sum(2).argmin(1)
-    assert_matches(nearest, scipy.spatial.distance.cdist(*host, "sqeuclidean").argmin(1))
+    for _ in range(2):
+        distances, expected = (
+            ((points[:, None] - centres) ** 2).sum(2),
+            scipy.spatial.distance.cdist(*host, "sqeuclidean"),
+        )
+        assert_matches(distances.argmin(1), expected.argmin(1))
+        centres[0], host[1][0] = points[0], host[0][0]
+        centres[nd.asarray([7], device=device)] = host[1][7] = 50
+        assert_matches(distances.argmin(0), expected.argmin(0))
+        assert_matches(centres, host[1])
 
 
 def test_more_than_the_device_has_is_refused_and_it_goes_on():
