@@ -54,6 +54,15 @@ class Zipf:
         self.ppf = lambda levels: grid[np.minimum(np.searchsorted(self.cdf(grid), levels), len(grid) - 1)]
 
 
+class Logseries:
+    """SciPy's search for a quantile fails far out in the tail."""
+
+    def __init__(self, p):
+        totals = np.cumsum(stats.logser(p).pmf(np.arange(1000)))
+        self.cdf, self.ppf = totals.take, totals.searchsorted
+        self.support = lambda: (1, math.inf)
+
+
 # A method, SciPy's law for its parameters, and those to try. They straddle each change of algorithm.
 FLOATS = {
     "standard_exponential": (stats.expon, [()]),
@@ -89,7 +98,7 @@ COUNTS = {
         lambda good, bad, taken: stats.hypergeom(good + bad, good, taken),
         [(3, 4, 2), (20, 20, 20), (19, 20, 20), (900, 70, 300), (70, 900, 800), (900, 700, 1000), (50, 10**6, 10**4)],
     ),
-    "logseries": (stats.logser, [(0.1,), (0.95,)]),
+    "logseries": (Logseries, [(0.1,), (0.95,)]),
     "zipf": (Zipf, [(1.05,), (2,), (6,)]),
 }
 
