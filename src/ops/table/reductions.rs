@@ -97,8 +97,10 @@ functions! {
 
     /// The mean of the elements that are not NaN.
     fn nanmean(x: Array, /, axis: Axes = None, dtype: Option<DType> = None, out: CastOut = None, keepdims: bool = false,
-        *, r#where: Operand = true) -> Computed [small, cost(Pass)] =>
-        cast(averaged(x, dtype, &out)?.mean_with(axis.keepdims(keepdims), &only(r#where).skip_nan(true))?, dtype);
+        *, r#where: Operand = true) -> Computed [small, cost(Pass)] => {
+        let x = averaged(keeping_nan("nanmean", x, dtype)?, dtype, &out)?;
+        cast(x.mean_with(axis.keepdims(keepdims), &only(r#where).skip_nan(true))?, dtype)
+    };
 
     /// The least element that is not NaN.
     fn nanmin(x: Array, /, axis: Axes = None, out: CastOut = None, keepdims: bool = false,
@@ -122,7 +124,7 @@ functions! {
     fn nanvar(x: Array, /, axis: Axes = None, dtype: Option<DType> = None, out: CastOut = None, ddof: f64 = 0,
         keepdims: bool = false, *, correction: Option<f64> = None, r#where: Operand = true, mean: Option<Array> = None)
         -> Computed [cost(Pass)] => {
-        let (x, ddof) = (widened(x, dtype, &out)?, either(ddof, correction)?);
+        let (x, ddof) = (widened(keeping_nan("nanvar", x, dtype)?, dtype, &out)?, either(ddof, correction)?);
         cast(x.var_with(axis.keepdims(keepdims), ddof, mean.as_ref(), &only(r#where).skip_nan(true))?, dtype)
     };
 
@@ -130,7 +132,7 @@ functions! {
     fn nanstd(x: Array, /, axis: Axes = None, dtype: Option<DType> = None, out: CastOut = None, ddof: f64 = 0,
         keepdims: bool = false, *, correction: Option<f64> = None, r#where: Operand = true, mean: Option<Array> = None)
         -> Computed [cost(Pass)] => {
-        let (x, ddof) = (widened(x, dtype, &out)?, either(ddof, correction)?);
+        let (x, ddof) = (widened(keeping_nan("nanstd", x, dtype)?, dtype, &out)?, either(ddof, correction)?);
         cast(x.std_with(axis.keepdims(keepdims), ddof, mean.as_ref(), &only(r#where).skip_nan(true))?, dtype)
     };
 
@@ -216,6 +218,13 @@ fn widened(x: Array, dtype: Option<DType>, out: &CastOut) -> Result<Array> {
 /// With an integer dtype, NumPy truncates each element before it adds them.
 fn averaged(x: Array, dtype: Option<DType>, out: &CastOut) -> Result<Array> {
     if dtype.is_some_and(|dtype| !dtype.is_inexact()) { cast(x, dtype) } else { widened(x, dtype, out) }
+}
+
+/// `x`, unless `dtype` would turn its NaNs into numbers.
+fn keeping_nan(name: &str, x: Array, dtype: Option<DType>) -> Result<Array> {
+    let own = x.dtype();
+    ensure!(!own.is_inexact() || dtype.is_none_or(DType::is_inexact), DType, "{name}: {own} needs an inexact dtype");
+    Ok(x)
 }
 
 fn either(ddof: f64, correction: Option<f64>) -> Result<f64> {
