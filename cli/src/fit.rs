@@ -12,14 +12,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::ArgMatches;
 use indicatif::ProgressBar;
+use ndgpu::Device;
 use ndgpu::sas::{
     DataFile, DataSet, FitFile, FitOptions, FitResult, FitStatus, Model, Precision, choose_curves, fit_with,
-    load_model, with_flags,
+    load_model_with, with_flags,
 };
 use signal_hook::consts::SIGINT;
 
 use crate::fit_options::{self, Scan};
-use crate::{devices, files};
+use crate::{devices, files, python};
 
 const NOT_CONVERGED: u8 = 3;
 /// What a shell reports for Ctrl-C.
@@ -45,7 +46,7 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
     let sets = choose(arguments, &paths, &files)?;
     let device = devices::open(arguments)?;
     let precision = arguments.get_one("precision").copied().unwrap_or(Precision::best_on(&device));
-    let model = load_model(arguments.get_one::<String>("model").expect("it is required"), precision, Some(&device))?;
+    let model = load(arguments.get_one::<String>("model").expect("it is required"), precision, &device)?;
     let (mut result, is_interrupted) = fit_with_progress(&model, &sets, &options, arguments.get_flag("minos"))?;
     result.warnings.iter().for_each(|warning| log::warn!("{warning}"));
     result.warnings.splice(..0, warnings);
@@ -62,6 +63,14 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
         status if status.is_minimum() => ExitCode::SUCCESS,
         _ => NOT_CONVERGED.into(),
     })
+}
+
+fn load(expression: &str, precision: Precision, device: &Device) -> Result<Model> {
+    let model = load_model_with(expression, precision, device, &|name| python::find_model(name, precision, device))?;
+    if model.precision() != precision {
+        log::warn!("{device} has no native float64, so the model {expression:?} falls back to float32");
+    }
+    Ok(model)
 }
 
 /// A name without an extension stands for three files.

@@ -36,7 +36,10 @@ pub fn command() -> Command {
     let number = |option: Arg| option.value_parser(value_parser!(f64)).allow_negative_numbers(true);
     let further = |option: Arg| option.action(ArgAction::Append).conflicts_with("json");
     let built_in: Vec<_> = built_in_models().collect();
-    let model = format!("A model file, P@S, a sum or product, or one of {}", built_in.join(", "));
+    let model = format!(
+        "A model file, P@S, a sum or product, a model or plugin of sasmodels, or one of {}",
+        built_in.join(", ")
+    );
     let output = "Write .json, the curve as .csv, or a plot as .png or .svg. NAME alone gives NAME.json, .csv and .png";
     Command::new("fit")
         .about("Fit a scattering model to measured curves")

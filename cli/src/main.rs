@@ -7,6 +7,7 @@ mod files;
 mod fit;
 mod fit_options;
 mod print;
+mod python;
 mod stencil;
 mod timings;
 mod tune;

@@ -98,8 +98,10 @@ impl Call<'_> {
             Value,
             "the beta approximation (structure_factor_mode = 1) is for 1-D data only"
         );
-        let sums = converge(form, self.piece, self.sets, self.sampling, &mut |fineness| {
-            Averager::new(form, self.piece, workspace, self.sets, with_amplitudes).run(self.sampling, fineness)
+        let remote = &form.program.definition().remote;
+        let sums = converge(form, self.piece, self.sets, self.sampling, &mut |fineness| match remote {
+            Some(remote) => remote.average(form, self.piece, self.sets, self.sampling, fineness),
+            None => Averager::new(form, self.piece, workspace, self.sets, with_amplitudes).run(self.sampling, fineness),
         })?;
         match &factor.structure {
             Some(structure) => self.interacting(form, structure, &sums),
@@ -146,6 +148,9 @@ impl Call<'_> {
     }
 
     fn structure(&self, structure: &Structure, table: &Array) -> Result<Array> {
+        if let Some(remote) = &structure.program.definition().remote {
+            return remote.structure(self.piece, table);
+        }
         let q = self.piece.q.slice(s![..1, ..self.piece.count])?.astype(DType::F64)?;
         let mut arguments = vec![("q", Operand::from(q))];
         for (index, parameter) in structure.program.table().parameters.iter().enumerate() {

@@ -72,6 +72,16 @@ pub(super) fn parse(expression: &str, load: impl Fn(&str) -> Result<Program>) ->
     }
 }
 
+/// The models that an expression names.
+pub(super) fn names(expression: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(expression);
+    std::iter::from_fn(move || {
+        let (name, after) = rest.map(|text| text.split_at(name_length(text)))?;
+        rest = after.get(1..);
+        Some(name.trim())
+    })
+}
+
 /// A name ends at an operator, unless that is part of the path of a file.
 fn name_length(text: &str) -> usize {
     let ends: Vec<usize> = text.match_indices(OPERATORS).map(|(index, _)| index).chain([text.len()]).collect();
@@ -150,7 +160,7 @@ impl Rows {
         let mut form = Form { program: program.clone(), first, beta_mode: None, radius_mode: None };
         let Some(structure) = structure else { return Ok(Factor { form: Some(form), structure: None }) };
 
-        let (name, is_structure) = (&structure.table().name, structure.table().structure_factor.is_some());
+        let (name, is_structure) = (&structure.table().name, matches!(structure.definition().body, Body::Structure(_)));
         ensure!(is_structure, Value, "{name:?} follows an @, but it is not a structure factor");
         let structure = self.structure(structure, table.position("volfraction").map(|index| first + index))?;
         if form_factor.has_amplitude() {

@@ -2,10 +2,12 @@
 
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use toml::de::{DeTable, Deserializer};
 
+use super::external::Remote;
 use super::spelling::unknown;
 use super::translate::{Outline, ensure_no_slip};
 use super::{Table, built_in_models, built_in_source};
@@ -68,7 +70,8 @@ impl FormFactor {
 
 pub(super) enum Body {
     Form(FormFactor),
-    Structure(ElementwiseKernel),
+    /// Its formula, unless it is remote.
+    Structure(Option<ElementwiseKernel>),
 }
 
 pub(super) struct Definition {
@@ -80,6 +83,8 @@ pub(super) struct Definition {
     pub body: Body,
     /// Whether its text is that of a built-in model, whose fringes are known and whose peaks have tails.
     pub is_built_in: bool,
+    /// What evaluates it, if the device doesn't run its text.
+    pub remote: Option<Arc<Remote>>,
 }
 
 impl Definition {
@@ -91,6 +96,8 @@ impl Definition {
         if !name.contains(['.', '/', '\\']) && !Path::new(name).is_file() {
             return Err(unknown("model", name, built_in_models()));
         }
+        let advice = "is a plugin of sasmodels, which only the Python package and the command can run";
+        ensure!(!name.ends_with(".py"), Value, "{name} {advice}");
         let mut bytes = Vec::new();
         let read = std::fs::File::open(name).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
         read.map_err(|cause| error!(Io, "cannot read the model file {name}: {cause}"))?;
@@ -116,12 +123,12 @@ impl Definition {
 
     fn checked(label: &str, text: &str, table: Table) -> Result<Self> {
         let body = ensure_short(text).and_then(|()| table.check()).and_then(|()| match &table.structure_factor {
-            Some(formula) => structure_factor(text, &table, formula).map(Body::Structure),
+            Some(formula) => structure_factor(text, &table, formula).map(|kernel| Body::Structure(Some(kernel))),
             None => form_factor(text, &table).map(Body::Form),
         });
         let (body, is_built_in) =
             (body.map_err(|error| error.during(label))?, built_in_source(&table.name) == Some(text));
-        Ok(Self { label: label.into(), text: text.into(), body, table, is_built_in })
+        Ok(Self { label: label.into(), text: text.into(), body, table, is_built_in, remote: None })
     }
 }
 
@@ -159,11 +166,7 @@ fn blame_formula(text: &str, key: &str, formula: &str, error: Error) -> Error {
 
 fn structure_factor(text: &str, table: &Table, formula: &str) -> Result<ElementwiseKernel> {
     ensure!(Outline::new(text).functions.is_empty(), Value, "a structure factor is a formula, and has no functions");
-    let starts_well = table.position("radius_effective") == Some(0) && table.position("volfraction") == Some(1);
-    ensure!(starts_well, Value, "a structure factor's first parameters must be radius_effective and volfraction");
-    if let Some(parameter) = table.parameters.iter().find(|parameter| parameter.kind.can_be_dispersed()) {
-        return Err(error!(Value, "`{}` can't be of kind volume: a structure factor is not dispersed", parameter.name));
-    }
+    table.check_structure_factor()?;
     let expr = Expr::parse(formula).map_err(|error| blame_formula(text, "structure_factor", formula, error))?;
     let known = || table.parameters.iter().map(|parameter| &*parameter.name).chain(["q"]);
     if let Some(name) = expr.variables().iter().find(|name| !known().any(|known| known == *name)) {

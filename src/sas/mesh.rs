@@ -139,7 +139,7 @@ impl<'a> Mesh<'a> {
         }
         let first = form.first + form.program.table().parameters.len();
         for index in first..first + if is_2d { form.program.form_factor().symmetry.angles().len() } else { 0 } {
-            let diameter = if values.has_open_count(index) { mesh.extents()?[0] } else { 0.0 };
+            let diameter = if values.has_open_count(index) { mesh.diameter()? } else { 0.0 };
             let fringes = Fringes { frequency: (diameter * sampling.largest_q).to_radians(), ..Fringes::default() };
             mesh.jitter.push(values.points(index, fringes)?);
         }
@@ -181,6 +181,17 @@ impl<'a> Mesh<'a> {
     fn amplitude_factor(&self) -> f64 {
         let is_large = self.sizes.iter().flat_map(|points| &points.values).any(|size| size.abs() > 1e6);
         if is_large && self.form.program.form_factor().has_amplitude() { 0.5f64.powi(24) } else { 1.0 }
+    }
+
+    /// A model that states none is taken to span twice all its lengths.
+    fn diameter(&self) -> Result<f64> {
+        if self.form.program.form_factor().extents.is_some() {
+            return Ok(self.extents()?[0]);
+        }
+        let own = self.form.program.table().parameters.iter().zip(self.numbers());
+        let others = own.filter(|(row, _)| row.kind == ParameterKind::Plain && row.units == "Ang");
+        let sizes = self.sizes.iter().map(|points| points.values.iter().fold(0.0, |most, size| size.abs().max(most)));
+        Ok(2.0 * sizes.chain(others.map(|(_, length)| length.abs())).sum::<f64>())
     }
 
     /// The greatest diameter and width at the corners of the mesh.

@@ -24,6 +24,7 @@ mod data;
 mod definition;
 mod dispersity;
 mod environment;
+mod external;
 mod fit;
 mod input;
 mod kernel;
@@ -51,13 +52,14 @@ pub use built_in::{built_in_models, built_in_source};
 pub use data::{Columns, DataFile, DataSet, DecimalMark, QUnit, ReadOptions, SkippedLine};
 pub use dispersity::Distribution;
 pub use environment::{Environment, compile_model, environment, get_warp, has_double};
+pub use external::External;
 pub use fit::{
     FitFile, FitOptions, FitProgress, FitResult, FitStatus, FittedCurve, FittedParameter, ResolutionChoice,
     choose_curves, fit, fit_with,
 };
 pub use input::Input;
 pub use kernel::Kernel;
-pub use model::{Model, load_model};
+pub use model::{Model, load_model, load_model_with};
 pub use precision::Precision;
 pub use program::Program;
 pub use resolution::{Accuracy, Resolution};

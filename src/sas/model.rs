@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::composition::{self, Term};
 use super::definition::Definition;
+use super::external::{External, is_external};
 use super::releasable::Releasable;
 use super::{Input, Kernel, Parameter, Precision, Program, Resolution, Table, Values, environment, has_double};
 use crate::error::{ensure, warn};
@@ -17,16 +18,36 @@ use crate::{DType, Device, Result, default_device};
 /// [`Precision::Single`].
 pub fn load_model(expression: &str, precision: Precision, device: Option<&Device>) -> Result<Model> {
     let (device, precision) = settle(expression, precision, device)?;
-    let load = |name: &str| {
-        let (definition, is_built_in) = Definition::load(name)?;
-        let program = environment().program(definition, precision);
-        // A user's mistakes show at once. The others wait for a kernel, which knows whether it is for 1-D or 2-D.
-        if !is_built_in {
-            program.compile(&device, false)?;
-        }
-        Ok(program)
-    };
+    let load = |name: &str| load_program(name, precision, &device);
     Model::assemble(expression, composition::parse(expression, load)?, precision, device)
+}
+
+/// Like [`load_model`], and asks `find` for each name that is neither built in nor a WGSL file. A model of only such
+/// names needs no native float64. Any other falls back with no warning, which is left to the caller.
+#[doc(hidden)]
+pub fn load_model_with(
+    expression: &str,
+    precision: Precision,
+    device: &Device,
+    find: &dyn Fn(&str) -> Result<External>,
+) -> Result<Model> {
+    let is_possible = has_double(device) || composition::names(expression).all(is_external);
+    let precision = if is_possible { precision } else { Precision::Single };
+    let load = |name: &str| match is_external(name) {
+        true => Ok(Program::new(find(name)?.define(name)?, precision)),
+        false => load_program(name, precision, device),
+    };
+    Model::assemble(expression, composition::parse(expression, load)?, precision, device.clone())
+}
+
+fn load_program(name: &str, precision: Precision, device: &Device) -> Result<Program> {
+    let (definition, is_built_in) = Definition::load(name)?;
+    let program = environment().program(definition, precision);
+    // A user's mistakes show at once. The others wait for a kernel, which knows whether it is for 1-D or 2-D.
+    if !is_built_in {
+        program.compile(device, false)?;
+    }
+    Ok(program)
 }
 
 fn settle(name: &str, precision: Precision, device: Option<&Device>) -> Result<(Device, Precision)> {

@@ -53,8 +53,10 @@ impl Program {
 
     /// Whether nothing bounds how fast its intensity changes with q, as a `diameter` does.
     pub(super) fn is_uncharted(&self) -> bool {
-        let Definition { body, is_built_in, .. } = self.definition();
-        !is_built_in && !matches!(body, Body::Form(FormFactor { extents: Some(_), .. }))
+        let Definition { body, is_built_in, remote, .. } = self.definition();
+        !is_built_in
+            && remote.as_ref().is_none_or(|remote| remote.may_hide_peaks)
+            && !matches!(body, Body::Form(FormFactor { extents: Some(_), .. }))
     }
 
     pub(super) fn form_factor(&self) -> &FormFactor {
@@ -63,7 +65,7 @@ impl Program {
     }
 
     pub(super) fn structure_factor(&self) -> &ElementwiseKernel {
-        let Body::Structure(kernel) = &self.0.definition.body else {
+        let Body::Structure(Some(kernel)) = &self.0.definition.body else {
             unreachable!("the composition has checked its kind")
         };
         kernel
@@ -92,6 +94,9 @@ impl Program {
 
     /// Has the device compile it, so that a mistake shows now, at the user's own line.
     pub(super) fn compile(&self, device: &Device, is_2d: bool) -> Result<()> {
+        if self.definition().remote.is_some() {
+            return Ok(());
+        }
         let (name, precision) = (self.name(), self.precision());
         let is_possible = precision == Precision::Single || has_double(device);
         ensure!(is_possible, DType, "{name}: {device} has no native float64");

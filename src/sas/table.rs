@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::values::SETTINGS;
 use crate::Result;
-use crate::error::ensure;
+use crate::error::{ensure, error};
 
 /// The part that a parameter plays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
@@ -21,6 +21,8 @@ pub enum ParameterKind {
     Orientation,
     /// A whole number that chooses a method, such as `radius_effective_mode`.
     Mode,
+    /// A magnetisation or a polarisation, which matters only in 2-D.
+    Magnetic,
 }
 
 impl ParameterKind {
@@ -32,6 +34,7 @@ impl ParameterKind {
             Self::Volume => "volume",
             Self::Orientation => "orientation",
             Self::Mode => "mode",
+            Self::Magnetic => "magnetic",
         }
     }
 
@@ -45,7 +48,7 @@ impl std::str::FromStr for ParameterKind {
     type Err = crate::Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let kinds = [Self::Plain, Self::Sld, Self::Volume, Self::Orientation, Self::Mode];
+        let kinds = [Self::Plain, Self::Sld, Self::Volume, Self::Orientation, Self::Mode, Self::Magnetic];
         let found = kinds.into_iter().find(|kind| kind.name() == text);
         found.ok_or_else(|| super::spelling::unknown("kind of parameter", text, kinds.map(Self::name)))
     }
@@ -141,6 +144,17 @@ impl Table {
             ensure!(self.position(name) == Some(index), Value, "there are two parameters named `{name}`");
         }
         Ok(())
+    }
+
+    pub(super) fn check_structure_factor(&self) -> Result<()> {
+        let starts_well = self.position("radius_effective") == Some(0) && self.position("volfraction") == Some(1);
+        ensure!(starts_well, Value, "a structure factor's first parameters must be radius_effective and volfraction");
+        match self.parameters.iter().find(|parameter| parameter.kind.can_be_dispersed()) {
+            Some(Parameter { name, .. }) => {
+                Err(error!(Value, "`{name}` can't be of kind volume: a structure factor is not dispersed"))
+            }
+            None => Ok(()),
+        }
     }
 
     pub(super) fn position(&self, name: &str) -> Option<usize> {

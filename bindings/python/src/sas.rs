@@ -1,14 +1,17 @@
 //! Scattering models. `ndgpu/sas/` has the classes that users see.
 
+use std::sync::OnceLock;
+
+use ndgpu::ErrorKind;
 use ndgpu::sas::{self, Input, Kernel, Model, Parameter, Program, Resolution, Table, Value, Values};
 use pyo3::buffer::PyBuffer;
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyKeyboardInterrupt, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyBytes, PyDict};
 
 use crate::convert::{Arr, Dt};
 use crate::device::PyDevice;
-use crate::engine::{Held, exception, run, run_long};
+use crate::engine::{Held, ShaderError, exception, run, run_long};
 
 /// A contiguous float64 array on the host.
 struct Floats(Vec<f64>);
@@ -155,6 +158,28 @@ fn loaded(py: Python, load: impl Send + FnOnce() -> ndgpu::Result<Model>) -> PyR
     run(py, load).map(|model| SasModel(Held::new(model)))
 }
 
+fn external((description, function): (String, Py<PyAny>)) -> sas::External {
+    let evaluate = move |request: &[f64]| {
+        let bytes: Vec<u8> = request.iter().flat_map(|number| number.to_ne_bytes()).collect();
+        let sums = Python::attach(|py| function.call1(py, (PyBytes::new(py, &bytes),))?.extract::<Floats>(py));
+        sums.map(|sums| sums.0).map_err(|error| engine_error(&error))
+    };
+    sas::External { description, evaluate: Box::new(evaluate) }
+}
+
+/// A fit steps around values that a model refuses, and stops for any other error.
+fn engine_error(error: &PyErr) -> ndgpu::Error {
+    Python::attach(|py| {
+        let kind = match error {
+            _ if error.is_instance_of::<PyKeyboardInterrupt>(py) => ErrorKind::Interrupted,
+            _ if error.is_instance_of::<ShaderError>(py) => ErrorKind::Shader,
+            _ if error.is_instance_of::<PyValueError>(py) => ErrorKind::Value,
+            _ => ErrorKind::Device,
+        };
+        ndgpu::Error::new(kind, if kind == ErrorKind::Device { error.to_string() } else { error.value(py).to_string() })
+    })
+}
+
 #[pymethods]
 impl SasModel {
     #[new]
@@ -172,11 +197,17 @@ impl SasModel {
         loaded(py, || Model::new(source, table, precision.parse()?, Some(&device.0)))
     }
 
-    /// Without a precision, in the best that the device has.
+    /// `find` takes a name that is not built in, and gives a description and a function from bytes to bytes.
     #[staticmethod]
-    fn load(py: Python, expression: &str, precision: Option<&str>, device: &PyDevice) -> PyResult<Self> {
-        let precision = precision.map_or(Ok(sas::Precision::best_on(&device.0)), str::parse);
-        loaded(py, || sas::load_model(expression, precision?, Some(&device.0)))
+    fn load(py: Python, expression: &str, precision: &str, device: &PyDevice, find: Py<PyAny>) -> PyResult<Self> {
+        // A plugin's own exception keeps its type and its traceback.
+        let failure = OnceLock::new();
+        let find = |name: &str| {
+            let found = Python::attach(|py| find.call1(py, (name,))?.extract::<(String, Py<PyAny>)>(py));
+            found.map(external).map_err(|error| engine_error(failure.get_or_init(|| error)))
+        };
+        let model = loaded(py, || sas::load_model_with(expression, precision.parse()?, &device.0, &find));
+        failure.into_inner().map_or(model, Err)
     }
 
     #[staticmethod]

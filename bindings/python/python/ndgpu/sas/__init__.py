@@ -13,6 +13,7 @@ from ndgpu.sas._environment import Environment, Program, compile_model, environm
 from ndgpu.sas._fitting import FitResult, FittedCurve, fit
 from ndgpu.sas._kernels import Input, Kernel
 from ndgpu.sas._models import Model, Parameter, Table, built_in_models, load_model
+from ndgpu.sas._sasmodels import build_model
 
 __all__ = [
     "AsymmetricError",
@@ -29,6 +30,7 @@ __all__ = [
     "Program",
     "SkippedLine",
     "Table",
+    "build_model",
     "built_in_models",
     "compile_model",
     "environment",

@@ -13,7 +13,8 @@ from ndgpu import _ndgpu
 from ndgpu._estimates import Estimates
 from ndgpu._files import Path
 from ndgpu.sas._data import Column, DataFile, DataSet, read
-from ndgpu.sas._models import Model
+from ndgpu.sas._environment import has_double
+from ndgpu.sas._models import Model, load_model
 
 Data: TypeAlias = Path | DataFile | DataSet
 
@@ -135,7 +136,7 @@ def fit(
     for item in items:
         sets += [item] if isinstance(item, DataSet) else [item[index] for index in next(chosen)]
     if isinstance(model, str | os.PathLike):
-        model = Model._of(_ndgpu.SasModel.load(os.fspath(model), None, _ndgpu.default_device()))
+        model = load_model(model, "double" if has_double() else "single")
 
     options = {
         "start": list((start or {}).items()),

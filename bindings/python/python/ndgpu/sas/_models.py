@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,12 +13,13 @@ from numpy.typing import NDArray
 from ndgpu import _ndgpu
 from ndgpu._arguments import DTypeLike
 from ndgpu._ndgpu import Device, default_device
-from ndgpu.sas._environment import Program, settle
+from ndgpu.sas._environment import Program, precision, settle
 from ndgpu.sas._kernels import Input, Kernel, Releasable, Values, floats, resolution_fields
+from ndgpu.sas._sasmodels import find_model
 
 
 class Parameter(NamedTuple):
-    """A row of a parameter table. `kind` is "plain", "sld", "volume", "orientation" or "mode"."""
+    """A row of a parameter table. `kind` is "plain", "sld", "volume", "orientation", "mode" or "magnetic"."""
 
     name: str
     units: str = ""
@@ -46,11 +48,12 @@ class Model(Releasable):
 
     def __init__(self, source: str, table: Table, dtype: DTypeLike = "single", device: Device | None = None) -> None:
         self._handle: _ndgpu.SasModel = _ndgpu.SasModel(source, table, *settle(dtype, device))
+        self._recipe: tuple[Any, ...] | None = Model, (source, table, precision(dtype))
 
     @classmethod
-    def _of(cls, handle: _ndgpu.SasModel) -> Self:
+    def _of(cls, handle: _ndgpu.SasModel, recipe: tuple[Any, ...] | None = None) -> Self:
         model = cls.__new__(cls)
-        model._handle = handle
+        model._handle, model._recipe = handle, recipe
         return model
 
     @classmethod
@@ -111,17 +114,29 @@ class Model(Releasable):
             raise TypeError(f"write make_kernel(model.make_input([q])): it takes an Input, not {type(input).__name__}")
         return Kernel(self._handle.make_kernel(input._handle))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Unpickling loads it again, on the default device."""
+        if self._recipe is None:
+            raise TypeError("a model from a program can't be pickled; make it with load_model or Model")
+        return self._recipe
+
     def __repr__(self) -> str:
         return f"<Model {self.name} in {self.dtype}>"
 
 
 def load_model(name: str | os.PathLike[str], dtype: DTypeLike = "single", device: Device | None = None) -> Model:
-    """A built-in model by its name, a model file by its path, or a combination such as "sphere@hardsphere+guinier".
+    """A model by its name, a model file or a plugin by its path, or a combination such as "sphere@hardsphere+guinier".
 
-    `dtype` is "f", "float32" or "single", or "d", "float64" or "double". Where float64 is not native, the model falls
-    back to float32 with a warning.
+    A name that is not built in, or that starts with "sasmodels:", is one of the installed sasmodels'.
+
+    `dtype` is "f", "float32" or "single", or "d", "float64" or "double". Where float64 is not native, sasmodels' models
+    emulate it, and the others fall back to float32 with a warning.
     """
-    return Model._of(_ndgpu.SasModel.load(os.fspath(name), *settle(dtype, device)))
+    expression, wanted, device = os.fspath(name), precision(dtype), device or default_device()
+    handle = _ndgpu.SasModel.load(expression, wanted, device, partial(find_model, dtype=wanted, device=device))
+    if handle.dtype() != wanted:
+        settle(wanted, device)
+    return Model._of(handle, (load_model, (expression, wanted)))
 
 
 def built_in_models() -> dict[str, str]:
