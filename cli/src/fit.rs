@@ -14,25 +14,27 @@ use clap::ArgMatches;
 use indicatif::ProgressBar;
 use ndgpu::Device;
 use ndgpu::sas::{
-    DataFile, DataSet, FitFile, FitOptions, FitResult, FitStatus, Model, Precision, choose_curves, fit_with,
-    load_model_with, with_flags,
+    DataFile, DataSet, FitFile, FitOptions, FitResult, FitStatus, Geometry, Model, Precision, ReadOptions,
+    choose_curves, fit_each, load_model_with, with_flags,
 };
 use signal_hook::consts::SIGINT;
 
 use crate::fit_options::{self, Scan};
-use crate::{devices, files, python};
+use crate::{devices, files, fit_batch, python};
 
-const NOT_CONVERGED: u8 = 3;
+pub const NOT_CONVERGED: u8 = 3;
 /// What a shell reports for Ctrl-C.
-const INTERRUPTED: u8 = 130;
+pub const INTERRUPTED: u8 = 130;
 
 pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
     let paths: Vec<&PathBuf> = arguments.get_many("DATA").expect("it is required").collect();
-    let outputs = outputs(arguments, &paths)?;
+    if arguments.get_flag("each") || arguments.get_flag("chain") {
+        return fit_batch::run(arguments, &paths, out);
+    }
+    let outputs = outputs(arguments, &paths, &["json", "csv", "png"])?;
     let reading = fit_options::reading(arguments);
     let options = fit_options::fitting(arguments)?;
-    let files: Vec<_> =
-        paths.iter().map(|path| DataFile::load(path, &reading).map_err(explained)).collect::<Result<_>>()?;
+    let files: Vec<_> = paths.iter().map(|path| read(path, &reading)).collect::<Result<_>>()?;
     let mut warnings = Vec::new();
     for (path, file) in paths.iter().zip(&files) {
         warnings.extend(file.warnings().iter().map(|warning| with_flags(&format!("{}: {warning}", path.display()))));
@@ -44,10 +46,8 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
     }
 
     let sets = choose(arguments, &paths, &files)?;
-    let device = devices::open(arguments)?;
-    let precision = arguments.get_one("precision").copied().unwrap_or(Precision::best_on(&device));
-    let model = load(arguments.get_one::<String>("model").expect("it is required"), precision, &device)?;
-    let (mut result, is_interrupted) = fit_with_progress(&model, &sets, &options, arguments.get_flag("minos"))?;
+    let models = models(arguments)?;
+    let (mut result, is_interrupted) = fit_with_progress(&models, &sets, &options, arguments.get_flag("minos"))?;
     result.warnings.iter().for_each(|warning| log::warn!("{warning}"));
     result.warnings.splice(..0, warnings);
 
@@ -65,6 +65,20 @@ pub fn run(arguments: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
     })
 }
 
+pub fn read(path: &Path, options: &ReadOptions) -> Result<DataFile> {
+    match DataFile::other_format(path) {
+        Some(format) => python::read_data(path, format, options),
+        None => DataFile::load(path, options),
+    }
+    .map_err(explained)
+}
+
+pub fn models(arguments: &ArgMatches) -> Result<Vec<Model>> {
+    let device = devices::open(arguments)?;
+    let precision = arguments.get_one("precision").copied().unwrap_or(Precision::best_on(&device));
+    arguments.get_many::<String>("model").unwrap_or_default().map(|name| load(name, precision, &device)).collect()
+}
+
 fn load(expression: &str, precision: Precision, device: &Device) -> Result<Model> {
     let model = load_model_with(expression, precision, device, &|name| python::find_model(name, precision, device))?;
     if model.precision() != precision {
@@ -73,14 +87,14 @@ fn load(expression: &str, precision: Precision, device: &Device) -> Result<Model
     Ok(model)
 }
 
-/// A name without an extension stands for three files.
-fn outputs(arguments: &ArgMatches, inputs: &[&PathBuf]) -> Result<Vec<PathBuf>> {
+/// A name without an extension stands for a file with each of the `usual` ones.
+pub fn outputs(arguments: &ArgMatches, inputs: &[&PathBuf], usual: &[&str]) -> Result<Vec<PathBuf>> {
     let mut outputs = Vec::new();
     for path in arguments.get_many::<PathBuf>("output").unwrap_or_default() {
         ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
         match path.extension() {
             Some(_) => outputs.push(path.clone()),
-            None => outputs.extend(["json", "csv", "png"].map(|extension| path.with_extension(extension))),
+            None => outputs.extend(usual.iter().map(|extension| path.with_extension(extension))),
         }
     }
     let mut named = HashSet::new();
@@ -105,17 +119,26 @@ fn choose<'a>(arguments: &ArgMatches, paths: &[&PathBuf], files: &'a [DataFile])
     Ok(sets)
 }
 
-/// Also tells whether Ctrl-C cut it short.
-fn fit_with_progress(model: &Model, sets: &[&DataSet], options: &FitOptions, minos: bool) -> Result<(FitResult, bool)> {
-    // The first Ctrl-C ends the fit with what it has, and the second ends the process.
+/// The first Ctrl-C ends a fit with what it has, and the second ends the process.
+pub fn watch_for_interrupt() -> Result<Arc<AtomicBool>> {
     let is_interrupted = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register_conditional_default(SIGINT, is_interrupted.clone())?;
     signal_hook::flag::register(SIGINT, is_interrupted.clone())?;
+    Ok(is_interrupted)
+}
 
+/// Also tells whether Ctrl-C cut it short.
+fn fit_with_progress(
+    models: &[Model],
+    sets: &[&DataSet],
+    options: &FitOptions,
+    minos: bool,
+) -> Result<(FitResult, bool)> {
+    let is_interrupted = watch_for_interrupt()?;
     // It draws on standard error, and only if that is a terminal.
     let spinner = ProgressBar::new_spinner().with_message("compiling the model");
     spinner.enable_steady_tick(Duration::from_millis(100));
-    let mut result = fit_with(model, sets, options, |progress| {
+    let mut result = fit_each(models, sets, options, |progress| {
         let stage =
             if progress.iterations == 0 { "searching".into() } else { format!("iteration {}", progress.iterations) };
         spinner.set_message(format!("{stage}, χ² = {:.6e} (Ctrl-C keeps this)", progress.chi2));
@@ -163,13 +186,16 @@ fn list(path: &Path, file: &DataFile, out: &mut dyn Write) -> Result<()> {
             [("dI", &set.error), ("dq", &set.dq), ("slit length", &set.slit_length), ("slit width", &set.slit_width)];
         let columns: String =
             optional.iter().filter(|(_, values)| values.is_some()).flat_map(|(name, _)| [", ", name]).collect();
-        let (points, low, high) = (set.q.len(), set.q[0], set.q[set.q.len() - 1]);
+        let ends = |(low, high): (f64, f64), &q: &f64| (low.min(q), high.max(q));
+        let (points, (low, high)) = (set.q.len(), set.q.iter().fold((f64::INFINITY, 0.0), ends));
         let title = if set.title.is_empty() { String::new() } else { format!(" ({})", set.title) };
-        writeln!(
-            out,
-            "  {number}: {}{title}: {points} points of q, I{columns}; q from {low:.4e} to {high:.4e} 1/Å",
-            set.name
-        )?;
+        let (kind, x, unit) = match set.geometry {
+            Geometry::Detector { .. } => ("pixels of qx, qy, I", "q", "1/Å"),
+            Geometry::SpinEcho { .. } => ("points of SESANS", "spin-echo length", "Å"),
+            _ => ("points of q, I", "q", "1/Å"),
+        };
+        let name = &set.name;
+        writeln!(out, "  {number}: {name}{title}: {points} {kind}{columns}; {x} from {low:.4e} to {high:.4e} {unit}")?;
     }
     for skipped in &file.skipped {
         writeln!(out, "  line {} is not used ({}): {}", skipped.line, skipped.reason, skipped.text)?;

@@ -35,19 +35,20 @@ pub fn command() -> Command {
     let list = |option: Arg| option.action(ArgAction::Append).value_delimiter(',');
     let number = |option: Arg| option.value_parser(value_parser!(f64)).allow_negative_numbers(true);
     let further = |option: Arg| option.action(ArgAction::Append).conflicts_with("json");
+    let batch = |option: Arg| option.conflicts_with_all(["json", "list", "minos", "profile", "propagate"]);
     let built_in: Vec<_> = built_in_models().collect();
     let model = format!(
-        "A model file, P@S, a sum or product, a model or plugin of sasmodels, or one of {}",
+        "A model file, P@S, a sum or product, a model or plugin of sasmodels, or one of {}. Repeat it for a model for each data set",
         built_in.join(", ")
     );
     let output = "Write .json, the curve as .csv, or a plot as .png or .svg. NAME alone gives NAME.json, .csv and .png";
     Command::new("fit")
         .about("Fit a scattering model to measured curves")
         .arg(
-            arg!(<DATA>... "canSAS XML or column text. Several files are fitted jointly")
+            arg!(<DATA>... "canSAS XML, column text, NXcanSAS, 2-D text or SESANS. Several are fitted jointly")
                 .value_parser(value_parser!(PathBuf)),
         )
-        .arg(arg!(-m --model <MODEL>).help(model).required_unless_present("list"))
+        .arg(arg!(-m --model <MODEL>).help(model).required_unless_present("list").action(ArgAction::Append))
         .arg(arg!(-o --output <FILE>).help(output).value_parser(value_parser!(PathBuf)).action(ArgAction::Append))
         .arg(arg!(--json "Print JSON instead of a table"))
         .next_help_heading(
@@ -58,6 +59,14 @@ pub fn command() -> Command {
         .arg(list(arg!(--prior <PRIOR> "Vary it, with what another measurement says").value_name("NAME=MEAN+-SIGMA")))
         .arg(list(arg!(--fix <FIX> "Hold it at this value, or else at its default").value_name("NAME[=VALUE]")))
         .arg(list(arg!(--separate <NAME> "Give it a value of its own in each data set")))
+        .arg(
+            arg!(--constrain <CONSTRAINT> "Make it a formula of others. Any NAME[2] is for the second data set alone")
+                .value_name("NAME=FORMULA")
+                .action(ArgAction::Append),
+        )
+        .next_help_heading("Batches")
+        .arg(batch(arg!(--each "Fit each file, or each of its data sets, by itself, and print one table")))
+        .arg(batch(arg!(--chain "Like --each, but start each fit where the last one ended")))
         .next_help_heading("Errors")
         .arg(arg!(--minos "Also find asymmetric errors, from the profile of χ²"))
         .arg(
@@ -73,6 +82,7 @@ pub fn command() -> Command {
         )
         .arg(arg!(--dataset <WHICH> "A data set's name, number or part of its title").action(ArgAction::Append))
         .arg(arg!(--joint "Fit all of a file's data sets at once"))
+        .arg(list(number(arg!(--weights <WEIGHTS> "A factor on each data set's χ²"))))
         .arg(number(arg!(--"q-min" <Q> "Leave out smaller q, in 1/Å")))
         .arg(number(arg!(--"q-max" <Q> "Leave out larger q, in 1/Å")))
         .arg(
@@ -134,12 +144,18 @@ pub fn fitting(arguments: &ArgMatches) -> Result<FitOptions> {
         });
         parsed.with_context(|| format!("--prior takes NAME=MEAN+-SIGMA, such as sld=3.5+-0.1, not {text:?}"))
     };
+    let constraint = |text: &String| {
+        let parsed = text.split_once('=').map(|(name, formula)| (name.trim().into(), formula.trim().into()));
+        parsed.with_context(|| format!("--constrain takes NAME=FORMULA, such as length=2*radius, not {text:?}"))
+    };
     Ok(FitOptions {
         start: texts("start").map(start).collect::<Result<_>>()?,
         bounds: texts("bounds").map(bounds).collect::<Result<_>>()?,
         priors: texts("prior").map(prior).collect::<Result<_>>()?,
         fixed: texts("fix").map(|text| assignment(text)).collect(),
         separate: texts("separate").cloned().collect(),
+        constraints: texts("constrain").map(constraint).collect::<Result<_>>()?,
+        weights: arguments.get_many("weights").unwrap_or_default().copied().collect(),
         q: number("q-min", usual.q.start())..=number("q-max", usual.q.end()),
         resolution: *arguments.get_one("resolution").expect("it has a default"),
         cutoff: number("cutoff", &usual.cutoff),

@@ -5,6 +5,7 @@ mod devices;
 mod einsum;
 mod files;
 mod fit;
+mod fit_batch;
 mod fit_options;
 mod print;
 mod python;

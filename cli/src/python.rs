@@ -2,10 +2,11 @@
 
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 
-use ndgpu::sas::{External, Precision};
+use ndgpu::sas::{DataFile, External, Precision, ReadOptions};
 use ndgpu::{Device, Error, ErrorKind, Result};
 use serde_json::json;
 
@@ -76,4 +77,13 @@ pub fn find_model(name: &str, precision: Precision, device: &Device) -> Result<E
     let (description, helper) = (String::from_utf8_lossy(&answer?).into(), Mutex::new(helper));
     let evaluate = move |request: &[f64]| helper.lock().expect("it doesn't panic").evaluate(request);
     Ok(External { description, evaluate: Box::new(evaluate) })
+}
+
+/// A file of a format that the library doesn't read.
+pub fn read_data(path: &Path, format: &str, options: &ReadOptions) -> Result<DataFile> {
+    let unit = options.q_unit.map_or(String::new(), |unit| unit.per_centimetre().to_string());
+    let fail = |cause: String| Error::new(ErrorKind::Io, format!("cannot read {}: {cause}", path.display()));
+    let started = Helper::start(&["data".as_ref(), path.as_ref(), unit.as_ref()], None);
+    let (_helper, answer) = started.ok_or_else(|| fail(format!("{format} needs {ADVICE}")))?;
+    serde_json::from_slice(&answer?).map(DataFile::of).map_err(|cause| fail(cause.to_string()))
 }

@@ -49,13 +49,13 @@ mod values;
 mod window;
 
 pub use built_in::{built_in_models, built_in_source};
-pub use data::{Columns, DataFile, DataSet, DecimalMark, QUnit, ReadOptions, SkippedLine};
+pub use data::{Columns, DataFile, DataSet, DecimalMark, Geometry, QUnit, ReadOptions, SkippedLine};
 pub use dispersity::Distribution;
 pub use environment::{Environment, compile_model, environment, get_warp, has_double};
 pub use external::External;
 pub use fit::{
-    FitFile, FitOptions, FitProgress, FitResult, FitStatus, FittedCurve, FittedParameter, ResolutionChoice,
-    choose_curves, fit, fit_with,
+    Batch, BatchRow, FitFile, FitOptions, FitProgress, FitResult, FitStatus, FittedCurve, FittedParameter, Objective,
+    ResolutionChoice, choose_curves, fit, fit_each, fit_with,
 };
 pub use input::Input;
 pub use kernel::Kernel;

@@ -65,7 +65,7 @@ pub struct Model(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     name: String,
-    parameters: Arc<[Parameter]>,
+    pub parameters: Arc<[Parameter]>,
     precision: Precision,
     pub device: Device,
     pub terms: Releasable<Vec<Term>>,

@@ -190,6 +190,21 @@ impl Values {
         &self.parameters
     }
 
+    /// Whether a name is a parameter's, or that of one of its settings.
+    pub(super) fn knows(&self, name: &str) -> bool {
+        self.position(name).is_some() || self.settings(name).next().is_some()
+    }
+
+    /// For a table that starts as this one does, or that this one starts with.
+    pub(super) fn resized(mut self, parameters: Arc<[Parameter]>) -> Self {
+        let count = parameters.len();
+        self.numbers.extend(parameters.iter().skip(self.numbers.len()).map(|parameter| parameter.default));
+        self.numbers.truncate(count);
+        self.dispersities.resize(count, Dispersity::default());
+        self.chosen_modes.resize(count, false);
+        Self { parameters, ..self }
+    }
+
     pub(super) fn numbers(&self) -> &[f64] {
         &self.numbers
     }
@@ -230,16 +245,21 @@ impl Values {
         sketch
     }
 
+    fn position(&self, name: &str) -> Option<usize> {
+        self.parameters.iter().position(|parameter| parameter.name == name)
+    }
+
+    fn settings(&self, name: &str) -> impl Iterator<Item = (usize, Setting)> {
+        SETTINGS.into_iter().filter_map(|(suffix, setting)| Some((self.position(name.strip_suffix(suffix)?)?, setting)))
+    }
+
     fn find(&self, name: &str) -> Result<(usize, Option<Setting>)> {
-        let position = |name: &str| self.parameters.iter().position(|parameter| parameter.name == name);
-        if let Some(index) = position(name) {
+        if let Some(index) = self.position(name) {
             return Ok((index, None));
         }
-        for (suffix, setting) in SETTINGS {
-            if let Some(index) = name.strip_suffix(suffix).and_then(position) {
-                ensure_dispersible(&self.parameters[index])?;
-                return Ok((index, Some(setting)));
-            }
+        if let Some((index, setting)) = self.settings(name).next() {
+            ensure_dispersible(&self.parameters[index])?;
+            return Ok((index, Some(setting)));
         }
         let known = self.parameters.iter().flat_map(|Parameter { name, kind, .. }| {
             let suffixes = SETTINGS.iter().filter(|_| kind.can_be_dispersed()).map(|(suffix, _)| *suffix);

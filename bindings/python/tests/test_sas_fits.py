@@ -33,7 +33,9 @@ REFUSED = {
 
 @pytest.mark.parametrize("path", CURVES, ids=lambda path: path.name)
 def test_an_example_reads_as_sasdata_reads_it(path):
-    if reason := "HDF5" if path.suffix in (".h5", ".hdf") else REFUSED.get(path.name):
+    if path.name == "VTMA.h5" and not IS_FULL_RUN:
+        pytest.skip("sasdata takes seconds over its 240 curves")
+    if reason := REFUSED.get(path.name):
         with pytest.raises(ValueError, match=reason):
             nd.sas.load_data(path)
         return
@@ -63,15 +65,11 @@ def test_an_example_that_sasdata_cannot_read():
         assert column.tolist() == [float(node.text) for node in tree.iterfind(f".//{{*}}Idata/{{*}}{tag}")]
 
 
-def test_what_is_no_curve_is_refused():
-    others = [
-        path
-        for pattern in ("2d_data/*", "dls_data/*", "sesans_data/*", "magnetic_data/*.dat")
-        for path in EXAMPLES.glob(pattern)
-    ]
-    assert len(others) > 20 and len(CURVES) > 60
-    for path in (path for path in others if IS_FULL_RUN or path.stat().st_size < 319_999):
-        with pytest.raises(ValueError, match=r"HDF5|1-D curve|not q"):
+def test_what_is_no_scattering_is_refused():
+    others = list(EXAMPLES.glob("dls_data/*"))
+    assert others and len(CURVES) > 60
+    for path in others:
+        with pytest.raises(ValueError, match=r"1-D curve|not q"):
             nd.sas.load_data(path)
 
 

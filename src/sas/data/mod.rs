@@ -1,4 +1,4 @@
-//! Measured 1-D curves, from canSAS XML and column text.
+//! Measurements, and the readers of canSAS XML and column text.
 
 mod cells;
 mod columns;
@@ -14,6 +14,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use serde::Deserialize;
+
 pub use cells::DecimalMark;
 pub use columns::Columns;
 pub use units::QUnit;
@@ -24,15 +26,17 @@ use crate::{Error, ErrorKind, Result};
 const MOST_BYTES: usize = 32 << 20;
 const MOST_LINES: usize = 1_000_000;
 const MOST_SETS: usize = 1000;
+/// So many bytes tell a file's format.
+const HEAD: usize = 1 << 14;
 
 /// One curve. The columns have one length, and a file's come in order of q.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct DataSet {
     /// What the file calls it: canSAS's run, or else the file's own name.
     pub name: String,
     /// canSAS's title, or empty.
     pub title: String,
-    /// In 1/Å.
+    /// In 1/Å. The `geometry` may give it another meaning.
     pub q: Vec<f64>,
     /// In 1/cm if the file gives an absolute unit, and else in its own.
     pub intensity: Vec<f64>,
@@ -46,6 +50,34 @@ pub struct DataSet {
     pub slit_length: Option<Vec<f64>>,
     /// A slit's width, in 1/Å.
     pub slit_width: Option<Vec<f64>>,
+    /// What was measured.
+    pub geometry: Geometry,
+}
+
+/// What the points of a [`DataSet`] are.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Geometry {
+    /// A curve of I against q.
+    #[default]
+    Curve,
+    /// Pixels, whose `q` is their |q| and whose `dq` is the resolution along q.
+    Detector {
+        /// In 1/Å.
+        qx: Vec<f64>,
+        /// In 1/Å.
+        qy: Vec<f64>,
+        /// The resolution across q, if it differs from `dq`.
+        dq_perp: Option<Vec<f64>>,
+    },
+    /// SESANS, whose `q` is the spin-echo length in Å, and whose intensity is ln(P/P₀)/(tλ²) in 1/(Å² cm).
+    SpinEcho {
+        /// In Å, for each point.
+        wavelength: Vec<f64>,
+        /// The largest angle of scattering that is detected, in radians.
+        acceptance: f64,
+    },
 }
 
 impl DataSet {
@@ -110,6 +142,22 @@ impl DataFile {
             set.name = path.file_name().unwrap_or_default().to_string_lossy().into();
         }
         Ok(file)
+    }
+
+    /// Data sets that were read elsewhere.
+    #[doc(hidden)]
+    pub fn of(sets: Vec<DataSet>) -> Self {
+        Self { sets, ..Self::default() }
+    }
+
+    /// The format of a file that only the Python package reads.
+    #[doc(hidden)]
+    pub fn other_format(path: impl AsRef<Path>) -> Option<&'static str> {
+        // What is read from a pipe is gone.
+        let file = File::open(Some(path).filter(|path| path.as_ref().is_file())?).ok()?;
+        let mut head = Vec::new();
+        file.take(HEAD as u64).read_to_end(&mut head).ok()?;
+        other_format(&head)
     }
 
     /// Reads a file's contents.
@@ -217,14 +265,31 @@ impl DataFile {
     }
 }
 
+fn other_format(bytes: &[u8]) -> Option<&'static str> {
+    if bytes.starts_with(b"\x89HDF") {
+        return Some("HDF5 (NXcanSAS)");
+    }
+    let text = text_file::decode(&bytes[..bytes.len().min(HEAD)]);
+    let lines = || text.split(['\n', '\r']).map(str::trim);
+    let starts = |start: &str| lines().any(|line| line.starts_with(start));
+    // A curve may be headed "ASCII data" too, but its q is positive.
+    let is_detector = starts("ASCII data") && (text.contains("Qx - Qy") || starts("-0.") || starts("-0,"));
+    let is_pixels = starts("FORMATVERSION") && starts("SIZE_X");
+    let formats =
+        [(is_detector, "NIST's 2-D text"), (is_pixels, "DANSE's 2-D text"), (starts("SpinEchoLength"), "SESANS")];
+    formats.into_iter().find(|format| format.0).map(|format| format.1)
+}
+
 /// The text, with every line ending in `\n`.
 fn decode(bytes: &[u8]) -> Result<String> {
-    const OTHERS: [(&[u8], &str); 4] = [
-        (b"\x89HDF", "an HDF5 (NXcanSAS) file; save it as canSAS XML or as text"),
+    const OTHERS: [(&[u8], &str); 3] = [
         (b"PK\x03\x04", "a workbook or a zip archive; save the table as CSV"),
         (b"\xd0\xcf\x11\xe0", "an Excel workbook; save the table as CSV"),
         (b"\x1f\x8b", "compressed with gzip; unpack it"),
     ];
+    if let Some(format) = other_format(bytes) {
+        return refuse(format!("it is {format}, which only the Python package and the command read"));
+    }
     if let Some((_, what)) = OTHERS.iter().find(|(signature, _)| bytes.starts_with(signature)) {
         return refuse(format!("it is {what}"));
     }

@@ -40,7 +40,8 @@ impl QUnit {
     }
 
     /// What turns an intensity in this unit into 1/cm.
-    pub(super) fn per_centimetre(self) -> f64 {
+    #[doc(hidden)]
+    pub fn per_centimetre(self) -> f64 {
         1e8 / self.length
     }
 

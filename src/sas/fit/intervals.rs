@@ -1,9 +1,10 @@
-//! What a result can tell beyond its covariance: profiles, asymmetric errors, and the errors of formulas.
+//! What a result can tell beyond its covariance: profiles, asymmetric errors, the errors of formulas, and χ² anywhere.
 
-use super::problem::Problem;
+use super::labels::{bracketed, plain};
+use super::problem::{Problem, Purpose};
 use super::{FitOptions, FitResult, FittedParameter};
 use crate::error::ensure;
-use crate::minimise::{Profiler, bilinear};
+use crate::minimise::{Profiler, bilinear, dot};
 use crate::sas::spelling::unknown;
 use crate::sas::{AsymmetricError, DataSet, Model, Profile};
 use crate::{Evaluator, Expr, Result};
@@ -11,14 +12,14 @@ use crate::{Evaluator, Expr, Result};
 /// What a fit was given. A profile sets the problem up again from it, so that a result holds no memory on the device.
 #[derive(Debug)]
 pub(super) struct Source {
-    pub model: Model,
+    pub models: Vec<Model>,
     pub data: Vec<DataSet>,
     pub options: FitOptions,
 }
 
 impl PartialEq for Source {
     fn eq(&self, other: &Self) -> bool {
-        self.model.name() == other.model.name() && self.options == other.options
+        self.models.iter().map(Model::name).eq(other.models.iter().map(Model::name)) && self.options == other.options
     }
 }
 
@@ -44,20 +45,35 @@ impl FitResult {
     /// The value and the error, to first order, of an [expression](Expr::parse) of the parameters, such as
     /// `radius + thickness` or `scale[2] / scale[1]`. The error is NaN if it depends on one that varied and has none.
     pub fn propagate(&self, formula: &str) -> Result<(f64, f64)> {
-        // An expression's names have no brackets.
-        let plain = |text: &str| text.replace(['[', ']'], "_");
         let names: Vec<_> = self.parameters.iter().map(|parameter| plain(&parameter.name)).collect();
         let expr = Expr::parse(&plain(formula))?;
         if let Some(name) = expr.variables().iter().find(|name| !names.contains(name)) {
-            let separate = name.strip_suffix('_').and_then(|name| name.rsplit_once('_'));
-            let name = separate.map_or(name.clone(), |(name, curve)| format!("{name}[{curve}]"));
-            return Err(unknown("parameter", &name, self.parameters.iter().map(|parameter| &parameter.name)));
+            return Err(unknown(
+                "parameter",
+                &bracketed(name),
+                self.parameters.iter().map(|parameter| &parameter.name),
+            ));
         }
-        let gradient = self.varied().map(|parameter| expr.derivative(&plain(&parameter.name)));
+        let moving: Vec<_> =
+            self.parameters.iter().filter(|each| each.gradient.iter().any(|&part| part != 0.0)).collect();
+        let gradient = moving.iter().map(|parameter| expr.derivative(&plain(&parameter.name)));
         let outputs: Vec<_> = [Ok(expr.clone())].into_iter().chain(gradient).collect::<Result<_>>()?;
         let values: Vec<_> = self.parameters.iter().map(|parameter| std::slice::from_ref(&parameter.value)).collect();
         let found = Evaluator::new(&outputs, &names)?.run(&values)?.concat();
-        Ok((found[0], bilinear(&self.covariance, &found[1..], &found[1..]).abs().sqrt()))
+        let by_variable = |index: usize| {
+            let terms = moving.iter().zip(&found[1..]).filter(|(each, _)| each.gradient[index] != 0.0);
+            terms.map(|(each, outer)| outer * each.gradient[index]).sum()
+        };
+        let gradient: Vec<f64> = (0..self.covariance.len()).map(by_variable).collect();
+        Ok((found[0], bilinear(&self.covariance, &gradient, &gradient).abs().sqrt()))
+    }
+
+    /// χ² as a function of the parameters that varied, for a sampler.
+    pub fn objective(&self) -> Result<Objective> {
+        let problem = Problem::new(&self.source, &mut Vec::new())?;
+        problem.shapes_for(&[self.varied().map(|parameter| parameter.value).collect()], Purpose::Step)?;
+        let variance = if problem.has_errors() { 1.0 } else { self.chi2 / self.degrees_of_freedom as f64 };
+        Ok(Objective { problem, variance })
     }
 
     fn along<T>(&self, name: &str, work: impl FnOnce(Profiler) -> Result<T>) -> Result<T> {
@@ -65,8 +81,33 @@ impl FitResult {
             self.varied().map(|FittedParameter { name, value, .. }| (name.as_str(), *value)).unzip();
         let index = names.iter().position(|known| *known == name);
         let index = index.ok_or_else(|| unknown("varied parameter", name, names))?;
-        let Source { model, data, options } = &*self.source;
-        let problem = Problem::new(model, data, options, &mut Vec::new())?;
+        let problem = Problem::new(&self.source, &mut Vec::new())?;
         work(problem.least_squares().profiler(index, values, &self.covariance)?)
+    }
+}
+
+/// A fit's χ² with its priors, which is −2 ln of the posterior. Data without errors gets them from its scatter.
+pub struct Objective {
+    problem: Problem,
+    variance: f64,
+}
+
+impl Objective {
+    /// For each set of values of the parameters that [varied](FitResult::varied), in one call of each curve's kernel.
+    /// It is infinite outside the bounds, and where the model fails.
+    pub fn chi2(&self, xs: &[Vec<f64>]) -> Result<Vec<f64>> {
+        let (variables, count) = (&self.problem.variables, self.problem.variables.len());
+        ensure!(xs.iter().all(|x| x.len() == count), Shape, "each set needs a value for each of {count} parameters");
+        let is_inside = |x: &&Vec<f64>| variables.iter().zip(*x).all(|(variable, &x)| variable.clamp(x) == x);
+        let inside: Vec<Vec<f64>> = xs.iter().filter(is_inside).cloned().collect();
+        let shapes = if inside.is_empty() { Vec::new() } else { self.problem.shapes_for(&inside, Purpose::Sample)? };
+        let mut shapes = shapes.iter();
+        let chi2 = |x: &Vec<f64>| {
+            let residuals =
+                self.problem.residuals_from(Some(x).filter(is_inside).and_then(|_| shapes.next())?, x).ok()?;
+            let priors = variables.iter().zip(x).filter_map(|(variable, &x)| Some(variable.prior?.residual(x).powi(2)));
+            Some(dot(&residuals, &residuals) / self.variance + priors.sum::<f64>()).filter(|chi2| !chi2.is_nan())
+        };
+        Ok(xs.iter().map(chi2).map(|chi2| chi2.unwrap_or(f64::INFINITY)).collect())
     }
 }

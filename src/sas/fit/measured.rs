@@ -4,9 +4,12 @@ use std::cell::RefCell;
 use std::str::FromStr;
 
 use super::FitOptions;
+use super::labels::split;
+use super::spin_echo::Transform;
 use crate::error::{ensure, error};
 use crate::sas::adaptive::Grid;
-use crate::sas::{DataSet, Kernel, Model, Resolution};
+use crate::sas::kernel::Effort;
+use crate::sas::{Accuracy, DataSet, Geometry, Kernel, Model, Resolution, Values};
 use crate::{Error, Result};
 
 /// Where a fit gets the instrument's resolution. It parses from `file`, `none`, `5%`, `slit=0.117` or `slit=0.1,0.002`.
@@ -50,7 +53,12 @@ pub(super) struct Measured {
     pub data: DataSet,
     /// `pinhole`, `slit` or `none`.
     pub smearing: &'static str,
+    /// The factor on its χ².
+    pub weight: f64,
     pub kernel: Kernel,
+    /// For a search, where the smearing has no rough form.
+    sharp: Option<Kernel>,
+    transform: Option<Transform>,
     /// Where the smearing has evaluated the model so far.
     pub grid: RefCell<Grid>,
     /// How far each point is blurred along q.
@@ -58,18 +66,25 @@ pub(super) struct Measured {
 }
 
 pub(super) fn prepare(
-    model: &Model,
+    models: &[Model],
     sets: &[DataSet],
     options: &FitOptions,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Measured>> {
     let (low, high) = (*options.q.start(), *options.q.end());
     ensure!(!options.q.is_empty(), Value, "the range of q, {low} to {high}, is empty");
+    let (given, count) = (models.len(), sets.len());
+    ensure!(given == 1 || given == count, Value, "there are {given} models for {count} data sets");
+    options.ensure_curves_exist(count)?;
+    let has_numbers = options.labels().any(|label| split(label).1.is_some())
+        || options.constraints.iter().any(|(_, formula)| formula.contains('['));
     let mut curves = Vec::new();
-    for (number, set) in (1..).zip(sets) {
-        let name = if set.name.is_empty() { format!("data set {number}") } else { set.name.clone() };
-        let curve = Measured::new(model, set, &name, options, warnings);
-        curves.extend(curve.map_err(|error| error.during(&name))?);
+    for (index, (set, model)) in sets.iter().zip(models.iter().cycle()).enumerate() {
+        let name = if set.name.is_empty() { format!("data set {}", index + 1) } else { set.name.clone() };
+        let curve = Measured::new(model, set, &name, options, warnings).map_err(|error| error.during(&name))?;
+        // The curves after it would get other numbers.
+        ensure!(curve.is_some() || !has_numbers, Value, "{name} has no usable point with q from {low} to {high} 1/Å");
+        curves.extend(curve.map(|curve| Measured { weight: options.weights.get(index).map_or(1.0, |w| *w), ..curve }));
     }
     let Some(first) = curves.first().map(|curve| &curve.data) else {
         return Err(error!(Value, "there is no usable point with q from {low} to {high} 1/Å"));
@@ -86,6 +101,8 @@ pub(super) fn prepare(
             && !unit.is_empty()
             && !other.is_empty()
             && !options.separate.iter().any(|name| name == "scale")
+            && !(0..curves.len()).any(|curve| options.is_own("scale", curve))
+            && !curves.iter().any(Measured::is_spin_echo)
         {
             warnings.push(format!("{a} is in {unit} and {b} in {other}, but they share one scale"));
         }
@@ -100,8 +117,30 @@ pub(super) fn prepare(
 }
 
 impl Measured {
+    pub fn is_spin_echo(&self) -> bool {
+        self.transform.is_some()
+    }
+
+    /// The q that a point tells most about.
+    pub fn q(&self, index: usize) -> f64 {
+        if self.is_spin_echo() { self.data.q[index].recip() } else { self.data.q[index] }
+    }
+
+    /// A row for each set, with a scale of 1 and no background.
+    pub fn shapes(&self, sets: &[Values], cutoff: f64, effort: Effort, grid: Option<&mut Grid>) -> Result<Vec<f64>> {
+        let kernel = self.sharp.as_ref().filter(|_| effort == Effort::Rough).unwrap_or(&self.kernel);
+        let rows = kernel.shapes(sets, cutoff, effort, grid)?;
+        Ok(match &self.transform {
+            Some(transform) => transform.apply(&rows),
+            None => rows,
+        })
+    }
+
     /// Of the points that are blurred by no more than this.
     pub fn largest_q_within(&self, blur: f64) -> f64 {
+        if self.is_spin_echo() {
+            return blur;
+        }
         self.data.q.iter().zip(&self.blurs).rfind(|(_, own)| **own <= blur).map_or(0.0, |(&q, _)| q)
     }
 
@@ -119,7 +158,14 @@ impl Measured {
             ("slit_width", &set.slit_width),
         ];
         let columns = optional.iter().filter_map(|(column, values)| Some((*column, values.as_ref()?)));
-        for (column, values) in columns.chain([("intensity", &set.intensity)]) {
+        let further = match &set.geometry {
+            Geometry::Curve => Vec::new(),
+            Geometry::Detector { qx, qy, dq_perp } => {
+                [("qx", qx), ("qy", qy)].into_iter().chain(dq_perp.iter().map(|dq| ("dq_perp", dq))).collect()
+            }
+            Geometry::SpinEcho { wavelength, .. } => vec![("wavelength", wavelength)],
+        };
+        for (column, values) in columns.chain([("intensity", &set.intensity)]).chain(further) {
             ensure!(
                 values.len() == set.q.len(),
                 Shape,
@@ -132,7 +178,8 @@ impl Measured {
             let positive = [set.q[index], set.error.as_ref().map_or(1.0, |error| error[index])];
             set.intensity[index].is_finite() && positive.iter().all(|value| value.is_normal() && *value > 0.0)
         };
-        let is_wanted = |&index: &usize| options.q.contains(&set.q[index].max(0.0));
+        let is_spin_echo = matches!(set.geometry, Geometry::SpinEcho { .. });
+        let is_wanted = |&index: &usize| is_spin_echo || options.q.contains(&set.q[index].max(0.0));
         let (mut indices, unusable): (Vec<_>, Vec<_>) = (0..set.q.len()).filter(is_wanted).partition(is_usable);
         if let Some(&first) = unusable.first() {
             let (count, q) = (unusable.len(), set.q[first]);
@@ -151,6 +198,7 @@ impl Measured {
 
         let q = pick(&set.q);
         let resolution = match options.resolution {
+            _ if is_spin_echo => None,
             ResolutionChoice::None => None,
             ResolutionChoice::Pinhole(fraction) => {
                 Some(Resolution::Pinhole { dq: q.iter().map(|q| fraction * q).collect() })
@@ -170,7 +218,24 @@ impl Measured {
             Some(Resolution::Slit { .. }) => "slit",
             Some(_) => "pinhole",
         };
-        let kernel = model.make_kernel(&model.make_input(&[&q], resolution.as_ref())?)?;
+        let kernel_at = |q: &[&[f64]], resolution| model.make_kernel(&model.make_input(q, resolution)?);
+        let (mut sharp, mut transform) = (None, None);
+        let (kernel, geometry) = match &set.geometry {
+            Geometry::Curve => (kernel_at(&[&q], resolution.as_ref())?, Geometry::Curve),
+            Geometry::Detector { qx, qy, dq_perp } => {
+                let (qx, qy) = (pick(qx), pick(qy));
+                let across = dq_perp.as_ref().filter(|_| options.resolution == ResolutionChoice::File).map(pick);
+                let resolution = resolution.clone().map(|resolution| on_detector(resolution, across));
+                sharp = resolution.as_ref().map(|_| kernel_at(&[&qx, &qy], None)).transpose()?;
+                let kernel = model.make_kernel(&model.make_input(&[&qx, &qy], resolution.as_ref())?)?;
+                (kernel, Geometry::Detector { qx, qy, dq_perp: None })
+            }
+            Geometry::SpinEcho { wavelength, acceptance } => {
+                let (wavelength, acceptance) = (pick(wavelength), *acceptance);
+                let nodes = &transform.insert(Transform::new(&q, &wavelength, acceptance)?).q;
+                (kernel_at(&[nodes], None)?, Geometry::SpinEcho { wavelength, acceptance })
+            }
+        };
         let blurs = match &resolution {
             Some(Resolution::Pinhole { dq }) => dq.clone(),
             _ => vec![0.0; q.len()],
@@ -181,9 +246,17 @@ impl Measured {
             intensity: pick(&set.intensity),
             intensity_unit: set.intensity_unit.clone(),
             error: set.error.as_ref().map(pick),
+            geometry,
             ..DataSet::default()
         };
         data.convert_intensity();
-        Ok(Some(Self { data, smearing, kernel, grid: RefCell::default(), blurs }))
+        Ok(Some(Self { data, smearing, weight: 1.0, kernel, sharp, transform, grid: RefCell::default(), blurs }))
     }
+}
+
+/// A slit stays as it is, for the input to refuse.
+fn on_detector(resolution: Resolution, across: Option<Vec<f64>>) -> Resolution {
+    let Resolution::Pinhole { dq } = resolution else { return resolution };
+    let dq_perp = across.unwrap_or_else(|| dq.clone());
+    Resolution::Pinhole2d { dq_par: dq, dq_perp, accuracy: Accuracy::Converged, nsigma: 3.0 }
 }

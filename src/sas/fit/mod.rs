@@ -1,12 +1,17 @@
 //! Least-squares fits of a model to measured curves.
 
+mod batch;
+mod constraints;
 mod intervals;
+mod labels;
 mod measured;
 mod problem;
 mod report;
 mod result;
+mod rows;
 mod score;
 mod search;
+mod spin_echo;
 mod start;
 mod variables;
 
@@ -14,6 +19,8 @@ use std::cell::RefCell;
 use std::ops::{ControlFlow, RangeInclusive};
 use std::sync::Arc;
 
+pub use batch::{Batch, BatchRow};
+pub use intervals::Objective;
 pub use measured::ResolutionChoice;
 pub use report::FitFile;
 pub use result::{FitResult, FitStatus, FittedCurve, FittedParameter};
@@ -28,7 +35,8 @@ use problem::Problem;
 /// What to vary, from where, and over which points.
 ///
 /// Unless `fixed`, a fit varies whatever has a start, bounds or a prior, and every other parameter that matters apart
-/// from SLDs, angles and the widths of distributions.
+/// from SLDs, angles and the widths of distributions. A name that ends in a curve's number from 1, as `sld[2]` does, is
+/// for that curve alone.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FitOptions {
     /// Starting values. Others start at the model's defaults, but `scale` and `background` at their best values.
@@ -42,6 +50,11 @@ pub struct FitOptions {
     pub fixed: Vec<(String, Option<Value>)>,
     /// Parameters that take a value of their own in each data set. The others are shared.
     pub separate: Vec<String>,
+    /// Parameters that are [formulas](crate::Expr::parse) of others, such as `2 * radius` or `radius[1] + 5`. A name
+    /// that no model has is a new parameter, if it is given a start, bounds, a prior or a fixed value.
+    pub constraints: Vec<(String, String)>,
+    /// A factor on each data set's χ², or none.
+    pub weights: Vec<f64>,
     /// The points that count, in 1/Å.
     pub q: RangeInclusive<f64>,
     /// How the model is smeared.
@@ -62,6 +75,8 @@ impl Default for FitOptions {
             priors: Vec::new(),
             fixed: Vec::new(),
             separate: Vec::new(),
+            constraints: Vec::new(),
+            weights: Vec::new(),
             q: 0.0..=f64::INFINITY,
             resolution: ResolutionChoice::File,
             cutoff: 0.0,
@@ -87,6 +102,12 @@ impl FitOptions {
     /// Varies a parameter, which another measurement has found to be `mean ± sigma`.
     pub fn prior(mut self, name: &str, mean: f64, sigma: f64) -> Self {
         self.priors.push((name.into(), Prior { mean, sigma }));
+        self
+    }
+
+    /// Makes a parameter a formula of others.
+    pub fn constrain(mut self, name: &str, formula: &str) -> Self {
+        self.constraints.push((name.into(), formula.into()));
         self
     }
 
@@ -122,10 +143,20 @@ pub fn fit_with(
     options: &FitOptions,
     progress: impl FnMut(FitProgress) -> ControlFlow<()>,
 ) -> Result<FitResult> {
+    fit_each(std::slice::from_ref(model), data, options, progress)
+}
+
+/// Like [`fit_with`], with one model for all the data sets or one for each. Parameters of one name are shared.
+pub fn fit_each(
+    models: &[Model],
+    data: &[&DataSet],
+    options: &FitOptions,
+    progress: impl FnMut(FitProgress) -> ControlFlow<()>,
+) -> Result<FitResult> {
     let source =
-        Source { model: model.clone(), data: data.iter().copied().cloned().collect(), options: options.clone() };
+        Source { models: models.into(), data: data.iter().copied().cloned().collect(), options: options.clone() };
     let mut warnings = Vec::new();
-    let problem = Problem::new(model, &source.data, options, &mut warnings)?;
+    let problem = Problem::new(&source, &mut warnings)?;
     let start = start::values(&problem)?;
 
     let progress = RefCell::new(progress);

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use serde_json::{Map, json};
 
+use super::labels::split;
 use super::{FitResult, FittedCurve, FittedParameter};
 use crate::error::error;
 use crate::plot::{Axis, Curve, Figure, Series};
-use crate::sas::{DataSet, Distribution, Value};
+use crate::sas::{DataSet, Distribution, Geometry, Value, Values};
 use crate::{Result, write_whole};
 
 const JSON_VERSION: u32 = 1;
@@ -50,6 +51,26 @@ enum Spread {
     },
 }
 
+impl Spread {
+    fn of(values: &Values, name: &str) -> Option<Self> {
+        let distribution = values.distribution(name).ok()?;
+        if distribution == Distribution::Array {
+            return values.weighted(name).ok().map(|(points, weights)| Self::Given(points, weights));
+        }
+        let setting = |suffix: &str| values.get(&format!("{name}_pd{suffix}")).ok().filter(|value| !value.is_nan());
+        let (kind, count) = (distribution.name(), setting("_n").map(|count| count as u32));
+        (setting("")? > 0.0).then(|| Self::Formula { kind, count, sigmas: setting("_nsigma") })
+    }
+}
+
+fn is_spin_echo(data: &DataSet) -> bool {
+    matches!(data.geometry, Geometry::SpinEcho { .. })
+}
+
+fn is_detector(data: &DataSet) -> bool {
+    matches!(data.geometry, Geometry::Detector { .. })
+}
+
 impl FitResult {
     /// Writes `.json`, the curves as `.csv`, or a figure as `.png` or `.svg`, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
@@ -63,19 +84,27 @@ impl FitResult {
     /// The whole result. A missing error, covariance or bound is `null`.
     pub fn to_json(&self) -> String {
         let parameter = |parameter: &FittedParameter| {
-            let FittedParameter { name, value, error, asymmetric_error, prior, units, bounds, state } = parameter;
+            let FittedParameter { name, value, error, asymmetric_error, prior, units, bounds, state, formula, .. } =
+                parameter;
             let mut fields =
                 json!({ "value": value, "error": error, "units": units, "bounds": bounds, "state": state });
             asymmetric_error.iter().for_each(|error| fields["asymmetric_error"] = json!(error));
             prior.iter().for_each(|prior| fields["prior"] = json!({ "mean": prior.mean, "sigma": prior.sigma }));
+            formula.iter().for_each(|formula| fields["formula"] = json!(formula));
             (name.clone(), fields)
         };
-        let curve = |FittedCurve { data, smearing, fit, residuals, chi2, .. }: &FittedCurve| {
-            let DataSet { name, q, intensity, intensity_unit, error, .. } = data;
-            json!({
-                "name": name, "smearing": smearing, "chi2": chi2, "intensity_unit": intensity_unit,
-                "q": q, "intensity": intensity, "error": error, "fit": fit, "residuals": residuals,
-            })
+        let curve = |FittedCurve { data, smearing, fit, residuals, chi2, weight, model, .. }: &FittedCurve| {
+            let DataSet { name, q, intensity, intensity_unit, error, geometry, .. } = data;
+            let mut fields = json!({
+                "name": name, "model": model, "weight": weight, "smearing": smearing, "chi2": chi2,
+                "intensity_unit": intensity_unit, "intensity": intensity, "error": error, "fit": fit,
+                "residuals": residuals,
+            });
+            fields[if is_spin_echo(data) { "spin_echo_length" } else { "q" }] = json!(q);
+            if let Geometry::Detector { qx, qy, .. } = geometry {
+                (fields["qx"], fields["qy"]) = (json!(qx), json!(qy));
+            }
+            fields
         };
         let dispersity = |(name, settings): (&str, _)| {
             let fields = match settings {
@@ -123,39 +152,56 @@ impl FitResult {
 
     /// Of each parameter that is dispersed.
     fn dispersity(&self) -> Vec<(&str, Spread)> {
-        let values = &self.curves[0].values;
-        let settings = values.parameters().iter().filter_map(|parameter| {
-            let (name, distribution) = (parameter.name.as_str(), values.distribution(&parameter.name).ok()?);
-            if distribution == Distribution::Array {
-                return values.weighted(name).ok().map(|(points, weights)| (name, Spread::Given(points, weights)));
+        let mut found: Vec<(&str, Spread)> = Vec::new();
+        for values in self.curves.iter().map(|curve| &curve.values) {
+            for name in values.parameters().iter().map(|parameter| parameter.name.as_str()) {
+                if found.iter().all(|(other, _)| *other != name) {
+                    found.extend(Spread::of(values, name).map(|spread| (name, spread)));
+                }
             }
-            let has_width =
-                |curve: &FittedCurve| curve.values.get(&format!("{name}_pd")).is_ok_and(|width| width > 0.0);
-            let setting =
-                |suffix: &str| values.get(&format!("{name}_pd_{suffix}")).ok().filter(|value| !value.is_nan());
-            let (kind, count) = (distribution.name(), setting("n").map(|count| count as u32));
-            self.curves
-                .iter()
-                .any(has_width)
-                .then(|| (name, Spread::Formula { kind, count, sigmas: setting("nsigma") }))
-        });
-        settings.collect()
+        }
+        found
     }
 
-    /// A row for each point: `q,I,dI,fit,residual,set`, with the curves numbered from 1.
+    /// A row for each point: `q,I,dI,fit,residual,set`, with the curves numbered from 1. With 2-D data, `qx,qy` follow.
     pub fn to_csv(&self) -> String {
-        let mut text = String::from("q (1/A),I,dI,fit,residual,set\n");
+        let is_2d = self.curves.iter().any(|curve| is_detector(&curve.data));
+        let spin_echoes = self.curves.iter().filter(|curve| is_spin_echo(&curve.data)).count();
+        let x = match spin_echoes {
+            0 => "q (1/A)",
+            count if count == self.curves.len() => "spin-echo length (A)",
+            _ => "q (1/A) or spin-echo length (A)",
+        };
+        let mut text = format!("{x},I,dI,fit,residual,set{}\n", if is_2d { ",qx,qy" } else { "" });
         for (number, FittedCurve { data, fit, residuals, .. }) in (1..).zip(&self.curves) {
             for (row, (q, intensity)) in data.q.iter().zip(&data.intensity).enumerate() {
                 let error = data.error.as_ref().map_or(String::new(), |error| format!("{:?}", error[row]));
-                writeln!(text, "{q:?},{intensity:?},{error},{:?},{:?},{number}", fit[row], residuals[row])
+                let pixel = match &data.geometry {
+                    Geometry::Detector { qx, qy, .. } => format!(",{:?},{:?}", qx[row], qy[row]),
+                    _ => if is_2d { ",," } else { "" }.into(),
+                };
+                writeln!(text, "{q:?},{intensity:?},{error},{:?},{:?},{number}{pixel}", fit[row], residuals[row])
                     .expect("a string takes any text");
             }
         }
         text
     }
 
+    /// χ², any doubt, and the fitted values, for a plot.
+    #[doc(hidden)]
+    pub fn notes(&self) -> Vec<String> {
+        let doubt = (!self.status.is_minimum()).then(|| self.status.name().replace('_', " "));
+        let mut varied: Vec<_> = self.varied().collect();
+        // A legend may have no room for the last ones.
+        varied.sort_by_key(|parameter| matches!(split(&parameter.name).0, "scale" | "background"));
+        let values = varied.into_iter().map(row).map(|[name, value, error, _]| format!("{name} = {value} {error}"));
+        let chi2 = format!("χ²/dof = {} / {}", rounded(self.chi2, 4), self.degrees_of_freedom);
+        [chi2].into_iter().chain(doubt).chain(values).collect()
+    }
+
     /// The data and the fit on log axes, above the residuals. Change what you like before you save it.
+    ///
+    /// Pixels are drawn against |q|, with no line. SESANS has linear axes, and is left out if there is other data.
     pub fn figure(&self) -> Figure {
         let series = |FittedCurve { data, fit, residuals, .. }: &FittedCurve| Series {
             label: data.name.clone(),
@@ -163,7 +209,7 @@ impl FitResult {
             y: data.intensity.clone(),
             y_error: data.error.clone().unwrap_or_default(),
             residuals: residuals.clone(),
-            fit: Curve::new("fit", data.q.clone(), fit.clone()),
+            fit: if is_detector(data) { Curve::default() } else { Curve::new("fit", data.q.clone(), fit.clone()) },
             components: Vec::new(),
         };
         let first = &self.curves[0].data;
@@ -174,17 +220,18 @@ impl FitResult {
             "1/cm" => "I(q) (cm⁻¹)".into(),
             unit => format!("I(q) ({unit})"),
         };
-        let doubt = (!self.status.is_minimum()).then(|| self.status.name().replace('_', " "));
+        let is_sesans = self.curves.iter().all(|curve| is_spin_echo(&curve.data));
+        let (x, y) = match is_sesans {
+            true => (Axis::linear("spin-echo length (Å)"), Axis::linear("ln(P/P₀)/(tλ²) (Å⁻² cm⁻¹)")),
+            false => (Axis::log("q (Å⁻¹)"), Axis::log(intensity)),
+        };
         Figure {
             title: self.model.clone(),
-            x: Axis::log("q (Å⁻¹)"),
-            y: Axis::log(intensity),
+            x,
+            y,
             residual_label: if first.error.is_some() { "(I − fit) / dI" } else { "I − fit" }.into(),
-            series: self.curves.iter().map(series).collect(),
-            notes: [format!("χ²/dof = {} / {}", rounded(self.chi2, 4), self.degrees_of_freedom)]
-                .into_iter()
-                .chain(doubt)
-                .collect(),
+            series: self.curves.iter().filter(|curve| is_spin_echo(&curve.data) == is_sesans).map(series).collect(),
+            notes: self.notes(),
         }
     }
 }
@@ -193,15 +240,16 @@ impl fmt::Display for FitResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let plain = |text: &str| text.replace(char::is_control, " ");
         writeln!(f, "model: {} ({})", plain(&self.model), self.precision)?;
-        for FittedCurve { data, smearing, chi2, .. } in &self.curves {
+        for FittedCurve { data, smearing, chi2, weight, .. } in &self.curves {
             let [low, high] = [data.q.first(), data.q.last()].map(|q| rounded(q.copied().unwrap_or(f64::NAN), 3));
             let smearing = if *smearing == "none" { "no" } else { smearing };
-            write!(
-                f,
-                "data:  {}, {} points, q {low} to {high} 1/Å, {smearing} smearing",
-                plain(&data.name),
-                data.q.len()
-            )?;
+            let (x, unit) = if is_spin_echo(data) { ("spin-echo length", "Å") } else { ("q", "1/Å") };
+            let (name, count, kind) =
+                (plain(&data.name), data.q.len(), if is_detector(data) { "pixels" } else { "points" });
+            write!(f, "data:  {name}, {count} {kind}, {x} {low} to {high} {unit}, {smearing} smearing")?;
+            if *weight != 1.0 {
+                write!(f, ", weight {weight}")?;
+            }
             if self.curves.len() > 1 { writeln!(f, ", χ² {}", rounded(*chi2, 5)) } else { writeln!(f) }?;
         }
         let rows: Vec<[String; 4]> = self.parameters.iter().map(row).collect();
@@ -223,27 +271,30 @@ impl fmt::Display for FitResult {
 }
 
 /// The error has two digits, and the value ends at the same place.
-fn row(parameter: &FittedParameter) -> [String; 4] {
-    let FittedParameter { name, value, error, asymmetric_error, units, bounds, state, .. } = parameter;
+pub(super) fn row(parameter: &FittedParameter) -> [String; 4] {
+    let FittedParameter { name, value, error, asymmetric_error, units, bounds, state, formula, .. } = parameter;
     let (value, mut error) = match *error {
         Some(error) if error.is_normal() => {
             let digits = (decade(*value) - decade(error) + 2).clamp(1, 15);
             (rounded(*value, digits), format!("± {}", rounded(error, 2)))
         }
-        _ if bounds.is_none() => (format!("{value:?}").trim_end_matches(".0").into(), state.to_string()),
+        _ if bounds.is_none() && formula.is_none() => {
+            (format!("{value:?}").trim_end_matches(".0").into(), state.to_string())
+        }
         _ => (rounded(*value, 6), if *state == "fitted" { String::new() } else { state.replace('_', " ") }),
     };
     if let Some(found) = asymmetric_error {
         error += &format!(" (-{} +{})", rounded(found.lower.abs(), 2), rounded(found.upper, 2));
     }
-    [name.clone(), value, error, units.clone()]
+    let units = formula.as_ref().map_or(units.clone(), |formula| format!("{units}  = {formula}").trim_start().into());
+    [name.clone(), value, error, units]
 }
 
 fn decade(value: f64) -> i32 {
     if value.is_normal() { value.abs().log10().floor() as i32 } else { 0 }
 }
 
-fn rounded(value: f64, digits: i32) -> String {
+pub(super) fn rounded(value: f64, digits: i32) -> String {
     match decade(value) {
         _ if value == 0.0 => "0".into(),
         decade @ -6..=6 => format!("{value:.*}", (digits - 1 - decade).max(0) as usize),

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::intervals::Source;
 use super::problem::Problem;
-use super::variables::{has_own_points, with_widths};
+use super::rows;
 use crate::Result;
 use crate::minimise::dot;
 use crate::minimise::least_squares::{Ending, Outcome, Standing};
-use crate::sas::{AsymmetricError, DataSet, ParameterKind, Precision, Prior, Values};
+use crate::sas::{AsymmetricError, DataSet, Precision, Prior, Values};
 
 /// How a fit ended. Where several hold, it is the one that is listed last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,8 +56,13 @@ pub struct FittedParameter {
     pub units: String,
     /// The bounds within which it varied, or none if it was held.
     pub bounds: Option<(f64, f64)>,
-    /// `fitted`, `at_bound` or `undetermined` if it varied. Else `fixed`, or `unused` if it had no effect at the start.
+    /// `fitted`, `at_bound` or `undetermined` if it varied. Else `fixed`, `constrained`, or `unused` if it had no
+    /// effect at the start.
     pub state: &'static str,
+    /// Its constraint.
+    pub formula: Option<String>,
+    /// Its derivatives by those that varied.
+    pub(super) gradient: Vec<f64>,
 }
 
 /// One data set with its fit.
@@ -72,8 +77,12 @@ pub struct FittedCurve {
     pub fit: Vec<f64>,
     /// Data minus fit, divided by the error if there is one.
     pub residuals: Vec<f64>,
-    /// This curve's part of χ².
+    /// This curve's part of χ², which includes its weight.
     pub chi2: f64,
+    /// The factor on its χ².
+    pub weight: f64,
+    /// Its model's name.
+    pub model: String,
     /// What gives `fit` in a kernel's call.
     pub values: Values,
 }
@@ -82,7 +91,7 @@ pub struct FittedCurve {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FitResult {
-    /// The model's name.
+    /// The model's name, or those of the curves' models.
     pub model: String,
     /// What the model was computed in.
     pub precision: Precision,
@@ -131,43 +140,12 @@ impl FitResult {
         let covariance =
             if status.is_minimum() { curvature.covariance() } else { vec![vec![f64::NAN; x.len()]; x.len()] };
 
-        let mut parameters = Vec::new();
-        for (parameter, is_width) in with_widths(&problem.model) {
-            let (mut value, units) = (problem.values.get(&parameter.name)?, parameter.units);
-            if has_own_points(&problem.values, &parameter.name) {
-                value = problem.values.weighted(&parameter.name).map(|(points, weights)| dot(&points, &weights))?;
-            }
-            let state = if problem.unused.contains(&parameter.name) { "unused" } else { "fixed" };
-            let held = FittedParameter {
-                name: parameter.name,
-                value,
-                error: None,
-                asymmetric_error: None,
-                prior: None,
-                units,
-                bounds: None,
-                state,
-            };
-            let own = problem.variables.iter().enumerate().filter(|(_, variable)| variable.name == held.name);
-            let varied = own.map(|(index, variable)| FittedParameter {
-                name: variable.label(),
-                value: x[index],
-                error: Some(covariance[index][index].sqrt()).filter(|error| !error.is_nan()),
-                prior: variable.prior,
-                bounds: Some((variable.lower, variable.upper)),
-                state: match curvature.standings[index] {
-                    Standing::Determined => "fitted",
-                    Standing::AtBound(_) => "at_bound",
-                    Standing::Undetermined => "undetermined",
-                },
-                ..held.clone()
-            });
-            let varied: Vec<_> = varied.collect();
-            let is_shown =
-                varied.is_empty() && parameter.kind != ParameterKind::Orientation && !(is_width && value == 0.0);
-            parameters.extend(varied.into_iter().chain(is_shown.then_some(held)));
+        let parameters = rows::parameters(problem, outcome, &covariance, &source.options)?;
+        let mut models: Vec<&str> = source.models.iter().map(|model| model.name()).collect();
+        if models.iter().all(|name| *name == models[0]) {
+            models.truncate(1);
         }
-        let (model, precision, iterations) = (problem.model.name().into(), problem.model.precision(), *iterations);
+        let (model, precision, iterations) = (models.join(", "), problem.precision, *iterations);
         Ok(Self {
             model,
             precision,
@@ -185,15 +163,16 @@ impl FitResult {
 }
 
 fn curves(problem: &Problem, x: &[f64]) -> Result<Vec<FittedCurve>> {
-    let mut points = problem.points().zip(problem.intensities(x)?);
+    let (mut points, values) = (problem.points().zip(problem.intensities(x)?), problem.all_values_at(x)?);
     let curves = problem.curves.iter().enumerate().map(|(index, curve)| {
-        let own = points.by_ref().take(curve.data.q.len());
+        let (own, weight) = (points.by_ref().take(curve.data.q.len()), curve.weight);
         let (fit, residuals): (_, Vec<_>) =
-            own.map(|(point, fit)| (fit, (point.intensity - fit) / point.error)).unzip();
-        let (chi2, values) = (dot(&residuals, &residuals), problem.values_at(x, index)?);
-        Ok(FittedCurve { data: curve.data.clone(), smearing: curve.smearing, fit, residuals, chi2, values })
+            own.map(|(point, fit)| (fit, (point.intensity - fit) / point.error / weight.sqrt())).unzip();
+        let (chi2, values) = (weight * dot(&residuals, &residuals), problem.for_kernel(&values, index));
+        let (data, model) = (curve.data.clone(), curve.kernel.model().name().into());
+        FittedCurve { data, smearing: curve.smearing, fit, residuals, chi2, weight, model, values }
     });
-    curves.collect()
+    Ok(curves.collect())
 }
 
 fn diagnose(problem: &Problem, outcome: &Outcome, warnings: &mut Vec<String>) -> FitStatus {
@@ -223,7 +202,7 @@ fn diagnose(problem: &Problem, outcome: &Outcome, warnings: &mut Vec<String>) ->
         warnings.push(format!("the data does not determine {}; {advice}, or start elsewhere", undetermined.join(", ")));
         status = FitStatus::Singular;
     }
-    let or_double = if problem.model.precision() == Precision::Single { ", or double precision" } else { "" };
+    let or_double = if problem.precision == Precision::Single { ", or double precision" } else { "" };
     let (status, warning) = match ending {
         Ending::Converged if problem.has_errors() && curvature.unit > POOR => (
             status,

@@ -83,8 +83,8 @@ impl<'a> Scorer<'a> {
 
     /// The intensity that no factor changes, and the parts that one does.
     fn parts(&self, x: &[f64], shapes: &[Vec<f64>]) -> Result<(Vec<f64>, Vec<Part>)> {
-        let (variables, held) = (&self.problem.variables, |name| self.problem.values.get(name));
-        let (scale, background) = (held("scale")?, held("background")?);
+        let (variables, (scales, backgrounds)) = (&self.problem.variables, self.problem.outermost(x)?);
+        let scale = |at: usize| scales[self.points[at].curve];
         let named = |name: &'static str| (0..variables.len()).filter(move |&at| variables[at].name == name);
         let part = |variable: usize, value: &dyn Fn(usize) -> f64| {
             let own =
@@ -96,17 +96,22 @@ impl<'a> Scorer<'a> {
         if parts.is_empty() && self.terms.is_empty() {
             let amplitude = with_role(Role::Amplitude).filter(|&at| variables[at].curve.is_none());
             if amplitude.or(with_role(Role::Amplitude)).or(with_role(Role::Factor)).is_some() {
-                let unit = scale / amplitude.map_or(1.0, |variable| x[variable]);
-                parts.push(Part { variable: amplitude, column: shapes[0].iter().map(|shape| unit * shape).collect() });
+                let unit = amplitude.map_or(1.0, |variable| x[variable]);
+                let column = shapes[0].iter().enumerate().map(|(at, shape)| scale(at) / unit * shape).collect();
+                parts.push(Part { variable: amplitude, column });
             }
         }
-        let scale_of_rest = if parts.is_empty() { scale } else { 0.0 };
+        let is_scaled = !parts.is_empty() && named("scale").next().is_none();
         for (&term, shape) in self.terms.iter().zip(&shapes[1..]) {
-            parts.push(part(term, &|at| scale * (shape[at] - shapes[0][at])));
+            parts.push(part(term, &|at| scale(at) * (shape[at] - shapes[0][at])));
         }
         parts.extend(named("background").map(|variable| part(variable, &|_| 1.0)));
-        let background = if named("background").next().is_some() { 0.0 } else { background };
-        Ok((shapes[0].iter().map(|shape| scale_of_rest * shape + background).collect(), parts))
+        let is_held = |name, curve: usize| !named(name).any(|variable| variables[variable].acts_on(curve));
+        let rest = |(&Point { curve, .. }, shape): (&Point, &f64)| {
+            let scaled = if !is_scaled && is_held("scale", curve) { scales[curve] * shape } else { 0.0 };
+            scaled + if is_held("background", curve) { backgrounds[curve] } else { 0.0 }
+        };
+        Ok((self.points.iter().zip(&shapes[0]).map(rest).collect(), parts))
     }
 
     fn variable(&self, part: &Part) -> Option<&Variable> {

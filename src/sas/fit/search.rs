@@ -231,7 +231,8 @@ impl<'a> Search<'a> {
 
     /// A step in the logarithm of a size that skips no minimum. Resolution and dispersity wash the finest ones out.
     fn step(&self, axis: &Axis, size: f64) -> f64 {
-        let width = self.problem.values.get(&format!("{}_pd", self.problem.variables[axis.variable].name));
+        let variable = &self.problem.variables[axis.variable];
+        let width = self.problem.values[variable.curves[0]].get(&format!("{}_pd", variable.name));
         let sharp = self.problem.curves.iter().map(|curve| curve.largest_q_within(1.0 / size)).fold(0.0, f64::max);
         (PHASE_STEP / (sharp * size)).max(PHASE_STEP * width.unwrap_or(0.0)).min(STEP)
     }

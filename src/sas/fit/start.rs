@@ -80,18 +80,19 @@ pub(super) fn trim(problem: &Problem) -> Result<(Vec<Variable>, Vec<String>)> {
     let mut probes: Vec<_> = (0..start.len()).map(probe).collect();
 
     let terms: Vec<_> =
-        problem.model.parameters().iter().filter(|parameter| is_scale_of_term(&parameter.name)).collect();
+        problem.values[0].parameters().iter().filter(|parameter| is_scale_of_term(&parameter.name)).collect();
     let varies = |name: &str| problem.variables.iter().any(|variable| variable.name == name);
     // A volume fraction cannot do the job of a scale far above 1, as data in arbitrary units needs.
-    let scale = problem.values.get("scale")?;
+    let scale = problem.values[0].get("scale")?;
     let falls_short =
         |probe: &Probe| probe.is_amplitude() && probe.best_amplitude(problem) > scale * probe.variable.upper;
     probes.retain(|probe| probe.variable.is_asked_for || !varies("scale") || !falls_short(probe));
     let has_other_scale = probes.iter().any(|probe| probe.factor().is_some())
         || !terms.is_empty() && terms.iter().all(|term| varies(&term.name));
     probes.retain(|Probe { variable, .. }| variable.is_asked_for || variable.name != "scale" || !has_other_scale);
-    let is_idle =
-        |probe: &mut Probe| !probe.variable.is_asked_for && !probe.variable.is_linear() && probe.after == probe.before;
+    let is_idle = |Probe { variable, before, after, .. }: &mut Probe| {
+        !variable.is_asked_for && !variable.is_outermost() && !variable.is_read && after == before
+    };
     let unused = probes.extract_if(.., is_idle).map(|probe| probe.variable.name.clone()).collect();
 
     // Where `scale` is held, what does its job gets as good a start.
@@ -115,7 +116,8 @@ pub(super) fn values(problem: &Problem) -> Result<Vec<f64>> {
     if let Some((point, value)) = problem.points().zip(&shape).find(|(_, value)| !value.is_finite()) {
         return Err(error!(Value, "at its starting values the model is {value} at q = {}", point.q));
     }
-    let open = problem.variables.iter().enumerate().filter(|(_, variable)| variable.is_linear() && !variable.has_start);
+    let open =
+        problem.variables.iter().enumerate().filter(|(_, variable)| variable.is_outermost() && !variable.has_start);
     for (index, variable) in std::iter::repeat_n(open, SWEEPS).flatten() {
         let column = problem.linear_column(variable, &shape);
         let best = x[index] - dot(&column, &problem.residuals_from(&shape, &x)?) / dot(&column, &column);

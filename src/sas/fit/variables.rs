@@ -1,6 +1,8 @@
 //! Which parameters vary, from where, and within what bounds.
 
 use super::FitOptions;
+use super::constraints::{self, Constraint};
+use super::labels::label;
 use super::measured::Measured;
 use crate::Result;
 use crate::error::{ensure, error};
@@ -31,6 +33,10 @@ pub(super) struct Variable {
     pub name: String,
     /// The one curve that it belongs to, if it is not shared.
     pub curve: Option<usize>,
+    /// Those that it acts on.
+    pub curves: Vec<usize>,
+    /// Whether a constraint reads it.
+    pub is_read: bool,
     pub start: f64,
     pub lower: f64,
     pub upper: f64,
@@ -49,12 +55,17 @@ pub(super) struct Variable {
 
 impl Variable {
     pub fn acts_on(&self, curve: usize) -> bool {
-        self.curve.is_none_or(|own| own == curve)
+        self.curves.contains(&curve)
     }
 
-    /// These two are applied on the host, in f64, and their derivatives are exact.
-    pub fn is_linear(&self) -> bool {
+    /// These two are applied on the host, in f64.
+    pub fn is_outermost(&self) -> bool {
         matches!(self.name.as_str(), "scale" | "background")
+    }
+
+    /// Whether its derivatives are exact.
+    pub fn is_linear(&self) -> bool {
+        self.is_outermost() && !self.is_read
     }
 
     pub fn clamp(&self, value: f64) -> f64 {
@@ -62,7 +73,7 @@ impl Variable {
     }
 
     pub fn label(&self) -> String {
-        self.curve.map_or(self.name.clone(), |curve| format!("{}[{}]", self.name, curve + 1))
+        label(&self.name, self.curve)
     }
 
     pub fn for_minimiser(&self) -> minimise::Variable {
@@ -71,40 +82,97 @@ impl Variable {
 }
 
 /// Every parameter, each followed by the width of its distribution if it can have one.
-pub(super) fn with_widths(model: &Model) -> impl Iterator<Item = (Parameter, bool)> {
-    model.parameters().iter().flat_map(|parameter| {
+pub(super) fn with_widths(parameters: &[Parameter]) -> impl Iterator<Item = (Parameter, bool)> {
+    parameters.iter().flat_map(|parameter| {
         let width =
             Parameter { limits: (0.0, f64::INFINITY), ..Parameter::new(&format!("{}_pd", parameter.name), 0.0) };
         [(parameter.clone(), false)].into_iter().chain(parameter.kind.can_be_dispersed().then_some((width, true)))
     })
 }
 
-/// The values of what is held, and the variables.
+/// Each curve's values of what is held, the variables, and the constraints.
 pub(super) fn choose(
-    model: &Model,
     options: &FitOptions,
     curves: &[Measured],
     warnings: &mut Vec<String>,
-) -> Result<(Values, Vec<Variable>)> {
-    let values = given_values(model, options)?;
+) -> Result<(Vec<Values>, Vec<Variable>, Vec<Constraint>)> {
     ensure!(
         options.priors.is_empty() || curves[0].data.error.is_some(),
         Value,
         "the data has no errors, so a prior cannot be weighed against it"
     );
-    let least_q = curves.iter().map(|curve| curve.data.q[0]).fold(f64::INFINITY, f64::min);
-    let (curves, mut variables) = (curves.len(), Vec::new());
-    for (Parameter { name, limits: (least, most), default, kind, units, .. }, is_width) in with_widths(model) {
+    let models: Vec<Model> = curves.iter().map(|curve| curve.kernel.model().clone()).collect();
+    let added = constraints::new_parameters(&models, options)?;
+    let widened = |model: &Model| model.defaults().resized([model.parameters(), &added].concat().into());
+    let defaults: Vec<Values> = models.iter().map(widened).collect();
+    let (mut narrowed, mut values) = (Vec::new(), Vec::new());
+    for (index, own) in defaults.iter().enumerate() {
+        // A name that no model has stays, to be refused.
+        let mut options =
+            options.for_curve(index, |name| own.knows(name) || !defaults.iter().any(|any| any.knows(name)));
+        if curves[index].is_spin_echo() && options.labels().all(|name| name != "background") {
+            options.separate.retain(|name| name != "background");
+            options = options.fix("background", 0.0);
+        }
+        values.push(given_values(own.clone(), &options)?);
+        narrowed.push(options);
+    }
+    let constraints = constraints::resolve(&narrowed, &values)?;
+
+    let least_q =
+        curves.iter().map(|curve| curve.q(0).min(curve.q(curve.data.q.len() - 1))).fold(f64::INFINITY, f64::min);
+    let (mut variables, mut notes) = (Vec::<Variable>::new(), Vec::new());
+    for (curve, (own, values)) in narrowed.iter().zip(&values).enumerate() {
+        for variable in of_one_curve(values, own, least_q, &mut notes)? {
+            let is_separate = curves.len() > 1 && own.separate.contains(&variable.name);
+            let owner = (is_separate || options.is_own(&variable.name, curve)).then_some(curve);
+            let is_read = constraints.iter().any(|constraint| constraint.reads(curve, &variable.name));
+            match variables.iter_mut().find(|other| other.name == variable.name && other.curve == owner) {
+                Some(shared) => {
+                    (shared.lower, shared.upper) = (shared.lower.max(variable.lower), shared.upper.min(variable.upper));
+                    let name = &shared.name;
+                    ensure!(shared.lower < shared.upper, Value, "the models' limits leave no room for a shared {name}");
+                    (shared.start, shared.is_read) = (shared.clamp(shared.start), shared.is_read || is_read);
+                    shared.curves.push(curve);
+                }
+                None => variables.push(Variable { curve: owner, curves: vec![curve], is_read, ..variable }),
+            }
+        }
+    }
+    let order: Vec<_> = values.iter().flat_map(|values| with_widths(values.parameters())).collect();
+    variables.sort_by_key(|variable| (order.iter().position(|(row, _)| row.name == variable.name), variable.curve));
+    for note in notes {
+        if !warnings.contains(&note) {
+            warnings.push(note);
+        }
+    }
+    Ok((values, variables, constraints))
+}
+
+fn of_one_curve(
+    values: &Values,
+    options: &FitOptions,
+    least_q: f64,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Variable>> {
+    let mut variables = Vec::new();
+    for (parameter, is_width) in with_widths(values.parameters()) {
+        let Parameter { name, limits: (least, most), default, kind, units, .. } = parameter;
         let (start, bounds) = (find(&options.start, &name), find(&options.bounds, &name));
         let prior = find(&options.priors, &name).copied();
         let (is_separate, value) = (options.separate.contains(&name), values.get(&name)?);
 
         let is_asked_for =
             matches!(start, Some(Value::Number(_))) || bounds.is_some() || prior.is_some() || is_separate;
+        if find(&options.constraints, &name).is_some() {
+            let is_told = is_asked_for || find(&options.fixed, &name).is_some();
+            ensure!(!is_told, Value, "{name} follows from its constraint, so it can be given nothing else");
+            continue;
+        }
         let is_usual = start.is_none() && !is_width && matches!(kind, ParameterKind::Plain | ParameterKind::Volume);
         let is_free =
             find(&options.fixed, &name).is_none() && kind != ParameterKind::Mode && (is_asked_for || is_usual);
-        let has_clash = is_asked_for && is_free && has_own_points(&values, &name);
+        let has_clash = is_asked_for && is_free && has_own_points(values, &name);
         ensure!(!has_clash, Value, "{name} is given as values and weights, so it cannot vary");
         let is_given = start.is_some() || bounds.is_some() || prior.is_some() || fixed_value(options, &name).is_some();
         if is_given
@@ -140,9 +208,11 @@ pub(super) fn choose(
         let is_size = kind == ParameterKind::Volume || ["Ang", "A", "Å"].contains(&&*units);
         let is_open_ended = is_size && upper == f64::INFINITY;
         let upper = if is_open_ended { (LARGEST_PHASE / least_q).max(LARGEST_GROWTH * value) } else { upper };
-        let variable = Variable {
+        variables.push(Variable {
             name,
             curve: None,
+            curves: Vec::new(),
+            is_read: false,
             start: value,
             lower,
             upper,
@@ -153,13 +223,9 @@ pub(super) fn choose(
             is_size,
             is_open_ended,
             role: Role::Shape,
-        };
-        match is_separate && curves > 1 {
-            true => variables.extend((0..curves).map(|curve| Variable { curve: Some(curve), ..variable.clone() })),
-            false => variables.push(variable),
-        }
+        });
     }
-    Ok((values, variables))
+    Ok(variables)
 }
 
 /// Whether it is a size that was given as values and weights, so that its own number means nothing.
@@ -177,8 +243,8 @@ fn fixed_value<'a>(options: &'a FitOptions, name: &str) -> Option<&'a Value> {
 }
 
 /// The model's defaults, overlaid with the options' values once their names are checked.
-fn given_values(model: &Model, options: &FitOptions) -> Result<Values> {
-    let mut values = model.defaults();
+fn given_values(mut values: Values, options: &FitOptions) -> Result<Values> {
+    let parameters = values.parameters().to_vec();
     let fixed = options.fixed.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?)));
     values.set_all(options.start.iter().cloned().chain(fixed))?;
     for (name, _) in options.fixed.iter().filter(|(_, value)| value.is_none()) {
@@ -192,17 +258,17 @@ fn given_values(model: &Model, options: &FitOptions) -> Result<Values> {
         let is_valid = mean.is_finite() && sigma.is_normal() && *sigma > 0.0;
         ensure!(is_valid, Value, "the prior of {name} needs a finite mean and a positive sigma, not {mean} ± {sigma}");
     }
-    let with_priors = options.priors.iter().map(|(name, _)| name);
-    for name in options.bounds.iter().map(|(name, _)| name).chain(with_priors).chain(&options.separate) {
+    let others = options.priors.iter().map(|(name, _)| name).chain(options.constraints.iter().map(|(name, _)| name));
+    for name in options.bounds.iter().map(|(name, _)| name).chain(others).chain(&options.separate) {
         values.get(name)?;
-        let can_vary = with_widths(model).any(|(row, _)| row.name == *name && row.kind != ParameterKind::Mode);
+        let can_vary = with_widths(&parameters).any(|(row, _)| row.name == *name && row.kind != ParameterKind::Mode);
         ensure!(can_vary, Value, "{name} is a setting, which cannot vary");
-        if radius_mode(model.parameters(), name).is_some() {
+        if radius_mode(&parameters, name).is_some() {
             values.set(name, values.get(name)?)?;
         }
     }
     // The modes are settled now, whatever the fit tries for a `radius_effective` that nobody gave.
-    for Parameter { name, .. } in model.parameters().iter().filter(|row| row.name.ends_with("radius_effective_mode")) {
+    for Parameter { name, .. } in parameters.iter().filter(|row| row.name.ends_with("radius_effective_mode")) {
         values.set(name, values.get(name)?)?;
     }
     Ok(values)

@@ -8,15 +8,24 @@ q is in 1/Å, lengths in Å, scattering length densities in 1e-6/Å², angles in
 """
 
 from ndgpu._estimates import AsymmetricError, Profile
-from ndgpu.sas._data import DataFile, DataSet, SkippedLine, load_data
+from ndgpu.sas._batch import Batch, fit_batch
+from ndgpu.sas._data import DataFile, SkippedLine, load_data
 from ndgpu.sas._environment import Environment, Program, compile_model, environment, get_warp, has_double
 from ndgpu.sas._fitting import FitResult, FittedCurve, fit
 from ndgpu.sas._kernels import Input, Kernel
 from ndgpu.sas._models import Model, Parameter, Table, built_in_models, load_model
+from ndgpu.sas._posterior import Posterior
 from ndgpu.sas._sasmodels import build_model
+from ndgpu.sas._sets import DataSet, DataSet2D, SesansData, from_sasdata
 
 __all__ = [
     "AsymmetricError",
+    "Batch",
+    "DataSet2D",
+    "Posterior",
+    "SesansData",
+    "fit_batch",
+    "from_sasdata",
     "DataFile",
     "DataSet",
     "Environment",

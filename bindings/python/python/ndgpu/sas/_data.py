@@ -1,44 +1,14 @@
-"""Measured curves."""
+"""Files of measurements."""
 
 import os
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ndgpu import _ndgpu
 from ndgpu._files import Path
-
-Column = NDArray[np.float64]
-
-
-@dataclass(eq=False)
-class DataSet:
-    """One curve. q and its resolution are in 1/Å, and `error` and `dq` are standard deviations."""
-
-    q: Column
-    intensity: Column
-    error: Column | None = None
-    dq: Column | None = None
-    slit_length: Column | None = None
-    slit_width: Column | None = None
-    name: str = ""
-    title: str = ""
-    intensity_unit: str = ""
-
-    def __post_init__(self) -> None:
-        for name in "q", "intensity", "error", "dq", "slit_length", "slit_width":
-            if getattr(self, name) is None:
-                continue
-            column = np.ma.asarray(getattr(self, name), dtype=np.float64).filled(np.nan)
-            if column.ndim == 0 and name != "q":
-                column = np.full(len(self.q), column)
-            if column.ndim != 1:
-                raise ValueError(f"{name} must be 1-D, not of shape {column.shape}")
-            setattr(self, name, column)
+from ndgpu.sas._formats import read_other
+from ndgpu.sas._sets import DataSet, Measurement, SesansData
 
 
 class SkippedLine(NamedTuple):
@@ -53,18 +23,19 @@ class SkippedLine(NamedTuple):
 class DataFile:
     """The curves in a file, by position or by name, and the lines that were `skipped`. `load_data` makes one."""
 
-    def __init__(self, handle: _ndgpu.SasDataFile) -> None:
+    def __init__(self, handle: _ndgpu.SasDataFile, sets: list[Measurement] | None = None) -> None:
         self._handle = handle
-        self.sets = [DataSet(**columns) for columns in handle.sets()]
+        # Which kind they are depends on the file.
+        self.sets: list[Any] = sets or [DataSet(**columns) for columns in handle.sets()]
         self.skipped = [SkippedLine(*line) for line in handle.skipped()]
 
     def __len__(self) -> int:
         return len(self.sets)
 
-    def __iter__(self) -> Iterator[DataSet]:
+    def __iter__(self) -> Iterator[Any]:
         return iter(self.sets)
 
-    def __getitem__(self, which: int | str) -> DataSet:
+    def __getitem__(self, which: int | str) -> Any:
         if isinstance(which, str):
             which = _ndgpu.SasDataFile.choose([self._handle], [which], False)[0][0]
         return self.sets[which]
@@ -81,7 +52,7 @@ def load_data(
     decimal: str | None = None,
     skip_bad_rows: bool = False,
 ) -> DataFile:
-    """Reads canSAS XML or column text, and warns of each row that it leaves out.
+    """Reads canSAS XML, column text, NXcanSAS, 2-D text or SESANS, and warns of each row that it leaves out.
 
     The options settle an ambiguous file: a `q_unit` such as "1/nm", `columns` such as "q,I,-,dI", and a `decimal`
     "point" or "comma". `skip_bad_rows` leaves out rows that cannot be read, instead of refusing the file.
@@ -89,9 +60,17 @@ def load_data(
     return read(path, q_unit, columns, decimal, skip_bad_rows)
 
 
-def read(path: Path, *options: Any) -> DataFile:
+def read(path: Path, q_unit: str | None, *options: Any) -> DataFile:
     os.stat(path)  # For Python's own FileNotFoundError.
-    handle = _ndgpu.SasDataFile(path, *options)
-    for warning in handle.warnings():
-        warnings.warn(f"{os.fspath(path)}: {warning}", stacklevel=3)
-    return DataFile(handle)
+    if format := _ndgpu.SasDataFile.other_format(path):
+        notes: list[str] = []
+        unit = _ndgpu.SasDataFile.per_centimetre(q_unit) if q_unit else None
+        sets = read_other(os.fsdecode(path), format, unit, notes.append)
+        listed = [(each.name, each.title, len(each.length if isinstance(each, SesansData) else each.intensity)) for each in sets]
+        file = DataFile(_ndgpu.SasDataFile.of(listed), sets)
+    else:
+        file = DataFile(_ndgpu.SasDataFile(path, q_unit, *options))
+        notes = file._handle.warnings()
+    for note in notes:
+        warnings.warn(f"{os.fspath(path)}: {note}", stacklevel=3)
+    return file

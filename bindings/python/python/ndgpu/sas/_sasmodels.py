@@ -12,11 +12,13 @@ from ndgpu._arguments import DTypeLike
 from ndgpu._ndgpu import Device
 from ndgpu.sas._environment import precision
 
-INSTALL = 'pip install "ndgpu[sas]"'
+_PACKAGES = "sasmodels", "pycparser", "pcpp"
 
 
-def missing_packages() -> list[str]:
-    return [name for name in ("sasmodels", "pycparser", "pcpp") if importlib.util.find_spec(name) is None]
+def require(what: str, *packages: str) -> None:
+    """For the features that the package's extra brings the libraries of."""
+    if missing := [name for name in packages if importlib.util.find_spec(name) is None]:
+        raise ImportError(f'{what} needs {" and ".join(missing)}, which ndgpu\'s extra "sas" installs')
 
 
 def warn_of_host(info: Any) -> None:
@@ -32,8 +34,7 @@ def build_model(
     `call_kernel`, `call_Fq`, `DirectModel` and `bumps_model`. Double precision is emulated where it is not native. A
     part that is written in Python runs on the host, with a warning. `platform` is ignored.
     """
-    if missing := missing_packages():
-        raise ImportError(f"sasmodels' models need {' and '.join(missing)}: {INSTALL}")
+    require("a model of sasmodels", *_PACKAGES)
     from sasmodels import core, mixture, product
 
     from ndgpu.sas._kernel_model import DeviceModel
@@ -56,11 +57,12 @@ def build_model(
 def find_model(name: str, dtype: str, device: Device) -> tuple[str, Any]:
     """The engine's description of a model of sasmodels' or of a plugin, and what evaluates it."""
     is_plugin, name = name.endswith(".py"), name.removeprefix("sasmodels:")
-    if missing := missing_packages():
-        advice = f"sasmodels' models and plugins need {' and '.join(missing)}: {INSTALL}"
+    try:
+        require("a model or a plugin of sasmodels", *_PACKAGES)
+    except ImportError as error:
         if is_plugin:
-            raise ImportError(advice)
-        return json.dumps({"unknown": {"known": [], "advice": f" ({advice})"}}), None
+            raise
+        return json.dumps({"unknown": {"known": [], "advice": f" ({error})"}}), None
     from sasmodels import core, generate, modelinfo
 
     from ndgpu.sas._external import ExternalModel

@@ -1,8 +1,9 @@
-"""Lends the `ndgpu` command one of sasmodels' models. `cli/src/python.rs` is the other side.
+"""Lends the `ndgpu` command one of sasmodels' models, or a reader of data. `cli/src/python.rs` is the other side.
 
 A message is a byte that is 0 unless it tells of an error or a warning, a length in eight bytes, and its contents.
 """
 
+import json
 import os
 import signal
 import struct
@@ -12,8 +13,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import BinaryIO
 
-from ndgpu._ndgpu import ShaderError, default_device
+import numpy as np
+
+from ndgpu._ndgpu import SasDataFile, ShaderError, default_device
+from ndgpu.sas._formats import read_other
 from ndgpu.sas._sasmodels import find_model
+from ndgpu.sas._sets import for_engine
 
 _HEAD = struct.Struct("=BQ")
 _REFUSED, _FAILED, _WARNING = 1, 2, 3
@@ -51,6 +56,16 @@ def _serve_model(channel: BinaryIO, name: str, dtype: str) -> None:
         _answer(channel, partial(evaluate, sys.stdin.buffer.read(_HEAD.unpack(head)[1])))
 
 
+def _serve_data(channel: BinaryIO, path: str, unit: str) -> None:
+    def contents() -> bytes:
+        format, factor = SasDataFile.other_format(path) or "", float(unit) if unit else None
+        sets = read_other(path, format, factor, lambda note: warnings.warn(f"{path}: {note}", stacklevel=1))
+        # JSON has no NaN. A fit leaves out a point whose error is 0.
+        return json.dumps(list(map(for_engine, sets)), default=lambda array: np.nan_to_num(array).tolist()).encode()
+
+    _answer(channel, contents)
+
+
 def main() -> None:
     # Ctrl-C reaches the command too, which decides when to stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -59,7 +74,7 @@ def main() -> None:
     os.dup2(2, 1)
     warnings.showwarning = lambda message, *_, **__: _send(channel, _WARNING, str(message).encode(errors="replace"))
     task, *arguments = sys.argv[1:]
-    {"model": _serve_model}[task](channel, *arguments)
+    (_serve_model if task == "model" else _serve_data)(channel, *arguments)
 
 
 if __name__ == "__main__":
