@@ -327,8 +327,9 @@ ndgpu_status ndgpu_device_count(const char *backend, size_t *out);
 // unless it is NULL, receives the whole length without the zero.
 //
 // The keys are "name", "backend", "kind", "driver" and "profile"; and, as decimal numbers, "native_f64" (0 or 1),
-// "subgroup_size" (the greatest, or 0 if unknown), "memory" (in bytes, or 0 if unknown), "max_buffer_size",
-// "max_binding_size", "max_bindings", "max_workgroups", "max_workgroup_size" and "max_workgroup_memory".
+// "subgroup_size" (the greatest, or 0 if unknown), "memory" (in bytes, or 0 if unknown), "max_memory",
+// "max_buffer_size", "max_binding_size", "max_bindings", "max_workgroups", "max_workgroup_size" and
+// "max_workgroup_memory".
 ndgpu_status ndgpu_device_info(struct ndgpu_device *device,
                                const char *key,
                                char *buffer,
