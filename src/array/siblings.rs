@@ -86,7 +86,7 @@ impl Siblings {
                 // A window on it could change the blocks of the sum, and so its rounding.
                 Purpose::Reduction => is_needed_again && 2 * source.bytes <= device.limits().max_binding_size,
             };
-            if is_wanted {
+            if is_wanted && source.has_room() {
                 let memory = Source::Buffer(queue.allocate(source.bytes)?);
                 let region = Region { source: memory, dtype: own.dtype(), layout: view.clone() };
                 chosen.0.push((source, *node, region));

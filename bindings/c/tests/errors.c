@@ -59,7 +59,7 @@ TEST(bad_arguments_leave_the_result_alone) {
     ndgpu_status huge = ndgpu_array_from_host(device, host, NDGPU_INT8, (size_t[]){9, SIZE_MAX, 9}, NULL, 3, &out);
     CHECK(huge != NDGPU_OK && huge != NDGPU_ERROR_INTERNAL);
     // A stride of 0 describes more than any device or host can hold.
-    FAILS(LIMIT, "ndgpu_array_from_host",
+    FAILS(OUT_OF_MEMORY, "ndgpu_array_from_host",
           ndgpu_array_from_host(device, host, NDGPU_INT8, (size_t[]){SIZE_MAX / 256}, (ptrdiff_t[]){0}, 1, &out));
     CHECK(out == x && view == NULL && other == NULL);
     HOLDS(x, 1, 2, 3, 4);

@@ -16,7 +16,7 @@ MISTAKES = [
     "x[1.5]",
     "x['a']",
     "x[[0, 2]]",
-    "x[xp.asarray([0, -3])]",
+    "x[xp.asarray([0, -3])].tolist()",
     "x[xp.ones(2)]",
     "x[xp.ones(3, bool)]",
     "x[::0]",

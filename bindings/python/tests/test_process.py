@@ -62,7 +62,7 @@ def test_use_after_fork_is_an_error_and_fork_before_use_is_not():
     assert run_python(script) == "2.0\nTrue\nTrue\n[0 1 3]\n"
 
 
-@pytest.mark.parametrize("read", ["numpy.asarray(y)", "nd.save(sys.argv[1], y)", "nd.eval(y)", "y[y > 9]"])
+@pytest.mark.parametrize("read", ["numpy.asarray(y)", "nd.save(sys.argv[1], y)", "nd.eval(y)", "len(y[y > 9])"])
 def test_ctrl_c_stops_a_heavy_deferred_array(read, tmp_path):
     script = f"""
     import os, signal, sys, threading, numpy

@@ -38,7 +38,7 @@ def test_hartree_fock_finds_the_energy_of_pyscf(capsys):
 
 def test_explain_shows_the_kernels_of_large_arrays_and_why_they_end():
     x = nd.exp(nd.linspace(0, 1, 1 << 24))
-    text = x.device.explain(lambda: (x.sum(), x.max()))
+    text = x.device.explain(lambda: (float(x.sum()), float(x.max())))
     assert re.findall(r"^\w+|has computed it", text, re.MULTILINE) == ["reduce", "map", "has computed it", "reduce"]
 
 
