@@ -45,7 +45,9 @@ def test_a_plugin_runs_and_no_file_that_was_not_named(tmp_path):
 def test_it_reads_what_only_python_can(tmp_path):
     names = "1d_data/FK403_0006_Nika.hdf 2d_data/P123_D2O_30_percent.dat sesans_data/sphere_isis.ses"
     listed = run(EXAMPLES, f"{names} --list").stdout
-    assert all(text in listed for text in ("118 points of q, I, dI, dq", "pixels of qx, qy", "spin-echo length from 2.6"))
+    assert all(
+        text in listed for text in ("118 points of q, I, dI, dq", "pixels of qx, qy", "spin-echo length from 2.6")
+    )
 
 
 def test_a_chain_and_constraints(tmp_path):

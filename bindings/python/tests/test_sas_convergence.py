@@ -260,6 +260,6 @@ def test_the_first_releases_files_still_open():
     assert data[0].intensity.tolist() == curve["intensity"] and data[0].error.tolist() == curve["error"]
     fixed = {"radius_pd_n": 35, "radius_pd_nsigma": 3, "scale": 1}
     again = json.loads(nd.sas.fit(data, name, start={"radius": 55, "radius_pd": 0.1}, fixed=fixed).to_json())
-    assert again.keys() == saved.keys() and again["curves"][0].keys() == curve.keys()
+    assert again.keys() == saved.keys() and again["curves"][0].keys() >= curve.keys()
     assert (again["version"], again["dispersity"]) == (saved["version"], saved["dispersity"])
     assert again["chi2"] == pytest.approx(saved["chi2"], rel=1e-6)

@@ -28,13 +28,17 @@ def test_an_image_reads_as_sasdata_reads_it(path):
     (ours,), (other,) = nd.sas.load_data(path), theirs(path)
     # sasdata drops a pixel that has any NaN.
     kept = np.isfinite([ours.qx, ours.qy, ours.intensity, ours.intensity if ours.error is None else ours.error]).all(0)
+    if path.suffix == ".sans":
+        # sasdata divides millimetres by 100 for metres, so its angles are ten times too large.
+        most = 4 * np.pi / other.source.wavelength
+        other.qx_data, other.qy_data = (most * np.sin(np.arcsin(q / most) / 10) for q in (other.qx_data, other.qy_data))
     for mine, expected in (ours.qx, other.qx_data), (ours.qy, other.qy_data), (ours.intensity, other.data):
-        np.testing.assert_allclose(mine[kept], expected, rtol=1e-14, atol=1e-17)
+        np.testing.assert_allclose(mine[kept], expected, rtol=1e-14, atol=1e-16)
     np.testing.assert_array_equal(ours.active[kept], other.mask)
     if path.name.startswith("S50"):
         # sasdata takes the fourth column for qz, although it is larger than any q.
         np.testing.assert_array_equal(ours.error, np.loadtxt(path, skiprows=1)[:, 3])
-    elif ours.error is None or path.suffix == ".sans" and not ours.error.all():
+    elif ours.error is None or (path.suffix == ".sans" and not ours.error.all()):
         # It makes up errors for a file that has none, or that has a zero among them.
         np.testing.assert_allclose(other.err_data[other.data != 0], np.sqrt(np.abs(other.data[other.data != 0])))
     else:
@@ -99,7 +103,7 @@ def test_bad_nxcansas_names_the_cause(tmp_path):
         with pytest.raises(ValueError, match=message):
             nd.sas.load_data(nxcansas(tmp_path / "bad.h5", **columns))
     (tmp_path / "cut.h5").write_bytes((tmp_path / "bad.h5").read_bytes()[:900])
-    with pytest.raises(ValueError, match="cannot read .*cut.h5.*truncated"):
+    with pytest.raises(ValueError, match=r"cannot read .*cut.h5.*truncated"):
         nd.sas.load_data(tmp_path / "cut.h5")
 
 

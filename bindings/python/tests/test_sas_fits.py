@@ -43,8 +43,10 @@ def test_an_example_reads_as_sasdata_reads_it(path):
         ours, theirs = nd.sas.load_data(path), Loader().load(str(path))
     # These say that q is in 1/nm, which sasdata overlooks.
     to_angstroms = 10 if path.suffix == ".pdh" else 1
+    # sasdata converts this one's float32 to another unit in float32.
+    rounding = 2e-7 if path.suffix == ".hdf" else 1e-15
     for data, expected in zip(ours, theirs, strict=True):
-        np.testing.assert_allclose(data.q * to_angstroms, expected.x, rtol=1e-15)
+        np.testing.assert_allclose(data.q * to_angstroms, expected.x, rtol=rounding)
         np.testing.assert_allclose(data.intensity, expected.y, rtol=1e-15)
         for mine, other in [
             (data.error, expected.dy),

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sasdata
+from sasmodels.core import load_model
 from sasmodels.data import Data2D
 from sasmodels.direct_model import DirectModel
-from sasmodels.core import load_model
 from scipy.optimize import least_squares
 from support import IS_FULL_RUN, ROOT
 
@@ -60,7 +60,7 @@ def test_values_starts_and_weights_for_each_curve():
 
     start = {"scale": 0.01, "background_1": 0.02, "background_2": 0.1, "radius": 50, "radius_3": 70}
     assert_matches_scipy(result, data, curves, options["weights"], **start)
-    assert [result.values[f"sld_solvent[{curve}]"] for curve in (1, 2, 3)] == [6, 3, 4]
+    assert [result.values[f"sld_solvent{curve}"] for curve in ("[1]", "[2]", "")] == [6, 3, 4]
     assert result.curves[1].chi2 == pytest.approx(0.25 * np.sum(result.curves[1].residuals ** 2))
 
 
@@ -85,7 +85,9 @@ def test_a_constraint_within_a_curve():
     (data,) = measured(sphere(60))
     options = {"fixed": {"sld_core": 1, "sld_shell": 1, "sld_solvent": 6}, "constraints": {"thickness": "radius / 2"}}
     result = nd.sas.fit(data, "core_shell_sphere", **options)
-    assert_matches_scipy(result, [data], lambda s, b, r: [sphere(1.5 * r, 5, s, b)], scale=0.01, background=0.02, radius=40)
+    assert_matches_scipy(
+        result, [data], lambda s, b, r: [sphere(1.5 * r, 5, s, b)], scale=0.01, background=0.02, radius=40
+    )
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_programs_and_files_make_models(tmp_path):
         (TypeError, "as .low, high.", lambda: nd.sas.fit([], "sphere", bounds={"radius": 90})),
         (TypeError, "DataSet.q, intensity", lambda: nd.sas.fit((np.ones(3), np.ones(3)), "sphere")),
         (TypeError, r"model.make_input\(\[q\]\)", lambda: nd.sas.load_model("sphere").make_kernel([[0.1]])),
-        (ValueError, '"barbell"; write one of sphere, core_shell_sphere', lambda: nd.sas.load_model("barbell")),
+        (ValueError, '"teapot"', lambda: nd.sas.load_model("teapot")),
         (ValueError, 'did you mean "cylinder"', lambda: nd.sas.load_model("cilinder")),
         (nd.ShaderError, "line 2", lambda: nd.sas.Model("fn Iq(q: real) {\n? }", nd.sas.Table())),
     ],

@@ -13,15 +13,14 @@ from ndgpu._files import Path
 from ndgpu.sas._data import DataFile, load_data
 from ndgpu.sas._fitting import Data, FitResult, chosen_sets, fit, loaded_models
 from ndgpu.sas._models import Model
-from ndgpu.sas._sasmodels import require
 from ndgpu.sas._sets import Column
 
 
 class Batch:
     """What `fit_batch` found. It prints as a table with a line for each fit.
 
-    `results` has None where a fit failed, and `failures` has the reason by its place. `values` and `errors` have an array
-    for each parameter that varied, with NaN where there is no number.
+    `results` has None where a fit failed, and `failures` has the reason by its place. `values` and `errors` have an
+    array for each parameter that varied, with NaN where there is no number.
     """
 
     def __init__(self, x_label: str, rows: list[tuple[str, float, FitResult | str]]) -> None:
@@ -73,14 +72,15 @@ def fit_batch(
     """Fits each item by itself, with the `options` of `fit`. One that fails is recorded, and the others go on.
 
     A file gives a fit for each of its curves, unless they are chosen by `dataset` or fitted with `joint`. An item that
-    is a list is a joint fit. In a `chain`, each fit goes downhill from the last minimum. `x` has a number for each item,
-    such as its temperature, for the plots. `progress` shows a bar on a terminal. Ctrl-C keeps the fits that are done.
+    is a list is a joint fit. In a `chain`, each fit goes downhill from the last minimum. `x` has a number for each
+    item, such as its temperature, for the plots. `progress` shows a bar on a terminal. Ctrl-C keeps the finished fits.
     """
-    require("a batch", "tqdm")
     from tqdm.auto import tqdm
 
     inspect.signature(fit).bind(data, model, **options)
-    items: list[Any] = [data] if isinstance(data, str | os.PathLike | DataFile) or not isinstance(data, Iterable) else list(data)
+    items: list[Any] = (
+        [data] if isinstance(data, str | os.PathLike | DataFile) or not isinstance(data, Iterable) else list(data)
+    )
     if x is not None and len(x) != len(items):
         raise ValueError(f"there are {len(x)} values of x for {len(items)} items")
     models, last = loaded_models(model), options.pop("after", None)

@@ -66,7 +66,10 @@ def read(path: Path, q_unit: str | None, *options: Any) -> DataFile:
         notes: list[str] = []
         unit = _ndgpu.SasDataFile.per_centimetre(q_unit) if q_unit else None
         sets = read_other(os.fsdecode(path), format, unit, notes.append)
-        listed = [(each.name, each.title, len(each.length if isinstance(each, SesansData) else each.intensity)) for each in sets]
+        listed = [
+            (each.name, each.title, len(each.length if isinstance(each, SesansData) else each.intensity))
+            for each in sets
+        ]
         file = DataFile(_ndgpu.SasDataFile.of(listed), sets)
     else:
         file = DataFile(_ndgpu.SasDataFile(path, q_unit, *options))

@@ -78,7 +78,7 @@ class FitResult(Estimates[_ndgpu.SasFit]):
         seed: int | None = None,
         progress: bool = True,
     ) -> Posterior:
-        """Samples exp(-χ²/2) within the bounds by ensemble MCMC, for so many `steps` after a `burn` of a quarter as many.
+        """Samples exp(-χ²/2) within the bounds by ensemble MCMC, for `steps` after a `burn` of a quarter as many.
 
         The walkers move in two halves, each in one call of the kernel. It warns if the chain is too short to trust.
         """
@@ -161,9 +161,9 @@ def fit(
 ) -> FitResult:
     """Finds the least χ², and warns unless it ends well.
 
-    `data` is a file, a data set, an object of sasdata, or a list of them to fit jointly. From a file with several curves,
-    name the `dataset` or ask for a `joint` fit. A `model` given as text or a path runs in float64 where that is native.
-    A list has a model for each curve, and they share the parameters of one name.
+    `data` is a file, a data set, an object of sasdata, or a list of them to fit jointly. From a file with several
+    curves, name the `dataset` or ask for a `joint` fit. A `model` given as text or a path runs in float64 where that is
+    native. A list has a model for each curve, and they share the parameters of one name.
 
     Unless `fixed`, whatever has a `start`, `bounds` or a prior varies, and so does every other parameter apart from
     SLDs, angles and widths such as `radius_pd`. `priors` has the mean and the deviation that another measurement gave.

@@ -184,7 +184,9 @@ def _sasdata(group: Any, to_angstroms: float | None, warn: Warn, siblings: int) 
     q = [reciprocal(name, "") for name in axes]
     own_unit = _attribute(group[axes[0]], "units", "unit")
     listed = ",".join(_attribute(group[name], "resolutions", "resolution") for name in axes).replace(" ", "").split(",")
-    names = [name for name in dict.fromkeys([*listed, "Qdev", "dQl", "dQw", "Qxdev", "Qydev"]) if name and name in group]
+    names = [
+        name for name in dict.fromkeys([*listed, "Qdev", "dQl", "dQw", "Qxdev", "Qydev"]) if name and name in group
+    ]
     widths = {name: reciprocal(name, own_unit) for name in names}
 
     entry = group.parent
@@ -201,7 +203,9 @@ def _sasdata(group: Any, to_angstroms: float | None, warn: Warn, siblings: int) 
 
     slit = [widths.pop(key, None) for key in ("dQl", "dQw")]
     columns = [q[0], intensity, error, next(iter(widths.values()), None), *slit]
-    if any(each is not None and each.shape not in (intensity.shape, intensity.shape[-1:], (), (1,)) for each in columns):
+    if any(
+        each is not None and each.shape not in (intensity.shape, intensity.shape[-1:], (), (1,)) for each in columns
+    ):
         raise ValueError(f"its columns don't all have the shape of {signal}, {intensity.shape}")
     for frame in np.ndindex(intensity.shape[:-1]):
         own = [None if each is None else np.broadcast_to(each, intensity.shape)[frame] for each in columns]

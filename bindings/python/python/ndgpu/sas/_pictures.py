@@ -44,7 +44,9 @@ def detector_figure(curves: Sequence[Any], title: str) -> Any:
         edges = [_edges(axis, len(axis)) for axis in (curve.qx, curve.qy)]
         counts = np.ma.masked_equal(np.histogram2d(curve.qx, curve.qy, edges)[0], 0)
         positive = curve.fit[curve.fit > 0]
-        scale = LogNorm(positive.min(), max(positive.max(), curve.intensity.max()), True) if positive.size else Normalize()
+        scale = (
+            LogNorm(positive.min(), max(positive.max(), curve.intensity.max()), True) if positive.size else Normalize()
+        )
         panels = [
             (curve.name, curve.intensity, scale, "viridis"),
             ("fit", curve.fit, scale, "viridis"),

@@ -75,10 +75,16 @@ def sample(
         raise ValueError("no parameter varied, so there is nothing to sample")
     if steps < 1 or burn < 0 or walkers < max(8, 2 * len(names)):
         raise ValueError(f"sampling needs a step or more, no negative burn, and {max(8, 2 * len(names))} walkers")
-    best, (low, high), random = np.array([values[name] for name in names]), np.transpose(fit.bounds()), np.random.default_rng(seed)
+    best, (low, high), random = (
+        np.array([values[name] for name in names]),
+        np.transpose(fit.bounds()),
+        np.random.default_rng(seed),
+    )
     # Walkers start within the fit's errors, where it has some, and are mirrored at the bounds.
     known = np.isfinite(list(errors.values()))
-    spread = np.where(known, list(errors.values()), np.minimum(1e-3 * np.maximum(np.abs(best), 1e-3), (high - low) / 10))
+    spread = np.where(
+        known, list(errors.values()), np.minimum(1e-3 * np.maximum(np.abs(best), 1e-3), (high - low) / 10)
+    )
     scales = np.outer(spread, spread)
     correlation = np.where(np.outer(known, known), np.array(fit.covariance()) / scales, np.eye(len(names)))
     start = best + 0.5 * spread * random.multivariate_normal(0 * best, correlation, walkers, check_valid="ignore")

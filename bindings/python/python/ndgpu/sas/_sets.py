@@ -173,4 +173,6 @@ def from_sasdata(data: Any, mask: Literal["keep", "drop"] | None = None) -> Meas
         return DataSet2D(data.qx_data, data.qy_data, data.data, optional("err_data"), along, across, active, **labels)  # type: ignore[arg-type]
     columns = [data.x, data.y, *map(optional, ("dy", "dx", "dxl", "dxw"))]
     picked: list[Any] = [None if each is None else np.asarray(each)[active] for each in columns]
-    return replace(DataSet(*picked), name=labels["name"], title=labels["title"], intensity_unit=labels["intensity_unit"])
+    return replace(
+        DataSet(*picked), name=labels["name"], title=labels["title"], intensity_unit=labels["intensity_unit"]
+    )
