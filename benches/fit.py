@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Times an extended likelihood fit of a Gaussian on an exponential to a million events, against iminuit with NumPy.
+"""Times extended likelihood fits of a Gaussian on an exponential, against iminuit with NumPy.
+
+The rows are a fit to a million events, one to a thousand, and a study of a thousand such toys, drawing included.
 
 A time runs from events in host memory to values and a covariance, so ours includes the upload and the checks of the
 data. All start from the same values and bounds, and take turns; the figure is the median of the rounds. Our first fit,
@@ -7,7 +9,7 @@ which compiles the kernels, is reported apart. The NumPy likelihood works in pla
 iminuit runs it with its defaults, and again with a gradient derived by hand, and skips HESSE if MIGRAD has run it.
 
 It needs iminuit and a release build of the package, as `pip install .` makes. It fails if the results disagree, or if
-our float64 fit is not twice as fast as iminuit with its defaults.
+float64 misses a target over iminuit with its defaults: twice its speed, half its speed, and three times.
 """
 
 import argparse
@@ -17,7 +19,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from iminuit import Minuit  # type: ignore[import-untyped]
@@ -26,9 +28,13 @@ from numpy.typing import NDArray
 from ndgpu import fit
 
 Floats = NDArray[np.float64]
+Found = TypeVar("Found")
+Judge = Callable[[Found, Found], tuple[str, bool]]
 
 LOW, HIGH = 60.0, 120.0
-TARGET, BLOCK = 2.0, 1 << 15
+LARGE_TARGET, SMALL_TARGET, TOYS_TARGET = 2.0, 0.5, 3.0
+BLOCK, SMALL = 1 << 15, 1000
+TRUTH = {"mean": 90.0, "width": 3.0, "slope": -0.03, "signal": 0.3 * SMALL, "background": 0.7 * SMALL}
 START = {"mean": 89.0, "width": 4.0, "slope": -0.02, "signal": 0.2, "background": 0.9}
 BOUNDS = {
     "mean": (80, 100),
@@ -45,8 +51,7 @@ class Outcome(NamedTuple):
     calls: int
 
 
-def make_events(count: int) -> Floats:
-    rng = np.random.default_rng(1)
+def make_events(count: int, rng: np.random.Generator) -> Floats:
     falling = LOW - np.log1p(rng.random(count) * math.expm1(-0.03 * (HIGH - LOW))) / 0.03
     return np.where(rng.random(count) < 0.3, rng.normal(90, 3, count), falling)
 
@@ -91,15 +96,14 @@ def likelihood(events: Floats, values: Floats, with_gradient: bool) -> tuple[flo
     return 2 * (signal + background - total), -2 * np.array(scores)
 
 
-def with_iminuit(events: Floats, with_gradient: bool) -> Outcome:
+def with_iminuit(events: Floats, start: dict[str, float], with_gradient: bool) -> Outcome:
     def value(values: Floats) -> float:
         return likelihood(events, values, False)[0]
 
     def gradient(values: Floats) -> Floats:
         return likelihood(events, values, True)[1]
 
-    start = np.array(list(start_for(events).values()))
-    minuit = Minuit(value, start, grad=gradient if with_gradient else None)
+    minuit = Minuit(value, np.array(list(start.values())), grad=gradient if with_gradient else None)
     minuit.limits = list(BOUNDS.values())
     if not minuit.migrad().accurate:
         minuit.hesse()
@@ -108,52 +112,87 @@ def with_iminuit(events: Floats, with_gradient: bool) -> Outcome:
     return Outcome(np.array(minuit.values), np.array(minuit.errors), minuit.nfcn + minuit.ngrad)
 
 
-def with_ndgpu(events: Floats, dtype: str) -> Outcome:
+def model(start: dict[str, float]) -> fit.PDF:
     mass = fit.Parameter("mass", bounds=(LOW, HIGH))
-    mean, width, slope, *yields = (
-        fit.Parameter(name, start, BOUNDS[name]) for name, start in start_for(events).items()
-    )
-    pdf = fit.AddPDFs("model", [fit.Gaussian("peak", mass, mean, width), fit.Exponential("rest", mass, slope)], yields)
-    result = fit.minimize("ueml", pdf, fit.DataSet.from_array(events, mass), dtype=dtype)
+    mean, width, slope, *yields = (fit.Parameter(name, value, BOUNDS[name]) for name, value in start.items())
+    return fit.AddPDFs("model", [fit.Gaussian("peak", mass, mean, width), fit.Exponential("rest", mass, slope)], yields)
+
+
+def with_ndgpu(events: Floats, start: dict[str, float], dtype: str) -> Outcome:
+    pdf = model(start)
+    result = fit.minimize("ueml", pdf, fit.DataSet.from_array(events, pdf.observables), dtype=dtype)
     if not result.valid:
         sys.exit(str(result))
     values, errors = (np.array([table[name] for name in START]) for table in (result.values, result.errors))
     return Outcome(values, errors, result.calls)
 
 
-def timed(run: Callable[[], Outcome]) -> tuple[float, Outcome]:
-    start = time.perf_counter()
-    outcome = run()
-    return time.perf_counter() - start, outcome
+def iminuit_pulls(toys: int, with_gradient: bool) -> Floats:
+    rng = np.random.default_rng(2)
+    fits = (with_iminuit(make_events(count, rng), TRUTH, with_gradient) for count in rng.poisson(SMALL, toys))
+    return np.array([(each.values - list(TRUTH.values())) / each.errors for each in fits])
+
+
+def ndgpu_pulls(toys: int, dtype: str) -> Floats:
+    return np.transpose(list(fit.toy_study("ueml", model(TRUTH), toys, dtype=dtype, seed=2).pulls.values()))
+
+
+def compare(
+    theirs: Callable[[bool], Found], ours: Callable[[str], Found], rounds: int, target: float, judge: Judge[Found]
+) -> bool:
+    """Prints a row for each engine. `judge` describes what it found, and says whether that is right."""
+    runs = {
+        "iminuit, NumPy": partial(theirs, False),
+        "iminuit, NumPy with a gradient": partial(theirs, True),
+        "ndgpu, float64": partial(ours, "float64"),
+        "ndgpu, float32": partial(ours, "float32"),
+    }
+
+    def timed(run: Callable[[], Found]) -> tuple[float, Found]:
+        start = time.perf_counter()
+        found = run()
+        return time.perf_counter() - start, found
+
+    first = {name: timed(run) for name, run in runs.items()}
+    times = [{name: timed(run)[0] for name, run in runs.items()} for _ in range(rounds)]
+    seconds = {name: statistics.median(each[name] for each in times) for name in runs}
+    passes = seconds["iminuit, NumPy"] >= target * seconds["ndgpu, float64"]
+    for name, (cold, found) in first.items():
+        verdict, is_right = judge(found, first["iminuit, NumPy"][1])
+        passes &= is_right
+        speed = seconds["iminuit, NumPy"] / seconds[name]
+        print(f"  {name:<31} {seconds[name]:7.4f} s  {speed:5.2f}x  first {cold:6.3f} s  {verdict}")
+    return passes
+
+
+def judge_fit(outcome: Outcome, reference: Outcome) -> tuple[str, bool]:
+    shift = np.max(abs(outcome.values - reference.values) / reference.errors)
+    spread = np.max(abs(outcome.errors / reference.errors - 1))
+    verdict = f"{outcome.calls:3} calls  values within {shift:.4f} sigma, errors within {spread:.2%}"
+    return verdict, bool(shift < 0.02 and spread < 0.02)
+
+
+def judge_pulls(pulls: Floats, _: Floats) -> tuple[str, bool]:
+    shift, spread, noise = abs(pulls.mean(0)).max(), abs(pulls.std(0) - 1).max(), 4 / math.sqrt(len(pulls))
+    verdict = f"{len(pulls)} valid  means of pulls within {shift:.3f} of 0, widths within {spread:.3f} of 1"
+    return verdict, bool(shift < 0.1 + noise and spread < noise)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--events", type=int, default=1_000_000)
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
-    events = make_events(options.events)
-    runs = {
-        "iminuit, NumPy": partial(with_iminuit, events, False),
-        "iminuit, NumPy with a gradient": partial(with_iminuit, events, True),
-        "ndgpu, float64": partial(with_ndgpu, events, "float64"),
-        "ndgpu, float32": partial(with_ndgpu, events, "float32"),
-    }
-    print(f"{fit.Backend().device}, {events.size} events")
-    first = {name: timed(run) for name, run in runs.items()}
-    rounds = [{name: timed(run)[0] for name, run in runs.items()} for _ in range(options.rounds)]
-    seconds = {name: statistics.median(times[name] for times in rounds) for name in runs}
-
-    reference, all_agree = first["iminuit, NumPy"][1], True
-    for name, (cold, outcome) in first.items():
-        shift = np.max(abs(outcome.values - reference.values) / reference.errors)
-        spread = np.max(abs(outcome.errors / reference.errors - 1))
-        all_agree &= bool(shift < 0.02 and spread < 0.02)
-        print(
-            f"{name:<31} {seconds[name]:6.3f} s  {seconds['iminuit, NumPy'] / seconds[name]:5.2f}x  first {cold:6.3f} s"
-            f"  {outcome.calls:3} calls  values within {shift:.4f} sigma, errors within {spread:.2%}"
-        )
-    return int(not all_agree or seconds["iminuit, NumPy"] < TARGET * seconds["ndgpu, float64"])
+    parser.add_argument("--toys", type=int, default=1000)
+    parser.add_argument("--rounds", type=int, default=3)
+    options, passes = parser.parse_args(), True
+    print(fit.Backend().device)
+    for count, rounds, target in (options.events, options.rounds, LARGE_TARGET), (SMALL, 31, SMALL_TARGET):
+        print(f"{count} events, with a target of {target}x")
+        events = make_events(count, np.random.default_rng(1))
+        theirs, ours = partial(with_iminuit, events, start_for(events)), partial(with_ndgpu, events, start_for(events))
+        passes &= compare(theirs, ours, rounds, target, judge_fit)
+    print(f"{options.toys} toys of {SMALL} events, with a target of {TOYS_TARGET}x")
+    studies = partial(iminuit_pulls, options.toys), partial(ndgpu_pulls, options.toys)
+    return int(not (compare(*studies, options.rounds, TOYS_TARGET, judge_pulls) and passes))
 
 
 if __name__ == "__main__":

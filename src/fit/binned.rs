@@ -13,7 +13,7 @@ const EDGE_TOLERANCE: f64 = 1e-6;
 
 /// Whether a bin of this width, with this edge, lies on the inner side of an end of a range. `excess` is how far it
 /// sticks out. Where either number came from float32, so did its rounding.
-fn is_within(excess: f64, edge: f64, end: f64, width: f64) -> bool {
+pub(super) fn is_within(excess: f64, edge: f64, end: f64, width: f64) -> bool {
     let is_single = [edge, end].iter().any(|&x| f64::from(x as f32) == x);
     let rounding = if is_single { 2.0 * f64::from(f32::EPSILON) * edge.abs() } else { 0.0 };
     excess <= rounding.clamp(EDGE_TOLERANCE * width, width / 4.0)

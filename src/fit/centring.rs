@@ -105,9 +105,23 @@ fn centred_tree(node: &Node, polynomials: &[FarPolynomial]) -> Arc<Node> {
     })
 }
 
+/// A cost in centred coefficients, and the way back.
+pub struct Centring<'a> {
+    pub cost: Cost,
+    /// Of those coefficients.
+    pub indices: Vec<usize>,
+    polynomials: Vec<FarPolynomial<'a>>,
+}
+
+impl Centring<'_> {
+    pub fn restore(&self, outcome: &mut Outcome) {
+        self.polynomials.iter().for_each(|polynomial| polynomial.restore(outcome));
+    }
+}
+
 impl Cost {
-    /// The fit from a point, by way of centred coefficients. `None` if there are none, or if they leave their bounds.
-    pub(super) fn fit_centred(&self, start: &[f64], monitor: &Monitor) -> Result<Option<FitResult>> {
+    /// It starts at the same density. `None` if no polynomial needs it.
+    pub(super) fn centring(&self, start: &[f64]) -> Result<Option<Centring<'_>>> {
         let polynomials: Vec<_> = far_polynomials(self).into_iter().filter(|found| found.is_independent).collect();
         let (mut start, indices) =
             (start.to_vec(), polynomials.iter().flat_map(|p| p.indices.clone()).collect::<Vec<_>>());
@@ -117,9 +131,16 @@ impl Cost {
         }
         let inputs = Inputs { start, ..(*self.inputs).clone() };
         let cost = self.rewritten(inputs, &indices, |node| centred_tree(node, &polynomials))?;
+        Ok(Some(Centring { cost, indices, polynomials }))
+    }
+
+    /// The fit from a point, by way of centred coefficients. `None` if there are none, or if they leave their bounds.
+    pub(super) fn fit_centred(&self, start: &[f64], monitor: &Monitor) -> Result<Option<FitResult>> {
+        let Some(centring) = self.centring(start)? else { return Ok(None) };
+        let Centring { cost, indices, .. } = &centring;
         let mut outcome = cost.fit(monitor)?;
-        let centred = FitResult::new(&cost, &outcome, Status::new(&cost, &outcome)?);
-        polynomials.iter().for_each(|polynomial| polynomial.restore(&mut outcome));
+        let centred = FitResult::new(cost, &outcome, Status::new(cost, &outcome)?);
+        centring.restore(&mut outcome);
         let is_inside = |&index: &usize| {
             let (value, (low, high)) = (outcome.values[index], self.bounds()[index]);
             value.is_finite() && (low..=high).contains(&value)
@@ -135,6 +156,6 @@ impl Cost {
             let advice = "use a Chebyshev on the observable's bounds";
             result.status.problems.push(format!("float64 cannot hold the coefficients of this polynomial; {advice}"));
         }
-        Ok(Some(FitResult { centred: Some((Box::new(centred), indices)), ..result }))
+        Ok(Some(FitResult { centred: Some((Box::new(centred), indices.clone())), ..result }))
     }
 }

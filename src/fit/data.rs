@@ -5,6 +5,7 @@ use std::fmt;
 use super::model::Axis;
 use super::node::Node;
 use super::parameter::{ensure_distinct, names, owned};
+use super::sweights::Influence;
 use super::{Backend, BinnedDataSet, Parameter, even_edges};
 use crate::{Array, Combine, DType, ElementwiseKernel, Expr, MapReduceKernel, Operand, Result, Side, args, ix, s};
 
@@ -18,6 +19,8 @@ pub struct DataSet {
     observables: Vec<Parameter>,
     columns: Vec<Array>,
     weights: Option<Array>,
+    /// For weights that were estimated from the events.
+    pub(super) influence: Option<Influence>,
 }
 
 /// A float64 copy that later writes to `array` don't reach.
@@ -52,7 +55,8 @@ impl DataSet {
         let (observables, arrays): (Vec<&Parameter>, Vec<&Array>) = columns.iter().copied().unzip();
         require!(!arrays.is_empty(), "a data set needs an observable");
         let backend = Backend::from(arrays[0].device().clone());
-        let mut data = Self { backend, observables: owned(&observables), columns: Vec::new(), weights: None };
+        let mut data =
+            Self { backend, observables: owned(&observables), columns: Vec::new(), weights: None, influence: None };
         ensure_distinct(&data.observables)?;
         for (observable, array) in columns {
             let column = data.vector(array, arrays[0].size()).map_err(|error| error.during(&observable.to_string()))?;
@@ -76,7 +80,7 @@ impl DataSet {
         let weights = self.vector(weights, self.len()).map_err(|error| error.during("the weights"))?;
         let bad = count(&weights, "~isfinite(x)")?;
         require!(bad == 0, "{bad} of the {} weights are NaN or infinite", self.len());
-        Ok(Self { weights: Some(weights), ..self.clone() })
+        Ok(Self { weights: Some(weights), influence: None, ..self.clone() })
     }
 
     /// The number of events.
@@ -139,7 +143,7 @@ impl DataSet {
             [self, other].map(|data| data.weights.clone().map_or_else(|| data.columns[0].ones_like(None), Ok));
         let is_weighted = self.weights.is_some() || other.weights.is_some();
         let weights = if is_weighted { Some(crate::concat(&[&first?, &second?], 0)?) } else { None };
-        Ok(Self { columns, weights, ..self.clone() })
+        Ok(Self { columns, weights, influence: None, ..self.clone() })
     }
 
     /// A histogram with this many equal bins between the bounds of each observable.
@@ -193,12 +197,42 @@ impl DataSet {
         Ok(Axis::given(id, name, example.unwrap_or(1.0)))
     }
 
+    /// At most `count` quantiles of the events in some columns, each with its share of the weight.
+    pub(super) fn typical_events(&self, axes: &[Axis], count: usize) -> Result<Vec<(Vec<f64>, f64)>> {
+        if axes.is_empty() {
+            return Ok(vec![(Vec::new(), 1.0)]);
+        }
+        let (columns, order) = self.in_order(axes)?;
+        let weights = self.weights.as_ref().map_or_else(|| Ok(vec![1.0; self.len()]), Array::to_vec::<f64>)?;
+        let total: f64 = weights.iter().sum();
+        let group = |events: &[usize]| {
+            let middle = columns.iter().map(|column| column[events[events.len() / 2]]).collect();
+            (middle, events.iter().map(|&event| weights[event]).sum::<f64>() / total)
+        };
+        Ok(order.chunks(self.len().div_ceil(count).max(1)).map(group).collect())
+    }
+
+    /// Some columns on the host, and the order that sorts the events by them.
+    pub(super) fn in_order(&self, axes: &[Axis]) -> Result<(Vec<Vec<f64>>, Vec<usize>)> {
+        let columns: Vec<Vec<f64>> =
+            axes.iter().map(|axis| self.stored(&axis.name)?.to_vec()).collect::<Result<_>>()?;
+        let row = |event: usize| columns.iter().map(move |column| column[event]);
+        let mut order: Vec<usize> = (0..self.len()).collect();
+        order.sort_by(|&a, &b| row(a).partial_cmp(row(b)).expect("a data set has no NaN"));
+        Ok((columns, order))
+    }
+
     pub(super) fn stored_weights(&self) -> Option<&Array> {
         self.weights.as_ref()
     }
 
     /// The events in the axes' intervals, ends included.
     pub(super) fn inside(&self, axes: &[Axis]) -> Result<Self> {
+        self.mask_of(axes)?.map_or_else(|| Ok(self.clone()), |mask| self.select(&mask))
+    }
+
+    /// Which those are, unless it is all.
+    pub(super) fn mask_of(&self, axes: &[Axis]) -> Result<Option<Array>> {
         let (mut arguments, mut conditions) = (super::Arguments::new(), Vec::new());
         for axis in axes {
             arguments.push((axis.variable_name(), self.stored(&axis.name)?.into()));
@@ -214,12 +248,13 @@ impl DataSet {
         }
         let condition = conditions.into_iter().reduce(|a, b| a & b);
         let mask = ElementwiseKernel::new(condition)?.run(&super::borrowed(&arguments))?.remove(0);
-        if count(&mask, "x")? == self.len() { Ok(self.clone()) } else { self.select(&mask) }
+        Ok((count(&mask, "x")? < self.len()).then_some(mask))
     }
 
     fn map(&self, change: impl Fn(&Array) -> Result<Array>) -> Result<Self> {
         let columns = self.columns.iter().map(&change).collect::<Result<_>>()?;
-        Ok(Self { columns, weights: self.weights.as_ref().map(change).transpose()?, ..self.clone() })
+        let influence = self.influence.as_ref().map(|influence| influence.map(&change)).transpose()?;
+        Ok(Self { columns, weights: self.weights.as_ref().map(change).transpose()?, influence, ..self.clone() })
     }
 }
 

@@ -3,13 +3,15 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
+use super::blinding::{Hidden, discreet};
 use super::centring::far_polynomials;
 use super::cost::{Term, Undefined};
 use super::model::{Roughness, Varying};
 use super::{AsymmetricError, Cost, Data, Fcn, FitResult, Pdf, Profile, Progress, Status};
 use crate::minimise::scalar::{self, Objective, Outcome, Part};
-use crate::minimise::{Best, Matrix, Monitor, Profiler, Variable, matrix};
+use crate::minimise::{Best, Conditional, Matrix, Monitor, Profiler, Variable, matrix};
 use crate::{Error, Result};
 
 /// Fits a PDF to data over the observables' bounds. [`Cost`] has the further choices.
@@ -27,7 +29,7 @@ struct Likelihood {
 impl Likelihood {
     fn new(cost: Cost) -> Self {
         let variable = |index: usize| {
-            let ((lower, upper), size) = (cost.bounds()[index], cost.start()[index].abs());
+            let ((lower, upper), size) = (cost.bounds()[index], cost.inputs.start[index].abs());
             let typical = if size > 0.0 { size } else { 1.0 }.min(upper - lower);
             Variable { name: cost.parameters()[index].name().into(), lower, upper, typical }
         };
@@ -116,41 +118,65 @@ impl Cost {
         let progress = RefCell::new(progress);
         let listener = |now| progress.borrow_mut()(now);
         let monitor = Monitor::new(&listener);
-        if let Some(result) = self.fit_centred(self.start(), &monitor)? {
-            return Ok(result);
-        }
-        let outcome = self.fit(&monitor)?;
-        Ok(FitResult::new(self, &outcome, Status::new(self, &outcome)?))
+        let plain = || {
+            let outcome = self.fit(&monitor)?;
+            Ok(FitResult::new(self, &outcome, Status::new(self, &outcome)?))
+        };
+        let result = self.fit_centred(&self.inputs.start, &monitor).transpose().unwrap_or_else(plain);
+        let blind = &self.inputs.blind;
+        result.map(|result| result.blinded(blind)).map_err(|error| discreet(error, !blind.is_empty()))
+    }
+
+    /// The minimum that a point leads to, with some parameters held there.
+    pub(super) fn lowest(&self, start: &[f64], held: &[usize]) -> Result<Conditional> {
+        scalar::minimise_holding(&Likelihood::new(self.clone()), start, held)
     }
 
     pub(super) fn fit(&self, monitor: &Monitor) -> Result<Outcome> {
-        scalar::minimise(&Likelihood::new(self.clone()), self.start(), monitor)
+        scalar::minimise(&Likelihood::new(self.clone()), &self.inputs.start, monitor)
     }
 }
 
 impl FitResult {
     /// Scans a parameter over values within its bounds, minimising over the others at each.
     pub fn profile(&self, name: &str, values: &[f64]) -> Result<Profile> {
-        self.along(self.index(name)?, |profiler| profiler.scan(values))
+        let (index, offset) = (self.index(name)?, self.offset(name));
+        let moved: Vec<f64> = values.iter().map(|value| value - offset).collect();
+        let profile = self.openly(|result| result.along(index, |profiler| profiler.scan(&moved)))?;
+        Ok(Profile { values: values.to_vec(), ..profile })
     }
 
     /// Finds where a parameter's profile has risen by 1 on each side, as MINOS does, and keeps that in its estimate.
     pub fn minos(&mut self, name: &str) -> Result<AsymmetricError> {
         require!(self.status.is_valid(), "asymmetric errors need a valid fit: {}", self.status.problems.join("; "));
         let index = self.index(name)?;
-        let error = self.along(index, |profiler| profiler.interval())?;
+        let error = self.openly(|result| result.along(index, |profiler| profiler.interval()))?;
+        if error.lower_at_limit || error.upper_at_limit {
+            self.ensure_open(&self.cost()?.parameters()[index..=index], "its asymmetric error")?;
+        }
+        if let Some(Hidden(truth)) = &mut self.hidden {
+            Arc::make_mut(truth).estimates[index].asymmetric_error = Some(error);
+        }
         self.estimates[index].asymmetric_error = Some(error);
         Ok(error)
     }
 
+    /// The fit to go on from, with some parameters held. Their profile is the same in whichever coefficients a
+    /// polynomial has, unless they are among those.
+    pub(super) fn best_for(&self, held: &[usize]) -> &Self {
+        let suits = |(_, coefficients): &&(_, Vec<usize>)| !held.iter().any(|index| coefficients.contains(index));
+        self.centred.as_ref().filter(suits).map_or(self, |(centred, _)| centred)
+    }
+
+    /// The rise of the cost along a parameter that is one standard deviation.
+    pub(super) fn unit(&self, index: usize) -> f64 {
+        Some(self.estimates[index].rise).filter(|rise| rise.is_finite()).unwrap_or(1.0)
+    }
+
     fn along<T>(&self, index: usize, work: impl FnOnce(Profiler) -> Result<T>) -> Result<T> {
-        // Any other parameter's profile is the same in whichever coefficients a polynomial has.
-        if let Some((centred, _)) = self.centred.as_ref().filter(|(_, coefficients)| !coefficients.contains(&index)) {
-            return centred.along(index, work);
-        }
-        let unit = Some(self.estimates[index].rise).filter(|rise| rise.is_finite()).unwrap_or(1.0);
-        let best = Best { values: self.point(), cost: self.fval, covariance: &self.covariance, unit };
-        let is_inside = self.estimates.iter().all(|estimate| !estimate.at_bound);
-        work(scalar::profiler(&Likelihood::new(self.cost()?.clone()), index, best, is_inside)?)
+        let fit = self.best_for(&[index]);
+        let best = Best { values: fit.point(), cost: fit.fval, covariance: &fit.covariance, unit: fit.unit(index) };
+        let is_inside = fit.estimates.iter().all(|estimate| !estimate.at_bound);
+        work(scalar::profiler(&Likelihood::new(fit.cost()?.clone()), index, best, is_inside)?)
     }
 }

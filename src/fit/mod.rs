@@ -34,31 +34,46 @@ macro_rules! require {
 
 mod backend;
 mod binned;
+mod blinding;
 mod centring;
+mod contour;
 mod cost;
 mod data;
 mod figure;
+mod generate;
+mod goodness;
+mod hypothesis;
 mod likelihood;
 mod model;
 mod node;
 mod outline;
 mod parameter;
 mod pdf;
+mod projection;
 mod result;
 mod shape;
+mod statistics;
+mod stored;
+mod sweights;
+mod template;
 mod toys;
+mod workspace;
 
 pub use backend::Backend;
 pub use binned::BinnedDataSet;
 pub use cost::{Category, Cost, Data, Fcn};
 pub use data::DataSet;
-pub use figure::Projection;
+pub use goodness::Goodness;
+pub use hypothesis::{Cls, Significance, UpperLimit};
 pub use likelihood::minimize;
 pub use model::Interpolation;
 pub use parameter::Parameter;
 pub use pdf::Pdf;
+pub use projection::{Projected, Projection};
 pub use result::{Estimate, EventCount, FitResult, Status};
 pub use shape::Shape;
+pub use toys::{Pulls, ToyStudy, Toys};
+pub use workspace::{Item, Workspace};
 
 pub use crate::minimise::{AsymmetricError, Profile, Progress};
 use crate::quadrature::even_edges;
@@ -84,4 +99,12 @@ type Arguments = Vec<(String, crate::Operand)>;
 
 fn borrowed(arguments: &Arguments) -> Vec<(&str, crate::Operand)> {
     arguments.iter().map(|(name, operand)| (name.as_str(), operand.clone())).collect()
+}
+
+/// A seed of its own for each number, by SplitMix64.
+fn mixed(seed: u64, number: u64) -> u64 {
+    let z = seed.wrapping_add((number + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ (z >> 31)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::model::Curve;
+use super::model::{Curve, Histogram};
 use super::parameter::{independent, names};
 use super::shape::Frame;
 use super::{Interval, Parameter, Shape};
@@ -24,8 +24,12 @@ pub enum Kind {
     Shape(Shape),
     /// A polynomial in the powers of a frame's variable, which stands in for the user's during a fit.
     Centred(Shape, Frame),
-    Formula(Expr),
+    /// With its text.
+    Formula(Expr, String),
     Points(Arc<Curve>),
+    /// The logarithm of a density that is zero beyond the curve.
+    LogPoints(Arc<Curve>),
+    Histogram(Arc<Histogram>),
     /// The arguments are fractions, or yields if there is one for each part.
     Sum,
     Product,
@@ -75,7 +79,15 @@ impl Node {
     }
 
     pub fn has_formula(&self) -> bool {
-        self.descendants().iter().any(|node| matches!(node.kind, Kind::Formula(_)))
+        self.descendants().iter().any(|node| matches!(node.kind, Kind::Formula(..)))
+    }
+
+    /// Its histograms whose statistical errors count, with their nodes.
+    pub fn templates(&self) -> impl Iterator<Item = (&Node, &Arc<Histogram>)> {
+        self.descendants().into_iter().filter_map(|node| match &node.kind {
+            Kind::Histogram(histogram) if histogram.variances.is_some() => Some((node, histogram)),
+            _ => None,
+        })
     }
 
     /// The sums in it.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Interval;
+use super::blinding::Blinding;
 use crate::{Evaluator, Expr, Result};
 
 /// A named quantity: a parameter of a model, an observable, or a formula of other parameters.
@@ -25,26 +26,29 @@ struct Shared {
 pub(super) enum Source {
     Named,
     Number,
-    Formula(Expr, Vec<Parameter>),
+    Formula { expr: Expr, text: String, arguments: Vec<Parameter> },
 }
 
 /// The range that a yield or a fraction refers to: intervals, by the name of the observable.
 pub(super) type Reference = BTreeMap<String, Vec<Interval>>;
 
-struct Settings {
-    value: Option<f64>,
-    bounds: Interval,
-    ranges: BTreeMap<String, Vec<Interval>>,
-    is_constant: bool,
+#[derive(Clone, Default)]
+pub(super) struct Settings {
+    pub value: Option<f64>,
+    pub bounds: Interval,
+    pub ranges: BTreeMap<String, Vec<Interval>>,
+    pub is_constant: bool,
     /// Of the fit that gave it its value.
-    reference: Reference,
+    pub reference: Reference,
+    pub blinding: Option<Blinding>,
+    /// Whether it is blind, and has its value from a fit.
+    pub is_secret: bool,
 }
 
 impl Parameter {
     fn with_source(name: &str, value: Option<f64>, source: Source) -> Self {
         let (bounds, is_constant) = ((f64::NEG_INFINITY, f64::INFINITY), matches!(source, Source::Number));
-        let settings =
-            Mutex::new(Settings { value, bounds, ranges: BTreeMap::new(), is_constant, reference: Reference::new() });
+        let settings = Mutex::new(Settings { value, bounds, is_constant, ..Settings::default() });
         Self(Arc::new(Shared { name: name.into(), source, settings }))
     }
 
@@ -61,7 +65,7 @@ impl Parameter {
     /// A value that follows from `arguments`, by text that [`Expr::parse`] reads and that uses their names.
     pub fn formula(name: &str, text: &str, arguments: &[&Parameter]) -> Result<Self> {
         let (expr, arguments) = parse_formula(text, arguments).map_err(|error| error.during(&format!("`{name}`")))?;
-        Ok(Self::with_source(name, None, Source::Formula(expr, arguments)))
+        Ok(Self::with_source(name, None, Source::Formula { expr, text: text.into(), arguments }))
     }
 
     /// Sets the bounds, of which either may be infinite.
@@ -79,9 +83,13 @@ impl Parameter {
         &self.0.name
     }
 
-    /// The value, unless it has none. A formula's follows from its arguments.
+    /// The value, unless it has none. A formula's follows from its arguments. One that a fit has given to a
+    /// [blind](Self::blind) parameter comes with the hidden offset.
     pub fn value(&self) -> Option<f64> {
-        let Source::Formula(expr, arguments) = self.source() else { return self.0.settings.lock().value };
+        let Source::Formula { expr, arguments, .. } = self.source() else {
+            let settings = self.0.settings.lock();
+            return settings.value.map(|value| value + settings.offset(self.name()));
+        };
         let values: Vec<f64> = arguments.iter().map(Self::value).collect::<Option<_>>()?;
         let evaluator = Evaluator::new(std::slice::from_ref(expr), &names(arguments)).ok()?;
         Some(evaluator.run(&values.chunks(1).collect::<Vec<_>>()).ok()?[0][0])
@@ -95,7 +103,7 @@ impl Parameter {
     /// Whether fits leave it alone. A formula is constant if all its arguments are.
     pub fn is_constant(&self) -> bool {
         match self.source() {
-            Source::Formula(_, arguments) => arguments.iter().all(Self::is_constant),
+            Source::Formula { arguments, .. } => arguments.iter().all(Self::is_constant),
             _ => self.0.settings.lock().is_constant,
         }
     }
@@ -105,8 +113,8 @@ impl Parameter {
         self.0.settings.lock().ranges.clone()
     }
 
-    fn change(&self, change: impl FnOnce(&mut Settings)) -> Result<()> {
-        require!(!matches!(self.source(), Source::Formula(..)), "{self} is a formula, which cannot be changed");
+    pub(super) fn change(&self, change: impl FnOnce(&mut Settings)) -> Result<()> {
+        require!(!matches!(self.source(), Source::Formula { .. }), "{self} is a formula, which cannot be changed");
         change(&mut self.0.settings.lock());
         Ok(())
     }
@@ -114,7 +122,9 @@ impl Parameter {
     /// Sets the value. It is checked against the bounds when a fit starts. A yield or a fraction then refers to
     /// whichever range is in use, and no longer to that of a fit.
     pub fn set_value(&self, value: f64) -> Result<()> {
-        self.change(|settings| (settings.value, settings.reference) = (Some(value), Reference::new()))
+        self.change(|settings| {
+            (settings.value, settings.reference, settings.is_secret) = (Some(value), Reference::new(), false)
+        })
     }
 
     /// Sets the bounds, of which either may be infinite.
@@ -145,6 +155,15 @@ impl Parameter {
 
     pub(super) fn set_reference(&self, reference: &Reference) {
         self.0.settings.lock().reference.clone_from(reference);
+    }
+
+    pub(super) fn settings(&self) -> Settings {
+        self.0.settings.lock().clone()
+    }
+
+    /// Gives the former ones.
+    pub(super) fn replace_settings(&self, settings: Settings) -> Settings {
+        std::mem::replace(&mut self.0.settings.lock(), settings)
     }
 
     pub(super) fn source(&self) -> &Source {
@@ -212,7 +231,7 @@ pub(super) fn independent(parameters: &[Parameter]) -> Vec<Parameter> {
             _ if seen.contains(&parameter) => continue,
             Source::Named => found.push(parameter.clone()),
             Source::Number => {}
-            Source::Formula(_, arguments) => pending.extend(arguments.iter().rev()),
+            Source::Formula { arguments, .. } => pending.extend(arguments.iter().rev()),
         }
         seen.push(parameter);
     }
@@ -251,6 +270,6 @@ impl fmt::Debug for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Parameter");
         fields.field("name", &self.name()).field("value", &self.value()).field("bounds", &self.bounds());
-        fields.field("is_constant", &self.is_constant()).finish()
+        fields.field("is_constant", &self.is_constant()).field("is_blind", &self.is_blind()).finish()
     }
 }

@@ -40,6 +40,33 @@ impl Backend {
         Argus argus(m, c, p) "a background that ends at `m`.";
         Amoroso amoroso(a, theta, alpha, beta) "the generalised gamma distribution.";
         Landau landau(center, sigma) "the energy lost in a thin layer.";
+        BreitWigner breit_wigner(center, width) "a resonance.";
+        RelativisticBreitWigner relativistic_breit_wigner(mass, width) "a resonance whose width is no longer small.";
+        Voigtian voigtian(center, sigma, width) "a resonance, seen with a Gaussian resolution.";
+        BifurcatedGaussian bifurcated_gaussian(center, sigma_left, sigma_right) "a peak that leans.";
+        JohnsonSU johnson_su(center, sigma, gamma, delta) "a skewed peak with long tails.";
+        GaussianDecay gaussian_decay(tau, center, sigma) "a decay time, seen with a Gaussian resolution.";
+    }
+
+    /// [`Shape::DoubleCrystalBall`], with the `alpha` and the `n` of each tail.
+    pub fn double_crystal_ball(
+        &self,
+        name: &str,
+        x: &Parameter,
+        center: impl Into<Parameter>,
+        sigma: impl Into<Parameter>,
+        left: (impl Into<Parameter>, impl Into<Parameter>),
+        right: (impl Into<Parameter>, impl Into<Parameter>),
+    ) -> Result<Pdf> {
+        let arguments = [center.into(), sigma.into(), left.0.into(), left.1.into(), right.0.into(), right.1.into()];
+        self.shape(name, Shape::DoubleCrystalBall, x, &arguments.each_ref())
+    }
+
+    /// [`Shape::Bernstein`] over the bounds of `x`. Make one of the coefficients a constant.
+    pub fn bernstein(&self, name: &str, x: &Parameter, coefficients: &[&Parameter]) -> Result<Pdf> {
+        let (low, high) = x.bounds();
+        require!((high - low).is_finite(), "`{name}`: {x} needs finite bounds");
+        self.shape(name, Shape::Bernstein { domain: (low, high) }, x, coefficients)
     }
 
     /// [`Shape::Polynomial`], whose constant term is 1. With no coefficients it is uniform.
@@ -86,7 +113,7 @@ impl Backend {
         self.assemble(name, &[], || {
             let (expr, mut used) = parse_formula(text, &[observables, arguments].concat())?;
             used.retain(|parameter| !observables.contains(&parameter));
-            Ok((Kind::Formula(expr), owned(observables), used))
+            Ok((Kind::Formula(expr, text.into()), owned(observables), used))
         })
     }
 
@@ -119,9 +146,11 @@ impl Backend {
     /// A product of PDFs. If some share an observable, it is normalised numerically as a whole. One may have another's
     /// observable as an argument. If just one is extended, so is the product, whose events the yields then count.
     pub fn product(&self, name: &str, parts: &[&Pdf]) -> Result<Pdf> {
-        self.spread(name, parts, |name, parts| {
-            self.assemble(name, parts, || Ok((Kind::Product, all_observables(parts), Vec::new())))
-        })
+        self.spread(name, parts, |name, parts| self.plain_product(name, parts))
+    }
+
+    pub(super) fn plain_product(&self, name: &str, parts: &[&Pdf]) -> Result<Pdf> {
+        self.assemble(name, parts, || Ok((Kind::Product, all_observables(parts), Vec::new())))
     }
 
     /// `∫ shape(t) resolution(x - t) dt` over the whole line, for PDFs of one observable in either order. If just one
@@ -130,15 +159,18 @@ impl Backend {
     /// A part that does not fall off on both sides, such as a decay, is zero outside `support`, and it is an error to
     /// use it without one. If both fall off, a support is that of the first.
     pub fn convolution(&self, name: &str, shape: &Pdf, resolution: &Pdf, support: Option<(f64, f64)>) -> Result<Pdf> {
-        self.spread(name, &[shape, resolution], |name, parts| {
-            self.assemble(name, parts, || {
-                let observables = same_observables(parts)?;
-                require!(observables.len() == 1, "a convolution has one observable, not {}", observables.len());
-                if let Some((low, high)) = support {
-                    require!(low < high, "the support must ascend, but is from {low} to {high}");
-                }
-                Ok((Kind::Convolution(support), observables, Vec::new()))
-            })
+        self.spread(name, &[shape, resolution], |name, parts| self.plain_convolution(name, parts, support))
+    }
+
+    pub(super) fn plain_convolution(&self, name: &str, parts: &[&Pdf], support: Option<(f64, f64)>) -> Result<Pdf> {
+        self.assemble(name, parts, || {
+            let observables = same_observables(parts)?;
+            require!(parts.len() == 2, "a convolution has two parts, not {}", parts.len());
+            require!(observables.len() == 1, "a convolution has one observable, not {}", observables.len());
+            if let Some((low, high)) = support {
+                require!(low < high, "the support must ascend, but is from {low} to {high}");
+            }
+            Ok((Kind::Convolution(support), observables, Vec::new()))
         })
     }
 
@@ -159,7 +191,7 @@ impl Backend {
     }
 
     /// `describe` gives the kind, the observables and the arguments.
-    fn assemble(
+    pub(super) fn assemble(
         &self,
         name: &str,
         parts: &[&Pdf],

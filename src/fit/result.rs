@@ -5,17 +5,21 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use super::model::Builder;
+use super::blinding::{Hidden, Seal, discreet};
+use super::cost::Term;
+use super::model::{Builder, Inputs};
 use super::parameter::{independent, names};
+use super::stored;
 use super::{AsymmetricError, Cost, Parameter};
 use crate::minimise::scalar::Outcome;
 use crate::minimise::{Monitor, bilinear, matrix};
 use crate::{ErrorKind, Result};
 
 const FORMAT: &str = "ndgpu-fit-result";
-const VERSION: u32 = 1;
+/// Version 2 has blind values, which a reader of version 1 would take for true ones. Other results keep version 1.
+const VERSION: u32 = 2;
 
 /// What a fit found. It keeps its cost, and so its data, for profiles and plots.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,10 +34,14 @@ pub struct FitResult {
     /// The values of the constant parameters.
     pub constants: BTreeMap<String, f64>,
     /// In the order of the estimates. What could not be determined is NaN.
-    #[serde(deserialize_with = "matrix_or_nan")]
+    #[serde(deserialize_with = "stored::matrix_or_nan")]
     pub covariance: Vec<Vec<f64>>,
     /// For each category.
     pub events: Vec<EventCount>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) blind: BTreeMap<String, Seal>,
+    #[serde(skip)]
+    pub(super) hidden: Option<Hidden>,
     #[serde(skip)]
     pub(super) cost: Option<Cost>,
     /// The same fit with polynomials about the middle of the range, and the indices of their coefficients.
@@ -52,7 +60,7 @@ pub struct Status {
     /// Whether the fitted density was found to be negative somewhere in the range.
     pub density_is_negative: bool,
     /// The estimated distance to the minimum: how much further the cost could fall.
-    #[serde(deserialize_with = "number_or_nan")]
+    #[serde(deserialize_with = "stored::number_or_nan")]
     pub edm: f64,
     /// How often the cost and its gradient were computed.
     pub calls: usize,
@@ -69,14 +77,14 @@ pub struct Estimate {
     /// Its value at the minimum.
     pub value: f64,
     /// Its standard deviation by the covariance, or NaN. On a bound it is how far inward the cost rises by 1.
-    #[serde(deserialize_with = "number_or_nan")]
+    #[serde(deserialize_with = "stored::number_or_nan")]
     pub error: f64,
     /// Whether it lies on a bound, where a symmetric error says little.
     pub at_bound: bool,
     /// What [`FitResult::minos`] found.
     pub asymmetric_error: Option<AsymmetricError>,
     /// The rise of the cost that is one standard deviation: 1, except with weights.
-    #[serde(deserialize_with = "number_or_nan")]
+    #[serde(deserialize_with = "stored::number_or_nan")]
     pub rise: f64,
 }
 
@@ -90,37 +98,21 @@ pub struct EventCount {
     pub outside: f64,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Stored<T> {
-    format: String,
-    version: u32,
-    #[serde(flatten)]
-    contents: T,
-}
-
-/// JSON has null in place of NaN.
-fn number_or_nan<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
-    Ok(Option::deserialize(deserializer)?.unwrap_or(f64::NAN))
-}
-
-fn matrix_or_nan<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec<f64>>, D::Error> {
-    let rows = Vec::<Vec<Option<f64>>>::deserialize(deserializer)?;
-    Ok(rows.iter().map(|row| row.iter().map(|entry| entry.unwrap_or(f64::NAN)).collect()).collect())
-}
-
 impl Status {
     pub(super) fn new(cost: &Cost, outcome: &Outcome) -> Result<Self> {
         let negative = match cost.ensure_not_negative(&outcome.values) {
             Err(error) if error.kind() == ErrorKind::Value => Some(error.to_string()),
             other => other.map(|()| None)?,
         };
+        let lost = cost.terms.iter().map(|term| term.events_in_blank_bins(&outcome.values)).sum::<Result<f64>>()?;
+        let lost = (lost > 0.0).then(|| format!("{lost} events are left out, in bins where every template is empty"));
         Ok(Self {
             converged: outcome.converged,
             hessian_is_positive: outcome.covariance.is_some(),
             density_is_negative: negative.is_some(),
             edm: outcome.edm,
             calls: outcome.calls,
-            problems: outcome.problems.iter().cloned().chain(negative).collect(),
+            problems: outcome.problems.iter().cloned().chain(negative).chain(lost).collect(),
         })
     }
 
@@ -149,6 +141,8 @@ impl FitResult {
             constants: cost.inputs.constants.iter().map(|(constant, value)| (constant.name().into(), *value)).collect(),
             covariance: matrix(values.len(), entry),
             events: cost.events(),
+            blind: BTreeMap::new(),
+            hidden: None,
             cost: Some(cost.clone()),
             centred: None,
         }
@@ -159,25 +153,33 @@ impl FitResult {
         self.index(name).map(|index| &self.estimates[index])
     }
 
-    /// The value and the error of a formula of the fit's parameters, to first order.
+    /// The value and the error of a formula of the fit's parameters, to first order. The value follows from those
+    /// that are shown, so it is blind if one of them is.
     pub fn propagate(&self, formula: &Parameter) -> Result<(f64, f64)> {
         let inputs = &self.cost()?.inputs;
         for parameter in independent(std::slice::from_ref(formula)) {
             let is_known = inputs.free.contains(&parameter) || inputs.constant(&parameter).is_some();
             require!(is_known, "{parameter} is not a parameter of this fit");
         }
-        let inputs = super::model::Inputs { start: self.point(), ..(**inputs).clone() };
-        let mut builder = Builder::new(&inputs, 0);
-        let slot = builder.parameter(formula)?;
-        let found = &builder.state.slots[slot.0];
-        Ok((found.value, bilinear(&self.covariance, &found.gradient, &found.gradient).abs().sqrt()))
+        let at_values = |result: &Self| {
+            let shown = |(constant, _): &(Parameter, f64)| (constant.clone(), result.constants[constant.name()]);
+            let constants = inputs.constants.iter().map(shown).collect();
+            let inputs = Inputs { start: result.point(), constants, ..(**inputs).clone() };
+            let mut builder = Builder::new(&inputs, 0);
+            builder.parameter(formula).map(|slot| builder.state.slots.swap_remove(slot.0))
+        };
+        let gradient = self.openly(at_values)?.gradient;
+        Ok((at_values(self)?.value, bilinear(&self.covariance, &gradient, &gradient).abs().sqrt()))
     }
 
     /// Gives the free parameters their fitted values, for further fits or toys. Yields and fractions go on referring to
     /// this fit's range, so the PDFs have the fitted shapes in any range.
     pub fn apply(&self) -> Result<()> {
         let inputs = &self.cost()?.inputs;
-        inputs.free.iter().zip(self.point()).try_for_each(|(parameter, value)| parameter.set_value(value))?;
+        for (parameter, value) in inputs.free.iter().zip(self.openly(|result| Ok(result.point()))?) {
+            parameter.set_value(value)?;
+            parameter.change(|settings| settings.is_secret = settings.blinding.is_some())?;
+        }
         inputs.references.iter().for_each(|(coefficient, reference)| coefficient.set_reference(reference));
         Ok(())
     }
@@ -186,7 +188,23 @@ impl FitResult {
     pub fn attach(&mut self, cost: &Cost) -> Result<()> {
         let (ours, theirs): (Vec<_>, _) = (self.estimates.iter().map(|e| &*e.name).collect(), names(cost.parameters()));
         require!(ours == theirs, "the result is for ({}), and the cost for ({})", ours.join(", "), theirs.join(", "));
-        let value = cost.evaluate(&self.point())?.0;
+        if !self.blind.is_empty() {
+            let mut blindings = cost.inputs.blind.clone();
+            blindings.retain(|name, blinding| self.blind.get(name) == Some(&blinding.seal(name)));
+            require!(blindings.len() == self.blind.len(), "the result is blind, and the cost is not by the same keys");
+            let mut truth = Self { hidden: None, ..self.shifted(&blindings, -1.0) };
+            for (estimate, &(low, high)) in truth.estimates.iter_mut().zip(cost.bounds()) {
+                // The offset has rounded it.
+                let is_near = |bound: &f64| (estimate.value - bound).abs() < 1e-9 * estimate.error;
+                let bound = [low, high].into_iter().find(is_near);
+                (estimate.value, estimate.at_bound) =
+                    (bound.unwrap_or(estimate.value), estimate.at_bound || bound.is_some());
+            }
+            truth.attach(cost).map_err(|error| discreet(error, true))?;
+            *self = truth.blinded(&blindings);
+            return Ok(());
+        }
+        let value = cost.defined_at(&self.point())?.value;
         let agrees = (value - self.fval).abs() <= 0.01 + 1e-7 * value.abs();
         require!(agrees, "the cost is {value} at the result's values, not {}: its model or data differ", self.fval);
         let unheard = Monitor::new(&|_| ControlFlow::Continue(()));
@@ -197,22 +215,12 @@ impl FitResult {
 
     /// JSON that [`from_json`](Self::from_json) reads back exactly, with a format version. NaN is written as null.
     pub fn to_json(&self) -> String {
-        let stored = Stored { format: FORMAT.into(), version: VERSION, contents: self };
-        serde_json::to_string_pretty(&stored).expect("its keys are text") + "\n"
+        stored::to_json(FORMAT, if self.blind.is_empty() { 1 } else { VERSION }, self)
     }
 
     /// Reads a result, which then has no cost: see [`attach`](Self::attach).
     pub fn from_json(text: &str) -> Result<Self> {
-        let unreadable = |cause| failure!(Format, "this is not a saved fit result: {cause}");
-        let Stored::<serde_json::Value> { format, version, contents } =
-            serde_json::from_str(text).map_err(unreadable)?;
-        if format != FORMAT || version > VERSION {
-            return Err(failure!(
-                Format,
-                "it is {format:?} version {version}, and this ndgpu reads {FORMAT:?} up to {VERSION}"
-            ));
-        }
-        let result: Self = serde_json::from_value(contents).map_err(unreadable)?;
+        let result: Self = stored::from_json(text, FORMAT, VERSION, "a saved fit result")?;
         let count = result.estimates.len();
         if result.covariance.len() != count || result.covariance.iter().any(|row| row.len() != count) {
             return Err(failure!(Format, "the covariance does not fit the {count} parameters"));
@@ -230,16 +238,19 @@ impl FitResult {
 
     /// Reads a file that [`save`](Self::save) wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let bytes = std::fs::read(path).map_err(|cause| failure!(Io, "{cause}"));
-        let result = bytes.and_then(|bytes| Self::from_json(&crate::text_file::decode(&bytes)));
-        result.map_err(|error| error.during(&format!("cannot read {}", path.display())))
+        stored::load(path.as_ref(), Self::from_json)
     }
 
     pub(super) fn index(&self, name: &str) -> Result<usize> {
         let known: Vec<_> = self.estimates.iter().map(|estimate| &*estimate.name).collect();
         let index = known.iter().position(|known| *known == name);
         index.ok_or_else(|| failure!(Value, "`{name}` is not among the free parameters ({})", known.join(", ")))
+    }
+
+    pub(super) fn term(&self, category: usize) -> Result<&Term> {
+        let terms = &self.cost()?.terms;
+        require!(category < terms.len(), "there is no category {category}, only {}", terms.len());
+        Ok(&terms[category])
     }
 
     pub(super) fn point(&self) -> Vec<f64> {
@@ -279,7 +290,9 @@ impl fmt::Display for FitResult {
             write!(f, "\n{used} events in the range, {outside} outside")?;
         }
         let width = self.estimates.iter().map(|estimate| estimate.name.chars().count()).max().unwrap_or(0);
-        self.estimates.iter().try_for_each(|estimate| write!(f, "\n  {:width$}  {estimate}", estimate.name))?;
+        for estimate @ Estimate { name, .. } in &self.estimates {
+            write!(f, "\n  {name:width$}  {estimate}{}", if self.blind.contains_key(name) { "  (blind)" } else { "" })?;
+        }
         problems.iter().try_for_each(|problem| write!(f, "\nwarning: {problem}"))
     }
 }

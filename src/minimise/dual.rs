@@ -80,6 +80,16 @@ impl Dual {
         self.through(self.value.ln_1p(), (1.0 + self.value).recip())
     }
 
+    pub fn asinh(self) -> Self {
+        self.through(self.value.asinh(), self.value.hypot(1.0).recip())
+    }
+
+    pub fn atan2(self, x: Self) -> Self {
+        let radius = self.value.hypot(x.value);
+        let derivative = (x.value / radius * self.derivative - self.value / radius * x.derivative) / radius;
+        Self { value: self.value.atan2(x.value), derivative }
+    }
+
     pub fn abs(self) -> Self {
         if self.value < 0.0 { -self } else { self }
     }

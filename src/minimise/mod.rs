@@ -17,6 +17,8 @@ mod tests;
 
 use basin::{DenseMatrix, SymmetricEigen};
 
+#[cfg(feature = "fit")]
+pub use profile::Conditional;
 pub use profile::{AsymmetricError, Best, Profile, Profiler};
 pub use progress::{Monitor, Progress};
 
@@ -70,6 +72,15 @@ fn eigenpairs(size: usize, entry: impl Fn(usize, usize) -> f64) -> Option<Vec<(f
     let (vectors, values) = SymmetricEigen::<Vec<f64>>::try_eigh(&DenseMatrix::from_fn(size, size, entry)).ok()?;
     let vector = |column: usize| (0..size).map(|row| vectors.get(row, column)).collect();
     Some(values.into_iter().zip((0..size).map(vector)).collect())
+}
+
+/// The inverse of a symmetric matrix. `None` unless it is well within the positive definite ones.
+#[cfg(feature = "fit")]
+pub fn inverse(rows: &Matrix) -> Option<Matrix> {
+    let unit = |a: usize, b: usize| (rows[a][a] * rows[b][b]).sqrt();
+    let pairs = eigenpairs(rows.len(), |a, b| rows[a][b] / unit(a, b))?;
+    let entry = |a: usize, b: usize| pairs.iter().map(|(value, v)| v[a] * v[b] / value).sum::<f64>() / unit(a, b);
+    pairs.iter().all(|(value, _)| *value > 1e-10).then(|| matrix(rows.len(), entry))
 }
 
 /// Whether the eigenvectors whose values are below `least` hold more of a variable than rounding and chance give.

@@ -62,8 +62,9 @@ impl Best<'_> {
     }
 }
 
-/// A minimum over all the variables but one.
-pub(super) struct Conditional {
+/// A minimum over the variables that are not held.
+#[derive(Clone)]
+pub struct Conditional {
     pub values: Vec<f64>,
     pub cost: f64,
     pub converged: bool,

@@ -76,8 +76,7 @@ fn scales(figure: &Figure) -> (Scale, Scale) {
     let curves = || figure.series.iter().flat_map(|series| series.components.iter().chain([&series.fit]));
     let all = |values: fn(&Series) -> &Vec<f64>| figure.series.iter().flat_map(values).copied().collect::<Vec<_>>();
     let curve_x: Vec<f64> = curves().flat_map(|curve| &curve.x).copied().collect();
-    let bars = figure.series.iter().flat_map(|series| series.y.iter().zip(&series.y_error));
-    let bar_ends = bars.flat_map(|(y, error)| [y - error, y + error]);
+    let bar_ends = figure.series.iter().flat_map(Series::bars).flat_map(|(.., ends)| ends);
     let wanted: Vec<f64> = curves().flat_map(|curve| &curve.y).copied().chain(bar_ends).collect();
     (
         Scale::covering(figure.x.is_log, &all(|series| &series.x), &curve_x),
@@ -152,10 +151,10 @@ impl Panel {
 
     fn bars(&self, series: &Series, colour: Colour, marks: &mut Vec<Mark>) {
         let mut columns: BTreeMap<i32, Vec<[f64; 2]>> = BTreeMap::new();
-        for ((&x, &y), error) in series.x.iter().zip(&series.y).zip(&series.y_error) {
-            let (Some(_), Some(top)) = (self.place(x, y), self.place(x, y + error.abs())) else { continue };
+        for (x, y, [low, high]) in series.bars() {
+            let (Some(_), Some(top)) = (self.place(x, y), self.place(x, high)) else { continue };
             // On a log axis, a bar that passes zero runs to the edge.
-            let bottom = self.place(x, y - error.abs()).unwrap_or((top.0, self.frame.bottom));
+            let bottom = self.place(x, low).unwrap_or((top.0, self.frame.bottom));
             if let Some([top, bottom]) = self.frame.clip(top, bottom) {
                 columns.entry(top.0.round() as i32).or_default().push([top.1, bottom.1]);
             }

@@ -10,7 +10,7 @@ const PADDING: f64 = 20.0;
 /// Clear of the ticks.
 const INSET: f64 = 36.0;
 const MOST_ENTRIES: usize = 10;
-const MOST_NOTES: usize = 10;
+const MOST_NOTES: usize = 12;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Key {

@@ -69,6 +69,8 @@ pub struct Series {
     pub y: Vec<f64>,
     /// Half the length of each point's error bar, or empty for none.
     pub y_error: Vec<f64>,
+    /// The length of each bar above its point, where that differs. `y_error` is then the length below.
+    pub y_error_above: Vec<f64>,
     /// Each point's residual or pull, or empty for none.
     pub residuals: Vec<f64>,
     /// A solid line. It may be empty.
@@ -108,6 +110,15 @@ impl Axis {
     /// A logarithmic axis.
     pub fn log(label: impl Into<String>) -> Self {
         Self { label: label.into(), is_log: true }
+    }
+}
+
+impl Series {
+    /// Each point that has a bar, with the bar's ends.
+    fn bars(&self) -> impl Iterator<Item = (f64, f64, [f64; 2])> {
+        let above = if self.y_error_above.is_empty() { &self.y_error } else { &self.y_error_above };
+        let points = self.x.iter().zip(&self.y).zip(self.y_error.iter().zip(above));
+        points.map(|((&x, &y), (below, above))| (x, y, [y - below.abs(), y + above.abs()]))
     }
 }
 
@@ -154,8 +165,8 @@ impl Figure {
     }
 
     fn check(&self) -> Result<()> {
-        for Series { label, x, y, y_error, residuals, fit, components } in &self.series {
-            let optional = [("errors", y_error), ("residuals", residuals)];
+        for Series { label, x, y, y_error, y_error_above, residuals, fit, components } in &self.series {
+            let optional = [("errors", y_error), ("errors above", y_error_above), ("residuals", residuals)];
             for (name, values) in optional.into_iter().filter(|(_, values)| !values.is_empty()).chain([("y", y)]) {
                 let (points, count) = (x.len(), values.len());
                 ensure!(count == points, Shape, "the series {label:?} has {points} x and {count} {name}");

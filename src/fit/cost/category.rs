@@ -38,7 +38,7 @@ impl Fcn {
         matches!(self, Self::Ueml | Self::Beml | Self::Echi2)
     }
 
-    pub(super) fn is_binned(self) -> bool {
+    pub(in crate::fit) fn is_binned(self) -> bool {
         !matches!(self, Self::Uml | Self::Ueml)
     }
 }
@@ -92,11 +92,11 @@ conversions!(Unbinned: DataSet, Unbinned: &DataSet, Binned: BinnedDataSet, Binne
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Category {
-    pub(super) fcn: Fcn,
-    pub(super) pdf: Pdf,
-    pub(super) data: Data,
-    pub(super) range: Option<String>,
-    pub(super) dtype: DType,
+    pub(in crate::fit) fcn: Fcn,
+    pub(in crate::fit) pdf: Pdf,
+    pub(in crate::fit) data: Data,
+    pub(in crate::fit) range: Option<String>,
+    pub(in crate::fit) dtype: DType,
 }
 
 impl Category {

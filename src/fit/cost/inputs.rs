@@ -52,7 +52,7 @@ fn is_measured(parameter: &Parameter, constraints: &[&Pdf], modelled: &[Paramete
     if constraints.iter().any(is_its_own) {
         return Ok(false);
     }
-    let has_it = |pdf: &&&Pdf| parameters_of(pdf).contains(parameter);
+    let has_it = |pdf: &&&Pdf| parameters_of(&pdf.node).contains(parameter);
     require!(
         constraints.iter().filter(has_it).count() == 1,
         "{parameter} is only in constraints, and in several; make it constant, or give it a constraint of its own"

@@ -1,8 +1,10 @@
 //! Cost functions, with their exact gradients.
 
+mod bins;
 mod category;
 mod constraint;
 mod inputs;
+mod scores;
 mod selection;
 mod term;
 
@@ -12,14 +14,15 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 pub use category::{Category, Data, Fcn};
-use constraint::Constraint;
-pub(super) use selection::Sample;
-use selection::Selection;
+pub(super) use constraint::Constraint;
+pub(super) use selection::{Sample, Selection};
 pub(super) use term::Term;
 
+use super::blinding::discreet;
 use super::model::{Inputs, Varying};
 use super::node::Node;
 use super::parameter::names;
+use super::workspace::Recipe;
 use super::{EventCount, Parameter, Pdf};
 use crate::{Error, ErrorKind, Result};
 
@@ -31,8 +34,11 @@ use crate::{Error, ErrorKind, Result};
 pub struct Cost {
     pub(super) inputs: Arc<Inputs>,
     pub(super) terms: Vec<Arc<Term>>,
-    constraints: Arc<[Constraint]>,
-    bounds: Vec<(f64, f64)>,
+    pub(super) constraints: Vec<Constraint>,
+    pub(super) bounds: Vec<(f64, f64)>,
+    pub(super) recipe: Arc<Recipe>,
+    /// The start values, with the offsets of any that are secret.
+    shown_start: Vec<f64>,
     /// Minimisers ask for the value and then for the gradient, at one point.
     latest: Arc<Mutex<Option<Evaluation>>>,
 }
@@ -66,22 +72,27 @@ impl Cost {
         let select = |(number, category)| Selection::new(category).map_err(numbered(number));
         let selections: Vec<_> = categories.iter().enumerate().map(select).collect::<Result<_>>()?;
         let inputs = inputs::gather(categories, &selections, constraints)?;
+        let has_secrets = !inputs.secret.is_empty();
         let term = |(number, selection): (usize, Selection)| {
             let Category { fcn, pdf, dtype, .. } = &categories[number];
             let term = Term::new(*fcn, *dtype, pdf.node.clone(), selection, &inputs);
             term.map(Arc::new).map_err(numbered(number))
         };
-        let cost = Self {
-            terms: selections.into_iter().enumerate().map(term).collect::<Result<_>>()?,
-            constraints: constraints.iter().map(|pdf| Constraint::new(pdf, &inputs)).collect::<Result<_>>()?,
-            bounds: inputs.free.iter().map(Parameter::bounds).collect(),
-            inputs: Arc::new(inputs),
-            latest: Arc::default(),
+        let build = || {
+            let of_pdf = |pdf: &&Pdf| Constraint::all(&pdf.node, &inputs);
+            let cost = Self {
+                terms: selections.into_iter().enumerate().map(term).collect::<Result<_>>()?,
+                constraints: constraints.iter().map(of_pdf).collect::<Result<Vec<_>>>()?.concat(),
+                bounds: inputs.free.iter().map(Parameter::bounds).collect(),
+                recipe: Arc::new(Recipe::new(categories, constraints)),
+                shown_start: inputs.free.iter().filter_map(Parameter::value).collect(),
+                inputs: Arc::new(inputs.clone()),
+                latest: Arc::default(),
+            };
+            cost.ensure_not_negative(&inputs.start).map_err(|error| cost.located(&inputs.start, error))?;
+            cost.defined_at(&inputs.start).map(|_| cost)
         };
-        let at_start = |error| cost.located(cost.start(), error);
-        cost.ensure_not_negative(cost.start()).map_err(at_start)?;
-        cost.evaluate(cost.start())?;
-        Ok(cost)
+        build().map_err(|error| discreet(error, has_secrets))
     }
 
     /// The free parameters, in the order that points and gradients have.
@@ -91,7 +102,7 @@ impl Cost {
 
     /// Their start values.
     pub fn start(&self) -> &[f64] {
-        &self.inputs.start
+        &self.shown_start
     }
 
     /// Their bounds.
@@ -105,16 +116,30 @@ impl Cost {
     }
 
     /// The value and the gradient at a point. Where it is not defined, the error says why.
+    ///
+    /// It is refused if a free parameter is blind, since another minimiser would show its value.
     pub fn evaluate(&self, point: &[f64]) -> Result<(f64, Vec<f64>)> {
-        match self.at(point)? {
-            Ok(cost) => Ok((cost.value, cost.gradient)),
-            Err(cause) => Err(self.explain(point, cause)?),
-        }
+        self.ensure_none_is_blind()?;
+        let cost = self.defined_at(point).map_err(|error| discreet(error, !self.inputs.secret.is_empty()))?;
+        Ok((cost.value, cost.gradient))
     }
 
     /// Like [`evaluate`](Self::evaluate), but `None` where it is not defined, from which a minimiser should back away.
     pub fn try_evaluate(&self, point: &[f64]) -> Result<Option<(f64, Vec<f64>)>> {
+        self.ensure_none_is_blind()?;
         Ok(self.at(point)?.ok().map(|cost| (cost.value, cost.gradient)))
+    }
+
+    fn ensure_none_is_blind(&self) -> Result<()> {
+        for parameter in self.parameters() {
+            let is_open = !self.inputs.blind.contains_key(parameter.name());
+            require!(is_open, "{parameter} is blind, so only this cost's own minimize may evaluate it");
+        }
+        Ok(())
+    }
+
+    pub(super) fn defined_at(&self, point: &[f64]) -> Result<Varying> {
+        self.at(point)?.or_else(|cause| Err(self.explain(point, cause)?))
     }
 
     pub(super) fn at(&self, point: &[f64]) -> Result<Result<Varying, Undefined>> {
@@ -162,7 +187,16 @@ impl Cost {
     pub(super) fn only(&self, keeps: impl Fn(usize) -> bool) -> Option<Self> {
         let terms: Vec<_> =
             (0..self.terms.len()).filter(|&number| keeps(number)).map(|n| self.terms[n].clone()).collect();
-        (terms.len() + self.constraints.len() > 0).then(|| Self { terms, latest: Arc::default(), ..self.clone() })
+        (terms.len() + self.constraints.len() > 0).then(|| self.of(terms, self.constraints.clone()))
+    }
+
+    /// A cost of the same parameters.
+    pub(super) fn of(&self, terms: Vec<Arc<Term>>, constraints: Vec<Constraint>) -> Self {
+        Self { terms, constraints, latest: Arc::default(), ..self.clone() }
+    }
+
+    pub(super) fn starting_at(&self, point: &[f64]) -> Self {
+        Self { inputs: Arc::new(Inputs { start: point.to_vec(), ..(*self.inputs).clone() }), ..self.clone() }
     }
 
     /// Whether its values have float32's noise.
@@ -182,7 +216,8 @@ impl Cost {
         indices: &[usize],
         rewrite: impl Fn(&Node) -> Arc<Node>,
     ) -> Result<Self> {
-        let term = |old: &Arc<Term>| Term::new(old.fcn, old.dtype, rewrite(&old.node), old.selection.clone(), &inputs);
+        let term =
+            |old: &Arc<Term>| Term::new(old.fcn, old.dtype, rewrite(&old.node), (*old.selection).clone(), &inputs);
         let terms = self.terms.iter().map(|old| term(old).map(Arc::new)).collect::<Result<_>>()?;
         let mut cost = Self { terms, inputs: Arc::new(inputs), latest: Arc::default(), ..self.clone() };
         indices.iter().for_each(|&index| cost.bounds[index] = super::WHOLE_LINE);

@@ -3,7 +3,7 @@
 use super::{Category, Data, Fcn};
 use crate::fit::model::Axis;
 use crate::fit::{DataSet, EventCount, Parameter};
-use crate::{Array, Combine, DType, Expr, MapReduceKernel, Result, args};
+use crate::{Array, Combine, DType, Device, Expr, MapReduceKernel, Result, args};
 
 /// The data that lie in the fit range.
 #[derive(Clone)]
@@ -11,6 +11,22 @@ pub enum Sample {
     Events(DataSet),
     /// The contents and any variances, with an axis for each of the model's.
     Bins(Array, Option<Array>),
+}
+
+impl Sample {
+    pub fn has_weights(&self) -> bool {
+        match self {
+            Self::Events(data) => data.stored_weights().is_some(),
+            Self::Bins(_, variances) => variances.is_some(),
+        }
+    }
+
+    pub fn device(&self) -> &Device {
+        match self {
+            Self::Events(data) => data.backend().device(),
+            Self::Bins(contents, _) => contents.device(),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -21,6 +37,8 @@ pub struct Selection {
     pub count: EventCount,
     /// Only an extended cost allows that.
     pub is_empty: bool,
+    /// Which events of the data it has, unless it has all.
+    pub mask: Option<Array>,
 }
 
 pub fn sum(outputs: impl IntoIterator<Item = Expr>) -> Result<MapReduceKernel> {
@@ -54,7 +72,8 @@ impl Selection {
                 require!(!fcn.is_binned(), "{fcn} needs binned data; make_binned gives that");
                 require!(!data.is_empty() || fcn.is_extended(), "the data set is empty");
                 let mut axes = axes_with(category, data.observables())?;
-                let inside = data.inside(&axes)?;
+                let mask = data.mask_of(&axes)?;
+                let inside = mask.as_ref().map_or_else(|| Ok(data.clone()), |mask| data.select(mask))?;
                 let is_empty = inside.is_empty();
                 require!(!is_empty || fcn.is_extended(), "all {} events lie outside the fit range", data.len());
                 axes.truncate(pdf.observables().len());
@@ -62,7 +81,7 @@ impl Selection {
                     axes.push(inside.given_axis(axes.len(), name)?);
                 }
                 let count = EventCount { used: inside.len() as f64, outside: (data.len() - inside.len()) as f64 };
-                Ok(Self { axes, sample: Sample::Events(inside), count, is_empty })
+                Ok(Self { axes, sample: Sample::Events(inside), count, is_empty, mask })
             }
             Data::Binned(data) => {
                 require!(fcn.is_binned(), "{fcn} needs unbinned data; for a histogram use bml or beml");
@@ -78,7 +97,7 @@ impl Selection {
                 let left =
                     if contents.size() == data.contents.size() { 0.0 } else { sum_of(&data.contents, "x")? - used };
                 let count = EventCount { used, outside: left + data.beyond_edges };
-                Ok(Self { axes, sample: Sample::Bins(contents, variances), count, is_empty })
+                Ok(Self { axes, sample: Sample::Bins(contents, variances), count, is_empty, mask: None })
             }
         }
     }

@@ -3,42 +3,86 @@
 use std::sync::Arc;
 
 use super::Fcn;
+use super::bins::{bin_cost, ensure_templates_fit};
 use super::selection::{Sample, Selection, sum, sum_of};
-use crate::fit::model::{Axis, Differentiated, Inputs, Model, Slot, State, Varying};
+use crate::fit::model::{Axis, Inputs, Model, Slot, State, Varying};
 use crate::fit::node::Node;
+use crate::fit::toys::Seat;
 use crate::fit::{Arguments, borrowed};
 use crate::minimise::dual::Dual;
-use crate::minimise::{Matrix, matrix};
 use crate::{Array, DType, Device, Error, Expr, MapReduceKernel, Result};
 
+#[derive(Clone)]
 pub struct Term {
     pub fcn: Fcn,
     pub node: Arc<Node>,
-    pub model: Model,
+    pub model: Arc<Model>,
     /// Where `model` gives the contents of bins, the density itself.
-    pointwise: Option<Model>,
-    pub selection: Selection,
+    pub pointwise: Option<Arc<Model>>,
+    pub selection: Arc<Selection>,
     /// The sum of the weights, and that of their squares.
     pub total: f64,
     pub variance: f64,
+    /// Whether its covariance is a sandwich.
     pub is_weighted: bool,
     pub device: Device,
     pub dtype: DType,
-    coordinates: Vec<Array>,
+    pub coordinates: Vec<Array>,
     /// The arguments that never change.
-    fixed: Arguments,
+    pub fixed: Arguments,
     /// Gives the total, and then its derivative along each of `wrt`.
-    kernel: MapReduceKernel,
-    wrt: Vec<Slot>,
+    pub kernel: Arc<MapReduceKernel>,
+    pub wrt: Vec<Slot>,
+    /// For a toy whose kernel runs together with those of others.
+    pub seat: Option<Seat>,
 }
 
 impl Term {
     pub fn new(fcn: Fcn, dtype: DType, node: Arc<Node>, selection: Selection, inputs: &Inputs) -> Result<Self> {
+        let (sample, has_weights) = (selection.sample.clone(), selection.sample.has_weights());
+        let mut term = Self::blank(fcn, dtype, node, selection, inputs, has_weights)?;
+        let mut variance = None;
+        match sample {
+            _ if term.selection.is_empty => return Ok(term),
+            Sample::Events(data) => {
+                let columns = term.model.axes.iter().map(|axis| data.stored(&axis.name).cloned());
+                term.hold_events(columns.collect::<Result<_>>()?, data.stored_weights())?;
+                if let Some(weights) = data.stored_weights() {
+                    (term.total, variance) = (sum_of(weights, "x")?, Some(sum_of(weights, "x * x")?));
+                }
+            }
+            Sample::Bins(contents, Some(variances)) if !term.model.templates.is_empty() => {
+                require!(sum_of(&contents, "x < 0")? == 0.0, "a template cannot be fitted to bins that are negative");
+                // Each bin counts as the unweighted one with its relative error (Bohm and Zech).
+                let usual = term.total / sum_of(&variances, "x")?;
+                let is_known = crate::greater(crate::minimum(&contents, &variances)?, 0.0)?;
+                let worth = crate::r#where(is_known, crate::divide(&contents, &variances)?, usual)?;
+                term.hold_bins(crate::multiply(&contents, &worth)?.eval()?)?;
+                term.fixed.push(("worth".into(), worth.eval()?.into()));
+            }
+            Sample::Bins(contents, variances) => {
+                variance = variances.as_ref().map(|variances| sum_of(variances, "x")).transpose()?;
+                term.hold_bins(&contents)?;
+            }
+        }
+        require!(term.total > 0.0, "the weights in the fit range must have a positive sum, not {}", term.total);
+        require!(variance.is_none_or(|sum| sum > 0.0 && sum.is_finite()), "the squared weights sum to {variance:?}");
+        Ok(Self { is_weighted: variance.is_some(), variance: variance.unwrap_or(term.total), ..term })
+    }
+
+    /// The model and the kernel, with no data yet.
+    pub fn blank(
+        fcn: Fcn,
+        dtype: DType,
+        node: Arc<Node>,
+        selection: Selection,
+        inputs: &Inputs,
+        has_weights: bool,
+    ) -> Result<Self> {
         if !matches!(dtype, DType::F32 | DType::F64) {
             return Err(failure!(DType, "events are computed in float32 or float64, not {dtype}"));
         }
-        let dtype = if fcn.is_binned() { DType::F64 } else { dtype };
-        let Selection { sample, count, is_empty, .. } = &selection;
+        let (dtype, is_empty) = (if fcn.is_binned() { DType::F64 } else { dtype }, selection.is_empty);
         let mut axes = selection.axes.clone();
         for axis in axes.iter_mut().filter(|axis| dtype == DType::F32 && axis.ensure_bounded().is_ok()) {
             // Towards the middle only so far that no event is further from there than from zero, and so loses digits.
@@ -46,65 +90,63 @@ impl Term {
             axis.centre = low.midpoint(high).clamp(2.0 * high.min(0.0), 2.0 * low.max(0.0));
         }
         let unbinned = || axes.iter().map(|axis| Axis { cells: None, ..axis.clone() }).collect();
-        let pointwise =
-            (fcn.is_binned() && !is_empty).then(|| Model::new(&node, unbinned(), inputs, false)).transpose()?;
-        let model = if *is_empty {
+        let pointwise = (fcn.is_binned() && !is_empty).then(|| Model::new(&node, unbinned(), inputs, false));
+        let pointwise = pointwise.transpose()?.map(Arc::new);
+        let model = if is_empty {
             Model::with(&node, axes, inputs, |builder, axes| {
                 Ok((builder.uniform(), Some(builder.total_yield(&node, axes)?)))
             })?
         } else {
             Model::new(&node, axes, inputs, fcn.is_extended())?
         };
-
-        let (mut fixed, mut coordinates) = (Arguments::new(), Vec::new());
-        let (mut total, mut variance) = (count.used, None);
-        let outputs = match sample {
-            _ if *is_empty => model.density.differentiate_log(&[])?,
-            Sample::Events(data) => {
-                coordinates = model.axes.iter().map(|axis| data.stored(&axis.name).cloned()).collect::<Result<_>>()?;
-                fixed.extend(model.variables(&coordinates, dtype)?);
-                let mut logs = model.density.differentiate_log(&model.varying)?;
-                if let Some(weights) = data.stored_weights() {
-                    (total, variance) = (sum_of(weights, "x")?, Some(sum_of(weights, "x * x")?));
-                    fixed.push(("weight".into(), weights.astype(dtype)?.eval()?.into()));
-                    let weight = Expr::variable("weight");
-                    for output in logs.derivatives.iter_mut().chain([&mut logs.value]) {
-                        *output = weight.equal(0.0).r#where(0.0, &weight * &*output);
-                    }
-                }
-                logs
+        if !is_empty {
+            ensure_templates_fit(fcn, &node, &model)?;
+        }
+        let outputs = if is_empty {
+            model.density.differentiate_log(&[])?
+        } else if fcn.is_binned() {
+            bin_cost(fcn, &model, has_weights)?
+        } else {
+            let (mut logs, weight) = (model.density.differentiate_log(&model.varying)?, Expr::variable("weight"));
+            for output in logs.derivatives.iter_mut().chain([&mut logs.value]).filter(|_| has_weights) {
+                *output = weight.equal(0.0).r#where(0.0, &weight * &*output);
             }
-            Sample::Bins(contents, variances) => {
-                variance = variances.as_ref().map(|variances| sum_of(variances, "x")).transpose()?;
-                fixed.extend([("content".into(), contents.into()), ("total".into(), total.into())]);
-                bin_cost(fcn, &model)?
-            }
+            logs
         };
-        require!(total > 0.0 || *is_empty, "the weights in the fit range must have a positive sum, not {total}");
-        require!(variance.is_none_or(|sum| sum > 0.0 && sum.is_finite()), "the squared weights sum to {variance:?}");
-        let device = match sample {
-            Sample::Events(data) => data.backend().device().clone(),
-            Sample::Bins(contents, _) => contents.device().clone(),
-        };
-        fixed.extend(model.columns(&model.start, false, &device, &coordinates, dtype)?);
-        let (kernel, wrt) = (sum([vec![outputs.value], outputs.derivatives].concat())?, outputs.slots);
-        let (is_weighted, variance) = (variance.is_some(), variance.unwrap_or(total));
         Ok(Self {
             fcn,
             node,
-            model,
+            model: Arc::new(model),
             pointwise,
-            selection,
-            total,
-            variance,
-            is_weighted,
-            device,
+            total: selection.count.used,
+            variance: selection.count.used,
+            is_weighted: false,
+            device: selection.sample.device().clone(),
+            selection: Arc::new(selection),
             dtype,
-            coordinates,
-            fixed,
-            kernel,
-            wrt,
+            coordinates: Vec::new(),
+            fixed: Arguments::new(),
+            kernel: Arc::new(sum([vec![outputs.value], outputs.derivatives].concat())?),
+            wrt: outputs.slots,
+            seat: None,
         })
+    }
+
+    /// Takes float64 coordinates along each of the model's axes.
+    pub fn hold_events(&mut self, coordinates: Vec<Array>, weights: Option<&Array>) -> Result<()> {
+        self.fixed = self.model.variables(&coordinates, self.dtype)?;
+        if let Some(weights) = weights {
+            self.fixed.push(("weight".into(), weights.astype(self.dtype)?.eval()?.into()));
+        }
+        self.fixed.extend(self.model.columns(&self.model.start, false, &self.device, &coordinates, self.dtype)?);
+        self.coordinates = coordinates;
+        Ok(())
+    }
+
+    pub fn hold_bins(&mut self, contents: &Array) -> Result<()> {
+        self.fixed = vec![("content".into(), contents.into()), ("total".into(), self.total.into())];
+        self.fixed.extend(self.model.columns(&self.model.start, false, &self.device, &[], self.dtype)?);
+        Ok(())
     }
 
     pub fn is_single_precision(&self) -> bool {
@@ -121,7 +163,7 @@ impl Term {
         model.ensure_not_negative(&model.state_at(point)?)
     }
 
-    fn totals(&self, kernel: &MapReduceKernel, state: &State, extra: Arguments) -> Result<Vec<f64>> {
+    pub(super) fn totals(&self, kernel: &MapReduceKernel, state: &State, extra: Arguments) -> Result<Vec<f64>> {
         let mut arguments = [self.fixed.clone(), extra].concat();
         arguments.extend(self.model.columns(state, true, &self.device, &self.coordinates, self.dtype)?);
         arguments.extend(state.slots.iter().enumerate().map(|(index, slot)| (Slot(index).name(), slot.value.into())));
@@ -136,7 +178,8 @@ impl Term {
             require!(expected.value >= 0.0, "the yields of `{}` have a negative sum", self.model.name);
             return Ok(expected.map(|expected| 2.0 * expected));
         }
-        let totals = self.totals(&self.kernel, &state, Vec::new())?;
+        let shared = self.seat.as_ref().map(|seat| seat.totals(&self.model, &state)).transpose()?.flatten();
+        let totals = shared.map_or_else(|| self.totals(&self.kernel, &state, Vec::new()), Ok)?;
         let mut summed = state.chain(totals[0], &self.wrt, &totals[1..]);
         if self.is_single_precision() {
             // The kernel saw rounded slots, an error that adds up over the events. Its derivatives undo that.
@@ -176,64 +219,12 @@ impl Term {
         })
     }
 
-    /// The covariance of the gradient of half the cost, over repetitions of a weighted experiment.
-    pub fn gradient_covariance(&self, point: &[f64]) -> Result<Matrix> {
-        let (variance, extra) = match &self.selection.sample {
-            Sample::Events(_) => (Expr::variable("weight").square(), Vec::new()),
-            Sample::Bins(contents, variances) => {
-                let argument = ("variance".into(), variances.as_ref().unwrap_or(contents).into());
-                (Expr::variable("variance"), vec![argument])
-            }
-        };
-        self.score_moments(point, variance, extra, self.weight_scale().powi(2))
-    }
-
-    /// The Hessian of an unbinned cost that is expected from the events' scores.
-    pub fn information(&self, point: &[f64]) -> Result<Matrix> {
-        let weight = if self.is_weighted { Expr::variable("weight") } else { 1.0.into() };
-        self.score_moments(point, weight, Vec::new(), 2.0 * self.weight_scale())
-    }
-
-    /// `scale · Σ variance s sᵀ`, for the scores `s`.
-    fn score_moments(&self, point: &[f64], variance: Expr, extra: Arguments, scale: f64) -> Result<Matrix> {
-        let state = self.model.state_at(point)?;
-        // An event's score is the sum of these times the gradients below.
-        let logs = self.model.density.differentiate_log(&self.model.varying)?;
-        let scores: Vec<Expr> = [1.0.into()].into_iter().chain(logs.derivatives).collect();
-        let of_scale = state.slots[self.model.density.scale.0].map(Dual::ln);
-        let gradients: Vec<_> = [&of_scale].into_iter().chain(logs.slots.iter().map(|s| &state.slots[s.0])).collect();
-
-        let pairs: Vec<_> = (0..scores.len()).flat_map(|a| (0..=a).map(move |b| (a, b))).collect();
-        let weighted = |a: usize| variance.equal(0.0).r#where(0.0, &variance * &scores[a]);
-        let plain = |b: usize| variance.equal(0.0).r#where(0.0, &scores[b]);
-        let moments = self.totals(&sum(pairs.iter().map(|&(a, b)| weighted(a) * plain(b)))?, &state, extra)?;
-        let entry = |row: usize, column: usize| {
-            let part = |(&(a, b), moment): (&(usize, usize), &f64)| {
-                let (first, second) = (&gradients[a].gradient, &gradients[b].gradient);
-                moment * (first[row] * second[column] + first[column] * second[row]) / if a == b { 2.0 } else { 1.0 }
-            };
-            scale * pairs.iter().zip(&moments).map(part).sum::<f64>()
-        };
-        Ok(matrix(point.len(), entry))
-    }
-}
-
-/// One bin's cost. With weights a content may be negative.
-fn bin_cost(fcn: Fcn, model: &Model) -> Result<Differentiated> {
-    let (n, density) = (Expr::variable("content"), &model.density);
-    let scale = if fcn.is_extended() { density.scale.expr() } else { density.scale.expr() * Expr::variable("total") };
-    // μ is `factor · exp(log)`, where only the factor has derivatives. So a bin far out in a tail has a finite cost.
-    let factor = density.differentiate(&(scale * density.factor.clone().unwrap_or(1.0.into())), &model.varying)?;
-    let log = density.resolve(&density.log.clone().unwrap_or(0.0.into()));
-    let (unit, is_empty) = (log.exp(), n.equal(0.0));
-    let (mu, share) = (&factor.value * &unit, is_empty.r#where(0.0, &n / &factor.value));
-    let (cost, derivative) = match fcn {
-        Fcn::Chi2 | Fcn::Echi2 => {
-            let ratio = is_empty.r#where(0.0, &n / &mu);
-            ((&n - &mu) * (&ratio - 1.0), &unit - ratio * share)
+    /// The events in bins of which the templates know nothing.
+    pub fn events_in_blank_bins(&self, point: &[f64]) -> Result<f64> {
+        if self.model.templates.is_empty() {
+            return Ok(0.0);
         }
-        _ => (2.0 * (is_empty.r#where(0.0, &n * (share.abs().log() - log)) + (mu - &n)), 2.0 * (unit - share)),
-    };
-    let derivatives = factor.derivatives.iter().map(|inner| &derivative * inner).collect();
-    Ok(Differentiated { value: factor.value.less(0.0).r#where(f64::NAN, cost), slots: factor.slots, derivatives })
+        let lost = self.model.density.resolve(&self.model.is_blank()).r#where(Expr::variable("content"), 0.0);
+        Ok(self.totals(&sum([lost])?, &self.model.state_at(point)?, Vec::new())?[0])
+    }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::density::{Axis, Density, Link};
 use super::function::Function;
+use super::histogram::Template;
 use super::state::{Inputs, Slot, State, Table, Varying, row};
 use crate::fit::Parameter;
 use crate::fit::node::Node;
@@ -26,6 +27,7 @@ pub struct Builder<'a> {
     pub(super) given: Vec<Axis>,
     /// Whether coefficients may refer to other ranges than the one in use.
     pub(super) heeds_references: bool,
+    pub(super) templates: Vec<Template>,
     known: Vec<(Parameter, Slot)>,
     one: Slot,
     names: usize,
@@ -48,6 +50,7 @@ impl<'a> Builder<'a> {
             subject: String::new(),
             given: Vec::new(),
             heeds_references: true,
+            templates: Vec::new(),
             known,
             one: Slot(free),
             names: axes,
@@ -139,7 +142,7 @@ impl<'a> Builder<'a> {
         let given = self.given.iter().find(|axis| behind.iter().any(|named| named.name() == axis.name));
         match (given, parameter.source()) {
             (None, _) => self.parameter(parameter).map(Slot::expr),
-            (Some(_), Source::Formula(expr, arguments)) => self.substitute(expr, arguments, Vec::new()),
+            (Some(_), Source::Formula { expr, arguments, .. }) => self.substitute(expr, arguments, Vec::new()),
             (Some(axis), _) => Ok(axis.position()),
         }
     }
@@ -165,7 +168,7 @@ impl<'a> Builder<'a> {
         if let Some((_, slot)) = self.known.iter().find(|(known, _)| known == parameter) {
             return Ok(*slot);
         }
-        let slot = if let Source::Formula(expr, arguments) = parameter.source() {
+        let slot = if let Source::Formula { expr, arguments, .. } = parameter.source() {
             let expr = self.substitute(expr, arguments, Vec::new())?;
             let outer = std::mem::replace(&mut self.subject, format!("the formula {parameter}"));
             let slot = self.derive(&expr)?;
@@ -210,12 +213,28 @@ impl<'a> Builder<'a> {
         Density { scale: self.one, factor: None, log: None, links: Vec::new(), landmarks: Vec::new(), formula: None }
     }
 
-    /// The density whose logarithm is a long function of one argument.
-    pub fn function_of(&mut self, argument: &Expr, log: fn(&Expr) -> Expr) -> Result<Density> {
-        let name = format!("f{}", self.fresh_id());
-        let derivative = log(&Expr::variable("argument")).derivative("argument")?;
-        let derivative = derivative.substitute(&[("argument", argument.clone())]);
-        let link = Link::Function { name: name.clone(), argument: argument.clone(), value: log(argument), derivative };
-        Ok(Density { log: Some(Expr::variable(&name)), links: vec![link], ..self.uniform() })
+    /// A variable for a long function of some arguments, and the link that defines it.
+    pub fn function_of<const N: usize>(
+        &mut self,
+        arguments: [Expr; N],
+        function: fn(&[Expr; N]) -> Expr,
+    ) -> Result<(Expr, Link)> {
+        let (name, names) = (format!("f{}", self.fresh_id()), std::array::from_fn::<_, N, _>(|n| format!("a{n}")));
+        let general = function(&names.each_ref().map(|name| Expr::variable(name)));
+        let given: Vec<_> = names.iter().map(String::as_str).zip(arguments).collect();
+        let along =
+            |(name, argument): &(&str, Expr)| Ok((argument.clone(), general.derivative(name)?.substitute(&given)));
+        let (value, arguments) = (general.substitute(&given), given.iter().map(along).collect::<Result<_>>()?);
+        Ok((Expr::variable(&name), Link::Function { name, value, arguments }))
+    }
+
+    /// The density whose logarithm is such a function.
+    pub fn log_function_of<const N: usize>(
+        &mut self,
+        arguments: [Expr; N],
+        log: fn(&[Expr; N]) -> Expr,
+    ) -> Result<Density> {
+        let (log, link) = self.function_of(arguments, log)?;
+        Ok(Density { log: Some(log), links: vec![link], ..self.uniform() })
     }
 }

@@ -3,6 +3,8 @@
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
+use serde::{Deserialize, Serialize};
+
 use super::sum::LOWEST_LOG;
 use crate::fit::{Interval, between};
 use crate::minimise::dual::Dual;
@@ -18,7 +20,7 @@ const MOST_PIECES: usize = 4096;
 
 static LOOK_UP: LazyLock<RawKernel> = LazyLock::new(|| {
     let source = RawKernel::new(include_str!("look_up.wgsl"));
-    source.input("x").input("edges").input("powers").output("found")
+    source.input("x").input("first").input("last").input("edges").input("powers").output("found")
 });
 
 /// How a density runs between the points that define it.
@@ -41,6 +43,7 @@ pub enum Tabulated {
 }
 
 /// Several functions over the same pieces, and zero beyond them. On each piece the variable runs from -1 to 1.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Curve {
     pub edges: Vec<f64>,
     columns: usize,
@@ -140,26 +143,61 @@ impl Curve {
 
     /// Each column at float64 points on a device.
     pub fn on_device(&self, points: &Array) -> Result<Vec<Array>> {
-        let (device, count) = (points.device(), points.size());
-        let edges = device.array(&self.edges, &[self.edges.len()])?;
-        let powers = device.array(&self.powers, &[self.edges.len() - 1, self.columns, self.terms])?;
-        let (flat, found) = (points.reshape(&[count])?, device.empty(&[count, self.columns], DType::F64)?);
+        Self::each_on_device(&[self], points)
+    }
+
+    /// The same for a curve of one form for each row of the points.
+    pub fn each_on_device(curves: &[&Self], points: &Array) -> Result<Vec<Array>> {
+        let (device, count, &Self { columns, terms, .. }) = (points.device(), points.size(), curves[0]);
+        let (mut edges, mut powers, mut first, mut last) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for curve in curves {
+            first.push(edges.len() as u32);
+            edges.extend(&curve.edges);
+            last.push(edges.len() as u32 - 1);
+            // A piece has the number of its lower edge.
+            powers.extend(&curve.powers);
+            powers.resize(edges.len() * columns * terms, 0.0);
+        }
+        let spread = |ends: Vec<u32>| match ends[..] {
+            [_] => device.array(&ends, &[1])?.broadcast_to(&[count]),
+            _ => device.array(&ends, &[ends.len(), 1])?.broadcast_to(points.shape())?.reshape(&[count]),
+        };
+        let (first, last) = (spread(first)?, spread(last)?);
+        let powers = device.array::<f64>(&powers, &[edges.len(), columns, terms])?;
+        let edges = device.array::<f64>(&edges, &[edges.len()])?;
+        let (flat, found) = (points.reshape(&[count])?, device.empty(&[count, columns], DType::F64)?);
         // A raw kernel's arrays must each fit one binding.
-        let most = (device.limits().max_binding_size as usize / 16 / self.columns).max(1);
+        let most = (device.limits().max_binding_size as usize / 16 / columns).max(1);
         for start in (0..count).step_by(most) {
-            let part = start as isize..count.min(start + most) as isize;
-            let (x, found) = (flat.slice(s![part.clone()])?, found.slice(s![part])?);
-            LOOK_UP.launch(&[x.size()], args![x = &x, edges = &edges, powers = &powers, found = found])?;
+            let part = |array: &Array| array.slice(s![start as isize..count.min(start + most) as isize]);
+            let (x, first, last, found) = (part(&flat)?, part(&first)?, part(&last)?, part(&found)?);
+            let arguments = args![x = &x, first = first, last = last, edges = &edges, powers = &powers, found = found];
+            LOOK_UP.launch(&[x.size()], arguments)?;
         }
         found.unstack(1)?.iter().map(|column| column.reshape(points.shape())).collect()
     }
+
+    /// A curve from a file must have the form that the code counts on.
+    pub fn ensure_whole(&self) -> Result<()> {
+        let ascend = self.edges.len() > 1 && between(&self.edges).all(|(low, high)| low < high);
+        let fits = self.columns == 1 && (1..=DEGREE + 1).contains(&self.terms);
+        require!(ascend && fits && self.powers.len() == (self.edges.len() - 1) * self.terms, "its curve is damaged");
+        Ok(())
+    }
+}
+
+/// The ascending powers of a polynomial that follows a smooth function from -1 to 1.
+pub fn interpolating_powers(function: impl Fn(f64) -> f64) -> Vec<f64> {
+    as_powers(&chebyshev_series(|node| function((PI * node as f64 / DEGREE as f64).cos()))).into()
 }
 
 /// The Chebyshev coefficients of the polynomial through values at the extrema of the highest of them.
 fn chebyshev_series(value: impl Fn(usize) -> f64) -> [f64; DEGREE + 1] {
+    static COSINES: LazyLock<[f64; 2 * DEGREE]> =
+        LazyLock::new(|| std::array::from_fn(|step| (PI * step as f64 / DEGREE as f64).cos()));
     let weight = |index: usize| if index.is_multiple_of(DEGREE) { 0.5 } else { 1.0 };
     std::array::from_fn(|order| {
-        let term = |node: usize| weight(node) * value(node) * (PI * (order * node) as f64 / DEGREE as f64).cos();
+        let term = |node: usize| weight(node) * value(node) * COSINES[order * node % (2 * DEGREE)];
         weight(order) * 2.0 / DEGREE as f64 * (0..=DEGREE).map(term).sum::<f64>()
     })
 }

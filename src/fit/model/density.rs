@@ -122,9 +122,9 @@ impl Axis {
 /// A variable that stands for a function whose derivatives are known.
 #[derive(Clone)]
 pub enum Link {
-    /// An expression of one argument, whose long derivative is then computed once for all slots. All may read earlier
-    /// links.
-    Function { name: String, argument: Expr, value: Expr, derivative: Expr },
+    /// An expression, with each of its arguments and its derivative along that, which is then computed once for all
+    /// slots. All may read earlier links.
+    Function { name: String, value: Expr, arguments: Vec<(Expr, Expr)> },
     /// A table, whose columns after the first are the derivatives along `parameters`. Cells have no axes.
     Table { table: usize, axes: Vec<usize>, parameters: Vec<Slot> },
 }
@@ -230,8 +230,12 @@ impl Density {
         }
         for link in self.links.iter().filter(|link| read.contains(&link.name())) {
             let inner = match link {
-                Link::Function { argument, derivative, .. } => {
-                    self.linked_derivative(argument, variable)?.map(|d| derivative * d)
+                Link::Function { arguments, .. } => {
+                    let mut parts = Vec::new();
+                    for (argument, derivative) in arguments {
+                        parts.extend(self.linked_derivative(argument, variable)?.map(|d| derivative * d));
+                    }
+                    parts.into_iter().reduce(|a, b| a + b)
                 }
                 Link::Table { table, axes, parameters } => {
                     let along = axes.first().map(|id| format!("x{id}"));

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use parking_lot::Mutex;
 
 use super::curve::{Curve, Tabulated};
+use crate::fit::Interval;
 use crate::{Array, Result};
 
 /// Tabulating takes about this many evaluations at least.
@@ -46,19 +47,21 @@ impl Function {
         Ok(columns)
     }
 
+    /// Polynomials for a smooth function of one axis. It need not be defined between the events' values, and then
+    /// there are none.
+    pub fn tabulated(&self, (low, high): Interval) -> Option<Curve> {
+        let tabulate = || Curve::tabulate(&[low, high], Tabulated::Smooth, |x| (self.compute)(&[x])).ok();
+        (self.is_smooth && (high - low).is_normal()).then(tabulate).flatten()
+    }
+
     /// Each column at float64 points on a device. Of one smooth axis it makes a table, which the device looks up.
     pub fn on_device(&self, coordinates: &[&Array]) -> Result<Vec<Array>> {
         if let [points] = coordinates
             && self.is_smooth
             && points.size() > FEWEST_TO_TABULATE
+            && let Some(curve) = self.tabulated((points.min(..)?.item()?, points.max(..)?.item()?))
         {
-            let (low, high): (f64, f64) = (points.min(..)?.item()?, points.max(..)?.item()?);
-            // It need not be defined between the events' values. If it isn't at one of them, that is found below.
-            if (high - low).is_normal()
-                && let Ok(curve) = Curve::tabulate(&[low, high], Tabulated::Smooth, |x| (self.compute)(&[x]))
-            {
-                return curve.on_device(points);
-            }
+            return curve.on_device(points);
         }
         let spread = crate::broadcast_arrays(coordinates)?;
         let points: Vec<Vec<f64>> = spread.iter().map(Array::to_vec).collect::<Result<_>>()?;

@@ -1,9 +1,9 @@
-// Piecewise polynomials at each point: `Curve::at` on a device.
+// Piecewise polynomials at each point: `Curve::at` on a device. Each point's curve runs from its first edge to its last.
 fn kernel(id: vec3u) {
     let point = x_get(id.x);
-    var piece = 0u;
-    var beyond = edges_size() - 1u;
-    let is_inside = less_equal_f64(edges_get(0u), point) & less_equal_f64(point, edges_get(beyond));
+    var piece = first_get(id.x);
+    var beyond = last_get(id.x);
+    let is_inside = less_equal_f64(edges_get(piece), point) & less_equal_f64(point, edges_get(beyond));
     while beyond - piece > 1u {
         let middle = (piece + beyond) / 2u;
         let is_right = less_equal_f64(edges_get(middle), point);

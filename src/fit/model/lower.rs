@@ -6,6 +6,7 @@ use super::builder::Builder;
 use super::density::{Axis, Density, Landmarks, Link, column};
 use super::integrator::{ClosedForm, Integrator};
 use super::state::{Slot, State, Table, Varying, row};
+use super::sum::LOWEST_LOG;
 use crate::fit::node::{Kind, Node};
 use crate::fit::outline::is_flat;
 use crate::fit::{Interval, Shape, combinations};
@@ -86,6 +87,11 @@ impl Builder<'_> {
         if let Some(cells) = cells {
             let extent = |axis: &Axis| axis.cells.as_ref().filter(|_| node.is_of(&axis.name)).map_or(1, Vec::len);
             let (cells, shape) = (combinations(&cells), scope.iter().map(extent).collect());
+            if let Kind::Histogram(histogram) = &node.kind
+                && histogram.variances.is_some()
+            {
+                return self.template(histogram, node, &axes, log, cells, shape);
+            }
             return self.probabilities(integrator, log, cells, shape, parameters, density.log.is_some());
         }
         // A logarithm takes in nearly all of the normalisation, which then neither overflows nor underflows. That part
@@ -153,7 +159,7 @@ impl Builder<'_> {
         let density = match &node.kind {
             &Kind::Shape(shape) => return self.shape(shape, None, node, &axes),
             &Kind::Centred(shape, frame) => return self.shape(shape, Some(frame), node, &axes),
-            Kind::Formula(expr) => {
+            Kind::Formula(expr, _) => {
                 let positions = own.iter().map(|axis| (axis.name.as_str(), axis.position())).collect();
                 let expr = self.substitute(expr, &node.arguments, positions)?;
                 self.formula(&expr, &own[0].variable())
@@ -163,6 +169,18 @@ impl Builder<'_> {
                 let table = self.table(false, move |_| Ok(Table::Curve(curve.clone())))?;
                 Density { factor: Some(column(table, 0)), ..self.over_curve(table, &own[0], Vec::new()) }
             }
+            Kind::LogPoints(curve) => {
+                let (ends, curve) = ((curve.edges[0], curve.edges[curve.edges.len() - 1]), curve.clone());
+                let table = self.table(false, move |_| Ok(Table::Curve(curve.clone())))?;
+                let (log, x) = (column(table, 0), own[0].position());
+                let mut is_zero = log.less(LOWEST_LOG / 2.0);
+                if own[0].bounds.0 < ends.0 || own[0].bounds.1 > ends.1 {
+                    is_zero = is_zero | x.less(ends.0) | x.greater(ends.1);
+                }
+                let log = Some(is_zero.r#where(f64::NEG_INFINITY, &log));
+                Density { log, ..self.over_curve(table, &own[0], Vec::new()) }
+            }
+            Kind::Histogram(histogram) => return self.histogram(histogram, node, own),
             Kind::Convolution(support) => self.convolution(node, &own[0], *support)?,
             Kind::Sum => self.sum(node, own)?,
             Kind::Product => self.product(node, own)?,

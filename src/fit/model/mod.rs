@@ -10,6 +10,7 @@ mod curve;
 mod density;
 mod formula;
 mod function;
+mod histogram;
 mod integrator;
 mod lower;
 mod quadrature;
@@ -18,15 +19,19 @@ mod shapes;
 mod state;
 mod sum;
 
+use std::collections::BTreeMap;
+
 pub use builder::Builder;
 use builder::Step;
 pub use checks::Roughness;
-pub use curve::{Curve, Interpolation};
+pub use curve::{Curve, Interpolation, Tabulated, interpolating_powers};
+use density::Link;
+pub use density::column_name;
 pub use density::{Axis, Density, Differentiated};
-use density::{Link, column_name};
+pub use histogram::{Histogram, Template};
 pub use sampler::Sampler;
-use state::Table;
-pub use state::{Inputs, Slot, State, Varying};
+pub use state::{Inputs, Slot, State, Table, Varying};
+pub use sum::LOWEST_LOG;
 
 use super::node::Node;
 use super::outline::Outline;
@@ -43,6 +48,8 @@ pub struct Model {
     pub varying: Vec<Slot>,
     /// At the parameters' start values.
     pub start: State,
+    /// The tables of cells that have statistical errors.
+    pub templates: Vec<Template>,
     steps: Vec<Step>,
     outline: Option<Outline>,
 }
@@ -72,9 +79,9 @@ impl Model {
             axes.iter().filter(|axis| axis.is_argument).map(|a| Axis { cells: None, ..a.clone() }).collect();
         builder.subject = format!("`{}`", node.name);
         let (density, expected) = build(&mut builder, &axes)?;
-        let Builder { varying, state: start, steps, .. } = builder;
+        let Builder { varying, state: start, steps, templates, .. } = builder;
         let outline = density.outline(&axes, &varying)?;
-        Ok(Self { name: node.name.clone(), axes, density, expected, varying, start, steps, outline })
+        Ok(Self { name: node.name.clone(), axes, density, expected, varying, start, templates, steps, outline })
     }
 
     /// Errors of the kind `Value` say that the model is not defined at this point.
@@ -97,7 +104,20 @@ impl Model {
         self.axes.iter().zip(coordinates).map(centred).collect()
     }
 
-    /// The columns of the tables that do, or that don't, depend on free parameters.
+    /// The tables that do, or that don't, depend on free parameters, each with the indices of its axes.
+    pub fn tables(&self, varying: bool) -> BTreeMap<usize, &[usize]> {
+        let mut tables = BTreeMap::new();
+        for link in &self.density.links {
+            if let Link::Table { table, axes, parameters } = link
+                && parameters.is_empty() != varying
+            {
+                tables.insert(*table, &axes[..]);
+            }
+        }
+        tables
+    }
+
+    /// The columns of those tables.
     pub fn columns(
         &self,
         state: &State,
@@ -107,48 +127,58 @@ impl Model {
         dtype: DType,
     ) -> Result<Arguments> {
         let mut arguments = Arguments::new();
-        for link in &self.density.links {
-            let Link::Table { table, axes, parameters } = link else { continue };
-            if parameters.is_empty() == varying {
-                continue;
-            }
-            let columns = match &state.tables[*table] {
-                Table::Curve(curve) => curve.on_device(&coordinates[axes[0]])?,
-                Table::Function(function) => {
-                    function.on_device(&axes.iter().map(|&axis| &coordinates[axis]).collect::<Vec<_>>())?
-                }
+        for (table, axes) in self.tables(varying) {
+            let points: Vec<_> = axes.iter().map(|&axis| &coordinates[axis]).collect();
+            let columns = match &state.tables[table] {
+                Table::Curve(curve) => curve.on_device(points[0])?,
+                Table::Function(function) => function.on_device(&points)?,
+                Table::Histogram(histogram) => vec![histogram.on_device(&points)?],
                 Table::Cells(values, shape) => device.array(values, shape)?.unstack(0)?,
             };
-            for (number, column) in columns.into_iter().enumerate() {
-                let column = if dtype == DType::F64 { column } else { column.astype(dtype)? };
-                arguments.push((column_name(*table, number), column.into()));
-            }
+            arguments.extend(named_columns(table, columns, dtype)?);
         }
         Ok(arguments)
     }
 
-    /// Computes an expression of the density, in a model with no free parameters.
-    fn compute(&self, device: &Device, coordinates: &[Array], finish: impl Fn(Expr) -> Expr) -> Result<Array> {
-        let expr = finish(self.density.resolve(&(self.density.scale.expr() * self.density.body())));
+    /// Computes expressions of the density's links and slots, in a model with no free parameters.
+    pub fn compute(&self, device: &Device, coordinates: &[Array], exprs: &[Expr]) -> Result<Vec<Array>> {
+        let exprs: Vec<_> = exprs.iter().map(|expr| self.density.resolve(expr)).collect();
         let mut arguments = self.variables(coordinates, DType::F64)?;
         arguments.extend(self.columns(&self.start, false, device, coordinates, DType::F64)?);
-        let slots = Slot::all_in(std::slice::from_ref(&expr));
-        arguments.extend(slots.iter().map(|slot| (slot.name(), self.start.slots[slot.0].value.into())));
-        Ok(ElementwiseKernel::new([expr])?.run(&borrowed(&arguments))?.remove(0))
+        arguments.extend(Slot::all_in(&exprs).iter().map(|slot| (slot.name(), self.start.slots[slot.0].value.into())));
+        ElementwiseKernel::new(exprs)?.run(&borrowed(&arguments))
+    }
+
+    fn whole(&self) -> Expr {
+        self.density.scale.expr() * self.density.body()
     }
 
     /// The density at float64 points, and zero outside the bounds.
     pub fn density_at(&self, coordinates: &[Array]) -> Result<Array> {
-        self.compute(coordinates[0].device(), coordinates, |density| {
-            self.axes.iter().fold(density, |density, axis| {
-                let x = axis.variable();
-                x.isnan().r#where(&x, (x.less(axis.bounds.0) | x.greater(axis.bounds.1)).r#where(0.0, density))
-            })
-        })
+        let bounded = self.axes.iter().fold(self.whole(), |density, axis| {
+            let x = axis.variable();
+            x.isnan().r#where(&x, (x.less(axis.bounds.0) | x.greater(axis.bounds.1)).r#where(0.0, density))
+        });
+        Ok(self.compute(coordinates[0].device(), coordinates, &[bounded])?.remove(0))
     }
 
     /// The integral over each combination of the axes' cells.
     pub fn cell_contents(&self, device: &Device) -> Result<Array> {
-        self.compute(device, &[], |contents| contents)
+        Ok(self.compute(device, &[], &[self.whole()])?.remove(0))
     }
+
+    /// The variances of those that come from templates.
+    pub fn cell_variances(&self, device: &Device) -> Result<Option<Array>> {
+        let Some(relative) = self.relative_variance()? else { return Ok(None) };
+        Ok(self.compute(device, &[], &[relative * self.whole().square()])?.pop())
+    }
+}
+
+/// A table's columns, as a kernel's arguments.
+pub fn named_columns(table: usize, columns: Vec<Array>, dtype: DType) -> Result<Arguments> {
+    let named = |(number, column): (usize, Array)| {
+        let column = if dtype == DType::F64 { column } else { column.astype(dtype)? };
+        Ok((column_name(table, number), column.into()))
+    };
+    columns.into_iter().enumerate().map(named).collect()
 }

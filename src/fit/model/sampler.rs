@@ -77,6 +77,7 @@ impl Sampler {
                 Table::Curve(curve) => inputs.extend(curve.at(points[0])),
                 // Only a constraint needs the derivative along an axis, and it has no such table.
                 Table::Function(function) => inputs.extend(function.at(&points)?.into_iter().chain([vec![f64::NAN]])),
+                Table::Histogram(histogram) => inputs.extend([histogram.at(&points), vec![0.0]]),
                 Table::Cells(..) => unreachable!("cells have no points"),
             }
         }

@@ -75,7 +75,7 @@ impl Builder<'_> {
             Ok(marked(state, held)?.map_or(Vec::new(), |found| shape.landmarks(&values(&found), &own)))
         });
         density.landmarks.push(Landmarks { axis: axis.id, find });
-        if shape == Shape::Landau {
+        if !shape.has_closed_form() {
             return Ok((density, None));
         }
 

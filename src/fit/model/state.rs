@@ -1,11 +1,14 @@
 //! What the host works out at each call, before a kernel runs: numbers with their gradients, and tables.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::curve::Curve;
 use super::function::Function;
+use super::histogram::Histogram;
 use crate::fit::Parameter;
-use crate::fit::parameter::{Reference, Source, ensure_distinct};
+use crate::fit::blinding::Blinding;
+use crate::fit::parameter::{Reference, Settings, Source, ensure_distinct};
 pub use crate::minimise::dual::Varying;
 use crate::{Expr, Result};
 
@@ -42,8 +45,21 @@ pub fn row(number: &Varying, parameters: &[Slot]) -> Vec<f64> {
 pub enum Table {
     Curve(Arc<Curve>),
     Function(Arc<Function>),
+    Histogram(Arc<Histogram>),
     /// Integrals over cells. The shape's first axis is the column.
     Cells(Arc<[f64]>, Vec<usize>),
+}
+
+impl Table {
+    pub fn curve(&self) -> &Curve {
+        let Self::Curve(curve) = self else { unreachable!("a table keeps its kind") };
+        curve
+    }
+
+    pub fn cells(&self) -> &[f64] {
+        let Self::Cells(values, _) = self else { unreachable!("a table keeps its kind") };
+        values
+    }
 }
 
 #[derive(Clone)]
@@ -73,34 +89,42 @@ impl State {
     }
 
     pub fn curve(&self, table: usize) -> &Curve {
-        let Table::Curve(curve) = &self.tables[table] else { unreachable!("cells have no points") };
-        curve
+        self.tables[table].curve()
     }
 }
 
 /// The parameters as they were at one moment.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Inputs {
     pub free: Vec<Parameter>,
     pub start: Vec<f64>,
     pub constants: Vec<(Parameter, f64)>,
     /// For coefficients of sums. Any other refers to the range in use.
     pub references: Vec<(Parameter, Reference)>,
+    /// By name: the blind parameters that float, or that have their values from a fit.
+    pub blind: BTreeMap<String, Blinding>,
+    /// Those of them that have their values from a fit.
+    pub secret: BTreeSet<String>,
 }
 
 impl Inputs {
     /// `named` has no formulas, and each parameter once.
     pub fn gather(named: Vec<Parameter>, floats: impl Fn(&Parameter) -> bool) -> Result<Self> {
         ensure_distinct(&named).map_err(|error| failure!(Value, "{error}, to different parameters"))?;
-        let mut inputs = Self { free: Vec::new(), start: Vec::new(), constants: Vec::new(), references: Vec::new() };
+        let mut inputs = Self::default();
         for parameter in named {
-            let value = parameter.value().ok_or_else(|| failure!(Value, "{parameter} has no value"))?;
+            let Settings { value, blinding, is_secret, .. } = parameter.settings();
+            let blinding = blinding.filter(|_| is_secret || floats(&parameter));
+            inputs.blind.extend(blinding.map(|blinding| (parameter.name().into(), blinding)));
+            inputs.secret.extend(is_secret.then(|| parameter.name().into()));
+            let value = value.ok_or_else(|| failure!(Value, "{parameter} has no value"))?;
             require!(value.is_finite(), "{parameter} is {value}");
             if !floats(&parameter) {
                 inputs.constants.push((parameter, value));
                 continue;
             }
             let (low, high) = parameter.bounds();
+            require!(!is_secret || (low..=high).contains(&value), "{parameter} starts outside its bounds");
             require!(
                 low <= value && value <= high,
                 "{parameter} starts at {value}, outside its bounds {low} to {high}"
@@ -115,7 +139,7 @@ impl Inputs {
     pub fn held_at(&self, point: &[f64]) -> Self {
         let held = self.free.iter().cloned().zip(point.iter().copied());
         let constants = held.chain(self.constants.iter().cloned()).collect();
-        Self { free: Vec::new(), start: Vec::new(), constants, references: self.references.clone() }
+        Self { free: Vec::new(), start: Vec::new(), constants, ..self.clone() }
     }
 
     pub fn reference(&self, coefficient: &Parameter) -> Option<&Reference> {

@@ -130,7 +130,7 @@ impl Builder<'_> {
             if has_logs {
                 let name = format!("f{}", self.fresh_id());
                 term = term * Expr::variable(&name);
-                links.push(Link::Function { name, argument: log_of(&part), value: weight.clone(), derivative: weight });
+                links.push(Link::Function { name, value: weight.clone(), arguments: vec![(log_of(&part), weight)] });
             }
             sum.factor = sum.factor.into_iter().chain([term]).reduce(|a, b| a + b);
             sum.formula = sum.formula.into_iter().chain(part.formula.map(|f| coefficient * f)).reduce(|a, b| a + b);
@@ -140,7 +140,7 @@ impl Builder<'_> {
         if has_logs {
             let name = format!("f{}", self.fresh_id());
             sum.log = Some(Expr::variable(&name));
-            links.push(Link::Function { name, argument: 0.0.into(), value: top, derivative: 0.0.into() });
+            links.push(Link::Function { name, value: top, arguments: Vec::new() });
         }
         sum.links.extend(links);
         sum

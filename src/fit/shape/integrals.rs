@@ -1,10 +1,12 @@
 //! The shapes' integrals in closed form. Each is scaled by `exp(-shift)`, which keeps far tails from underflowing.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_2_SQRT_PI, FRAC_PI_2};
 
+use super::special::erfcx;
 use super::{Frame, Shape};
 use crate::fit::Interval;
 use crate::minimise::dual::Dual;
+use crate::quadrature::unit_rule;
 
 const ZERO: Dual = Dual { value: 0.0, derivative: 0.0 };
 const MOST_TERMS: u32 = 100_000;
@@ -60,13 +62,85 @@ impl Shape {
                 });
                 (theta / beta).abs() * gamma(alpha, 1.0.into(), first.min(second), first.max(second), shift)
             }
+            (Self::BreitWigner, &[center, width]) => {
+                // The difference of two arctangents, without its cancellation in a tail.
+                let [a, b] = [low, high].map(|x| 2.0 * (x - center) / width);
+                width / 2.0 * (2.0 * (high - low) / width).atan2(1.0 + a * b) * (-shift).exp()
+            }
+            (Self::DoubleCrystalBall, &[center, sigma, alpha_left, n_left, alpha_right, n_right]) => {
+                let [left, right] = halves(low - center, high - center);
+                let side = |(a, b): (Dual, Dual), alpha, n| crystal_ball(a / sigma, b / sigma, alpha, n, shift);
+                sigma * (side(left, alpha_left, n_left) + side(right, alpha_right, n_right))
+            }
+            (Self::BifurcatedGaussian, &[center, sigma_left, sigma_right]) => {
+                let [left, right] = halves(low - center, high - center);
+                let side = |(a, b): (Dual, Dual), sigma: Dual| sigma * gaussian(a / sigma, b / sigma, shift);
+                side(left, sigma_left) + side(right, sigma_right)
+            }
+            (Self::JohnsonSU, &[center, sigma, gamma, delta]) => {
+                let [a, b] = [low, high].map(|x| gamma + delta * ((x - center) / sigma).asinh());
+                sigma / delta * gaussian(a, b, shift)
+            }
+            (Self::Bernstein { domain: (first, last) }, _) => {
+                let primitive = |x: f64| bernstein_primitive(arguments, (x - first) / (last - first));
+                (primitive(high) - primitive(low)) * ((last - first) * (-shift).exp())
+            }
+            (Self::GaussianDecay, &[tau, center, sigma]) => {
+                sigma * smeared_decay((low - center) / sigma, (high - center) / sigma, sigma / tau, shift)
+            }
             _ => return None,
         })
     }
 }
 
+/// The part of an interval below zero, and the mirror image of the part above. Either may be empty.
+fn halves(low: Dual, high: Dual) -> [(Dual, Dual); 2] {
+    // An end at zero stays in the half that the interval has there, which then has its derivative.
+    let left = if low.value < 0.0 { (low, high.min(ZERO)) } else { (ZERO, ZERO) };
+    [left, if high.value > 0.0 { (-high, -low.max(ZERO)) } else { (ZERO, ZERO) }]
+}
+
+/// The integral from 0 to `u`, by de Casteljau's steps on the running sums of the coefficients.
+fn bernstein_primitive(coefficients: &[Dual], u: f64) -> Dual {
+    let mut sums = vec![ZERO];
+    coefficients.iter().for_each(|&coefficient| sums.push(sums[sums.len() - 1] + coefficient));
+    for count in (1..sums.len()).rev() {
+        (0..count).for_each(|index| sums[index] = sums[index] * (1.0 - u) + sums[index + 1] * u);
+    }
+    sums[0] / coefficients.len() as f64
+}
+
+/// `∫ exp(r²/2 - rt - shift) erfc((r - t)/√2) dt`.
+fn smeared_decay(low: Dual, high: Dual, rate: Dual, shift: f64) -> Dual {
+    let height = |t: Dual| {
+        let (z, bell) = ((rate - t) * FRAC_1_SQRT_2, (-t * t / 2.0 - shift).exp());
+        let size = if z.value < 0.0 { -z } else { z };
+        let (scaled, r) = (erfcx(size.value), 0.5 * size.value.powi(-2));
+        let slope = match size.value {
+            ..25.0 => 2.0 * size.value * scaled - FRAC_2_SQRT_PI,
+            _ => -FRAC_2_SQRT_PI * r * (1.0 - 3.0 * r * (1.0 - 5.0 * r * (1.0 - 7.0 * r))),
+        };
+        let early = bell * size.through(scaled, slope);
+        if z.value < 0.0 { 2.0 * (rate * (rate / 2.0 - t) - shift).exp() - early } else { early }
+    };
+    // By parts, it is the Gaussian's area less the growth of the height.
+    let (area, first) = (gaussian(low, high, shift) * FRAC_2_PI.sqrt(), height(low));
+    let difference = area + first - height(high);
+    if difference.value > 1e-4 * (area.value + first.value) || first.value == 0.0 && area.value == 0.0 {
+        return difference / rate;
+    }
+    // Those cancel where hardly anything decays within the interval.
+    let edges = crate::fit::even_edges((-12.0, 12.0), 24).into_iter().filter(|&t| low.value < t && t < high.value);
+    let edges: Vec<Dual> = [low].into_iter().chain(edges.map(Dual::from)).chain([high]).collect();
+    let panel = |(a, b): (Dual, Dual)| unit_rule(24).iter().map(move |&(t, w)| height(a + (b - a) * t) * (b - a) * w);
+    edges.windows(2).flat_map(|ends| panel((ends[0], ends[1]))).fold(ZERO, |sum, term| sum + term)
+}
+
 /// `∫ exp(-t²/2 - shift) dt`.
 fn gaussian(low: Dual, high: Dual, shift: f64) -> Dual {
+    if low.value == high.value {
+        return ZERO;
+    }
     let height = |t: f64| (-t * t / 2.0 - shift).exp();
     let scale = FRAC_PI_2.sqrt() * (-shift).exp();
     let beyond = |t: Dual| {
@@ -93,6 +167,9 @@ fn power(n: Dual, start: Dual, length: Dual, shift: Dual) -> Dual {
 }
 
 fn crystal_ball(low: Dual, high: Dual, alpha: Dual, n: Dual, shift: f64) -> Dual {
+    if low.value == high.value {
+        return ZERO;
+    }
     let mut area = if high.value > -alpha.value { gaussian(low.max(-alpha), high, shift) } else { ZERO };
     if low.value < -alpha.value {
         let (near, rate) = (high.min(-alpha), alpha / n);

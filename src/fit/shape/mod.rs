@@ -3,16 +3,21 @@
 mod integrals;
 mod landau_table;
 mod polynomial;
+mod special;
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
 pub(super) use polynomial::Frame;
+use serde::{Deserialize, Serialize};
 
 use super::model::{Axis, Builder, Density};
 use crate::{Expr, Result};
 
+/// Landmarks of a peak whose tails fall as a power, in its widths.
+const HEAVY: [f64; 7] = [0.0, -1.0, 1.0, -5.0, 5.0, -40.0, 40.0];
+
 /// A built-in density of one observable `x`, before it is normalised. Its arguments are in the order named.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Shape {
     /// `center`, `sigma`: `exp(-t²/2)`, with `t = (x - center) / sigma`.
@@ -39,31 +44,63 @@ pub enum Shape {
     Amoroso,
     /// `center`, `sigma`: Landau's density of `λ = (x - center) / sigma`, whose mode is at `λ = -0.2228`.
     Landau,
+    /// `center`, `width`: `1 / ((x - center)² + width²/4)`, where `width` is the full width at half maximum.
+    BreitWigner,
+    /// `mass`, `width`: `1 / ((x² - mass²)² + mass² width²)`.
+    RelativisticBreitWigner,
+    /// `center`, `sigma`, `width`: a [`BreitWigner`](Self::BreitWigner), convolved with a Gaussian.
+    Voigtian,
+    /// `center`, `sigma`, then `alpha` and `n` for the left and for the right: a Gaussian with a power on each side.
+    DoubleCrystalBall,
+    /// `center`, `sigma_left`, `sigma_right`: two halves of Gaussians, of one height.
+    BifurcatedGaussian,
+    /// `center`, `sigma`, `gamma`, `delta`: `gamma + delta asinh((x - center) / sigma)` is standard normal.
+    JohnsonSU,
+    /// `c₀`, ..., `cₙ`: `Σ cᵢ C(n, i) uⁱ (1 - u)ⁿ⁻ⁱ`, which is positive if they are. Only their ratios count.
+    Bernstein {
+        /// The values of `x` at which `u` is 0 and 1.
+        domain: (f64, f64),
+    },
+    /// `tau`, `center`, `sigma`: `exp(-x / tau)` from zero on, convolved with a Gaussian.
+    GaussianDecay,
 }
 
 impl Shape {
     pub(super) fn ensure_takes(self, count: usize) -> Result<()> {
         let wanted = match self {
-            Self::Chebyshev { domain: (low, high) } => {
+            Self::Chebyshev { domain: (low, high) } | Self::Bernstein { domain: (low, high) } => {
                 require!(low < high && (high - low).is_finite(), "the domain cannot be from {low} to {high}");
-                count
+                if matches!(self, Self::Bernstein { .. }) { count.max(1) } else { count }
             }
             Self::Polynomial => count,
             Self::ExpPoly => count.max(1),
             Self::Exponential => 1,
-            Self::Gaussian | Self::PowerLaw | Self::Landau => 2,
-            Self::Argus => 3,
-            Self::CrystalBall | Self::Amoroso => 4,
+            Self::Gaussian | Self::PowerLaw | Self::Landau | Self::BreitWigner | Self::RelativisticBreitWigner => 2,
+            Self::Argus | Self::Voigtian | Self::BifurcatedGaussian | Self::GaussianDecay => 3,
+            Self::CrystalBall | Self::Amoroso | Self::JohnsonSU => 4,
+            Self::DoubleCrystalBall => 6,
         };
         require!(count == wanted, "{self:?} takes {wanted} arguments, not {count}");
         Ok(())
     }
 
     pub(super) fn ensure_valid(self, arguments: &[f64]) -> Result<()> {
+        // The arguments that must be positive, by name.
+        let positive: &[&str] = match self {
+            Self::Gaussian | Self::Landau | Self::CrystalBall | Self::Voigtian => &["", "sigma"],
+            Self::BreitWigner => &["", "width"],
+            Self::RelativisticBreitWigner => &["mass", "width"],
+            Self::DoubleCrystalBall => &["", "sigma", "alpha_left", "n_left", "alpha_right", "n_right"],
+            Self::BifurcatedGaussian => &["", "sigma_left", "sigma_right"],
+            Self::JohnsonSU => &["", "sigma", "", "delta"],
+            Self::GaussianDecay => &["tau", "", "sigma"],
+            _ => &[],
+        };
+        for (name, value) in positive.iter().zip(arguments) {
+            require!(name.is_empty() || *value > 0.0, "{name} must be positive, not {value}");
+        }
         match (self, arguments) {
-            (Self::Gaussian | Self::Landau | Self::CrystalBall, &[_, sigma, ..]) if sigma <= 0.0 => {
-                Err(failure!(Value, "sigma must be positive, not {sigma}"))
-            }
+            (Self::Voigtian, &[_, _, width]) if width < 0.0 => Err(failure!(Value, "width cannot be {width}")),
             (Self::CrystalBall, &[_, _, alpha, n]) if alpha == 0.0 || n <= 0.0 => {
                 Err(failure!(Value, "alpha must not be zero and n must be positive, but they are {alpha} and {n}"))
             }
@@ -77,6 +114,10 @@ impl Shape {
         }
     }
 
+    pub(super) fn has_closed_form(self) -> bool {
+        !matches!(self, Self::Landau | Self::Voigtian | Self::RelativisticBreitWigner)
+    }
+
     /// Where the density peaks or has a kink, and then points at a few of its widths from there.
     pub(super) fn landmarks(self, arguments: &[f64], axis: &Axis) -> Vec<f64> {
         let around = |center: f64, width: f64, steps: &[f64]| steps.iter().map(|step| center + step * width).collect();
@@ -86,6 +127,23 @@ impl Shape {
                 around(center, sigma, &[0.0, -alpha, -3.0, 3.0, -9.0, 9.0])
             }
             (Self::Landau, &[center, sigma]) => around(center, sigma, &[-0.2228, -5.0, 4.0, 30.0, 1e3]),
+            (Self::BreitWigner | Self::RelativisticBreitWigner, &[center, width]) => around(center, width, &HEAVY),
+            (Self::Voigtian, &[center, sigma, width]) => around(center, 2.0 * sigma + width, &HEAVY),
+            (Self::DoubleCrystalBall, &[center, sigma, left, _, right, _]) => {
+                around(center, sigma, &[0.0, -left, right, -3.0, 3.0, -9.0, 9.0])
+            }
+            (Self::BifurcatedGaussian, &[center, left, right]) => {
+                around(center, 1.0, &[0.0, -3.0 * left, 3.0 * right, -9.0 * left, 9.0 * right])
+            }
+            (Self::JohnsonSU, &[center, sigma, gamma, delta]) => {
+                let steps =
+                    [0.0, -1.0, 1.0, -3.0, 3.0, -9.0, 9.0].map(|z| ((z - gamma) / delta).clamp(-60.0, 60.0).sinh());
+                around(center, sigma, &steps)
+            }
+            (Self::GaussianDecay, &[tau, center, sigma]) => {
+                let late = [3.0, 12.0, 40.0].map(|lifetimes| 3.0 + lifetimes * tau / sigma);
+                around(center, sigma, &[&[0.0, -3.0, 3.0, -9.0, 9.0][..], &late].concat())
+            }
             // It peaks at an end. Nodes see that by themselves unless it is steep, or the range is a convolution's.
             (Self::Exponential | Self::ExpPoly, &[k, ..]) if k.abs() * (axis.bounds.1 - axis.bounds.0) > 100.0 => {
                 let intervals =
@@ -121,6 +179,8 @@ impl Shape {
         let mut beyond = |position: &Expr| host(position - axis.centre).map(|position| &from_centre - position);
         let distance = match self {
             Self::Exponential | Self::Polynomial | Self::Chebyshev { .. } | Self::ExpPoly => from_centre.clone(),
+            Self::Bernstein { domain: (low, _) } => &from_centre + (axis.centre - low),
+            Self::GaussianDecay => beyond(&arguments[1])?,
             _ => beyond(&arguments[0])?,
         };
         let framed = || (&from_centre + (axis.centre - frame.middle)) * frame.half.recip();
@@ -151,7 +211,42 @@ impl Shape {
             }
             (Self::Landau, [_, sigma]) => {
                 let lambda = distance * host(1.0 / sigma)?;
-                return builder.function_of(&lambda, log_landau);
+                return builder.log_function_of([lambda], special::log_landau);
+            }
+            (Self::BreitWigner, [_, width]) => {
+                (Some((1.0 + (distance * host(2.0 / width)?).square()).reciprocal()), None)
+            }
+            (Self::RelativisticBreitWigner, [mass, width]) => {
+                let t = &distance * (&distance + host(2.0 * mass)?) * host(1.0 / (mass * width))?;
+                (Some((1.0 + t.square()).reciprocal()), None)
+            }
+            (Self::Voigtian, [_, sigma, width]) => {
+                let unit = host(FRAC_1_SQRT_2 / sigma)?;
+                let (x, y) = (distance * &unit, host(0.5 * width * unit)?);
+                let (factor, link) = builder.function_of([x.clone(), y.promote(&x)], special::voigt)?;
+                return Ok(Density { factor: Some(factor), links: vec![link], ..builder.uniform() });
+            }
+            (Self::DoubleCrystalBall, [_, sigma, alpha_left, n_left, alpha_right, n_right]) => {
+                let t = distance * host(1.0 / sigma)?;
+                let (core, is_left) = (t.clip(host(-alpha_left)?, alpha_right), t.less(0.0));
+                let sided = |left: &Expr, right: &Expr| is_left.r#where(left.promote(&t), right.promote(&t));
+                let rate = sided(&host(-alpha_left / n_left)?, &host(alpha_right / n_right)?);
+                (None, Some(-0.5 * core.square() - sided(n_left, n_right) * (rate * (&t - &core)).log1p()))
+            }
+            (Self::BifurcatedGaussian, [_, left, right]) => {
+                let [left, right] = [host(FRAC_1_SQRT_2 / left)?, host(FRAC_1_SQRT_2 / right)?];
+                (None, Some(-distance.less(0.0).r#where(&distance * left, &distance * right).square()))
+            }
+            (Self::JohnsonSU, [_, sigma, gamma, delta]) => {
+                let t = distance * host(1.0 / sigma)?;
+                (None, Some(-0.5 * ((gamma + delta * t.asinh()).square() + t.square().log1p())))
+            }
+            (Self::Bernstein { domain: (low, high) }, _) => {
+                (Some(bernstein(arguments, &(distance / (high - low)))), None)
+            }
+            (Self::GaussianDecay, [tau, _, sigma]) => {
+                let (t, rate) = (distance * host(1.0 / sigma)?, host(sigma / tau)?);
+                return builder.log_function_of([t.clone(), rate.promote(&t)], special::log_smeared_decay);
             }
             _ => unreachable!("the number of arguments was checked"),
         };
@@ -181,17 +276,13 @@ fn chebyshev(coefficients: &[Expr], u: &Expr) -> Option<Expr> {
     sum
 }
 
-/// The logarithm of Landau's density, to 2e-11 wherever the density does not underflow.
-fn log_landau(lambda: &Expr) -> Expr {
-    use landau_table::{LAST, PIECES, SHIFT};
-    let s = (lambda + SHIFT).maximum(PIECES[0][0].exp()).log();
-    let entry = |column: usize| {
-        let first = Expr::from(PIECES[0][column]).promote(&s);
-        PIECES[1..].iter().fold(first, |entry, piece| s.less(piece[0]).r#where(entry, piece[column]))
-    };
-    let distance = s.minimum(LAST) - entry(1);
-    let last = PIECES[0].len() - 1;
-    let rest = (2..last).rev().fold(entry(last), |sum, column| sum * &distance + entry(column));
-    // Further left the exponential would overflow in float32, long after the density has vanished.
-    rest - 2.0 * &s - (-1.0 - lambda).minimum(60.0).exp()
+/// `Σ cᵢ C(n, i) uⁱ (1 - u)ⁿ⁻ⁱ`.
+fn bernstein(coefficients: &[Expr], u: &Expr) -> Expr {
+    let (degree, rest) = (coefficients.len() - 1, 1.0 - u);
+    let (mut sum, mut basis) = (coefficients[0].promote(u), Expr::from(1.0));
+    for (order, coefficient) in coefficients.iter().enumerate().skip(1) {
+        basis = basis * u * ((degree + 1 - order) as f64 / order as f64);
+        sum = sum * &rest + coefficient * &basis;
+    }
+    sum
 }

@@ -103,12 +103,27 @@ pub fn minimise(objective: &dyn Objective, start: &[f64], monitor: &Monitor) -> 
     }
 }
 
+/// The local minimum over the variables that are not held, with no covariance.
+pub fn minimise_holding(objective: &dyn Objective, start: &[f64], held: &[usize]) -> Result<Conditional> {
+    let minimiser = Minimiser::new(objective, None);
+    let start = minimiser.defined_at(start)?;
+    minimiser.notice_kinks(&start.values)?;
+    let guide = first_guess(&minimiser, held).guide(&minimiser, &start)?;
+    let minimum = search(&minimiser, start, guide)?;
+    let converged = minimum.metric.edm(&minimum.point) <= PROFILE_GOAL;
+    Ok(Conditional { values: minimum.point.values, cost: minimum.point.cost.value, converged })
+}
+
+fn first_guess(minimiser: &Minimiser, held: &[usize]) -> Metric {
+    let (variables, step) = (minimiser.variables(), if minimiser.is_noisy() { 1e-2 } else { 1e-3 });
+    let moved = (0..variables.len()).filter(|index| !held.contains(index)).collect();
+    Metric::diagonal(moved, variables.len(), |index| variables[index].typical * step)
+}
+
 fn converge(minimiser: &Minimiser, start: &[f64]) -> Result<Outcome> {
     let (start, variables) = (minimiser.defined_at(start)?, minimiser.variables());
     minimiser.notice_kinks(&start.values)?;
-    let first_step = if minimiser.is_noisy() { 1e-2 } else { 1e-3 };
-    let count = variables.len();
-    let guess = Metric::diagonal((0..count).collect(), count, |index| variables[index].typical * first_step);
+    let guess = first_guess(minimiser, &[]);
     let guide = guess.guide(minimiser, &start)?;
     let mut minimum = search(minimiser, start, guide.clone())?;
     for _ in 0..MOST_ROUNDS {

@@ -210,7 +210,7 @@ impl FitResult {
             y_error: data.error.clone().unwrap_or_default(),
             residuals: residuals.clone(),
             fit: if is_detector(data) { Curve::default() } else { Curve::new("fit", data.q.clone(), fit.clone()) },
-            components: Vec::new(),
+            ..Series::default()
         };
         let first = &self.curves[0].data;
         let intensity = match first.intensity_unit.as_str() {

@@ -2,6 +2,7 @@
 
 mod pdfs;
 mod pitfalls;
+mod toys;
 
 use std::f64::consts::TAU;
 

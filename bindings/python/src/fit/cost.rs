@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use ndgpu::fit::{Category, Cost, Data, FitResult, Projection, Status};
+use ndgpu::fit::{Category, Cost, Data, FitResult, Goodness, Projected, Significance, Status};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::data::{FitBins, FitEvents};
+use super::inference::{Drawing, FitLimit, FitStudy, View, cls_row, with_toys};
 use super::parameter::{PyParameter, wrapped};
 use super::pdf::{FitPdf, pdfs};
-use crate::convert::Dt;
+use crate::convert::{Arr, Dt};
 use crate::engine::{Held, exception, run};
 use crate::fitting::{Ends, ends, fields, run_reporting, run_stoppable};
 
@@ -36,7 +37,7 @@ impl Part<'_> {
 }
 
 #[pyclass(module = "ndgpu", frozen)]
-pub struct FitCost(Held<Cost>);
+pub struct FitCost(pub Held<Cost>);
 
 #[pymethods]
 impl FitCost {
@@ -76,6 +77,10 @@ impl FitCost {
         Ok(FitOutcome(Held::new(result)))
     }
 
+    fn toy_study(&self, py: Python, toys: Drawing) -> PyResult<FitStudy> {
+        toys.run(py, |toys| self.0.toy_study(toys)).map(FitStudy)
+    }
+
     fn __repr__(&self) -> String {
         format!("{:?}", *self.0)
     }
@@ -109,8 +114,20 @@ impl FitOutcome {
     fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let FitResult { status, fval, constants, .. } = &*self.0;
         let Status { converged, hessian_is_positive, density_is_negative, edm, calls, problems, .. } = status;
-        let valid = status.is_valid();
-        fields!(py, fval, constants, valid, converged, hessian_is_positive, density_is_negative, edm, calls, problems)
+        let (valid, blind) = (status.is_valid(), self.0.blind_names());
+        fields!(
+            py,
+            blind,
+            fval,
+            constants,
+            valid,
+            converged,
+            hessian_is_positive,
+            density_is_negative,
+            edm,
+            calls,
+            problems
+        )
     }
 
     /// The name and the value of each, whether it is at a bound, and any asymmetric errors.
@@ -152,16 +169,88 @@ impl FitOutcome {
         self.0.apply().map_err(exception)
     }
 
-    fn plot(
+    fn unblind(&self, key: &str) -> PyResult<Self> {
+        self.0.unblind(key).map(|result| Self(Held::new(result))).map_err(exception)
+    }
+
+    fn sweights(&self, py: Python, category: usize) -> PyResult<Vec<(String, Arr)>> {
+        Ok(run_stoppable(py, || self.0.sweights(category))?
+            .into_iter()
+            .map(|(name, weights)| (name, Arr(weights)))
+            .collect())
+    }
+
+    fn sweighted(&self, py: Python, name: &str, category: usize) -> PyResult<FitEvents> {
+        FitEvents::make(py, || self.0.sweighted(name, category))
+    }
+
+    fn toy_study(&self, py: Python, toys: Drawing) -> PyResult<FitStudy> {
+        toys.run(py, |toys| self.0.toy_study(toys)).map(FitStudy)
+    }
+
+    fn significance(
         &self,
         py: Python,
-        path: PathBuf,
-        category: usize,
-        observable: Option<String>,
-        bins: usize,
-        is_log: bool,
-    ) -> PyResult<()> {
-        run_stoppable(py, || self.0.plot(path, &Projection { category, observable, bins, is_log }))
+        name: &str,
+        null: f64,
+        toys: Option<Drawing>,
+    ) -> PyResult<(f64, f64, f64, bool, String)> {
+        let found @ Significance { z, p_value, statistic, is_bound, .. } =
+            with_toys(py, toys, |toys| self.0.significance(name, null, toys))?;
+        Ok((z, p_value, statistic, is_bound, found.to_string()))
+    }
+
+    fn cls(&self, py: Python, name: &str, value: f64, null: f64, toys: Option<Drawing>) -> PyResult<Vec<f64>> {
+        with_toys(py, toys, |toys| self.0.cls(name, value, null, toys)).map(|cls| cls_row(&cls))
+    }
+
+    fn upper_limit(&self, py: Python, name: &str, level: f64, null: f64, toys: Option<Drawing>) -> PyResult<FitLimit> {
+        with_toys(py, toys, |toys| self.0.upper_limit(name, level, null, toys)).map(FitLimit)
+    }
+
+    fn goodness_of_fit(
+        &self,
+        py: Python,
+        bins: Option<usize>,
+        toys: Option<Drawing>,
+    ) -> PyResult<(f64, usize, f64, String)> {
+        let found @ Goodness { statistic, ndf, p_value, .. } =
+            with_toys(py, toys, |toys| self.0.goodness_of_fit(bins, toys))?;
+        Ok((statistic, ndf, p_value, found.to_string()))
+    }
+
+    fn contour(
+        &self,
+        py: Python,
+        first: &str,
+        second: &str,
+        probability: f64,
+        points: usize,
+    ) -> PyResult<Vec<[f64; 2]>> {
+        run_stoppable(py, || self.0.contour([first, second], probability, points))
+    }
+
+    fn project<'py>(&self, py: Python<'py>, view: View) -> PyResult<Bound<'py, PyDict>> {
+        let Projected {
+            observable,
+            bins,
+            contents,
+            errors_below,
+            errors_above,
+            expected,
+            pulls,
+            width,
+            curve,
+            components,
+            ..
+        } = run_stoppable(py, || self.0.project(&view.into()))?;
+        let (x, y, components) =
+            (curve.x, curve.y, components.into_iter().map(|curve| (curve.label, curve.y)).collect::<Vec<_>>());
+        fields!(py, observable, bins, contents, errors_below, errors_above, expected, pulls, width, x, y, components)
+    }
+
+    fn plot(&self, py: Python, path: PathBuf, view: View) -> PyResult<()> {
+        run_stoppable(py, || self.0.plot(path, &view.into()))
     }
 
     fn __str__(&self) -> String {

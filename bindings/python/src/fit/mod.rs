@@ -2,8 +2,10 @@
 
 mod cost;
 mod data;
+mod inference;
 mod parameter;
 mod pdf;
+mod workspace;
 
 use pyo3::prelude::*;
 
@@ -13,5 +15,8 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<data::FitEvents>()?;
     module.add_class::<data::FitBins>()?;
     module.add_class::<cost::FitCost>()?;
+    module.add_class::<inference::FitStudy>()?;
+    module.add_class::<inference::FitLimit>()?;
+    module.add_class::<workspace::FitWorkspace>()?;
     module.add_class::<cost::FitOutcome>()
 }

@@ -126,6 +126,26 @@ impl PyParameter {
         self.0.set_range(name, &intervals).map_err(exception)
     }
 
+    /// Hides what fits find for it behind an offset, of up to `scale`, that follows from `key` and its name.
+    fn blind(&self, key: &str, scale: f64) -> PyResult<Self> {
+        self.0.blind(key, scale).map(|()| self.clone()).map_err(exception)
+    }
+
+    /// Ends its blinding, which takes the same key. Results that exist stay blind.
+    fn unblind(&self, key: &str) -> PyResult<()> {
+        self.0.unblind(key).map_err(exception)
+    }
+
+    /// Whether it is blind, or is a formula of a parameter that is.
+    #[getter]
+    fn is_blind(&self) -> bool {
+        self.0.is_blind()
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        py.import("ndgpu.fit._workspace")?.call_method1("reduce_parameter", (self.clone(),))
+    }
+
     fn __hash__(&self) -> u64 {
         use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
         BuildHasherDefault::<DefaultHasher>::default().hash_one(self.0.name())
@@ -134,6 +154,7 @@ impl PyParameter {
     fn __repr__(&self) -> String {
         let value = self.0.value().map_or("None".into(), |value| format!("{value:?}"));
         let constant = if self.0.is_constant() { ", constant=True" } else { "" };
-        format!("Parameter({:?}, {value}, bounds={:?}{constant})", self.0.name(), self.0.bounds())
+        let blind = if self.0.is_blind() { ", blind" } else { "" };
+        format!("Parameter({:?}, {value}, bounds={:?}{constant}{blind})", self.0.name(), self.0.bounds())
     }
 }

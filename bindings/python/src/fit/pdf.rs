@@ -4,11 +4,11 @@ use ndgpu::fit::{Backend, Interpolation, Pdf, Shape};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use super::data::FitEvents;
+use super::data::{FitBins, FitEvents};
 use super::parameter::{Argument, PyParameter, unwrapped, wrapped};
 use crate::convert::{Arr, borrowed};
 use crate::device::PyDevice;
-use crate::engine::{Held, exception};
+use crate::engine::{Held, exception, run};
 use crate::fitting::run_stoppable;
 
 #[pyclass(module = "ndgpu", frozen)]
@@ -24,6 +24,14 @@ fn made(pdf: ndgpu::Result<Pdf>) -> PyResult<FitPdf> {
 
 pub fn pdfs<'a>(handles: &'a [Bound<FitPdf>]) -> Vec<&'a Pdf> {
     handles.iter().map(|handle| &*handle.get().0).collect()
+}
+
+fn interpolation(method: &str) -> PyResult<Interpolation> {
+    match method {
+        "linear" => Ok(Interpolation::Linear),
+        "spline" => Ok(Interpolation::Spline),
+        _ => Err(PyValueError::new_err(format!("the method must be 'linear' or 'spline', not {method:?}"))),
+    }
 }
 
 fn parameters(arguments: Vec<Argument>) -> Vec<PyParameter> {
@@ -54,6 +62,14 @@ impl FitPdf {
             "Argus" => Shape::Argus,
             "Amoroso" => Shape::Amoroso,
             "Landau" => Shape::Landau,
+            "BreitWigner" => Shape::BreitWigner,
+            "RelativisticBreitWigner" => Shape::RelativisticBreitWigner,
+            "Voigtian" => Shape::Voigtian,
+            "DoubleCrystalBall" => Shape::DoubleCrystalBall,
+            "BifurcatedGaussian" => Shape::BifurcatedGaussian,
+            "JohnsonSU" => Shape::JohnsonSU,
+            "Bernstein" => return made(backend.bernstein(name, &x.0, &unwrapped(&arguments))),
+            "GaussianDecay" => Shape::GaussianDecay,
             _ => return Err(PyValueError::new_err(format!("there is no shape {kind:?}"))),
         };
         made(backend.shape(name, shape, &x.0, &unwrapped(&arguments)))
@@ -79,12 +95,38 @@ impl FitPdf {
         values: Vec<f64>,
         method: &str,
     ) -> PyResult<Self> {
-        let how = match method {
-            "linear" => Interpolation::Linear,
-            "spline" => Interpolation::Spline,
-            _ => return Err(PyValueError::new_err(format!("the method must be 'linear' or 'spline', not {method:?}"))),
-        };
-        made(backend(device).interpolated(name, &x.0, &positions, &values, how))
+        made(backend(device).interpolated(name, &x.0, &positions, &values, interpolation(method)?))
+    }
+
+    #[staticmethod]
+    fn histogram(py: Python, device: &PyDevice, name: &str, bins: &FitBins, has_errors: bool) -> PyResult<Self> {
+        let make = if has_errors { Backend::template } else { Backend::histogram };
+        run(py, || make(&backend(device), name, &bins.0)).map(|pdf| Self(Held::new(pdf)))
+    }
+
+    #[staticmethod]
+    fn morph(
+        device: &PyDevice,
+        name: &str,
+        parameter: PyParameter,
+        parts: Vec<(f64, Bound<FitPdf>)>,
+        method: &str,
+    ) -> PyResult<Self> {
+        let parts: Vec<_> = parts.iter().map(|(position, part)| (*position, &*part.get().0)).collect();
+        made(backend(device).morph(name, &parameter.0, &parts, interpolation(method)?))
+    }
+
+    #[staticmethod]
+    fn kernel_density(
+        py: Python,
+        name: &str,
+        x: PyParameter,
+        sample: &FitEvents,
+        bandwidth: Option<f64>,
+        mirrors: bool,
+    ) -> PyResult<Self> {
+        let make = || sample.0.backend().kernel_density(name, &x.0, &sample.0, bandwidth, mirrors);
+        run(py, make).map(|pdf| Self(Held::new(pdf)))
     }
 
     #[staticmethod]
@@ -144,8 +186,18 @@ impl FitPdf {
         run_stoppable(py, || self.0.integral(over, range))
     }
 
-    fn generate(&self, py: Python, size: Option<usize>, seed: u64, range: Option<&str>) -> PyResult<FitEvents> {
-        FitEvents::make(py, || self.0.generate(size, seed, range))
+    fn generate(
+        &self,
+        py: Python,
+        size: Option<usize>,
+        seed: u64,
+        range: Option<&str>,
+        given: Option<&FitEvents>,
+    ) -> PyResult<FitEvents> {
+        FitEvents::make(py, || match given {
+            Some(given) => self.0.generate_given(&given.0, size, seed, range),
+            None => self.0.generate(size, seed, range),
+        })
     }
 
     fn __repr__(&self) -> String {

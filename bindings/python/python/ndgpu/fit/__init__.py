@@ -12,22 +12,33 @@ Whatever takes a `backend` uses the default device without one, which `NDGPU_BAC
 from ndgpu._estimates import AsymmetricError, Profile
 from ndgpu._ndgpu import Parameter
 from ndgpu.fit._backend import Backend
-from ndgpu.fit._cost import Category, Cost, minimize
+from ndgpu.fit._cost import Category, Cost, minimize, toy_study
 from ndgpu.fit._data import BinnedDataSet, DataSet
+from ndgpu.fit._inference import CLs, Goodness, Projection, Significance, ToyStudy, UpperLimit
 from ndgpu.fit._pdf import PDF, AddPDFs, ConvPDFs, Formula, FormulaPDF, InterpPDF, ProdPDFs
 from ndgpu.fit._result import EventCount, FitResult
 from ndgpu.fit._shapes import (
     Amoroso,
     Argus,
+    Bernstein,
+    BifurcatedGaussian,
+    BreitWigner,
     Chebyshev,
     CrystalBall,
+    DoubleCrystalBall,
     Exponential,
     ExpPoly,
     Gaussian,
+    GaussianDecay,
+    JohnsonSU,
     Landau,
     Polynomial,
     PowerLaw,
+    RelativisticBreitWigner,
+    Voigtian,
 )
+from ndgpu.fit._templates import HistPDF, KernelDensity, MorphPDF, Template
+from ndgpu.fit._workspace import load, save
 
 __all__ = [
     "PDF",
@@ -36,13 +47,18 @@ __all__ = [
     "Argus",
     "AsymmetricError",
     "Backend",
+    "Bernstein",
+    "BifurcatedGaussian",
     "BinnedDataSet",
+    "BreitWigner",
+    "CLs",
     "Category",
     "Chebyshev",
     "ConvPDFs",
     "Cost",
     "CrystalBall",
     "DataSet",
+    "DoubleCrystalBall",
     "EventCount",
     "ExpPoly",
     "Exponential",
@@ -50,12 +66,28 @@ __all__ = [
     "Formula",
     "FormulaPDF",
     "Gaussian",
+    "GaussianDecay",
+    "Goodness",
+    "HistPDF",
     "InterpPDF",
+    "JohnsonSU",
+    "KernelDensity",
     "Landau",
+    "MorphPDF",
     "Parameter",
     "Polynomial",
     "PowerLaw",
     "ProdPDFs",
     "Profile",
+    "Projection",
+    "RelativisticBreitWigner",
+    "Significance",
+    "Template",
+    "ToyStudy",
+    "UpperLimit",
+    "Voigtian",
+    "load",
     "minimize",
+    "save",
+    "toy_study",
 ]

@@ -5,7 +5,7 @@ from functools import partial, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from ndgpu._ndgpu import Device, default_device
-from ndgpu.fit import _data, _pdf, _shapes
+from ndgpu.fit import _data, _pdf, _shapes, _templates
 
 Arguments = ParamSpec("Arguments")
 Made = TypeVar("Made")
@@ -73,6 +73,18 @@ class Backend:
     Argus = _Constructor(_shapes.Argus)
     Amoroso = _Constructor(_shapes.Amoroso)
     Landau = _Constructor(_shapes.Landau)
+    BreitWigner = _Constructor(_shapes.BreitWigner)
+    RelativisticBreitWigner = _Constructor(_shapes.RelativisticBreitWigner)
+    Voigtian = _Constructor(_shapes.Voigtian)
+    DoubleCrystalBall = _Constructor(_shapes.DoubleCrystalBall)
+    BifurcatedGaussian = _Constructor(_shapes.BifurcatedGaussian)
+    JohnsonSU = _Constructor(_shapes.JohnsonSU)
+    Bernstein = _Constructor(_shapes.Bernstein)
+    GaussianDecay = _Constructor(_shapes.GaussianDecay)
+    HistPDF = _Constructor(_templates.HistPDF)
+    KernelDensity = _Constructor(_templates.KernelDensity)
+    MorphPDF = _Constructor(_templates.MorphPDF)
+    Template = _Constructor(_templates.Template)
     FormulaPDF = _Constructor(_pdf.FormulaPDF)
     InterpPDF = _Constructor(_pdf.InterpPDF)
     AddPDFs = _Constructor(_pdf.AddPDFs)

@@ -8,12 +8,14 @@ from typing import Any, Self
 import numpy
 from numpy.typing import NDArray
 
-from ndgpu._arguments import DTypeLike
+from ndgpu._arguments import DTypeLike, Ints
 from ndgpu._ndgpu import FitCost, Parameter
 from ndgpu.fit._data import BinnedDataSet, DataSet
+from ndgpu.fit._inference import ToyStudy, drawing
 from ndgpu.fit._pdf import PDF, handles
 from ndgpu.fit._resident import floats
 from ndgpu.fit._result import EventCount, FitResult
+from ndgpu.fit._workspace import Saved
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def _point(values: tuple[Any, ...]) -> list[float]:
     return floats(values[0] if len(values) == 1 and numpy.ndim(values[0]) == 1 else values)
 
 
-class Cost:
+class Cost(Saved[FitCost]):
     """A function of the free parameters on the scale of -2 ln L, with its exact gradient from the same pass.
 
     `fcn` is "uml" or "ueml" for events, and "bml", "beml", "chi2" or "echi2" for bins; those with an "e" are extended.
@@ -75,9 +77,7 @@ class Cost:
     @classmethod
     def simultaneous(cls, categories: Sequence[Category], *, constraints: Sequence[PDF] = ()) -> Self:
         """The sum over categories, which may share parameters and be on different backends."""
-        cost = cls.__new__(cls)
-        cost._handle = _engine_cost(categories, constraints)
-        return cost
+        return cls._wrap(_engine_cost(categories, constraints))
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -127,6 +127,15 @@ class Cost:
         """
         return FitResult(self._handle.minimize(progress))
 
+    def toy_study(self, toys: int, *, seed: int | None = None, progress: bool = True) -> ToyStudy:
+        """Draws toys at the start values, and fits them together. `progress` shows a bar on a terminal.
+
+        A toy has the data's range and bins, and as many events as the data or else a Poisson number around the yields.
+        The measurements behind constraints are drawn anew too, and so are templates that have errors.
+        """
+        with drawing(toys, seed, progress) as drawn:
+            return ToyStudy(self._handle.toy_study(drawn))
+
     def __repr__(self) -> str:
         return repr(self._handle)
 
@@ -143,3 +152,30 @@ def minimize(
 ) -> FitResult:
     """Fits a PDF to data: `Cost(...).minimize()`. The parameters keep their values until the result's `apply`."""
     return Cost(fcn, pdf, data, range=range, constraints=constraints, dtype=dtype).minimize(progress=progress)
+
+
+def toy_study(
+    fcn: str,
+    pdf: PDF,
+    toys: int,
+    size: int | None = None,
+    *,
+    bins: Ints = 100,
+    given: DataSet | None = None,
+    range: str | None = None,
+    constraints: Sequence[PDF] = (),
+    dtype: DTypeLike = "float64",
+    seed: int | None = None,
+    progress: bool = True,
+) -> ToyStudy:
+    """`Cost.toy_study` with no data: toys of `size` events, or else of a Poisson number around the yields.
+
+    A binned cost has `bins` equal bins between the bounds. `given` is as for `PDF.generate`.
+    """
+    if size is not None and fcn.lower() in ("ueml", "beml", "echi2"):
+        raise ValueError(f"with {fcn} the yields set the number of events; leave out the size")
+    # Only its form counts, and the columns that it was given.
+    events = pdf.generate(len(given) if given and size is None else size, 0, range, given=given)
+    data = events if fcn.lower() in ("uml", "ueml") else events.make_binned(bins)
+    cost = Cost(fcn, pdf, data, range=range, constraints=constraints, dtype=dtype)
+    return cost.toy_study(toys, seed=seed, progress=progress)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,6 +19,21 @@ if TYPE_CHECKING:
 
 def _weighted(events: FitEvents, weights: ArrayLike | None) -> FitEvents:
     return events if weights is None else events.with_weights(on_device(weights, events.device()))
+
+
+def _column(records: Any, name: str) -> ArrayLike:
+    try:
+        column = records[name]
+    except (LookupError, ValueError) as error:
+        raise KeyError(f"the data have no column {name!r}") from error
+    if isinstance(column, Array):
+        return column
+    try:
+        values = numpy.asanyarray(column)
+        # What is missing becomes NaN, which a data set refuses.
+        return values if values.dtype.kind == "c" else numpy.ma.filled(values.astype(numpy.float64), numpy.nan)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"the column {name!r} needs one number for each event: {error}") from error
 
 
 class DataSet(Resident[FitEvents]):
@@ -55,12 +71,15 @@ class DataSet(Resident[FitEvents]):
         cls,
         records: Any,
         observables: Parameter | Sequence[Parameter],
-        weights: ArrayLike | None = None,
+        weights: str | ArrayLike | None = None,
         *,
         backend: Backend | None = None,
     ) -> Self:
-        """From whatever the observables' names index: a structured array, a dict or a data frame."""
-        return cls({x: records[x.name] for x in listed(observables)}, weights, backend=backend)
+        """From whatever the observables' names index: a dict, a data frame, a structured array, or uproot's arrays or
+        tree. `weights` may name a column too.
+        """
+        columns = {x: _column(records, x.name) for x in listed(observables)}
+        return cls(columns, _column(records, weights) if isinstance(weights, str) else weights, backend=backend)
 
     def __len__(self) -> int:
         return len(self._handle)
@@ -88,6 +107,14 @@ class DataSet(Resident[FitEvents]):
         """A histogram with equal bins between the observables' bounds: one number of them, or one for each."""
         each = list(counts("make_binned", bins))
         return BinnedDataSet._wrap(self._handle.make_binned(each * len(self.observables) if len(each) == 1 else each))
+
+
+def _edges(axis: Any) -> list[float]:
+    """An integer stands for the bin from there to the next."""
+    bins = [(each, each + 1) if axis.traits.discrete else tuple(each) for each in axis]
+    if any(before[1] != after[0] for before, after in itertools.pairwise(bins)):
+        raise ValueError("a fit needs a histogram whose bins adjoin")
+    return [bins[0][0], *(high for _, high in bins)]
 
 
 class BinnedDataSet(Resident[FitBins]):
@@ -121,6 +148,28 @@ class BinnedDataSet(Resident[FitBins]):
     ) -> Self:
         """A histogram of one observable."""
         return cls({observable: edges}, contents, variances, backend=backend)
+
+    @classmethod
+    def from_hist(
+        cls, histogram: Any, observables: Parameter | Sequence[Parameter], *, backend: Backend | None = None
+    ) -> Self:
+        """From a histogram of hist or boost-histogram, or one that uproot has read, without its flow bins.
+
+        The axes are found by the observables' names if they have those, and otherwise in order.
+        """
+        wanted, axes = listed(observables), list(histogram.axes)
+        if len(wanted) != len(axes):
+            raise ValueError(f"the histogram has {len(axes)} axes, and there are {len(wanted)} observables")
+        if histogram.kind != "COUNT" or any(axis.traits.discrete and isinstance(axis[0], str) for axis in axes):
+            raise ValueError("a fit needs a histogram of counts, with axes of numbers")
+        names = [getattr(axis, "name", "") for axis in axes]
+        if set(names) == {x.name for x in wanted}:
+            wanted.sort(key=lambda x: names.index(x.name))
+        contents, variances = histogram.values(), histogram.variances()
+        if variances is None:
+            raise ValueError("the histogram was weighted or scaled, and has lost its variances; use Weight storage")
+        edges = {x: _edges(axis) for x, axis in zip(wanted, axes, strict=True)}
+        return cls(edges, contents, None if numpy.array_equal(contents, variances) else variances, backend=backend)
 
     @property
     def edges(self) -> list[NDArray[numpy.float64]]:

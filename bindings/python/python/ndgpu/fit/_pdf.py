@@ -57,13 +57,25 @@ class PDF(Resident[FitPdf]):
         """The probability of the named range `over`, when it is normalised to 1 over `range`."""
         return self._handle.integral(over, range)
 
-    def generate(self, size: int | None = None, seed: int | None = None, range: str | None = None) -> DataSet:
+    def generate(
+        self,
+        size: int | None = None,
+        seed: int | None = None,
+        range: str | None = None,
+        *,
+        given: DataSet | None = None,
+    ) -> DataSet:
         """Draws events on the device. With no `size`, an extended PDF draws a Poisson number around its yields.
 
-        A seed gives the same events on every backend, to rounding. Without one they differ each time.
+        A seed gives the same events on every backend, to rounding. Without one they differ each time. Parameters that
+        are named as columns of `given` take their values from its events, at random, and are columns of the result.
         """
-        size = None if size is None else count("generate", size)
-        return DataSet._wrap(self._handle.generate(size, secrets.randbits(64) if seed is None else seed, range))
+        size, columns = None if size is None else count("generate", size), None if given is None else given._handle
+        return DataSet._wrap(self._handle.generate(size, seed_or_any(seed), range, columns))
+
+
+def seed_or_any(seed: int | None) -> int:
+    return secrets.randbits(64) if seed is None else seed
 
 
 def handles(pdfs: Sequence[PDF]) -> list[FitPdf]:
@@ -73,7 +85,7 @@ def handles(pdfs: Sequence[PDF]) -> list[FitPdf]:
     return [pdf._handle for pdf in pdfs]
 
 
-def _device_of_parts(backend: Backend | None, parts: list[FitPdf]) -> Device:
+def device_of_parts(backend: Backend | None, parts: list[FitPdf]) -> Device:
     return parts[0].device() if backend is None and parts else device_of(backend)
 
 
@@ -125,7 +137,7 @@ class AddPDFs(PDF):
         self, name: str, pdfs: Sequence[PDF], coefficients: Sequence[Argument], *, backend: Backend | None = None
     ) -> None:
         parts = handles(pdfs)
-        self._handle = FitPdf.sum(_device_of_parts(backend, parts), name, parts, list(coefficients))
+        self._handle = FitPdf.sum(device_of_parts(backend, parts), name, parts, list(coefficients))
 
 
 class ProdPDFs(PDF):
@@ -137,7 +149,7 @@ class ProdPDFs(PDF):
 
     def __init__(self, name: str, pdfs: Sequence[PDF], *, backend: Backend | None = None) -> None:
         parts = handles(pdfs)
-        self._handle = FitPdf.product(_device_of_parts(backend, parts), name, parts)
+        self._handle = FitPdf.product(device_of_parts(backend, parts), name, parts)
 
 
 class ConvPDFs(PDF):
@@ -157,4 +169,4 @@ class ConvPDFs(PDF):
         backend: Backend | None = None,
     ) -> None:
         parts = handles([shape, resolution])
-        self._handle = FitPdf.convolution(_device_of_parts(backend, parts), name, parts[0], parts[1], support)
+        self._handle = FitPdf.convolution(device_of_parts(backend, parts), name, parts[0], parts[1], support)

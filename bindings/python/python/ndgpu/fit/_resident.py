@@ -1,10 +1,11 @@
 """What PDFs and data sets share: a handle in the engine, which belongs to one backend."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from ndgpu._conversion import asarray
 from ndgpu._ndgpu import Array, Device, FitBins, FitEvents, FitPdf, Parameter, default_device
+from ndgpu.fit._workspace import Saved
 
 if TYPE_CHECKING:
     from ndgpu.fit._backend import Backend
@@ -33,15 +34,7 @@ def listed(parameters: Parameter | Sequence[Parameter]) -> list[Parameter]:
     return [parameters] if isinstance(parameters, Parameter) else list(parameters)
 
 
-class Resident(Generic[Handle]):
-    _handle: Handle
-
-    @classmethod
-    def _wrap(cls, handle: Handle) -> Self:
-        wrapper = cls.__new__(cls)
-        wrapper._handle = handle
-        return wrapper
-
+class Resident(Saved[Handle]):
     @property
     def backend(self) -> "Backend":
         """The backend that it belongs to."""

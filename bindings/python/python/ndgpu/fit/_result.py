@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, NamedTuple, Self
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy
 
 from ndgpu._arguments import count
 from ndgpu._estimates import AsymmetricError, Estimates, name_of
-from ndgpu._ndgpu import FitOutcome, Parameter
+from ndgpu._ndgpu import Array, FitOutcome, Parameter
+from ndgpu.fit._data import DataSet
+from ndgpu.fit._inference import CLs, Floats, Goodness, Projection, Significance, ToyStudy, UpperLimit, drawing
 
 if TYPE_CHECKING:
     from ndgpu.fit._cost import Cost
@@ -20,6 +26,11 @@ class EventCount(NamedTuple):
     outside: float
 
 
+def _view(observable: str | Parameter | None, bins: int, category: int) -> dict[str, Any]:
+    name = None if observable is None else name_of(observable)
+    return {"observable": name, "bins": count("bins", bins), "category": count("category", category)}
+
+
 class FitResult(Estimates[FitOutcome]):
     """What a fit found. `print` it for a summary.
 
@@ -29,8 +40,10 @@ class FitResult(Estimates[FitOutcome]):
       went wrong, and `at_bound` lists the parameters that lie on a bound.
     - `fval` is the cost at the minimum, `edm` how much further it could fall, and `calls` how often it was computed.
     - `events` counts each category's data inside and outside the fit range.
+    - `blind` lists the parameters whose values have a hidden offset.
     """
 
+    blind: list[str]
     constants: dict[str, float]
     fval: float
     valid: bool
@@ -60,6 +73,97 @@ class FitResult(Estimates[FitOutcome]):
         """
         self._handle.apply()
 
+    def unblind(self, key: str) -> Self:
+        """The result with the true values of the parameters that were blinded by this key."""
+        return type(self)(self._handle.unblind(key))
+
+    def sweights(self, category: int = 0) -> dict[str, Array]:
+        """For each yield of a "ueml" fit, by its name, a weight for each event. Outside the fit range it is zero."""
+        return dict(self._handle.sweights(count("sweights", category)))
+
+    def sweighted(self, coefficient: str | Parameter, category: int = 0) -> DataSet:
+        """The events of the fit range, with the sWeights of one yield.
+
+        The errors of an unbinned fit to them allow for the weights' being estimates from the same events. With the
+        plain arrays of `sweights` a fit takes the weights as exact.
+        """
+        return DataSet._wrap(self._handle.sweighted(name_of(coefficient), count("sweighted", category)))
+
+    def toy_study(self, toys: int, *, seed: int | None = None, progress: bool = True) -> ToyStudy:
+        """`Cost.toy_study` at the fitted values."""
+        with drawing(toys, seed, progress) as drawn:
+            return ToyStudy(self._handle.toy_study(drawn))
+
+    def significance(
+        self,
+        parameter: str | Parameter,
+        *,
+        null: float = 0.0,
+        toys: int | None = None,
+        seed: int | None = None,
+        progress: bool = True,
+    ) -> Significance:
+        """How significantly a parameter, such as a signal's yield, lies above `null`, by q₀.
+
+        Without `toys` it takes the asymptotic formula. It is local: it doesn't allow for having looked elsewhere.
+        """
+        with nullcontext() if toys is None else drawing(toys, seed, progress) as drawn:
+            return Significance(*self._handle.significance(name_of(parameter), null, drawn))
+
+    def cls(
+        self,
+        parameter: str | Parameter,
+        value: float,
+        *,
+        null: float = 0.0,
+        toys: int | None = None,
+        seed: int | None = None,
+        progress: bool = True,
+    ) -> CLs:
+        """CLs for one value of a parameter, by q̃."""
+        with nullcontext() if toys is None else drawing(toys, seed, progress, is_total=False) as drawn:
+            _, observed, *expected = self._handle.cls(name_of(parameter), value, null, drawn)
+        return CLs(observed, numpy.array(expected))
+
+    def upper_limit(
+        self,
+        parameter: str | Parameter,
+        level: float = 0.95,
+        *,
+        null: float = 0.0,
+        toys: int | None = None,
+        seed: int | None = None,
+        progress: bool = True,
+    ) -> UpperLimit:
+        """The CLs upper limit on a parameter, with the limits that are expected if it is `null`.
+
+        Without `toys` it takes the asymptotic formulas. With them it draws so many at each of twelve values.
+        """
+        with nullcontext() if toys is None else drawing(toys, seed, progress, is_total=False) as drawn:
+            return UpperLimit(self._handle.upper_limit(name_of(parameter), level, null, drawn))
+
+    def goodness_of_fit(
+        self, bins: int | None = None, *, toys: int | None = None, seed: int | None = None, progress: bool = True
+    ) -> Goodness:
+        """Tests the fit against the saturated model, by χ² or else by toys, which bins with few events need.
+
+        Events are put into bins of equal content, `bins` along each observable, and fitted again. With weights, or with
+        a parameter for each event, it takes the χ² of the pulls along the first observable.
+        """
+        bins = None if bins is None else count("goodness_of_fit", bins)
+        with nullcontext() if toys is None else drawing(toys, seed, progress) as drawn:
+            return Goodness(*self._handle.goodness_of_fit(bins, drawn))
+
+    def contour(
+        self, x: str | Parameter, y: str | Parameter, probability: float = 0.6827, *, points: int = 40
+    ) -> Floats:
+        """A closed line around the region that holds two parameters with this probability: a row for each point."""
+        return numpy.array(self._handle.contour(name_of(x), name_of(y), probability, count("contour", points)))
+
+    def projection(self, observable: str | Parameter | None = None, *, bins: int = 60, category: int = 0) -> Projection:
+        """The numbers that `plot` draws, as arrays."""
+        return Projection(self._handle.project(_view(observable, bins, category)))
+
     def plot(
         self,
         path: str | os.PathLike[str],
@@ -68,13 +172,20 @@ class FitResult(Estimates[FitOutcome]):
         bins: int = 60,
         category: int = 0,
         log: bool = False,
+        xlabel: str | None = None,
+        unit: str | None = None,
+        ylabel: str | None = None,
+        title: str = "",
+        parameters: Sequence[str | Parameter] | None = None,
     ) -> None:
         """Draws the data, the fit and the parts of a sum above the pulls, into a .png or .svg file.
 
-        Other observables are summed over their fit range. A histogram keeps its own bins.
+        Other observables are summed over their fit range. A histogram keeps its own bins. The legend has the values of
+        `parameters`, or else of all the free ones if there are at most eight. Labels are plain text.
         """
-        name = None if observable is None else name_of(observable)
-        self._handle.plot(path, count("plot", category), name, count("plot", bins), log)
+        shown = None if parameters is None else [name_of(parameter) for parameter in parameters]
+        looks = {"log": log, "xlabel": xlabel, "unit": unit, "ylabel": ylabel, "title": title, "parameters": shown}
+        self._handle.plot(path, _view(observable, bins, category) | looks)
 
     def __reduce__(self) -> tuple[object, tuple[str]]:
         return type(self).from_json, (self.to_json(),)

@@ -124,3 +124,119 @@ class Landau(PDF):
         self, name: str, x: Parameter, center: Argument, sigma: Argument, *, backend: Backend | None = None
     ) -> None:
         self._handle = FitPdf.shape(device_of(backend), "Landau", name, x, [center, sigma])
+
+
+class BreitWigner(PDF):
+    """`1 / ((x - center)**2 + width**2 / 4)`, where `width` is the full width at half maximum."""
+
+    def __init__(
+        self, name: str, x: Parameter, center: Argument, width: Argument, *, backend: Backend | None = None
+    ) -> None:
+        self._handle = FitPdf.shape(device_of(backend), "BreitWigner", name, x, [center, width])
+
+
+class RelativisticBreitWigner(PDF):
+    """`1 / ((x**2 - mass**2)**2 + mass**2 * width**2)`."""
+
+    def __init__(
+        self, name: str, x: Parameter, mass: Argument, width: Argument, *, backend: Backend | None = None
+    ) -> None:
+        self._handle = FitPdf.shape(device_of(backend), "RelativisticBreitWigner", name, x, [mass, width])
+
+
+class Voigtian(PDF):
+    """A `BreitWigner` of the full width `width`, convolved with a Gaussian of the standard deviation `sigma`."""
+
+    def __init__(
+        self,
+        name: str,
+        x: Parameter,
+        center: Argument,
+        sigma: Argument,
+        width: Argument,
+        *,
+        backend: Backend | None = None,
+    ) -> None:
+        self._handle = FitPdf.shape(device_of(backend), "Voigtian", name, x, [center, sigma, width])
+
+
+class DoubleCrystalBall(PDF):
+    """A Gaussian that turns into a power `-n` on each side, `alpha` widths from its centre. All four are positive."""
+
+    def __init__(
+        self,
+        name: str,
+        x: Parameter,
+        center: Argument,
+        sigma: Argument,
+        alpha_left: Argument,
+        n_left: Argument,
+        alpha_right: Argument,
+        n_right: Argument,
+        *,
+        backend: Backend | None = None,
+    ) -> None:
+        self._handle = FitPdf.shape(
+            device_of(backend), "DoubleCrystalBall", name, x, [center, sigma, alpha_left, n_left, alpha_right, n_right]
+        )
+
+
+class BifurcatedGaussian(PDF):
+    """Two halves of Gaussians, of one height."""
+
+    def __init__(
+        self,
+        name: str,
+        x: Parameter,
+        center: Argument,
+        sigma_left: Argument,
+        sigma_right: Argument,
+        *,
+        backend: Backend | None = None,
+    ) -> None:
+        self._handle = FitPdf.shape(
+            device_of(backend), "BifurcatedGaussian", name, x, [center, sigma_left, sigma_right]
+        )
+
+
+class JohnsonSU(PDF):
+    """SciPy's `johnsonsu(gamma, delta, center, sigma)`: `gamma + delta * asinh((x - center) / sigma)` is normal."""
+
+    def __init__(
+        self,
+        name: str,
+        x: Parameter,
+        center: Argument,
+        sigma: Argument,
+        gamma: Argument,
+        delta: Argument,
+        *,
+        backend: Backend | None = None,
+    ) -> None:
+        self._handle = FitPdf.shape(device_of(backend), "JohnsonSU", name, x, [center, sigma, gamma, delta])
+
+
+class GaussianDecay(PDF):
+    """`exp(-x / tau)` from zero on, convolved with a Gaussian. `sigma` may be a column of the data."""
+
+    def __init__(
+        self,
+        name: str,
+        x: Parameter,
+        tau: Argument,
+        center: Argument,
+        sigma: Argument,
+        *,
+        backend: Backend | None = None,
+    ) -> None:
+        self._handle = FitPdf.shape(device_of(backend), "GaussianDecay", name, x, [tau, center, sigma])
+
+
+class Bernstein(PDF):
+    """The sum of `c[i] * comb(n, i) * u**i * (1 - u)**(n - i)`, where `u` runs from 0 to 1 over the bounds of `x`.
+
+    It is positive if the coefficients are. Only their ratios count, so give a number for one of them.
+    """
+
+    def __init__(self, name: str, x: Parameter, *coefficients: Argument, backend: Backend | None = None) -> None:
+        self._handle = FitPdf.shape(device_of(backend), "Bernstein", name, x, [*coefficients])
