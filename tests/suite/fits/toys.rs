@@ -8,7 +8,7 @@ use crate::support::{assert_close, device};
 
 #[test]
 fn toys_with_a_width_for_each_event_have_the_errors_of_a_weighted_mean() {
-    let (backend, width) = (Backend::from(device().clone()), Parameter::new("width", None));
+    let (backend, width) = (Backend::from(device()), Parameter::new("width", None));
     let x = Parameter::observable("x", -20.0, 20.0).unwrap();
     let pdf = backend.gaussian("peak", &x, Parameter::new("mean", 1.0), &width).unwrap();
     let widths: Vec<f64> = (0..100).map(|event| 1.0 + 1e-5 * f64::from(event)).collect();
@@ -16,14 +16,14 @@ fn toys_with_a_width_for_each_event_have_the_errors_of_a_weighted_mean() {
     let cost = Cost::new(Fcn::Uml, &pdf, pdf.generate_given(&given, None, 1, None).unwrap()).unwrap();
 
     let study = cost.toy_study(Toys::new(60, 2)).unwrap();
-    assert_close(&study.errors[0], &[0.10005; 60], 2e-4);
+    assert_close(&study.errors[0], &[0.10005; 60], 2e-4, "errors");
     let pulls = study.pulls("mean").unwrap();
     assert!(pulls.pulls.len() == 60 && pulls.mean.abs() < 0.45 && (pulls.width - 1.0).abs() < 0.3, "{study}");
 }
 
 #[test]
 fn a_voigtian_and_a_smeared_decay_are_their_convolutions() {
-    let (backend, x) = (Backend::from(device().clone()), Parameter::observable("x", -3.0, 9.0).unwrap());
+    let (backend, x) = (Backend::from(device()), Parameter::observable("x", -3.0, 9.0).unwrap());
     let points = [-3.0, -0.4, 0.0, 1.3, 9.0];
     // Simpson's rule, from where the shape begins.
     let smeared = |shape: fn(f64) -> f64, start: f64| {
@@ -42,6 +42,6 @@ fn a_voigtian_and_a_smeared_decay_are_their_convolutions() {
         let found = found.to_vec::<f64>().unwrap();
         let ratios: Vec<f64> =
             found.iter().zip(expected).map(|(ours, theirs)| ours / theirs * expected[2] / found[2]).collect();
-        assert_close(&ratios, &[1.0; 5], 1e-9);
+        assert_close(&ratios, &[1.0; 5], 1e-9, "over their integrals");
     }
 }
