@@ -52,7 +52,7 @@ inPage("bad arguments of a row are named", async () => {
     [() => nd.isclose(1, 2), "device"],
   ];
   for (const mistake of mistakes) await assert.fails(...mistake);
-  assert.equal(await nd.unique(x, { sorted: true }).catch((error) => error.kind), "value");
+  assert.equal(await nd.unique(x, { ordered: true }).catch((error) => error.kind), "value");
 });
 
 inPage("the small entry works alone, and says what it lacks", async () => {

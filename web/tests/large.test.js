@@ -39,7 +39,7 @@ inPage("600 MiB work under WebGPU's default limits", async () => {
 inPage("shapes pass 2²⁷ elements, and a plan takes any extents", async () => {
   const x = gpu.arange(0, 17_000, 1, "int32").eval();
   const distances = nd.abs(x.reshape([17_000, 1]).subtract(x));
-  await assert.holds(distances.slice("-1").max(), 16_999);
+  await assert.holds(distances.slice(-1).max(), 16_999);
   const side = [2 ** 30, 2 ** 30];
   assert.equal(nd.einsumPath("ij,jk->ik", [side, side]).flops, 2 ** 91);
   await assert.fails(() => gpu.zeros([2 ** 16, 2 ** 15], "uint8"), "limit", /2000000000/);
