@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::fused::{Build, Fused, cut_all};
+use super::fused::{Build, Fused, cut_small};
 use super::policy::{Cut, Lineage};
 use super::siblings::{Purpose, Siblings};
 use super::write::{write, write_with};
@@ -68,7 +68,7 @@ impl Array {
             self.store_overwritten(queue, &inputs)?;
             let mut fused = Fused::for_map(queue, &inputs, self.shape(), 1, &one_output)?;
             if fused.goes_in_steps(queue) {
-                cut_all(queue, &inputs, Cut::Small)?;
+                cut_small(queue, &inputs)?;
                 fused = Fused::for_map(queue, &inputs, self.shape(), 1, &one_output)?;
             }
             // The old values of its own storage are of no further use.

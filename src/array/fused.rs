@@ -52,10 +52,12 @@ impl Device {
     }
 }
 
-/// Stores those of the operands that are deferred.
-pub(super) fn cut_all(queue: &mut Queue, operands: &[Input], reason: Cut) -> Result<()> {
+/// Stores those of the operands that are deferred, except a large array of which only a small part is read.
+pub(super) fn cut_small(queue: &mut Queue, operands: &[Input]) -> Result<()> {
+    let policy = queue.device().policy();
+    let is_large = |storage: &Storage| storage.formula().is_some_and(|fused| !policy.is_small(fused.measure.size));
     let storages = operands.iter().filter_map(|operand| Some(&operand.array()?.storage));
-    storages.filter(|storage| storage.is_deferred()).try_for_each(|storage| storage.cut(queue, reason))
+    storages.filter(|it| it.is_deferred() && !is_large(it)).try_for_each(|storage| storage.cut(queue, Cut::Small))
 }
 
 impl Fused {
@@ -85,7 +87,7 @@ impl Fused {
         if !fused.is_weighed(queue) {
             return Ok(fused);
         }
-        cut_all(queue, operands, Cut::Small)?;
+        cut_small(queue, operands)?;
         Self::for_map(queue, operands, shape, outputs, build)
     }
 

@@ -149,6 +149,9 @@ def test_what_is_fused_away_needs_no_room():
     assert_matches(distances.sum(1), ((i * (i + 1) + (size - i) * (size - i - 1)) / 2).astype("f4"), ulps=8)
     assert_matches(nd.sqrt(distances).max(0), np.sqrt(np.maximum(i, size - 1 - i)).astype("f4"), ulps=1)
     assert_matches(distances.argmin(1), i)
+    assert distances[-1, :9].max() == size - 1
+    x[:3] = distances[3:6, 0] + 1
+    assert x[:3].tolist() == [4, 5, 6]
     with pytest.raises(MemoryError, match=f"{4 * size * size} more bytes"):
         nd.eval(distances)
 
