@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 
@@ -52,7 +52,7 @@ pub fn run(arguments: &ArgMatches, paths: &[&PathBuf], out: &mut dyn Write) -> R
 type Part = (String, Result<Vec<DataSet>>);
 
 /// The fits that a file gives: one for each chosen curve, or one of them all.
-fn parts(arguments: &ArgMatches, path: &PathBuf) -> Result<Vec<Part>> {
+fn parts(arguments: &ArgMatches, path: &Path) -> Result<Vec<Part>> {
     let (file, name) = (fit::read(path, &fit_options::reading(arguments))?, path.display().to_string());
     file.warnings().iter().for_each(|warning| log::warn!("{name}: {}", with_flags(warning)));
     let which: Vec<String> = arguments.get_many("dataset").unwrap_or_default().cloned().collect();

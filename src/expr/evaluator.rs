@@ -87,6 +87,31 @@ impl Evaluator {
         };
         Ok(self.outputs.iter().map(spread).collect())
     }
+
+    /// Like [`run`](Self::run) at one point, where its vectors would cost more than the arithmetic.
+    #[cfg(feature = "fit")]
+    pub(crate) fn run_once(&self, inputs: &[f64]) -> SmallVec<[f64; 8]> {
+        let mut values: SmallVec<[f64; 32]> = SmallVec::with_capacity(self.steps.len());
+        for step in &self.steps {
+            values.push(match step {
+                Step::Input(place) => inputs[*place],
+                Step::Constant(value) => *value,
+                Step::Call(op, operands) => {
+                    match (op, operands.iter().map(|&at| values[at]).collect::<SmallVec<[_; 3]>>().as_slice()) {
+                        (Op::Positive, &[a]) => a,
+                        (Op::Negative, &[a]) => -a,
+                        (Op::Exp, &[a]) => a.exp(),
+                        (Op::Add, &[a, b]) => a + b,
+                        (Op::Subtract, &[a, b]) => a - b,
+                        (Op::Multiply, &[a, b]) => a * b,
+                        (Op::Divide, &[a, b]) => a / b,
+                        (_, operands) => compute(*op, &operands.chunks(1).collect::<SmallVec<[_; 3]>>())[0],
+                    }
+                }
+            });
+        }
+        self.outputs.iter().map(|&output| values[output]).collect()
+    }
 }
 
 /// The operation that does this one's work on floats, and whether it gives truth values.

@@ -82,6 +82,15 @@ impl Node {
         self.descendants().iter().any(|node| matches!(node.kind, Kind::Formula(..)))
     }
 
+    /// Whether it is never negative if its parts and its coefficients aren't.
+    pub fn keeps_signs(&self) -> bool {
+        match self.kind {
+            Kind::Shape(Shape::Bernstein { .. }) | Kind::Centred(..) | Kind::Formula(..) | Kind::Points(_) => false,
+            Kind::Shape(shape) => shape.leading_arguments().is_none_or(|leading| self.arguments.len() == leading),
+            _ => true,
+        }
+    }
+
     /// Its histograms whose statistical errors count, with their nodes.
     pub fn templates(&self) -> impl Iterator<Item = (&Node, &Arc<Histogram>)> {
         self.descendants().into_iter().filter_map(|node| match &node.kind {

@@ -3,16 +3,21 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use smallvec::{SmallVec, smallvec};
+
 /// A number, with its gradient along the variables.
 #[derive(Clone, Debug)]
 pub struct Varying {
     pub value: f64,
-    pub gradient: Vec<f64>,
+    pub gradient: Gradient,
 }
+
+/// Most fits have so few variables that it needs no allocation.
+pub type Gradient = SmallVec<[f64; 8]>;
 
 impl Varying {
     pub fn constant(value: f64, variables: usize) -> Self {
-        Self { value, gradient: vec![0.0; variables] }
+        Self { value, gradient: smallvec![0.0; variables] }
     }
 
     /// One of the variables themselves, at a point.
@@ -22,7 +27,7 @@ impl Varying {
 
     /// A formula of some arguments. It runs once for the value, and once for each argument that is not constant.
     pub fn of(arguments: &[Varying], variables: usize, formula: impl Fn(&[Dual]) -> Dual) -> Self {
-        let mut duals: Vec<Dual> = arguments.iter().map(|argument| argument.value.into()).collect();
+        let mut duals: SmallVec<[Dual; 8]> = arguments.iter().map(|argument| argument.value.into()).collect();
         let mut result = Self::constant(formula(&duals).value, variables);
         for (index, argument) in arguments.iter().enumerate().filter(|(_, a)| a.gradient.iter().any(|&g| g != 0.0)) {
             duals[index].derivative = 1.0;

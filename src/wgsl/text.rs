@@ -41,7 +41,7 @@ pub(super) const fn bare<const N: usize>(text: &str) -> ([u8; N], usize) {
             [b'/', b'/', ..] => is_comment = true,
             _ => starts_line = false,
         }
-        if !is_comment && !(starts_line && *byte == b' ') {
+        if !(is_comment || starts_line && *byte == b' ') {
             kept[length] = *byte;
             length += 1;
         }

@@ -121,13 +121,13 @@ impl Cost {
     pub fn evaluate(&self, point: &[f64]) -> Result<(f64, Vec<f64>)> {
         self.ensure_none_is_blind()?;
         let cost = self.defined_at(point).map_err(|error| discreet(error, !self.inputs.secret.is_empty()))?;
-        Ok((cost.value, cost.gradient))
+        Ok((cost.value, cost.gradient.to_vec()))
     }
 
     /// Like [`evaluate`](Self::evaluate), but `None` where it is not defined, from which a minimiser should back away.
     pub fn try_evaluate(&self, point: &[f64]) -> Result<Option<(f64, Vec<f64>)>> {
         self.ensure_none_is_blind()?;
-        Ok(self.at(point)?.ok().map(|cost| (cost.value, cost.gradient)))
+        Ok(self.at(point)?.ok().map(|cost| (cost.value, cost.gradient.to_vec())))
     }
 
     fn ensure_none_is_blind(&self) -> Result<()> {

@@ -5,7 +5,7 @@ use super::selection::{Sample, sum};
 use crate::fit::Arguments;
 use crate::fit::model::State;
 use crate::fit::sweights::Influence;
-use crate::minimise::dual::Dual;
+use crate::minimise::dual::{Dual, Gradient};
 use crate::minimise::{Matrix, bilinear, matrix};
 use crate::{Array, Expr, Result};
 
@@ -28,7 +28,7 @@ impl Term {
         if let Sample::Events(data) = &self.selection.sample
             && let Some((influence, weights)) = data.influence.as_ref().zip(data.stored_weights())
         {
-            let extra = self.from_estimated_weights(&state, influence, weights)?;
+            let extra = self.share_of_estimates(&state, influence, weights)?;
             moments = matrix(point.len(), |a, b| moments[a][b] + scale * extra[a][b]);
         }
         Ok(moments)
@@ -42,7 +42,7 @@ impl Term {
     }
 
     /// An event's score is the sum of these expressions, each times its gradient.
-    fn scores(&self, state: &State) -> Result<(Vec<Expr>, Vec<Vec<f64>>)> {
+    fn scores(&self, state: &State) -> Result<(Vec<Expr>, Vec<Gradient>)> {
         let logs = self.model.density.differentiate_log(&self.model.varying)?;
         let of_scale = state.slots[self.model.density.scale.0].map(Dual::ln).gradient;
         let gradients = [of_scale].into_iter().chain(logs.slots.iter().map(|s| state.slots[s.0].gradient.clone()));
@@ -67,7 +67,7 @@ impl Term {
     }
 
     /// What the gradient's covariance gains, or loses, because the weights were estimated from the same events.
-    fn from_estimated_weights(&self, state: &State, influence: &Influence, weights: &Array) -> Result<Matrix> {
+    fn share_of_estimates(&self, state: &State, influence: &Influence, weights: &Array) -> Result<Matrix> {
         let (scores, gradients) = self.scores(state)?;
         let kernel = sum(scores.iter().map(|score| weighted(&Expr::variable("share"), score)))?;
         let total = |shares: &Array| {

@@ -28,6 +28,8 @@ pub struct Builder<'a> {
     /// Whether coefficients may refer to other ranges than the one in use.
     pub(super) heeds_references: bool,
     pub(super) templates: Vec<Template>,
+    /// The coefficients of sums, if nothing else can make the density negative.
+    pub(super) signs: Option<Vec<Slot>>,
     known: Vec<(Parameter, Slot)>,
     one: Slot,
     names: usize,
@@ -51,6 +53,7 @@ impl<'a> Builder<'a> {
             given: Vec::new(),
             heeds_references: true,
             templates: Vec::new(),
+            signs: Some(Vec::new()),
             known,
             one: Slot(free),
             names: axes,
@@ -158,7 +161,7 @@ impl<'a> Builder<'a> {
         let names: Vec<_> = read.iter().map(|slot| slot.name()).collect();
         let evaluator = Evaluator::new(&outputs.collect::<Result<Vec<_>>>()?, &names)?;
         self.slot(!wrt.is_empty(), move |state| {
-            let outputs = evaluator.run(&state.values(&read).chunks(1).collect::<Vec<_>>())?.concat();
+            let outputs = evaluator.run_once(&state.values(&read));
             require!(outputs[0].is_finite(), "a value that follows from its parameters is {}", outputs[0]);
             Ok(state.chain(outputs[0], &wrt, &outputs[1..]))
         })

@@ -44,6 +44,9 @@ impl Model {
 
     /// Searches a grid for a negative density.
     pub fn ensure_not_negative(&self, state: &State) -> Result<()> {
+        if self.signs.as_ref().is_some_and(|signs| state.values(signs).iter().all(|&value| value >= 0.0)) {
+            return Ok(());
+        }
         let open = self.axes.iter().filter(|axis| axis.span().0 < axis.span().1).count();
         let count = SEARCHED_POINTS.powf(1.0 / open as f64) as usize;
         let Some(factor) = self.density.factor.as_ref().filter(|_| count >= 2) else { return Ok(()) };

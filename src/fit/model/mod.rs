@@ -50,6 +50,8 @@ pub struct Model {
     pub start: State,
     /// The tables of cells that have statistical errors.
     pub templates: Vec<Template>,
+    /// Slots that show the density not to be negative, if they aren't.
+    signs: Option<Vec<Slot>>,
     steps: Vec<Step>,
     outline: Option<Outline>,
 }
@@ -79,9 +81,10 @@ impl Model {
             axes.iter().filter(|axis| axis.is_argument).map(|a| Axis { cells: None, ..a.clone() }).collect();
         builder.subject = format!("`{}`", node.name);
         let (density, expected) = build(&mut builder, &axes)?;
-        let Builder { varying, state: start, steps, templates, .. } = builder;
+        let Builder { varying, state: start, steps, templates, signs, .. } = builder;
+        let signs = signs.filter(|_| node.descendants().iter().all(|node| node.keeps_signs()));
         let outline = density.outline(&axes, &varying)?;
-        Ok(Self { name: node.name.clone(), axes, density, expected, varying, start, templates, steps, outline })
+        Ok(Self { name: node.name.clone(), axes, density, expected, varying, start, templates, signs, steps, outline })
     }
 
     /// Errors of the kind `Value` say that the model is not defined at this point.

@@ -93,7 +93,10 @@ impl Builder<'_> {
             if node.parts.len() == 1 {
                 return Ok(part);
             }
-            terms.push((self.early(fraction * part.scale.expr())?, part));
+            let coefficient = self.early(fraction * part.scale.expr())?;
+            let slot = self.read_by(&coefficient).is_empty().then(|| self.derive(&coefficient)).transpose()?;
+            self.signs = self.signs.take().zip(slot).map(|(signs, slot)| [signs, vec![slot]].concat());
+            terms.push((coefficient, part));
         }
         Ok(self.add(terms))
     }

@@ -20,6 +20,8 @@ use shader::{RADIX, Reduce};
 
 const MAX_PARTIAL_BYTES: u64 = 256 << 20;
 const SMALL_TEAM: usize = 32;
+/// On a processor, up to this many terms of at least so many instructions are folded by one team in one dispatch.
+const SHORT_AND_DEAR: (usize, usize) = (4096, 100);
 
 /// The bytes that an invocation's accumulators can take, in the smallest workgroup.
 pub(crate) fn accumulator_room(device: &Device) -> usize {
@@ -140,7 +142,13 @@ impl Problem {
         let reduced: usize = leading.shape[self.kept..].iter().product();
         let along_memory = slowness(leading, fastest_reduced) <= slowness(leading, fastest_kept)
             || leading.shape[fastest_kept] < if tuning.coalesces { 16 } else { 2 };
+        let is_one_team = !tuning.coalesces
+            && along_memory
+            && reduced == leading.size()
+            && (64..=SHORT_AND_DEAR.0).contains(&reduced)
+            && cost.instructions >= SHORT_AND_DEAR.1;
         let team = match reduced {
+            _ if is_one_team => SMALL_TEAM.min(workgroup_size),
             _ if !(along_memory && tuning.coalesces) => 1,
             ..64 => 1,
             64..4096 => SMALL_TEAM,
@@ -148,6 +156,7 @@ impl Problem {
         };
         let most_steps = if along_memory { RADIX.pow(tuning.reduce_levels) } else { tuning.reduce_strided_steps };
         let least_steps = match team {
+            _ if is_one_team => reduced.div_ceil(team),
             // A processor folds this many in the time of a dispatch, so they are not worth another pass.
             1 if along_memory && !tuning.coalesces => RADIX * RADIX,
             1 => 2 * RADIX,

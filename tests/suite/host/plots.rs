@@ -10,6 +10,7 @@ fn figure(x: &[f64], y: &[f64], is_log: bool) -> Figure {
         x: x.into(),
         y: y.into(),
         y_error: y.into(),
+        y_error_above: x.into(),
         residuals: y.into(),
         fit: curve.clone(),
         components: vec![curve],
