@@ -37,6 +37,14 @@ pub enum ViewMode {
 /// assert_eq!(view.host::<f32>()?, [10.0, 4.0, 6.0]);
 /// # Ok::<(), ndgpu::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// - [`DType`](crate::ErrorKind::DType) if the host's memory is asked for as another type than it holds.
+/// - [`Value`](crate::ErrorKind::Value) for a write to read-only memory, or for asking a [`ViewMode::DeviceTensor`]
+///   view for host memory.
+///
+/// A transfer to the host is a read, and so returns any failure of the work that wrote the array.
 #[derive(Debug)]
 pub struct GpuView<'a> {
     array: Array,

@@ -9,6 +9,23 @@ use crate::error::{Result, ensure, error};
 use crate::layout::{Dims, Layout, Order, Tuple, checked_size, memory_order, reach};
 
 /// Elements in borrowed host memory, with any strides.
+///
+/// ```
+/// use ndgpu::{DType, ErrorKind, HostView};
+///
+/// let x = ndgpu::default_device()?.arange(0, 4, 1, DType::I32)?.reshape(&[2, 2])?;
+/// let mut data = [0i32; 4];
+/// x.t().copy_to_host(&mut HostView::new(&mut data, &[2, 2])?)?;
+/// assert_eq!(data, [0, 2, 1, 3]);
+///
+/// assert!(HostView::read_only(&data, &[5]).is_err_and(|error| error.kind() == ErrorKind::Shape));
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Making one returns [`Shape`](crate::ErrorKind::Shape) if the slice doesn't have the shape's size. A download into a
+/// read-only one returns [`Value`](crate::ErrorKind::Value).
 #[derive(Debug)]
 pub struct HostView<'a> {
     /// The first element.

@@ -68,6 +68,46 @@ use storage::Storage;
 /// A clone is another handle to the same elements, as a second Python name is, and views alias their base.
 /// Use [`copy`](Self::copy) for elements of its own. Elementwise results are computed when they are needed, fused
 /// into as few kernels as possible, and always from the values that their operands had at the call.
+///
+/// ```
+/// use ndgpu::{DType, ErrorKind, s};
+///
+/// let device = ndgpu::default_device()?;
+/// let x = device.arange(0, 6, 1, DType::F32)?.reshape(&[2, 3])?;
+/// let doubled = &x * 2;
+/// x.slice(s![0])?.assign(9)?; // A slice is a view, so this writes to `x`.
+/// assert_eq!(x.sum(1)?.to_vec::<f32>()?, [27.0, 12.0]);
+/// assert_eq!(doubled.sum(1)?.to_vec::<f32>()?, [6.0, 24.0]);
+///
+/// assert_eq!(ndgpu::add(&x, x.t()).unwrap_err().kind(), ErrorKind::Shape);
+/// assert_eq!(x.sum(2).unwrap_err().kind(), ErrorKind::Axis);
+/// assert_eq!(x.to_vec::<f64>().unwrap_err().kind(), ErrorKind::DType);
+///
+/// // Only the device can see that this index is out of range, so the read reports it.
+/// let picked = x.take(&device.array(&[7i64], &[1])?, 0)?;
+/// assert_eq!(picked.to_vec::<f32>().unwrap_err().kind(), ErrorKind::Index);
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// A mistake that shows without the elements is returned by the call:
+///
+/// - [`Shape`](crate::ErrorKind::Shape) if shapes don't broadcast or fit, and [`Axis`](crate::ErrorKind::Axis) or
+///   [`Index`](crate::ErrorKind::Index) if an axis or a plain index is out of range;
+/// - [`DType`](crate::ErrorKind::DType) if the operation doesn't take the dtype, or a read asks for another one;
+///
+/// - [`Overflow`](crate::ErrorKind::Overflow) if a number doesn't fit the dtype;
+/// - [`Value`](crate::ErrorKind::Value) for a write to a read-only view, and [`Device`](crate::ErrorKind::Device) for
+///   arrays of two devices.
+///
+/// A failure on the device, such as a bad element in an array of indices, is returned by any read that depends on it,
+/// or else by [`Device::synchronize`]. A call that stores a result can also return
+/// [`OutOfMemory`](crate::ErrorKind::OutOfMemory).
+///
+/// # Panics
+///
+/// Operators such as `+` panic where the function of the same meaning, such as [`add`](crate::add), returns an error.
 #[derive(Clone)]
 pub struct Array {
     storage: Arc<Storage>,

@@ -16,6 +16,19 @@ use crate::layout::{Order, Tuple};
 ///
 /// Check [`is_ready`](Self::is_ready) once a frame, `.await` it on any executor, or [`wait`](Self::wait). A large
 /// array comes a few chunks at a time, and each of those moves it along.
+///
+/// ```
+/// let x = ndgpu::default_device()?.array(&[1.0f32, 2.0], &[2])?;
+/// let pending = x.read::<f32>()?;
+/// x.assign(0)?; // This comes after the read, and doesn't change it.
+/// assert_eq!(pending.wait()?, [1.0, 2.0]);
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Waiting returns the failure of any work that the elements depend on, such as [`Index`](crate::ErrorKind::Index) for
+/// a bad array of indices, or [`DeviceLost`](crate::ErrorKind::DeviceLost).
 #[must_use]
 pub struct Readback<T> {
     progress: Mutex<Progress>,

@@ -6,6 +6,22 @@ use crate::device::{Device, Queue, Tape};
 use crate::error::{Error, Result, error};
 
 /// Operations that [`Device::capture`] saw. It keeps the memory of every array that they use.
+///
+/// ```
+/// let device = ndgpu::default_device()?;
+/// let x = device.array(&[1.0f32, 3.0], &[2])?;
+/// let (doubling, ()) = device.capture(|| x.assign(&x * 2))?; // Capturing runs it once.
+/// doubling.replay()?;
+/// assert_eq!(x.to_vec::<f32>()?, [4.0, 12.0]);
+///
+/// assert!(device.capture(|| x.to_vec::<f32>()).is_err_and(|error| error.kind() == ndgpu::ErrorKind::Value));
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Device::capture`] returns [`Value`](crate::ErrorKind::Value) for work that a replay could not repeat, such as
+/// reading an array or drawing random numbers. If a replay fails, reading what it had yet to write returns its error.
 pub struct Recording {
     device: Device,
     tape: Tape,

@@ -27,6 +27,14 @@ const NAME: &str = "elementwise kernel";
 /// assert_eq!(results[1].to_vec::<bool>()?, [false, false, true]);
 /// # Ok::<(), ndgpu::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// - [`Value`](crate::ErrorKind::Value) for malformed text, a variable without an argument, or the wrong number of
+///   outputs.
+/// - [`Shape`](crate::ErrorKind::Shape) if the arguments don't broadcast, or the outputs differ in shape.
+///
+/// - [`DType`](crate::ErrorKind::DType) if an operation doesn't take its operands' dtypes.
 #[derive(Clone)]
 pub struct ElementwiseKernel {
     outputs: Vec<Expr>,

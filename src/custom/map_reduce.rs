@@ -135,6 +135,15 @@ impl Totals {
 /// assert_eq!((totals[0].item::<f64>()?, totals[1].item::<f64>()?), (0.0, 14.0));
 /// # Ok::<(), ndgpu::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// It returns what an [`ElementwiseKernel`](super::ElementwiseKernel) does, and also:
+///
+/// - [`Axis`](crate::ErrorKind::Axis) for an axis that is out of range;
+/// - [`Value`](crate::ErrorKind::Value) for the greatest or least of no elements;
+///
+/// - [`Limit`](crate::ErrorKind::Limit) if the outputs of a [`Combine::Joint`] don't fit one pass.
 #[derive(Clone)]
 pub struct MapReduceKernel {
     outputs: Vec<Expr>,

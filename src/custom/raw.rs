@@ -29,6 +29,19 @@ const NAME: &str = "raw kernel";
 /// assert_eq!(y.to_vec::<f32>()?, [30.0, 20.0, 10.0]);
 /// # Ok::<(), ndgpu::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// [`launch`](Self::launch) returns:
+///
+/// - [`Shader`](crate::ErrorKind::Shader) for a mistake in the source, with its line;
+/// - [`Value`](crate::ErrorKind::Value) if the arguments don't match the declarations, or the source is too long or too
+///   deep;
+/// - [`DType`](crate::ErrorKind::DType) if a number doesn't fit its parameter's dtype;
+///
+/// - [`Limit`](crate::ErrorKind::Limit) for an array that is larger than a binding, or for too many arrays.
+///
+/// An index out of range in an accessor, or a loop that the driver cut short, is returned when an output is read.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RawKernel {

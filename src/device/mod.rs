@@ -79,6 +79,31 @@ use queue::Engine;
 /// A GPU, or a software adapter, that holds arrays and runs work on them.
 ///
 /// Cloning is cheap, and clones are equal. Work is queued in program order, from any thread.
+///
+/// ```
+/// use ndgpu::{DType, ErrorKind};
+///
+/// let device = ndgpu::default_device()?;
+/// println!("{}", device.info());
+///
+/// let x = device.ones(&[1000], DType::F32)? * 3;
+/// x.eval()?; // Queues the work.
+/// device.synchronize()?; // Waits for it.
+/// assert!(device.stats().bytes_in_use >= 4000);
+///
+/// assert_eq!(device.array(&[1.0, 2.0, 3.0], &[2, 2]).unwrap_err().kind(), ErrorKind::Shape);
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// - [`Shape`](crate::ErrorKind::Shape) if the data for a new array doesn't have its shape's size.
+/// - [`OutOfMemory`](crate::ErrorKind::OutOfMemory) if there is no room for an array. The device goes on working.
+///
+/// - [`DeviceLost`](crate::ErrorKind::DeviceLost) once the driver has given the device up. Its arrays are gone, so open
+///   another.
+///
+/// [`synchronize`](Self::synchronize) also returns the first failure on the device that no read has reported.
 #[derive(Clone)]
 pub struct Device(Arc<Serialized<Shared>>);
 

@@ -25,6 +25,11 @@ use crate::error::{Error, Result, ensure, error};
 /// assert!(!device.has_native_f64());
 /// # Ok::<(), ndgpu::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// [`open`](Self::open) returns [`Device`](crate::ErrorKind::Device) if the backend has no adapter or the driver
+/// refuses it, and [`Value`](crate::ErrorKind::Value) if an environment variable has a value that it doesn't know.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct DeviceOptions {

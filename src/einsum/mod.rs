@@ -54,6 +54,11 @@ pub fn einsum_path(subscripts: &str, operands: &[&Array]) -> Result<EinsumPlan> 
 /// assert_eq!(out.to_vec::<f32>()?, [64.0; 64]);
 /// # Ok::<(), ndgpu::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Planning and running return [`Value`](crate::ErrorKind::Value) for malformed subscripts or a path that doesn't fit
+/// them, and [`Shape`](crate::ErrorKind::Shape) if an operand's rank doesn't match its labels or a label has two sizes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Einsum {

@@ -72,6 +72,23 @@ pub struct EinsumStep {
 }
 
 /// The steps that evaluate an einsum for operands of certain shapes. It serves any dtype and strides.
+///
+/// ```
+/// use ndgpu::{DType, Einsum, ErrorKind};
+///
+/// let device = ndgpu::default_device()?;
+/// let (tall, wide) = (device.ones(&[8, 2], DType::F32)?, device.ones(&[2, 8], DType::F32)?);
+/// let plan = Einsum::new("ij,jk,kl->il").plan(&[&tall, &wide, &tall])?;
+/// assert_eq!(plan.path(), [[1, 2], [0, 1]]); // The small product comes first.
+/// assert_eq!(plan.run(&[&tall, &wide, &tall])?.to_vec::<f32>()?, [16.0; 16]);
+///
+/// assert_eq!(plan.run(&[&wide, &tall, &wide]).unwrap_err().kind(), ErrorKind::Shape);
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Running it returns [`Shape`](crate::ErrorKind::Shape) for operands of other shapes than it was made for.
 #[derive(Clone)]
 pub struct EinsumPlan(pub(super) Arc<Planned>);
 

@@ -28,6 +28,12 @@ use crate::layout::Strides;
 /// assert_eq!(Expr::parse("a * sin(x)")?.derivative("x")?.to_string(), "a * cos(x)");
 /// # Ok::<(), ndgpu::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// [`parse`](Self::parse) returns [`Value`](crate::ErrorKind::Value) for malformed text, and the message shows the line
+/// and column. [`derivative`](Self::derivative) returns the same kind for a bitwise operation or `nextafter`. Mistakes
+/// of dtype show only when a kernel binds the variables.
 #[derive(Clone)]
 pub struct Expr(pub(super) Arc<Term>);
 

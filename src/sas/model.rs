@@ -60,6 +60,31 @@ fn settle(name: &str, precision: Precision, device: Option<&Device>) -> Result<(
 }
 
 /// A scattering model in one precision, on one device. Clones are handles to the same model.
+///
+/// ```
+/// use ndgpu::ErrorKind;
+/// use ndgpu::sas::{Precision, load_model};
+///
+/// let model = load_model("guinier", Precision::Single, None)?;
+/// let kernel = model.make_kernel(&model.make_input(&[&[0.01]], None)?)?;
+/// let mut values = model.defaults();
+/// values.set("rg", 100.0)?.set("background", 0.0)?;
+/// let intensity = kernel.call(&values, 0.0)?.item::<f32>()?;
+/// assert!((intensity - (-1.0f32 / 3.0).exp()).abs() < 1e-5);
+///
+/// assert!(values.set("radius", 1.0).is_err_and(|error| error.kind() == ErrorKind::Value));
+/// assert!(load_model("spehre", Precision::Single, None).is_err_and(|error| error.kind() == ErrorKind::Value));
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// - [`Value`](crate::ErrorKind::Value) for the name of a model or a parameter that doesn't exist.
+/// - [`Shader`](crate::ErrorKind::Shader) for a mistake in a model's WGSL.
+///
+/// - [`Device`](crate::ErrorKind::Device) or [`DType`](crate::ErrorKind::DType) for an input of another device or
+///   precision.
+/// - [`Destroyed`](crate::ErrorKind::Destroyed) after [`release`](Self::release).
 #[derive(Clone)]
 pub struct Model(pub(super) Arc<Shared>);
 

@@ -19,6 +19,28 @@ use crate::work::Steps;
 const MAX_COPIED_BYTES: u64 = 1 << 21;
 
 /// A stencil that is bound to its arrays, and reads them as they are at each run.
+///
+/// ```
+/// use ndgpu::stencil::{create_descriptor, create_kernel};
+///
+/// let x = ndgpu::default_device()?.array(&[1.0f32, 2.0, 4.0, 8.0], &[4])?;
+/// let u = create_descriptor(&x)?;
+/// let difference = create_kernel(&(u.at([1])? - u.at([0])?), None)?;
+/// assert_eq!(difference.execute()?.to_vec::<f32>()?, [1.0, 2.0, 4.0, 0.0]);
+///
+/// x.assign(&x * 10)?;
+/// assert_eq!(difference.execute()?.to_vec::<f32>()?, [10.0, 20.0, 40.0, 0.0]);
+///
+/// difference.destroy()?;
+/// assert_eq!(difference.execute().unwrap_err().kind(), ndgpu::ErrorKind::Destroyed);
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`create_kernel`] returns [`Shape`](crate::ErrorKind::Shape) if the output is too small, and
+/// [`Value`](crate::ErrorKind::Value) if it is not one cell of a descriptor or the stencil reads the step number. After
+/// [`destroy`](Self::destroy), using the kernel returns [`Destroyed`](crate::ErrorKind::Destroyed).
 pub struct Kernel(Mutex<Option<Bound>>);
 
 struct Bound {

@@ -22,6 +22,24 @@ const MIN_FUSED_WORK: f64 = (1 << 26) as f64;
 ///
 /// Each run reads the arrays as they are at its start, and leaves the result in them. In between, the fields live in
 /// the stepper's own buffers, which it allocates once.
+///
+/// ```
+/// use ndgpu::stencil::{Mode, create_descriptor, create_stepper};
+///
+/// let heat = ndgpu::default_device()?.array(&[0.0f32, 0.0, 8.0, 0.0, 0.0], &[5])?;
+/// let u = create_descriptor(&heat)?;
+/// let mut stepper = create_stepper([(&u, &u + 0.25 * u.laplacian(2, &[1.0])?)], Mode::Wrap)?;
+/// stepper.run(2)?;
+/// assert_eq!(heat.to_vec::<f32>()?, [0.5, 2.0, 3.0, 2.0, 0.5]);
+/// assert_eq!(stepper.step(), 2);
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`create_stepper`] returns [`Value`](crate::ErrorKind::Value) if there is no field to update, or an updated field is
+/// read other than through its descriptor. [`probe`](Self::probe) returns the same kind for a field that is not
+/// updated.
 pub struct Stepper {
     scheme: Scheme,
     lowered: Lowered,

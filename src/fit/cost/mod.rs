@@ -30,6 +30,28 @@ use crate::{Error, ErrorKind, Result};
 ///
 /// It keeps the parameters' values, bounds and flags as they were when it was made. Each call is one pass over each
 /// category's data, and compiles nothing. Cloning is cheap.
+///
+/// ```
+/// use ndgpu::fit::{Backend, Cost, Fcn, Parameter};
+///
+/// let backend = Backend::from_environment()?;
+/// let x = Parameter::observable("x", -20.0, 20.0)?;
+/// let peak = backend.gaussian("peak", &x, Parameter::new("mean", 0.0), 1.0)?;
+/// let cost = Cost::new(Fcn::Uml, &peak, backend.data_set(&[1.0, 3.0], &x)?)?;
+///
+/// let (_value, gradient) = cost.evaluate(cost.start())?;
+/// assert!((gradient[0] + 8.0).abs() < 1e-6);
+/// assert!((cost.minimize()?.estimate("mean")?.value - 2.0).abs() < 0.01);
+///
+/// assert_eq!(cost.evaluate(&[]).unwrap_err().kind(), ndgpu::ErrorKind::Value);
+/// # Ok::<(), ndgpu::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Making one returns [`Value`](crate::ErrorKind::Value) if the cost is not defined at the start values.
+/// [`evaluate`](Self::evaluate) returns the same kind for a point of the wrong length, or if a free parameter is blind.
+/// A fit that fails to converge is no error: see the result's status.
 #[derive(Clone)]
 pub struct Cost {
     pub(super) inputs: Arc<Inputs>,

@@ -60,6 +60,12 @@ static PHILOX: LazyLock<Composite> = LazyLock::new(|| {
 /// assert!((mean.item::<f32>()? - 5.0).abs() < 0.05);
 /// # Ok::<(), ndgpu::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// A draw returns [`Value`](crate::ErrorKind::Value) for a parameter outside its distribution's range,
+/// [`DType`](crate::ErrorKind::DType) for a dtype that it cannot give, and [`Overflow`](crate::ErrorKind::Overflow) for
+/// ends that the dtype cannot hold. A bad element in an array of parameters is returned when the result is read.
 #[derive(Clone, Debug)]
 pub struct Generator {
     device: Device,
