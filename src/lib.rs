@@ -95,8 +95,8 @@ struct ReadmeExamples;
 struct KernelsManual;
 
 #[cfg(doctest)]
-#[doc = include_str!("../docs/numpy.md")]
-struct NumPyGuide;
+#[doc = include_str!("../docs/rust.md")]
+struct RustManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/devices.md")]
