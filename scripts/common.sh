@@ -79,9 +79,8 @@ need_web_tools() {
 }
 
 # Builds the Python extension beside the package's sources, and sets PYTHONPATH. Call it in the project's folder.
-need_python_package() {
+build_python_package() {
     local built
-    need_python_tools
     # The packages and features of scripts/test, so that wgpu is not compiled again.
     cargo build --locked --workspace --all-features --lib
     built=$target/debug/lib_ndgpu.so
@@ -89,4 +88,9 @@ need_python_package() {
     install "$built" bindings/python/python/ndgpu/_ndgpu.abi3.so
     install -m 644 bindings/c/include/*.h bindings/python/python/ndgpu/include/
     export PYTHONPATH=$root/bindings/python/python
+}
+
+need_python_package() {
+    need_python_tools
+    build_python_package
 }
