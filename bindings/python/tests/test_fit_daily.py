@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 import uproot
 from scipy import stats
-from support import ROOT, run_python
+from support import ROOT, run_examples, run_python
 
 from ndgpu import fit
 
@@ -236,8 +236,6 @@ def test_the_example_goes_from_events_to_a_limit(tmp_path):
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/inference.md").read_text(), re.DOTALL):
-        exec(example, names)
+    names = run_examples("docs/inference.md")
     final = names["blind"].unblind("our phrase")
     assert abs(final.values["lifetime"] - 1) < 3 * final.errors["lifetime"] and names["limit"].observed > 100

@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 import pytest
-from support import ROOT, run_python
+from support import run_examples, run_python
 
 import ndgpu as nd
 from ndgpu import fit
@@ -180,9 +180,7 @@ def test_ctrl_c_stops_a_scan():
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/fits.md").read_text(), re.DOTALL):
-        exec(example, names)
+    names = run_examples("docs/fits.md")
     assert names["result"].valid and names["joint"].valid and (tmp_path / "fit.png").exists()
     assert [name for name in fit.__all__ if not getattr(fit, name).__doc__] == []
 

@@ -1,11 +1,9 @@
 """Factorisations and solvers, against NumPy and SciPy. The Rust suite checks residuals under every profile."""
 
-import re
-
 import numpy as np
 import pytest
 import scipy.linalg
-from support import IS_FULL_RUN, ROOT, assert_matches
+from support import IS_FULL_RUN, assert_matches, run_examples
 
 import ndgpu as nd
 
@@ -85,9 +83,7 @@ def test_a_huge_power_of_a_permutation():
 
 
 def test_the_manuals_example_runs():
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/linalg.md").read_text(), re.DOTALL)
-    names = {}
-    exec(example, names)
+    names = run_examples("docs/linalg.md")
     assert names["factors"][1].tolist() == [0, 1]
 
 

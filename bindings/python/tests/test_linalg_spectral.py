@@ -1,11 +1,9 @@
 """The spectral half of `linalg`, against NumPy and SciPy. The Rust suite tests the kernels on awkward matrices."""
 
-import re
-
 import numpy as np
 import pytest
 import scipy.linalg
-from support import ROOT, assert_matches
+from support import assert_matches, run_examples
 
 import ndgpu as nd
 
@@ -169,6 +167,5 @@ def test_bad_arguments_are_named():
 
 
 def test_the_manuals_example_runs():
-    names = {}
-    exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/eigenvalues.md").read_text(), re.DOTALL)[0], names)
+    names = run_examples("docs/eigenvalues.md")
     assert_near(names["s"], np.array([3.0, 1.0]))

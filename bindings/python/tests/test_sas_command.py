@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sasdata
-from support import ROOT
+from support import COMMAND
 
-COMMAND = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug/ndgpu"
 EXAMPLES = Path(sasdata.__file__).parent / "example_data"
 Q = np.geomspace(4e-3, 0.1, 30)
 

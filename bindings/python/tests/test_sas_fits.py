@@ -15,7 +15,7 @@ import sasdata
 from sasdata.dataloader.loader import Loader
 from scattering_integrals import hard_spheres, pinhole, slit, spheres
 from scipy.optimize import curve_fit
-from support import IS_FULL_RUN, ROOT
+from support import IS_FULL_RUN, run_examples
 
 import ndgpu as nd
 
@@ -220,9 +220,7 @@ def test_a_fit_can_be_stopped():
 def test_the_manuals_example_runs(tmp_path, monkeypatch, capsys):
     shutil.copy(LATEX, tmp_path)
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/scattering-fits.md").read_text(), re.DOTALL):
-        exec(example, names)
+    run_examples("docs/scattering-fits.md")
     assert "2315.9" in capsys.readouterr().out and "latex_usans" in (tmp_path / "latex.svg").read_text()
 
 

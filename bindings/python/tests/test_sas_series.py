@@ -13,7 +13,7 @@ from sasmodels.core import load_model
 from sasmodels.data import Data2D
 from sasmodels.direct_model import DirectModel
 from scipy.optimize import least_squares
-from support import IS_FULL_RUN, ROOT
+from support import IS_FULL_RUN, run_examples
 
 import ndgpu as nd
 
@@ -193,7 +193,5 @@ def test_the_manuals_walk_throughs_run(tmp_path, monkeypatch):
         for path in examples.glob(pattern):
             shutil.copy(path, tmp_path)
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/scattering-series.md").read_text(), re.DOTALL):
-        exec(example, names)
+    names = run_examples("docs/scattering-series.md")
     assert names["contrasts"].status == "converged" and not names["batch"].failures

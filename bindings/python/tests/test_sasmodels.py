@@ -1,7 +1,6 @@
 """sasmodels' own models on the device, against the same C compiled by sasmodels."""
 
 import pickle
-import re
 import subprocess
 import sys
 import warnings
@@ -11,7 +10,7 @@ import pytest
 from sasmodels import core, model_test
 from sasmodels.data import empty_data1D, empty_data2D
 from sasmodels.direct_model import DirectModel, call_Fq, call_kernel
-from support import IS_FULL_RUN, ROOT
+from support import IS_FULL_RUN, run_examples
 
 import ndgpu as nd
 
@@ -183,9 +182,7 @@ def test_models_can_be_pickled():
 
 
 def test_the_manuals_examples_run():
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/sasmodels.md").read_text(), re.DOTALL):
-        exec(example, names)
+    names = run_examples("docs/sasmodels.md")
     expected = theirs("core_multi_shell+guinier", [names["q"]], {"A_n": 2, "A_thickness2": 15, "B_rg": 400})
     np.testing.assert_allclose(names["intensity"], expected, rtol=1e-9)
 

@@ -1,11 +1,10 @@
 """Scattering models, as Python's arguments reach them."""
 
 import json
-import re
 
 import numpy as np
 import pytest
-from support import ROOT
+from support import ROOT, run_examples
 
 import ndgpu as nd
 
@@ -27,10 +26,7 @@ def test_each_resolution_agrees_with_its_record(name):
 
 
 def test_the_manuals_examples_run():
-    names = {}
-    for page in ("scattering.md", "scattering-models.md"):
-        for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL):
-            exec(example, names)
+    names = run_examples("docs/scattering.md") | run_examples("docs/scattering-models.md")
     np.testing.assert_allclose(np.asarray(names["rows"])[1], np.asarray(names["intensity"]), rtol=1e-5)
     np.testing.assert_allclose(np.asarray(names["half"]), [0.5], rtol=1e-6)
 
