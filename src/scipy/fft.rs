@@ -1,4 +1,4 @@
-//! What `scipy.fft` adds to [`fft`](crate::fft): cosine and sine transforms, and lengths that are fast.
+//! What `scipy.fft` adds to [`crate::fft`]: cosine and sine transforms, and lengths that are fast.
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI, SQRT_2};
 

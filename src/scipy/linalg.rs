@@ -1,4 +1,4 @@
-//! What `scipy.linalg` adds to [`linalg`](crate::linalg): matrices with a structure.
+//! What `scipy.linalg` adds to [`crate::linalg`]: matrices with a structure.
 
 use crate::array::Array;
 use crate::array::functions::{add, conj, equal};

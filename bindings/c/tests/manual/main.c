@@ -1,8 +1,9 @@
 // The examples in docs/c.md, which scripts/test-c cuts out of that page.
+// It is a program by itself: the default device never closes, and LeakSanitizer would report the driver's memory.
 
 #include <stdio.h>
 
-#include "check.h"
+#include "../check.h"
 
 bool plugin_start(const struct ndgpu_api *host);
 
