@@ -4,7 +4,7 @@ import path from "node:path";
 import { ROOT, serve } from "./server.js";
 
 try {
-  const { url } = await serve(path.join(ROOT, "web"), Number(process.argv[2] ?? 0));
+  const { url } = await serve(path.join(ROOT, "web"), Number(process.argv[2] ?? 0), "demo/");
   console.log(`The demo is at ${url}demo/ (Ctrl-C stops it)`);
 } catch (error) {
   console.error(`error: ${error.message}; choose another port, as in scripts/run web 8001`);

@@ -13,6 +13,7 @@ test("the demo is served on loopback at the address that is printed, and a taken
   const [greeting] = await once(server.stdout, "data");
   const [url, port] = `${greeting}`.match(/http:\/\/127\.0\.0\.1:(\d+)\/demo\//);
   assert.match(await (await fetch(url)).text(), /<title>ndgpu/);
+  for (const start of ["/", "/demo"]) assert.equal((await fetch(new URL(start, url))).url, url);
   assert.equal((await fetch(`${url}../dist/index.js`)).headers.get("content-type"), "text/javascript");
   assert.equal((await fetch(`${url}..%2f..%2fCargo.toml`)).status, 404);
 
