@@ -50,18 +50,21 @@ export function showFault(id, error, input) {
 }
 
 /**
- * Fills a radio group, and chooses its first option. A click on the chosen one chooses it afresh.
+ * Fills a radio group, and gives a function that ticks one option, or none. A click on that one chooses it afresh.
  * @template {{ name: string }} T
  * @param {string} id
  * @param {T[]} options
  * @param {(option: T) => void} choose
  */
 export function offerChoices(id, options, choose) {
-  for (const [index, option] of options.entries()) {
-    const radio = create("input", { type: "radio", name: id, checked: index === 0, onclick: () => choose(option) });
+  const radios = options.map((option) => {
+    const radio = create("input", { type: "radio", name: id, onclick: () => choose(option) });
     find(id, HTMLElement).append(create("label", {}, radio, option.name));
-    if (index === 0) choose(option);
-  }
+    return radio;
+  });
+  return (/** @type {T | undefined} */ chosen) => {
+    for (const [index, radio] of radios.entries()) radio.checked = options[index] === chosen;
+  };
 }
 
 /** @typedef {{ min: number, max: number, step: number, value: number }} Range */
@@ -87,6 +90,48 @@ export function slider(name, { min, max, step, value }, change, describe = Strin
 }
 
 /**
+ * The slider's position that is nearest to `text`, or its default if that is no number.
+ * @param {Range} range
+ * @param {string | null} text
+ */
+export function positionIn({ min, max, step, value }, text) {
+  const wanted = Number.parseFloat(text ?? "");
+  if (Number.isNaN(wanted)) return value;
+  const notches = Math.round((Math.min(Math.max(wanted, min), max) - min) / step);
+  return Number((min + notches * step).toPrecision(12));
+}
+
+/**
+ * Replaces an input's text, and puts the caret after the part that has changed.
+ * @param {HTMLInputElement | HTMLTextAreaElement} input
+ * @param {string} text
+ */
+export function replaceText(input, text) {
+  const former = input.value;
+  if (former === text) return;
+  let same = 0;
+  while (same < text.length && text.at(-1 - same) === former.at(-1 - same)) same++;
+  input.value = text;
+  if (input === document.activeElement) input.setSelectionRange(text.length - same, text.length - same);
+}
+
+/**
+ * Calls `action` at each edit. Letters that are typed or deleted one by one have a `run`, so they are undone together.
+ * @param {HTMLInputElement | HTMLTextAreaElement} input
+ * @param {(run: string | undefined) => void} action
+ */
+export function onEdit(input, action) {
+  let hadSelection = false;
+  input.addEventListener("beforeinput", () => {
+    hadSelection = input.selectionStart !== input.selectionEnd;
+  });
+  input.addEventListener("input", (event) => {
+    const isOneLetter = event instanceof InputEvent && !hadSelection && (event.data?.length ?? 0) <= 1;
+    action(isOneLetter ? event.inputType : undefined);
+  });
+}
+
+/**
  * Calls `action` when typing rests.
  * @param {HTMLElement} element
  * @param {() => void} action
@@ -105,6 +150,16 @@ export function afterTyping(element, action) {
  */
 export function watchVisibility(element, change) {
   new IntersectionObserver((entries) => change(entries.at(-1)?.isIntersecting ?? false)).observe(element);
+}
+
+/**
+ * At most `digits` digits, with no zeros to pad them.
+ * @param {number} value
+ */
+export function brief(value, digits = 3) {
+  const rounded = Number(value.toPrecision(digits));
+  const isPlain = rounded === 0 || (Math.abs(rounded) >= 1e-3 && Math.abs(rounded) < 1e6);
+  return isPlain ? `${rounded}` : rounded.toExponential().replace("+", "");
 }
 
 /**

@@ -1,11 +1,17 @@
 // The einsum explorer's controls.
 
-import { describe, labelsOf, measure } from "./contraction.js";
-import { abbreviate, afterTyping, create, find, offerChoices, setText, showFault, watchVisibility } from "./dom.js";
-import { highlight, WGSL } from "./highlight.js";
+import { describe, measure } from "./contraction.js";
+import { afterTyping, create, find, offerChoices, onEdit, replaceText, showFault, watchVisibility } from "./dom.js";
+import { showNoResult, showPlan, showResult, showShaders } from "./report.js";
+import { inAscii, labelsOf } from "./subscripts.js";
 import { onRequest } from "./turns.js";
+import { keepWork } from "./work.js";
 
-/** @type {{ name: string, subscripts: string, sizes: Record<string, number> }[]} */
+/** @typedef {{ subscripts: string, sizes: Map<string, string> }} Problem as it is typed, mistakes and all */
+
+/** @typedef {{ name: string, subscripts: string, sizes: Record<string, number> }} Example */
+
+/** @type {[Example, ...Example[]]} */
 const EXAMPLES = [
   { name: "MP2", subscripts: "pqrs,pi,qa,rj,sb->iajb", sizes: { pqrs: 32, ij: 8, ab: 24 } },
   { name: "Matrix chain", subscripts: "ij,jk,kl->il", sizes: { ik: 512, j: 256, l: 16 } },
@@ -14,36 +20,35 @@ const EXAMPLES = [
 ];
 const DEFAULT_SIZE = "16";
 
-/** @param {import("./contraction.js").Contraction} contraction */
-function showPlan({ steps, flops, loopFlops }) {
-  setText("flops", abbreviate(flops));
-  const saving = loopFlops / flops;
-  const times = saving < 1e6 ? saving.toLocaleString("en", { maximumSignificantDigits: 3 }) : saving.toExponential(1);
-  setText("saving", Number.isFinite(saving) ? `${times.replace("+", "")}×` : "–");
-  const dearest = Math.max(1, ...steps.map((step) => step.flops));
-  const rows = steps.map((step) => {
-    const bar = create("span", { className: "bar" });
-    bar.style.width = `${(100 * step.flops) / dearest}%`;
-    const subscripts = create("span", { title: step.kind }, step.subscripts);
-    return create("li", {}, subscripts, bar, create("span", {}, abbreviate(step.flops)));
-  });
-  find("order", HTMLElement).replaceChildren(...rows);
+/** @param {string} typed */
+const distinctLabels = (typed) => [...new Set(labelsOf(inAscii(typed)).inputs.flat())];
+
+/**
+ * @param {Example} example
+ * @returns {Problem}
+ */
+function problemOf({ subscripts, sizes }) {
+  const sizeOf = (/** @type {string} */ label) => Object.entries(sizes).find(([group]) => group.includes(label))?.[1];
+  return { subscripts, sizes: new Map(distinctLabels(subscripts).map((label) => [label, `${sizeOf(label)}`])) };
 }
 
-/** @param {import("../dist/index.js").GeneratedShader[]} shaders */
-function showShaders(shaders, otherwise = "// No kernel runs: the result is a view of the operand.") {
-  const [choice, listing] = [find("shaders", HTMLSelectElement), find("wgsl", HTMLElement)];
-  const options = shaders.map(({ name }, index) => new Option(`${index + 1} of ${shaders.length}: ${name}`));
-  choice.replaceChildren(...options);
-  choice.hidden = shaders.length === 0;
-  const showChosen = () => {
-    highlight(listing, shaders[choice.selectedIndex]?.source ?? otherwise, WGSL);
-    const entryPoint = [...listing.querySelectorAll("span")].find((token) => token.textContent === "@compute");
-    listing.scrollTop = (entryPoint?.offsetTop ?? 0) - 4;
-  };
-  choice.onchange = showChosen;
-  showChosen();
+/**
+ * @param {URLSearchParams} link such as `einsum=ij,j&sizes=i:8,j:32`
+ * @returns {Problem}
+ */
+function readProblem(link) {
+  const subscripts = link.get("einsum")?.replace(/[\r\n]/g, "");
+  if (subscripts === undefined) return problemOf(EXAMPLES[0]);
+  const pairs = (link.get("sizes") ?? "").split(",").map((pair) => pair.split(":"));
+  const sizeOf = (/** @type {string} */ label) => pairs.find(([name]) => name === label)?.[1] ?? DEFAULT_SIZE;
+  return { subscripts, sizes: new Map(distinctLabels(subscripts).map((label) => [label, sizeOf(label)])) };
 }
+
+/** @param {Problem} problem */
+const writeProblem = ({ subscripts, sizes }) => ({
+  einsum: subscripts,
+  sizes: [...sizes].map((pair) => pair.join(":")).join(),
+});
 
 /** @param {import("../dist/index.js").Device} gpu */
 export function startExplorer(gpu) {
@@ -55,27 +60,33 @@ export function startExplorer(gpu) {
   let planned;
   let [isVisible, isMeasured] = [false, false];
 
+  /** @returns {Problem} */
+  const typedProblem = () => ({
+    subscripts: subscripts.value,
+    sizes: new Map(distinctLabels(subscripts.value).map((label) => [label, inputFor(label).value])),
+  });
   const inputFor = (/** @type {string} */ label) => {
-    const input = inputs.get(label) ?? create("input", { type: "number", min: "1", value: DEFAULT_SIZE });
+    const oninput = () => work.record(typedProblem(), `size ${label}`);
+    const input = inputs.get(label) ?? create("input", { type: "number", min: "1", value: DEFAULT_SIZE, oninput });
     inputs.set(label, input);
     return input;
   };
-  const currentLabels = () => [...new Set(labelsOf(subscripts.value).flat())];
-  const showSizes = () =>
-    sizes.replaceChildren(...currentLabels().map((label) => create("label", {}, label, inputFor(label))));
+  const showSizes = () => {
+    const labels = distinctLabels(subscripts.value);
+    sizes.replaceChildren(...labels.map((label) => create("label", {}, label, inputFor(label))));
+    tick(EXAMPLES.find((example) => example.subscripts === subscripts.value));
+  };
 
-  const requestTiming = onRequest(async () => {
+  const requestRun = onRequest(async () => {
     const contraction = planned;
     if (!contraction || !isVisible || isMeasured) return;
     isMeasured = true;
     try {
-      const milliseconds = await measure(gpu, contraction, showShaders);
-      if (contraction !== planned) return;
-      setText("time", `${Number(milliseconds.toPrecision(3))} ms`);
-      setText("time-label", `float32, ${abbreviate((1000 * contraction.flops) / milliseconds, "FLOP/s")}`);
+      const measurement = await measure(gpu, contraction, showShaders);
+      if (contraction === planned) showResult(contraction, measurement);
     } catch (error) {
       if (contraction !== planned) return;
-      setText("time", "–");
+      showNoResult("–");
       showShaders([], "");
       showFault("einsum-message", error);
     }
@@ -85,32 +96,36 @@ export function startExplorer(gpu) {
     let fault;
     [planned, isMeasured] = [undefined, false];
     try {
-      const lengths = new Map(currentLabels().map((label) => [label, inputFor(label).valueAsNumber]));
-      planned = describe(subscripts.value, lengths);
+      const lengths = new Map([...typedProblem().sizes].map(([label, size]) => [label, Number(size)]));
+      planned = describe(inAscii(subscripts.value), lengths);
       showPlan(planned);
-      requestTiming();
+      requestRun();
     } catch (error) {
       fault = error;
     }
-    setText("time", planned ? "…" : "–");
-    setText("time-label", "float32");
+    showNoResult(planned ? "…" : "–");
     showFault("einsum-message", fault, subscripts);
     for (const id of ["plan", "wgsl"]) find(id, HTMLElement).classList.toggle("stale", !planned);
   };
 
-  offerChoices("examples", EXAMPLES, (example) => {
-    subscripts.value = example.subscripts;
-    for (const [labels, size] of Object.entries(example.sizes)) {
-      for (const label of labels) inputFor(label).valueAsNumber = size;
-    }
+  const show = (/** @type {Problem} */ problem) => {
+    replaceText(subscripts, problem.subscripts);
+    for (const [label, size] of problem.sizes) inputFor(label).value = size;
     showSizes();
     update();
+  };
+
+  const tick = offerChoices("examples", EXAMPLES, (example) => work.choose(problemOf(example)));
+  /** @type {import("./work.js").Keeper<Problem>} */
+  const work = keepWork("einsum", { read: readProblem, write: writeProblem, show });
+  onEdit(subscripts, (run) => {
+    showSizes();
+    work.record(typedProblem(), run);
   });
-  subscripts.addEventListener("input", showSizes);
   afterTyping(subscripts, update);
   afterTyping(sizes, update);
   watchVisibility(find("plan", HTMLElement), (visible) => {
     isVisible = visible;
-    requestTiming();
+    requestRun();
   });
 }

@@ -8,12 +8,11 @@ export const FORMULA = new RegExp(`(?<comment>#.*)|${NUMBER}|${CALL}`, "gi");
 export const WGSL = new RegExp(`(?<comment>//.*)|${KEYWORD}|${NUMBER}|${CALL}`, "g");
 
 /**
- * Shows `source`, with each match of `tokens` in the class that its group names.
- * @param {HTMLElement} element
+ * `source`, with each match of `tokens` in the class that its group names.
  * @param {string} source
  * @param {RegExp} tokens
  */
-export function highlight(element, source, tokens) {
+export function highlight(source, tokens) {
   const pieces = document.createDocumentFragment();
   let end = 0;
   for (const match of source.matchAll(tokens)) {
@@ -22,5 +21,5 @@ export function highlight(element, source, tokens) {
     end = match.index + match[0].length;
   }
   pieces.append(source.slice(end));
-  element.replaceChildren(pieces);
+  return pieces;
 }

@@ -5,12 +5,16 @@ import { inTurn } from "./turns.js";
 
 const REPORT_MILLISECONDS = 500;
 const MAX_STROKES_PER_FRAME = 8;
-const BLOWN_UP = "The field is no longer finite. Change the formula or a parameter, and it starts again.";
+const BLOWN_UP = "The field is no longer finite. Change the formula or a slider, or press Reset.";
+
+/** @typedef {import("./simulation.js").Simulation} Simulation */
 
 /**
  * @typedef {object} Audience
- * @property {(simulation: import("./simulation.js").Simulation) => void} draw
- * @property {(stepsPerSecond: number) => void} report
+ * @property {(simulation: Simulation) => void} draw
+ * @property {() => void} shown hears that a frame is on the screen, with nothing left to wait for
+ * @property {(simulation: Simulation, low: number, high: number) => void} survey hears of the drawn field's extremes
+ * @property {(stepsPerSecond: number, cellsPerSecond: number) => void} report
  * @property {(error: unknown) => void} fail
  */
 
@@ -20,7 +24,7 @@ export class Player {
   isPaused = false;
   isVisible = false;
   hasFailed = false;
-  /** @type {import("./simulation.js").Simulation | undefined} */
+  /** @type {Simulation | undefined} */
   simulation;
 
   #gpu;
@@ -29,6 +33,7 @@ export class Player {
   /** @type {import("./brush.js").Stroke[]} */
   #strokes = [];
   #isLooping = false;
+  #isLost = false;
   #needsFrame = false;
   #tally = { steps: 0, milliseconds: 0 };
 
@@ -39,6 +44,9 @@ export class Player {
   constructor(gpu, audience) {
     this.#gpu = gpu;
     this.#audience = audience;
+    gpu.lost.then(() => {
+      this.#isLost = true;
+    });
   }
 
   get #isStepping() {
@@ -64,7 +72,7 @@ export class Player {
     if (this.#isLooping) return;
     this.#isLooping = true;
     let previous;
-    while (this.isVisible && (this.#needsFrame || this.#isStepping)) {
+    while (this.isVisible && !this.#isLost && (this.#needsFrame || this.#isStepping)) {
       const now = await new Promise(requestAnimationFrame);
       const elapsed = now - (previous ?? now);
       previous = now;
@@ -76,7 +84,7 @@ export class Player {
     }
     this.#isLooping = false;
     this.#tally = { steps: 0, milliseconds: 0 };
-    this.#audience.report(0);
+    this.#audience.report(0, 0);
   }
 
   /** @param {number} elapsed milliseconds since the last frame */
@@ -89,14 +97,19 @@ export class Player {
     simulation.advance(steps);
     this.#audience.draw(simulation);
     await this.#gpu.gpuDevice.queue.onSubmittedWorkDone();
-    if (!this.#isStepping) return this.#audience.report(0);
+    // The first step compiles shaders of its own.
+    if (steps > 0 || !this.#isStepping) this.#audience.shown();
+    if (!this.#isStepping) return this.#audience.report(0, 0);
     this.#pacer.record(steps, performance.now() - start);
 
     this.#tally.steps += steps;
     this.#tally.milliseconds += elapsed;
     if (this.#tally.milliseconds < REPORT_MILLISECONDS) return;
-    this.#audience.report((1000 * this.#tally.steps) / this.#tally.milliseconds);
+    const rate = (1000 * this.#tally.steps) / this.#tally.milliseconds;
+    this.#audience.report(rate, rate * simulation.shape[0] * simulation.shape[1]);
     this.#tally = { steps: 0, milliseconds: 0 };
-    if (!(await simulation.isFinite())) throw new Error(BLOWN_UP);
+    const { low, high } = await simulation.extremes();
+    if (!Number.isFinite(high - low)) throw new Error(BLOWN_UP);
+    this.#audience.survey(simulation, low, high);
   }
 }

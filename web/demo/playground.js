@@ -1,26 +1,24 @@
-// The stencil playground's controls.
+// The stencil playground's controls. They change the settings, and `apply` brings the simulation into line with those.
 
 import { listenForStrokes } from "./brush.js";
-import { abbreviate, afterTyping, find, offerChoices, setText, showFault, slider, watchVisibility } from "./dom.js";
-import { FORMULA, highlight } from "./highlight.js";
+import { afterTyping, find, offerChoices, onEdit, replaceText, setText, slider, watchVisibility } from "./dom.js";
+import { colourFormula, showFeedback } from "./editor.js";
 import { Player } from "./player.js";
 import { PRESETS } from "./presets.js";
-import { createScreen } from "./screen.js";
+import { BOUNDARIES, readSettings, SPEED, slidersOf, writeSettings } from "./settings.js";
 import { Simulation } from "./simulation.js";
-import { inTurn } from "./turns.js";
+import { announce, createStage, shapeFor } from "./stage.js";
+import { onRequest } from "./turns.js";
+import { keepWork } from "./work.js";
 
-/** The speed slider counts doublings of a preset's own rate. Its far end is as fast as the adapter can go. */
-const SPEED = { min: -3, max: 6, step: 1, value: 0 };
+/** @typedef {import("./settings.js").Settings} Settings */
 
-/**
- * The uniforms of field.wgsl.
- * @param {import("./presets.js").Look} look
- * @param {[number, number]} shape
- */
-function settingsOf({ range, colours, relief, contours }, [rows, columns]) {
-  const channels = colours.flatMap((colour) => [16, 8, 0, 0].map((shift) => ((colour >> shift) & 255) / 255));
-  return [columns, rows, ...range, ...channels, relief, contours];
-}
+/** @param {number} doublings */
+const describeSpeed = (doublings) => (doublings === SPEED.max ? "max" : `${2 ** doublings}×`);
+
+/** @param {Settings} settings */
+const rateOf = ({ preset, sliders: { speed = 0 } }) =>
+  speed === SPEED.max ? Number.POSITIVE_INFINITY : preset.rate * 2 ** speed;
 
 /** @param {import("../dist/index.js").Device} gpu */
 export async function startPlayground(gpu) {
@@ -28,92 +26,123 @@ export async function startPlayground(gpu) {
   const formula = find("formula", HTMLTextAreaElement);
   const boundary = find("boundary", HTMLSelectElement);
   const pause = find("pause", HTMLButtonElement);
+  const hint = find("hint", HTMLElement);
+  const stage = await createStage(gpu, canvas);
+  const player = new Player(gpu, stage);
 
-  /** @type {[number, number]} */
-  const shape = gpu.info.software || canvas.clientWidth < 500 ? [192, 288] : [288, 432];
-  const draw = await createScreen(gpu.gpuDevice, canvas, "field.wgsl");
-  const showMessage = (/** @type {unknown} */ error) => showFault("formula-message", error, formula);
-  const player = new Player(gpu, {
-    draw(simulation) {
-      // Shading costs a software adapter more than stepping does, so it gets fewer pixels.
-      const sharpest = gpu.info.software ? 2 * shape[1] : 2048;
-      const width = Math.max(1, Math.min(Math.round(canvas.clientWidth * devicePixelRatio), sharpest));
-      if (canvas.width !== width) Object.assign(canvas, { width, height: Math.ceil((width * shape[0]) / shape[1]) });
-      draw(simulation.buffer, settingsOf(simulation.look, shape));
-    },
-    report(rate) {
-      setText("step-rate", Math.round(rate).toLocaleString("en"));
-      setText("cell-rate", abbreviate(rate * shape[0] * shape[1]));
-    },
-    fail: showMessage,
+  let settings = readSettings(new URLSearchParams());
+  let applied = settings;
+  let needsReset = false;
+
+  /** It keeps the simulation while the preset is the same. */
+  const simulationOf = (/** @type {import("./presets.js").Preset} */ preset) => {
+    const former = player.simulation;
+    if (former?.preset === preset) {
+      if (needsReset) former.reset();
+      else if (player.hasFailed) former.rewind();
+      return former;
+    }
+    player.simulation = new Simulation(gpu, preset, shapeFor(gpu, canvas, preset));
+    former?.dispose();
+    announce(player.simulation);
+    return player.simulation;
+  };
+
+  const apply = onRequest(async () => {
+    const wanted = settings;
+    try {
+      const simulation = simulationOf(wanted.preset);
+      needsReset = player.hasFailed = false;
+      setText("field-note", "");
+      simulation.setParameters(wanted.sliders);
+      player.rate = rateOf(wanted);
+      const mistake = await simulation.setFormula(wanted.formula, wanted.boundary);
+      if (wanted.formula !== applied.formula || wanted.boundary !== applied.boundary) player.forgetPace();
+      if (wanted.formula === settings.formula) showFeedback(wanted, mistake);
+      applied = wanted;
+    } catch (error) {
+      player.hasFailed = true;
+      stage.fail(error);
+    }
+    player.wake();
   });
 
-  /** Makes a change between two frames. It also revives a simulation that has failed. */
-  const change = (/** @type {(simulation: Simulation) => unknown} */ action) =>
-    inTurn(async () => {
-      if (!player.simulation) return;
-      await action(player.simulation);
-      if (player.hasFailed) {
-        player.simulation.reset();
-        player.hasFailed = false;
-        showMessage(undefined);
-      }
-      player.wake();
-    }).catch(showMessage);
+  /**
+   * @param {Partial<Settings>} changes
+   * @param {string} [run]
+   */
+  const change = (changes, run) => {
+    settings = { ...settings, ...changes };
+    work.record(settings, run);
+  };
 
-  const applyFormula = () =>
-    change(async (simulation) => {
-      await simulation.setFormula(formula.value, boundary.value);
-      player.forgetPace();
-      showMessage(undefined);
-    });
-  // The last line break would otherwise take no room.
-  const colourFormula = () => highlight(find("formula-colours", HTMLElement), `${formula.value}\n`, FORMULA);
-
-  offerChoices("presets", PRESETS, (preset) => {
-    formula.value = preset.formula;
-    boundary.value = preset.boundary;
-    colourFormula();
+  /** @type {import("./work.js").Format<Settings>["show"]} */
+  const show = (shown, isAfresh) => {
+    settings = shown;
+    needsReset ||= isAfresh;
+    const { preset } = settings;
+    tick(preset);
+    replaceText(formula, settings.formula);
+    colourFormula(settings.formula);
+    boundary.value = settings.boundary;
+    boundary.disabled = preset.Flow !== undefined;
     setText("field-names", Object.keys(preset.fields).join(", "));
-    const setSpeed = (/** @type {number} */ doublings) => {
-      player.rate = doublings === SPEED.max ? Number.POSITIVE_INFINITY : preset.rate * 2 ** doublings;
-    };
-    setSpeed(SPEED.value);
-    find("parameters", HTMLElement).replaceChildren(
-      ...Object.entries(preset.parameters).map(([name, range]) =>
-        slider(name, range, (value) => change((simulation) => simulation.setParameter(name, value))),
-      ),
-      slider("speed", SPEED, setSpeed, (doublings) => (doublings === SPEED.max ? "max" : `${2 ** doublings}×`)),
-    );
-    inTurn(() => {
-      const simulation = new Simulation(gpu, preset, shape);
-      player.simulation?.dispose();
-      player.simulation = simulation;
-    }).then(applyFormula, showMessage);
-  });
+    setText("neighbour", `${preset.look.field}[-1,\u00a00]`);
+    const sliders = slidersOf(preset).map(([name, range]) => {
+      const move = (/** @type {number} */ value) => {
+        change({ sliders: { ...settings.sliders, [name]: value } }, `slider ${name}`);
+        apply();
+      };
+      const value = settings.sliders[name] ?? range.value;
+      return slider(name, { ...range, value }, move, range === SPEED ? describeSpeed : String);
+    });
+    find("parameters", HTMLElement).replaceChildren(...sliders);
+    apply();
+  };
 
-  formula.addEventListener("input", colourFormula);
-  afterTyping(formula, applyFormula);
-  boundary.addEventListener("change", applyFormula);
-  find("reset", HTMLElement).addEventListener("click", () => change((simulation) => simulation.reset()));
+  boundary.append(...BOUNDARIES.map((mode) => new Option(mode)));
+  const tick = offerChoices("presets", PRESETS, ({ name }) =>
+    work.choose(readSettings(new URLSearchParams({ stencil: name }))),
+  );
+  const work = keepWork("stencil", { read: readSettings, write: writeSettings, show });
+
+  onEdit(formula, (run) => {
+    change({ formula: formula.value }, run);
+    colourFormula(formula.value);
+  });
+  afterTyping(formula, apply);
+  formula.addEventListener("focus", () => player.simulation?.beginEdit());
+  boundary.addEventListener("change", () => {
+    change({ boundary: boundary.value });
+    apply();
+  });
+  find("reset", HTMLElement).addEventListener("click", () => {
+    needsReset = true;
+    apply();
+  });
 
   const setPaused = (/** @type {boolean} */ isPaused) => {
     player.isPaused = isPaused;
     pause.textContent = isPaused ? "Run" : "Pause";
+    find("paused", HTMLElement).hidden = !isPaused;
     player.wake();
   };
   pause.addEventListener("click", () => setPaused(!player.isPaused));
   setPaused(matchMedia("(prefers-reduced-motion: reduce)").matches);
 
-  const hint = find("hint", HTMLElement);
-  listenForStrokes(canvas, shape, (stroke) => {
-    hint.hidden = true;
-    player.paint(stroke);
-  });
+  listenForStrokes(
+    canvas,
+    () => player.simulation?.shape ?? [1, 1],
+    (stroke) => {
+      hint.hidden = true;
+      if (!player.hasFailed) setText("field-note", "");
+      player.paint(stroke);
+    },
+  );
   watchVisibility(canvas, (isVisible) => {
     player.isVisible = isVisible;
     player.wake();
   });
-  setText("grid-size", `${shape[1]} × ${shape[0]}`);
-  hint.hidden = find("readout", HTMLElement).hidden = false;
+  if (matchMedia("(pointer: coarse)").matches) hint.textContent = "Drag sideways to paint";
+  hint.hidden = false;
 }

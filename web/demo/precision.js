@@ -1,9 +1,10 @@
 // One cancelling polynomial, evaluated over the complex plane in two precisions.
 
 import * as nd from "../dist/index.js";
-import { find, setText, showFault, slider, watchVisibility } from "./dom.js";
+import { find, positionIn, setText, showFault, slider, watchVisibility } from "./dom.js";
 import { createScreen } from "./screen.js";
 import { onRequest } from "./turns.js";
+import { keepWork } from "./work.js";
 
 /** Those of (z - 1)⁷, from the highest power down. They are exact in both precisions. */
 const COEFFICIENTS = [1, -7, 21, -35, 35, -21, 7, -1];
@@ -93,7 +94,20 @@ export async function startComparison(gpu) {
     radius = 10 ** -zoom;
     requestPictures();
   };
-  find("radius", HTMLElement).append(slider("r", ZOOM, zoomTo, (zoom) => (10 ** -zoom).toPrecision(2)));
+  /** @type {import("./work.js").Keeper<number>} */
+  const work = keepWork("precision", {
+    read: (link) => positionIn(ZOOM, link.get("precision")),
+    write: (zoom) => ({ precision: `${zoom}` }),
+    show(value) {
+      const move = (/** @type {number} */ zoom) => {
+        work.record(zoom, "slider");
+        zoomTo(zoom);
+      };
+      const describe = (/** @type {number} */ zoom) => (10 ** -zoom).toPrecision(2);
+      find("radius", HTMLElement).replaceChildren(slider("r", { ...ZOOM, value }, move, describe));
+      zoomTo(value);
+    },
+  });
   watchVisibility(find("float64", HTMLElement), (visible) => {
     isVisible = visible;
     requestPictures();

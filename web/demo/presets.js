@@ -1,3 +1,5 @@
+import { Flow } from "./turbulence.js";
+
 /**
  * @typedef {object} Look
  * @property {string} field the one that is drawn
@@ -21,6 +23,7 @@
  * @property {Record<string, import("./dom.js").Range>} parameters
  * @property {string} brush the painted fields. `stroke` and `tip` are squared distances from those, in brush radii
  * @property {string} boundary
+ * @property {typeof Flow} [Flow] it moves the drawn field before each step of the formula, in a box that wraps
  * @property {number} rate steps a second
  * @property {Look} look
  */
@@ -165,14 +168,16 @@ u + alpha * (across + down)`,
   },
   {
     name: "Spirals",
+    // The phase turns by a true rotation. An Euler step would also stretch it, and blow up at a high rate and twist.
     formula: `# Ginzburg-Landau, for u + iv
 m = u * u + v * v
-f = rate * (u - m * (u - twist * v))
-g = rate * (v - m * (v + twist * u))
-du = f + 0.2 * laplacian(u)
-dv = g + 0.2 * laplacian(v)
+gain = 1 + rate * (1 - m)
+c = gain * cos(rate * twist * m)
+s = gain * sin(rate * twist * m)
+p = u + 0.2 * laplacian(u)
+q = v + 0.2 * laplacian(v)
 
-u + du, v + dv`,
+c * p + s * q, c * q - s * p`,
     fields: {
       u: (x, y, rows) => 0.9 * Math.cos(spiralPhase(x, y, rows)),
       v: (x, y, rows) => 0.9 * Math.sin(spiralPhase(x, y, rows)),
@@ -189,6 +194,33 @@ u + du, v + dv`,
       range: [-1, 1],
       colours: [0x0b0a24, 0x26206b, 0x6a3a9c, 0xc8558f, 0xf7927a, 0xfde3b8],
       relief: 4,
+      contours: 0,
+    },
+  },
+  {
+    name: "Turbulence",
+    formula: `# FFTs carry the vorticity w along its
+# own flow. Then this stirs and slows it
+t = dt * step
+a = sin(6 * pi * x + 2 * t)
+b = cos(4 * pi * y + 3 * sin(t))
+
+w + dt * (stir * a * b - drag * w)`,
+    fields: { w: () => 0 },
+    parameters: {
+      stir: { min: 0, max: 20, step: 0.5, value: 6 },
+      drag: { min: 0, max: 0.5, step: 0.01, value: 0.06 },
+      viscosity: { min: 0.25, max: 4, step: 0.05, value: 1 },
+    },
+    brush: "w + exp(-stroke / 3) * (30 - w)",
+    boundary: "wrap",
+    Flow,
+    rate: 90,
+    look: {
+      field: "w",
+      range: [-13, 13],
+      colours: [0xc9f7f0, 0x1f9bc0, 0x0a1c3d, 0x2a0f2e, 0xdb5a35, 0xffe9a8],
+      relief: 2,
       contours: 0,
     },
   },

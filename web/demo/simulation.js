@@ -1,6 +1,7 @@
 // A preset's arrays, and all that ndgpu does to them in the playground.
 
 import * as nd from "../dist/index.js";
+import { compile, Mistake } from "./formula.js";
 
 const STROKE = `dx = x1 - x0; dy = y1 - y0
 along = clip(((column - x0) * dx + (row - y0) * dy) / (dx * dx + dy * dy + 1e-6), 0, 1)
@@ -15,13 +16,29 @@ tip = ((column - x1) ** 2 + (row - y1) ** 2) / radius ** 2`;
 const mapValues = (record, change) =>
   Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
 
+/**
+ * Whether a field with these extremes is drawn in one colour.
+ * @param {import("./presets.js").Look} look
+ * @param {number} low
+ * @param {number} high
+ */
+export function isBlank({ range: [first, last] }, low, high) {
+  return Math.min(high, last) - Math.max(low, first) < 0.02 * (last - first);
+}
+
+/**
+ * Half-typed formulas run too, and may wreck the fields. So an edit starts with a checkpoint, and each formula of that
+ * edit starts from there.
+ */
 export class Simulation {
   #gpu;
-  #preset;
-  #shape;
   #own;
-  /** @type {nd.Stepper | undefined} */
-  #stepper;
+  #drawn;
+  #flow;
+  /** @type {{ stepper: nd.Stepper, formula: string, boundary: string } | undefined} */
+  #running;
+  #checkpointStep = 0;
+  #needsCheckpoint = true;
 
   /**
    * @param {nd.Device} gpu
@@ -30,11 +47,12 @@ export class Simulation {
    */
   constructor(gpu, preset, shape) {
     this.#gpu = gpu;
-    this.#preset = preset;
-    this.#shape = shape;
+    this.preset = preset;
+    this.shape = shape;
     const [rows, columns] = shape;
     this.#own = nd.scope(() => ({
-      fields: mapValues(preset.fields, (seed) => this.#sample(seed)),
+      fields: mapValues(preset.fields, () => gpu.zeros(shape, "float32")),
+      checkpoint: mapValues(preset.fields, () => gpu.zeros(shape, "float32")),
       fixed: {
         // These are read-only, so a formula that lists too many new values is refused.
         x: gpu.linspace(-1, 1, columns, "float32").broadcastTo(shape),
@@ -49,70 +67,126 @@ export class Simulation {
         column: gpu.arange(0.5, columns, 1, "float32"),
       },
     }));
-    const drawn = /** @type {nd.NDArray} */ (this.#own.fields[preset.look.field]);
-    this.buffer = drawn.shareBuffer().buffer;
-    this.look = preset.look;
+    this.#flow = preset.Flow && new preset.Flow(gpu, shape);
+    this.#drawn = /** @type {nd.NDArray} */ (this.#own.fields[preset.look.field]);
+    this.buffer = this.#drawn.shareBuffer().buffer;
+    this.reset();
   }
 
   /** @param {import("./presets.js").Seed} seed */
   #sample(seed) {
-    const [rows, columns] = this.#shape;
+    const [rows, columns] = this.shape;
     const cells = new Float32Array(rows * columns).map((_, cell) =>
       seed((cell % columns) - (columns - 1) / 2, Math.floor(cell / columns) - (rows - 1) / 2, rows),
     );
-    return this.#gpu.array(cells, this.#shape);
+    return this.#gpu.array(cells, this.shape);
+  }
+
+  /** The next formula starts from the fields as they are then. */
+  beginEdit() {
+    this.#needsCheckpoint = true;
   }
 
   /**
-   * If it throws, the formula from before stays in force.
+   * If the formula has a mistake, it gives that, and the last one that works with this boundary runs in its place.
    * @param {string} formula
    * @param {string} boundary
    */
   async setFormula(formula, boundary) {
-    const { fields, fixed, parameters } = this.#own;
-    // A software adapter would stall the picture while it compiled the large shader that fuses steps.
-    const options = this.#gpu.info.software ? { boundary, fuse: false } : { boundary };
-    const stepper = await nd.createStepper(formula, { ...fields, ...fixed, ...parameters }, options);
-    stepper.step = this.#stepper?.step ?? 0;
-    this.#stepper?.dispose();
-    this.#stepper = stepper;
+    /** @type {Mistake | undefined} */
+    let mistake;
+    for (const text of new Set([formula, this.#running?.formula ?? formula, this.preset.formula])) {
+      try {
+        await this.#run(text, boundary);
+        break;
+      } catch (error) {
+        if (!(error instanceof Mistake)) throw error;
+        mistake ??= error;
+      }
+    }
+    return mistake;
   }
 
   /**
-   * @param {string} name
-   * @param {number} value
+   * @param {string} formula
+   * @param {string} boundary
    */
-  setParameter(name, value) {
-    this.#own.parameters[name]?.assign(value);
+  async #run(formula, boundary) {
+    const former = this.#running;
+    if (former?.formula === formula && former.boundary === boundary) return;
+    const { fields, fixed, parameters } = this.#own;
+    const names = { ...fields, ...fixed, ...parameters, ...(this.#flow && { dt: this.#flow.dt }) };
+    // A software adapter would stall the picture while it compiled the large shader that fuses steps.
+    const options = this.#gpu.info.software ? { boundary, fuse: false } : { boundary };
+    const stepper = await compile(formula, Object.keys(fields), (text) => nd.createStepper(text, names, options));
+    stepper.step = former?.stepper.step ?? 0;
+    former?.stepper.dispose();
+    this.#running = { stepper, formula, boundary };
+    if (!former || former.formula === formula) return;
+    if (this.#needsCheckpoint && (await this.#isWorthKeeping())) this.#saveCheckpoint();
+    else this.rewind();
+    this.#needsCheckpoint = false;
+  }
+
+  /** An earlier edit may have been left half done, with the field erased or on its way to infinity. */
+  async #isWorthKeeping() {
+    const { low, high } = await this.extremes();
+    const { look } = this.preset;
+    return !isBlank(look, low, high) && high - low < 100 * (look.range[1] - look.range[0]);
+  }
+
+  #saveCheckpoint() {
+    for (const [name, field] of Object.entries(this.#own.fields)) this.#own.checkpoint[name]?.assign(field);
+    this.#checkpointStep = this.#running?.stepper.step ?? 0;
+  }
+
+  /** Goes back to the checkpoint. */
+  rewind() {
+    for (const [name, saved] of Object.entries(this.#own.checkpoint)) this.#own.fields[name]?.assign(saved);
+    if (this.#running) this.#running.stepper.step = this.#checkpointStep;
+  }
+
+  /** @param {Record<string, number>} values */
+  setParameters(values) {
+    for (const [name, value] of Object.entries(values)) this.#own.parameters[name]?.assign(value);
   }
 
   reset() {
-    for (const [name, seed] of Object.entries(this.#preset.fields)) {
+    for (const [name, seed] of Object.entries(this.preset.fields)) {
       nd.scope(() => this.#own.fields[name]?.assign(this.#sample(seed)));
     }
-    if (this.#stepper) this.#stepper.step = 0;
+    this.#flow?.seed(this.#drawn);
+    if (this.#running) this.#running.stepper.step = 0;
+    this.#saveCheckpoint();
   }
 
   /** @param {import("./brush.js").Stroke} stroke */
   paint({ from, to }) {
     const { fields, places, kernels } = this.#own;
-    const ends = { x0: from.x, y0: from.y, x1: to.x, y1: to.y, radius: this.#shape[0] / 36 };
+    const ends = { x0: from.x, y0: from.y, x1: to.x, y1: to.y, radius: this.shape[0] / 36 };
     kernels.brush.run({ ...fields, ...places, ...ends }, { out: Object.values(fields) });
+    this.beginEdit();
   }
 
   /** @param {number} steps */
   advance(steps) {
-    this.#stepper?.queue(steps);
+    const stepper = this.#running?.stepper;
+    if (!this.#flow) return stepper?.queue(steps);
+    for (let step = 0; step < steps; step++) {
+      this.#flow.advance(this.#drawn, /** @type {nd.NDArray} */ (this.#own.parameters.viscosity));
+      stepper?.queue(1);
+    }
   }
 
-  /** Nothing else is ever read back. */
-  async isFinite() {
-    const verdicts = nd.scope(() => Object.values(this.#own.fields).map((field) => nd.isfinite(field).all().item()));
-    return (await Promise.all(verdicts)).every(Boolean);
+  /** Those of the drawn field, or NaN if it holds one. Nothing else is ever read back. */
+  async extremes() {
+    const [low, high] = await Promise.all(nd.scope(() => [this.#drawn.min().item(), this.#drawn.max().item()]));
+    return { low: Number(low), high: Number(high) };
   }
 
   dispose() {
-    this.#stepper?.dispose();
+    this.#running?.stepper.dispose();
+    this.#flow?.dispose();
     for (const group of Object.values(this.#own)) {
       for (const resource of Object.values(group)) resource.dispose();
     }

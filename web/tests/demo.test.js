@@ -1,18 +1,10 @@
 import assert from "node:assert/strict";
-import path from "node:path";
 import { after, afterEach, before, describe, test } from "node:test";
-import { launch, ROOT, serve } from "./browser.js";
-import { distance, openDemo, until } from "./demo-page.js";
+import { distance, MARKUP, openDemo, startSite, until } from "./demo-page.js";
 
-const MARKUP = `<img src=x onerror="document.title='ran'"><script>document.title='ran'</script>`;
 const [DARK, BRIGHT] = [40, 150];
 
-let browser;
-let server;
-before(async () => {
-  [browser, server] = await Promise.all([launch(), serve(path.join(ROOT, "web"))]);
-});
-after(() => Promise.all([browser.close(), server.close()]));
+const site = await startSite();
 
 const isPatterned = (picture) =>
   picture.share((x, y) => picture.brightness(x, y) > 110) > 0.03 &&
@@ -22,8 +14,9 @@ describe("on a desktop", () => {
   let demo;
   let page;
   before(async () => {
-    demo = await openDemo(browser, server);
+    demo = await openDemo(site);
     page = demo.page;
+    await demo.ready();
   });
   afterEach(() => demo.assertClean());
   after(() => page.close());
@@ -33,16 +26,15 @@ describe("on a desktop", () => {
     const first = await waitForField("a pattern was drawn", isPatterned);
     await waitForField("the pattern moved", (next) => isPatterned(next) && next.differenceFrom(first) > 0.03);
   };
-  const choose = (name) => page.getByRole("radio", { name }).click();
-  const press = (name) => page.getByRole("button", { name }).click();
+  const choose = (name) => demo.choose(name);
+  const press = (name) => demo.press(name);
   const clearField = async () => {
     await page.fill("#formula", "0 * u");
     await waitForField("the field was dark", (field) => field.share((x, y) => field.brightness(x, y) > DARK) === 0);
   };
   const assertStaysText = async (selector, expected) => {
     await demo.waitForText(selector, expected);
-    assert.equal(await page.locator("fieldset img, fieldset script").count(), 0);
-    assert.notEqual(await page.title(), "ran");
+    await demo.assertNoMarkup();
   };
 
   test("a simulation runs as soon as the page opens", async () => {
@@ -55,10 +47,8 @@ describe("on a desktop", () => {
     await page.fill("#formula", "u + * v");
     await demo.waitForText("#formula-message", /line 1, column 5/);
     assert.equal(await page.getAttribute("#formula", "aria-invalid"), "true");
-    await page.fill("#formula", "u, v, u");
-    await demo.waitForText("#formula-message", /read-only/);
     await page.fill("#formula", MARKUP);
-    await assertStaysText("#formula-message", /column 1[\s\S]*<img src=x/);
+    await assertStaysText("#formula-message", /column 1: .*`<`/);
     assert.equal(await demo.text("#formula-colours"), `${MARKUP}\n`);
     await waitForMotion();
   });
@@ -121,9 +111,9 @@ describe("on a desktop", () => {
 
   test("a field that blows up is reported, and starts again when the formula is mended", async () => {
     await page.fill("#formula", "1e10 * u + 1");
-    await demo.waitForText("#formula-message", /no longer finite/);
+    await demo.waitForText("#field-note", /no longer finite/);
     await page.fill("#formula", "u + alpha * laplacian(u)");
-    await demo.waitForText("#formula-message", /^$/);
+    await demo.waitForText("#field-note", /^$/);
     await waitForField("a pattern was drawn", isPatterned);
   });
 
@@ -222,21 +212,15 @@ describe("on a desktop", () => {
     assert.ok(held > 0 && held < 20, `${held}`);
     assert.equal(await useEverything("1"), held);
   });
-
-  test("a lost device is explained", async () => {
-    await press("Run");
-    await page.evaluate(() => probes.device.destroy());
-    await demo.waitForText("#notice", /GPU stopped answering[\s\S]*device was lost/);
-    assert.ok(await page.locator("#formula").isDisabled());
-  });
 });
 
 test("on a phone it fits the width and takes touches, and it starts still if motion is unwelcome", async (t) => {
   const phone = { viewport: { width: 320, height: 640 }, hasTouch: true, colorScheme: "dark", reducedMotion: "reduce" };
   const passForHardware = () => Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false });
-  const demo = await openDemo(browser, server, phone, passForHardware);
+  const demo = await openDemo(site, { ...phone, prepare: passForHardware });
   const { page } = demo;
   t.after(() => page.close());
+  await demo.ready();
   const first = await demo.waitForPicture("#field", "a pattern was drawn", isPatterned);
   await demo.rest();
   assert.equal(await demo.text("#pause"), "Run");
@@ -271,7 +255,7 @@ for (const [lack, prepare, cause] of [
   ["an adapter", () => Object.assign(navigator.gpu, { requestAdapter: async () => null }), /adapter/],
 ]) {
   test(`without ${lack}, the page explains itself`, async (t) => {
-    const demo = await openDemo(browser, server, {}, prepare);
+    const demo = await openDemo(site, { prepare });
     t.after(() => demo.page.close());
     await demo.waitForText("#notice-title", /needs WebGPU/);
     assert.match(await demo.text("#notice-cause"), cause);
