@@ -85,8 +85,9 @@ build_python_package() {
     cargo build --locked --workspace --all-features --lib
     built=$target/debug/lib_ndgpu.so
     [[ $OSTYPE != darwin* ]] || built=${built%.so}.dylib
-    install "$built" bindings/python/python/ndgpu/_ndgpu.abi3.so
-    install -m 644 bindings/c/include/*.h bindings/python/python/ndgpu/include/
+    # Tests that run beside this call may be using them.
+    install -C "$built" bindings/python/python/ndgpu/_ndgpu.abi3.so
+    install -C -m 644 bindings/c/include/*.h bindings/python/python/ndgpu/include/
     export PYTHONPATH=$root/bindings/python/python
 }
 
