@@ -32,6 +32,9 @@ def test_an_image_reads_as_sasdata_reads_it(path):
         # sasdata divides millimetres by 100 for metres, so its angles are ten times too large.
         most = 4 * np.pi / other.source.wavelength
         other.qx_data, other.qy_data = (most * np.sin(np.arcsin(q / most) / 10) for q in (other.qx_data, other.qy_data))
+    if path.name == "BAM_2D.h5":
+        # Its intensities are in 1/m, which sasdata leaves as they are.
+        other.data, other.err_data = other.data / 100, other.err_data / 100
     for mine, expected in (ours.qx, other.qx_data), (ours.qy, other.qy_data), (ours.intensity, other.data):
         np.testing.assert_allclose(mine[kept], expected, rtol=1e-14, atol=1e-16)
     np.testing.assert_array_equal(ours.active[kept], other.mask)

@@ -57,7 +57,7 @@ def test_an_example_reads_as_sasdata_reads_it(path):
             if other is None or not other.any():
                 assert mine is None
             else:
-                np.testing.assert_allclose(mine, other, rtol=1e-15)
+                np.testing.assert_allclose(mine, other, rtol=rounding)
 
 
 def test_an_example_that_sasdata_cannot_read():
