@@ -155,8 +155,8 @@ def test_a_result_is_saved_loaded_and_drawn(tmp_path):
         loaded.minos()
     with pytest.raises(ValueError, match="model or data differ"):
         fit.FitResult.load(path, fit.Cost("uml", pdf, fit.DataSet({x: EVENTS[1:]})))
-    with pytest.raises(ValueError, match="version 2"):
-        fit.FitResult.from_json(json.dumps(json.loads(path.read_text()) | {"version": 2}))
+    with pytest.raises(ValueError, match="version 9"):
+        fit.FitResult.from_json(json.dumps(json.loads(path.read_text()) | {"version": 9}))
     fit.FitResult.load(path, cost).plot(tmp_path / "fit.svg", bins=20)
     assert all(text in (tmp_path / "fit.svg").read_text() for text in ("pull", "peak", "events / 0.5"))
 

@@ -78,8 +78,8 @@ fn a_result_has_profiles_a_file_and_a_figure() {
 
     let loaded = FitResult::from_json(&result.to_json()).unwrap();
     assert_eq!((&loaded.estimates, &loaded.covariance), (&result.estimates, &result.covariance));
-    let newer = result.to_json().replace("\"version\": 1", "\"version\": 2");
-    assert_error(FitResult::from_json(&newer), ErrorKind::Format, &["version 2"]);
+    let newer = result.to_json().replace("\"version\": 1", "\"version\": 9");
+    assert_error(FitResult::from_json(&newer), ErrorKind::Format, &["version 9"]);
 
     let series = result.figure(&Projection { bins: 2, ..Projection::default() }).unwrap().series.remove(0);
     let expected = 6.0 * (1.0 + libm::erf((5000.0 - mean) / deviation / 2f64.sqrt()));
