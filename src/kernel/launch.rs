@@ -67,6 +67,8 @@ pub(crate) struct Launch {
     /// Further run-time parameters, by name.
     pub words: SmallVec<[(&'static str, u32); 2]>,
     pub faults: Vec<Error>,
+    /// Whether a formula has a long path for unusual arguments.
+    pub has_rare_paths: bool,
 }
 
 impl Launch {
@@ -77,13 +79,23 @@ impl Launch {
 
     pub fn over(extents: Dims, accesses: Vec<Access>) -> Self {
         let (granules, parallel_rank) = (smallvec![1; extents.len()], extents.len());
-        Self { extents, granules, parallel_rank, accesses, scalars: smallvec![], words: smallvec![], faults: vec![] }
+        Self {
+            extents,
+            granules,
+            parallel_rank,
+            accesses,
+            scalars: smallvec![],
+            words: smallvec![],
+            faults: vec![],
+            has_rare_paths: false,
+        }
     }
 
     /// Adds a formula's scalars and faults, after any that it has.
     pub fn with(mut self, formula: &Formula) -> Self {
         self.scalars.extend_from_slice(&formula.scalars);
         self.faults.extend_from_slice(&formula.faults);
+        self.has_rare_paths |= formula.program.has_rare_paths();
         self
     }
 
@@ -143,7 +155,9 @@ impl Launch {
             let source = self.parameter_struct("Params", &interface, device)
                 + &interface.declarations()
                 + &kernel.source(&interface);
-            Shader { name: K::NAME, source, writes: interface.writes(), user: None, is_trusted: K::IS_TRUSTED }
+            // Without the checks, lavapipe takes almost twice as long over a float64 sine.
+            let is_trusted = K::IS_TRUSTED && !(self.has_rare_paths && device.tuning().masks_branches);
+            Shader { name: K::NAME, source, writes: interface.writes(), user: None, is_trusted }
         };
         let Some(pipeline) = plan.pipeline(&(K::NAME, kernel, &interface), &shader)? else { return Ok(()) };
         plan.launch(Fitted { launch: self, interface, pipeline, piece_size, demand, is_elementwise: K::IS_ELEMENTWISE })
