@@ -23,7 +23,7 @@ impl FitResult {
         for step in 0..points {
             let angle = TAU * step as f64 / points as f64;
             let (point, bounded) = self.openly(|result| result.best_for(&indices).along_ray(indices, angle, radius))?;
-            if let Some(index) = bounded {
+            for index in bounded {
                 self.ensure_open(&self.cost()?.parameters()[index..=index], "this contour")?;
             }
             line.push([0, 1].map(|axis| point[axis] + self.offset(names[axis])));
@@ -32,8 +32,8 @@ impl FitResult {
         Ok(line)
     }
 
-    /// Where the profile is `radius` standard deviations high, or else the parameter whose bound comes first.
-    fn along_ray(&self, held @ [a, b]: [usize; 2], angle: f64, radius: f64) -> Result<([f64; 2], Option<usize>)> {
+    /// Where the profile is `radius` standard deviations high, and which of the two lie on a bound there.
+    fn along_ray(&self, held @ [a, b]: [usize; 2], angle: f64, radius: f64) -> Result<([f64; 2], Vec<usize>)> {
         let (cost, best, c) = (self.cost()?, self.point(), &self.covariance);
         let variance = c[b][b] - c[a][b] * c[a][b] / c[a][a];
         require!(variance > 0.0, "a contour needs parameters that have errors");
@@ -44,13 +44,10 @@ impl FitResult {
         };
         let direction: Vec<f64> =
             (0..best.len()).map(follows).map(|part| if part.is_finite() { part } else { 0.0 }).collect();
+        // A ray that meets one bound goes on along it, unless it meets it squarely.
         let room = |p: usize| {
-            let (low, high) = cost.bounds[p];
-            if direction[p] == 0.0 {
-                f64::INFINITY
-            } else {
-                (if direction[p] > 0.0 { high } else { low } - best[p]) / direction[p]
-            }
+            let bound = if direction[p] > 0.0 { cost.bounds[p].1 } else { cost.bounds[p].0 };
+            if direction[p].abs() < 1e-6 * c[p][p].sqrt() { 0.0 } else { (bound - best[p]) / direction[p] }
         };
         let moved = |from: &[f64], by: f64, distance: f64| -> Vec<f64> {
             let value = |p: usize| {
@@ -77,11 +74,11 @@ impl FitResult {
                 Err(error) => Err(error),
             }
         };
-        let first = if room(a) <= room(b) { a } else { b };
-        let found = crossing(1.05 * radius, room(first), excess)?;
-        let distance = found.unwrap_or(room(first));
+        let most = room(a).max(room(b));
+        let distance = crossing(1.05 * radius, most, excess)?.unwrap_or(most);
         require!(distance.is_finite(), "the region is open: the cost does not rise enough in some direction");
         let point = moved(&best, 0.0, distance);
-        Ok((held.map(|p| point[p]), found.is_none().then_some(first)))
+        let bounded = held.into_iter().filter(|&p| point[p] == cost.bounds[p].0 || point[p] == cost.bounds[p].1);
+        Ok((held.map(|p| point[p]), bounded.collect()))
     }
 }

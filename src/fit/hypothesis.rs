@@ -240,7 +240,8 @@ impl FitResult {
         self.testing(name, null, |ratio, fit| {
             let (asimov, alpha, high) = (ratio.asimov(null)?, 1.0 - level, ratio.cost.bounds[ratio.index].1);
             let beyond = || {
-                failure!(Value, "a limit on `{name}` lies beyond its upper bound, {high}, or the data don't limit it")
+                failure!(Value, "an observed or expected limit on `{name}` lies beyond its upper bound, {high}; raise that, or fix or \
+                     bound any shape that lets the signal pass for background")
             };
             let guess = [2.0 * fit.estimates[ratio.index].error, 1.0]
                 .into_iter()

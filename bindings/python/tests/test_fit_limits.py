@@ -140,3 +140,19 @@ def test_a_contour_lies_where_iminuit_finds_the_profile_that_high():
         held.fixed["signal", "width"] = True
         rise = held.migrad().fval - result.fval
         assert rise == pytest.approx(stats.chi2.ppf(0.9, 2), abs=0.01) or (width == 0.3 and rise < 4.6)
+
+
+def test_a_contour_follows_the_bound_that_its_minimum_lies_on():
+    x = P("x", bounds=(0, 10))
+    parts = [fit.Gaussian("peak", x, 5, 0.01), fit.Polynomial("flat", x)]
+    model = fit.AddPDFs("model", parts, [P("signal", 5, (0, None)), P("background", 30, (0, None))])
+    line = fit.minimize("ueml", model, fit.DataSet({x: np.linspace(0, 4, 40)})).contour(
+        "signal", "background", points=8
+    )
+
+    def excess(background):
+        return 2 * (background - 40 - 40 * np.log(background / 40)) - stats.chi2.ppf(0.6827, 2)
+
+    ends = [optimize.brentq(excess, *bracket) for bracket in ((20, 40), (40, 60))]
+    on_bound = line[line[:, 0] == 0, 1]
+    np.testing.assert_allclose([on_bound.min(), on_bound.max()], ends, rtol=1e-3)
