@@ -14,7 +14,7 @@ thread_local! {
 /// let x = ndgpu::exp(ndgpu::default_device()?.array(&[1.0f32, 2.0], &[2])?)?;
 /// let (totals, text) = ndgpu::explain(|| x.sum(..).and(x.max(..)));
 /// totals?;
-/// assert!(text.starts_with("reduce {v1 = exp(x0); v1}") && text.contains("has computed it already"));
+/// assert!(text.contains("exp(x0)") && text.contains("stored, since"), "{text}");
 /// # Ok::<(), ndgpu::Error>(())
 /// ```
 pub fn explain<T>(work: impl FnOnce() -> T) -> (T, String) {
