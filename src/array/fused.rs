@@ -50,6 +50,11 @@ impl Device {
     pub(super) fn policy(&self) -> Policy {
         Policy { small_size: self.small_size(), max_bindings: self.limits().max_bindings as usize }
     }
+
+    /// Whether storing so many bytes would leave room for as much again.
+    pub(super) fn has_room_to_spare(&self, bytes: u64) -> bool {
+        bytes <= self.free_memory() / 2
+    }
 }
 
 /// Stores those of the operands that are deferred, except a large array of which only a small part is read.

@@ -62,7 +62,7 @@ fn fold(inputs: &mut [Input], axes: &Axes, combiner: &Combiner, results: Results
         let kept_shape = &ordered_shape[..shape.len() - reduced.len()];
         let [results, terms] =
             [kept_shape, &ordered_shape[kept_shape.len()..]].map(|axes| checked_size(axes).unwrap_or(0));
-        let lacks_room = || fused.dtype().bytes(results) > device.free_memory() / 2;
+        let lacks_room = || !device.has_room_to_spare(fused.dtype().bytes(results));
         if !stacks
             && device.fuses_widely()
             && (device.policy().unrolls(results, terms)

@@ -155,7 +155,7 @@ impl Storage {
 
     /// Whether storing it, only to save work, would leave the device room for as much again.
     pub fn has_room(&self) -> bool {
-        self.bytes <= self.device.free_memory() / 2
+        self.device.has_room_to_spare(self.bytes)
     }
 
     /// Evaluates it, rather than inline it in its reader.
@@ -220,7 +220,7 @@ impl Storage {
         let (needed, words) = (buffer.bytes_of_readers(), self.bytes.div_ceil(4));
         // Readers that are too large to store keep the old buffer, and the array goes on in a copy.
         if needed > self.bytes
-            && needed > self.device.free_memory() / 2
+            && !self.device.has_room_to_spare(needed)
             && words <= MAX_SIZE as u64
             && queue.may_move(&buffer)
         {

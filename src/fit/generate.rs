@@ -119,9 +119,7 @@ impl Source {
 
 /// The number of events that an extended PDF expects in the axes' range.
 pub fn expected_events(node: &Node, axes: Vec<Axis>, inputs: &Inputs) -> Result<f64> {
-    let model = Model::with(node, axes, inputs, |builder, axes| {
-        Ok((builder.uniform(), Some(builder.total_yield(node, axes)?)))
-    })?;
+    let model = Model::of_yields(node, axes, inputs)?;
     Ok(model.expected.map_or(0.0, |total| model.start.slots[total.0].value))
 }
 

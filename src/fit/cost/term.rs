@@ -93,9 +93,7 @@ impl Term {
         let pointwise = (fcn.is_binned() && !is_empty).then(|| Model::new(&node, unbinned(), inputs, false));
         let pointwise = pointwise.transpose()?.map(Arc::new);
         let model = if is_empty {
-            Model::with(&node, axes, inputs, |builder, axes| {
-                Ok((builder.uniform(), Some(builder.total_yield(&node, axes)?)))
-            })?
+            Model::of_yields(&node, axes, inputs)?
         } else {
             Model::new(&node, axes, inputs, fcn.is_extended())?
         };

@@ -68,6 +68,11 @@ impl Model {
         })
     }
 
+    /// The expected number of events alone, which may be zero.
+    pub fn of_yields(node: &Node, axes: Vec<Axis>, inputs: &Inputs) -> Result<Self> {
+        Self::with(node, axes, inputs, |builder, axes| Ok((builder.uniform(), Some(builder.total_yield(node, axes)?))))
+    }
+
     /// A model of whatever `build` makes: the density, and the expected number of events.
     pub fn with(
         node: &Node,
