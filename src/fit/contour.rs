@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::f64::consts::TAU;
 
 use super::FitResult;
-use super::statistics::crossing;
+use crate::minimise::Crossing;
 use crate::{ErrorKind, Result};
 
 impl FitResult {
@@ -75,7 +75,7 @@ impl FitResult {
             }
         };
         let most = room(a).max(room(b));
-        let distance = crossing(1.05 * radius, most, excess)?.unwrap_or(most);
+        let distance = Crossing::find("the profile", 1.05 * radius, most, excess)?.distance().unwrap_or(most);
         require!(distance.is_finite(), "the region is open: the cost does not rise enough in some direction");
         let point = moved(&best, 0.0, distance);
         let bounded = held.into_iter().filter(|&p| point[p] == cost.bounds[p].0 || point[p] == cost.bounds[p].1);

@@ -61,6 +61,10 @@ impl Objective for Likelihood {
         Ok(self.cost.at(values)?.ok())
     }
 
+    fn at_each(&self, points: &[Vec<f64>]) -> Result<Vec<Option<Varying>>> {
+        Ok(self.cost.at_each(points)?.into_iter().map(Result::ok).collect())
+    }
+
     fn explain(&self, values: &[f64]) -> Result<Error> {
         let cause = self.cost.at(values)?.err();
         self.cost.explain(values, cause.unwrap_or(Undefined::Because(failure!(Value, "the cost is not finite"))))

@@ -1,14 +1,8 @@
-//! The distributions that tests and error bars need, and the roots that limits and contours are.
+//! The distributions that tests and error bars need.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use basin::{BrentRoot, RootError};
 use statrs::distribution::{ChiSquared, ContinuousCDF, Gamma, Normal};
-
-use crate::Result;
-
-/// A cost that is still level a billion errors away has no crossing.
-const MOST_DOUBLINGS: usize = 30;
 
 /// The probability that a standard normal number is above `z`.
 pub fn normal_tail(z: f64) -> f64 {
@@ -33,24 +27,4 @@ pub fn poisson_errors(count: f64) -> (f64, f64) {
         Err(_) => 0.0,
     };
     (count - quantile(count, -1.0), quantile(count + 1.0, 1.0) - count)
-}
-
-/// Where a function that rises from below zero crosses it, between 0 and `room`. `None` if it does not.
-pub fn crossing(guess: f64, room: f64, mut excess: impl FnMut(f64) -> Result<f64>) -> Result<Option<f64>> {
-    let (mut inner, mut outer) = (0.0, guess.min(room));
-    for _ in 0..MOST_DOUBLINGS {
-        if excess(outer)? > 0.0 {
-            return match BrentRoot::new(inner, outer).with_absolute_position_tolerance(1e-4 * outer).solve(&mut excess)
-            {
-                Ok(found) => Ok(Some(found.root())),
-                Err(RootError::Evaluation(error)) => Err(error),
-                Err(error) => Err(failure!(Value, "the profile is too rough: {error}")),
-            };
-        }
-        if outer == room {
-            break;
-        }
-        (inner, outer) = (outer, (2.0 * outer).min(room));
-    }
-    Ok(None)
 }

@@ -4,6 +4,7 @@
 //! curve has. Either is on the scale of χ², where a rise of 1 is one standard deviation. Each kind has its own descent
 //! and its own measure of curvature. Variables, progress, profiles and the propagation of errors are the same for both.
 
+mod crossing;
 #[cfg(feature = "fit")]
 pub mod dual;
 #[cfg(feature = "sas")]
@@ -17,6 +18,7 @@ mod tests;
 
 use basin::{DenseMatrix, SymmetricEigen};
 
+pub use crossing::Crossing;
 #[cfg(feature = "fit")]
 pub use profile::Conditional;
 pub use profile::{AsymmetricError, Best, Profile, Profiler};

@@ -1,18 +1,13 @@
 //! The cost along one variable, minimised over the others: scans, and intervals as MINOS finds them.
 
-use basin::{BrentRoot, RootError};
 use serde::{Deserialize, Serialize};
 
-use super::{Matrix, Variable};
+use super::{Crossing, Matrix, Variable};
 use crate::Result;
 use crate::error::{ensure, error};
 
-/// In standard deviations.
-const CROSSING_TOLERANCE: f64 = 2e-4;
-/// A crossing that misses 1 by so many standard deviations, a hundred times the tolerance, is a jump.
+/// A crossing that misses 1 by so many standard deviations, far beyond its tolerance, is a jump.
 const JUMP: f64 = 0.02;
-/// A profile that is still level a billion errors away has no crossing.
-const MOST_DOUBLINGS: usize = 30;
 /// A point that is this many times more standard deviations out than its inner neighbour suggests may be a false
 /// minimum. Few true profiles steepen so fast, so few descents are repeated.
 const SUSPECT_STEEPNESS: f64 = 1.5;
@@ -153,7 +148,7 @@ impl Profiler<'_> {
         let room = if sign > 0.0 { upper - best } else { best - lower };
         let mut meets_limit = false;
         // Nearly linear in the distance.
-        let mut excess = |distance: f64| {
+        let excess = |distance: f64| {
             let value = variable.clamp(best + sign * distance);
             let (rise, converged) = self.rise_at(value)?;
             meets_limit |= rise == f64::INFINITY;
@@ -162,25 +157,16 @@ impl Profiler<'_> {
             ensure!(converged || !(0.9..1.1).contains(&rise), Value, "no minimum is found where `{name}` is {value}");
             Ok((rise.max(0.0).sqrt() - 1.0).min(1e3))
         };
-        let (mut inner, mut outer) = (0.0, (1.05 * scale).min(room));
-        for _ in 0..MOST_DOUBLINGS {
-            if excess(outer)? > 0.0 {
-                let finder = BrentRoot::new(inner, outer).with_absolute_position_tolerance(CROSSING_TOLERANCE * outer);
-                return match finder.solve(&mut excess) {
-                    // If it jumps, that is where the cost stops being defined, or else where a false minimum begins.
-                    Ok(found) if meets_limit || found.value().abs() < JUMP + noise => {
-                        Ok((sign * found.root(), meets_limit && found.value().abs() > JUMP))
-                    }
-                    Ok(found) => Err(error!(Value, "the profile of `{name}` jumps at {}", best + sign * found.root())),
-                    Err(RootError::Evaluation(error)) => Err(error),
-                    Err(error) => Err(error!(Value, "the profile of `{name}` is too rough: {error}")),
-                };
+        match Crossing::find(&format!("the profile of `{name}`"), 1.05 * scale, room, excess)? {
+            // If it jumps, that is where the cost stops being defined, or else where a false minimum begins.
+            Crossing::At { distance, excess } if meets_limit || excess.abs() < JUMP + noise => {
+                Ok((sign * distance, meets_limit && excess.abs() > JUMP))
             }
-            if outer == room {
-                return Ok((sign * room, true));
+            Crossing::At { distance, .. } => {
+                Err(error!(Value, "the profile of `{name}` jumps at {}", best + sign * distance))
             }
-            (inner, outer) = (outer, (2.0 * outer).min(room));
+            Crossing::PastTheEnd => Ok((sign * room, true)),
+            Crossing::Never => Err(error!(Value, "the cost does not rise by 1 along `{name}`")),
         }
-        Err(error!(Value, "the cost does not rise by 1 along `{name}`"))
     }
 }

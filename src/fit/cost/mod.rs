@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 pub use category::{Category, Data, Fcn};
 pub(super) use constraint::Constraint;
 pub(super) use selection::{Sample, Selection};
+use term::Pending;
 pub(super) use term::Term;
 
 use super::blinding::discreet;
@@ -170,11 +171,25 @@ impl Cost {
         if let Some((_, cost)) = self.latest.lock().as_ref().filter(|(latest, _)| latest == point) {
             return Ok(Ok(cost.clone()));
         }
+        self.finish(point, self.begin(point))
+    }
+
+    /// The host prepares each point while the device works on the last.
+    pub(super) fn at_each(&self, points: &[Vec<f64>]) -> Result<Vec<Result<Varying, Undefined>>> {
+        let begun: Vec<_> = points.iter().map(|point| self.begin(point)).collect();
+        points.iter().zip(begun).map(|(point, terms)| self.finish(point, terms)).collect()
+    }
+
+    fn begin(&self, point: &[f64]) -> Vec<Result<Pending<'_>>> {
         if !point.iter().all(|value| value.is_finite()) {
-            return Ok(Err(Undefined::Because(failure!(Value, "a parameter is not finite"))));
+            return vec![Err(failure!(Value, "a parameter is not finite"))];
         }
-        let mut total = Varying::constant(0.0, wanted);
-        let parts = self.terms.iter().map(|term| term.at(point)).chain(self.constraints.iter().map(|c| c.at(point)));
+        self.terms.iter().map(|term| term.begin(point)).collect()
+    }
+
+    fn finish(&self, point: &[f64], terms: Vec<Result<Pending>>) -> Result<Result<Varying, Undefined>> {
+        let mut total = Varying::constant(0.0, point.len());
+        let parts = terms.into_iter().map(|term| term?.wait()).chain(self.constraints.iter().map(|c| c.at(point)));
         for (number, part) in parts.enumerate() {
             match part {
                 Ok(part) if part.is_finite() => total.add(1.0, &part),

@@ -10,7 +10,7 @@ use crate::fit::node::Node;
 use crate::fit::toys::Seat;
 use crate::fit::{Arguments, borrowed};
 use crate::minimise::dual::Dual;
-use crate::{Array, DType, Device, Error, Expr, MapReduceKernel, Result};
+use crate::{Array, DType, Device, Error, Expr, MapReduceKernel, Readback, Result};
 
 #[derive(Clone)]
 pub struct Term {
@@ -35,6 +35,20 @@ pub struct Term {
     pub wrt: Vec<Slot>,
     /// For a toy whose kernel runs together with those of others.
     pub seat: Option<Seat>,
+}
+
+/// A term at one point, whose kernel may still be running.
+pub struct Pending<'a> {
+    term: &'a Term,
+    state: State,
+    totals: Totals,
+}
+
+enum Totals {
+    /// There are no events.
+    None,
+    Known(Vec<f64>),
+    Coming(Readback<f64>),
 }
 
 impl Term {
@@ -162,22 +176,38 @@ impl Term {
     }
 
     pub(super) fn totals(&self, kernel: &MapReduceKernel, state: &State, extra: Arguments) -> Result<Vec<f64>> {
+        self.queue(kernel, state, extra)?.wait()
+    }
+
+    fn queue(&self, kernel: &MapReduceKernel, state: &State, extra: Arguments) -> Result<Readback<f64>> {
         let mut arguments = [self.fixed.clone(), extra].concat();
         arguments.extend(self.model.columns(state, true, &self.device, &self.coordinates, self.dtype)?);
         arguments.extend(state.slots.iter().enumerate().map(|(index, slot)| (Slot(index).name(), slot.value.into())));
-        kernel.run_stacked(&borrowed(&arguments), ..)?.to_vec()
+        kernel.run_stacked(&borrowed(&arguments), ..)?.read()
     }
 
-    /// It is not finite where the density is not positive: see [`explain`](Self::explain).
-    pub fn at(&self, point: &[f64]) -> Result<Varying> {
+    /// Starts on the cost at a point, and doesn't wait for the device.
+    pub fn begin(&self, point: &[f64]) -> Result<Pending<'_>> {
         let state = self.model.state_at(point)?;
-        if let Some(expected) = self.model.expected.filter(|_| self.selection.is_empty) {
-            let expected = &state.slots[expected.0];
-            require!(expected.value >= 0.0, "the yields of `{}` have a negative sum", self.model.name);
-            return Ok(expected.map(|expected| 2.0 * expected));
-        }
-        let shared = self.seat.as_ref().map(|seat| seat.totals(&self.model, &state)).transpose()?.flatten();
-        let totals = shared.map_or_else(|| self.totals(&self.kernel, &state, Vec::new()), Ok)?;
+        let totals = if self.selection.is_empty && self.model.expected.is_some() {
+            Totals::None
+        } else if let Some(shared) =
+            self.seat.as_ref().map(|seat| seat.totals(&self.model, &state)).transpose()?.flatten()
+        {
+            Totals::Known(shared)
+        } else {
+            Totals::Coming(self.queue(&self.kernel, &state, Vec::new())?)
+        };
+        Ok(Pending { term: self, state, totals })
+    }
+
+    fn without_events(&self, state: &State) -> Result<Varying> {
+        let expected = &state.slots[self.model.expected.expect("it is extended").0];
+        require!(expected.value >= 0.0, "the yields of `{}` have a negative sum", self.model.name);
+        Ok(expected.map(|expected| 2.0 * expected))
+    }
+
+    fn cost_of(&self, state: &State, totals: &[f64]) -> Varying {
         let mut summed = state.chain(totals[0], &self.wrt, &totals[1..]);
         if self.is_single_precision() {
             // The kernel saw rounded slots, an error that adds up over the events. Its derivatives undo that.
@@ -192,7 +222,7 @@ impl Term {
             self.model.expected.iter().for_each(|expected| summed.add(-1.0, &state.slots[expected.0]));
             cost.add(-2.0 * self.weight_scale(), &summed);
         }
-        Ok(cost)
+        cost
     }
 
     /// Why the cost is not finite at a point.
@@ -224,5 +254,17 @@ impl Term {
         }
         let lost = self.model.density.resolve(&self.model.is_blank()).r#where(Expr::variable("content"), 0.0);
         Ok(self.totals(&sum([lost])?, &self.model.state_at(point)?, Vec::new())?[0])
+    }
+}
+
+impl Pending<'_> {
+    /// The cost, which is not finite where the density is not positive: see [`Term::explain`].
+    pub fn wait(self) -> Result<Varying> {
+        let Self { term, state, totals } = self;
+        match totals {
+            Totals::None => term.without_events(&state),
+            Totals::Known(totals) => Ok(term.cost_of(&state, &totals)),
+            Totals::Coming(totals) => Ok(term.cost_of(&state, &totals.wait()?)),
+        }
     }
 }

@@ -112,19 +112,21 @@ impl Metric {
             let centre: Vec<f64> = variables.iter().enumerate().map(inward).collect();
             let middle =
                 if is_central || centre == point.values { Some(point.clone()) } else { minimiser.at(&centre)? };
-            let mut rows = Vec::new();
-            for (direction, &length) in self.directions.iter().zip(&lengths) {
-                let at = |length: f64| {
-                    minimiser.at(&centre.iter().zip(direction).map(|(x, part)| x + length * part).collect::<Vec<_>>())
-                };
-                let (behind, span) = if is_central { (at(-length)?, 2.0 * length) } else { (middle.clone(), length) };
-                let Some((behind, ahead)) = behind.zip(at(length)?) else { break };
+            let Some(middle) = middle else { continue };
+            let signs: &[f64] = if is_central { &[-1.0, 1.0] } else { &[1.0] };
+            let mut steps: Vec<Vec<f64>> = Vec::new();
+            for (direction, length) in self.directions.iter().zip(&lengths) {
+                let step =
+                    |sign: &f64| centre.iter().zip(direction).map(|(x, part)| x + sign * length * part).collect();
+                steps.extend(signs.iter().map(step));
+            }
+            let Some(ends) = minimiser.at_all(&steps)? else { continue };
+            let row = |(ends, length): (&[Point], &f64)| {
+                let (behind, ahead) = if is_central { (&ends[0], &ends[1]) } else { (&middle, &ends[0]) };
                 let change = |other: &Vec<f64>| dot(other, &ahead.cost.gradient) - dot(other, &behind.cost.gradient);
-                rows.push(self.directions.iter().map(|other| change(other) / span).collect());
-            }
-            if rows.len() == self.directions.len() {
-                return Ok(Some(rows));
-            }
+                self.directions.iter().map(|other| change(other) / (signs.len() as f64 * length)).collect()
+            };
+            return Ok(Some(ends.chunks(signs.len()).zip(&lengths).map(row).collect()));
         }
         Ok(None)
     }

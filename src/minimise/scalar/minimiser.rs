@@ -14,6 +14,8 @@ use crate::minimise::{Monitor, Variable};
 const AT_BOUND: f64 = 1e-6;
 /// A descent may stop this far short of one.
 const NEAR_BOUND: f64 = 1e-2;
+/// So many calls are made together. A fit can be stopped only between such groups.
+const CALLS_AT_ONCE: usize = 8;
 
 /// Values of all the variables, with the cost there.
 #[derive(Clone)]
@@ -60,9 +62,31 @@ impl<'a> Minimiser<'a> {
     /// The nearest point within the bounds. `None` if the cost is not defined there. It is an `Interrupted` error if
     /// the monitor's listener asks to stop.
     pub fn at(&self, values: &[f64]) -> Result<Option<Point>> {
-        let values: Vec<_> = values.iter().zip(self.variables()).map(|(&x, variable)| variable.clamp(x)).collect();
+        let values = self.clamped(values);
+        let cost = self.objective.at(&values)?;
+        self.note(values, cost)
+    }
+
+    /// Like [`at`](Self::at) for several points, and `None` unless the cost is defined at them all.
+    pub fn at_all(&self, points: &[Vec<f64>]) -> Result<Option<Vec<Point>>> {
+        let mut found = Vec::new();
+        for group in points.chunks(CALLS_AT_ONCE) {
+            let group: Vec<_> = group.iter().map(|values| self.clamped(values)).collect();
+            for (cost, values) in self.objective.at_each(&group)?.into_iter().zip(group) {
+                let Some(point) = self.note(values, cost)? else { return Ok(None) };
+                found.push(point);
+            }
+        }
+        Ok(Some(found))
+    }
+
+    fn clamped(&self, values: &[f64]) -> Vec<f64> {
+        values.iter().zip(self.variables()).map(|(&x, variable)| variable.clamp(x)).collect()
+    }
+
+    fn note(&self, values: Vec<f64>, cost: Option<Varying>) -> Result<Option<Point>> {
         self.calls.set(self.calls.get() + 1);
-        let point = self.objective.at(&values)?.map(|cost| Point { values: values.clone(), cost });
+        let point = cost.map(|cost| Point { values: values.clone(), cost });
         let cost = point.as_ref().map_or(f64::INFINITY, |point| point.cost.value);
         if point.is_none() {
             self.refused.replace(Some(values));

@@ -32,6 +32,11 @@ pub trait Objective {
     /// The cost and its gradient at a point within the bounds. `None` where it is not defined.
     fn at(&self, values: &[f64]) -> Result<Option<Varying>>;
 
+    /// The same at several points, which may take less time than one after another.
+    fn at_each(&self, points: &[Vec<f64>]) -> Result<Vec<Option<Varying>>> {
+        points.iter().map(|values| self.at(values)).collect()
+    }
+
     /// Why it is not defined at a point.
     fn explain(&self, values: &[f64]) -> Result<Error>;
 
