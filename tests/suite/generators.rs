@@ -1,5 +1,9 @@
 //! Every generator in every dtype.
 
+use ndgpu::fft::{Norm, fft};
+use ndgpu::linalg::{Triangle, cholesky, eigvalsh};
+use ndgpu::scipy::ndimage::{self, Filter, Footprint, Sampling};
+use ndgpu::scipy::spatial::distance::{Metric, cdist};
 use ndgpu::stencil::{Mode, create_kernel_with, parse};
 use ndgpu::{Array, DType, Device, Histogram, Op, RawKernel, Result, Side, args, capture_shaders, ix, s};
 
@@ -85,5 +89,37 @@ fn every_generator_serves_every_dtype() {
         // Products of bools, and of emulated integers, are reductions.
         let may_reduce = matches!(dtype, DType::Bool | DType::I64 | DType::U64);
         assert!(is_used("contraction") || may_reduce, "no contraction of {dtype}");
+    }
+}
+
+fn check_floats(dtype: DType) -> Result<()> {
+    let new = |data: &[f64], shape: &[usize]| upload(&device(), data, shape, dtype);
+    let expect = |what: &str, result: Array, expected: &[f64]| assert_close(&values(&result), expected, 1e-5, what);
+    // The small matrix has one invocation, and the large one a workgroup.
+    for side in [2, 40] {
+        let diagonal = |value: f64| new(&vec![value; side], &[side]).diag(0);
+        expect("cholesky", cholesky(&diagonal(4.0)?, Triangle::Lower)?, &values(&diagonal(2.0)?));
+        expect("eigvalsh", eigvalsh(&diagonal(4.0)?, Triangle::Lower)?, &vec![4.0; side]);
+    }
+    let line = new(&[1.0, 0.0, 1.0, 0.0], &[4]);
+    expect("fft", fft(&line, None, 0, Norm::Backward)?.real(), &[2.0, 0.0, 2.0, 0.0]);
+    expect("label", ndimage::label(&line, None, None)?.0, &[1.0, 0.0, 2.0, 0.0]);
+    let between = ndimage::map_coordinates(&line, &new(&[0.25], &[1, 1]), &Sampling::default().order(1))?;
+    expect("spline", between, &[0.75]);
+    let (ones, zeros) = (new(&[1.0; 40 * 40], &[40, 40]), new(&[0.0; 40 * 40], &[40, 40]));
+    expect("window", ndimage::maximum_filter(&ones, &Footprint::size(&[31, 31]), &Filter::default())?, &[1.0; 40 * 40]);
+    expect("pairs", cdist(&ones, &zeros, &Metric::Cityblock, None)?, &[40.0; 40 * 40]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "scripts/test-platforms runs it once, for its shaders"]
+fn the_generators_for_floats_serve_both_precisions() {
+    for dtype in [DType::F32, DType::F64] {
+        let (outcome, shaders) = capture_shaders(|| check_floats(dtype));
+        outcome.unwrap();
+        for generator in ["factorisation", "spectral", "fft", "forest", "spline", "window", "pairs"] {
+            assert!(shaders.iter().any(|shader| shader.name.starts_with(generator)), "no {generator} of {dtype}");
+        }
     }
 }
