@@ -29,6 +29,18 @@ def test_elements_at_and_beside_even_edges(dtype):
         assert_matches(nd.histogram(x, bins, limits), np.histogram(x, edges))
 
 
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i2"])
+def test_the_ends_of_a_range_widen_the_edges(dtype):
+    x = np.linspace(0, 1, 11).astype(dtype)
+    for limits in [(np.float64(0), np.float64(1)), np.array([0, 1]), (0, np.float32(1)), (np.uint8(0), 1), (0.0, 1.0)]:
+        assert_matches(nd.histogram(x, 10, limits), np.histogram(x, 10, limits), ulps=1)
+        assert_matches(nd.histogram_bin_edges(x, 10, limits), np.histogram_bin_edges(x, 10, limits), ulps=1)
+    limits = (np.float64(0), np.float64(1))
+    assert_matches(nd.histogram(x, "sqrt", limits), np.histogram(x, "sqrt", limits), ulps=1)
+    on_device = nd.asarray([0.0, 1.0])
+    assert_matches(nd.histogram(x, range=(on_device.min(), on_device.max())), np.histogram(x, range=on_device.get()))
+
+
 @pytest.mark.parametrize(
     "options",
     [

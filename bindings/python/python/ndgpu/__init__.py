@@ -91,7 +91,6 @@ from ndgpu._generated import functions as _functions
 from ndgpu._generated import ufuncs as _ufuncs
 from ndgpu._generated.functions import *  # noqa: F403
 from ndgpu._generated.ufuncs import *  # noqa: F403
-from ndgpu._histograms import histogramdd as histogramdd  # type: ignore[assignment]
 from ndgpu._kernels import ElementwiseKernel, MapReduceKernel, RawKernel
 from ndgpu._methods import ArrayMethods as _ArrayMethods
 from ndgpu._ndgpu import (
@@ -135,6 +134,7 @@ from ndgpu import (
     _files,
     _flat,
     _grids,
+    _histograms,
     _host,
     _keywords,
     _memory,
@@ -148,6 +148,7 @@ from ndgpu._composed import *  # noqa: F403
 from ndgpu._files import *  # noqa: F403
 from ndgpu._flat import *  # noqa: F403
 from ndgpu._grids import *  # type: ignore[assignment]  # noqa: F403
+from ndgpu._histograms import *  # type: ignore[assignment]  # noqa: F403
 from ndgpu._host import *  # noqa: F403
 from ndgpu._keywords import *  # noqa: F403
 from ndgpu._memory import *  # noqa: F403
@@ -215,6 +216,7 @@ for _module in (
     _files,
     _flat,
     _grids,
+    _histograms,
     _host,
     _keywords,
     _memory,

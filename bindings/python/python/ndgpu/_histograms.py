@@ -1,11 +1,39 @@
-"""Histograms of several coordinates, whose arguments and results Python nests."""
+"""Histograms, whose arguments and results have forms that only Python has."""
 
 from typing import Any
+
+import numpy
 
 from ndgpu._arguments import ArrayLike
 from ndgpu._conversion import asarray
 from ndgpu._generated import functions
 from ndgpu._ndgpu import Array
+
+__all__ = ["histogram", "histogram_bin_edges", "histogramdd"]
+
+
+def _bins_in_range(a: Array, bins: Any, range: Any, weights: ArrayLike) -> Any:
+    """In NumPy the dtypes of a range's ends decide the edges' dtype and rounding. The engine takes plain numbers."""
+    dtypes = {end.dtype for end in (range if numpy.iterable(range) else ()) if hasattr(end, "dtype")}
+    if not dtypes or numpy.ndim(bins) > 0 or dtypes == {a.dtype} == {numpy.dtype("float64")}:
+        return bins
+    count = functions.histogram_bin_edges(a, bins, range, weights).size - 1
+    low, high = (end.get()[()] if isinstance(end, Array) else end for end in range)
+    return asarray(numpy.histogram_bin_edges(numpy.empty(0, a.dtype), count, (low, high)), device=a.device)
+
+
+def histogram(
+    a: ArrayLike, bins: Any = 10, range: Any = None, density: bool | None = None, weights: ArrayLike = None
+) -> tuple[Array, ...]:
+    """The counts of the elements in bins, and the bins' edges. `bins` is their number, their edges, or a rule."""
+    a = asarray(a)
+    return functions.histogram(a, _bins_in_range(a, bins, range, weights), range, bool(density), weights)
+
+
+def histogram_bin_edges(a: ArrayLike, bins: Any = 10, range: Any = None, weights: ArrayLike = None) -> Array:
+    """The edges that `histogram` would give. The rules are auto, fd, doane, scott, stone, rice, sturges and sqrt."""
+    a = asarray(a)
+    return functions.histogram_bin_edges(a, _bins_in_range(a, bins, range, weights), range, weights)
 
 
 def histogramdd(
