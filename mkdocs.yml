@@ -56,9 +56,11 @@ nav:
       - docs/sasmodels.md
       - docs/scattering-models.md
       - docs/scattering-fits.md
+      - docs/scattering-data.md
       - docs/scattering-series.md
   - Fitting events:
       - docs/fits.md
+      - docs/pdfs.md
       - docs/inference.md
   - Reference:
       - Functions: docs/functions.md

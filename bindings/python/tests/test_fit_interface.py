@@ -185,6 +185,11 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     assert [name for name in fit.__all__ if not getattr(fit, name).__doc__] == []
 
 
+def test_the_examples_of_densities_run():
+    names = run_examples("docs/pdfs.md")
+    assert names["peak"].integral("signal") == pytest.approx(0.683, abs=5e-4) and names["result"].valid
+
+
 def test_a_negative_density_is_found_between_bins_and_without_bounds():
     binned = fit.minimize("bml", line(-0.05)[0], fit.BinnedDataSet({X: np.linspace(0, 10, 5)}, [500, 330, 170, 10]))
     assert binned.values["slope"] < -0.1 and binned.density_is_negative

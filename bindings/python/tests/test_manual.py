@@ -1,5 +1,6 @@
 """The manual's examples run, its links and excerpts are true, and the module is described."""
 
+import os
 import re
 import runpy
 import shlex
@@ -17,6 +18,7 @@ import ndgpu as nd
 PAGES = ["README.md", "CHANGELOG.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
 # Its code blocks are excerpts of the source, and not programs.
 GUIDE = "CONTRIBUTING.md"
+COMMANDS = [line for page in PAGES for line in re.findall("^ndgpu .*", "".join(examples(page, "sh")), re.MULTILINE)]
 LINK = re.compile(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)")
 
 
@@ -114,20 +116,22 @@ def inputs(tmp_path_factory):
 
 
 @pytest.mark.skipif(not COMMAND.exists(), reason="the command is not built")
-@pytest.mark.parametrize(
-    "line",
-    [
-        line
-        for page in PAGES
-        for line in "".join(examples(page, "sh")).splitlines()
-        if re.match("ndgpu (einsum|stencil|fit) ", line)
-    ],
-)
+@pytest.mark.parametrize("line", [line for line in COMMANDS if not line.startswith("ndgpu tune ")])
 def test_a_command_runs_and_writes_its_output(line, inputs):
-    before = set(inputs.iterdir())
-    subprocess.run(["sh", "-c", shlex.quote(str(COMMAND)) + line.removeprefix("ndgpu")], cwd=inputs, check=True)
+    before, command = set(inputs.iterdir()), shlex.quote(str(COMMAND)) + line.removeprefix("ndgpu")
+    printed = subprocess.check_output(["sh", "-c", command], cwd=inputs, text=True)
     written = {path.stem for path in set(inputs.iterdir()) - before}
-    assert written and written >= {Path(name).stem for name in re.findall(r" -o (\S+)", line)}
+    assert "latex_usans" in printed if "--list" in line else written
+    assert written >= {Path(name).stem for name in re.findall(r" -o (\S+)", line)}
+
+
+@pytest.mark.skipif(not COMMAND.exists(), reason="the command is not built")
+@pytest.mark.parametrize("line", [line for line in COMMANDS if line.startswith("ndgpu tune ")])
+def test_a_tuning_command_saves_a_file(line, tmp_path):
+    # With no time, it saves the defaults.
+    words = shlex.split(re.sub(r"--seconds \d+", "", line), comments=True)
+    subprocess.run([COMMAND, *words[1:], "--seconds=0"], env=os.environ | {"NDGPU_TUNING": str(tmp_path)}, check=True)
+    assert [path.read_text().splitlines()[0] for path in tmp_path.iterdir()] == ["ndgpu tuning 1"]
 
 
 def test_the_manuals_examples_run():
