@@ -18,8 +18,8 @@ def _bins_in_range(a: Array, bins: Any, range: Any, weights: ArrayLike) -> Any:
     if not dtypes or numpy.ndim(bins) > 0 or dtypes == {a.dtype} == {numpy.dtype("float64")}:
         return bins
     count = functions.histogram_bin_edges(a, bins, range, weights).size - 1
-    low, high = (end.get()[()] if isinstance(end, Array) else end for end in range)
-    return asarray(numpy.histogram_bin_edges(numpy.empty(0, a.dtype), count, (low, high)), device=a.device)
+    ends: Any = [end.get()[()] if isinstance(end, Array) else end for end in range]
+    return asarray(numpy.histogram_bin_edges(numpy.empty(0, a.dtype), count, ends), device=a.device)
 
 
 def histogram(
