@@ -48,7 +48,7 @@ enum Totals {
     /// There are no events.
     None,
     Known(Vec<f64>),
-    Coming(Readback<f64>),
+    Coming(Box<Readback<f64>>),
 }
 
 impl Term {
@@ -196,7 +196,7 @@ impl Term {
         {
             Totals::Known(shared)
         } else {
-            Totals::Coming(self.queue(&self.kernel, &state, Vec::new())?)
+            Totals::Coming(Box::new(self.queue(&self.kernel, &state, Vec::new())?))
         };
         Ok(Pending { term: self, state, totals })
     }
