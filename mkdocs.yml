@@ -51,6 +51,7 @@ nav:
   - Speed:
       - docs/tuning.md
       - docs/performance.md
+      - docs/benchmarks.md
   - Scattering:
       - docs/scattering.md
       - docs/sasmodels.md

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times ndgpu beside its peers on one adapter, and checks every result. docs/performance.md gives the method."""
+"""Times ndgpu beside its peers on one adapter, and checks every result. docs/benchmarks.md gives the method."""
 
 import argparse
 import json
