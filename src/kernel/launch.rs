@@ -314,12 +314,12 @@ impl Fitted {
     /// Cuts a piece down to the time that its shader is measured to take. Cutting a sum would round it differently, so
     /// only the parallel axes are cut, and results don't depend on the clock.
     fn paced(&self, device: &Device) -> Dims {
-        let excess = |extents: &[usize]| {
+        let is_slow = |extents: &[usize]| {
             let Demand { work, workgroups, .. } = (self.demand)(extents);
-            device.would_overrun(&self.pipeline, work, workgroups).then_some(Excess::Workgroups)
+            device.would_overrun(&self.pipeline, work, workgroups)
         };
         let piece = SplitBox { extents: &self.piece_size, ..self.launch.split_box() };
-        piece.fit(&[], &excess).unwrap_or_else(|| self.piece_size.clone())
+        piece.pace(&|extents| (self.demand)(extents).workgroups, &is_slow).unwrap_or_else(|| self.piece_size.clone())
     }
 
     /// Every piece is given those of the whole launch, so that what a failure poisons doesn't depend on the limits.

@@ -97,6 +97,23 @@ impl SplitBox<'_> {
         }
     }
 
+    /// The extents of a piece that is quick enough, cut along the parallel axes alone.
+    pub fn pace(&self, workgroups: &dyn Fn(&[usize]) -> usize, is_slow: &dyn Fn(&[usize]) -> bool) -> Option<Dims> {
+        let mut piece = Dims::from(self.extents);
+        while is_slow(&piece) {
+            let halved = |axis: usize| {
+                let mut half = piece.clone();
+                half[axis] = halve(piece[axis], self.granules[axis]);
+                half
+            };
+            let mut halves = (0..self.parallel_rank).filter(|&axis| piece[axis] > self.granules[axis]).map(halved);
+            // A cut within a tile leaves each half all the workgroups, and so as slow as the whole.
+            let whole = workgroups(&piece);
+            piece = halves.clone().find(|half| 4 * workgroups(half) <= 3 * whole).or_else(|| halves.next())?;
+        }
+        Some(piece)
+    }
+
     /// The extents of a piece with at most this many indices, as far as the granules allow.
     pub fn at_most(&self, indices: usize) -> Dims {
         let excess =
@@ -124,4 +141,19 @@ impl SplitBox<'_> {
 fn halve(extent: usize, granule: usize) -> usize {
     let round = (extent / 16).next_power_of_two().min(256);
     extent.div_ceil(2).next_multiple_of(round).next_multiple_of(granule)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pacing_adds_no_workgroups() {
+        // A tile of 16 by 16 holds all of the first axis.
+        let workgroups = |piece: &[usize]| piece[0].div_ceil(16) * piece[1].div_ceil(16);
+        let whole = SplitBox { extents: &[16, 4096, 24], granules: &[1, 4, 4], parallel_rank: 2 };
+        let size = whole.pace(&workgroups, &|piece| piece[0] * piece[1] > 16 * 512).unwrap();
+        let counts: Vec<_> = whole.pieces(&size).map(|piece| workgroups(&piece.extents)).collect();
+        assert_eq!(counts, [32; 8]);
+    }
 }
