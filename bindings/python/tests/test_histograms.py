@@ -41,6 +41,15 @@ def test_the_ends_of_a_range_widen_the_edges(dtype):
     assert_matches(nd.histogram(x, range=(on_device.min(), on_device.max())), np.histogram(x, range=on_device.get()))
 
 
+def test_host_data_go_to_the_device_of_their_weights():
+    x = np.linspace(0, 1, 11, dtype="f4")
+    weights = nd.ones(11, device=nd.Device())
+    for limits in [None, (np.float64(0), np.float64(1))]:
+        counts, edges = nd.histogram(x, 4, limits, weights=weights)
+        assert counts.device == weights.device
+        assert_matches((counts, edges), np.histogram(x, 4, limits, weights=np.ones(11)))
+
+
 @pytest.mark.parametrize(
     "options",
     [
